@@ -15,8 +15,19 @@ const WITH_HELPER = {
   "joinlens.yaml": tables.slice(0, tables.indexOf("  sales.dim_30:")),
 };
 
+/** Code in a function stands alone, so the edits of other statements do not evaluate it anew. */
+function inFunctions(text: string): string {
+  const imports = (text.match(/^(?:import|from) [^(\n]*\n/gm) ?? []).join("");
+  const body = text.replace(/^(?:import|from) [^(\n]*\n/gm, "").replace(/^(?=.)/gm, "    ");
+  return `${imports}LIMIT = 5\ndef called(n):\n${body}\ndef uncalled():\n${body}\ncalled(LIMIT)\ncalled(2)\n`;
+}
+
 const anyProject = fc.oneof(
   fc.constant(WITH_HELPER),
+  fc.constant({ "job.py": script([0, 1, 2], 200), "joinlens.yaml": WITH_HELPER["joinlens.yaml"] }),
+  anySeed
+    .filter(({ name }) => name.endsWith(".py"))
+    .map(({ name, text, config }) => ({ [name]: inFunctions(text), "joinlens.yaml": config })),
   anySeed.map(({ name, text, config }) => ({ [name]: text, "joinlens.yaml": config })),
 );
 
@@ -38,7 +49,8 @@ test("the analysis after any series of edits equals a fresh one", NO_TIMEOUT, as
     const edited = await workspace(files);
     everything(edited, names);
     for (const { file, harm } of steps) {
-      const name = names[file % names.length];
+      // New statistics start everything anew, so most edits are of the code.
+      const name = names[file % 5 === 0 ? names.length - 1 : file % (names.length - 1)];
       files[name] = harm ? damaged(files[name], [harm]) : original[name];
       edited.write(name, files[name]);
       expect(everything(edited, names)).toEqual(everything(await workspace(files), names));

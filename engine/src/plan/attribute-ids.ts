@@ -19,7 +19,7 @@ export type AttributeIds = ReadonlyMap<Origin, readonly number[]>;
 export class AttributeMaker {
   readonly ids = new Map<Origin, number[]>();
 
-  constructor(private readonly earlier: AttributeIds | undefined) {}
+  constructor(readonly earlier: AttributeIds | undefined) {}
 
   make(name: string, type: DataType, origin: Origin): Attribute {
     let made = this.ids.get(origin);

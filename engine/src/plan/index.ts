@@ -5,6 +5,7 @@ export type { Frame } from "./builder/frame";
 export { HINT_NAMES, type HintParameter, hintStrategy } from "./builder/hints";
 export { type JoinOn, type JoinOptions, parseJoinType } from "./builder/joins";
 export type { Merge } from "./builder/merge";
+export * from "./builder/part";
 export { buildProgram } from "./builder/program";
 export type { Query } from "./builder/select";
 export type { Session } from "./builder/session";

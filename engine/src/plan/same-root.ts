@@ -47,9 +47,13 @@ function equal(a: unknown, b: unknown, twins: Twins): boolean {
 
 /** An earlier root is compared again after every edit. */
 const listed = new WeakMap<Root, readonly Plan[]>();
+/** The earlier plan that a plan was found equal to. Code that is not evaluated anew gives the same plan again. */
+const equalTo = new WeakMap<Plan, Plan>();
 
 /** Whether two roots agree in everything, down to their origins, their column ids and which operators they share. */
 export function sameRoot(earlier: Root, root: Root): boolean {
+  if (earlier.plan === root.plan || equalTo.get(root.plan) === earlier.plan)
+    return equal(earlier, root, new Map([[earlier.plan, root.plan]]));
   const left = listed.get(earlier) ?? operatorsOf(earlier.plan);
   listed.set(earlier, left);
   const right = operatorsOf(root.plan);
@@ -59,5 +63,7 @@ export function sameRoot(earlier: Root, root: Root): boolean {
     twins.set(plan, right[index] as Plan);
     return true;
   };
-  return left.length === right.length && left.every(same) && equal(earlier, root, twins);
+  if (left.length !== right.length || !left.every(same)) return false;
+  equalTo.set(root.plan, earlier.plan);
+  return equal(earlier, root, twins);
 }

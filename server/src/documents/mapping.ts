@@ -21,7 +21,7 @@ const isExact = ({ start, end, source }: Segment): boolean =>
   source !== undefined && source.end - source.start === end - start;
 
 /** The index of the last item that `before` holds for, in a list where those come first. */
-function lastIndex<T>(items: readonly T[], before: (item: T) => boolean): number {
+export function lastIndex<T>(items: readonly T[], before: (item: T) => boolean): number {
   let low = 0;
   let high = items.length;
   while (low < high) {

@@ -9,14 +9,17 @@ import { type Evaluator, Run } from "./evaluator/run";
 import { Scope } from "./evaluator/scope";
 import { runUnreached } from "./evaluator/unreached";
 import { MAX_JOINS, MAX_STEPS } from "./limits";
+import type { Recordings } from "./replay/recordings";
 import { SourceFiles } from "./source-files";
 import { runUnsentQueries } from "./spark/unsent-queries";
 import { loadTreeSitter, StatementParser } from "./syntax/parser";
 import { text } from "./values/text";
 
+export { Recordings } from "./replay/recordings";
+
 export interface PythonFrontEnd {
   /** Evaluates every cell of the document, Python or SQL, on the context's session. */
-  run(document: Document, context: FrontEndContext): void;
+  run(document: Document, context: FrontEndContext, recordings?: Recordings): void;
   /** Frees what is kept of a file. An edited file needs no such call. */
   forget(path: string): void;
 }
@@ -36,8 +39,8 @@ export async function loadPython(): Promise<PythonFrontEnd> {
     callBlindly,
   };
   return {
-    run(document, context) {
-      const run = new Run(context, files.get(document), files, evaluator);
+    run(document, context, recordings) {
+      const run = new Run(context, files.get(document), files, evaluator, recordings);
       const scope = new Scope();
       scope.variables.set("__name__", text("__main__"));
       run.modules.set(document.path, { kind: "module", scope, folder: undefined });

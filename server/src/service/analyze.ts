@@ -5,7 +5,7 @@ import { check, type Finding, type RuleId } from "@joinlens/engine/rules";
 import type { Config } from "../config/config";
 import { readTableEntry } from "../config/read-config";
 import { type Document, type Problem, RefusedFile } from "../documents/document";
-import type { PythonFrontEnd } from "../python";
+import { type PythonFrontEnd, Recordings } from "../python";
 import type { FrontEndContext } from "../sites/front-end";
 import { Sites } from "../sites/sites";
 import type { Files } from "./files";
@@ -30,6 +30,8 @@ export interface Outcome {
   readonly dependencies: ReadonlySet<string>;
   /** The tables that its comments describe, as text. */
   readonly declared?: string;
+  /** What the next analysis need not evaluate anew. */
+  readonly recordings?: Recordings;
 }
 
 function problemOf(error: unknown, path: string, host: Host): Problem {
@@ -61,6 +63,10 @@ class Evaluation implements FrontEndContext {
     readonly open: FrontEndContext["open"],
     readonly readText: FrontEndContext["readText"],
   ) {}
+
+  get declaresTables(): boolean {
+    return this.declared.size > 0;
+  }
 
   declareTable: FrontEndContext["declareTable"] = (name, entry, span) => {
     const isTaken = (key: string): boolean =>
@@ -118,20 +124,23 @@ export function analyze(document: Document, config: Config | undefined, tools: T
   const { dependencies, faults, fail, isOn, open, readText } = accessFor(path, tools, config);
 
   try {
+    const sameConfig = before?.catalog.contents === catalog.contents;
+    // A file that is analysed once, as on the command line, gains nothing from being recorded.
+    const recordings = sameConfig ? (earlier?.recordings ?? new Recordings()) : undefined;
     let last: Evaluation | undefined;
     const evaluate = (session: Session): void => {
       last = new Evaluation(session, new Sites(before?.sites), roots, catalog, open, readText);
-      tools.python.run(document, last);
+      tools.python.run(document, last, recordings);
     };
     const built = buildProgram(catalog, evaluate, before?.program);
     const { sites, ignores, problems } = last as Evaluation;
     const declared = JSON.stringify([...(last as Evaluation).declared]);
-    const sameStatistics = before?.catalog.contents === catalog.contents && earlier?.declared === declared;
+    const sameStatistics = sameConfig && earlier?.declared === declared;
     const simulations = simulateAll(built.roots, catalog, sameStatistics ? before.simulations : [], fail);
     const program = { ...built, roots: simulations.map(({ root }) => root) };
     const findings = check(program, simulations, catalog, fail, isOn);
     const analysis = { entry: path, catalog, sites, program, simulations };
-    return { analysis, findings, ignores, problems: [...problems, ...faults], dependencies, declared };
+    return { analysis, findings, ignores, problems: [...problems, ...faults], dependencies, declared, recordings };
   } catch (error) {
     fail(error);
     return { analysis: undefined, findings: [], ignores: [], problems: faults, dependencies };

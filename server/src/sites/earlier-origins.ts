@@ -1,5 +1,6 @@
 import type { Origin } from "@joinlens/engine/reasons";
 import type { Span, TextUnit } from "../documents/mapped-text";
+import { lastIndex } from "../documents/mapping";
 import type { Site } from "./sites";
 
 type Shift = (offset: number) => number;
@@ -25,8 +26,7 @@ function hashOf({ span, calls }: Site, startOf: (span: Span) => number): number 
 
 /** The origins of an earlier evaluation, for the sites that an edit has only moved. */
 export class EarlierOrigins {
-  /** The last evaluated first. */
-  private readonly unclaimed = new Map<number, Origin[]>();
+  private readonly byHash = new Map<number, Origin[]>();
   private readonly texts = new Map<string, string>();
   private readonly shifts = new Map<TextUnit, Shift>();
 
@@ -36,16 +36,18 @@ export class EarlierOrigins {
       units.add(site.span.unit);
       for (const call of site.calls) units.add(call.unit);
       const hash = hashOf(site, (span) => span.start);
-      const origins = this.unclaimed.get(hash);
+      const origins = this.byHash.get(hash);
       if (origins) origins.push(origin);
-      else this.unclaimed.set(hash, [origin]);
+      else this.byHash.set(hash, [origin]);
     });
-    for (const origins of this.unclaimed.values()) origins.reverse();
     for (const unit of units) this.texts.set(unitKey(unit), unit.text);
   }
 
-  claim(site: Site): Origin | undefined {
-    return this.unclaimed.get(hashOf(site, this.earlierStart))?.pop();
+  /** The first origin of the site's place that is still free. */
+  find(site: Site, isFree: (origin: Origin) => boolean): Origin | undefined {
+    const origins = this.byHash.get(hashOf(site, this.earlierStart)) ?? [];
+    // A loop takes its place's origins in order, so the free ones come last.
+    return origins[lastIndex(origins, (known) => !isFree(known)) + 1];
   }
 
   private readonly earlierStart = ({ unit, start }: Span): number => {

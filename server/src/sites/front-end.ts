@@ -15,6 +15,8 @@ export interface FrontEndContext {
   readText(path: string): string | undefined;
   /** Reads the `{ rows: 2B }` of a `joinlens:` comment, and returns the key under which that table can be read. */
   declareTable(name: string, entry: string, span: Span): string;
+  /** A comment has declared a table, so a name may mean more than the config says. */
+  readonly declaresTables: boolean;
   /** Notes a comment that starts with `joinlens:`. `text` is what follows that word. */
   noteComment(text: string, span: Span): void;
   report(problem: Problem): void;

@@ -26,18 +26,32 @@ export interface Site {
 export class Sites {
   private readonly sites = new Map<Origin, Site>();
   private readonly earlier: EarlierOrigins | undefined;
-  private unused: number;
+  /** Shared with the tables before and after it, so that no origin is new twice. */
+  private readonly counter: { unused: number };
 
   /** A place keeps the origin that it had in `earlier`, so origins say nothing of order. */
   constructor(earlier?: Sites) {
     this.earlier = earlier && new EarlierOrigins(earlier.sites);
-    this.unused = earlier?.unused ?? 0;
+    this.counter = earlier?.counter ?? { unused: 0 };
   }
 
   add(site: Site): Origin {
-    const origin = this.earlier?.claim(site) ?? (this.unused++ as Origin);
-    this.sites.set(origin, site);
+    const origin = this.earlier?.find(site, (known) => !this.has(known)) ?? (this.counter.unused++ as Origin);
+    this.set(origin, site);
     return origin;
+  }
+
+  has(origin: Origin): boolean {
+    return this.sites.has(origin);
+  }
+
+  set(origin: Origin, site: Site): void {
+    this.sites.set(origin, site);
+  }
+
+  /** Frees the origin for the next evaluation of its place. */
+  delete(origin: Origin): void {
+    this.sites.delete(origin);
   }
 
   get(origin: Origin): Site {

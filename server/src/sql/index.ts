@@ -1,3 +1,4 @@
 export { runSql, sqlTerm } from "./front-end";
+export { declaresNothing } from "./lower/variables";
 export type { SqlOptions } from "./options";
 export { nameParts as parseName } from "./syntax/name-parts";

@@ -26,7 +26,7 @@ function addRoot(frame: Frame, action: Root["action"], origin: Origin): void {
   const { session } = frame;
   if (session.worthPlanning.has(frame))
     session.roots.push({ plan: wholeRow(frame, origin), action, state: session.state, origin });
-  else session.otherActions.push({ plan: frame.plan, origin });
+  else session.facts.otherActions.push({ plan: frame.plan, origin });
 }
 
 /** An action that reads every row and column. One that runs fills the caches beneath it. */

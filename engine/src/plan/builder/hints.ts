@@ -58,7 +58,7 @@ function hintRelation(input: Frame, name: string, parameter: readonly string[], 
   const matched = plan !== input.plan;
   const namesIn = (root: Plan): string[] =>
     operatorsOf(root).flatMap((inner) => (inner.kind === "alias" ? inner.name.join(".") : []));
-  input.session.hints.push({
+  input.session.facts.hints.push({
     name,
     strategy,
     parameter: parameter.join("."),
@@ -87,6 +87,14 @@ export function hint(input: Frame, name: string, parameters: readonly HintParame
       input,
     );
   const strategy = hintStrategy(name);
-  input.session.hints.push({ name, strategy, parameter: undefined, matched: true, visible: [], joins: [], origin });
+  input.session.facts.hints.push({
+    name,
+    strategy,
+    parameter: undefined,
+    matched: true,
+    visible: [],
+    joins: [],
+    origin,
+  });
   return frameOver(input, { kind: "hint", child: input.plan, strategy, origin });
 }

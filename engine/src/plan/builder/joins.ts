@@ -135,7 +135,7 @@ export function join(left: Frame, written: Frame, options: JoinOptions, origin: 
   };
   const condition = readCondition();
   for (const column of session.listedTables.compared(condition))
-    session.failures.push({ kind: "one-sided-column", column, origin });
+    session.facts.failures.push({ kind: "one-sided-column", column, origin });
 
   const source: WrittenJoin = {
     form,

@@ -11,6 +11,12 @@ export class ListedTables {
   private readonly sourceById = new Map<number, ListedColumn | "computed">();
   private readonly statedWhole = new Set<string>();
   private readonly unresolved = new Map<Expr, readonly string[]>();
+  private readonly included: ListedTables[] = [];
+
+  /** Counts the evidence of another session too. */
+  include(other: ListedTables): void {
+    this.included.push(other);
+  }
 
   read(table: string, attributes: readonly Attribute[], statedWhole: boolean): void {
     if (statedWhole) this.statedWhole.add(table);
@@ -54,9 +60,16 @@ export class ListedTables {
 
   /** The tables that lack a column which the code reads, or that list only join keys. */
   partialTables(): Set<string> {
-    const keysOnly = [...this.columnsByTable].filter(
-      ([table, columns]) => !this.statedWhole.has(table) && [...columns.values()].every((column) => column.joined),
+    const all = [this, ...this.included];
+    const readings = new Map<string, Map<string, ListedColumn>[]>();
+    for (const { columnsByTable, statedWhole } of all) {
+      for (const [table, columns] of columnsByTable)
+        if (!statedWhole.has(table)) readings.set(table, [...(readings.get(table) ?? []), columns]);
+    }
+    const keysOnly = [...readings].filter(([, each]) =>
+      [...(each[0]?.keys() ?? [])].every((name) => each.some((columns) => columns.get(name)?.joined)),
     );
-    return new Set([...[...this.unresolved.values()].flat(), ...keysOnly.map(([table]) => table)]);
+    const lacking = all.flatMap(({ unresolved }) => [...unresolved.values()].flat());
+    return new Set([...lacking, ...keysOnly.map(([table]) => table)]);
   }
 }

@@ -8,38 +8,32 @@ import { wholeRow } from "./projection";
 import { type Caches, type PendingRoot, Session } from "./session";
 
 function withCaches(root: Plan, caches: Caches): Plan {
-  if (caches.size === 0) return root;
   return transformUp(root, (child, original) => {
     const entry = caches.get(original);
     return entry ? { kind: "cache", child, how: "cache", ...entry } : child;
   });
 }
 
-function finish(session: Session): Program {
+/** The actions and then the unconsumed DataFrames, once no more code can name a column or fill a cache. */
+export function closedRoots(session: Session): PendingRoot[] {
   const unconsumed = [...session.unconsumed].map(([frame, state]): PendingRoot => {
+    if ("action" in frame) return frame;
     const { origin } = frame.plan;
     return { plan: wholeRow(frame, origin), action: "none", state, origin };
   });
   session.openProjections.forEach(takeAllSeen);
-  const roots = [...session.roots, ...unconsumed].map(
-    ({ plan, action, state, origin }): Root => ({
-      plan: withCaches(plan, state.caches),
-      action,
-      settings: state.settings,
-      origin,
-    }),
+  return [...session.roots, ...unconsumed].map((root) => {
+    const { plan, state } = root;
+    if (state.caches.size === 0) return root;
+    return { ...root, plan: withCaches(plan, state.caches), state: { ...state, caches: new Map() } };
+  });
+}
+
+function finish(session: Session): Program {
+  const roots = closedRoots(session).map(
+    ({ plan, action, state, origin }): Root => ({ plan, action, settings: state.settings, origin }),
   );
-  const { otherActions, settings, hints, sharedVariables, failures, qualifiedReads } = session;
-  return {
-    roots,
-    otherActions,
-    settings,
-    hints,
-    sharedVariables,
-    failures,
-    qualifiedReads,
-    attributeIds: session.attributes.ids,
-  };
+  return { roots, ...session.facts, attributeIds: session.attributes.ids };
 }
 
 /**

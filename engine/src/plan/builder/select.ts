@@ -52,7 +52,7 @@ function withGenerators(input: Frame, items: readonly Item[], origin: Origin): {
       return result.added;
     }
     if (someExpr(item.expr, isGeneratorCall))
-      input.session.failures.push({ kind: "nested-generator", column: item.name, origin });
+      input.session.facts.failures.push({ kind: "nested-generator", column: item.name, origin });
     return item;
   });
   return { frame, items: flat };

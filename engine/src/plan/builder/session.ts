@@ -1,7 +1,7 @@
 import type { Origin } from "../../reasons";
 import type { AttributeMaker } from "../attribute-ids";
 import type { Plan } from "../operators";
-import type { AnalysisFailure, QualifiedRead, Root, SharedVariableUse, WrittenHint, WrittenSetting } from "../program";
+import type { Program, Root, WrittenSetting } from "../program";
 import { subqueriesOf } from "../traverse";
 import type { Dialect } from "../typing/coercion";
 import type { Environment } from "./environment";
@@ -22,6 +22,11 @@ export interface PendingRoot extends Omit<Root, "settings"> {
   readonly state: SessionState;
 }
 
+export const FACTS = ["otherActions", "settings", "hints", "sharedVariables", "failures", "qualifiedReads"] as const;
+
+/** What a program holds besides its plans, while it is gathered. */
+export type Facts = { readonly [Kind in (typeof FACTS)[number]]: Program[Kind][number][] };
+
 const concernsJoins = (plan: Plan): boolean =>
   plan.kind === "join" || plan.kind === "set-operation" || plan.kind === "hint" || subqueriesOf(plan).length > 0;
 
@@ -35,13 +40,18 @@ export class Session {
   /** Those of them that `CREATE VIEW` defined. */
   readonly sqlViews = new Set<Frame>();
   readonly roots: PendingRoot[] = [];
-  readonly otherActions: Pick<Root, "plan" | "origin">[] = [];
-  readonly unconsumed = new Map<Frame, SessionState>();
-  readonly settings: WrittenSetting[] = [];
-  readonly hints: WrittenHint[] = [];
-  readonly sharedVariables: SharedVariableUse[] = [];
-  readonly failures: AnalysisFailure[] = [];
-  readonly qualifiedReads: QualifiedRead[] = [];
+  /** Those of a part are roots already. */
+  readonly unconsumed = new Map<Frame | PendingRoot, SessionState>();
+  readonly facts: Facts = {
+    otherActions: [],
+    settings: [],
+    hints: [],
+    sharedVariables: [],
+    failures: [],
+    qualifiedReads: [],
+  };
+  /** By their keys in the catalog. */
+  readonly tablesRead = new Set<string>();
   readonly listedTables = new ListedTables();
   readonly openProjections: OpenColumns[] = [];
   /** The queries around the subquery that is being built, innermost first. */
@@ -75,7 +85,7 @@ export class Session {
   noteRead(frame: Frame, owner: Frame | undefined, parts: readonly string[]): void {
     if (owner === frame || (!owner && parts.length < 2)) return;
     const from = [frame.plan, ...frame.inputs.map((input) => input.frame.plan)];
-    this.qualifiedReads.push({ from, owner: owner?.plan, parts });
+    this.facts.qualifiedReads.push({ from, owner: owner?.plan, parts });
   }
 
   /** What `spark.conf.get` would give here, if that can be told. */
@@ -85,7 +95,7 @@ export class Session {
   }
 
   set(setting: WrittenSetting): void {
-    this.settings.push(setting);
+    this.facts.settings.push(setting);
     const others = this.state.settings.filter(({ key, phase }) => key !== setting.key || phase !== setting.phase);
     this.state = { ...this.state, settings: [...others, setting] };
   }

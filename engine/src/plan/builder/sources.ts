@@ -44,6 +44,7 @@ function sourceColumns(
 /** Reads by path, over JDBC, or from the catalog without looking at temp views. */
 export function read(session: Session, name: string, access: TableAccess, options: ReadOptions, origin: Origin): Frame {
   const schema = session.environment.findTable(name, access === "catalog" ? session.namespace : undefined);
+  if (schema) session.tablesRead.add(schema.key);
   const listed =
     !options.schema && schema && !schema.partial && schema.columns.length > 0 && !session.partialTables.has(schema.key);
   const { attributes, columns } = sourceColumns(

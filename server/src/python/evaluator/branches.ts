@@ -78,6 +78,6 @@ export function takeEach(fork: Fork, branches: readonly (() => Exit)[]): Exit {
 /** The truth of a value on which the code's path depends. */
 export function decide(value: Value, place: Place): boolean | undefined {
   if (value.kind === "unknown" && value.fromAccumulator)
-    place.at.run.session.sharedVariables.push({ kind: "accumulator-decides", origin: originAt(place) });
+    place.at.run.session.facts.sharedVariables.push({ kind: "accumulator-decides", origin: originAt(place) });
   return truthOf(value);
 }

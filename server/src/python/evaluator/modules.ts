@@ -91,7 +91,8 @@ export function runFile(file: SourceFile, scope: Scope, run: Run, callers: Calle
   for (const cell of file.steps) {
     if (!("language" in cell)) {
       for (const top of cell.statements) {
-        execute({ run, scope, file, cell, top, statement: top.statement, activation: undefined, callers });
+        const at = { run, scope, file, cell, top, statement: top.statement, activation: undefined, callers };
+        if (!run.replayer?.statement(at)) execute(at);
         journal.doubtsBefore = doubtsBefore;
       }
     } else if (cell.language === "run") runNotebook(cell, file, scope, run, callers);

@@ -1,5 +1,6 @@
 import type { Session } from "@joinlens/engine/plan";
 import type { Origin } from "@joinlens/engine/reasons";
+import type { Span } from "../../documents/mapped-text";
 import type { FrontEndContext } from "../../sites/front-end";
 import type { Site } from "../../sites/sites";
 import { MAX_JOINS, MAX_STEPS } from "../limits";
@@ -21,6 +22,12 @@ export interface Evaluator {
   operate(operator: string, left: Value, right: Value, place: Place): Value;
   /** Calls a function with these arguments, and with unknown ones for its other parameters. */
   callBlindly(closure: Closure, known?: ReadonlyMap<string, Value>, others?: (name: string) => Value): Value;
+}
+
+/** Lets a piece of the entry file's code take effect without being evaluated anew. Each says whether it did. */
+export interface Replayer {
+  statement(at: Context): boolean;
+  blindCall(closure: Closure): boolean;
 }
 
 /** One evaluation of an entry file, with all that it brings in. */
@@ -47,8 +54,12 @@ export class Run {
   readonly patches = new Map<string, Value>();
   /** The longer strings that were run as SQL, or passed to a call that was not followed. */
   readonly sentTexts: Text[] = [];
+  /** Where the joins stand in such strings of the statements that were not evaluated anew. */
+  readonly sentJoins: Span[] = [];
   /** What the uncalled functions returned. */
   readonly returned: Value[] = [];
+  /** The code's meaning has rested on all of its module's variables, or on all of its file's text. */
+  lookedAround = false;
   steps = 0;
   joins = 0;
   sites = 0;
@@ -58,6 +69,7 @@ export class Run {
     readonly entry: SourceFile,
     readonly files: SourceFiles,
     readonly evaluator: Evaluator,
+    readonly replayer?: Replayer,
   ) {
     this.session = context.session;
   }

@@ -14,10 +14,12 @@ export class Scope {
   tables: Map<string, () => Value> | undefined;
   /** For a module: what its undefined names are taken to be. */
   undefinedNames: Map<string, Value> | undefined;
+  /** For a module that stands in for another: gives the names that it lacks. */
+  lend: ((name: string) => Binding | undefined) | undefined;
 
   /** `owner` is set on the body of a class, whose names its methods do not see. */
   constructor(
-    readonly parent?: Scope,
+    public parent?: Scope,
     readonly owner?: Class,
   ) {
     this.module = parent?.module ?? this;
@@ -36,7 +38,7 @@ export class Scope {
     for (let scope = this.parent; scope && !found; scope = scope.parent) {
       if (!scope.owner) found = scope.variables.get(name);
     }
-    return found;
+    return found ?? this.module.lend?.(name);
   }
 
   /** The class whose body holds this scope. */

@@ -168,7 +168,7 @@ function redirect({ kind, names }: Declaration, { scope }: Context): void {
 
 /** A hint changes no DataFrame in place, so one that is a whole statement does nothing. */
 function discard(node: Expression, at: Context): void {
-  const { hints } = at.run.session;
+  const { hints } = at.run.session.facts;
   const before = hints.length;
   const value = evaluate(node, at);
   const hint = hints.length > before ? hints.at(-1) : undefined;

@@ -110,7 +110,7 @@ function callUncalled(run: Run, instances: Map<Class, Instance>): void {
       known.set(self.name, closure.role === "class" ? owner : selfOf(owner));
     if (!isDone()) {
       started.add(closure);
-      run.returned.push(callBlindly(closure, known));
+      if (known.size > 0 || !run.replayer?.blindCall(closure)) run.returned.push(callBlindly(closure, known));
     }
     run.session.state = state;
   }

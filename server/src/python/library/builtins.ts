@@ -151,11 +151,13 @@ const quantified =
   };
 
 /** Imports are left out, since reading one would load its module. */
-const variablesIn = ({ variables }: Scope): Value =>
-  dictOfKeywords(
-    [...variables].flatMap(([name, value]) => (value.kind === "lazy" ? [] : [[name, value] as const])),
+function variablesIn(scope: Scope, { run }: Invocation): Value {
+  run.lookedAround ||= scope === scope.module;
+  return dictOfKeywords(
+    [...scope.variables].flatMap(([name, value]) => (value.kind === "lazy" ? [] : [[name, value] as const])),
     true,
   );
+}
 
 export const BUILTINS = functions("builtins", {
   "range()": range,
@@ -220,11 +222,11 @@ export const BUILTINS = functions("builtins", {
     return NONE;
   },
   "vars(object)": (call, object) => {
-    if (!object) return variablesIn(call.at.scope);
+    if (!object) return variablesIn(call.at.scope, call);
     return object.kind === "instance" ? attributesOf(object) : (argumentsIn(object) ?? call.unfollowed("vars"));
   },
-  "locals()": ({ at }) => variablesIn(at.scope),
-  "globals()": ({ at }) => variablesIn(at.scope.module),
+  "locals()": (call) => variablesIn(call.at.scope, call),
+  "globals()": (call) => variablesIn(call.at.scope.module, call),
   "type(value)": (_, value) => (value?.kind === "instance" ? value.class : unknown("type")),
   "super()": ({ at }) => {
     const from = at.activation?.closure;

@@ -14,7 +14,8 @@ const CONTEXT: NativeType<undefined> = {
   name: "SparkContext",
   methods: methods({
     "broadcast(value)": (_, call, value = NONE) => {
-      if (knownFrame(value)) call.session.sharedVariables.push({ kind: "broadcast-of-dataframe", origin: call.origin });
+      if (knownFrame(value))
+        call.session.facts.sharedVariables.push({ kind: "broadcast-of-dataframe", origin: call.origin });
       return native(BROADCAST, value);
     },
     "accumulator()": () => native(ACCUMULATOR, {}),

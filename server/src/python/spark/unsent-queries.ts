@@ -1,3 +1,4 @@
+import type { Span } from "../../documents/mapped-text";
 import { spanOf } from "../../documents/mapping";
 import { placeKey } from "../../sites/sites";
 import { runSql } from "../../sql";
@@ -16,16 +17,13 @@ const SPARK_WORDS =
 export const OTHER_ENGINES =
   /^[ \t]*(?:import|from) +(?:psycopg|sqlalchemy|sqlite3|duckdb|snowflake|django|pyodbc|pymysql|mysql|trino|presto|clickhouse|airflow|google\.cloud)/m;
 
-function joinsOf(query: Text): string[] {
+export function joinsOf(query: Text): Span[] {
   const found = [...query.text.matchAll(JOINS)];
   const mapped = found.length > 0 ? mappedOf(query) : undefined;
-  return found.flatMap(({ index }) => {
-    const span = mapped && spanOf(mapped, index, index + 1);
-    return span ? placeKey(span) : [];
-  });
+  return found.flatMap(({ index }) => (mapped && spanOf(mapped, index, index + 1)) ?? []);
 }
 
-function queriesIn(value: Binding, depth = 0): Text[] {
+export function queriesIn(value: Binding, depth = 0): Text[] {
   if (value.kind === "text")
     return QUERY.test(value.text) || LONE_JOIN.test(value.text) ? [value, ...(value.others ?? [])] : [];
   if (depth >= MAX_VALUE_DEPTH / 2) return [];
@@ -42,9 +40,11 @@ export function runUnsentQueries(run: Run, kept: Iterable<Binding>): void {
   const queries = [...kept].flatMap((value) => queriesIn(value));
   const has = (pattern: RegExp): boolean => run.entry.cells.some(({ code }) => pattern.test(code.text));
   if (queries.length === 0 || !has(SPARK_WORDS) || has(OTHER_ENGINES) || has(/jdbc/i)) return;
-  const sent = new Set(run.sentTexts.flatMap(joinsOf));
+  const sent = new Set([...run.sentTexts.flatMap(joinsOf), ...run.sentJoins].map(placeKey));
   for (const query of queries) {
-    const joins = joinsOf(query).filter((place) => place.startsWith(`${run.entry.path}\0`));
+    const joins = joinsOf(query)
+      .filter(({ unit }) => unit.path === run.entry.path)
+      .map(placeKey);
     if (joins.every((place) => sent.has(place))) continue;
     for (const place of joins) sent.add(place);
     runSql(mappedOf(query), run.context, { unsent: true });

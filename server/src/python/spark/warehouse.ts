@@ -21,7 +21,9 @@ function statementOf(receiver: Unknown | undefined, name: string, call: Invocati
   )
     return call.args[0] ?? call.keywords.get("statement");
   const has = (pattern: RegExp): boolean => call.at.file.cells.some(({ code }) => pattern.test(code.text));
-  if (name !== "execute" || !has(CONNECTOR) || has(OTHER_ENGINES)) return undefined;
+  if (name !== "execute") return undefined;
+  call.run.lookedAround = true;
+  if (!has(CONNECTOR) || has(OTHER_ENGINES)) return undefined;
   return call.args[0] ?? call.keywords.get("operation");
 }
 

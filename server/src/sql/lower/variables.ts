@@ -22,6 +22,9 @@ export function declaredIn(session: Session): Declared {
   return declared;
 }
 
+export const declaresNothing = (session: Session): boolean =>
+  Object.values(declarations.get(session) ?? {}).every((names) => (names as Map<string, unknown>).size === 0);
+
 const NAMESPACE = /^(?:hivevar|hiveconf|sparkconf|spark):/;
 
 /** What Spark itself puts in place of `${label}`. */
