@@ -42,3 +42,14 @@ a.join(b, ["k", "salt"]).drop("salt").show()`;
   const { fix } = await workspace({ "job.py": source, "joinlens.yaml": CONFIG });
   expect(fix("job.py", "repair-salt").cure.remedy.factor).toBe(4);
 });
+
+test("a broken split is reported on its first join, though that one was typed last", async () => {
+  const job = (hot) => `a, b = spark.table("a"), spark.table("b")
+hot = ${hot}
+rest = a.where("k != 1").join(b, "k", "left")
+rest.unionByName(hot).show()`;
+  const { write, diagnostics } = await workspace({ "job.py": job("a"), "joinlens.yaml": CONFIG });
+  diagnostics("job.py");
+  write("job.py", job('a.where("k = 1").join(b, "k", "left")'));
+  expect(diagnostics("job.py").filter(({ rule }) => rule === "broken-split")).toMatchObject([{ line: 2 }]);
+});

@@ -1,6 +1,5 @@
 import type { Catalog } from "../catalog";
-import type { JoinPrediction, Simulation } from "../execution";
-import type { Program } from "../plan";
+import type { JoinPrediction } from "../execution";
 import type { Origin } from "../reasons";
 import { type Cure, helpfulCure, isCure, type Refusal } from "../remedies";
 import { type Finding, type RuleId, SEVERITIES } from "./finding";
@@ -71,14 +70,13 @@ function oneForEachCause(findings: readonly Finding[]): Finding[] {
 
 /** Runs every rule that is on. A fault in one costs only that rule's finding on that join. No cure is simulated until it is asked for. */
 export function check(
-  program: Program,
-  simulations: readonly Simulation[],
-  catalog: Catalog,
+  subject: Omit<RuleContext, "joins">,
   onFault: (error: unknown) => void,
   isOn: (rule: RuleId) => boolean = () => true,
 ): Finding[] {
+  const { simulations, catalog } = subject;
   const joins = simulations.flatMap((simulation) => simulation.joins).filter(({ status }) => status !== "removed");
-  const context: RuleContext = { program, simulations, catalog, joins };
+  const context: RuleContext = { ...subject, joins };
   const findings: Finding[] = [];
   const quiet = new QuietJoins(context);
   for (const rule of RULES.filter(({ id }) => isOn(id))) {

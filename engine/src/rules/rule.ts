@@ -1,6 +1,7 @@
 import type { Catalog } from "../catalog";
 import type { JoinPrediction, Simulation } from "../execution";
 import type { Program } from "../plan";
+import type { Origin } from "../reasons";
 import type { Cure, FixId, Refusal } from "../remedies";
 import type { Finding, RuleId, Severity } from "./finding";
 
@@ -8,6 +9,8 @@ export interface RuleContext {
   readonly program: Program;
   readonly simulations: readonly Simulation[];
   readonly catalog: Catalog;
+  /** Compares two places. An origin's number says nothing of order, since a place keeps it through edits. */
+  readonly bySource: (a: Origin, b: Origin) => number;
   /** Every join that Spark plans, in every root. */
   readonly joins: readonly JoinPrediction[];
 }

@@ -138,7 +138,7 @@ export function analyze(document: Document, config: Config | undefined, tools: T
     const sameStatistics = sameConfig && earlier?.declared === declared;
     const simulations = simulateAll(built.roots, catalog, sameStatistics ? before.simulations : [], fail);
     const program = { ...built, roots: simulations.map(({ root }) => root) };
-    const findings = check(program, simulations, catalog, fail, isOn);
+    const findings = check({ program, simulations, catalog, bySource: sites.bySource }, fail, isOn);
     const analysis = { entry: path, catalog, sites, program, simulations };
     return { analysis, findings, ignores, problems: [...problems, ...faults], dependencies, declared, recordings };
   } catch (error) {

@@ -65,9 +65,12 @@ function trialOf(plan: Predicted, root: Root, catalog: Catalog, refusals: readon
   const simulation = simulate(root, catalog);
   const prediction = counterpart(plan, simulation);
   const program = { ...plan.analysis.program, roots: [root] };
-  const findings = check(program, [simulation], catalog, (error) => {
-    throw error;
-  });
+  const findings = check(
+    { program, simulations: [simulation], catalog, bySource: plan.analysis.sites.bySource },
+    (error) => {
+      throw error;
+    },
+  );
   return {
     prediction,
     simulation,

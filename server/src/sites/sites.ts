@@ -54,6 +54,12 @@ export class Sites {
     this.sites.delete(origin);
   }
 
+  readonly bySource = (a: Origin, b: Origin): number => {
+    const [first, second] = [this.get(a).span, this.get(b).span];
+    if (first.unit.path === second.unit.path) return bySourceOrder(first, second);
+    return first.unit.path < second.unit.path ? -1 : 1;
+  };
+
   get(origin: Origin): Site {
     return this.sites.get(origin) as Site;
   }

@@ -49,11 +49,12 @@ result = hot.unionByName(rest)`),
     },
   },
   fixes: [],
-  checkJoin({ root, written }, { catalog }) {
+  checkJoin({ root, written }, context) {
+    const { catalog } = context;
     const fault = written && !written.written?.typeUnknown ? splitFault(root.plan, written) : undefined;
     const nulls = fault?.key === null ? declaredNulls(columnAt(fault.of.source, fault.of.column, catalog)) : undefined;
     if (!fault || nulls === 0) return undefined;
-    const [first, ...others] = fault.joins.map(({ origin }) => origin).sort((a, b) => a - b);
+    const [first, ...others] = fault.joins.map(({ origin }) => origin).sort(context.bySource);
     const related = (origin: Origin, message: Phrase) => ({ origin, message });
     return {
       origin: first,
