@@ -18,26 +18,44 @@ export interface CatalogContents {
 
 export const NO_CONTENTS: CatalogContents = { version: "4.1", conf: new Map(), tables: [] };
 
+interface Index {
+  readonly byKey: Map<string, TableStats>;
+  readonly byName: Map<string, TableStats>;
+}
+
+/** Every edit makes a catalog, and the simulations that outlive the edit keep it. */
+const indexes = new WeakMap<readonly TableStats[], Index>();
+
+function indexOf(tables: readonly TableStats[]): Index {
+  const index = indexes.get(tables) ?? {
+    byKey: new Map(tables.map((table) => [table.key, table])),
+    byName: new Map(tables.map((table) => [normalName(table.key), table])),
+  };
+  indexes.set(tables, index);
+  return index;
+}
+
 export class Catalog implements Environment {
   readonly version: SparkVersion;
-  private readonly byKey = new Map<string, TableStats>();
-  private readonly byName = new Map<string, TableStats>();
+  private index: Index;
   private readonly settingsByList = new WeakMap<readonly WrittenSetting[], Settings>();
 
   constructor(readonly contents: CatalogContents) {
     this.version = contents.version;
-    for (const table of contents.tables) this.declare(table);
+    this.index = indexOf(contents.tables);
   }
 
   /** Adds a table, such as one that a comment in the code describes. */
   declare(table: TableStats): void {
-    this.byKey.set(table.key, table);
-    this.byName.set(normalName(table.key), table);
+    if (this.index === indexOf(this.contents.tables))
+      this.index = { byKey: new Map(this.index.byKey), byName: new Map(this.index.byName) };
+    this.index.byKey.set(table.key, table);
+    this.index.byName.set(normalName(table.key), table);
   }
 
   /** The statistics of a scan's `table`. */
   stats(key: string): TableStats | undefined {
-    return this.byKey.get(key);
+    return this.index.byKey.get(key);
   }
 
   settings(written: readonly WrittenSetting[]): Settings {
@@ -51,13 +69,14 @@ export class Catalog implements Environment {
   }
 
   findTable(written: string, namespace: string | undefined): TableSchema | undefined {
+    const { byName } = this.index;
     const name = normalName(written);
     const inNamespace = namespace === undefined ? name : normalName(`${namespace}.${name}`);
     const only = (fits: (key: string) => boolean): TableStats | undefined => {
-      const tables = [...this.byName].filter(([key]) => fits(key));
+      const tables = [...byName].filter(([key]) => fits(key));
       return tables.length === 1 ? tables[0]?.[1] : undefined;
     };
-    const exact = this.byName.get(inNamespace) ?? this.byName.get(name) ?? only((key) => globCovers(key, name));
+    const exact = byName.get(inNamespace) ?? byName.get(name) ?? only((key) => globCovers(key, name));
     const table = exact ?? only((key) => couldBe(key, name.includes(".") ? name : inNamespace));
     if (!table) return undefined;
     return {

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { version } from "../../../package.json";
 import { visible } from "../present/text";
 import { COMMAND_HELP, OVERVIEW } from "./help";
@@ -11,6 +12,8 @@ async function runServer(args: string[]): Promise<undefined> {
     clientProcessId: { type: "string" },
   });
   if (!values.stdio && !values["node-ipc"]) throw new Failure("lsp needs --stdio.");
+  // Left alone, V8 lets the analyses that edits have outdated pile up to four times what is still in use.
+  setFlagsFromString("--heap-growing-percent=50");
   (await import("../lsp/server")).startServer();
 }
 

@@ -44,7 +44,7 @@ export class Draft {
       refuse(phrase`The call on ${lineOf(origin)} is inside an f-string. Move it out first.`);
     }
     this.source = this.around.cell.code.text;
-    this.style = styleOf(this.around.cells);
+    this.style = styleOf(this.site.cells);
     this.canHoist = canHoist(this.around);
     this.imports = new Imports(this.site.names, this.around);
   }

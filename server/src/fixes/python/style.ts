@@ -1,4 +1,5 @@
-import type { PlacedCell } from "../../python/site";
+import type { ParsedCell } from "../../python/site";
+import type { Statement, TopLevel } from "../../python/syntax/nodes";
 import { descendantsOf } from "../../python/syntax/walk";
 import { indentAt, opensLine } from "./lines";
 
@@ -12,33 +13,34 @@ export interface Style {
 /** Black's default, and the most that teams commonly allow. A file's own longest line picks between them. */
 const [NARROWEST, WIDEST] = [88, 120];
 
-const styles = new WeakMap<
-  PlacedCell,
-  { readonly double: number; readonly single: number; readonly indent?: string }
->();
+const leads = new WeakMap<Statement, number>();
 
-function habitsOf(cell: PlacedCell) {
-  const known = styles.get(cell);
-  if (known) return known;
-  const { text } = cell.code;
-  const nodes = descendantsOf(cell.statements);
-  const count = (quote: string): number =>
-    nodes.filter((node) => node.kind === "literal" && node.quote === quote).length;
-  const nested = cell.statements
-    .flatMap((statement) => ("body" in statement ? statement.body.slice(0, 1) : []))
-    .find(({ start }) => opensLine(text, start));
-  const habits = { double: count('"'), single: count("'"), indent: nested && indentAt(text, nested.start) };
-  styles.set(cell, habits);
-  return habits;
+/** How many more of its strings are in single quotes than in double ones. */
+function singleQuoteLead({ statement }: TopLevel): number {
+  let lead = leads.get(statement);
+  if (lead === undefined) {
+    const quotes = descendantsOf([statement]).flatMap((node) => (node.kind === "literal" ? node.quote : []));
+    lead = quotes.filter((quote) => quote === "'").length - quotes.filter((quote) => quote === '"').length;
+    leads.set(statement, lead);
+  }
+  return lead;
 }
 
-export function styleOf(cells: readonly PlacedCell[]): Style {
-  const habits = cells.map(habitsOf);
-  const singlesLead = habits.reduce((lead, { single, double }) => lead + single - double, 0) > 0;
-  const hasLongLine = cells.some(({ code }) => new RegExp(`^.{${NARROWEST + 1}}`, "m").test(code.text));
+function firstIndent({ code: { text }, statements }: ParsedCell): string | undefined {
+  for (const { statement, offset } of statements) {
+    const nested = "body" in statement ? statement.body[0] : undefined;
+    if (nested && opensLine(text, offset + nested.start)) return indentAt(text, offset + nested.start);
+  }
+  return undefined;
+}
+
+const LONG_LINE = new RegExp(`^.{${NARROWEST + 1}}`, "m");
+
+export function styleOf(cells: readonly ParsedCell[]): Style {
+  const lead = cells.flatMap(({ statements }) => statements).reduce((sum, top) => sum + singleQuoteLead(top), 0);
   return {
-    quote: singlesLead ? "'" : '"',
-    indent: habits.find(({ indent }) => indent)?.indent ?? "    ",
-    width: hasLongLine ? WIDEST : NARROWEST,
+    quote: lead > 0 ? "'" : '"',
+    indent: cells.map(firstIndent).find((indent) => indent) ?? "    ",
+    width: cells.some(({ code }) => LONG_LINE.test(code.text)) ? WIDEST : NARROWEST,
   };
 }

@@ -59,17 +59,26 @@ function verdictOf(outcomes: readonly Outcome[]): string {
 }
 
 /** A SQL hint is hovered on its parameters too. */
-function placeOf({ span, syntax }: Site): Span {
-  const parameters = syntax?.language === "sql" && /^ *\([^()\n]*\)/.exec(span.unit.text.slice(span.end));
+function withParameters(span: Span): Span {
+  const parameters = /^ *\([^()\n]*\)/.exec(span.unit.text.slice(span.end));
   return parameters ? { ...span, end: span.end + parameters[0].length } : span;
+}
+
+/** Asks for the syntax last, since that may take an evaluation. */
+function hoveredPlace(site: Site, cursor: Span): Span | undefined {
+  const wide = withParameters(site.span);
+  if (!touches(wide, cursor)) return undefined;
+  if (site.syntax?.language === "sql") return wide;
+  return touches(site.span, cursor) ? site.span : undefined;
 }
 
 export const hintHover: Feature = {
   hover({ report, span, workspace }) {
     const hints = (report ? analysesOf(report) : []).flatMap((analysis) =>
-      analysis.program.hints
-        .map((hint) => ({ hint, analysis, place: placeOf(analysis.sites.get(hint.origin)) }))
-        .filter(({ place }) => touches(place, span)),
+      analysis.program.hints.flatMap((hint) => {
+        const place = hoveredPlace(analysis.sites.get(hint.origin), span);
+        return place ? { hint, analysis, place } : [];
+      }),
     );
     const [first] = hints;
     if (!first) return undefined;

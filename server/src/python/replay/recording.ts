@@ -78,7 +78,8 @@ export function record(at: Context, task: Task): Recording {
     };
     const effect = {
       part,
-      texts: textsOf(homes),
+      // A slice would keep this whole version of the file alive.
+      texts: structuredClone(textsOf(homes)),
       sites: sites.origins.map(anchored),
       sentJoins: run.sentTexts.flatMap(joinsOf).map(anchor),
       called: [...run.called],
