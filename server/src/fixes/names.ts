@@ -9,8 +9,8 @@ export function unusedName(wanted: string, isTaken: (name: string) => boolean): 
 /** A column's name that neither side has, and that `source` does not spell. */
 export function unusedColumnName(wanted: string, { left, right }: WrittenJoin, source: string): string {
   const taken = new Set([...left, ...right].map(({ name }) => name.toLowerCase()));
-  const words = new Set(source.toLowerCase().match(/\w+/g));
-  return unusedName(wanted, (name) => taken.has(name.toLowerCase()) || words.has(name.toLowerCase()));
+  const isSpelt = (name: string): boolean => /^\w+$/.test(name) && new RegExp(`\\b${name}\\b`, "i").test(source);
+  return unusedName(wanted, (name) => taken.has(name.toLowerCase()) || isSpelt(name));
 }
 
 /** Not plain `salt`: a table may hold a column of that name which neither the code nor the config mentions. */

@@ -61,7 +61,7 @@ export interface Surroundings {
   readonly statement: Statement;
   readonly block: Block;
   /** Every name that the file binds or reads, in any scope. */
-  readonly namesInUse: ReadonlySet<string>;
+  readonly namesInUse: Pick<ReadonlySet<string>, "has">;
   /** The top-level statement is half-typed, so its tree may not be what the user means. */
   readonly repaired: boolean;
 }
@@ -114,9 +114,9 @@ function nameIn(node: Node): string | undefined {
   return node.kind === "name" ? node.id : undefined;
 }
 
-const namesByStatement = new WeakMap<Statement, readonly string[]>();
+const namesByStatement = new WeakMap<Statement, ReadonlySet<string>>();
 
-function namesIn({ statement }: TopLevel): readonly string[] {
+function namesIn({ statement }: TopLevel): ReadonlySet<string> {
   const known = namesByStatement.get(statement);
   if (known) return known;
   const [names, members] = [new Set<string>(), new Set<Node>()];
@@ -125,11 +125,9 @@ function namesIn({ statement }: TopLevel): readonly string[] {
     const name = members.has(node) ? undefined : nameIn(node);
     if (name !== undefined) names.add(name);
   }
-  namesByStatement.set(statement, [...names]);
-  return [...names];
+  namesByStatement.set(statement, names);
+  return names;
 }
-
-const namesByFile = new WeakMap<readonly ParsedCell[], ReadonlySet<string>>();
 
 /** The syntax around a site, with offsets that count in its cell. */
 export function surroundingsOf(site: PythonSite): Surroundings {
@@ -141,9 +139,6 @@ export function surroundingsOf(site: PythonSite): Surroundings {
   const block = [cell.statements, ...ancestors.flatMap(blocksOf)].findLast((statements) =>
     statements.some((statement) => ancestors.includes(statement)),
   ) as Block;
-  const namesInUse =
-    namesByFile.get(site.cells) ?? new Set(site.cells.flatMap(({ statements }) => statements.flatMap(namesIn)));
-  namesByFile.set(site.cells, namesInUse);
   return {
     cells,
     cell,
@@ -153,7 +148,9 @@ export function surroundingsOf(site: PythonSite): Surroundings {
     ancestors,
     statement: block.find((statement) => ancestors.includes(statement)) as Statement,
     block,
-    namesInUse,
+    namesInUse: {
+      has: (name) => site.cells.some(({ statements }) => statements.some((top) => namesIn(top).has(name))),
+    },
     repaired: site.top.repaired,
   };
 }

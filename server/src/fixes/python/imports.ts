@@ -67,12 +67,12 @@ export class Imports {
   private isImportedOnlyUnderIf(name: string): boolean {
     const { cells, ancestors } = this.around;
     const binds = (node: Node): boolean => node.kind === "imported" && (node.alias ?? node.path) === name;
-    const statements = cells.flatMap((cell) => cell.statements);
-    const guarded = statements.flatMap((statement) =>
-      statement.kind === "if" && !ancestors.includes(statement) ? statement.body : [],
-    );
+    const guarded = cells
+      .flatMap(({ statements }) => statements.filter((statement) => statement.kind === "if"))
+      .flatMap((statement) => (ancestors.includes(statement) ? [] : statement.body));
     const importsIt = (statement: Statement): boolean => isImport(statement) && statement.names.some(binds);
-    return guarded.some(importsIt) && ![...statements, ...this.inForce()].some(importsIt);
+    if (!guarded.some(importsIt)) return false;
+    return !cells.some(({ statements }) => statements.some(importsIt)) && !this.inForce().some(importsIt);
   }
 
   /** The imports that are sure to have run before the site. Only its own cell counts, so that the cell can be run again alone. */

@@ -13,7 +13,7 @@ import {
 function holding(isIt: (plan: Plan) => boolean): (plan: Plan) => boolean {
   const known = new Map<Plan, boolean>();
   return (root) => {
-    const pending = [root];
+    const pending = known.has(root) ? [] : [root];
     for (let plan = pending.pop(); plan; plan = pending.pop()) {
       const children = childrenOf(plan);
       const unknown = children.filter((child) => !known.has(child));
@@ -29,7 +29,7 @@ export function readsThrough(join: Join, { qualifiedReads }: Program): Qualified
   const holdsJoin = holding((plan) => plan.kind === "join" && plan.origin === join.origin);
   const beneath = new Set(operatorsOf(join).map(({ origin }) => origin));
   return qualifiedReads.filter(
-    ({ from, owner }) => from.some(holdsJoin) && (!owner || (beneath.has(owner.origin) && !holdsJoin(owner))),
+    ({ from, owner }) => (!owner || (beneath.has(owner.origin) && !holdsJoin(owner))) && from.some(holdsJoin),
   );
 }
 
