@@ -6,7 +6,7 @@ import type { Expression, Script, Statement } from "./nodes";
 import { parseStatement } from "./statements";
 
 /** Of the texts whose trees are kept, in characters. An edit leaves most of a script's SQL strings as they were. */
-const MAX_REMEMBERED_LENGTH = 400_000;
+const MAX_REMEMBERED_LENGTH = 100_000;
 
 function remembering<T>(parse: (text: string) => T): (text: string) => T {
   let [recent, older] = [new Map<string, T>(), new Map<string, T>()];
@@ -14,10 +14,12 @@ function remembering<T>(parse: (text: string) => T): (text: string) => T {
   return (text) => {
     const known = recent.get(text);
     if (known) return known;
-    const tree = older.get(text) ?? parse(text);
+    // A slice would keep its whole version of the file alive.
+    const copy = structuredClone(text);
+    const tree = older.get(copy) ?? parse(copy);
     length += text.length;
     if (length > MAX_REMEMBERED_LENGTH) [recent, older, length] = [new Map(), recent, text.length];
-    recent.set(text, tree);
+    recent.set(copy, tree);
     return tree;
   };
 }
