@@ -1,9 +1,9 @@
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
 import { createProtocolConnection } from "vscode-languageserver/node";
 import { CLI, ROOT } from "./support/cli";
 
@@ -12,7 +12,8 @@ function start() {
   onTestFinished(() => void server.kill());
   const connection = createProtocolConnection(server.stdout, server.stdin);
   connection.listen();
-  const initialize = () => connection.sendRequest("initialize", { processId: null, rootUri: null, capabilities: {} });
+  const initialize = (rootUri = null) =>
+    connection.sendRequest("initialize", { processId: null, rootUri, capabilities: {} });
   return { server, connection, initialize };
 }
 
@@ -54,3 +55,33 @@ it("lives through messages that lack their parts, and ends when the editor goes 
   server.stdin.end();
   expect(await once(server, "exit")).toEqual([1, null]);
 });
+
+const childrenOf = (pid: number) =>
+  spawnSync("pgrep", ["-P", String(pid)], { encoding: "utf8" })
+    .stdout.split("\n")
+    .filter(Boolean)
+    .map(Number);
+const isRunning = (pid: number) =>
+  /^\s*[^Z\s]/.test(spawnSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" }).stdout);
+
+it.skipIf(process.platform === "win32")(
+  "scans in a process that is replaced if it dies, and ends with the server",
+  async () => {
+    const { server, connection, initialize } = start();
+    const logged = new Promise((resolve) => connection.onNotification("window/logMessage", resolve));
+    await initialize(pathToFileURL(join(ROOT, "examples")).href);
+    const scan = () => connection.sendRequest("joinlens/joins", { relist: true });
+    const first = await scan();
+    expect(first.joins.map(({ place }) => place.split(":")[0])).toContain("enrich_events.py");
+
+    const [killed] = childrenOf(server.pid);
+    process.kill(killed, "SIGKILL");
+    expect((await logged).message).toContain("the scan of the workspace");
+    expect(await scan()).toEqual(first);
+
+    const [scanner] = childrenOf(server.pid);
+    expect(isRunning(scanner)).toBe(true);
+    server.kill("SIGKILL");
+    await vi.waitFor(() => expect(isRunning(scanner)).toBe(false), { timeout: 20_000 });
+  },
+);

@@ -10,11 +10,14 @@ async function runServer(args: string[]): Promise<undefined> {
     stdio: { type: "boolean" },
     "node-ipc": { type: "boolean" },
     clientProcessId: { type: "string" },
+    // Only the server itself passes this.
+    ...(process.send && { scanner: { type: "boolean" } }),
   });
-  if (!values.stdio && !values["node-ipc"]) throw new Failure("lsp needs --stdio.");
+  if (!values.stdio && !values["node-ipc"] && !values.scanner) throw new Failure("lsp needs --stdio.");
   // Left alone, V8 lets the analyses that edits have outdated pile up to four times what is still in use.
   setFlagsFromString("--heap-growing-percent=50");
-  (await import("../lsp/server")).startServer();
+  if (values.scanner) (await import("../lsp/scan/scanner-process")).runScanner();
+  else (await import("../lsp/server")).startServer();
 }
 
 /** Each is loaded on use, so that a command starts without the others' code. */

@@ -4,6 +4,8 @@ import { readFromDisk } from "../workspace/disk";
 import { DiskWatch } from "./disk-watch";
 import type { OpenFiles } from "./open-files";
 
+export type UnsavedTexts = Pick<OpenFiles, "style" | "has" | "source">;
+
 /** Gives the service the editor's unsaved text where there is one, else the file on disk, which it then watches. */
 export class EditorHost implements Host {
   private readonly disk: DiskWatch;
@@ -11,7 +13,7 @@ export class EditorHost implements Host {
   private readonly asked = new Map<string, Set<string>>();
 
   constructor(
-    private readonly files: OpenFiles,
+    private readonly files: UnsavedTexts,
     onDiskChange: (path: string) => void,
     readonly logFault: (error: unknown, subject: string) => void,
   ) {

@@ -3,6 +3,7 @@ import { URI } from "vscode-uri";
 
 /** How one kind of system spells files. Editors, imports and watchers may each spell the same file differently. */
 export interface PathStyle {
+  readonly platform: NodeJS.Platform;
   fromUri(uri: string): string;
   toUri(path: string): string;
   /** Equal for all spellings of one file. */
@@ -12,12 +13,14 @@ export interface PathStyle {
 const folded = (path: string): string => path.normalize("NFC").toLowerCase();
 
 const LINUX: PathStyle = {
+  platform: "linux",
   fromUri: (uri) => posix.resolve(URI.parse(uri).path),
   toUri: (path) => URI.from({ scheme: "file", path }).toString(),
   key: (path) => path,
 };
 
 const WINDOWS: PathStyle = {
+  platform: "win32",
   fromUri(uri) {
     const { authority, path } = URI.parse(uri);
     const local = path.replace(/^\/([a-z]):/i, (_, drive: string) => `${drive.toLowerCase()}:`);
@@ -29,5 +32,5 @@ const WINDOWS: PathStyle = {
 
 export function pathStyle(platform: NodeJS.Platform = process.platform): PathStyle {
   if (platform === "win32") return WINDOWS;
-  return platform === "darwin" ? { ...LINUX, key: folded } : LINUX;
+  return platform === "darwin" ? { ...LINUX, platform, key: folded } : LINUX;
 }

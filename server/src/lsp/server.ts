@@ -10,6 +10,7 @@ import { Service } from "../service/service";
 import { Callers } from "./callers";
 import { CAPABILITIES } from "./capabilities";
 import { EditorHost } from "./editor-host";
+import { faultLogger, messageOf } from "./faults";
 import { FEATURES } from "./features";
 import { explain } from "./features/margins";
 import { OpenFiles } from "./open-files";
@@ -17,10 +18,9 @@ import { pathStyle } from "./paths";
 import { ANALYSED, type InitializationOptions } from "./protocol";
 import { Publisher } from "./publisher";
 import { answerRequests } from "./requests";
-import { Scan } from "./scan";
+import { Scan } from "./scan/scan";
+import { forkScanner } from "./scan/scanner-process";
 import { type Client, Workspace } from "./workspace";
-
-const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 /** Asks the editor to fetch hints and lenses again, since they may rest on a file other than their own. */
 function refresh(connection: Connection, { capabilities, commands }: Client): void {
@@ -59,19 +59,17 @@ function greet(connection: Connection, { client, files }: Workspace, onFolders: 
   });
 }
 
-const faultLogger =
-  (connection: Connection) =>
-  (error: unknown, subject: string): void =>
-    connection.console.error(`JoinLens went on past a fault of its own in ${subject}: ${messageOf(error)}`);
-
-export async function serve(connection: Connection, { style = pathStyle(), features = FEATURES } = {}): Promise<void> {
+export async function serve(
+  connection: Connection,
+  { style = pathStyle(), features = FEATURES, startScanner = forkScanner } = {},
+): Promise<void> {
   const logFault = faultLogger(connection);
   const client: Client = { capabilities: {}, commands: [], folders: [], settings: {} };
   const files = new OpenFiles(style, () => client.folders[0] ?? homedir());
   const host = new EditorHost(files, changed, logFault);
   const service = await Service.create(host);
   const idle = (): Promise<void> => publisher.idle();
-  const scan = new Scan({ host, files, idle, folders: () => client.folders });
+  const scan = new Scan({ files, idle, folders: () => client.folders, startScanner, changedOnDisk: changed, logFault });
   const workspace = new Workspace(service, files, client, scan);
   const callers = new Callers(workspace, (helper) => publisher.schedule(helper, "now"));
   const publisher = new Publisher(workspace, {
@@ -84,10 +82,8 @@ export async function serve(connection: Connection, { style = pathStyle(), featu
   });
 
   function changed(path: string, when: "now" | "after-pause" = "after-pause"): void {
-    for (const spelling of host.spellingsOf(path)) {
-      service.changed(spelling);
-      scan.changed(spelling);
-    }
+    for (const spelling of host.spellingsOf(path)) service.changed(spelling);
+    scan.changed(path);
     publisher.schedule(path, when);
   }
 

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import type { ClientCapabilities, Location, WorkspaceEdit } from "vscode-languageserver";
+import { type ClientCapabilities, type Location, Range, type WorkspaceEdit } from "vscode-languageserver";
 import { CONFIG_FILE } from "../config/config";
 import type { Span, TextEdit, TextUnit } from "../documents/mapped-text";
 import type { Linker } from "../present";
@@ -8,7 +8,7 @@ import type { Service } from "../service/service";
 import { noteShownAsText, shownEdit } from "./json-cells";
 import type { OpenFiles, OpenText } from "./open-files";
 import { COMMANDS, type EditorSettings } from "./protocol";
-import type { Scan } from "./scan";
+import type { Scan } from "./scan/scan";
 import { positionAt, rangeOf } from "./spans";
 import { mayBeSpark } from "./spark-signs";
 
@@ -70,8 +70,11 @@ export class Workspace {
   }
 
   locationOf(span: Span): Location {
-    const place = this.canPointInto(span.unit) ? span : { ...span, start: 0, end: 0 };
-    return { uri: this.uriOf(span.unit), range: rangeOf(place) };
+    return this.locationIn(span.unit, rangeOf(span));
+  }
+
+  locationIn(unit: Pick<TextUnit, "path" | "cell">, range: Range): Location {
+    return { uri: this.uriOf(unit), range: this.canPointInto(unit) ? range : Range.create(0, 0, 0, 0) };
   }
 
   /** The address of a command of the editor's, for a link in Markdown. */
@@ -105,7 +108,7 @@ export class Workspace {
   }
 
   /** The cells of a notebook have no address while it is closed. */
-  canPointInto(unit: TextUnit): boolean {
+  canPointInto(unit: Pick<TextUnit, "path" | "cell">): boolean {
     return unit.cell === undefined || this.files.documentOf(unit) !== undefined;
   }
 }

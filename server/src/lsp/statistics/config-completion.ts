@@ -8,7 +8,7 @@ import { visible } from "../../present";
 import type { Feature, Focus } from "../feature";
 import { rangeOf } from "../spans";
 import { isConfig } from "../workspace";
-import { scansUnder } from "./read-tables";
+import { readsUnder } from "./read-tables";
 
 interface Choice {
   readonly name: string;
@@ -18,22 +18,19 @@ interface Choice {
 }
 
 async function tableChoices(focus: Focus): Promise<Choice[]> {
-  const names = (await scansUnder(focus.span.unit.path, focus.workspace)).map(
-    (scan) => scan.reader?.name ?? scan.table,
-  );
-  return names.map((name) => ({ name, kind: CompletionItemKind.Struct, detail: "A table that the code reads" }));
+  const reads = await readsUnder(focus.span.unit.path, focus.workspace);
+  return reads.map(({ name }) => ({ name, kind: CompletionItemKind.Struct, detail: "A table that the code reads" }));
 }
 
 /** The columns that the entry lists, and those that the code reads of its table. */
 async function columnChoices(focus: Focus, [, table = ""]: readonly string[]): Promise<Choice[]> {
-  const isIt = (name: string | undefined): boolean => normalName(name ?? "") === normalName(table);
-  const scans = (await scansUnder(focus.span.unit.path, focus.workspace)).filter(
-    (scan) => isIt(scan.table) || isIt(scan.reader?.name),
+  const isIt = (name: string): boolean => normalName(name) === normalName(table);
+  const reads = (await readsUnder(focus.span.unit.path, focus.workspace)).filter(
+    (read) => isIt(read.table) || isIt(read.name),
   );
   const listed = focus.workspace.service.configFor(focus.span.unit.path)?.contents.tables.find(({ key }) => isIt(key));
-  return [...(listed?.columns ?? []), ...scans.flatMap((scan) => scan.columns)]
-    .filter(({ type }) => type?.kind !== "rest")
-    .map(({ name }) => ({ name, kind: CompletionItemKind.Field }));
+  const names = [...(listed?.columns ?? []).map(({ name }) => name), ...reads.flatMap(({ columns }) => columns)];
+  return names.map((name) => ({ name, kind: CompletionItemKind.Field }));
 }
 
 const fieldChoices = (fields: Fields): Choice[] =>

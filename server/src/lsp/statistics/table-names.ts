@@ -6,8 +6,8 @@ import { markdownCode, markdownWords, visible } from "../../present";
 import type { FileReport } from "../../service/report";
 import type { Feature } from "../feature";
 import { markdownHover } from "../features/join-hover";
+import { scansOf } from "../scan/table-reads";
 import { rangeOf, touches, wholeLines } from "../spans";
-import { scansOf } from "./read-tables";
 
 /** A string's contents, or the table of a `joinlens:` comment. */
 const NAMES = /(?<=["'])[^"']+(?=["'])|(?<=joinlens:\s*[\w.]+\s*=\s*)[^\s{]\S*/g;

@@ -3,10 +3,11 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { PassThrough } from "node:stream";
 import { expect, onTestFinished, vi } from "vitest";
-import { createConnection, createProtocolConnection } from "vscode-languageserver/node";
+import { createConnection, createMessageConnection, createProtocolConnection } from "vscode-languageserver/node";
 import { TextDocument } from "vscode-languageserver-textdocument";
 import { URI } from "vscode-uri";
 import { COMMANDS } from "../protocol";
+import { serveScans } from "../scan/scanner";
 import { serve } from "../server";
 
 export const eventually = <T>(attempt: () => T | Promise<T>) => vi.waitFor(attempt, { timeout: 30_000, interval: 10 });
@@ -22,6 +23,13 @@ export const VS_CODE = {
   initializationOptions: { commands: Object.values(COMMANDS) },
 };
 
+/** In this process, since only the bundle can be started as another. */
+function startScanner() {
+  const [up, down] = [new PassThrough(), new PassThrough()];
+  serveScans(createMessageConnection(up, down));
+  return createMessageConnection(down, up);
+}
+
 /** A server on a real folder with these files, spoken to over LSP. A fault that it logs fails the test, unless taken. */
 export async function session(files: Record<string, string | object>, client = {}, options = {}) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "joinlens lsp-")));
@@ -34,7 +42,7 @@ export async function session(files: Record<string, string | object>, client = {
 
   const [up, down] = [new PassThrough(), new PassThrough()];
   // The server's connection would end the process when its input ends, so the streams are left open.
-  await serve(createConnection(up, down), options);
+  await serve(createConnection(up, down), { startScanner, ...options });
   const connection = createProtocolConnection(down, up);
   const published = [];
   const faults: string[] = [];

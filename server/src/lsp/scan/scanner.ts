@@ -1,0 +1,111 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { CancellationToken, MessageConnection } from "vscode-languageserver/node";
+import type { Source } from "../../documents/document";
+import type { FileReport } from "../../service/report";
+import { Service } from "../../service/service";
+import { EditorHost, type UnsavedTexts } from "../editor-host";
+import { messageOf } from "../faults";
+import { noteShownAsText } from "../json-cells";
+import { type PathStyle, pathStyle } from "../paths";
+import { mayBeSpark } from "../spark-signs";
+import { isConfig } from "../workspace";
+import { listFiles, roughText } from "./listing";
+import { CHANGED, CHANGED_ON_DISK, FAULT, JOINS, START, TABLE_READS } from "./messages";
+import { worstJoins } from "./summaries";
+import { tableReads } from "./table-reads";
+
+/** Analyses every Spark file of the workspace, and keeps the analyses for the next request. */
+class Scanner implements UnsavedTexts {
+  private readonly host: EditorHost;
+  private readonly service: Promise<Service>;
+  /** By the path's key. */
+  private readonly open = new Map<string, { readonly path: string; readonly source: Source }>();
+  private readonly changes = new Set<string>();
+  private readonly signs = new Map<string, boolean>();
+  private listing: Promise<string[]> | undefined;
+
+  constructor(
+    server: MessageConnection,
+    private readonly folders: readonly string[],
+    readonly style: PathStyle,
+  ) {
+    this.host = new EditorHost(
+      this,
+      (path) => {
+        this.changed(path, undefined);
+        void server.sendNotification(CHANGED_ON_DISK, { path });
+      },
+      (error, subject) => void server.sendNotification(FAULT, { message: messageOf(error), subject }),
+    );
+    this.service = Service.create(this.host, { folders });
+  }
+
+  source(path: string): Source | undefined {
+    return this.open.get(this.style.key(path))?.source;
+  }
+
+  has(path: string): boolean {
+    return this.open.has(this.style.key(path));
+  }
+
+  changed(path: string, source: Source | undefined): void {
+    if (source) this.open.set(this.style.key(path), { path, source });
+    else this.open.delete(this.style.key(path));
+    for (const spelling of this.host.spellingsOf(path)) {
+      this.changes.add(spelling);
+      this.signs.delete(spelling);
+    }
+  }
+
+  async reports(relist: boolean, token: CancellationToken): Promise<{ reports: FileReport[]; listed: number } | null> {
+    const service = await this.service;
+    this.catchUp(service);
+    if (relist || !this.listing) this.listing = listFiles(this.folders, service, nextTurn);
+    const listed = await this.listing;
+    const paths = [...new Set([...[...this.open.values()].map(({ path }) => path), ...listed])];
+    const reports = new Map<string, FileReport>();
+    // The second round adds to each helper what the files after it found there.
+    for (const path of [...paths, ...paths]) {
+      await nextTurn();
+      if (token.isCancellationRequested) return null;
+      this.catchUp(service);
+      if (this.isSpark(path, service)) reports.set(path, service.report(path));
+    }
+    for (const { path, document } of reports.values()) if (document && this.has(path)) noteShownAsText(document);
+    return { reports: [...reports.values()], listed: listed.length };
+  }
+
+  private catchUp(service: Service): void {
+    for (const path of this.changes) {
+      if (this.has(path)) service.changed(path);
+      else service.forget(path);
+    }
+    this.changes.clear();
+  }
+
+  private isSpark(path: string, service: Service): boolean {
+    if (isConfig(path)) return false;
+    // Beneath a config, even a file with no sign may give a helper its tables.
+    if (service.configFor(path)) return true;
+    const sign = this.signs.get(path) ?? mayBeSpark(path, "", roughText(path, this.source(path)), () => false);
+    this.signs.set(path, sign);
+    return sign;
+  }
+}
+
+/** Answers the language server that started this scanner. */
+export function serveScans(server: MessageConnection): void {
+  server.onNotification(START, ({ folders, platform }) => {
+    const scanner = new Scanner(server, folders, pathStyle(platform));
+    server.onNotification(CHANGED, ({ path, source }) => scanner.changed(path, source));
+    server.onRequest(JOINS, async ({ relist }, token) => {
+      const scanned = await scanner.reports(relist, token);
+      return scanned && worstJoins(scanned.reports, scanned.listed);
+    });
+    server.onRequest(TABLE_READS, async ({ relist }, token) => {
+      const scanned = await scanner.reports(relist, token);
+      return scanned && tableReads(scanned.reports);
+    });
+  });
+  server.listen();
+}

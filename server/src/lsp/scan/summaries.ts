@@ -1,0 +1,47 @@
+import { positionOf } from "../../documents/mapping";
+import { briefOf, diagnosticsAt, fileName, joinLabel, phraseLine, visible } from "../../present";
+import { headingOf, largestRows, verdictOf } from "../../present/verdict";
+import type { FileReport, JoinReport } from "../../service/report";
+import { GRADES, joinGrade } from "../grade";
+import { rangeOf } from "../spans";
+import { MAX_LISTED_FILES } from "./listing";
+import type { ScannedJoin, ScannedJoins } from "./messages";
+
+const MAX_LISTED_JOINS = 1_000;
+
+function summaryOf(join: JoinReport, report: FileReport): ScannedJoin {
+  const { span, plans } = join;
+  const { path, cell } = span.unit;
+  const [{ prediction, analysis }] = plans;
+  const lines = [
+    `${phraseLine(headingOf(prediction), analysis.sites, span.unit)} ${verdictOf(prediction)}`,
+    ...diagnosticsAt(join, report).map((each) => phraseLine(each.finding.message, each.analysis.sites, span.unit)),
+  ];
+  const inCell = cell === undefined ? "" : `cell ${cell}:`;
+  return {
+    unit: { path, cell },
+    range: rangeOf(span),
+    label: joinLabel(prediction),
+    place: `${visible(fileName(path))}:${inCell}${positionOf(span.unit, span.start).line}`,
+    brief: briefOf(prediction) ?? "unknown",
+    detail: lines.join("\n"),
+    grade: joinGrade(join, report),
+  };
+}
+
+const largestTask = ({ plans }: JoinReport): number => largestRows(plans[0].prediction) ?? 0;
+
+/** `listed` is how many files the search found. */
+export function worstJoins(reports: readonly FileReport[], listed: number): ScannedJoins {
+  const joins = reports
+    .flatMap((report) => report.joins.map((join) => ({ join, report, rank: GRADES.indexOf(joinGrade(join, report)) })))
+    .sort((a, b) => a.rank - b.rank || largestTask(b.join) - largestTask(a.join));
+  const notes = [
+    joins.length > MAX_LISTED_JOINS && `These are the worst ${MAX_LISTED_JOINS} of ${joins.length} joins.`,
+    listed >= MAX_LISTED_FILES && `Only the first ${MAX_LISTED_FILES} files were searched.`,
+  ];
+  return {
+    joins: joins.slice(0, MAX_LISTED_JOINS).map(({ join, report }) => summaryOf(join, report)),
+    note: notes.filter(Boolean).join(" ") || null,
+  };
+}
