@@ -15,7 +15,7 @@ async function runServer(args: string[]): Promise<undefined> {
   });
   if (!values.stdio && !values["node-ipc"] && !values.scanner) throw new Failure("lsp needs --stdio.");
   // Left alone, V8 lets the analyses that edits have outdated pile up to four times what is still in use.
-  setFlagsFromString("--heap-growing-percent=50");
+  setFlagsFromString("--heap-growing-percent=80");
   if (values.scanner) (await import("../lsp/scan/scanner-process")).runScanner();
   else (await import("../lsp/server")).startServer();
 }

@@ -1,4 +1,5 @@
-import type { Encoder, MappedText, Segment, TextUnit } from "./mapped-text";
+import type { Encoder, MappedText, Segment, Span, TextUnit } from "./mapped-text";
+import { mappedSpan } from "./mapping";
 
 /** The part of one line that is code: no line break, and no prefix such as `# MAGIC `. */
 export interface Line {
@@ -59,10 +60,21 @@ export interface Mask {
   readonly text: string;
 }
 
+/** The span of lines that are code just as they stand in their unit. */
+function verbatimSpan({ unit, lines, prefix }: Excerpt): Span | undefined {
+  const [first, last] = [lines[0], lines.at(-1)];
+  if (!first || !last || prefix !== "" || first.start === endOf(last)) return undefined;
+  const follows = (line: Line, index: number): boolean =>
+    index === 0 || (line.start === endOf(lines[index - 1] as Line) + 1 && unit.text[line.start - 1] === "\n");
+  return lines.every(follows) ? { unit, start: first.start, end: endOf(last) } : undefined;
+}
+
 /** The excerpt as code, with `\n` for each line break. */
 export function codeOf(excerpt: Excerpt, masks: ReadonlyMap<Line, Mask> = new Map()): MappedText {
   const { unit, lines, prefix } = excerpt;
   const encode = encoderOf(excerpt);
+  const verbatim = masks.size === 0 && verbatimSpan(excerpt);
+  if (verbatim) return mappedSpan(verbatim, encode);
   const onOneLine: Encoder = (code) => (code.includes("\n") ? undefined : code);
   const segments: Segment[] = [];
   let text = "";

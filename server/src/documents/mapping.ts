@@ -21,7 +21,7 @@ const isExact = ({ start, end, source }: Segment): boolean =>
   source !== undefined && source.end - source.start === end - start;
 
 /** The index of the last item that `before` holds for, in a list where those come first. */
-export function lastIndex<T>(items: readonly T[], before: (item: T) => boolean): number {
+export function lastIndex<T>(items: ArrayLike<T>, before: (item: T) => boolean): number {
   let low = 0;
   let high = items.length;
   while (low < high) {
@@ -128,10 +128,10 @@ export function editOf(mapped: MappedText, start: number, end: number, code: str
 const lineStarts = new WeakMap<TextUnit, readonly number[]>();
 
 function lineStartsOf(unit: TextUnit): readonly number[] {
-  const starts = lineStarts.get(unit) ?? [
-    0,
-    ...Array.from(unit.text.matchAll(/\r\n?|\n/g), (match) => match.index + match[0].length),
-  ];
+  const known = lineStarts.get(unit);
+  if (known) return known;
+  const starts = [0];
+  for (const ending = /\r\n?|\n/g; ending.test(unit.text); ) starts.push(ending.lastIndex);
   lineStarts.set(unit, starts);
   return starts;
 }

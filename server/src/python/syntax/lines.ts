@@ -134,7 +134,7 @@ class Scanner {
   }
 
   private string(at: number, mark: string): number | undefined {
-    const triple = mark.repeat(3);
+    const triple = mark === '"' ? '"""' : "'''";
     if (!this.text.startsWith(triple, at)) return stringEnd(this.text, mark, at + 1);
     const end = stringEnd(this.text, triple, at + 3);
     if (end === undefined) this.strayTripleQuote = true;
