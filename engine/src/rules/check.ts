@@ -1,36 +1,19 @@
 import type { Catalog } from "../catalog";
 import type { JoinPrediction } from "../execution";
 import type { Origin } from "../reasons";
-import { type Cure, helpfulCure, isCure, type Refusal } from "../remedies";
+import { type Cure, helpfulCure, type Refusal } from "../remedies";
 import { type Finding, type RuleId, SEVERITIES } from "./finding";
 import { oneForEachChain } from "./join-chain";
+import { lazyCures } from "./lazy-cures";
 import { QuietJoins } from "./quiet-joins";
 import { ONE_CAUSE_RULES, RULES } from "./registry";
 import type { Report, Rule, RuleContext } from "./rule";
 
-type Cures = ReturnType<Finding["cures"]>;
-
-/** One of each fix, in the order given. A fix that is offered is not also refused. */
-function lazily(results: () => readonly (Cure | Refusal)[]): () => Cures {
-  let cures: Cures | undefined;
-  const gather = (): Cures => {
-    const all = results();
-    const offered = all
-      .filter(isCure)
-      .filter((cure, index, others) => others.findIndex(({ remedy }) => remedy.fix === cure.remedy.fix) === index);
-    const refused = new Map(all.flatMap((result) => (isCure(result) ? [] : [[result.fix, result] as const])).reverse());
-    for (const { remedy } of offered) refused.delete(remedy.fix);
-    return { offered, refused: [...refused.values()].reverse() };
-  };
-  return () => {
-    cures ??= gather();
-    return cures;
-  };
-}
-
 function findingOf(rule: Rule, report: Report, catalog: Catalog): Finding {
   const { prediction, severity = rule.severity, message, related = [], weight = 0, missing } = report;
-  const helpful = () => (prediction ? rule.fixes.map((id) => helpfulCure(id, prediction, catalog)) : []);
+  function* helpful(): Generator<Cure | Refusal> {
+    if (prediction) for (const id of rule.fixes) yield helpfulCure(id, prediction, catalog);
+  }
   const origin = report.origin ?? (prediction?.origin as Origin);
   return {
     rule: rule.id,
@@ -41,7 +24,7 @@ function findingOf(rule: Rule, report: Report, catalog: Catalog): Finding {
     weight,
     prediction,
     missing,
-    cures: lazily(report.cures ?? helpful),
+    ...lazyCures(report.cures ?? helpful),
   };
 }
 
@@ -61,9 +44,13 @@ function oneForEachCause(findings: readonly Finding[]): Finding[] {
     const [first] = rivals.sort((a, b) => isGrave(b) - isGrave(a) || rank(a.rule) - rank(b.rule)) as [Finding];
     // While a join gives the wrong rows, a faster way to get them is no cure.
     const merged = first.rule === "broken-salt" ? [first] : rivals;
-    const all = () =>
-      merged.flatMap((finding): (Cure | Refusal)[] => [...finding.cures().offered, ...finding.cures().refused]);
-    return merged.length === 1 ? first : { ...first, cures: lazily(all) };
+    function* all(): Generator<Cure | Refusal> {
+      for (const finding of merged) {
+        yield* finding.offers();
+        yield* finding.cures().refused;
+      }
+    }
+    return merged.length === 1 ? first : { ...first, ...lazyCures(all) };
   });
   return [...firsts, ...independent];
 }

@@ -48,4 +48,6 @@ export interface Finding {
   readonly missing?: readonly Missing[];
   /** Simulates on first use. The cures that help, best first, and why the rule's other fixes are not offered. */
   cures(): { readonly offered: readonly Cure[]; readonly refused: readonly Refusal[] };
+  /** The offered cures, each simulated only when it is reached. */
+  offers(): Iterable<Cure>;
 }

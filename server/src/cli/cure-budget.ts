@@ -31,6 +31,6 @@ export function withinBudget(source: FixSource, reports: readonly FileReport[]):
   const cut = new Set(reports.flatMap(({ diagnostics }) => diagnostics.toSorted(byGravity)).filter(isCut));
   return {
     covers: (diagnostic) => !cut.has(diagnostic),
-    fixesFor: (diagnostic) => (cut.has(diagnostic) ? { offered: [], refused: [] } : source.fixesFor(diagnostic)),
+    offersFor: (diagnostic) => (cut.has(diagnostic) ? [] : source.offersFor(diagnostic)),
   };
 }

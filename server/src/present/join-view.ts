@@ -2,7 +2,7 @@ import type { JoinPrediction } from "@joinlens/engine/execution";
 import { type Phrase, phrase } from "@joinlens/engine/reasons";
 import type { FixId } from "@joinlens/engine/remedies";
 import { SEVERITIES } from "@joinlens/engine/rules";
-import type { Diagnostic, FileReport, Fix, Fixes, JoinReport } from "../service/report";
+import type { Diagnostic, FileReport, Fix, JoinReport } from "../service/report";
 import { inSameUnit } from "../sites/sites";
 import { type Bar, histogramOf } from "./histogram";
 import { type SideRow, sideRows } from "./sides";
@@ -44,7 +44,7 @@ export interface JoinView extends PredictionView {
 
 /** The part of the service that writes cures. Only those that can be written are shown. */
 export interface FixSource {
-  fixesFor(diagnostic: Diagnostic): Fixes;
+  offersFor(diagnostic: Diagnostic): Iterable<Fix>;
 }
 
 /** The gravest first. */
@@ -110,13 +110,21 @@ function notesOf({ span, plans }: JoinReport): Text[] {
   ];
 }
 
-export function joinView(join: JoinReport, report: FileReport, fixes: FixSource): JoinView {
+function curesOf(diagnostics: readonly Diagnostic[], fixes: FixSource, most: number): CureView[] {
+  const byTitle = new Map<string, CureView>();
+  for (const diagnostic of diagnostics) {
+    for (const fix of fixes.offersFor(diagnostic)) {
+      const cure = cureView(fix, resolver(diagnostic.analysis.sites, diagnostic.span.unit));
+      if (byTitle.set(plain(cure.title), cure).size === most) return [...byTitle.values()];
+    }
+  }
+  return [...byTitle.values()];
+}
+
+/** Each cure takes a simulation or more, so a view with room for few says so. */
+export function joinView(join: JoinReport, report: FileReport, fixes: FixSource, maxCures = Infinity): JoinView {
   const [{ prediction, analysis }] = join.plans;
   const diagnostics = diagnosticsAt(join, report);
-  const cures = diagnostics.flatMap((diagnostic) => {
-    const resolve = resolver(diagnostic.analysis.sites, join.span.unit);
-    return fixes.fixesFor(diagnostic).offered.map((fix) => cureView(fix, resolve));
-  });
   const view = predictionView(prediction, resolver(analysis.sites, join.span.unit));
   const health = healthOf(prediction, diagnostics);
   return {
@@ -124,7 +132,7 @@ export function joinView(join: JoinReport, report: FileReport, fixes: FixSource)
     health,
     // Of a healthy join with even tasks, the verdict says it all.
     histogram: health === "healthy" && !view.histogram.some((bar) => bar.standsOut) ? [] : view.histogram,
-    cures: [...new Map(cures.map((cure) => [plain(cure.title), cure])).values()],
+    cures: curesOf(diagnostics, fixes, maxCures),
     notes: notesOf(join),
   };
 }

@@ -4,9 +4,6 @@ import { type CureView, type JoinView, showsSides } from "./join-view";
 import { SIDE_HEADINGS, type SideRow, sideCells } from "./sides";
 import { joined, type Text } from "./text";
 
-/** A hover has little room. The quick fixes and the inspector list them all. */
-const MAX_CURES = 3;
-
 /** The address of a place in the user's code. */
 export type Linker = (span: Span) => string;
 
@@ -75,7 +72,7 @@ export function joinMarkdown(view: JoinView, link: Linker): string {
       .join("  \n"),
     view.histogram.length > 0 ? codeBlock(histogramLines(view.histogram)) : "",
     showsSides(view) ? sidesTable(view.sides) : "",
-    view.cures.slice(0, MAX_CURES).map(cure).join("\n"),
+    view.cures.map(cure).join("\n"),
     view.notes.map(text).join("  \n"),
     labelled("Waits on", view.waitsOn),
     labelled("Assumed:", view.assumptions),

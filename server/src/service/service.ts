@@ -104,6 +104,15 @@ export class Service {
     return writeFixes([...offered, ...refused], diagnostic.analysis, this.joinOf(diagnostic));
   }
 
+  /** The offered ones of them, best first, each worked out only when it is reached. */
+  *offersFor(diagnostic: Diagnostic): Generator<Fix> {
+    const join = this.joinOf(diagnostic);
+    for (const cure of diagnostic.finding.offers()) {
+      const fix = writeFix(cure, diagnostic.analysis, join);
+      if ("edits" in fix) yield fix;
+    }
+  }
+
   /** The fixes that would help this join, best first, whether or not a rule asks for them. */
   helpfulFixes(join: JoinReport): readonly Fix[] {
     const [{ prediction, analysis }] = join.plans;

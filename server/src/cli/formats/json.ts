@@ -78,7 +78,7 @@ function diagnosticJson(diagnostic: Diagnostic, fixes: BudgetedFixes): object {
     endLine: end.line,
     endColumn: end.column,
     message: line(finding.message),
-    fixes: [...new Set(fixes.fixesFor(diagnostic).offered.map((fix) => fix.id))],
+    fixes: [...new Set(Array.from(fixes.offersFor(diagnostic), (fix) => fix.id))],
     fixesSimulated: fixes.covers(diagnostic),
     related: finding.related.map(({ origin, message }) => ({
       ...placeOf(analysis.sites.get(origin).span),
