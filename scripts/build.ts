@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { copyFileSync, cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, join } from "node:path";
 import { type BuildOptions, build } from "esbuild";
@@ -15,6 +15,12 @@ const WASM = ["web-tree-sitter/web-tree-sitter.wasm", "tree-sitter-python/tree-s
 
 const bundled = { absWorkingDir: root, bundle: true, metafile: true, logLevel: "warning" } satisfies BuildOptions;
 const forNode = { ...bundled, platform: "node", target: "node20" } satisfies BuildOptions;
+
+/** esbuild leaves tagged templates and patterns as they are, and one wide character doubles the memory of the whole source. */
+function escapeWideCharacters(path: string): void {
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  writeFileSync(path, readFileSync(path, "utf8").replace(/[\u0080-\uffff]/g, escaped));
+}
 
 /** V8 saves only the functions that have run, so the cache is taken after a check of the examples. */
 function writeCodeCache(): void {
@@ -60,6 +66,7 @@ async function main(): Promise<void> {
   ]);
   const inputs = bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs).map((input) => join(root, input)));
   writeFileSync(join(dist, "THIRD-PARTY-NOTICES.txt"), notices([...inputs, ...WASM]));
+  escapeWideCharacters(join(dist, "main.js"));
   writeCodeCache();
 }
 
