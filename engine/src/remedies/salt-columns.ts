@@ -5,7 +5,7 @@ import { type TableColumn, tableColumn } from "./join-keys";
 /** A column with fewer values would leave some salts far fuller than others. */
 const MIN_VALUES = 10_000;
 
-export function isHashable(type: DataType): boolean {
+function isHashable(type: DataType): boolean {
   if (type.kind === "array") return isHashable(type.element);
   if (type.kind === "struct") return type.fields.every((field) => isHashable(field.type));
   return isKnown(type) && type.kind !== "map" && type.kind !== "variant";

@@ -12,10 +12,10 @@ import { parseSimpleYaml } from "./simple-yaml";
 import { type AliasUse, type Entry, emptyAt, isNull, type Range, YamlError, type YamlNode } from "./yaml-node";
 
 /** The values that aliases may add to a file, beyond those that are written out. */
-export const MAX_ALIASED_VALUES = 500_000;
-export const MAX_YAML_DEPTH = 50;
+const MAX_ALIASED_VALUES = 500_000;
+const MAX_YAML_DEPTH = 50;
 /** In characters: some 50,000 measured columns. */
-export const MAX_YAML_LENGTH = 2_000_000;
+const MAX_YAML_LENGTH = 2_000_000;
 
 const QUOTED_OR_NO_BREAK_SPACE = /"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|(\u00A0)/g;
 

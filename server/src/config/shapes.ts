@@ -70,7 +70,7 @@ export function value<Value>(
 /** Field names count in any letter case, and with `_` or `-` between their words. */
 export const foldName = (name: string): string => name.toLowerCase().replace(/[-_ ]/g, "");
 
-export const fieldNamed = (fields: Fields, written: string): string | undefined =>
+const fieldNamed = (fields: Fields, written: string): string | undefined =>
   Object.hasOwn(fields, written) ? written : Object.keys(fields).find((name) => foldName(name) === foldName(written));
 
 /** Keys that are equal after this name the same entry of such a record or map. */

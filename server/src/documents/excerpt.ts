@@ -25,7 +25,7 @@ export const lineFrom = (line: Line, column: number): Line => ({
 
 export const lineEnding = (text: string): string => /\r\n?|\n/.exec(text)?.[0] ?? "\n";
 
-export function linesOf(text: string): Line[] {
+function linesOf(text: string): Line[] {
   let start = 0;
   return text.split(/\r\n?|\n/).map((content) => {
     const line = { start, text: content };

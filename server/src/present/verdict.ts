@@ -43,7 +43,7 @@ export function timesMedian({ largest, median }: Tasks): number | undefined {
 }
 
 /** "110M rows (~7 GB)". */
-export function taskSize({ rows, bytes }: Task): string {
+function taskSize({ rows, bytes }: Task): string {
   if (!rows.known) return "an unknown number of rows";
   return formatRows(rows.likely) + (bytes.known ? ` (~${formatBytes(bytes.likely)})` : "");
 }

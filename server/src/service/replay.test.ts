@@ -88,3 +88,16 @@ test("code that reads globals() sees a name that an edit adds", async () => {
   const after = `SIDE = "c"\n${job}`;
   expect(said(await edited(job, after))).toEqual(said(await workspace({ "job.py": after, "joinlens.yaml": CONFIG })));
 });
+
+test("a query that two calls run keeps its fixes after an edit elsewhere", async () => {
+  const job = `import pyspark
+spark = pyspark.sql.SparkSession.builder.getOrCreate()
+def totals():
+    return spark.sql("SELECT a.k, count(*) FROM a JOIN b ON a.k = b.k GROUP BY a.k")
+totals().show()
+totals().collect()
+`;
+  const files = await edited(job, `${job}# done\n`);
+  expect(replayedJoins(files)).toEqual([true]);
+  expect(files.fix("job.py", "salt")).toMatchObject({ text: expect.stringContaining("_join_salt") });
+});

@@ -21,7 +21,7 @@ export const MAX_CELLS = 1024;
 /** Even values whose counts differ by more than this stay in cells of their own. */
 const ALIKE = 8;
 
-export const NO_COLUMNS: Group = { columns: [], cells: [{ share: 1, values: [] }] };
+const NO_COLUMNS: Group = { columns: [], cells: [{ share: 1, values: [] }] };
 
 export const shareOf = (cells: readonly Cell[]): number => total(cells, (cell) => cell.share);
 

@@ -2,7 +2,7 @@ import type { Attribute, DataType, Named } from "../../plan";
 import type { Missing, Phrase } from "../../reasons";
 import { exactRatio, type Fraction, merged, type Ratio } from "./bytes";
 
-export const ROW_OVERHEAD = 8;
+const ROW_OVERHEAD = 8;
 
 const WIDTHS: Partial<Record<DataType["kind"], number>> = {
   boolean: 1,

@@ -17,7 +17,7 @@ import { comparisonType, type Dialect, decimalShape } from "./coercion";
 const MIN_ADJUSTED_SCALE = 6;
 
 /** Past 38 digits Spark gives up digits of the fraction, but keeps six of them. */
-export function boundedDecimal(precision: number, scale: number): DataType {
+function boundedDecimal(precision: number, scale: number): DataType {
   if (precision <= MAX_DECIMAL_PRECISION) return decimal(precision, scale);
   const kept = Math.max(MAX_DECIMAL_PRECISION - (precision - scale), Math.min(scale, MIN_ADJUSTED_SCALE));
   return decimal(MAX_DECIMAL_PRECISION, kept);

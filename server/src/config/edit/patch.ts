@@ -40,7 +40,7 @@ export function map(pairs: Pairs | Readonly<Record<string, YamlNode | undefined>
   );
 }
 
-export const formUnder = (form: Form | undefined, key: string): Form | undefined => fieldUnder(form, key)?.shape?.form;
+const formUnder = (form: Form | undefined, key: string): Form | undefined => fieldUnder(form, key)?.shape?.form;
 
 /** A node's entries by folded key. The first of a name counts, and a short form stands for its field. */
 export function entriesOf(node: YamlNode | undefined, form: Form | undefined): Map<string, Entry> {

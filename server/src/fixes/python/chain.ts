@@ -23,7 +23,7 @@ export const unwrapped = (node: Expression): Expression =>
 export const isPlain = (node: Expression): boolean =>
   node.kind === "name" || (node.kind === "attribute" && isPlain(node.object));
 
-export function dotOf({ source }: Draft, { callee }: MethodCall): number {
+function dotOf({ source }: Draft, { callee }: MethodCall): number {
   return callee.object.end + gapBetween(source, callee.object.end, callee.name.start).indexOf(".");
 }
 

@@ -46,7 +46,7 @@ export function aliasOf(call: JoinCall, side: Side, { qualifier }: VisibleColumn
 }
 
 /** The two things that `a == b` or `a.eqNullSafe(b)` compares. */
-export function comparedIn(node: Expression): [Expression, Expression] | undefined {
+function comparedIn(node: Expression): [Expression, Expression] | undefined {
   const inner = unwrapped(node);
   if (inner.kind === "binary" && inner.operator === "==") return [inner.left, inner.right];
   const [other] = isMethodCall(inner) && inner.callee.name.id === "eqNullSafe" ? inner.args : [];

@@ -21,7 +21,7 @@ const STATEMENTS_THAT_TAKE_A_PRELUDE: ReadonlySet<Node["kind"]> = new Set([
 ]);
 
 /** The innermost statement around the call that lines can be put above: not an `elif`, nor one after `:` or `;`. */
-export function statementToPrecede({ ancestors, cell }: Surroundings): Statement {
+function statementToPrecede({ ancestors, cell }: Surroundings): Statement {
   const statements = ancestors.filter((node): node is Statement => STATEMENTS_THAT_TAKE_A_PRELUDE.has(node.kind));
   const { text } = cell.code;
   const standsAlone = (statement: Statement): boolean =>

@@ -38,13 +38,13 @@ function explained({ node, statement }: SqlSite, remedy: Remedy): number {
   return node && "start" in node ? node.start : statement.start;
 }
 
-function write(remedy: Remedy, site: Site, context: FixContext): readonly TextEdit[] {
+function write(remedy: Remedy, site: Site, context: FixContext, sideNames = site.sideNames): readonly TextEdit[] {
   const { sites } = context;
   const drafts = [draftAt(site)];
   const [draft] = drafts as [Draft];
   const another = (origin: Origin): Draft => drafts[drafts.push(draftAt(sites.get(origin))) - 1] as Draft;
   const explain = (target: Draft, at = explained(target.site, remedy)): void =>
-    target.explain(at, whyOf(remedy, site.sideNames));
+    target.explain(at, whyOf(remedy, sideNames));
 
   switch (remedy.fix) {
     case "broadcast":
@@ -110,7 +110,7 @@ const spelling = (edits: readonly TextEdit[]): string =>
 function checkOtherRuns(remedy: Remedy, site: Site, context: FixContext, edits: readonly TextEdit[]): void {
   if (!("join" in remedy) || "replaces" in remedy || "definitions" in remedy) return;
   for (const run of (context.runs ?? []).filter((other) => other.site !== site)) {
-    const other = write({ ...remedy, join: run.join }, { ...run.site, sideNames: site.sideNames }, context);
+    const other = write({ ...remedy, join: run.join }, run.site, context, site.sideNames);
     if (spelling(other) !== spelling(edits))
       refuse(phrase`This SQL runs in several forms, which need different edits.`);
   }

@@ -16,7 +16,7 @@ export function conditionsAt({ node, block }: SqlSite): Expression[] {
   return [criteria?.kind === "on" ? criteria.condition : [], block?.select.where ?? []].flat();
 }
 
-export function namesColumn(written: Expression | undefined, { name, qualifier }: VisibleColumn): boolean {
+function namesColumn(written: Expression | undefined, { name, qualifier }: VisibleColumn): boolean {
   const expression = written && ungrouped(written);
   if (expression?.kind !== "name" || !sameName(expression.parts.at(-1), name)) return false;
   return expression.parts.length === 1 || qualifier.length === 0 || sameName(expression.parts.at(-2), qualifier.at(-1));

@@ -13,7 +13,7 @@ import type { Range, Script, Statement } from "../syntax/nodes";
  * In one statement: its operands, and the columns of its tables and `SELECT`s. `BETWEEN`, `CASE x WHEN` and `*` can each
  * multiply them.
  */
-export const MAX_SQL_TERMS = 1_000_000;
+const MAX_SQL_TERMS = 1_000_000;
 
 /** What the unlisted columns of one table count for, going by the memory that they take. */
 const OPEN_SCHEMA_TERMS = 10;

@@ -8,7 +8,7 @@ import { parseOperand } from "./operands";
 import { bracketed, skipUntil } from "./recovery";
 import { parsePrimary } from "./sources";
 
-export const MAX_FROM_PARTS = 1000;
+const MAX_FROM_PARTS = 1000;
 
 const atNextPart = (cursor: Cursor): boolean => cursor.at(",") || atExtension(cursor) || atClause(cursor);
 

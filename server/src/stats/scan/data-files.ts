@@ -2,7 +2,7 @@ import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { RefusedStatistics } from "../measurement";
 
-export const MAX_SCANNED_FILES = 1_000_000;
+const MAX_SCANNED_FILES = 1_000_000;
 
 /** One Parquet file of a table. */
 export interface DataFile {

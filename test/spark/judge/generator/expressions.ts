@@ -26,7 +26,7 @@ export const call = (name: string, type: string, ...args: Code[]): Value => ({
 
 const PYTHON_OPERATORS = { "=": "==", AND: "&", OR: "|" };
 
-export const infix = (left: Code, operator: string, right: Code, type = "boolean"): Value => ({
+const infix = (left: Code, operator: string, right: Code, type = "boolean"): Value => ({
   python:
     operator === "<=>"
       ? `${left.python}.eqNullSafe(${right.python})`
