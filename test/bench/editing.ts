@@ -9,9 +9,10 @@ import { usualJob } from "./usual-job";
 
 const REQUESTS = 200;
 const EDITS_DURING_SCAN = 100;
+const EDITS_INSIDE_MAIN = 1000;
 
-/** The language server as an editor runs it, with the usual job open. */
-async function openJob(folder: string) {
+/** The language server as an editor runs it, with a job open. */
+async function openJob(folder: string, text = usualJob().script) {
   const server = spawn(process.execPath, [CLI, "lsp", "--stdio"], { stdio: ["pipe", "pipe", "inherit"] });
   const connection = createMessageConnection(server.stdout, server.stdin);
   const uri = pathToFileURL(join(folder, "job.py")).href;
@@ -30,8 +31,9 @@ async function openJob(folder: string) {
   const rootUri = pathToFileURL(folder).href;
   await connection.sendRequest("initialize", { rootUri, capabilities: {}, initializationOptions: { debounceMs: 0 } });
   await connection.sendNotification("initialized", {});
-  const textDocument = { uri, languageId: "python", version, text: usualJob().script };
+  const textDocument = { uri, languageId: "python", version, text };
   return {
+    lines: text.split("\n"),
     diagnostics: await published("textDocument/didOpen", { textDocument }),
     request: (method: string, params: object) => connection.sendRequest(method, { textDocument: { uri }, ...params }),
     edit: (change: object) =>
@@ -51,7 +53,7 @@ async function elapsed(work: () => Promise<unknown>): Promise<number> {
 
 /** Types a character at places all over the file, and deletes it again. Many of them break their statement. */
 async function type(session: Session, edits: number, from = 0): Promise<number[]> {
-  const lines = usualJob().script.split("\n");
+  const { lines } = session;
   const times: number[] = [];
   for (let step = from; step < from + edits / 2; step++) {
     const line = (step * 7919) % lines.length;
@@ -102,6 +104,19 @@ export async function editing(scratch: string, edits: number): Promise<Figure[]>
     { name: "Code actions, 95th percentile", value: percentile(actions, 0.95), unit: "ms", target: 100 },
     { name: `Server's memory, most in ${edits} edits`, value: Math.max(...memory), unit: "MB", target: 250 },
     { name: "Server's memory, last fifth against second", value: growth, unit: "×", target: 1.1 },
+  ];
+}
+
+/** No statement of this form stands alone, so every edit evaluates the whole job. */
+export async function editingInsideMain(scratch: string): Promise<Figure[]> {
+  const job = usualJob();
+  const text = `${job.script.replace(/^report_0/m, "def main():\n$&").replace(/^report_/gm, "    $&")}main()\n`;
+  const session = await openJob(writeFiles(join(scratch, "main"), jobFiles({ ...job, script: text })), text);
+  const times = await type(session, EDITS_INSIDE_MAIN);
+  session.stop();
+  return [
+    { name: "Edit with every call inside main(), median", value: median(times), unit: "ms" },
+    { name: "Edit with every call inside main(), 95th percentile", value: percentile(times, 0.95), unit: "ms" },
   ];
 }
 
