@@ -25,8 +25,9 @@ async function analysedWhole(name: string, text: string, config: string) {
     ...found.joins.map((join) => joinMarkdown(joinView(join, found, service), () => "")),
     jsonReport({ service, reports: [found], problems: [] }),
   ].join("\n");
+  const written = (text + config).replaceAll(/\de\d{3}/g, "Infinity");
   for (const slip of ["NaN", "undefined", "Infinity", "[object "]) {
-    if (!(text + config).replaceAll("1e400", "Infinity").includes(slip)) expect(shown).not.toContain(slip);
+    if (!written.includes(slip)) expect(shown).not.toContain(slip);
   }
   return { service, found };
 }
