@@ -39,7 +39,7 @@ export function runSql(code: MappedText, context: FrontEndContext, options: SqlO
 /** An expression as `expr`, `selectExpr` and `filter` take it. What cannot be read is an unknown value. */
 export function sqlTerm(code: MappedText, context: FrontEndContext, options: SqlOptions = {}): Term {
   const expression = parsed(code, parseLoneExpression);
-  const statement = { ctes: [], commands: [], damaged: false, start: 0, end: code.text.length };
+  const statement = { ctes: [], commands: [], damaged: false, runsOn: false, start: 0, end: code.text.length };
   const script = { statements: [statement], comments: [], directives: [], templated: true };
   return itemTerm(Scope.of({ code, script, statement, context, options }), expression);
 }

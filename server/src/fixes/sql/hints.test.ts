@@ -91,6 +91,16 @@ describe("settings", () => {
     expect(fixed("select * from {{ ref('a') }}, b", request)).toMatch(/^Refused: .*pre_hook/);
   });
 
+  test.each(["select 1, x", "select 1 from a", "use sales"])(
+    "none is put after `%s`, which lacks its semicolon",
+    (before) => {
+      const request = ({ roots }) => ({ fix: "set-conf", at: roots.at(-1).origin, settings: [{ key, value: "800" }] });
+      const insert = "insert into t select * from a, b";
+      expect(fixed(`${before}\n${insert}`, request)).toMatch(/^Refused: .*semicolon/);
+      expect(withoutComment(fixed(`${before};\n${insert}`, request))).toBe(`${before};\nset ${key} = 800;\n${insert}`);
+    },
+  );
+
   test("a written one is changed in place", () => {
     const request = ({ settings: [{ origin }] }) => ({
       fix: "set-conf",

@@ -15,6 +15,7 @@ export function writeSettings(draft: Draft, { settings }: Remedy & { readonly fi
       refuse(phrase`A dbt model is one query. Set ${code(`${key} = ${value}`)} in its pre_hook.`);
     else if (inString)
       refuse(phrase`A string holds one statement. Set ${code(`${key} = ${value}`)} in the code that runs it.`);
+    else if (statement.runsOn) refuse(phrase`The statement before this one lacks its semicolon.`);
     else draft.insert(statement.start, draft.sql`SET ${key} = ${value};`, draft.lineBreak(statement.start));
   }
 }

@@ -241,6 +241,8 @@ export interface Statement extends Range {
   readonly commands: readonly Command[];
   /** Some of it is half-typed or was not understood. */
   readonly damaged: boolean;
+  /** No semicolon parts it from the text before it, so where it starts is a guess. */
+  readonly runsOn: boolean;
 }
 
 export interface Script {

@@ -83,7 +83,7 @@ function parseLeadingCtes(cursor: Cursor): Statement["ctes"] {
 
 /** Reads one statement. Several may stand between two semicolons, where one is missing. */
 export function parseStatement(cursor: Cursor): Statement {
-  const first = cursor.peek();
+  const [first, runsOn] = [cursor.peek(), cursor.index > 0];
   cursor.damaged = false;
   cursor.strays = [];
   const explained = cursor.accept("EXPLAIN") || cursor.accept("DESCRIBE", "QUERY");
@@ -98,5 +98,5 @@ export function parseStatement(cursor: Cursor): Statement {
     skipUntil(cursor, () => cursor.at("SELECT") || atStatement(cursor));
   }
   const strays = cursor.strays.map((query) => run("none", query));
-  return { ctes, commands: [...commands, ...strays], damaged: cursor.damaged, ...cursor.from(first) };
+  return { ctes, commands: [...commands, ...strays], damaged: cursor.damaged, runsOn, ...cursor.from(first) };
 }
