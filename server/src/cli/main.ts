@@ -1,6 +1,7 @@
 import { setFlagsFromString } from "node:v8";
 import { version } from "../../../package.json";
 import { visible } from "../present/text";
+import { messageOf } from "../service/error-message";
 import { COMMAND_HELP, OVERVIEW } from "./help";
 import { printLines } from "./terminal";
 import { Failure, parseOptions, suggestion } from "./usage";
@@ -54,7 +55,7 @@ async function run([name, ...args]: string[]): Promise<number | undefined> {
 
 function fail(error: unknown): void {
   if (process.env.JOINLENS_DEBUG) console.error(error);
-  const message = error instanceof Error ? error.message : String(error);
+  const message = messageOf(error);
   process.stderr.write(`joinlens: ${error instanceof Failure ? "" : "a fault in JoinLens: "}${visible(message)}\n`);
   process.exitCode = error instanceof Failure ? error.exitCode : 2;
 }

@@ -6,11 +6,11 @@ import {
   ShowMessageNotification,
   type WorkspaceFolder,
 } from "vscode-languageserver/node";
+import { messageOf } from "../service/error-message";
 import { Service } from "../service/service";
 import { Callers } from "./callers";
 import { CAPABILITIES } from "./capabilities";
 import { EditorHost } from "./editor-host";
-import { faultLogger, messageOf } from "./faults";
 import { FEATURES } from "./features";
 import { explain } from "./features/margins";
 import { OpenFiles } from "./open-files";
@@ -58,6 +58,11 @@ function greet(connection: Connection, { client, files }: Workspace, onFolders: 
     refresh(connection, client);
   });
 }
+
+const faultLogger =
+  (connection: Connection) =>
+  (error: unknown, subject: string): void =>
+    connection.console.error(`JoinLens went on past a fault of its own in ${subject}: ${messageOf(error)}`);
 
 export async function serve(
   connection: Connection,

@@ -8,6 +8,7 @@ import { type Document, type Problem, RefusedFile } from "../documents/document"
 import { type PythonFrontEnd, Recordings } from "../python";
 import type { FrontEndContext } from "../sites/front-end";
 import { Sites } from "../sites/sites";
+import { messageOf } from "./error-message";
 import type { Files } from "./files";
 import { type IgnoreComment, readComment } from "./ignore-comments";
 import type { Analysis, Host } from "./report";
@@ -44,7 +45,7 @@ function problemOf(error: unknown, path: string, host: Host): Problem {
     };
   }
   host.logFault(error, path);
-  const cause = error instanceof Error ? error.message : String(error);
+  const cause = messageOf(error);
   return { path, message: `A fault in JoinLens kept part of this file from being analysed: ${cause}`, fatal: true };
 }
 

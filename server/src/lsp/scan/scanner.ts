@@ -1,10 +1,10 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { CancellationToken, MessageConnection } from "vscode-languageserver/node";
 import type { Source } from "../../documents/document";
+import { messageOf } from "../../service/error-message";
 import type { FileReport } from "../../service/report";
 import { Service } from "../../service/service";
 import { EditorHost, type UnsavedTexts } from "../editor-host";
-import { messageOf } from "../faults";
 import { noteShownAsText } from "../json-cells";
 import { type PathStyle, pathStyle } from "../paths";
 import { mayBeSpark } from "../spark-signs";
