@@ -5,7 +5,11 @@ type Cures = ReturnType<Finding["cures"]>;
 
 function* firstOfEachFix(results: Iterable<Cure | Refusal>): Generator<Cure> {
   const seen = new Set<FixId>();
-  for (const result of results) if (isCure(result) && seen.size < seen.add(result.remedy.fix).size) yield result;
+  for (const result of results) {
+    if (!isCure(result) || seen.has(result.remedy.fix)) continue;
+    seen.add(result.remedy.fix);
+    yield result;
+  }
 }
 
 function sorted(results: readonly (Cure | Refusal)[]): Cures {
