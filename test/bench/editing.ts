@@ -1,4 +1,5 @@
 import { execFileSync, spawn } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { createMessageConnection, type Diagnostic, type Position } from "vscode-languageserver/node";
@@ -12,7 +13,7 @@ const EDITS_DURING_SCAN = 100;
 const EDITS_INSIDE_MAIN = 1000;
 
 /** The language server as an editor runs it, with a job open. */
-async function openJob(folder: string, text = usualJob().script) {
+async function openJob(folder: string) {
   const server = spawn(process.execPath, [CLI, "lsp", "--stdio"], { stdio: ["pipe", "pipe", "inherit"] });
   const connection = createMessageConnection(server.stdout, server.stdin);
   const uri = pathToFileURL(join(folder, "job.py")).href;
@@ -31,6 +32,7 @@ async function openJob(folder: string, text = usualJob().script) {
   const rootUri = pathToFileURL(folder).href;
   await connection.sendRequest("initialize", { rootUri, capabilities: {}, initializationOptions: { debounceMs: 0 } });
   await connection.sendNotification("initialized", {});
+  const text = readFileSync(join(folder, "job.py"), "utf8");
   const textDocument = { uri, languageId: "python", version, text };
   return {
     lines: text.split("\n"),
@@ -110,8 +112,8 @@ export async function editing(scratch: string, edits: number): Promise<Figure[]>
 /** No statement of this form stands alone, so every edit evaluates the whole job. */
 export async function editingInsideMain(scratch: string): Promise<Figure[]> {
   const job = usualJob();
-  const text = `${job.script.replace(/^report_0/m, "def main():\n$&").replace(/^report_/gm, "    $&")}main()\n`;
-  const session = await openJob(writeFiles(join(scratch, "main"), jobFiles({ ...job, script: text })), text);
+  const script = `${job.script.replace(/^report_0/m, "def main():\n$&").replace(/^report_/gm, "    $&")}main()\n`;
+  const session = await openJob(writeFiles(join(scratch, "main"), jobFiles({ ...job, script })));
   const times = await type(session, EDITS_INSIDE_MAIN);
   session.stop();
   return [
