@@ -25,7 +25,7 @@ async function analysedWhole(name: string, text: string, config: string) {
     ...found.joins.map((join) => joinMarkdown(joinView(join, found, service), () => "")),
     jsonReport({ service, reports: [found], problems: [] }),
   ].join("\n");
-  const written = (text + config).replaceAll(/\de\d{3}/g, "Infinity");
+  const written = (text + config).replaceAll(/\d+e\d+/g, (literal) => String(Number(literal)));
   for (const slip of ["NaN", "undefined", "Infinity", "[object "]) {
     if (!written.includes(slip)) expect(shown).not.toContain(slip);
   }
