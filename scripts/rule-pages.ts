@@ -69,7 +69,7 @@ partitions that spill at the one with the most bytes. The message names the othe
 
 | Where | Write |
 | --- | --- |
-| One statement | \`# joinlens: ignore[skewed-join] optional reason\` at its end or above it; in SQL after \`--\` |
+| One statement | \`# joinlens: ignore[skewed-join] optional reason\` at its end or above it; in SQL between \`/*\` and \`*/\`, or after \`--\` |
 | One file | \`# joinlens: ignore-file[skewed-join]\` |
 | Everywhere | \`rules: { skewed-join: off }\` in \`joinlens.yaml\`, which also takes \`hint\`, \`info\`, \`warning\` and \`error\` |
 

@@ -80,6 +80,16 @@ export const HIGHLIGHT_CASES: readonly HighlightCase[] = [
   python("a comment inside a query", `spark.sql("""\n-- joinlens: ignore[row-explosion]\nSELECT 1""")`, {
     "row-explosion": "entity.name.tag.rule.joinlens",
   }),
+  python("a block comment inside a query", `spark.sql("""\n/* joinlens: ignore[row-explosion] */\nSELECT 1""")`, {
+    "row-explosion": "entity.name.tag.rule.joinlens",
+    SELECT: KEYWORD,
+  }),
+  {
+    name: "a binding in a block comment",
+    language: "sql",
+    text: "/* joinlens: src = sales.orders*/ SELECT 1",
+    scopes: { "sales.orders": "string.unquoted.table.joinlens", SELECT: "!comment" },
+  },
   {
     name: "hints and comments in a SQL file",
     language: "sql",

@@ -5,14 +5,15 @@ import { applyToText, editOf } from "../documents/mapping";
 import type { Site } from "../sites/sites";
 import type { SqlSite } from "../sql/site";
 import { lineStart } from "./python/lines";
+import { fitsComment, sqlComment } from "./sql/comment";
 
 const VARIABLE = /^(?:self\.)?[\p{L}_][\p{L}\p{N}_]*$/u;
 
 /** The listed table that the variable is named after, else a name to type over. */
-function likelyTable(variable: string, catalog: Catalog): string {
+function likelyTable(variable: string, catalog: Catalog, isSql: boolean): string {
   const name = variable.replace(/^self\./, "").replace(/^_*df_|_s?df$/i, "");
   const key = catalog.findTable(name, undefined)?.key;
-  return key !== undefined && !/[\p{C}\p{Zl}\p{Zp}]/u.test(key) ? key : name;
+  return key !== undefined && (isSql ? fitsComment(key) : !/[\p{C}\p{Zl}\p{Zp}]/u.test(key)) ? key : name;
 }
 
 function inPython(comment: string, statement: Span): TextEdit {
@@ -24,7 +25,7 @@ function inPython(comment: string, statement: Span): TextEdit {
 
 function inSql(comment: string, { code, statement: { start } }: SqlSite): TextEdit | undefined {
   const indent = /[ \t]*$/.exec(code.text.slice(code.text.lastIndexOf("\n", start) + 1, start))?.[0];
-  return editOf(code, start, start, `-- ${comment}\n${indent}`);
+  return editOf(code, start, start, `${sqlComment(comment)}\n${indent}`);
 }
 
 /** The comment that binds a variable or a placeholder, above its statement, and where the table's name then stands. */
@@ -34,10 +35,10 @@ export function writeBindingComment(
   catalog: Catalog,
 ): { edit: TextEdit; table: Span } | undefined {
   if (!VARIABLE.test(variable)) return undefined;
-  const table = likelyTable(variable, catalog);
+  const isSql = site.syntax?.language === "sql";
+  const table = likelyTable(variable, catalog, isSql);
   const comment = `joinlens: ${variable} = ${table}`;
-  const edit =
-    site.syntax?.language === "sql" ? inSql(comment, site.syntax as SqlSite) : inPython(comment, site.statement);
+  const edit = isSql ? inSql(comment, site.syntax as SqlSite) : inPython(comment, site.statement);
   if (!edit) return undefined;
   const unit = { ...edit.unit, text: applyToText(edit.unit.text, [edit]) };
   const start = edit.start + edit.text.indexOf(" = ") + " = ".length;

@@ -4,7 +4,7 @@ import { ignoreFix } from "../service/fixing";
 import { workspace } from "../testing/workspace";
 
 const PY = "# joinlens: ignore[missing-stats]";
-const SQL = "-- joinlens: ignore[missing-stats]";
+const SQL = "/* joinlens: ignore[missing-stats] */";
 const READS = 'a, b, c = spark.table("a"), spark.table("b"), spark.table("c")\n';
 
 /** Each text is as it should be afterwards. The part between « and » is what gets added. */
@@ -26,6 +26,9 @@ test.each([
     "job.py",
     `# Databricks notebook source\n# MAGIC %sql «\n# MAGIC ${SQL}\n# MAGIC »SELECT * FROM a JOIN b USING (k)\n`,
   ],
+  ["job.sql", "SELECT * FROM a\n/* joinlens: ignore[skewed-join«, missing-stats»] */\nJOIN b USING (k)"],
+  ["job.sql", "SELECT * FROM a\n-- joinlens: ignore[skewed-join«, missing-stats»]\nJOIN b USING (k)"],
+  ["job.py", `q = """SELECT * FROM a\nJOIN b USING (k)"""\n«${PY}\n»spark.sql(" ".join(q.split())).show()\n`],
   ["job.sql", `SELECT 1;\n«${SQL}\n»SELECT * FROM a /* two\nlines */ JOIN b USING (k);\n`],
 ])("%s: %j", async (name, marked) => {
   const files = await workspace({ [name]: marked.replace(/«[^»]*»/, "") });

@@ -7,11 +7,12 @@ import { inSameUnit, type Site, type Sites } from "../sites/sites";
 import type { SqlSite } from "../sql/site";
 import { tokenize } from "../sql/syntax/lexer";
 import type { Written } from "./fix-context";
+import { sqlComment } from "./sql/comment";
 
 /** Code in which a comment can be put. */
 interface Host {
   readonly code: MappedText;
-  readonly marker: "#" | "--";
+  readonly comment: (text: string) => string;
   /** The strings and comments, inside which a line does not start afresh. */
   readonly closed: readonly { readonly start: number; readonly end: number }[];
 }
@@ -20,18 +21,18 @@ function hostsOf({ syntax }: Site): Host[] {
   if (syntax?.language === "python") {
     return surroundingsOf(syntax as PythonSite).cells.map(({ code, statements }) => ({
       code,
-      marker: "#",
+      comment: (text) => `# ${text}`,
       closed: descendantsOf(statements).filter(({ kind }) => kind === "literal"),
     }));
   }
   if (!syntax) return [];
   const { code } = syntax as SqlSite;
   const { tokens, comments } = tokenize(code.text);
-  return [{ code, marker: "--", closed: [...tokens, ...comments] }];
+  return [{ code, comment: sqlComment, closed: [...tokens, ...comments] }];
 }
 
 /** A comment on a line of its own, above the line of the file on which `place` starts. */
-function above(place: Span, { code, marker, closed }: Host, rule: string): TextEdit | undefined {
+function above(place: Span, { code, comment, closed }: Host, rule: string): TextEdit | undefined {
   const { line } = positionOf(place.unit, place.start);
   const isOnLine = (span: Span | undefined): span is Span =>
     span !== undefined && inSameUnit(span, place) && positionOf(span.unit, span.start).line === line;
@@ -45,16 +46,16 @@ function above(place: Span, { code, marker, closed }: Host, rule: string): TextE
     return undefined;
 
   // The comment joins one that is there, unless that gives a reason of its own.
-  const listed = /^\s*(?:#|--)\s*joinlens:\s*ignore\[[^\]]*(?=\]\s*$)/.exec(
+  const listed = /^\s*(?:#|--|\/\*)\s*joinlens:\s*ignore\[[^\]]*(?=\]\s*(?:\*\/\s*)?$)/.exec(
     code.text.slice(code.text.lastIndexOf("\n", start.index - 2) + 1, start.index),
   );
   const listEnd = listed && code.text.lastIndexOf("]", start.index);
   if (listEnd) return editOf(code, listEnd, listEnd, `, ${rule}`);
 
-  const comment = `${marker} joinlens: ignore[${rule}]\n${indent}`;
-  const edit = editOf(code, at, at, comment);
+  const written = `${comment(`joinlens: ignore[${rule}]`)}\n${indent}`;
+  const edit = editOf(code, at, at, written);
   const lead = edit && lineText(edit.unit, line).slice(0, positionOf(edit.unit, edit.start).column - 1);
-  if (lead !== undefined && /%sql\s*$/i.test(lead)) return editOf(code, at, at, `\n${comment}`);
+  if (lead !== undefined && /%sql\s*$/i.test(lead)) return editOf(code, at, at, `\n${written}`);
   return lead !== undefined && /^\s*((#|--) MAGIC\s*)?$/.test(lead) ? edit : undefined;
 }
 

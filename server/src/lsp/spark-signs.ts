@@ -10,6 +10,7 @@ const SQL_SIGNS = [
   /\b(LATERAL\s+VIEW|DISTRIBUTE\s+BY|ZORDER\s+BY|TBLPROPERTIES|INSERT\s+OVERWRITE\s+TABLE|CACHE\s+(LAZY\s+)?TABLE)\b/i,
   /\bGLOBAL\s+TEMP(ORARY)?\s+VIEW\b/i,
   /--\s*(Databricks notebook source|Fabric notebook source|joinlens:)/i,
+  /\/\*\s*joinlens:/i,
 ];
 
 const NAMES_SPARK =

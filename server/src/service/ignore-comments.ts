@@ -1,7 +1,7 @@
 import { closestTo } from "@joinlens/engine/reasons";
 import { RULE_IDS, type RuleId } from "@joinlens/engine/rules";
 import type { Span } from "../documents/mapped-text";
-import { lineText, positionOf } from "../documents/mapping";
+import { positionOf } from "../documents/mapping";
 import { inSameUnit, type Site } from "../sites/sites";
 
 export interface IgnoreComment {
@@ -34,14 +34,15 @@ export function readComment(text: string, span: Span): { ignore?: IgnoreComment;
 const firstLine = (span: Span): number => positionOf(span.unit, span.start).line;
 const lastLine = (span: Span): number => positionOf(span.unit, span.end).line;
 
+/** Blanks, a notebook's prefix, or a comment. A hint is code. */
+const NOT_CODE = /\s+|(?:#|--)[ \t]*MAGIC\b|(?:#|--).*|\/\*(?!\+)[\s\S]*?\*\//y;
+
 /** The line of code that a comment speaks of: its own, or the next one below. */
 function targetLine({ span }: IgnoreComment): number {
-  const end = positionOf(span.unit, span.unit.text.length).line;
-  const holdsCode = (line: number): boolean =>
-    !/^\s*(#|--|$)/.test(lineText(span.unit, line).replace(/^\s*(#|--)\s*MAGIC\b/, ""));
-  let line = firstLine(span);
-  while (line < end && !holdsCode(line)) line++;
-  return line;
+  const { unit, start } = span;
+  let at = start - positionOf(unit, start).column + 1;
+  for (NOT_CODE.lastIndex = at; NOT_CODE.test(unit.text); ) at = NOT_CODE.lastIndex;
+  return positionOf(unit, at).line;
 }
 
 /** Inside a statement with several joins, a comment covers the nearest one at or above its line. */

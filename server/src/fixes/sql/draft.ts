@@ -6,6 +6,7 @@ import { tokenize } from "../../sql/syntax/lexer";
 import type { Range } from "../../sql/syntax/nodes";
 import { unusedName } from "../names";
 import { refuse } from "../refusal";
+import { sqlComment } from "./comment";
 import { type Style, styleOf } from "./style";
 
 /** SQL to be encoded for its place, or source text that is encoded already. */
@@ -81,8 +82,12 @@ export class Draft {
       ? { start: before.end, end: entry.end }
       : { start: entry.start, end: after?.start ?? entry.end };
     const comments = this.site.script.comments.filter(({ start }) => start >= range.start && start < range.end);
-    const kept = comments.map(({ start, end }) => ` ${this.text.slice(start, end)}${this.lineBreak(entry.start)}`);
-    this.replace(range, kept.join(""));
+    // A program may drop the lines that start with `--` before it joins the others, so such a comment keeps its line.
+    const kept = comments.map(
+      ({ start, end }, index) =>
+        `${index > 0 || this.startsLine(start) ? this.lineBreak(start) : " "}${this.text.slice(start, end)}`,
+    );
+    this.replace(range, kept.length > 0 ? `${kept.join("")}${this.lineBreak(entry.start)}` : "");
   }
 
   /** Whether the range is spelled out in the source, with no value of Python's in it. */
@@ -122,7 +127,17 @@ export class Draft {
   /** A break to a line that is indented like the one at `at`, and `deeper` levels more. */
   lineBreak(at: number, deeper = 0): string {
     const moves = this.indented && this.indented.start <= at && at <= this.indented.end;
-    return `\n${this.indentAt(at)}${this.style.step.repeat(deeper + (moves ? 1 : 0))}`;
+    const indent = `${this.indentAt(at)}${this.style.step.repeat(deeper + (moves ? 1 : 0))}`;
+    return indent === "" ? this.bareBreak() : `\n${indent}`;
+  }
+
+  /** Where every line break has a blank beside it, the program may be deleting them, and words would run together. */
+  private bareBreak(): string {
+    const { code, statement } = this.site;
+    const span = spanOf(code, statement.start, statement.end);
+    const written = span?.unit.text.slice(span.start, span.end).replaceAll("\r", "") ?? "";
+    if (!written.includes("\n") || /\S\n+\S/.test(written)) return "\n";
+    return /[ \t]\n/.test(written) ? " \n" : `\n${this.style.step}`;
   }
 
   /** The same where the SQL has lines, and else a space. */
@@ -142,17 +157,14 @@ export class Draft {
   /** Says why, above the line of `at`. Where there is no such line, the comment goes just before `at`. */
   explain(at: number, reason: string | undefined): void {
     if (reason === undefined) return;
-    // Many jobs cut a script into statements at every semicolon.
-    const why = reason.replaceAll(";", ", and");
+    const why = sqlComment(reason);
     const { statement, code, inString } = this.site;
     const first = this.lineStart(at) + this.indentAt(at).length;
     const { tokens, comments } = tokenize(this.text.slice(0, at + 1), statement.start);
     const isInside =
       first < statement.start || [...tokens, ...comments].some(({ start, end }) => start < first && first < end);
     const isAbove = !isInside && this.hasLines(first) && (!inString || this.lineStart(at) > 0);
-    // Python may join a string's lines, after which `--` would hide the rest of the query.
-    const line = inString ? `/* ${why} */` : `-- ${why}`;
-    const [place, comment] = isAbove ? [first, `${line}\n${this.indentAt(at)}`] : [at, `/* ${why} */ `];
+    const [place, comment] = isAbove ? [first, `${why}\n${this.indentAt(at)}`] : [at, `${why} `];
     if (editOf(code, place, place, comment)) this.changes.unshift({ start: place, end: place, pieces: [comment] });
   }
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { fixed } from "./testing";
 
-const withoutComment = (text) => text.replace(/^ *-- [A-Z].*\n/m, "");
+const withoutComment = (text) => text.replace(/^ *\/\* [A-Z].* \*\/\n/m, "");
 const hinted = (text, side = "right", more = {}) => withoutComment(fixed(text, { fix: "broadcast", side, ...more }));
 
 describe("adding a hint", () => {
@@ -10,7 +10,7 @@ describe("adding a hint", () => {
       `SELECT /*+ BROADCAST(d) */
   *
 FROM facts f
-  -- Broadcast dims, so that facts is not shuffled.
+  /* Broadcast dims, so that facts is not shuffled. */
   JOIN dims d USING (k)`,
     );
   });

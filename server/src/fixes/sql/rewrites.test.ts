@@ -7,14 +7,14 @@ const SALT = { fix: "salt", spread: "left", factor: 8, by: ["id"] };
 const SPLIT = { fix: "split-hot-keys", hotSide: "left", hot: { values: [7n] } };
 const ON = "FROM facts f LEFT JOIN dims d ON f.k = d.k";
 const HASH = "CAST(pmod(xxhash64(f.id), 8) AS INT)";
-const bare = (...args) => fixed(...args).replace(/^ *-- [A-Z].*\n/m, "");
+const bare = (...args) => fixed(...args).replace(/^ *\/\* [A-Z].* \*\/\n/m, "");
 
 describe("salt", () => {
   test("follows the file's case and indentation", () => {
     const before = "select f.id, UPPER(d.name)\nfrom facts as f\njoin dims as d\n\ton f.k = d.k\n\tand f.day = d.day;";
     expect(fixed(before, SALT)).toBe(`select f.id, UPPER(d.name)
 from facts as f
--- Spread each key over 8 tasks, and dims is copied once per salt.
+/* Spread each key over 8 tasks, and dims is copied once per salt. */
 join (select *, EXPLODE(SEQUENCE(0, 7)) as _join_salt from dims as d) as d
 \ton f.k = d.k
 \tand f.day = d.day
@@ -81,7 +81,7 @@ join (select *, EXPLODE(SEQUENCE(0, 7)) as _join_salt from dims as d) as d
 describe("splits", () => {
   test("a plain SELECT is written twice", () => {
     expect(fixed("SELECT *\nFROM facts f\nJOIN dims d ON f.k = d.k\nWHERE id > 1;", SPLIT)).toBe(
-      `-- Join the hot k value by broadcast, so that no task straggles.
+      `/* Join the hot k value by broadcast, so that no task straggles. */
 SELECT *
 FROM facts f
 JOIN dims d ON f.k = d.k

@@ -77,7 +77,7 @@ export const tableNames: Feature = {
 
   completion({ span: cursor, workspace }) {
     const before = cursor.unit.text.slice(wholeLines(cursor).start, cursor.start);
-    const typed = /(?:#|--)\s*joinlens:\s*[\w.]+\s*=\s*([^\s{]*)$/.exec(before)?.[1];
+    const typed = /(?:#|--|\/\*)\s*joinlens:\s*[\w.]+\s*=\s*([^\s{]*)$/.exec(before)?.[1];
     if (typed === undefined) return [];
     const range = rangeOf({ ...cursor, start: cursor.start - typed.length });
     const keys = workspace.service.configFor(cursor.unit.path)?.contents.tables.map(({ key }) => key) ?? [];

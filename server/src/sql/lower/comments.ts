@@ -4,11 +4,12 @@ import type { FrontEndContext } from "../../sites/front-end";
 import type { Range, Script } from "../syntax/nodes";
 import { declaredIn } from "./variables";
 
-const DIRECTIVE = /^--\s*joinlens\s*:(.*)/i;
-const BINDING = /^\s*([^\s=[]+)\s*=\s*(\S.*?)\s*$/;
+const DIRECTIVE = /^(?:--|\/\*)\s*joinlens\s*:(.*)/is;
+const BINDING = /^\s*([^\s=[]+)\s*=\s*(\S.*?)\s*$/s;
 
 function readComment(code: MappedText, { start, end }: Range, context: FrontEndContext): void {
-  const text = DIRECTIVE.exec(code.text.slice(start, end))?.[1];
+  const comment = code.text.slice(start, end);
+  const text = DIRECTIVE.exec(comment.startsWith("/*") ? comment.slice(0, -2).trimEnd() : comment)?.[1];
   const span = text === undefined ? undefined : spanOf(code, start, end);
   if (text === undefined || !span) return;
   context.noteComment(text, span);
