@@ -1,11 +1,11 @@
-import type { DataType, Scalar } from "../plan";
+import type { DataType, KnownValue, Scalar } from "../plan";
 
 /** A number of rows, or a share of the table's rows from 0 to 1. */
 export type Portion = { readonly rows: number } | { readonly share: number };
 
 export interface HotValue {
   /** Of the column's type where that is declared. Absent where only the share is known. */
-  readonly value: Exclude<Scalar, null> | undefined;
+  readonly value: Exclude<KnownValue, null> | undefined;
   readonly portion: Portion;
 }
 

@@ -1,7 +1,7 @@
 import type { Settings } from "../catalog";
 import type { RelationBytes, RowBytes, Rows, ShuffleBytes } from "../data/estimate";
 import type { EquiKeys, HintFate, PlannerBytes } from "../optimizer/results";
-import type { Join, JoinType, Root, Scalar, Side } from "../plan";
+import type { Join, JoinType, KnownValue, Root, Side } from "../plan";
 import type { Missing, Origin, Phrase } from "../reasons";
 
 export type Strategy =
@@ -32,7 +32,7 @@ export interface Selection {
 /** One value of the join's key that holds far more rows than most. */
 export interface HotKey {
   /** One for each key as written, after its cast. `undefined` is a value that is not known, or a column that varies. */
-  readonly values: readonly (Scalar | undefined)[];
+  readonly values: readonly (KnownValue | undefined)[];
   readonly rows: number;
   /** Where a column varies, as a salt does: how many keys like this one there are, each with `rows`. */
   readonly variants?: number;

@@ -1,9 +1,12 @@
 import { typeText } from "./data-type";
 import type { Expr, Scalar } from "./expr";
+import type { HashedText } from "./values/hashed-text";
 
 const INFIX = new Set(["=", "<=>", "<", "<=", ">", ">=", "and", "or", "+", "-", "*", "/", "%", "div", "like"]);
 
 export const scalarText = (value: Scalar): string => (value === null ? "NULL" : String(value));
+
+export const hashedTextName = ({ hash }: HashedText): string => `a value with hash ${hash}`;
 
 /** The expression for people to read, close to the name that Spark gives an unnamed column. Not code. */
 export function exprText(expr: Expr): string {

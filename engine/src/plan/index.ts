@@ -27,3 +27,4 @@ export * from "./values/cast-scalar";
 export * from "./values/datetime";
 export * from "./values/evaluate";
 export * from "./values/hash";
+export * from "./values/hashed-text";

@@ -1,6 +1,17 @@
 import type { Catalog } from "../catalog";
 import type { JoinPrediction } from "../execution";
-import { coerce, type Expr, exprKey, isKnown, type Join, literal, predicate, SIDES, type Side } from "../plan";
+import {
+  coerce,
+  type Expr,
+  exprKey,
+  isHashedText,
+  isKnown,
+  type Join,
+  literal,
+  predicate,
+  SIDES,
+  type Side,
+} from "../plan";
 import { code, type Phrase, phrase } from "../reasons";
 import { isKept, keepsUnmatched, keyEqualities } from "../salting";
 import { fullCondition, keyPair, tableColumn } from "./join-keys";
@@ -39,7 +50,7 @@ export function hotValues(prediction: JoinPrediction, join: Join, side: Side, ca
   const equalities = keyEqualities(join, fullCondition(prediction, join));
   const candidates = keyEqualities(prediction.join).flatMap((planned, index, all) => {
     const values = [...new Set(hot.map((key) => key.values[index]))];
-    const known = values.filter((value) => value !== undefined);
+    const known = values.flatMap((value) => (value === undefined || isHashedText(value) ? [] : [value]));
     const written = equalities.find((one) => exprKey(one[side]) === exprKey(planned[side]));
     return all.length === keys.length && known.length === values.length ? { written, known } : [];
   });

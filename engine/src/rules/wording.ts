@@ -1,5 +1,5 @@
 import type { JoinPrediction } from "../execution";
-import { type Scalar, type Side, scalarText } from "../plan";
+import { hashedTextName, isHashedText, type KnownValue, type Side, scalarText } from "../plan";
 import { code, listOf, type Phrase, type PhrasePart, phrase } from "../reasons";
 import type { Finding } from "./finding";
 
@@ -7,7 +7,10 @@ export const nameOf = (prediction: JoinPrediction, side: Side): PhrasePart => co
 
 export const keysOf = (prediction: JoinPrediction, side: Side): Phrase => listOf(prediction[side].keys.map(code));
 
-export const valueText = (value: Scalar): PhrasePart => (value === null ? "NULL" : code(scalarText(value)));
+export function valueText(value: KnownValue): PhrasePart {
+  if (isHashedText(value)) return hashedTextName(value);
+  return value === null ? "NULL" : code(scalarText(value));
+}
 
 export const percent = (share: number): string =>
   share < 0.01 ? "under 1%" : `${Math.min(Math.round(share * 100), share < 1 ? 99 : 100)}%`;

@@ -54,8 +54,14 @@ const level = value({ label: LEVELS.join(", "), json: { enum: [...LEVELS, false]
   return found ?? new Unreadable(`is none of ${LEVELS.join(", ")}`);
 });
 
+const hash = value({ label: "hash", json: { type: ["integer", "string"] } }, (written) => {
+  const number = /^[+-]?\d+$/.test(written.trim()) ? Number(written) : Number.NaN;
+  return number === (number | 0) ? number : new Unreadable("is not a result of Spark's `hash()`, which is an int");
+});
+
 const HOT_FIELDS = {
   value: field(literal(), "The value itself. It may be left out where only its share is known."),
+  hash: field(hash, "Spark's `hash()` of free text, in place of the value."),
   share: field(share, "Its share of the table's rows."),
   rows: field(count, "The rows that hold it, in place of a share."),
 };

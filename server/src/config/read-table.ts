@@ -1,5 +1,5 @@
 import type { ColumnStats, HotValue, Portion, TableStats } from "@joinlens/engine/catalog";
-import type { DataType } from "@joinlens/engine/plan";
+import { type DataType, isHashedText, type KnownValue, textHash, typeText } from "@joinlens/engine/plan";
 import { type ColumnValue, columnValue } from "./column-values";
 import type { WrittenColumn, WrittenHot, WrittenTable } from "./fields";
 import { type Complain, parsed, quote } from "./shapes";
@@ -16,6 +16,16 @@ function shareOf(portion: Portion | undefined, rows: number | undefined): number
   return rows === undefined || portion.rows === 0 ? 0 : portion.rows / rows;
 }
 
+function namedValue(written: WrittenHot, type: DataType | undefined, complain: Complain): HotValue["value"] {
+  const { value, hash, at } = written;
+  if (hash !== undefined && at.hash) {
+    if (value) complain(at.hash.key, "A hot value takes a `value` or a `hash`, not both. The `value` counts.");
+    else if (!type || type.kind === "string") return { hash };
+    else complain(at.hash.key, `Only text can be given as a \`hash\`, and the column's type is ${typeText(type)}.`);
+  }
+  return value && parsed(value, "value", columnValue(value, type), complain);
+}
+
 function hotValue(written: WrittenHot, type: DataType | undefined, complain: Complain): HotValue | undefined {
   const { share, rows, at } = written;
   if (at.value && isNull(at.value.value)) {
@@ -23,18 +33,21 @@ function hotValue(written: WrittenHot, type: DataType | undefined, complain: Com
     return undefined;
   }
   if (!at.share && !at.rows) complain(written.node, "A hot value needs a `share` or a number of `rows`.");
-  const value = written.value && parsed(written.value, "value", columnValue(written.value, type), complain);
+  const value = namedValue(written, type, complain);
   if (rows !== undefined) return { value, portion: { rows } };
   return share === undefined ? undefined : { value, portion: { share } };
 }
 
 function hotValues(column: WrittenColumn, complain: Complain): HotValue[] | undefined {
-  const seen = new Set<ColumnValue>();
+  const seen = new Set<KnownValue>();
+  const byHash = column.hot?.some(({ hash }) => hash !== undefined);
   const values = column.hot?.flatMap((written) => {
     const hot = hotValue(written, column.type, complain);
     if (hot?.value === undefined) return hot ?? [];
-    if (!seen.has(hot.value) && seen.add(hot.value)) return hot;
-    complain(written.node, `The hot value ${quote(String(hot.value))} is listed twice. The first one counts.`);
+    const id = (byHash ? textHash(hot.value) : undefined) ?? hot.value;
+    if (!seen.has(id) && seen.add(id)) return hot;
+    const name = isHashedText(hot.value) ? `with hash ${hot.value.hash}` : quote(String(hot.value));
+    complain(written.node, `The hot value ${name} is listed twice. The first one counts.`);
     return [];
   });
   // An empty list would state that the column is even.

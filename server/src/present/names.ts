@@ -1,5 +1,5 @@
 import type { Choice, HotKey, JoinPrediction, Strategy } from "@joinlens/engine/execution";
-import { type JoinType, scalarText } from "@joinlens/engine/plan";
+import { hashedTextName, isHashedText, type JoinType, scalarText } from "@joinlens/engine/plan";
 import { visible } from "./text";
 
 /** Longer hot values are cut, so that a histogram's bars stay in sight. */
@@ -31,8 +31,10 @@ export const finalChoice = (prediction: JoinPrediction): Choice | undefined =>
 function keyName({ values }: HotKey): string {
   if (values.every((value) => value === undefined)) return "a hot key";
   if (values.every((value) => value === null)) return "NULL";
+  if (values.length === 1 && isHashedText(values[0])) return hashedTextName(values[0]);
   const parts = values.map((value) => {
     if (value === undefined) return "*";
+    if (isHashedText(value)) return hashedTextName(value);
     const characters = [...scalarText(value)];
     const text = characters.slice(0, MAX_KEY_LENGTH).join("") + (characters.length > MAX_KEY_LENGTH ? "…" : "");
     return typeof value === "string" ? `'${text}'` : text;

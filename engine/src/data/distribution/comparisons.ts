@@ -3,7 +3,9 @@ import {
   type Call,
   type Expr,
   evaluate,
+  isHashedText,
   isInteger,
+  type KnownValue,
   literal,
   referencesOf,
   type Scalar,
@@ -11,10 +13,22 @@ import {
 import { concatMap } from "../../reasons";
 import type { Cell } from "./cells";
 import type { Tested, Truth } from "./conditions";
+import { hashedColumn, holdsByHash } from "./hashed-values";
 import { lazyListing, listed, mayHold, positionOf } from "./number-line";
 import { jointOutcomes, outcomes, type Scope } from "./outcomes";
 import { sameChance } from "./overlap";
-import { commonSpan, isMany, isNull, type Many, type One, one, type Span, shareWithin, type Values } from "./values";
+import {
+  commonSpan,
+  isMany,
+  isNull,
+  type Many,
+  type One,
+  one,
+  type Span,
+  scalarOf,
+  shareWithin,
+  type Values,
+} from "./values";
 
 /** The values of a longer `IN` list are taken as even, not one by one. */
 const MAX_NAMED_VALUES = 64;
@@ -49,7 +63,7 @@ const split = (cell: Cell, chance: number, scope: Scope): Tested[] => {
   }));
 };
 
-function without(even: Many, values: readonly Scalar[], count: number): Many {
+function without(even: Many, values: readonly KnownValue[], count: number): Many {
   const excluded = new Set([...even.excluded, ...values]);
   const { listing } = even;
   const rest = listing && lazyListing(listing.length, () => listing.values()?.filter((it) => !excluded.has(it)));
@@ -58,12 +72,20 @@ function without(even: Many, values: readonly Scalar[], count: number): Many {
 
 /** Splits even values into those among `wanted` and the others. */
 function pickedFrom(expr: Expr, even: Many, wanted: readonly One[], miss: Truth, cell: Cell, scope: Scope): Tested[] {
+  const column = hashedColumn(expr);
+  const texts = column && cell.values[scope.columns.indexOf(column.id)];
+  if (texts && isMany(texts) && wanted.every(({ value }) => typeof value === "bigint")) {
+    // The rows that are picked by hash hold those very texts, which lets them meet the same on a join's other side.
+    const hashed = wanted.map(({ value }) => one({ hash: Number(value) }));
+    return pickedFrom(column, texts, hashed, miss, cell, scope);
+  }
   const hits = wanted.filter(({ value }) => value === undefined || mayHold(even, value));
   if (hits.length === 0) return [{ cell, holds: miss }];
   if (even.count === undefined) return [{ cell, holds: undefined }];
   const share = Math.min(1, hits.length / even.count);
   const known = concatMap(hits, ({ value }) => (value === undefined ? [] : [value]));
-  const picks = known.length > MAX_NAMED_VALUES ? [listed(known, even.type, even)] : hits;
+  const isListed = known.length > MAX_NAMED_VALUES && !known.some(isHashedText);
+  const picks = isListed ? [listed(known as Scalar[], even.type, even)] : hits;
   const part = (size: number, values: Values): Cell => withValues(cell, size, expr, values, even, scope);
   const found = picks.map((values): Tested => ({ cell: part(share / picks.length, values), holds: true }));
   if (share === 1) return found;
@@ -81,7 +103,7 @@ function halves({ whole }: Span, bound: number, inclusive: boolean): [Span, Span
 
 function cutAt(name: string, expr: Expr, even: Many, bound: One, cell: Cell, scope: Scope): Tested[] {
   const { span, count } = even;
-  const position = positionOf(bound.value, expr.type);
+  const position = positionOf(scalarOf(bound.value), expr.type);
   if (!span || position === undefined) return [{ cell, holds: undefined }];
   return halves(span, position, name === "<=" || name === ">").flatMap((half, index) => {
     const share =
@@ -107,8 +129,9 @@ function comparedValues(call: Call, a: Values, b: Values, cell: Cell, scope: Sco
     return mirrored ? cutAt(call.name, left, a, b, cell, scope) : pickedFrom(left, a, [b], false, cell, scope);
   if (isMany(b) && !isMany(a))
     return comparedValues({ ...call, name: mirrored ?? call.name, args: [right, left] }, b, a, cell, scope);
-  if (!isMany(a) && !isMany(b) && a.value !== undefined && b.value !== undefined) {
-    const holds = evaluate({ ...call, args: [literal(a.value, left.type), literal(b.value, right.type)] });
+  const [x, y] = [a, b].map((values) => (isMany(values) ? undefined : scalarOf(values.value)));
+  if (x !== undefined && y !== undefined) {
+    const holds = evaluate({ ...call, args: [literal(x, left.type), literal(y, right.type)] });
     return [{ cell, holds: holds as Truth }];
   }
   const chance = mirrored ? undefined : sameChance(a, b);
@@ -127,14 +150,22 @@ export function compared(call: Call, cell: Cell, scope: Scope): Tested[] {
   );
 }
 
-const lists = new WeakMap<Call, ReadonlyMap<string, One> | undefined>();
+interface ConstantList {
+  readonly byId: ReadonlyMap<string, One>;
+  readonly values: ReadonlySet<Scalar>;
+}
 
-/** An `IN` list by the ids of its values. Nothing where one of them is not known. */
-function constantList(call: Call): ReadonlyMap<string, One> | undefined {
+const lists = new WeakMap<Call, ConstantList | undefined>();
+
+/** The values of an `IN` list. Nothing where one of them is not known. */
+function constantList(call: Call): ConstantList | undefined {
   if (!lists.has(call)) {
     const values = call.args.slice(1).map((item) => evaluate(item));
     const known = values.includes(undefined) ? undefined : values.map((value) => one(value as Scalar));
-    lists.set(call, known && new Map(known.map((item) => [item.id, item])));
+    lists.set(
+      call,
+      known && { byId: new Map(known.map((item) => [item.id, item])), values: new Set(values as Scalar[]) },
+    );
   }
   return lists.get(call);
 }
@@ -145,8 +176,9 @@ export function membership(call: Call, cell: Cell, scope: Scope): Tested[] {
   return outcomes(expr, cell, scope).flatMap(({ cell: part, values }) => {
     if (isNull(values)) return { cell: part, holds: null };
     if (!list) return { cell: part, holds: undefined };
-    const miss = list.has("null") ? null : false;
-    if (isMany(values)) return pickedFrom(expr, values, [...list.values()], miss, part, scope);
-    return { cell: part, holds: list.has(values.id) || miss };
+    const miss = list.values.has(null) ? null : false;
+    if (isMany(values)) return pickedFrom(expr, values, [...list.byId.values()], miss, part, scope);
+    const found = isHashedText(values.value) ? holdsByHash(list.values, values.value) : list.byId.has(values.id);
+    return { cell: part, holds: found || miss };
   });
 }

@@ -5,7 +5,7 @@ import { compared, membership, withValues } from "./comparisons";
 import { MAX_TRIED_VALUES } from "./derived";
 import { listed, listingOf } from "./number-line";
 import { functionOutcomes, outcomes, type Scope } from "./outcomes";
-import { isMany, isNull, one, type Values } from "./values";
+import { isMany, isNull, one, scalarOf, type Values } from "./values";
 
 /** SQL's three truth values, and `undefined` where it cannot be told. */
 export type Truth = boolean | null | undefined;
@@ -52,7 +52,7 @@ function triedOneByOne(condition: Expr, cell: Cell, scope: Scope): Tested[] | un
   const truths = candidates?.map((candidate) =>
     evaluate(condition, ({ id }) => {
       const values = valuesOf(id);
-      return isMany(values) ? candidate : values.value;
+      return isMany(values) ? candidate : scalarOf(values.value);
     }),
   );
   if (!candidates || !truths || truths.includes(undefined)) return undefined;

@@ -4,7 +4,9 @@ import {
   exprText,
   isDatetime,
   isDeterministic,
+  isHashedText,
   isNumeric,
+  type KnownValue,
   literal,
   mapOperands,
   operandsOf,
@@ -12,13 +14,13 @@ import {
 } from "../../plan";
 import { code, type Phrase, phrase } from "../../reasons";
 import { gathered } from "../estimate";
+import { appliedToHashed } from "./hashed-values";
 import { combinations, lazyListing, listingOf, spanOf, valueAt } from "./number-line";
 import { plainSalt } from "./salts";
 import {
   COUNTLESS,
   isMany,
   isNull,
-  type Listing,
   type Many,
   many,
   NO_VALUES,
@@ -26,6 +28,7 @@ import {
   type One,
   one,
   type Span,
+  scalarOf,
   unnamed,
   type Values,
   widthOf,
@@ -45,8 +48,9 @@ const CALENDAR = new Map(Object.entries({ quarter: 4, month: 12, day: 31, dayofm
 
 const nameOf = (expr: Expr): string => (expr.kind === "call" ? expr.name : expr.kind === "opaque" ? expr.label : "");
 
-function applied(expr: Expr, operands: readonly (Scalar | undefined)[]): Scalar | undefined {
+function applied(expr: Expr, operands: readonly (KnownValue | undefined)[]): KnownValue | undefined {
   if (operands.includes(undefined)) return undefined;
+  if (operands.some(isHashedText)) return appliedToHashed(expr, operands as KnownValue[]);
   let next = 0;
   return evaluate(mapOperands(expr, ({ type }) => literal(operands[next++] as Scalar, type)));
 }
@@ -59,7 +63,7 @@ function singleValue(expr: Expr, operands: readonly One[]): One {
   );
   if (value !== undefined) return one(value, among);
   const [first] = operands;
-  if (expr.kind === "cast" && first && first.value === undefined) return first;
+  if (expr.kind === "cast" && first && scalarOf(first.value) === undefined) return first;
   return unnamed(`${nameOf(expr)}(${operands.map(({ id }) => id).join()})`.slice(-MAX_LABEL_LENGTH), among);
 }
 
@@ -77,12 +81,14 @@ export function independentOf(parts: readonly Many[]): Many[] {
 }
 
 /** Every combination of the values, where all of them can be listed. */
-export function jointListing(parts: readonly Values[]): { length: number; rows(): Scalar[][] | undefined } | undefined {
+export function jointListing(
+  parts: readonly Values[],
+): { length: number; rows(): KnownValue[][] | undefined } | undefined {
   const several = parts.filter(isMany);
   if (independentOf(several).length < several.length) return undefined;
-  const listings: Listing[] = [];
+  const listings: { length: number; values(): readonly (KnownValue | undefined)[] | undefined }[] = [];
   for (const part of parts) {
-    const listing = isMany(part) ? listingOf(part) : lazyListing(1, () => [part.value]);
+    const listing = isMany(part) ? listingOf(part) : { length: 1, values: () => [part.value] };
     if (!listing || (!isMany(part) && part.value === undefined)) return undefined;
     listings.push(listing);
   }
@@ -90,7 +96,7 @@ export function jointListing(parts: readonly Values[]): { length: number; rows()
     length: listings.reduce((length, listing) => length * listing.length, 1),
     rows() {
       const lists = listings.map((listing) => listing.values());
-      return lists.includes(undefined) ? undefined : combinations(lists as Scalar[][]);
+      return lists.includes(undefined) ? undefined : combinations(lists as KnownValue[][]);
     },
   };
 }
@@ -100,23 +106,24 @@ function keepsOrder(expr: Expr): boolean {
   return [isNumeric, isDatetime].some((isOfKind) => isOfKind(expr.type) && isOfKind(expr.child.type));
 }
 
-function derivedSpan(expr: Expr, only: Many | undefined, at: (value: Scalar | undefined) => Scalar | undefined) {
+function derivedSpan(expr: Expr, only: Many | undefined, at: (value: Scalar | undefined) => KnownValue | undefined) {
   const last = CALENDAR.get(nameOf(expr));
   if (last) return { min: 1, max: last, whole: true } satisfies Span;
   if (!only?.span || !keepsOrder(expr)) return undefined;
-  return spanOf([at(valueAt(only.span.min, only.type)), at(valueAt(only.span.max, only.type))], expr.type);
+  const ends = [only.span.min, only.span.max].map((end) => scalarOf(at(valueAt(end, only.type))));
+  return spanOf(ends, expr.type);
 }
 
 function severalValues(expr: Expr, operands: readonly Values[]): Many {
   const several = operands.filter(isMany);
   const only = several.length === 1 ? several[0] : undefined;
-  const at = (value: Scalar | undefined): Scalar | undefined =>
+  const at = (value: KnownValue | undefined): KnownValue | undefined =>
     applied(
       expr,
       operands.map((operand) => (isMany(operand) ? value : operand.value)),
     );
   const joint = jointListing(operands);
-  const listing = joint && lazyListing(joint.length, () => joint.rows()?.map((row) => applied(expr, row)));
+  const listing = joint && lazyListing(joint.length, () => joint.rows()?.map((row) => scalarOf(applied(expr, row))));
   const span = derivedSpan(expr, only, at);
   const counts = independentOf(several).map(({ count }) => count);
   const most = counts.includes(undefined) ? undefined : (counts as number[]).reduce((a, b) => a * b, 1);

@@ -4,14 +4,17 @@ import {
   DOUBLE,
   dateText,
   isDatetime,
+  isHashedText,
   isInteger,
   isNumeric,
+  type KnownValue,
   MICROS_PER_DAY,
   microsOf,
   type Scalar,
   timestampText,
 } from "../../plan";
 import { concatMap } from "../../reasons";
+import { holdsByHash } from "./hashed-values";
 import { type Listing, type Many, many, type Span, widthOf } from "./values";
 
 /** A span counts as all its values from this share of them on. */
@@ -72,8 +75,10 @@ export function listingOf({ listing, span, count, excluded, type }: Many): Listi
   );
 }
 
-export function mayHold({ excluded, span, type }: Many, value: Scalar): boolean {
-  if (value === null || excluded.has(value)) return false;
+export function mayHold({ excluded, span, type }: Many, value: KnownValue): boolean {
+  if (isHashedText(value)) return !holdsByHash(excluded, value);
+  if (value === null || excluded.has(value) || (typeof value === "string" && holdsByHash(excluded, value)))
+    return false;
   const position = span && positionOf(value, type);
   return !span || position === undefined || (span.min <= position && position <= span.max);
 }

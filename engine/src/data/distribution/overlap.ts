@@ -1,3 +1,4 @@
+import { isHashedText, sameValue } from "../../plan";
 import { mayHold } from "./number-line";
 import { commonSpan, isMany, type Many, shareWithin, type Values, widthOf } from "./values";
 
@@ -34,8 +35,10 @@ export function overlapOf(a: Values, b: Values, sampled = false): Overlap | unde
     const right = b.count ?? a.among;
     return right === undefined ? undefined : { left: 1, right, shared: 1 };
   }
+  const isByHash = [a, b].some(({ value }) => isHashedText(value));
   const areKnown = (a.value !== undefined && b.value !== undefined) || a.value === null || b.value === null;
-  if (areKnown || a.id === b.id) return { left: 1, right: 1, shared: Number(a.id === b.id) };
+  if (areKnown || a.id === b.id)
+    return { left: 1, right: 1, shared: Number(isByHash ? sameValue(a.value, b.value) : a.id === b.id) };
   const among = Math.max(a.among ?? 0, b.among ?? 0);
   return among === 0 ? undefined : { left: 1, right: 1, shared: 1 / among };
 }

@@ -1,4 +1,4 @@
-import type { DataType, Scalar } from "../../plan";
+import { type DataType, isHashedText, type KnownValue, type Scalar } from "../../plan";
 import type { Missing, Phrase } from "../../reasons";
 import { gathered } from "../estimate";
 
@@ -6,8 +6,8 @@ import { gathered } from "../estimate";
 export interface One {
   readonly kind: "one";
   /** Absent for a value that is not known, such as a parameter or a hot value of which only the share is declared. */
-  readonly value: Scalar | undefined;
-  /** The same for equal values. */
+  readonly value: KnownValue | undefined;
+  /** The same for equal values, except where only one of them is hashed. */
   readonly id: string;
   /** How many values its column has. */
   readonly among?: number;
@@ -39,7 +39,7 @@ export interface Many {
   readonly span?: Span;
   readonly listing?: Listing;
   /** Values that are not among them, such as the column's hot ones. */
-  readonly excluded: ReadonlySet<Scalar>;
+  readonly excluded: ReadonlySet<KnownValue>;
   /** The source columns and random draws that it is a function of. */
   readonly sources: readonly symbol[];
   /** Each row is repeated once for each value. */
@@ -63,10 +63,10 @@ export const COUNTLESS = 2 ** 53;
 
 export const NO_VALUES: ReadonlySet<Scalar> = new Set();
 
-export const one = (value: Scalar, among?: number): One => ({
+export const one = (value: KnownValue, among?: number): One => ({
   kind: "one",
   value,
-  id: value === null ? "null" : `=${value}`,
+  id: value === null ? "null" : isHashedText(value) ? `#${value.hash}` : `=${value}`,
   among,
 });
 
@@ -80,6 +80,9 @@ export const unnamed = (label: string, among?: number): One => ({
 export const NULL = one(null);
 
 export const isNull = (values: Values): boolean => values.kind === "one" && values.value === null;
+/** The value where it is spelt out. */
+export const scalarOf = (value: KnownValue | undefined): Scalar | undefined =>
+  isHashedText(value) ? undefined : value;
 export const isMany = (values: Values): values is Many => values.kind === "many";
 
 /** Every field is there from the start, as V8 is slow to add one to a copy. */

@@ -1,7 +1,7 @@
 import { type Join, otherSide, SIDES, type Side, scalarText } from "../../plan";
 import { code, lineOf, type Phrase, phrase } from "../../reasons";
 import type { Cell } from "../distribution/cells";
-import { isMany } from "../distribution/values";
+import { isMany, scalarOf } from "../distribution/values";
 import { exact, type KnownEstimate, total } from "../estimate";
 import type { KeyPair } from "./key-pairs";
 import { type JoinInput, keyOf, type Match } from "./matching";
@@ -19,7 +19,10 @@ export const isOneKey = (match: Match, side: Side, pairs: readonly KeyPair[]): b
 };
 
 function doubt(cell: Cell, matches: number, pairs: readonly KeyPair[], { origin }: Join): Phrase {
-  const values = keyOf(cell, pairs).flatMap((it) => (isMany(it) || it.value === undefined ? [] : scalarText(it.value)));
+  const values = keyOf(cell, pairs).flatMap((it) => {
+    const value = isMany(it) ? undefined : scalarOf(it.value);
+    return value === undefined ? [] : scalarText(value);
+  });
   const key = values.length > 0 ? phrase`key ${code(values.join(", "))}` : phrase`the hot key`;
   return phrase`${key} finds ${matches === 0 ? "no match" : "its match"} on ${lineOf(origin)}`;
 }

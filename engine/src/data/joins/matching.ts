@@ -1,11 +1,11 @@
-import { otherSide, SIDES, type Side } from "../../plan";
+import { isHashedText, otherSide, SIDES, type Side, textHash } from "../../plan";
 import { concatMap } from "../../reasons";
 import type { UniqueKey } from "../dataset";
 import { type Cell, type Group, shapeOf } from "../distribution/cells";
 import { independentOf } from "../distribution/derived";
 import { distinctCombinations } from "../distribution/distinct";
 import { type Overlap, overlapOf } from "../distribution/overlap";
-import { isMany, isNull, type Values } from "../distribution/values";
+import { isMany, isNull, one, type Values } from "../distribution/values";
 import { capped, total } from "../estimate";
 import type { KeyPair } from "./key-pairs";
 import { type BySide, bySide } from "./sides";
@@ -42,7 +42,16 @@ const IGNORED: Overlap = { left: 1, right: 1, shared: 1 };
 export const keyOf = ({ values }: Cell, pairs: readonly KeyPair[]): readonly Values[] =>
   values.slice(values.length - pairs.length);
 
-function keyed({ rows, group, uniqueKey }: JoinInput, pairs: readonly KeyPair[]): Keyed[] {
+const hasHashedKey = ({ group }: JoinInput, pairs: readonly KeyPair[]): boolean =>
+  group.cells.some((cell) => keyOf(cell, pairs).some((it) => !isMany(it) && isHashedText(it.value)));
+
+function hashed(values: Values): Values {
+  const hash = isMany(values) ? undefined : textHash(values.value);
+  return hash === undefined ? values : one({ hash });
+}
+
+/** With `byHash`, text has the same id whether it is spelt out or hashed. */
+function keyed({ rows, group, uniqueKey }: JoinInput, pairs: readonly KeyPair[], byHash: boolean): Keyed[] {
   return concatMap(group.cells, (cell) => {
     const key = keyOf(cell, pairs);
     if (key.some((values, at) => isNull(values) && !pairs[at]?.nullSafe)) return [];
@@ -51,7 +60,9 @@ function keyed({ rows, group, uniqueKey }: JoinInput, pairs: readonly KeyPair[])
     return {
       cell,
       key,
-      id: key.every((it) => !isMany(it) && it.value !== undefined) ? shapeOf(key) : undefined,
+      id: key.every((it) => !isMany(it) && it.value !== undefined)
+        ? shapeOf(byHash ? key.map(hashed) : key)
+        : undefined,
       keys: uniqueKey ? own : distinctCombinations(key, own),
       follows: key.map((values) => isMany(values) && !free.includes(values)),
     };
@@ -96,7 +107,8 @@ function fillOf(inputs: BySide<JoinInput>, keys: BySide<readonly Keyed[]>, width
 
 /** Nothing where neither side's keys are counted, and neither is unique. */
 export function matches(inputs: BySide<JoinInput>, pairs: readonly KeyPair[]): Match[] | undefined {
-  const keys = bySide((side) => keyed(inputs[side], pairs));
+  const byHash = SIDES.some((side) => hasHashedKey(inputs[side], pairs));
+  const keys = bySide((side) => keyed(inputs[side], pairs, byHash));
   const sampled = !inputs.left.uniqueKey && !inputs.right.uniqueKey;
   const met = candidates(keys).flatMap((both) => {
     const { left, right } = both;

@@ -14,7 +14,7 @@ import {
   unreadable,
 } from "../distribution/outcomes";
 import { saltValues } from "../distribution/salts";
-import { isMany, NULL, one, shapeless, type Values } from "../distribution/values";
+import { isMany, NULL, one, scalarOf, shapeless, type Values } from "../distribution/values";
 import { gathered, mapped, ranged } from "../estimate";
 
 /** How long an array may be whose length is not known. */
@@ -40,7 +40,8 @@ function sequenceElements(array: Call, plan: Generate, whole: Cell, scope: Scope
   return jointOutcomes(array.args, whole, scope).map(({ cell, all }) => {
     const args = array.args.map((arg, at) => {
       const values = all[at] as Values;
-      return isMany(values) || values.value === undefined ? arg : literal(values.value, arg.type);
+      const value = isMany(values) ? undefined : scalarOf(values.value);
+      return value === undefined ? arg : literal(value, arg.type);
     });
     const [salt, another] = saltCases({ ...plan.generator, name: "explode", args: [{ ...array, args }] }) ?? [];
     const count = salt && !another ? countOf(salt.values) : undefined;

@@ -1,5 +1,14 @@
 import { isMany, isNull, jointListing, type KeyCell, type KeyPair, total, type Values } from "../../data";
-import { BOOLEAN, type DataType, partitionOf, type Scalar, type Side, sparkHash } from "../../plan";
+import {
+  BOOLEAN,
+  type DataType,
+  type KnownValue,
+  partitionOf,
+  type Scalar,
+  type Side,
+  sparkHash,
+  textHash,
+} from "../../plan";
 import { concatMap } from "../../reasons";
 import type { HotKey } from "../prediction";
 import { hotKeysOf } from "./hot-keys";
@@ -43,16 +52,16 @@ export interface Placement {
   readonly guessed: boolean;
 }
 
-function hasher({ pairs, side, order, partitions }: Hashing): (key: readonly Scalar[]) => number | undefined {
+function hasher({ pairs, side, order, partitions }: Hashing): (key: readonly KnownValue[]) => number | undefined {
   const ordered = order.map((at) => ({ at, pair: pairs[at] as KeyPair }));
   const types = concatMap(ordered, ({ pair }): DataType[] =>
     pair.nullSafe ? [pair[side].type, BOOLEAN] : [pair[side].type],
   );
   if (ordered.some(({ pair }) => pair.nullSafe && pair.nullSafe.zero === undefined)) return () => undefined;
   return (key) => {
-    const hashed: Scalar[] = [];
+    const hashed: KnownValue[] = [];
     for (const { at, pair } of ordered) {
-      const value = key[at] as Scalar;
+      const value = key[at] as KnownValue;
       if (pair.nullSafe) hashed.push(value ?? (pair.nullSafe.zero as Scalar), value === null);
       else hashed.push(value);
     }
@@ -63,7 +72,7 @@ function hasher({ pairs, side, order, partitions }: Hashing): (key: readonly Sca
 
 /** Stands in for the partition of a key that cannot be hashed. It is the same on both sides. */
 function somePartition(values: readonly Values[], partitions: number): number {
-  const ids = values.map((it) => (isMany(it) ? "" : it.id));
+  const ids = values.map((it) => (isMany(it) ? "" : (textHash(it.value) ?? it.id)));
   return partitionOf(sparkHash([ids.join()], [{ kind: "string" }]) as number, partitions);
 }
 
@@ -88,7 +97,7 @@ export function placementOf(cells: readonly KeyCell[], hashing: Hashing, effort:
     const key = hot.get(cell);
     if (!values.some(isMany)) {
       const known = values.map((it) => (isMany(it) ? undefined : it.value));
-      const partition = known.includes(undefined) ? undefined : partitionFor(known as Scalar[]);
+      const partition = known.includes(undefined) ? undefined : partitionFor(known as KnownValue[]);
       const located = key && { ...key, partition };
       if (located) hotKeys.push(located);
       guessed ||= partition === undefined && key !== undefined;

@@ -1,5 +1,5 @@
 import { type BySide, type Estimate, exact, type KnownEstimate, product, resized, sum, total } from "../../data";
-import { SIDES } from "../../plan";
+import { SIDES, sameValue } from "../../plan";
 import type { HotKey, PartitionGroup, Task, Tasks } from "../prediction";
 import { largestOf, medianOf, type Run, rowsIn } from "./runs";
 
@@ -14,7 +14,7 @@ function hotKeysIn({ left, right }: Run): readonly HotKey[] {
   const keys = [...new Set([...left.hotKeys, ...right.hotKeys])].sort((a, b) => b.rows - a.rows);
   if (left.hotKeys.length === 0 || right.hotKeys.length === 0) return keys;
   const isNamedOnLeft = (key: HotKey): boolean =>
-    left.hotKeys.some((other) => other.values.every((value, at) => value === key.values[at]));
+    left.hotKeys.some((other) => other.values.every((value, at) => sameValue(value, key.values[at])));
   return keys.filter((key) => left.hotKeys.includes(key) || !isNamedOnLeft(key));
 }
 

@@ -1,5 +1,5 @@
 import type { ColumnStats } from "../../catalog";
-import { type Expr, evaluate, isCall, literal, type Scalar } from "../../plan";
+import { type Expr, evaluate, isCall, isHashedText, literal, type Scalar } from "../../plan";
 import { keyOf, remembered, replaceParts } from "../expressions";
 
 /** More partitions than this are not tested one by one. */
@@ -8,7 +8,7 @@ const MILLIS_PER_DAY = 86_400_000;
 
 /** Every value that the column can have, where its statistics tell: its listed values, or all from `min` to `max`. */
 function possibleValues({ distinct, hot = [], min, max }: ColumnStats): Scalar[] | undefined {
-  const listed = hot.flatMap(({ value }) => value ?? []);
+  const listed = hot.flatMap(({ value }) => (value === undefined || isHashedText(value) ? [] : value));
   if (listed.length === distinct) return listed;
   const steps = (count: number): number[] | undefined =>
     count > 0 && count <= MAX_LISTED_PARTITIONS ? [...Array(count).keys()] : undefined;

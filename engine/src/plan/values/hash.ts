@@ -1,13 +1,14 @@
-import type { DataType } from "../data-type";
+import { type DataType, STRING } from "../data-type";
 import type { Scalar } from "../expr";
 import { MICROS_PER_DAY, microsOf } from "./datetime";
 import { unscaled } from "./decimal";
+import { isHashedText, type KnownValue } from "./hashed-text";
 
 /** Every JavaScript runtime has it, but the language's own types do not. */
 declare const TextEncoder: new () => { encode(text: string): Uint8Array };
 
 /** An array or a struct is the list of its elements. */
-export type Hashable = Scalar | readonly Hashable[];
+export type Hashable = KnownValue | readonly Hashable[];
 
 const SEED = 42;
 const MAX_LONG_DIGITS = 18;
@@ -103,6 +104,8 @@ function hashScalar(value: Exclude<Scalar, null>, type: DataType, seed: number):
 function hashValue(value: Hashable, type: DataType, seed: number): number | undefined {
   if (value === null) return seed;
   if (typeof value !== "object") return hashScalar(value, type, seed);
+  // Each column's hash seeds the next, so a recorded hash only holds where the text comes first.
+  if (isHashedText(value)) return seed === SEED && type.kind === "string" && !type.collation ? value.hash : undefined;
   if (type.kind === "array")
     return sparkHash(
       value,
@@ -125,6 +128,14 @@ export function sparkHash(values: readonly Hashable[], types: readonly DataType[
     if (hash !== undefined) hash = hashValue(values[index] ?? null, type, hash);
   return hash;
 }
+
+/** The hash of text, whether it is spelt out or not. Nothing for any other value. */
+export const textHash = (value: KnownValue | undefined): number | undefined =>
+  typeof value === "string" || isHashedText(value) ? sparkHash([value], [STRING]) : undefined;
+
+/** Hashed text is taken to equal any text that has its hash. */
+export const sameValue = (a: KnownValue | undefined, b: KnownValue | undefined): boolean =>
+  isHashedText(a) || isHashedText(b) ? textHash(a) === textHash(b) : a === b;
 
 export const partitionOf = (hash: number, partitions: number): number =>
   ((hash % partitions) + partitions) % partitions;

@@ -1,5 +1,5 @@
 import type { JoinPrediction } from "../../execution";
-import { SIDES } from "../../plan";
+import { isHashedText, SIDES, sameValue } from "../../plan";
 import { formatCount, formatRows, formatTimes, type Phrase, phrase } from "../../reasons";
 import { likely } from "../../remedies";
 import type { Rule } from "../rule";
@@ -13,9 +13,11 @@ function cause(prediction: JoinPrediction, output: number): Phrase {
   const { left, right } = prediction;
   for (const key of left.hotKeys) {
     const [value] = key.values;
-    const twin = right.hotKeys.find(({ values }) => values.every((other, index) => other === key.values[index]));
+    const twin = right.hotKeys.find(({ values }) =>
+      values.every((other, index) => sameValue(other, key.values[index])),
+    );
     if (!twin || value === undefined || key.rows * twin.rows < output / 2) continue;
-    return phrase`the key ${valueText(value)} has ${formatRows(key.rows)} in ${nameOf(prediction, "left")} and ${formatCount(twin.rows)} in ${nameOf(prediction, "right")}`;
+    return phrase`${isHashedText(value) ? "" : "the key "}${valueText(value)} has ${formatRows(key.rows)} in ${nameOf(prediction, "left")} and ${formatCount(twin.rows)} in ${nameOf(prediction, "right")}`;
   }
   const side = (likely(left.rows) ?? 0) < (likely(right.rows) ?? 0) ? "left" : "right";
   const [rows, distinct] = [likely(prediction[side].rows), likely(prediction[side].distinctKeys)];
