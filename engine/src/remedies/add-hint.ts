@@ -5,7 +5,7 @@ import { code, formatBytes, type Origin, type Phrase, phrase } from "../reasons"
 import { notInOf } from "./not-exists";
 import type { Cure, Refusal } from "./remedy";
 import { broadcastExcess, canBroadcast, largerSide, likely } from "./symptoms";
-import { type Fixer, isPhrase, outcomeOf, predictIn, refuse, withPlan, writtenJoin } from "./trial";
+import { type CureOptions, type Fixer, isPhrase, outcomeOf, predictIn, refuse, withPlan, writtenJoin } from "./trial";
 
 type HintFix = "broadcast" | "shuffle-hash" | "merge-hint";
 
@@ -76,11 +76,14 @@ export function subqueryOf(prediction: JoinPrediction): Plan | undefined {
     .find(({ origin, form }) => origin === prediction.origin && form !== "scalar")?.plan;
 }
 
-function addHint(fix: HintFix, prediction: JoinPrediction, catalog: Catalog): Cure | Refusal {
+function addHint(fix: HintFix, prediction: JoinPrediction, catalog: Catalog, options: CureOptions): Cure | Refusal {
   const subquery = subqueryOf(prediction);
   const join = subquery ? prediction.join : writtenJoin(prediction);
   if (isPhrase(join)) return refuse(fix, join);
-  const [strategy, side] = [STRATEGIES[fix], subquery ? "right" : sideToHint(fix, prediction)] as const;
+  const [strategy, side] = [
+    STRATEGIES[fix],
+    subquery ? "right" : (options.side ?? sideToHint(fix, prediction)),
+  ] as const;
   const obstacle = hintObstacle(fix, prediction, side);
   if (obstacle) return refuse(fix, obstacle);
   const hints = prediction.join.hints ?? {};
@@ -107,6 +110,6 @@ function addHint(fix: HintFix, prediction: JoinPrediction, catalog: Catalog): Cu
   };
 }
 
-export const broadcast: Fixer = (prediction, catalog) => addHint("broadcast", prediction, catalog);
-export const shuffleHash: Fixer = (prediction, catalog) => addHint("shuffle-hash", prediction, catalog);
-export const mergeHint: Fixer = (prediction, catalog) => addHint("merge-hint", prediction, catalog);
+export const broadcast: Fixer = (...args) => addHint("broadcast", ...args);
+export const shuffleHash: Fixer = (...args) => addHint("shuffle-hash", ...args);
+export const mergeHint: Fixer = (...args) => addHint("merge-hint", ...args);

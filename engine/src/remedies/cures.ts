@@ -80,6 +80,7 @@ export function cureFor(
       return attempt(id, prediction, catalog, options);
     return refuse(id, phrase`A salt's factor is a whole number from 2 to ${MAX_SALT_FACTOR}.`);
   }
+  if (options.side || options.settings) return attempt(id, prediction, catalog, options);
   const known = tried.get(prediction) ?? new Map<FixId, Cure | Refusal>();
   const result = known.get(id) ?? attempt(id, prediction, catalog, options);
   tried.set(prediction, known.set(id, result));

@@ -1,4 +1,4 @@
-export { typeName } from "./add-hint";
+export { hintObstacle, typeName } from "./add-hint";
 export { partialKey } from "./add-key-columns";
 export * from "./cures";
 export * from "./elsewhere";
@@ -8,6 +8,6 @@ export { notInOf } from "./not-exists";
 export { nullableKeys, spelledOutNullSafe } from "./null-safe-equals";
 export { pruneColumns } from "./prune-columns";
 export * from "./remedy";
-export { settingsTitle, THRESHOLD } from "./set-conf";
+export { partitionsKey, settingsTitle, THRESHOLD } from "./set-conf";
 export * from "./symptoms";
 export { type CureOptions, isCure, refuse, strategyName } from "./trial";

@@ -16,7 +16,7 @@ const AIMED_MEMORY_SHARE = 0.4;
 
 const megabytes = (bytes: number): string => `${Math.max(1, Math.floor(bytes / MB))}m`;
 
-function partitionsKey(settings: Settings): SettingKey {
+export function partitionsKey(settings: Settings): SettingKey {
   const initial = "spark.sql.adaptive.coalescePartitions.initialPartitionNum";
   const decides =
     settings.get("spark.sql.adaptive.enabled") && settings.get("spark.sql.adaptive.coalescePartitions.enabled");
@@ -114,7 +114,8 @@ function cureOf(changes: Changes, prediction: JoinPrediction, after: JoinPredict
   };
 }
 
-export const setConf: Fixer = (prediction, catalog): Cure | Refusal => {
+export const setConf: Fixer = (prediction, catalog, { settings }): Cure | Refusal => {
+  if (settings) return cureOf(settings, prediction, predictUnder(settings, prediction, catalog));
   let changes: Changes = {};
   let current: JoinPrediction | undefined = prediction;
   for (let round = 0; round < MAX_ROUNDS && current; round++) {

@@ -1,6 +1,6 @@
-import type { Catalog } from "../catalog";
+import type { Catalog, SettingKey } from "../catalog";
 import { type JoinPrediction, simulate } from "../execution";
-import { type Join, type Plan, type Root, transformUp } from "../plan";
+import { type Join, type Plan, type Root, type Side, transformUp } from "../plan";
 import { formatBytes, formatCount, formatRows, type Phrase, phrase } from "../reasons";
 import type { Cure, FixId, Refusal } from "./remedy";
 import { broadcastSide, finalChoice, isShuffled, likely } from "./symptoms";
@@ -8,6 +8,10 @@ import { broadcastSide, finalChoice, isShuffled, likely } from "./symptoms";
 export interface CureOptions {
   /** In place of the factor that the simulation picks. */
   readonly saltFactor?: number;
+  /** The side to put a hint on, in place of the smaller one. */
+  readonly side?: Side;
+  /** In place of the settings that the join's trouble asks for. */
+  readonly settings?: Readonly<Partial<Record<SettingKey, string>>>;
 }
 
 /** One fix: what it would do to this join, or why it cannot. */
