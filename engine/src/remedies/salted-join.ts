@@ -19,7 +19,7 @@ import {
 import { code, type Phrase, phrase } from "../reasons";
 import { hotTest } from "./hot-values";
 import type { HotValues, Salting } from "./remedy";
-import { likely, STRAGGLER_FACTOR, straggler } from "./symptoms";
+import { likely, outlier, STRAGGLER_FACTOR } from "./symptoms";
 
 /** With nothing known of the skew. */
 const DEFAULT_FACTOR = 16;
@@ -81,12 +81,12 @@ export function settleFactor(
 ): { factor: number; after: JoinPrediction | undefined } {
   let best = { factor: first, after: predict(first) };
   for (
-    let factor = first * 2, left = best.after && straggler(best.after);
+    let factor = first * 2, left = best.after && outlier(best.after);
     left && factor <= MAX_SALT_FACTOR;
     factor *= 2
   ) {
     const after = predict(factor);
-    const next = after && straggler(after);
+    const next = after && outlier(after);
     if (!after || (next && next.rows >= left.rows && factor > 4 * best.factor)) break;
     if (!next || next.rows < left.rows) [best, left] = [{ factor, after }, next];
   }

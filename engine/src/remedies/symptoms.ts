@@ -4,6 +4,7 @@ import type { Choice, JoinPrediction, Task } from "../execution";
 import { canBuild } from "../execution";
 import { INTEGER_BYTES, isInteger, otherSide, SIDES, type Side } from "../plan";
 import { GB, MB } from "../reasons";
+import { saltOf } from "./join-keys";
 
 export const STRAGGLER_FACTOR = 5;
 const STRAGGLER_BYTES = 256 * MB;
@@ -52,8 +53,8 @@ export interface Straggler {
   readonly side: Side;
 }
 
-/** The task that holds a shuffled join up, after AQE. */
-export function straggler(prediction: JoinPrediction): Straggler | undefined {
+/** A large task of a shuffled join that has many times the median's rows, after AQE. */
+export function outlier(prediction: JoinPrediction): Straggler | undefined {
   const { tasksAfter, settings } = prediction;
   if (!tasksAfter || !isShuffled(finalChoice(prediction))) return undefined;
   const task = tasksAfter.largest;
@@ -61,6 +62,21 @@ export function straggler(prediction: JoinPrediction): Straggler | undefined {
   if (rows === undefined || bytes === undefined || medianRows === undefined) return undefined;
   if (rows < STRAGGLER_FACTOR * medianRows || bytes < stragglerBytes(settings)) return undefined;
   return { task, rows, bytes, medianRows, side: task.sideRows.left >= task.sideRows.right ? "left" : "right" };
+}
+
+/** The mean rows of the planned partitions besides the largest task. */
+export function meanOfOthers({ left, right, tasksBefore }: JoinPrediction, { rows }: Straggler): number {
+  const others = (tasksBefore?.count ?? 1) - 1;
+  return others > 0 ? ((likely(left.rows) ?? 0) + (likely(right.rows) ?? 0) - rows) / others : 0;
+}
+
+/**
+ * The task that holds a shuffled join up. A salt's rows lift the median only once they reach half of the partitions,
+ * so by the median alone a smaller task could count where a larger one does not. The mean does not move with the salt.
+ */
+export function straggler(prediction: JoinPrediction): Straggler | undefined {
+  const slow = outlier(prediction);
+  return slow && slow.rows < STRAGGLER_FACTOR * meanOfOthers(prediction, slow) && saltOf(prediction) ? undefined : slow;
 }
 
 /** A side's likely rows can be none while its most are all, as after an anti join. Only the most is then a basis. */

@@ -39,7 +39,7 @@ export const saltFactor: Rule = {
   severity: "warning",
   summary: "A salt has too few values to end the straggler, or far more than it needs.",
   explanation: `Too few: a salted key still makes a straggler after AQE. Salts are placed by Spark's own hash, so two of them
-can share a partition.
+can share a partition. Since a salt moves the median, the task must also have 5 times the mean of the other partitions.
 
 Too many: the copies outnumber the rows of the side that is spread, and a quarter of the salts would leave no straggler.
 Salting only the hot keys avoids the copies altogether.`,
