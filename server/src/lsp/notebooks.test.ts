@@ -85,3 +85,36 @@ it("points into the JSON of a Synapse notebook, and fixes it there", async () =>
   expect(cured.replace(/^#.*\n/m, "")).toBe(`print("é")\n${JOIN.replace("accounts", "F.broadcast(accounts)")}`);
   expect(fixed).toEqual(synapse(cured));
 });
+
+const HINTED = {
+  read: CELLS.read,
+  hint: ["python", "accounts = F.broadcast(accounts)"],
+  join: CELLS.join,
+  write: CELLS.write,
+};
+const code = (name: string) => ({ kind: 2, document: cellUri(name) });
+
+it("follows a cell that is moved, which changes no text", async () => {
+  const editor = await notebook(HINTED);
+  await editor.expectRules(cellUri("join"), []);
+  const reorder = (...names: string[]) =>
+    editor.change({ structure: { array: { start: 1, deleteCount: 2, cells: names.map(code) } } });
+  await reorder("join", "hint");
+  await editor.expectRules(cellUri("join"), ["skewed-join"]);
+  await reorder("hint", "join");
+  await editor.expectRules(cellUri("join"), []);
+});
+
+it("follows a cell that changes its kind or language, and one that is inserted", async () => {
+  const editor = await notebook(HINTED);
+  await editor.expectRules(cellUri("join"), []);
+  await editor.change({ data: [{ kind: 1, document: cellUri("hint") }] });
+  await editor.expectRules(cellUri("join"), ["skewed-join"]);
+  const reopened = (language: string) => [editor.keep(cellUri("again"), language, HINTED.hint[1])];
+  const array = { start: 2, deleteCount: 0, cells: [code("again")] };
+  await editor.change({ structure: { array, didOpen: reopened("python") } });
+  await editor.expectRules(cellUri("join"), []);
+  const didClose = [{ uri: cellUri("again") }];
+  await editor.change({ structure: { array: { ...array, deleteCount: 1 }, didClose, didOpen: reopened("raw") } });
+  await editor.expectRules(cellUri("join"), ["skewed-join"]);
+});

@@ -1,15 +1,17 @@
 import { extname, join } from "node:path";
-import { type Connection, NotebookDocuments, TextDocuments } from "vscode-languageserver";
+import { type Connection, TextDocuments } from "vscode-languageserver";
 import { TextDocument } from "vscode-languageserver-textdocument";
 import { URI } from "vscode-uri";
 import type { Source } from "../documents/document";
 import type { TextUnit } from "../documents/mapped-text";
+import { Notebooks } from "./notebooks";
 import type { PathStyle } from "./paths";
 
 /** One text that the editor has open: a file, or a cell of a notebook. */
 export interface OpenText {
   readonly path: string;
   readonly cell?: number;
+  readonly language: string;
   readonly document: TextDocument;
 }
 
@@ -20,7 +22,7 @@ const extensionFor = ({ languageId }: TextDocument): string => (languageId.inclu
 /** The editor's unsaved texts, by the paths under which the service knows them. */
 export class OpenFiles {
   private readonly files = new TextDocuments(TextDocument);
-  private readonly notebooks = new NotebookDocuments(TextDocument);
+  private readonly notebooks = new Notebooks();
   /** By the path's key. The editor's own spelling of a URI is the only one that it is sure to recognise. */
   private readonly open = new Map<string, { readonly path: string; readonly uri: string }>();
   private readonly pathsByUri = new Map<string, string>();
@@ -51,11 +53,8 @@ export class OpenFiles {
     };
     this.files.onDidChangeContent(({ document }) => edited(document.uri, extensionFor(document)));
     this.files.onDidClose(({ document }) => closed(document.uri));
-    this.notebooks.onDidOpen(({ uri }) => edited(uri, ".ipynb"));
-    this.notebooks.onDidChange(({ notebookDocument }) => edited(notebookDocument.uri, ".ipynb"));
-    this.notebooks.onDidClose(({ uri }) => closed(uri));
     this.files.listen(connection);
-    this.notebooks.listen(connection);
+    this.notebooks.listen(connection, (uri) => edited(uri, ".ipynb"), closed);
   }
 
   pathOf(uri: string, extension = ""): string {
@@ -76,23 +75,19 @@ export class OpenFiles {
   textsOf(path: string): OpenText[] {
     const uri = this.uriOf(path);
     const file = this.files.get(uri);
-    if (file) return [{ path, document: file }];
-    return (this.notebooks.getNotebookDocument(uri)?.cells ?? []).flatMap((cell, index) => {
-      const document = this.notebooks.getCellTextDocument(cell);
-      return document ? { path, cell: index + 1, document } : [];
-    });
+    if (file) return [{ path, language: file.languageId, document: file }];
+    return this.notebooks.cellsOf(uri).map((cell, index) => ({ path, cell: index + 1, ...cell }));
   }
 
   find(uri: string): OpenText | undefined {
-    const path = this.pathsByUri.get(this.notebooks.findNotebookDocumentForCell(uri)?.uri ?? uri);
+    const path = this.pathsByUri.get(this.notebooks.notebookOf(uri) ?? uri);
     return path === undefined ? undefined : this.textsOf(path).find(({ document }) => document.uri === uri);
   }
 
   /** The text that holds a unit. For a notebook that is open as JSON, that is the whole file. */
   documentOf({ path, cell }: Pick<TextUnit, "path" | "cell">): TextDocument | undefined {
     const uri = this.uriOf(path);
-    const inNotebook = this.notebooks.getNotebookDocument(uri)?.cells[(cell ?? 0) - 1];
-    return this.files.get(uri) ?? (inNotebook && this.notebooks.getCellTextDocument(inNotebook));
+    return this.files.get(uri) ?? this.notebooks.cellAt(uri, (cell ?? 0) - 1)?.document;
   }
 
   source(path: string): Source | undefined {
@@ -102,9 +97,9 @@ export class OpenFiles {
       draft && this.documentOf(draft) === document ? draft.text : document.getText();
     const file = this.files.get(this.uriOf(path));
     if (file) return { text: textOf(file) };
-    const cells = this.textsOf(path).map(({ cell = 1, document }) => ({
+    const cells = this.textsOf(path).map(({ cell = 1, language, document }) => ({
       cell,
-      language: document.languageId,
+      language,
       text: textOf(document),
     }));
     return { cells };

@@ -41,8 +41,8 @@ export class Workspace {
   isSparks(path: string): boolean {
     const texts = this.files.textsOf(path);
     const hasConfig = (): boolean => this.service.configFor(path) !== undefined;
-    const hasSign = ({ document }: OpenText): boolean =>
-      mayBeSpark(path, document.languageId, document.getText(), hasConfig);
+    const hasSign = ({ language, document }: OpenText): boolean =>
+      mayBeSpark(path, language, document.getText(), hasConfig);
     return !isConfig(path) && (texts.length === 0 || texts.some(hasSign));
   }
 
