@@ -1,17 +1,47 @@
-/** Quick looks at a text, which the client and the server take before any real work. It imports nothing. */
+/** Quick looks at a text, which the client and the server take before any real work. */
+import { closestTo } from "@joinlens/engine/reasons";
+import { splitSql } from "./sql-text";
 
 /** What other SQL dialects do not write. */
 const SQL_SIGNS = [
-  /\/\*\+[^*]{0,200}\b(BROADCAST|BROADCASTJOIN|MAPJOIN|MERGEJOIN|SHUFFLE_\w+|REPARTITION\w*|REBALANCE|COALESCE)\b/i,
   /\bspark\.(sql|databricks|driver|executor)\./i,
-  /\bUSING\s+(DELTA|PARQUET|ORC|ICEBERG|HUDI)\b/i,
+  // `MERGE INTO t USING delta d ON` only reads a table of that name.
+  /\bUSING\s+(DELTA|PARQUET|ORC|ICEBERG|HUDI)\b(?!\.|\s+((AS\s+)?\w+\s+)?(ON|WHERE)\b)/i,
   /\b(delta|parquet|orc|json|csv)\.`/i,
   /\bLEFT\s+(SEMI|ANTI)\s+JOIN\b/i,
   /\b(LATERAL\s+VIEW|DISTRIBUTE\s+BY|ZORDER\s+BY|TBLPROPERTIES|INSERT\s+OVERWRITE\s+TABLE|CACHE\s+(LAZY\s+)?TABLE)\b/i,
   /\bGLOBAL\s+TEMP(ORARY)?\s+VIEW\b/i,
-  /--\s*(Databricks notebook source|Fabric notebook source|joinlens:)/i,
-  /\/\*\s*joinlens:/i,
 ];
+
+/** The comments that are meant for a program. */
+const MARKER_COMMENT =
+  /^(--|\/\*)\s*((Databricks|Fabric|Synapse Analytics) notebook source|COMMAND -{5}|MAGIC +%|joinlens:)/i;
+
+/** Also `/* +` and `--+`, which are meant as hints and which Spark takes for comments. */
+const HINT_COMMENT = /^(\/\*\s*|--)\+/;
+const HINT = /(\w+)\s*(?:\(([^()]*)\))?/g;
+const SPARK_HINT = /BROADCAST|^SHUFFLE|^SORT_?MERGE|^REPARTITION|^(SKEW|RANGE_JOIN)$/i;
+const MISSPELLABLE_HINTS = [
+  ...["BROADCAST", "BROADCASTJOIN", "MAPJOIN", "MERGE", "MERGEJOIN", "SHUFFLE_MERGE", "SHUFFLE_HASH"],
+  ...["SHUFFLE_REPLICATE_NL", "REPARTITION", "REBALANCE", "COALESCE"],
+];
+
+/** Postgres has a `MergeJoin(a b)` too, which parts its tables with spaces. */
+const holdsSparkHint = (comment: string): boolean =>
+  HINT_COMMENT.test(comment) &&
+  [...comment.matchAll(HINT)].some(
+    ([, name = "", parameters = ""]) =>
+      SPARK_HINT.test(name) || (closestTo(name, MISSPELLABLE_HINTS, 2) && !/\w\s+\w/.test(parameters)),
+  );
+
+/** What a comment or a string merely says is no sign. */
+function isSparkSql(text: string): boolean {
+  const { code, comments } = splitSql(text);
+  return (
+    SQL_SIGNS.some((sign) => sign.test(code)) ||
+    comments.some((comment) => MARKER_COMMENT.test(comment) || holdsSparkHint(comment))
+  );
+}
 
 const NAMES_SPARK =
   /spark|awsglue|databricks|dbutils|\bdlt\b|transforms\.api|joinlens:|#\s*MAGIC\b|%sql\b|\bdelta\.tables/i;
@@ -29,5 +59,5 @@ export const mayJoin = (text: string): boolean => MAY_JOIN.test(text);
 export function mayBeSpark(path: string, languageId: string, text: string, hasConfig: () => boolean): boolean {
   if (/\.hql$/i.test(path) || /spark|databricks|hive/i.test(languageId)) return true;
   const isSql = /\.sql$/i.test(path) || languageId.includes("sql");
-  return isSql ? hasConfig() || SQL_SIGNS.some((sign) => sign.test(text)) : namesSpark(text) || mayJoin(text);
+  return isSql ? hasConfig() || isSparkSql(text) : namesSpark(text) || mayJoin(text);
 }
