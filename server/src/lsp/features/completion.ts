@@ -2,9 +2,9 @@ import { defaultSetting, SETTING_SPECS, type SettingKey } from "@joinlens/engine
 import { HINT_NAMES, type HintStrategy } from "@joinlens/engine/plan";
 import { type CompletionItem, CompletionItemKind } from "vscode-languageserver";
 import { visible } from "../../present";
+import { type CursorContext, cursorContext } from "../cursor-context";
 import type { Feature, Focus } from "../feature";
 import { rangeOf } from "../spans";
-import { isConfig } from "../workspace";
 
 /** How much of the text before the cursor tells what is being typed. */
 const MAX_LOOK_BACK = 600;
@@ -37,6 +37,7 @@ interface Choice {
 
 /** A place where something can be completed. The pattern's last group is what has been typed of it. */
 interface Slot {
+  readonly within: keyof CursorContext;
   readonly before: RegExp;
   readonly kind: CompletionItemKind;
   choices(focus: Focus, typed: string): Choice[];
@@ -84,27 +85,39 @@ function settingNames({ workspace, span }: Focus): Choice[] {
 const ARGUMENT = String.raw`(?:[^,()[\]]|[([](?:[^()[\]]|[([][^()[\]]*[)\]])*[)\]])+`;
 /** Inside a hint's comment, after any whole hints. */
 const IN_HINT = String.raw`/\*\+(?:\s*\w+\s*\([^()]*\)\s*,?)*\s*`;
+const IN_FROM = String.raw`\bSELECT\b[^;]*\bFROM\s(?:(?!\b(?:WHERE|SELECT|BY|HAVING|LIMIT)\b|;)[\s\S])+?`;
+/** After a keyword or an operator comes a name, and not a join. */
+const AFTER_OPERAND = String.raw`(?<=[\w)}\]'"\x60])(?<!\b(?:JOIN|ON|AS|AND|OR|NOT))`;
 
 const SLOTS: readonly Slot[] = [
   {
+    within: "pythonString",
     before: /\.hint\(\s*["'](\w*)$/,
     kind: CompletionItemKind.EnumMember,
     choices: () => hintNames((name) => name.toLowerCase()),
   },
-  { before: new RegExp(`${IN_HINT}(\\w*)$`), kind: CompletionItemKind.Function, choices: () => hintNames(String) },
   {
+    within: "hint",
+    before: new RegExp(`${IN_HINT}(\\w*)$`),
+    kind: CompletionItemKind.Function,
+    choices: () => hintNames(String),
+  },
+  {
+    within: "hint",
     before: new RegExp(`${IN_HINT}\\w+\\s*\\((?:[^()]*,)?\\s*([\\w.]*)$`),
     kind: CompletionItemKind.Variable,
     choices: relationNames,
   },
   {
+    within: "pythonString",
     before: new RegExp(`\\.join\\((?:(?:${ARGUMENT},){2}\\s*|(?:${ARGUMENT},)+\\s*how\\s*=\\s*)["'](\\w*)$`),
     kind: CompletionItemKind.EnumMember,
     choices: () => JOIN_TYPES.map(([label, , detail]) => ({ label, detail })),
   },
   {
-    before:
-      /\bSELECT\b[^;]*\bFROM\s(?:(?!\b(?:WHERE|SELECT)\b|"""|"\)|;|--|#(?! MAGIC))[\s\S])+?\s((?:LEFT|FULL)\s+[a-z]*|[a-z]{2,})$/i,
+    within: "sql",
+    // Enter accepts what is offered, so `IN` and an alias of two letters get nothing.
+    before: new RegExp(`${IN_FROM}${AFTER_OPERAND}\\s+((?:LEFT|FULL)[ \\t]+[a-z]*|[a-z]{3,})$`, "i"),
     kind: CompletionItemKind.Keyword,
     choices: (_, typed) =>
       JOIN_TYPES.filter(([, sql]) => sql.startsWith(typed.toUpperCase())).map(([, sql, detail]) => ({
@@ -112,8 +125,10 @@ const SLOTS: readonly Slot[] = [
         detail,
       })),
   },
+  { within: "sql", before: /\bSET\s+(spark\.[\w.]*)$/i, kind: CompletionItemKind.Property, choices: settingNames },
   {
-    before: /(?:\.(?:conf\.(?:set|get|unset)|config)\(\s*["']|(?:["']|\bSET\s+)(?=spark\.))([\w.]*)$/i,
+    within: "pythonString",
+    before: /(?:\.(?:conf\.(?:set|get|unset)|config)\(\s*["']|["'](?=spark\.))([\w.]*)$/i,
     kind: CompletionItemKind.Property,
     choices: settingNames,
   },
@@ -122,11 +137,12 @@ const SLOTS: readonly Slot[] = [
 export const completion: Feature = {
   completion(focus) {
     const { unit, start } = focus.span;
-    if (isConfig(unit.path)) return [];
-    const before = unit.text.slice(Math.max(0, start - MAX_LOOK_BACK), start);
+    if (!focus.workspace.isSparks(unit.path)) return [];
+    const context = cursorContext(focus);
     return SLOTS.flatMap((slot): CompletionItem[] => {
-      const typed = slot.before.exec(before)?.at(-1);
-      if (typed === undefined || !focus.workspace.isSparks(unit.path)) return [];
+      const typed = slot.before.exec(context[slot.within]?.slice(-MAX_LOOK_BACK) ?? "")?.at(-1);
+      // A comment may stand inside what was typed.
+      if (typed === undefined || !unit.text.endsWith(typed, start)) return [];
       const range = rangeOf({ unit, start: start - typed.length, end: start });
       return slot.choices(focus, typed).map(({ text, ...choice }, rank) => ({
         ...choice,
