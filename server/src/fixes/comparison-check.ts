@@ -3,11 +3,12 @@ import { surroundingsOf } from "../python/site";
 import type { Site } from "../sites/sites";
 
 // JSON keeps NULLs apart from their neighbours, which xxhash64 alone skips, and takes maps, which it rejects.
-const CHECK = `from pyspark.sql import DataFrame, functions as F
+const CHECK = `from pyspark.sql import DataFrame
 
 
 def assert_same_rows(old: DataFrame, new: DataFrame) -> None:
     """Compares columns, counts and a sum of row hashes. A count alone misses a broken left join."""
+    from pyspark.sql import functions as F
 
     def fingerprint(frame: DataFrame) -> tuple:
         numbered = frame.toDF(*(f"c{n}" for n in range(len(frame.columns))))

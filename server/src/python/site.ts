@@ -17,6 +17,8 @@ export interface SparkNames {
   functionName(member: string): string | undefined;
   /** `spark`, or `self.spark`. */
   session(): string | undefined;
+  /** Whether the scope has the name, from whichever file: `%run` and `import *` bring names that this one never spells. */
+  has(name: string): boolean;
 }
 
 /** Kept for every origin that a Python call makes. Read it through `surroundingsOf`. */
@@ -60,7 +62,7 @@ export interface Surroundings {
   /** The innermost statement that holds the call, and the block that holds that. */
   readonly statement: Statement;
   readonly block: Block;
-  /** Every name that the file binds or reads, in any scope. */
+  /** Every name that the file binds or reads, in any scope, or that it is given by another. */
   readonly namesInUse: Pick<ReadonlySet<string>, "has">;
   /** The top-level statement is half-typed, so its tree may not be what the user means. */
   readonly repaired: boolean;
@@ -149,7 +151,8 @@ export function surroundingsOf(site: PythonSite): Surroundings {
     statement: block.find((statement) => ancestors.includes(statement)) as Statement,
     block,
     namesInUse: {
-      has: (name) => site.cells.some(({ statements }) => statements.some((top) => namesIn(top).has(name))),
+      has: (name) =>
+        site.names.has(name) || site.cells.some(({ statements }) => statements.some((top) => namesIn(top).has(name))),
     },
     repaired: site.top.repaired,
   };

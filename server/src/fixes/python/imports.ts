@@ -1,6 +1,8 @@
 import type { SparkNames, Surroundings } from "../../python/site";
 import type { Import, Node, Statement } from "../../python/syntax/nodes";
+import { descendantsOf } from "../../python/syntax/walk";
 import { unusedName } from "../names";
+import { bindersAt, moduleImports } from "./bindings";
 import type { Change } from "./draft";
 import { closesLine, commentLinesAbove, indentAt, lineEnd, opensLine } from "./lines";
 import { itemAdded } from "./lists";
@@ -10,6 +12,23 @@ const FUNCTIONS = "pyspark.sql.functions";
 const isImport = (statement: Statement): statement is Import => statement.kind === "import";
 const isFromSpark = ({ from, names }: Import): boolean => /^pyspark\b/.test(from ?? names[0]?.path ?? "");
 const listsFunctions = ({ from, names }: Import): boolean => from === FUNCTIONS && names[0]?.path !== "*";
+const isStar = ({ names }: Import): boolean => names[0]?.path === "*";
+
+/** These modules export only classes, or PySpark's functions themselves. */
+const HARMLESS_STARS = /^(pyspark|pyspark\.sql(\.(functions|types|window))?|awsglue\.\w+|delta(\.tables)?|typing)$/;
+/** It may bring any name, as NumPy's brings a `broadcast` of its own. */
+const isForeignStar = (node: Import): boolean => isStar(node) && !HARMLESS_STARS.test(node.from ?? "");
+
+/** PySpark's functions that would hide one of Python's from the code that shares this module's names. */
+const BUILTINS = /^(abs|ascii|bin|chr|filter|hash|hex|max|min|pow|round|slice|sum)$/;
+
+/** Whether the import makes `spelling` stand for the dotted `path`. */
+const provides = ({ from, names }: Import, spelling: string, path: string): boolean =>
+  names.some(({ path: imported, alias }) =>
+    from === undefined && alias === undefined
+      ? spelling === path && path.split(".")[0] === imported.split(".")[0]
+      : (alias ?? imported) === spelling && (from ? `${from}.${imported}` : imported) === path,
+  );
 
 /** Spells PySpark's functions as the file does, and imports those that it lacks. */
 export class Imports {
@@ -24,18 +43,21 @@ export class Imports {
 
   spell(member: string): string {
     const bare = this.names.functionName(member);
-    if (bare && !this.isImportedOnlyUnderIf(bare)) return bare;
+    if (bare && this.means(bare, `${FUNCTIONS}.${member}`)) return bare;
     const module = this.names.functionsModule();
-    if (module && !this.isImportedOnlyUnderIf(module)) return `${module}.${member}`;
+    if (module && this.means(module, FUNCTIONS)) return `${module}.${member}`;
     const { cells, namesInUse } = this.around;
     const importsByName = [...cells.flatMap((cell) => cell.statements.filter(isImport)), ...this.inForce()].some(
       listsFunctions,
     );
-    if (importsByName && !namesInUse.has(member)) {
+    const stars = moduleImports(cells).filter(isForeignStar);
+    if (importsByName && stars.length === 0 && !namesInUse.has(member) && !BUILTINS.test(member)) {
       this.missing.add(member);
       return member;
     }
-    this.moduleAlias ??= ["F", "sf"].find((name) => !namesInUse.has(name));
+    // The new import goes after the stars that are in force. A later one might bring a short name of its own.
+    const usual = stars.every((star) => this.inForce().includes(star)) ? ["F", "sf"] : [];
+    this.moduleAlias ??= usual.find((name) => !namesInUse.has(name));
     this.moduleAlias ??= unusedName("spark_functions", (name) => namesInUse.has(name));
     return `${this.moduleAlias}.${member}`;
   }
@@ -61,6 +83,37 @@ export class Imports {
       ...(list ? members.map((member) => this.addedTo(list, member)) : []),
       ...(lines.length > 0 ? [this.added(lines)] : []),
     ];
+  }
+
+  /** Whether a spelling that the evaluation found stands for `path` however the file runs. */
+  private means(spelling: string, path: string): boolean {
+    const { cells, statement } = this.around;
+    const name = spelling.split(".")[0] as string;
+    const binders = this.withoutFallbacks(bindersAt(this.around, name));
+    // The evaluation has followed a lone import, which may come by way of the user's own module.
+    const isOwn = (node: Node): boolean =>
+      node.kind === "import" && (binders.length === 1 || provides(node, spelling, path));
+    if (!binders.every(isOwn) || this.isImportedOnlyUnderIf(name)) return false;
+    const imports = moduleImports(cells);
+    const isLocal = binders.some((binder) => !imports.includes(binder as Import));
+    if (isLocal) return binders.some(({ end }) => end <= statement.start);
+    const source = imports.findLastIndex((node) =>
+      binders.length > 0 ? binders.includes(node) : isStar(node) && node.from === FUNCTIONS,
+    );
+    if (!imports.slice(source + 1).some(isForeignStar)) return true;
+    // A file that calls `F.col` shows what its `F` is. A bare `broadcast` may be anyone's.
+    const shown = new RegExp(`\\b${spelling}\\.(col|lit|when|expr|broadcast)\\(`);
+    return path === FUNCTIONS && cells.some(({ code }) => shown.test(code.text));
+  }
+
+  /** An `except` that stands in for a failed import runs only where there is no PySpark. */
+  private withoutFallbacks(binders: readonly Node[]): readonly Node[] {
+    if (binders.length < 2) return binders;
+    const guards = descendantsOf(this.around.cells.flatMap(({ statements }) => statements)).flatMap((node) =>
+      node.kind === "try" && node.body.some((one) => isImport(one) && binders.includes(one)) ? node.handlers : [],
+    );
+    const fallbacks = new Set(descendantsOf(guards));
+    return binders.filter((binder) => binder.kind === "import" || !fallbacks.has(binder));
   }
 
   /** As under `if TYPE_CHECKING:`, where the name does not exist when the job runs. */
@@ -101,10 +154,12 @@ export class Imports {
       (statement) => !isImport(statement) && !(statement.kind === "expression" && statement.value.kind === "string"),
     ) as Statement;
     const fromSpark = imports.filter(isFromSpark);
-    const after =
+    const usual =
       fromSpark.findLast(({ from }) => (from ?? "") <= "pyspark.sql") ??
       fromSpark.at(-1) ??
       imports.findLast(({ end }) => end <= firstOther.start);
+    const star = this.inForce().findLast(isForeignStar);
+    const after = star && star.start > (usual?.start ?? -1) ? star : usual;
     if (after) {
       const end = lineEnd(text, after.end);
       return { start: end, end, text: lines.map((line) => `\n${indentAt(text, after.start)}${line}`).join("") };

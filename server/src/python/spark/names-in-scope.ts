@@ -25,9 +25,15 @@ export function sparkNamesAt(scope: Scope, sitesBefore: number): SparkNames {
     functionsModule: () =>
       nameOf(FUNCTIONS) ?? (imports().includes(`${FUNCTIONS}.`) && nameOf("pyspark") ? FUNCTIONS : undefined),
     functionName(member) {
-      const isStarred = imports().includes(`${FUNCTIONS}.*`) && isSparkFunction(member) && !scope.find(member);
+      // The last star that is imported wins.
+      const isLast =
+        scope.module.starred.find((path) => path === FUNCTIONS || !/^(pyspark|awsglue|delta)\b/.test(path)) ===
+        FUNCTIONS;
+      const isStarred =
+        isLast && imports().includes(`${FUNCTIONS}.*`) && isSparkFunction(member) && !scope.find(member);
       return nameOf(`${FUNCTIONS}.${member}`) ?? (isStarred ? member : undefined);
     },
+    has: (name) => scope.find(name) !== undefined,
     session() {
       const names = scope.visible().flatMap((outer) => [...outer.variables.keys()]);
       const variable = names.find((name) => settled(scope.find(name)) === SESSION);
