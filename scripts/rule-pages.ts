@@ -70,6 +70,7 @@ partitions that spill at the one with the most bytes. The message names the othe
 | Where | Write |
 | --- | --- |
 | One statement | \`# joinlens: ignore[skewed-join] optional reason\` at its end or above it; in SQL between \`/*\` and \`*/\`, or after \`--\` |
+| One of several places in a statement | \`# joinlens: ignore[skewed-join@join-2]\`, for the second \`join\` below it. The quick fix writes this where it is needed. |
 | One file | \`# joinlens: ignore-file[skewed-join]\` |
 | Everywhere | \`rules: { skewed-join: off }\` in \`joinlens.yaml\`, which also takes \`hint\`, \`info\`, \`warning\` and \`error\` |
 

@@ -1,8 +1,10 @@
-import { lineOf, type Origin, phrase } from "@joinlens/engine/reasons";
+import { lineOf, phrase } from "@joinlens/engine/reasons";
+import type { Finding } from "@joinlens/engine/rules";
 import type { MappedText, Span, TextEdit } from "../documents/mapped-text";
 import { editOf, lineText, positionOf, spanOf } from "../documents/mapping";
 import { type PythonSite, surroundingsOf } from "../python/site";
 import { descendantsOf } from "../python/syntax/walk";
+import { placeName } from "../sites/place-names";
 import { inSameUnit, type Site, type Sites } from "../sites/sites";
 import type { SqlSite } from "../sql/site";
 import { tokenize } from "../sql/syntax/lexer";
@@ -59,14 +61,42 @@ function above(place: Span, { code, comment, closed }: Host, rule: string): Text
   return lead !== undefined && /^\s*((#|--) MAGIC\s*)?$/.test(lead) ? edit : undefined;
 }
 
-/** Silences a rule at a finding's origin: above its own line where a comment can stand there, else above its statement. */
-export function writeIgnoreComment(rule: string, origin: Origin, sites: Sites): Written {
+const lineOfStart = ({ unit, start }: Span): number => positionOf(unit, start).line;
+
+/**
+ * Whether a plain comment above `place` would silence one of the others too. Above a statement it speaks of all of it.
+ * Inside one, above a join, it speaks of that line.
+ */
+function reachesOthers(place: Span, around: readonly Site[], others: readonly Site[], isJoin: boolean): boolean {
+  const line = lineOfStart(place);
+  const isInside = isJoin && around.every(({ statement }) => lineOfStart(statement) < line);
+  const isReached = (span: Span): boolean =>
+    (inSameUnit(span, place) && lineOfStart(span) === line) ||
+    (!isInside &&
+      around.some(
+        ({ statement }) => inSameUnit(span, statement) && statement.start <= span.start && span.start < statement.end,
+      ));
+  return others.some(({ span, calls }) => [span, ...calls].some(isReached));
+}
+
+/**
+ * Silences a rule at a finding's origin: above its own line where a comment can stand there, else above its statement.
+ * Where that would silence one of the `others` too, the comment names its place.
+ */
+export function writeIgnoreComment(
+  { rule, origin, prediction }: Finding,
+  sites: Sites,
+  others: readonly Site[],
+): Written {
   const site = sites.get(origin);
   const around = site.host === undefined ? [site] : [site, sites.get(site.host)];
   const hosts = around.flatMap(hostsOf);
   for (const place of [site.span, ...around.map(({ statement }) => statement)]) {
+    const name = reachesOthers(place, around, others, prediction?.origin === origin)
+      ? placeName(site, place, lineOfStart(place), sites)
+      : undefined;
     for (const host of hosts) {
-      const edit = above(place, host, rule);
+      const edit = above(place, host, name ? `${rule}@${name}` : rule);
       if (edit) return { edits: [edit] };
     }
   }

@@ -54,8 +54,17 @@ export function writeFixes(
 }
 
 /** The comment that silences this diagnostic's rule, here only. */
-export const ignoreFix = ({ finding, analysis }: Diagnostic): Written =>
-  writeIgnoreComment(finding.rule, finding.origin, analysis.sites);
+export function ignoreFix(diagnostic: Diagnostic, all: readonly Diagnostic[]): Written {
+  const { finding, analysis, span } = diagnostic;
+  const siblings = all
+    .filter((other) => other !== diagnostic && other.finding.rule === finding.rule)
+    .map((other) => other.analysis.sites.get(other.finding.origin));
+  // The statement may call a helper in another file, whose findings are not among `all`.
+  const inHelpers = analysis.simulations
+    .flatMap(({ joins }) => joins.map(({ origin }) => analysis.sites.get(origin)))
+    .filter((site) => site.span.unit.path !== span.unit.path);
+  return writeIgnoreComment(finding, analysis.sites, [...siblings, ...inHelpers]);
+}
 
 /** A PySpark cell that compares the join's result before and after a fix. */
 export const comparisonCheck = ({ plans: [{ prediction, analysis }] }: JoinReport): string =>

@@ -2,9 +2,11 @@ import { closestTo } from "@joinlens/engine/reasons";
 import { RULE_IDS, type RuleId } from "@joinlens/engine/rules";
 import type { Span } from "../documents/mapped-text";
 import { positionOf } from "../documents/mapping";
-import { inSameUnit, type Site } from "../sites/sites";
+import { placeName } from "../sites/place-names";
+import { inSameUnit, type Site, type Sites } from "../sites/sites";
 
 export interface IgnoreComment {
+  /** Each is `rule`, or `rule@place` for one of several places in a statement. */
   readonly rules: ReadonlySet<string>;
   readonly wholeFile: boolean;
   readonly span: Span;
@@ -27,7 +29,10 @@ export function readComment(text: string, span: Span): { ignore?: IgnoreComment;
     .filter(Boolean);
   return {
     ignore: { rules: new Set(rules), wholeFile: match[1] !== undefined, span },
-    mistakes: rules.filter((rule) => !RULE_IDS.includes(rule as RuleId)).map(unknownRule),
+    mistakes: rules
+      .map((rule) => rule.replace(/@[\p{L}\p{N}_-]+-\d+$/u, ""))
+      .filter((rule) => !RULE_IDS.includes(rule as RuleId))
+      .map(unknownRule),
   };
 }
 
@@ -68,9 +73,12 @@ export function isIgnored(
   site: Site,
   comments: readonly IgnoreComment[],
   joins: readonly Span[],
+  sites: Sites,
 ): boolean {
   return comments.some((comment) => {
-    if (!comment.rules.has(rule)) return false;
-    return comment.wholeFile ? comment.span.unit.path === site.span.unit.path : covers(comment, site, joins);
+    const { rules, wholeFile, span } = comment;
+    if (rules.has(rule)) return wholeFile ? span.unit.path === site.span.unit.path : covers(comment, site, joins);
+    if (![...rules].some((one) => one.startsWith(`${rule}@`)) || !covers(comment, site, joins)) return false;
+    return rules.has(`${rule}@${placeName(site, span, targetLine(comment), sites)}`);
   });
 }

@@ -57,7 +57,12 @@ function diagnosticsOf(
   return findings.flatMap((finding) => {
     const site = analysis.sites.get(finding.origin);
     const severity = config?.rules.get(finding.rule) ?? finding.severity;
-    if (site.span.unit.path !== path || severity === "off" || isIgnored(finding.rule, site, ignores, joins)) return [];
+    if (
+      site.span.unit.path !== path ||
+      severity === "off" ||
+      isIgnored(finding.rule, site, ignores, joins, analysis.sites)
+    )
+      return [];
     return { span: site.span, severity, finding, analysis };
   });
 }

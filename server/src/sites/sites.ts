@@ -41,6 +41,10 @@ export class Sites {
     return origin;
   }
 
+  all(): Site[] {
+    return [...this.sites.values()];
+  }
+
   has(origin: Origin): boolean {
     return this.sites.has(origin);
   }

@@ -12,7 +12,7 @@ const ADVICE =
   "Copied. Run it after a fix, with the DataFrames from before and after, to see that the rows are the same.";
 
 function ignoreAction(diagnostic: Diagnostic, workspace: Workspace): CodeAction[] {
-  const written = ignoreFix(diagnostic);
+  const written = ignoreFix(diagnostic, workspace.service.report(diagnostic.span.unit.path).diagnostics);
   const edit = "edits" in written ? workspace.workspaceEdit(written.edits) : undefined;
   const title = `Ignore ${diagnostic.finding.rule} here`;
   return edit
