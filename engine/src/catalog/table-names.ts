@@ -1,11 +1,13 @@
+import { withoutCredentials } from "../reasons";
+
 /** A part of a name that the code does not spell out, as front ends write it. */
 const HOLE = /\$\{[^}]*\}/;
 
 const isPath = (name: string): boolean => name.includes("/");
 
-/** One spelling for each table: names lose their case and backticks, and paths their repeated and trailing slashes. */
+/** One spelling for each table: names lose their case and backticks, and paths their credentials and spare slashes. */
 export function normalName(name: string): string {
-  const trimmed = name.trim();
+  const trimmed = withoutCredentials(name.trim());
   if (!isPath(trimmed)) return trimmed.replaceAll("`", "").toLowerCase();
   return trimmed
     .replace(/^s3[an]:/, "s3:")

@@ -1,3 +1,4 @@
+import { maskCredentials } from "../reasons";
 import { typeText } from "./data-type";
 import type { Expr, Scalar } from "./expr";
 import type { HashedText } from "./values/hashed-text";
@@ -14,7 +15,7 @@ export function exprText(expr: Expr): string {
     case "attribute":
       return expr.name;
     case "literal":
-      return scalarText(expr.value);
+      return maskCredentials(scalarText(expr.value));
     case "cast":
       return expr.implicit
         ? exprText(expr.child)

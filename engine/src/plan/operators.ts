@@ -38,6 +38,8 @@ export interface Scan extends Operator<"scan"> {
     readonly namespace: string | undefined;
     readonly options: Readonly<Record<string, string>> | undefined;
     readonly schema: readonly Field[] | undefined;
+    /** The code logs in through the name or the options. Those parts are left out. */
+    readonly hadCredentials: boolean;
   };
 }
 

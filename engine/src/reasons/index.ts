@@ -1,3 +1,4 @@
+export * from "./credentials";
 export * from "./lists";
 export * from "./missing";
 export * from "./origin";

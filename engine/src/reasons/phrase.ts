@@ -1,3 +1,4 @@
+import { maskCredentials } from "./credentials";
 import type { Origin } from "./origin";
 
 /** Plain words, a piece of code or a user's name, or the line of an origin. Renderers escape all three. */
@@ -6,7 +7,7 @@ export type PhrasePart = string | { readonly code: string } | { readonly at: Ori
 /** A sentence kept as data, so that each surface can escape names and link lines in its own way. */
 export type Phrase = readonly PhrasePart[];
 
-export const code = (text: string): PhrasePart => ({ code: text });
+export const code = (text: string): PhrasePart => ({ code: maskCredentials(text) });
 
 /** Reads as "line 14", with the file or cell where that differs from the reader's. */
 export const lineOf = (origin: Origin): PhrasePart => ({ at: origin });

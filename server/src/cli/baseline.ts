@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, relative, resolve, sep } from "node:path";
+import { maskCredentials } from "@joinlens/engine/reasons";
 import { lineText, positionOf } from "../documents/mapping";
 import type { Diagnostic, FileReport } from "../service/report";
 import { causeOf, readText, writeAtomically } from "../workspace/disk";
@@ -21,7 +22,7 @@ const pathFrom = (baseline: string, path: string): string =>
     .join("/");
 
 function accepted(baseline: string, { span, finding }: Diagnostic): Accepted {
-  const code = lineText(span.unit, positionOf(span.unit, span.start).line).trim();
+  const code = maskCredentials(lineText(span.unit, positionOf(span.unit, span.start).line).trim());
   return { path: pathFrom(baseline, span.unit.path), rule: finding.rule, code };
 }
 
@@ -32,7 +33,8 @@ function parse(text: string): Accepted[] {
     [entry?.path, entry?.rule, entry?.code].every((field) => typeof field === "string");
   if (version !== VERSION || !Array.isArray(findings) || !findings.every(isEntry))
     throw new Error("it is not a JoinLens baseline");
-  return findings;
+  // An older baseline may hold credentials.
+  return findings.map((entry) => ({ ...entry, code: maskCredentials(entry.code) }));
 }
 
 function read(baseline: string): Accepted[] | undefined {

@@ -1,4 +1,5 @@
 import { setFlagsFromString } from "node:v8";
+import { maskCredentials } from "@joinlens/engine/reasons";
 import { version } from "../../../package.json";
 import { visible } from "../present/text";
 import { messageOf } from "../service/error-message";
@@ -55,7 +56,7 @@ async function run([name, ...args]: string[]): Promise<number | undefined> {
 
 function fail(error: unknown): void {
   if (process.env.JOINLENS_DEBUG) console.error(error);
-  const message = messageOf(error);
+  const message = maskCredentials(messageOf(error));
   process.stderr.write(`joinlens: ${error instanceof Failure ? "" : "a fault in JoinLens: "}${visible(message)}\n`);
   process.exitCode = error instanceof Failure ? error.exitCode : 2;
 }

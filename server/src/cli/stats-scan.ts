@@ -1,4 +1,5 @@
 import { dirname, resolve } from "node:path";
+import { withoutCredentials } from "@joinlens/engine/reasons";
 import type { Config } from "../config/config";
 import { scanParquet } from "../stats/scan/scan-parquet";
 import { MERGE_OPTIONS, mergeIntoConfig } from "./stats-merge";
@@ -18,9 +19,15 @@ export async function runScan(args: string[]): Promise<number> {
   const [path, ...extra] = positionals;
   if (path === undefined || extra.length > 0) throw new Failure("stats scan takes one Parquet file or folder.");
   if (/^[a-z][\w+.-]+:\//i.test(path))
-    throw new Failure(`stats scan reads only local paths. Measure ${path} with \`joinlens stats script\`.`);
+    throw new Failure(
+      `stats scan reads only local paths. Measure ${withoutCredentials(path)} with \`joinlens stats script\`.`,
+    );
   return mergeIntoConfig(values, (config) => {
     const progress = startProgress("Reading footer");
-    return scanParquet(resolve(path), values.table ?? keyFor(path, config), progress.report).finally(progress.clear);
+    return scanParquet(
+      resolve(path),
+      withoutCredentials(values.table ?? keyFor(path, config)),
+      progress.report,
+    ).finally(progress.clear);
   });
 }

@@ -1,5 +1,5 @@
 import type { TableStats } from "@joinlens/engine/catalog";
-import { closestTo } from "@joinlens/engine/reasons";
+import { closestTo, maskCredentials, withoutCredentials } from "@joinlens/engine/reasons";
 import { RULE_IDS, type RuleId, type Severity } from "@joinlens/engine/rules";
 import type { Problem } from "../documents/document";
 import type { Span } from "../documents/mapped-text";
@@ -40,19 +40,21 @@ export function readConfig(path: string, saved: string): Config {
   try {
     const written = readFields(unit.text, complain);
     const entries = written?.tables ?? [];
-    const tables = entries.map(({ key, value }) => readTable(key.text, value, complain));
+    const tables = entries.map(({ key, value }) => readTable(withoutCredentials(key.text), value, complain));
+    for (const { key } of entries.filter(({ key }, index) => key.text !== tables[index]?.key))
+      complain(key, "This name holds a credential. Remove it: the table is matched without it.");
     return {
       path,
       text: saved,
       contents: { ...readSpark(written?.spark, complain), tables },
       rules: readRules(written?.rules, complain),
       exclude: written?.exclude ?? [],
-      tableSpans: new Map(entries.map(({ key }) => [key.text, spanOf(key)])),
+      tableSpans: new Map(entries.map(({ key }) => [withoutCredentials(key.text), spanOf(key)])),
       problems: [...problems.values()].sort((a, b) => a.span.start - b.span.start),
     };
   } catch (error) {
     if (!(error instanceof YamlError)) throw error;
-    const problem = { path, message: error.message, span: spanOf(error.range), fatal: true };
+    const problem = { path, message: maskCredentials(error.message), span: spanOf(error.range), fatal: true };
     return { ...readConfig(path, ""), text: saved, problems: [problem] };
   }
 }

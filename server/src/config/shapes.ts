@@ -1,4 +1,4 @@
-import { closestTo } from "@joinlens/engine/reasons";
+import { closestTo, maskCredentials } from "@joinlens/engine/reasons";
 import { Unreadable } from "./amounts";
 import { type Entry, isNull, type Range, type ScalarNode, type YamlNode } from "./yaml-node";
 
@@ -37,7 +37,7 @@ export const field = <Value>(shape: Shape<Value>, summary: string): Field<Value>
 
 /** A user's text, short and on one line, for a message. */
 export function quote(text: string): string {
-  const line = text.replace(/\s+/g, " ");
+  const line = maskCredentials(text).replace(/\s+/g, " ");
   return `\`${line.length > MAX_QUOTED_LENGTH ? `${line.slice(0, MAX_QUOTED_LENGTH)}…` : line}\``;
 }
 

@@ -1,7 +1,7 @@
-import type { Origin, Phrase } from "../../reasons";
+import { isSecretName, maskCredentials, type Origin, type Phrase, withoutCredentials } from "../../reasons";
 import { BIGINT, type DataType, type Field, REST, UNKNOWN } from "../data-type";
 import type { Attribute, Scalar } from "../expr";
-import type { LocalData, Range, TableAccess } from "../operators";
+import type { LocalData, Range, Scan, TableAccess } from "../operators";
 import { coerce, commonType } from "../typing/coercion";
 import { evaluate } from "../values/evaluate";
 import { closedInput, columnWith, type Frame, type FrameColumn, frameColumn } from "./frame";
@@ -41,8 +41,30 @@ function sourceColumns(
   return { attributes, columns };
 }
 
+/** Every source passes here, so no plan holds a credential. */
+function readerOf(session: Session, written: string, { options, schema }: ReadOptions): NonNullable<Scan["reader"]> {
+  const name = withoutCredentials(written);
+  const given = Object.entries(options ?? {});
+  const kept = given.flatMap(([key, value]) => (isSecretName(key) ? [] : [[key, withoutCredentials(value)] as const]));
+  return {
+    name,
+    namespace: session.namespace,
+    options: options && Object.fromEntries(kept),
+    schema,
+    hadCredentials: name !== written || kept.length < given.length,
+  };
+}
+
 /** Reads by path, over JDBC, or from the catalog without looking at temp views. */
-export function read(session: Session, name: string, access: TableAccess, options: ReadOptions, origin: Origin): Frame {
+export function read(
+  session: Session,
+  written: string,
+  access: TableAccess,
+  options: ReadOptions,
+  origin: Origin,
+): Frame {
+  const reader = readerOf(session, written, options);
+  const { name } = reader;
   const schema = session.environment.findTable(name, access === "catalog" ? session.namespace : undefined);
   if (schema) session.tablesRead.add(schema.key);
   const listed =
@@ -62,7 +84,7 @@ export function read(session: Session, name: string, access: TableAccess, option
     streaming: options.streaming ?? false,
     columns: attributes,
     assumption: schema?.assumption ?? options.assumption,
-    reader: { name, namespace: session.namespace, options: options.options, schema: options.schema },
+    reader,
     origin,
   } as const;
   return session.frame(
@@ -76,7 +98,12 @@ export function read(session: Session, name: string, access: TableAccess, option
 export function table(session: Session, name: readonly string[], options: ReadOptions, origin: Origin): Frame {
   const view = session.views.get(name.join(".").toLowerCase());
   if (view) return reference(view, name, session.sqlViews.has(view) ? "sql-view" : "view", origin);
-  return named(read(session, name.join("."), "catalog", options, origin), name, "table", origin);
+  return named(
+    read(session, name.join("."), "catalog", options, origin),
+    name.map(withoutCredentials),
+    "table",
+    origin,
+  );
 }
 
 export function createView(frame: Frame, name: readonly string[]): void {
@@ -155,7 +182,7 @@ export function opaque(
   const { attributes, columns } = sourceColumns(session, schema ?? [], !schema, origin);
   const children = inputs.map((input) => wholeRow(input, origin));
   return session.frame(
-    { kind: "opaque", label, children, columns: attributes, keepsPlannerBytes, origin },
+    { kind: "opaque", label: maskCredentials(label), children, columns: attributes, keepsPlannerBytes, origin },
     columns,
     inputs.map(closedInput),
   );

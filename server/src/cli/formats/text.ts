@@ -1,3 +1,4 @@
+import { maskCredentials } from "@joinlens/engine/reasons";
 import { SEVERITIES, type Severity } from "@joinlens/engine/rules";
 import type { Span } from "../../documents/mapped-text";
 import { lineText, positionOf } from "../../documents/mapping";
@@ -18,6 +19,8 @@ import type { Survey } from "../survey";
 import { counted, shownPath, shownPlace, usesColour } from "../terminal";
 
 const MAX_EXCERPT_COLUMNS = 120;
+/** How far around an excerpt the rest of a credential is looked for. */
+const MASK_MARGIN = 4000;
 const INDENT = "  ";
 const NOT_SIMULATED = "In a query this large, only the worst findings get their cures. joinlens fix works on any.";
 const STYLES: Readonly<Record<Severity, Style>> = { error: "red", warning: "yellow", info: "blue", hint: "dim" };
@@ -28,7 +31,10 @@ function excerpt(span: Span, style: Style, paint: Paint): string[] {
   const text = lineText(span.unit, line);
   const from = text.length > MAX_EXCERPT_COLUMNS ? Math.max(0, column - 1 - MAX_EXCERPT_COLUMNS / 2) : 0;
   const to = from + MAX_EXCERPT_COLUMNS;
-  const shown = (start: number, end: number): string => visible(text.slice(start, end).replaceAll("\t", "    "));
+  const offset = Math.max(0, from - MASK_MARGIN);
+  const masked = maskCredentials(text.slice(offset, to + MASK_MARGIN), true);
+  const shown = (start: number, end: number): string =>
+    visible(masked.slice(start - offset, end - offset).replaceAll("\t", "    "));
   const lead = from > 0 ? "…" : "";
   const marked = shown(column - 1, Math.min(column - 1 + span.end - span.start, to));
   const gutter = (label: string): string => paint("dim", `${INDENT}${label.padStart(String(line).length)} | `);

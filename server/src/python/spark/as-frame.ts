@@ -1,5 +1,5 @@
 import { build, type Frame } from "@joinlens/engine/plan";
-import { code, type Phrase, phrase } from "@joinlens/engine/reasons";
+import { code, type Phrase, phrase, withoutCredentials } from "@joinlens/engine/reasons";
 import { originAt, type Place } from "../evaluator/place";
 import { spread } from "../values/collections";
 import { hasNoKnownPart } from "../values/text";
@@ -41,7 +41,7 @@ function fromOutside(value: Unknown, place: Place): DataFrame {
   const label =
     value.given && !value.named && inputs.length === 0 && /\w$/.test(value.label) ? `${value.label}(…)` : value.label;
   if (name === undefined) return frameValue(build.opaque(session, { label, inputs }, origin));
-  const assumption = phrase`${code(value.label)} is the table ${code(name)}, which is named in the call that makes it`;
+  const assumption = phrase`${code(value.label)} is the table ${code(withoutCredentials(name))}, which is named in the call that makes it`;
   return frameValue(build.read(session, name, name.includes("/") ? "path" : "catalog", { assumption }, origin));
 }
 

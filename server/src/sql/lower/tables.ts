@@ -1,5 +1,5 @@
 import { build, type Frame, type ReadOptions } from "@joinlens/engine/plan";
-import type { Origin } from "@joinlens/engine/reasons";
+import { type Origin, withoutCredentials } from "@joinlens/engine/reasons";
 import { nameParts } from "../syntax/name-parts";
 import type { Expression, Primary, Source } from "../syntax/nodes";
 import { hasHole, holeLabel } from "../syntax/placeholders";
@@ -60,7 +60,7 @@ export function readTable(scope: Scope, primary: Primary, source: Source & { kin
   const bound = readBound(scope, whole, options, origin);
   if (bound) return build.alias(bound, parts.at(-1) as string, origin);
   if (parts.length === 1 && isPath(first))
-    return build.alias(build.read(session, first, "path", options, origin), first, origin);
+    return build.alias(build.read(session, first, "path", options, origin), withoutCredentials(first), origin);
   if (
     parts.length === 2 &&
     second &&
@@ -68,7 +68,7 @@ export function readTable(scope: Scope, primary: Primary, source: Source & { kin
     (isPath(second) || hasHole(second) || second.includes("."))
   ) {
     const frame = build.read(session, second, "path", { ...options, format: first.toLowerCase() }, origin);
-    return build.alias(frame, second, origin);
+    return build.alias(frame, withoutCredentials(second), origin);
   }
   // A pipeline's `LIVE.t` is its own table or view `t`.
   return build.table(session, second && first.toUpperCase() === "LIVE" ? parts.slice(1) : parts, options, origin);

@@ -1,5 +1,5 @@
 import type { Session, Term } from "@joinlens/engine/plan";
-import { code, listOf, type Phrase, phrase } from "@joinlens/engine/reasons";
+import { code, listOf, type Phrase, phrase, withoutCredentials } from "@joinlens/engine/reasons";
 import type { Expression } from "../syntax/nodes";
 import { fillHoles } from "../syntax/placeholders";
 import { isCallOf, ungrouped } from "../syntax/walk";
@@ -38,12 +38,18 @@ export const withSettings = (scope: Scope, text: string): string =>
 
 /** Fills the placeholders of a name. A widget's default is only a guess, and gives an assumption. */
 export function filledName(scope: Scope, text: string): { text: string; assumption?: Phrase } {
-  const guesses: Phrase[] = [];
+  const defaults: { label: string; value: string }[] = [];
   const filled = fillHoles(withSettings(scope, text), (label) => {
     const value = declaredIn(scope.session).widgets.get(label.toLowerCase()) ?? scope.source.options.widget?.(label);
-    if (value) guesses.push(phrase`${code(label)} has its default, ${code(value)}`);
+    if (value) defaults.push({ label, value });
     return value || undefined;
   });
+  // A default that is part of a login is not quoted.
+  const guesses = defaults.map(({ label, value }) =>
+    withoutCredentials(filled).includes(value)
+      ? phrase`${code(label)} has its default, ${code(value)}`
+      : phrase`${code(label)} has its default value`,
+  );
   return { text: filled, assumption: guesses.length > 0 ? phrase`The widget ${listOf(guesses)}` : undefined };
 }
 

@@ -52,7 +52,9 @@ function schemaNotes(table: MeasuredTable, old: TableStats | undefined): string[
 /** Merges a measurement into a config, whose text is empty where there is none yet. */
 export function mergeMeasurement(config: Config, measurement: Measurement): Merged {
   const listed = new Map(config.contents.tables.map((table) => [normalName(table.key), table]));
-  const tables = measurement.tables.map((table) => ({ table, old: listed.get(normalName(table.key)) }));
+  // An older cell measured a table once for each login that the code reads it with.
+  const measured = new Map(measurement.tables.map((table) => [normalName(table.key), table]));
+  const tables = [...measured].map(([name, table]) => ({ table, old: listed.get(name) }));
   const patch = map({
     spark: measurement.spark && sparkPatch(measurement.spark, config.contents.conf),
     tables: map(tables.map(({ table, old }) => [table.key, tablePatch(table, old)] as const)),

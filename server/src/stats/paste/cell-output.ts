@@ -1,3 +1,4 @@
+import { maskCredentials, withoutCredentials } from "@joinlens/engine/reasons";
 import { type MeasuredColumn, type MeasuredTable, type Measurement, RefusedStatistics } from "../measurement";
 
 const FORMAT_VERSION = 1;
@@ -109,14 +110,14 @@ export function readCellOutput(lines: readonly string[]): Measurement {
     else if (record.table !== undefined) tables.push({ entry: record, columns: [] });
     else if (record.column !== undefined) table?.columns.push(columnOf(record, table.entry));
   }
-  const notes = records.flatMap((record) => record.note ?? []);
+  const notes = records.flatMap((record) => record.note ?? []).map((note) => maskCredentials(note));
   if (tables.length === 0) throw new RefusedStatistics(["The cell measured no table.", ...notes].join(" "));
   return {
     spark: { version, conf },
     notes,
     tables: tables.map(({ entry, columns }) => ({
       ...entry,
-      key: entry.table ?? "",
+      key: withoutCredentials(entry.table ?? ""),
       columns,
       wholeSchema: true,
       date,

@@ -1,4 +1,5 @@
 import { Catalog, type CatalogContents, columnStats, normalName } from "@joinlens/engine/catalog";
+import { withoutCredentials } from "@joinlens/engine/reasons";
 import { withoutByteOrderMark } from "../../documents/saved-text";
 import { type MeasuredColumn, type MeasuredTable, type Measurement, RefusedStatistics, today } from "../measurement";
 import { holdsCellOutput, readCellOutput } from "./cell-output";
@@ -74,7 +75,7 @@ function readDescribeOutput(lines: readonly string[], { contents, table }: Paste
     // A column belongs to the table that was described before it.
     name = described.name || echoed || (described.columns.length > 0 ? name : undefined);
     if (name) names.add(normalName(keyFor(name, catalog)));
-    const key = table ?? (name ? keyFor(name, catalog) : onlyTableWith(described, contents));
+    const key = withoutCredentials(table ?? (name ? keyFor(name, catalog) : onlyTableWith(described, contents)));
     tables.set(normalName(key), combined(tables.get(normalName(key)), { ...described, key, date: today() }));
   }
   if (table !== undefined && names.size > 1)

@@ -27,14 +27,18 @@ MAX_ID_CANDIDATES = 8
 ID_SHARE = 0.8
 ID_TYPES = ("bigint", "int", "string", "timestamp")
 COMPLEX_TYPES = ("array", "map", "struct", "variant")
+LOGIN_ADVICE = (
+    "The code reads it with credentials, which this cell leaves out. Give this session access to it, "
+    'or add them to its "path" or "options" in TABLES (not to its "key"), and run again.'
+)
 
 Record = dict[str, Any]
 
 
 def cause_of(error: Exception) -> str:
-    """One line of the error, without the passwords that a JDBC driver may repeat."""
+    """One line of the error, without the credentials of a URL that it may repeat."""
     lines = str(getattr(error, "java_exception", None) or error).strip().splitlines() or [type(error).__name__]
-    return re.sub(r"jdbc:\S+", "jdbc:...", lines[0])[:300]
+    return re.sub(r"(jdbc:|://(?=\S*:\S*@)|\?(?=\S+=))\S+", r"\1...", lines[0])[:300]
 
 
 def backticked(name: str) -> str:
@@ -314,6 +318,8 @@ def open_tables(session: SparkSession, notes: list[str]) -> list[tuple[Record, D
                 opened.append((dict(table), frame))
         except Exception as error:
             notes.append(f"{table['key']}: could not be read. {cause_of(error)}")
+            if "credentials" in table:
+                notes.append(f"{table['key']}: {LOGIN_ADVICE}")
     cause = "None has its columns."
     for table, frame in opened:
         try:

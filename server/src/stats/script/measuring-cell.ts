@@ -43,6 +43,7 @@ function whereToRead({ scan, parts }: JoinedTable): Record<string, PythonValue |
   const layout = Object.entries(options).filter(([option]) => LAYOUT_OPTION.test(option));
   return {
     path: name,
+    credentials: scan.reader?.hadCredentials ? "left out" : undefined,
     format: scan.format,
     options: layout.length > 0 ? Object.fromEntries(layout) : undefined,
     schema: schema?.every(({ type }) => isKnown(type))
