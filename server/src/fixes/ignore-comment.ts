@@ -1,5 +1,4 @@
-import { lineOf, phrase } from "@joinlens/engine/reasons";
-import type { Finding } from "@joinlens/engine/rules";
+import { lineOf, type Origin, phrase } from "@joinlens/engine/reasons";
 import type { MappedText, Span, TextEdit } from "../documents/mapped-text";
 import { editOf, lineText, positionOf, spanOf } from "../documents/mapping";
 import { type PythonSite, surroundingsOf } from "../python/site";
@@ -84,7 +83,9 @@ function reachesOthers(place: Span, around: readonly Site[], others: readonly Si
  * Where that would silence one of the `others` too, the comment names its place.
  */
 export function writeIgnoreComment(
-  { rule, origin, prediction }: Finding,
+  rule: string,
+  origin: Origin,
+  isJoin: boolean,
   sites: Sites,
   others: readonly Site[],
 ): Written {
@@ -92,7 +93,7 @@ export function writeIgnoreComment(
   const around = site.host === undefined ? [site] : [site, sites.get(site.host)];
   const hosts = around.flatMap(hostsOf);
   for (const place of [site.span, ...around.map(({ statement }) => statement)]) {
-    const name = reachesOthers(place, around, others, prediction?.origin === origin)
+    const name = reachesOthers(place, around, others, isJoin)
       ? placeName(site, place, lineOfStart(place), sites)
       : undefined;
     for (const host of hosts) {

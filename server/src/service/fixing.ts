@@ -63,7 +63,8 @@ export function ignoreFix(diagnostic: Diagnostic, all: readonly Diagnostic[]): W
   const inHelpers = analysis.simulations
     .flatMap(({ joins }) => joins.map(({ origin }) => analysis.sites.get(origin)))
     .filter((site) => site.span.unit.path !== span.unit.path);
-  return writeIgnoreComment(finding, analysis.sites, [...siblings, ...inHelpers]);
+  const { rule, origin, prediction } = finding;
+  return writeIgnoreComment(rule, origin, prediction?.origin === origin, analysis.sites, [...siblings, ...inHelpers]);
 }
 
 /** A PySpark cell that compares the join's result before and after a fix. */
