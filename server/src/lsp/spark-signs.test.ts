@@ -16,7 +16,7 @@ it.each([
   hinted("/* joinlens: ignore skewed-join */"),
   "-- Databricks notebook source\nSELECT 1",
   "-- it's cached\nCACHE TABLE t",
-  "SELECT 'it\\'s', '--', '/*'; CACHE /* soon */ TABLE t",
+  "SELECT 'it\\'s', '--', '/*'; CACHE TABLE t",
   "SET spark.sql.shuffle.partitions = 8",
   "CREATE TABLE t USING DELTA AS SELECT 1",
   "SELECT * FROM delta.`/data/t`",

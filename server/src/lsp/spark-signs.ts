@@ -15,10 +15,10 @@ const SQL_SIGNS = [
 
 /** The comments that are meant for a program. */
 const MARKER_COMMENT =
-  /^(--|\/\*)\s*((Databricks|Fabric|Synapse Analytics) notebook source|COMMAND -{5}|MAGIC +%|joinlens:)/i;
+  /(--|\/\*)\s*((Databricks|Fabric|Synapse Analytics) notebook source|COMMAND -{5}|MAGIC +%|joinlens:)/i;
 
 /** Also `/* +` and `--+`, which are meant as hints and which Spark takes for comments. */
-const HINT_COMMENT = /^(\/\*\s*|--)\+/;
+const HINT_COMMENT = /(\/\*\s*|--)\+/;
 const HINT = /(\w+)\s*(?:\(([^()]*)\))?/g;
 const SPARK_HINT = /BROADCAST|^SHUFFLE|^SORT_?MERGE|^REPARTITION|^(SKEW|RANGE_JOIN)$/i;
 const MISSPELLABLE_HINTS = [
@@ -28,7 +28,7 @@ const MISSPELLABLE_HINTS = [
 
 /** Postgres has a `MergeJoin(a b)` too, which parts its tables with spaces. */
 const holdsSparkHint = (comment: string): boolean =>
-  HINT_COMMENT.test(comment) &&
+  comment.search(HINT_COMMENT) === 0 &&
   [...comment.matchAll(HINT)].some(
     ([, name = "", parameters = ""]) =>
       SPARK_HINT.test(name) || (closestTo(name, MISSPELLABLE_HINTS, 2) && !/\w\s+\w/.test(parameters)),
@@ -36,10 +36,12 @@ const holdsSparkHint = (comment: string): boolean =>
 
 /** What a comment or a string merely says is no sign. */
 function isSparkSql(text: string): boolean {
+  // Most long files are dumps with no such words at all, and are not worth splitting at every key.
+  if (![...SQL_SIGNS, MARKER_COMMENT, HINT_COMMENT].some((sign) => sign.test(text))) return false;
   const { code, comments } = splitSql(text);
   return (
     SQL_SIGNS.some((sign) => sign.test(code)) ||
-    comments.some((comment) => MARKER_COMMENT.test(comment) || holdsSparkHint(comment))
+    comments.some((comment) => comment.search(MARKER_COMMENT) === 0 || holdsSparkHint(comment))
   );
 }
 
