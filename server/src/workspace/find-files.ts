@@ -59,12 +59,12 @@ export function isExcluded(path: string, config: Config | undefined): boolean {
   return isHidden([patterns], path, false);
 }
 
-function isSource(path: string): boolean {
-  if (SOURCE_FILE.test(path)) return true;
-  return (
-    path.endsWith(".json") && basename(dirname(path)) === "notebook" && isSynapseNotebook(path, readText(path) ?? "")
-  );
-}
+/** By its name alone, so the file need not exist. */
+export const mayBeSource = (path: string): boolean =>
+  SOURCE_FILE.test(path) || (path.endsWith(".json") && basename(dirname(path)) === "notebook");
+
+const isSource = (path: string): boolean =>
+  SOURCE_FILE.test(path) || (mayBeSource(path) && isSynapseNotebook(path, readText(path) ?? ""));
 
 export interface Found {
   readonly files: string[];
@@ -80,14 +80,20 @@ function problemAt(path: string, error: unknown): Problem {
 
 /**
  * The files of a folder that JoinLens reads, sorted, honouring `.gitignore` and `exclude`. Each real folder is visited
- * once, and first yields `undefined`, so that a caller can pause in a tree with few files to find.
+ * once, and first yields `undefined`, so that a caller can pause in a tree with few files to find. `onFolder`
+ * hears of each before it is read.
  */
-export function* searchFiles(root: string, configFor: ConfigFor): Generator<string | Problem | undefined> {
+export function* searchFiles(
+  root: string,
+  configFor: ConfigFor,
+  onFolder?: (folder: string) => void,
+): Generator<string | Problem | undefined> {
   const visited = new Set<string>();
   function* search(folder: string, inherited: readonly Patterns[]): Generator<string | Problem | undefined> {
     const real = realpathSync(folder);
     if (visited.has(real)) return;
     visited.add(real);
+    onFolder?.(folder);
     yield;
     const stack = [...inherited, ...gitignoreOf(folder)];
     for (const entry of readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1))) {
