@@ -95,7 +95,7 @@ const HINTS = [
   }),
   // Spark prunes under a select list by itself, so no rule asks for this one.
   ...mends("prune-columns", undefined, {
-    SQL: sql("SELECT /*+ BROADCAST(m) */ id, label FROM fact LEFT JOIN small m USING (k)"),
+    SQL: sql("SELECT /*+ BROADCAST(m) */ f.id, m.label FROM fact f LEFT JOIN small m USING (k)"),
   }),
 ];
 

@@ -6,7 +6,7 @@ import { hintObstacle, subqueryOf } from "./add-hint";
 import { copyObstacle } from "./add-salt";
 import { shuffleableJoin } from "./hot-values";
 import { fullCondition, keyPair, namedColumns, saltOf } from "./join-keys";
-import { neededColumns } from "./prune-columns";
+import { pruneObstacle } from "./prune-columns";
 import type { KeyPair, Refusal, Remedy } from "./remedy";
 import { hotSplitObstacle, nullSplitObstacle } from "./split";
 import { broadcastExcess } from "./symptoms";
@@ -57,7 +57,17 @@ function saltNeeded(prediction: JoinPrediction, join: Join, removed: KeyPair): P
   return isUnused ? undefined : phrase`One of them needs ${code(removed.left.name)}.`;
 }
 
+function sizeObstacle(
+  { fix, side }: Extract<Remedy, { replaces: unknown }>,
+  prediction: JoinPrediction,
+): Phrase | undefined {
+  if (fix !== "broadcast" || !broadcastExcess(prediction, side)) return undefined;
+  return phrase`In one of them ${code(prediction[side].label)} is too large to broadcast.`;
+}
+
 function obstacle(remedy: Extract<Remedy, { join: Join }>, prediction: JoinPrediction): Phrase | undefined {
+  // A hint is harmless on any type of join.
+  if ("replaces" in remedy && prediction.written?.written?.typeUnknown) return sizeObstacle(remedy, prediction);
   const join = "replaces" in remedy && subqueryOf(prediction) ? prediction.join : writtenJoin(prediction);
   if (isPhrase(join)) return join;
   // The same join under another action differs only in what is done with its result.
@@ -66,15 +76,11 @@ function obstacle(remedy: Extract<Remedy, { join: Join }>, prediction: JoinPredi
     case "broadcast":
     case "shuffle-hash":
     case "merge-hint":
-      if (remedy.fix === "broadcast" && !isSameJoin && broadcastExcess(prediction, remedy.side)) {
-        return phrase`In one of them ${code(prediction[remedy.side].label)} is too large to broadcast.`;
-      }
-      return hintObstacle(remedy.fix, prediction, remedy.side);
-    case "prune-columns": {
-      const isKept = (column: VisibleColumn): boolean => remedy.keep.some((kept) => sameColumn(column, kept));
-      const needed = neededColumns(prediction, join, remedy.side).find((column) => !isKept(column));
-      return needed ? phrase`One of them uses ${code(needed.name)} too.` : lacks(join, remedy.side, remedy.keep);
-    }
+      return (
+        (isSameJoin ? undefined : sizeObstacle(remedy, prediction)) ?? hintObstacle(remedy.fix, prediction, remedy.side)
+      );
+    case "prune-columns":
+      return pruneObstacle(remedy, prediction, join) ?? lacks(join, remedy.side, remedy.keep);
     case "remove-salt":
       return saltNeeded(prediction, join, remedy.salt);
     case "null-safe-equals":

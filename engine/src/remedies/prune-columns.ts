@@ -7,12 +7,13 @@ import {
   passed,
   type Root,
   referencesOf,
+  SIDES,
   type Side,
   type VisibleColumn,
 } from "../plan";
-import { code, formatBytes, phrase } from "../reasons";
+import { code, formatBytes, type Phrase, phrase } from "../reasons";
 import { columnsUsedAbove, hasColumn } from "../salting";
-import type { Cure, Refusal } from "./remedy";
+import type { Cure, Refusal, Remedy } from "./remedy";
 import { broadcastSide, finalChoice, largerSide, likely } from "./symptoms";
 import { isPhrase, predictIn, refuse, withPlan, writtenJoin } from "./trial";
 
@@ -21,6 +22,24 @@ export function neededColumns({ root }: JoinPrediction, join: Join, side: Side):
   const above = columnsUsedAbove(root.plan, join, "named");
   const own = new Set(referencesOf(...(join.condition ? [join.condition] : [])).map(({ id }) => id));
   return (join.written?.[side] ?? []).filter(({ attribute }) => above.has(attribute.id) || own.has(attribute.id));
+}
+
+/** Why the remedy's columns cannot go at this planning of its join. */
+export function pruneObstacle(
+  { side, keep, unused }: Extract<Remedy, { fix: "prune-columns" }>,
+  prediction: JoinPrediction,
+  join: Join,
+): Phrase | undefined {
+  const [own, others] = [neededColumns(prediction, join, side), neededColumns(prediction, join, otherSide(side))];
+  const isAmong = (columns: readonly VisibleColumn[], { name }: VisibleColumn): boolean =>
+    columns.some((column) => column.name.toLowerCase() === name.toLowerCase());
+  if (
+    own.some(({ attribute }) => attribute.type.kind === "rest") ||
+    [...own, ...others].some(({ name }) => name.includes("${"))
+  )
+    return phrase`Later code uses columns of ${code(prediction[side].label)} without naming them.`;
+  const needed = own.find((column) => !isAmong(keep, column)) ?? others.find((column) => isAmong(unused, column));
+  return needed && phrase`One of them uses ${code(needed.name)} too.`;
 }
 
 /** The root with only these columns on that side. The steps above pass on whatever is left. */
@@ -50,9 +69,10 @@ export const pruneColumns = (
   const side = broadcastSide(finalChoice(prediction)) ?? otherSide(largerSide(prediction));
   const { label, relationBytes } = prediction[side];
   const columns = join.written?.[side] ?? [];
+  // A name that both sides list may really be on this one alone.
   const names = new Set(
     [prediction, ...others]
-      .flatMap((one) => (one.written ? neededColumns(one, one.written, side) : []))
+      .flatMap((one) => SIDES.flatMap((each) => (one.written ? neededColumns(one, one.written, each) : [])))
       .map(({ name }) => name.toLowerCase()),
   );
   const keep = columns.filter(({ name }) => names.has(name.toLowerCase()));
@@ -60,14 +80,16 @@ export const pruneColumns = (
     return refuse(fix, phrase`The columns of ${code(label)} are not all declared.`);
   if (keep.length === columns.length || keep.length === 0)
     return refuse(fix, phrase`Every column of ${code(label)} is used.`);
-  if (keep.length > names.size) return refuse(fix, phrase`${code(label)} has two columns of one name.`);
+  if (keep.length > new Set(keep.map(({ name }) => name.toLowerCase())).size)
+    return refuse(fix, phrase`${code(label)} has two columns of one name.`);
 
+  const unused = columns.filter((column) => !keep.includes(column));
   const root = narrowed(prediction.root, join, side, keep);
   const after = predictIn(root, prediction, catalog);
   const [was, is] = [likely(relationBytes), likely(after?.[side].relationBytes)];
   return {
-    remedy: { fix, join, side, keep },
-    title: phrase`Select the ${keep.length} used columns of ${code(label)} before the join`,
+    remedy: { fix, join, side, keep, unused },
+    title: phrase`Drop the unused ${unused.length > 1 ? "columns" : "column"} of ${code(label)} before the join`,
     outcome:
       was && is
         ? phrase`${formatBytes(was)} → ${formatBytes(is)} in memory`

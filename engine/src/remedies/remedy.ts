@@ -79,7 +79,14 @@ export type Remedy =
       readonly salt: KeyPair;
       readonly definitions: { readonly [side in Side]?: Origin };
     }
-  | { readonly fix: "prune-columns"; readonly join: Join; readonly side: Side; readonly keep: readonly VisibleColumn[] }
+  /** `unused` are the side's other listed columns. */
+  | {
+      readonly fix: "prune-columns";
+      readonly join: Join;
+      readonly side: Side;
+      readonly keep: readonly VisibleColumn[];
+      readonly unused: readonly VisibleColumn[];
+    }
   /** Each is set before the join's statement, or replaces the key and value that are written at `setAt`. */
   | {
       readonly fix: "set-conf";

@@ -21,12 +21,16 @@ const usesByRoot = {
   named: new WeakMap<Plan, Map<Plan, Set<number>>>(),
 };
 
+const isRest = ({ type }: Expr): boolean => type.kind === "rest";
+
 const keepsName = ({ attribute, expr }: Named): boolean => expr.kind === "attribute" && expr.name === attribute.name;
 
 function neededOfInput(plan: Plan, used: ReadonlySet<number>, use: Use): readonly Expr[] {
   if (plan.kind === "project") {
     const lists = plan.origin !== plan.child.origin || plan.child.kind !== "join";
-    const isListing = lists && plan.columns.length < LISTING_SHARE * outputOf(plan.child).length;
+    const input = outputOf(plan.child);
+    const closes = input.some(isRest) && !outputOf(plan).some(isRest);
+    const isListing = closes || (lists && plan.columns.length < LISTING_SHARE * input.length);
     const matters = (named: Named): boolean =>
       used.has(named.attribute.id) || (use === "named" && (isListing || !keepsName(named)));
     return plan.columns.filter(matters).map(({ expr }) => expr);
@@ -65,6 +69,9 @@ function findUses(root: Plan, use: Use): Map<Plan, Set<number>> {
         child,
         outputOf(child).flatMap(({ id }) => (wanted.has(id) ? id : [])),
       );
+    // Where several schemas are open, the projection that lines an input up passes on only one of them.
+    if (use === "named" && (plan.kind === "union" || plan.kind === "set-operation"))
+      for (const child of childrenOf(plan)) if (child.kind === "project") needAll(child.child);
     for (const subquery of subqueriesOf(plan)) needAll(subquery.plan);
   }
   return uses;

@@ -58,7 +58,7 @@ function attemptAt(
 }
 
 /** The fix that the request means, or the refusal of it. Where it could mean several, it fails and lists them. */
-export function findFix(report: FileReport, service: Service, request: FixRequest): Attempt {
+function findFix(report: FileReport, service: Service, request: FixRequest): Attempt {
   const places = placesOn(report, request);
   if (places.length === 0) {
     const lines = [...new Set(report.joins.map(({ span }) => positionOf(span.unit, span.start).line))];
@@ -77,4 +77,17 @@ export function findFix(report: FileReport, service: Service, request: FixReques
   const attempt = candidates[0] ?? attempts[0];
   if (!attempt) throw new Failure(`${request.id} does not apply to the diagnostic on line ${request.line}.`, 1);
   return attempt;
+}
+
+/**
+ * The file's users may bring the tables that its own code lacks, so they are analysed too, unless a diagnostic of the
+ * file itself offers the fix. Either way the service holds the edit against them.
+ */
+export function findFixWithUsers(alone: FileReport, service: Service, request: FixRequest): Attempt {
+  const own = placesOn(alone, request).length > 0 ? findFix(alone, service, request) : undefined;
+  if (own?.asked) return own;
+  service.reportAll(service.usersOf(alone.path));
+  const attempt = findFix(service.report(alone.path), service, request);
+  const isBetter = attempt.asked || ("edits" in attempt.result && attempt.result.cure.after?.planned.choice);
+  return own && !isBetter && ("edits" in own.result || "refused" in attempt.result) ? own : attempt;
 }

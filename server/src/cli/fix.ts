@@ -5,7 +5,7 @@ import { createTwoFilesPatch } from "diff";
 import { applyEdits } from "../documents/apply-edits";
 import { phraseLine } from "../present";
 import { causeOf, writeAtomically } from "../workspace/disk";
-import { type FixRequest, findFix } from "./fix-target";
+import { type FixRequest, findFixWithUsers } from "./fix-target";
 import { couldNotReadAll, survey } from "./survey";
 import { printProblems, shownPath, shownPlace } from "./terminal";
 import { Failure, oneOf, parseOptions, positiveInteger } from "./usage";
@@ -53,7 +53,7 @@ export async function runFix(args: string[]): Promise<number> {
   if (!report?.document || !("text" in report.document.source))
     throw new Failure(`${file} is a folder. fix takes a file.`);
 
-  const { span, analysis, result } = findFix(report, found.service, request);
+  const { span, analysis, result } = findFixWithUsers(report, found.service, request);
   const say = (phrase: Phrase): string => phraseLine(phrase, analysis.sites, span.unit);
   if ("refused" in result)
     throw new Failure(`${request.id} does not apply at ${shownPlace(span)}. ${say(result.refused)}`, 1);

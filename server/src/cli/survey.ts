@@ -1,10 +1,11 @@
 import { existsSync, statSync } from "node:fs";
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import type { Problem } from "../documents/document";
-import type { FileReport, Host } from "../service/report";
+import type { FileReport, Host, Listing } from "../service/report";
 import { Service } from "../service/service";
 import { readFromDisk } from "../workspace/disk";
 import { findFiles, isExcluded } from "../workspace/find-files";
+import { listProject, projectOf } from "../workspace/project";
 import { withProgress } from "./terminal";
 import { Failure } from "./usage";
 
@@ -16,12 +17,24 @@ export interface Survey {
   readonly problems: readonly Problem[];
 }
 
-const diskHost: Host = {
-  read: readFromDisk,
-  logFault(error) {
-    if (process.env.JOINLENS_DEBUG) console.error(error);
-  },
-};
+/** `folders` are those that the command names or runs in. */
+function diskHost(folders: readonly string[]): Host {
+  const projects = new Map<string, string>();
+  const listings = new Map<string, Listing>();
+  return {
+    read: readFromDisk,
+    list(path) {
+      const project = projects.get(dirname(path)) ?? projectOf(path, folders);
+      const listing = listings.get(project) ?? listProject([project]);
+      projects.set(dirname(path), project);
+      listings.set(project, listing);
+      return listing;
+    },
+    logFault(error) {
+      if (process.env.JOINLENS_DEBUG) console.error(error);
+    },
+  };
+}
 
 const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
 
@@ -32,7 +45,7 @@ export async function survey(paths: readonly string[], configPath: string | unde
   }
   const named = paths.map((path) => resolve(path));
   const folders = [...new Set([...named.filter(isFolder), process.cwd()])];
-  const service = await Service.create(diskHost, { configPath: configPath && resolve(configPath), folders });
+  const service = await Service.create(diskHost(folders), { configPath: configPath && resolve(configPath), folders });
   const found = named.map((path) =>
     isFolder(path) ? findFiles(path, (file) => service.configFor(file)) : { files: [path], problems: [] },
   );

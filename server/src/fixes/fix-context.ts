@@ -7,7 +7,9 @@ export interface FixContext {
   readonly sites: Sites;
   readonly program: Program;
   /** Every run of the join that is being fixed, in any analysis. The edit reaches them all. */
-  readonly runs?: readonly { readonly join: Join; readonly site: Site }[];
+  readonly runs?: readonly { readonly join: Join; readonly site: Site; readonly program: Program }[];
+  /** Says which other file may read a variable of the edited module, if any may. */
+  readonly readerOf?: (variable: string) => Phrase | undefined;
 }
 
 /** The edits do not overlap. A remedy that cannot be written here without risk to the result is refused. */

@@ -1,5 +1,6 @@
-import { childrenOf, type Join, type Plan, subqueriesOf } from "@joinlens/engine/plan";
-import type { Origin } from "@joinlens/engine/reasons";
+import { childrenOf, type Join, type Plan, SIDES, subqueriesOf } from "@joinlens/engine/plan";
+import { type Origin, type Phrase, phrase } from "@joinlens/engine/reasons";
+import type { Remedy } from "@joinlens/engine/remedies";
 import { placeKey } from "../sites/sites";
 import type { FixContext } from "./fix-context";
 
@@ -12,18 +13,40 @@ export const isAtPlaceOf = (
   return (plan) => placeKey(sites.get(plan.origin).span) === place;
 };
 
-/** The actions that use a step's result other than through the join. */
-export function otherUsesOf(step: Origin, join: Join, context: FixContext): Origin[] {
-  const [isStep, isJoin] = [isAtPlaceOf(context, step), isAtPlaceOf(context, join.origin)];
+type Plans = Pick<FixContext, "sites" | "program">;
+
+const placeIn = ({ sites }: Plans, origin: Origin): string => placeKey(sites.get(origin).span);
+
+function usesOf(stepPlace: string, joinPlace: string, plans: Plans): Origin[] {
   const reachesStep = (root: Plan): boolean => {
     const seen = new Set([root]);
     for (const plan of seen) {
-      if (isStep(plan)) return true;
-      if (plan.kind !== "join" || !isJoin(plan)) for (const child of childrenOf(plan)) seen.add(child);
+      const place = placeIn(plans, plan.origin);
+      if (place === stepPlace) return true;
+      if (plan.kind !== "join" || place !== joinPlace) for (const child of childrenOf(plan)) seen.add(child);
       for (const subquery of subqueriesOf(plan)) seen.add(subquery.plan);
     }
     return false;
   };
-  const { roots, otherActions } = context.program;
+  const { roots, otherActions } = plans.program;
   return [...roots, ...otherActions].filter(({ plan }) => reachesStep(plan)).map(({ origin }) => origin);
+}
+
+/** The actions that use a step's result other than through the join. */
+export const otherUsesOf = (step: Origin, join: Join, context: Plans): Origin[] =>
+  usesOf(placeIn(context, step), placeIn(context, join.origin), context);
+
+/** The steps that make a salt which the remedy rewrites. */
+export const definitionsOf = (remedy: Remedy): Origin[] =>
+  "definitions" in remedy ? SIDES.flatMap((side) => remedy.definitions[side] ?? []) : [];
+
+/** Says so where another analysis has such an action on a salt that the remedy redefines, and the fix's own has not. */
+export function saltReadElsewhere(remedy: Remedy, own: Plans, other: Plans): Phrase | undefined {
+  if (!("definitions" in remedy)) return undefined;
+  const isRead = definitionsOf(remedy).some((step) => {
+    const seen = new Set(otherUsesOf(step, remedy.join, own).map((use) => placeIn(own, use)));
+    const uses = usesOf(placeIn(own, step), placeIn(own, remedy.join.origin), other);
+    return uses.some((use) => !seen.has(placeIn(other, use)));
+  });
+  return isRead ? phrase`It reads the salted rows, which would change.` : undefined;
 }

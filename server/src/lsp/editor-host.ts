@@ -1,8 +1,9 @@
 import type { Source } from "../documents/document";
-import type { Host } from "../service/report";
+import type { Host, Listing } from "../service/report";
 import { readFromDisk } from "../workspace/disk";
 import { DiskWatch } from "./disk-watch";
 import type { OpenFiles } from "./open-files";
+import { ProjectListings } from "./project-listings";
 
 export type UnsavedTexts = Pick<OpenFiles, "style" | "has" | "source">;
 
@@ -16,6 +17,10 @@ export class EditorHost implements Host {
     private readonly files: UnsavedTexts,
     onDiskChange: (path: string) => void,
     readonly logFault: (error: unknown, subject: string) => void,
+    private readonly listings = new ProjectListings(
+      () => [],
+      () => [],
+    ),
   ) {
     this.disk = new DiskWatch((path) => files.has(path) || onDiskChange(path), files.style.key);
   }
@@ -26,6 +31,10 @@ export class EditorHost implements Host {
     const unsaved = this.files.source(path);
     if (!unsaved) this.disk.add(path);
     return unsaved ?? readFromDisk(path);
+  }
+
+  list(path: string): Listing {
+    return this.listings.around(path);
   }
 
   /** Where letter case does not count, `%run ./Setup` reads the open `setup.py`, and must hear of its edits. */

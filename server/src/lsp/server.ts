@@ -15,6 +15,7 @@ import { FEATURES } from "./features";
 import { explain } from "./features/margins";
 import { OpenFiles } from "./open-files";
 import { pathStyle } from "./paths";
+import { ProjectListings } from "./project-listings";
 import { ANALYSED, type InitializationOptions } from "./protocol";
 import { Publisher } from "./publisher";
 import { answerRequests } from "./requests";
@@ -71,7 +72,11 @@ export async function serve(
   const logFault = faultLogger(connection);
   const client: Client = { capabilities: {}, commands: [], folders: [], settings: {} };
   const files = new OpenFiles(style, () => client.folders[0] ?? homedir());
-  const host = new EditorHost(files, changed, logFault);
+  const listings = new ProjectListings(
+    () => client.folders,
+    () => files.paths(),
+  );
+  const host = new EditorHost(files, changed, logFault, listings);
   const service = await Service.create(host);
   const idle = (): Promise<void> => publisher.idle();
   const scan = new Scan({ files, idle, folders: () => client.folders, startScanner, changedOnDisk: changed, logFault });

@@ -1,6 +1,8 @@
+import type { Plan } from "@joinlens/engine/plan";
 import type { Document } from "../documents/document";
 import type { FrontEndContext } from "../sites/front-end";
 import { callMethod, callValue } from "./evaluator/calls";
+import { type Exposure, runExposed, runInherited } from "./evaluator/exposed";
 import { callBlindly } from "./evaluator/functions";
 import { attributeOf, setAttribute } from "./evaluator/members";
 import { runFile } from "./evaluator/modules";
@@ -15,11 +17,31 @@ import { runUnsentQueries } from "./spark/unsent-queries";
 import { loadTreeSitter, StatementParser } from "./syntax/parser";
 import { text } from "./values/text";
 
+export type { Exposure } from "./evaluator/exposed";
+export { isLibrary } from "./library/externals";
 export { Recordings } from "./replay/recordings";
+
+export interface RunOptions {
+  readonly recordings?: Recordings;
+  /** Takes each default as a value that a run may set otherwise. */
+  readonly overridesDefaults?: boolean;
+  /** With it, only these functions are called with unknown arguments. */
+  readonly exposure?: Exposure;
+}
+
+export interface RunResult {
+  /** The plans rest on a default or another guess. */
+  readonly assumes: boolean;
+  /** A limit cut the evaluation short. */
+  readonly exhausted: boolean;
+  /** The DataFrames that the exposed names hand out. */
+  readonly exposed: readonly Plan[];
+}
 
 export interface PythonFrontEnd {
   /** Evaluates every cell of the document, Python or SQL, on the context's session. */
-  run(document: Document, context: FrontEndContext, recordings?: Recordings): void;
+  run(document: Document, context: FrontEndContext, options?: RunOptions): RunResult;
+  hasSyntaxError(document: Document): boolean;
   /** Frees what is kept of a file. An edited file needs no such call. */
   forget(path: string): void;
 }
@@ -39,16 +61,24 @@ export async function loadPython(): Promise<PythonFrontEnd> {
     callBlindly,
   };
   return {
-    run(document, context, recordings) {
+    run(document, context, { recordings, overridesDefaults = false, exposure } = {}) {
       const run = new Run(context, files.get(document), files, evaluator, recordings);
+      run.overridesDefaults = overridesDefaults;
       const scope = new Scope();
       scope.variables.set("__name__", text("__main__"));
       run.modules.set(document.path, { kind: "module", scope, folder: undefined });
       runFile(run.entry, scope, run, undefined);
-      runUnreached(run);
-      runUnsentQueries(run, [...scope.variables.values(), ...run.returned]);
+      const exposed = exposure ? runExposed(run, scope, exposure) : [];
+      if (!exposure) {
+        runUnreached(run);
+        runInherited(run);
+        runUnsentQueries(run, [...scope.variables.values(), ...run.returned]);
+      }
       if (run.exhausted) context.report({ path: document.path, message: EXHAUSTED, fatal: false });
+      return { assumes: run.assumes, exhausted: run.exhausted, exposed };
     },
+    hasSyntaxError: (document) =>
+      files.get(document).cells.some(({ statements }) => statements.some(({ repaired }) => repaired)),
     forget: (path) => files.forget(path),
   };
 }

@@ -1,14 +1,15 @@
 import { dirname } from "node:path";
 import { Catalog, NO_CONTENTS } from "@joinlens/engine/catalog";
-import { buildProgram, type Session } from "@joinlens/engine/plan";
+import { buildProgram, type Environment, type Session } from "@joinlens/engine/plan";
 import { check, type Finding, type RuleId } from "@joinlens/engine/rules";
 import type { Config } from "../config/config";
 import { readTableEntry } from "../config/read-config";
 import { type Document, type Problem, RefusedFile } from "../documents/document";
-import { type PythonFrontEnd, Recordings } from "../python";
+import { type PythonFrontEnd, Recordings, type RunResult } from "../python";
 import type { FrontEndContext } from "../sites/front-end";
 import { Sites } from "../sites/sites";
 import { messageOf } from "./error-message";
+import { type Evaluated, LazyAnalysis, type Variant } from "./evaluations";
 import type { Files } from "./files";
 import { type IgnoreComment, readComment } from "./ignore-comments";
 import type { Analysis, Host } from "./report";
@@ -33,6 +34,7 @@ export interface Outcome {
   readonly declared?: string;
   /** What the next analysis need not evaluate anew. */
   readonly recordings?: Recordings;
+  readonly result?: RunResult;
 }
 
 function problemOf(error: unknown, path: string, host: Host): Problem {
@@ -113,6 +115,11 @@ function accessFor(path: string, { files, host }: Tools, config: Config | undefi
   };
 }
 
+const rootsOf = (config: Config | undefined, { folders }: Tools): string[] => [
+  ...(config ? [dirname(config.path)] : []),
+  ...folders,
+];
+
 /**
  * Evaluates a file with its imports, simulates each root, and checks the rules. A fault costs only its own part.
  * `earlier` is the file's last outcome, whose simulations stand wherever the edit left a root as it was.
@@ -121,7 +128,7 @@ export function analyze(document: Document, config: Config | undefined, tools: T
   const before = earlier?.analysis;
   const { path } = document;
   const catalog = new Catalog(config?.contents ?? NO_CONTENTS);
-  const roots = [...(config ? [dirname(config.path)] : []), ...tools.folders];
+  const roots = rootsOf(config, tools);
   const { dependencies, faults, fail, isOn, open, readText } = accessFor(path, tools, config);
 
   try {
@@ -129,9 +136,10 @@ export function analyze(document: Document, config: Config | undefined, tools: T
     // A file that is analysed once, as on the command line, gains nothing from being recorded.
     const recordings = sameConfig ? (earlier?.recordings ?? new Recordings()) : undefined;
     let last: Evaluation | undefined;
+    let result: RunResult | undefined;
     const evaluate = (session: Session): void => {
       last = new Evaluation(session, new Sites(before?.sites), roots, catalog, open, readText);
-      tools.python.run(document, last, recordings);
+      result = tools.python.run(document, last, { recordings });
     };
     const built = buildProgram(catalog, evaluate, before?.program);
     const { sites, ignores, problems } = last as Evaluation;
@@ -141,9 +149,73 @@ export function analyze(document: Document, config: Config | undefined, tools: T
     const program = { ...built, roots: simulations.map(({ root }) => root) };
     const findings = check({ program, simulations, catalog, bySource: sites.bySource }, fail, isOn);
     const analysis = { entry: path, catalog, sites, program, simulations };
-    return { analysis, findings, ignores, problems: [...problems, ...faults], dependencies, declared, recordings };
+    return {
+      analysis,
+      findings,
+      ignores,
+      problems: [...problems, ...faults],
+      dependencies,
+      declared,
+      recordings,
+      result,
+    };
   } catch (error) {
     fail(error);
     return { analysis: undefined, findings: [], ignores: [], problems: faults, dependencies };
+  }
+}
+
+function withOpenSchemas(catalog: Catalog): Environment {
+  return {
+    version: catalog.version,
+    initialSetting: (key) => catalog.initialSetting(key),
+    findTable(name, namespace) {
+      const schema = catalog.findTable(name, namespace);
+      return schema && { ...schema, partial: true };
+    },
+  };
+}
+
+function obstacleIn(document: Document, result: RunResult | undefined, { python }: Tools): string | undefined {
+  if (!result) return "cannot be analysed";
+  if (result.exhausted) return "passes the limit of steps";
+  return python.hasSyntaxError(document) ? "has a syntax error" : undefined;
+}
+
+/** Evaluates a file for a fix's sake. `analysed` is its outcome, if that is up to date, and stands for the plain variant. */
+export function evaluate(
+  document: Document,
+  config: Config | undefined,
+  tools: Tools,
+  { overridesDefaults, opensSchemas, exposes }: Variant,
+  analysed?: Outcome,
+): Evaluated {
+  const evaluated = (analysis: LazyAnalysis | undefined, dependencies: ReadonlySet<string>, result?: RunResult) => ({
+    analysis,
+    dependencies,
+    assumes: result?.assumes ?? false,
+    exposed: result?.exposed ?? [],
+    obstacle: obstacleIn(document, result, tools),
+  });
+  const { path } = document;
+  if (analysed?.analysis && !overridesDefaults && !opensSchemas && !exposes) {
+    const { catalog, sites, program, simulations } = analysed.analysis;
+    const analysis = new LazyAnalysis(path, catalog, sites, program, simulations);
+    return evaluated(analysis, analysed.dependencies, analysed.result);
+  }
+  const catalog = new Catalog(config?.contents ?? NO_CONTENTS);
+  const { dependencies, fail, open, readText } = accessFor(path, tools, config);
+  try {
+    let sites = new Sites();
+    let result: RunResult | undefined;
+    const program = buildProgram(opensSchemas ? withOpenSchemas(catalog) : catalog, (session) => {
+      sites = new Sites();
+      const context = new Evaluation(session, sites, rootsOf(config, tools), catalog, open, readText);
+      result = tools.python.run(document, context, { overridesDefaults, exposure: exposes });
+    });
+    return evaluated(new LazyAnalysis(path, catalog, sites, program), dependencies, result);
+  } catch (error) {
+    fail(error);
+    return evaluated(undefined, dependencies);
   }
 }

@@ -26,6 +26,11 @@ export class Files {
     return this.documents.get(path);
   }
 
+  /** The same, for one look: it is not kept. */
+  peek(path: string): Document | RefusedFile | undefined {
+    return this.documents.has(path) ? this.documents.get(path) : this.loadDocument(path);
+  }
+
   config(path: string): Config | undefined {
     if (!this.configs.has(path)) this.configs.set(path, this.loadConfig(path));
     return this.configs.get(path);

@@ -1,51 +1,75 @@
-import { lineOf, type Missing, phrase } from "@joinlens/engine/reasons";
+import { lineOf, type Missing, type Phrase, phrase } from "@joinlens/engine/reasons";
 import { type Cure, type Refusal, type Remedy, refusalAt } from "@joinlens/engine/remedies";
 import { writeBindingComment } from "../fixes/binding-comment";
 import { writeComparisonCheck } from "../fixes/comparison-check";
 import type { Written } from "../fixes/fix-context";
 import { writeIgnoreComment } from "../fixes/ignore-comment";
+import { saltReadElsewhere } from "../fixes/other-uses";
 import { anchorOf, writeRemedy } from "../fixes/write-remedy";
-import type { Analysis, Diagnostic, Fix, Fixes, JoinReport, RefusedFix } from "./report";
+import { NO_REACH, type OtherRun, type OtherRuns, plansOf, type Reach } from "./other-runs";
+import type { Analysis, Diagnostic, Fix, Fixes, JoinReport, Predicted, RefusedFix } from "./report";
+
+/** An origin can be named only beside its own analysis. */
+const withoutLines = (reason: Phrase): Phrase =>
+  reason.map((part) => (typeof part === "object" && "at" in part ? "another line" : part));
 
 /** One line of source can be many joins. The edit reaches them all, so it must be legal at each. */
-function refusedElsewhere(remedy: Remedy, analysis: Analysis, join: JoinReport | undefined): RefusedFix | undefined {
-  for (const plan of join?.plans ?? []) {
-    const refusal = refusalAt(remedy, plan.prediction);
-    if (!refusal) continue;
-    // An origin can be named only beside its own analysis.
-    const reason =
-      plan.analysis === analysis
-        ? refusal.refused
-        : refusal.refused.map((part) => (typeof part === "object" && "at" in part ? "another line" : part));
-    return {
-      id: remedy.fix,
-      refused: phrase`The join on ${lineOf(anchorOf(remedy))} runs in more than one way. ${reason}`,
-    };
+function refusedElsewhere(remedy: Remedy, analysis: Analysis, plans: readonly Predicted[]): Phrase | undefined {
+  for (const plan of plans) {
+    const refused = refusalAt(remedy, plan.prediction)?.refused;
+    if (!refused) continue;
+    const reason = plan.analysis.sites === analysis.sites ? refused : withoutLines(refused);
+    return phrase`The join on ${lineOf(anchorOf(remedy))} runs in more than one way. ${reason}`;
   }
   return undefined;
 }
 
-/** Writes a cure as edits in the language of its place, or says why that cannot be done. */
-export function writeFix(cure: Cure | Refusal, analysis: Analysis, join: JoinReport | undefined): Fix | RefusedFix {
-  if ("refused" in cure) return { id: cure.fix, refused: cure.refused };
-  const { remedy } = cure;
-  const elsewhere = refusedElsewhere(remedy, analysis, join);
-  if (elsewhere) return elsewhere;
-  const runs = join?.plans.flatMap(({ prediction: { written, origin }, analysis: { sites } }) =>
-    written ? { join: written, site: sites.get(origin) } : [],
+function writeFor(remedy: Remedy, analysis: Analysis, plans: readonly Predicted[], { readerOf }: Reach): Written {
+  const refused = refusedElsewhere(remedy, analysis, plans);
+  if (refused) return { refused };
+  const runs = plans.flatMap(({ prediction: { written, origin }, analysis: { sites, program } }) =>
+    written ? { join: written, site: sites.get(origin), program } : [],
   );
-  const written = writeRemedy(remedy, { sites: analysis.sites, program: analysis.program, runs });
-  return "refused" in written
-    ? { id: remedy.fix, refused: written.refused }
-    : { id: remedy.fix, cure, edits: written.edits };
+  return writeRemedy(remedy, { sites: analysis.sites, program: analysis.program, runs, readerOf });
 }
 
-export function writeFixes(
-  cures: readonly (Cure | Refusal)[],
+/** A fix that is refused by itself needs no search for the code's users. */
+function writeForAll(remedy: Remedy, analysis: Analysis, join: JoinReport | undefined, others: OtherRuns): Written {
+  const known = join?.plans ?? [];
+  const alone = writeFor(remedy, analysis, known, NO_REACH);
+  if ("refused" in alone) return alone;
+  const reach = others.reachOf(remedy, analysis.sites, join);
+  for (const run of reach.runs) {
+    const obstacle = run.obstacle ?? saltReadElsewhere(remedy, analysis, run.analysis);
+    if (obstacle) return { refused: phrase`${run.why} ${obstacle}` };
+  }
+  const runs = reach.runs.filter(({ predictions }) => predictions.length > 0);
+  if (reach === NO_REACH || (runs.length === 0 && "replaces" in remedy)) return alone;
+  const writeWith = (some: readonly OtherRun[]): Written =>
+    writeFor(remedy, analysis, [...known, ...some.flatMap(plansOf)], reach);
+  const written = writeWith(runs);
+  if ("edits" in written || "refused" in writeWith([])) return written;
+  for (const run of runs) {
+    const blamed = writeWith([run]);
+    if ("refused" in blamed) return { refused: phrase`${run.why} ${blamed.refused}` };
+  }
+  return written;
+}
+
+/** Writes a cure as edits in the language of its place, or says why that cannot be done. */
+export function writeFix(
+  cure: Cure | Refusal,
   analysis: Analysis,
   join: JoinReport | undefined,
-): Fixes {
-  const results = cures.map((cure) => writeFix(cure, analysis, join));
+  others: OtherRuns,
+): Fix | RefusedFix {
+  if ("refused" in cure) return { id: cure.fix, refused: cure.refused };
+  const id = cure.remedy.fix;
+  const written = writeForAll(cure.remedy, analysis, join, others);
+  return "refused" in written ? { id, refused: written.refused } : { id, cure, edits: written.edits };
+}
+
+export function sortFixes(results: readonly (Fix | RefusedFix)[]): Fixes {
   const offered = results.filter((result) => "edits" in result);
   const refused = results
     .filter((result) => "refused" in result)

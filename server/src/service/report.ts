@@ -9,10 +9,18 @@ import type { Document, Problem, Source } from "../documents/document";
 import type { Span, TextEdit } from "../documents/mapped-text";
 import type { Sites } from "../sites/sites";
 
+export interface Listing {
+  readonly paths: ReadonlySet<string>;
+  /** False where the search passed its limit. */
+  readonly complete: boolean;
+}
+
 /** How the service reaches files. An editor's host answers with the unsaved text of open ones. Paths are absolute. */
 export interface Host {
   /** Nothing where there is no such file. Throws `RefusedFile` where there is one that cannot be read. */
   read(path: string): Source | undefined;
+  /** The source files that could use this one. It is the same object for as long as none comes or goes. */
+  list(path: string): Listing;
   /** A fault of JoinLens's own, which the analysis went on past. */
   logFault(error: unknown, path: string): void;
 }

@@ -1,13 +1,24 @@
-import { type CureOptions, cureFor, FIX_IDS, type FixId, rankedCures } from "@joinlens/engine/remedies";
+import {
+  type Cure,
+  type CureOptions,
+  cureFor,
+  FIX_IDS,
+  type FixId,
+  type Refusal,
+  rankedCures,
+} from "@joinlens/engine/remedies";
 import type { Config } from "../config/config";
 import { RefusedFile } from "../documents/document";
 import { loadPython, type PythonFrontEnd } from "../python";
 import { placeKey } from "../sites/sites";
-import { analyze, type Outcome } from "./analyze";
+import { analyze, evaluate, type Outcome, type Tools } from "./analyze";
+import { type Evaluated, Evaluations, type Variant } from "./evaluations";
 import { configCandidates, Files } from "./files";
-import { writeFix, writeFixes } from "./fixing";
+import { sortFixes, writeFix } from "./fixing";
 import { mergeOutcomes } from "./merge-outcomes";
-import type { Diagnostic, FileReport, Fix, Fixes, Host, JoinReport, RefusedFix } from "./report";
+import { OtherRuns } from "./other-runs";
+import type { Analysis, Diagnostic, FileReport, Fix, Fixes, Host, JoinReport, RefusedFix } from "./report";
+import { UserSearch } from "./users";
 
 export interface ServiceOptions {
   /** Used for every file, in place of the nearest `joinlens.yaml`. */
@@ -34,6 +45,9 @@ export class Service {
   private readonly files: Files;
   private readonly entries = new Map<string, Entry>();
   private readonly reports = new Map<string, FileReport>();
+  private readonly evaluations = new Evaluations((path, variant) => this.evaluateFile(path, variant));
+  private readonly users: UserSearch;
+  private readonly otherRuns: OtherRuns;
 
   private constructor(
     private readonly host: Host,
@@ -41,6 +55,8 @@ export class Service {
     private options: ServiceOptions,
   ) {
     this.files = new Files(host);
+    this.users = new UserSearch(host, this.files, this.evaluations);
+    this.otherRuns = new OtherRuns(this.users, this.evaluations);
   }
 
   static async create(host: Host, options: ServiceOptions = {}): Promise<Service> {
@@ -62,6 +78,11 @@ export class Service {
     return this.gather(path);
   }
 
+  /** The files of the workspace that import or `%run` this one, directly or through others. */
+  usersOf(path: string): readonly string[] {
+    return this.users.usersOf(path).paths;
+  }
+
   /** Reports on each file, and then on the helpers in which their calls lead to a join. */
   reportAll(paths: readonly string[], onProgress?: (done: number) => void): FileReport[] {
     const reached = paths.flatMap((path, index) => {
@@ -74,9 +95,13 @@ export class Service {
   /** Call when a file or a config is edited, made or deleted. Returns the files whose reports may now differ. */
   changed(path: string): string[] {
     this.files.forget(path);
+    const isOutdated = (entry: string, dependencies: ReadonlySet<string>): boolean =>
+      dependencies.has(path) || this.configPaths(entry).includes(path);
+    this.evaluations.forget(isOutdated);
+    this.users.changed(path);
     const affected = new Set<string>();
     for (const [entryPath, entry] of this.entries) {
-      if (!entry.outcome.dependencies.has(path) && !this.configPaths(entryPath).includes(path)) continue;
+      if (!isOutdated(entryPath, entry.outcome.dependencies)) continue;
       entry.stale = true;
       for (const reached of entry.reaches) affected.add(reached);
     }
@@ -96,19 +121,26 @@ export class Service {
     this.options = { ...this.options, folders };
     for (const entry of this.entries.values()) entry.stale = true;
     this.reports.clear();
+    this.evaluations.forget(() => true);
+    this.users.changed();
+  }
+
+  /** Writes a cure as edits that are right for every user of the code, or says why not. Every fix goes through here. */
+  write(cure: Cure | Refusal, analysis: Analysis, join: JoinReport | undefined): Fix | RefusedFix {
+    return writeFix(cure, analysis, join, this.otherRuns);
   }
 
   /** The cures that the diagnostic's rule offers. */
   fixesFor(diagnostic: Diagnostic): Fixes {
     const { offered, refused } = diagnostic.finding.cures();
-    return writeFixes([...offered, ...refused], diagnostic.analysis, this.joinOf(diagnostic));
+    return this.writeAll([...offered, ...refused], diagnostic.analysis, this.joinOf(diagnostic));
   }
 
   /** The offered ones of them, best first, each worked out only when it is reached. */
   *offersFor(diagnostic: Diagnostic): Generator<Fix> {
     const join = this.joinOf(diagnostic);
     for (const cure of diagnostic.finding.offers()) {
-      const fix = writeFix(cure, diagnostic.analysis, join);
+      const fix = this.write(cure, diagnostic.analysis, join);
       if ("edits" in fix) yield fix;
     }
   }
@@ -116,13 +148,13 @@ export class Service {
   /** The fixes that would help this join, best first, whether or not a rule asks for them. */
   helpfulFixes(join: JoinReport): readonly Fix[] {
     const [{ prediction, analysis }] = join.plans;
-    return writeFixes(rankedCures(prediction, analysis.catalog), analysis, join).offered;
+    return this.writeAll(rankedCures(prediction, analysis.catalog), analysis, join).offered;
   }
 
   /** Every fix that is legal on this join, helpful or not. */
   fixesAt(join: JoinReport): Fixes {
     const [{ prediction, analysis }] = join.plans;
-    return writeFixes(
+    return this.writeAll(
       FIX_IDS.map((id) => cureFor(id, prediction, analysis.catalog)),
       analysis,
       join,
@@ -131,13 +163,36 @@ export class Service {
 
   fixAt(join: JoinReport, id: FixId, options?: CureOptions): Fix | RefusedFix {
     const [{ prediction, analysis }] = join.plans;
-    return writeFix(cureFor(id, prediction, analysis.catalog, options), analysis, join);
+    return this.write(cureFor(id, prediction, analysis.catalog, options), analysis, join);
   }
 
   /** The join that a diagnostic is about, if it is about one. */
   joinOf({ finding, analysis }: Diagnostic): JoinReport | undefined {
     const { span } = analysis.sites.get(finding.prediction?.origin ?? finding.origin);
     return this.gather(span.unit.path).joins.find((join) => placeKey(join.span) === placeKey(span));
+  }
+
+  private writeAll(cures: readonly (Cure | Refusal)[], analysis: Analysis, join: JoinReport | undefined): Fixes {
+    return sortFixes(cures.map((cure) => this.write(cure, analysis, join)));
+  }
+
+  private get tools(): Tools {
+    const { host, files, python, options } = this;
+    return { host, files, python, folders: options.folders ?? [] };
+  }
+
+  private evaluateFile(path: string, variant: Variant): Evaluated {
+    const document = this.files.document(path);
+    if (!document || document instanceof RefusedFile)
+      return {
+        analysis: undefined,
+        dependencies: new Set([path]),
+        assumes: false,
+        exposed: [],
+        obstacle: "cannot be read",
+      };
+    const entry = this.entries.get(path);
+    return evaluate(document, this.configFor(path), this.tools, variant, entry?.stale ? undefined : entry?.outcome);
   }
 
   private configPaths(path: string): string[] {
@@ -155,10 +210,9 @@ export class Service {
   }
 
   private analyzeFile(path: string, earlier: Outcome | undefined): Outcome {
-    const { host, files, python, options } = this;
-    const document = files.document(path) ?? new RefusedFile("There is no such file.");
+    const document = this.files.document(path) ?? new RefusedFile("There is no such file.");
     if (!(document instanceof RefusedFile)) {
-      return analyze(document, this.configFor(path), { host, files, python, folders: options.folders ?? [] }, earlier);
+      return analyze(document, this.configFor(path), this.tools, earlier);
     }
     const problems = [{ path, message: document.message, span: document.span, fatal: true }];
     return { analysis: undefined, findings: [], ignores: [], problems, dependencies: new Set([path]) };

@@ -1,7 +1,6 @@
 import type { SettingKey } from "@joinlens/engine/catalog";
 import { code, listOf, phrase } from "@joinlens/engine/reasons";
 import type { Cure, FixId } from "@joinlens/engine/remedies";
-import { writeFix } from "./fixing";
 import type { Fix, JoinReport } from "./report";
 import type { Service } from "./service";
 import { settingsOf, whatIf } from "./what-if";
@@ -37,6 +36,6 @@ export function scenarioFixes(service: Service, join: JoinReport, scenario: Scen
   return [
     hint && service.fixAt(join, HINT_FIXES[hint.strategy]),
     saltFactor === undefined ? undefined : service.fixAt(join, "salt", { saltFactor }),
-    settings && writeFix(settings, join.plans[0].analysis, join),
+    settings && service.write(settings, join.plans[0].analysis, join),
   ].filter((fix): fix is Fix => fix !== undefined && "edits" in fix && !isOtherSide(fix));
 }

@@ -12,12 +12,14 @@ const ROOT = resolve("/workspace");
 export async function workspace(initial: Record<string, string | object>) {
   const pathOf = (name: string) => join(ROOT, name);
   const texts = new Map<string, string>();
+  let listing = { paths: new Set<string>(), complete: true };
   const service = await Service.create(
     {
       read: (path) => {
         const text = texts.get(path);
         return text === undefined ? undefined : { text };
       },
+      list: () => listing,
       logFault: (error) => {
         throw error;
       },
@@ -25,6 +27,8 @@ export async function workspace(initial: Record<string, string | object>) {
     { folders: [ROOT] },
   );
   const write = (name: string, content: string | object) => {
+    if (/\.(py|sql|ipynb)$/.test(name) && !texts.has(pathOf(name)))
+      listing = { ...listing, paths: new Set([...listing.paths, pathOf(name)]) };
     texts.set(pathOf(name), typeof content === "string" ? content : JSON.stringify(content, null, 1));
     service.changed(pathOf(name));
   };

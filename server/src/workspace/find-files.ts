@@ -81,19 +81,19 @@ function problemAt(path: string, error: unknown): Problem {
 /**
  * The files of a folder that JoinLens reads, sorted, honouring `.gitignore` and `exclude`. Each real folder is visited
  * once, and first yields `undefined`, so that a caller can pause in a tree with few files to find. `onFolder`
- * hears of each before it is read.
+ * hears of each before it is read, and keeps it from being read by returning `false`.
  */
 export function* searchFiles(
   root: string,
   configFor: ConfigFor,
-  onFolder?: (folder: string) => void,
+  onFolder?: (folder: string) => unknown,
 ): Generator<string | Problem | undefined> {
   const visited = new Set<string>();
   function* search(folder: string, inherited: readonly Patterns[]): Generator<string | Problem | undefined> {
     const real = realpathSync(folder);
     if (visited.has(real)) return;
     visited.add(real);
-    onFolder?.(folder);
+    if (onFolder?.(folder) === false) return;
     yield;
     const stack = [...inherited, ...gitignoreOf(folder)];
     for (const entry of readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1))) {

@@ -60,12 +60,12 @@ result = fact.join(
   shape(
     "a function",
     python(`
-def enrich(left, right, how="left"):
+def enrich(left, right, how):
     """Adds the label."""
     if left is not None:
         return left.join(right, "k", how)
 
-result = enrich(fact, dim)`),
+result = enrich(fact, dim, "left")`),
   ),
   shape(
     "a method",

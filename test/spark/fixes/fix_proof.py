@@ -1,8 +1,14 @@
 """Runs programs on small tables with duplicate, NULL and unmatched keys, and describes what each gives."""
 
+import builtins
 import hashlib
-from collections.abc import Mapping
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Literal, TypedDict
+from unittest.mock import patch
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -17,6 +23,7 @@ class Job(TypedDict):
     source: str
     conf: Mapping[str, str]
     reads: Literal["rows", "plan", "partitions", "final-plan", "nothing"]
+    modules: Mapping[str, str]
 
 
 class Request(TypedDict):
@@ -86,6 +93,20 @@ def describe(frame: DataFrame, session: SparkSession, job: Job) -> Result:
     }
 
 
+@contextmanager
+def importable(modules: Mapping[str, str], session: SparkSession) -> Iterator[None]:
+    """Lets a job import these files, and forgets them afterwards."""
+    with TemporaryDirectory() as folder:
+        for name, source in modules.items():
+            Path(folder, name).write_text(source, encoding="utf-8")
+        with patch.object(sys, "path", [folder, *sys.path]), patch.object(builtins, "spark", session, create=True):
+            try:
+                yield
+            finally:
+                for name in modules:
+                    sys.modules.pop(Path(name).stem, None)
+
+
 def run_one(session: SparkSession, job: Job) -> dict[str, Any]:
     try:
         if job["reads"] == "nothing":
@@ -102,6 +123,6 @@ def run_all(spark: SparkSession, request: Request) -> list[dict[str, Any]]:
     open_session = connect_session if request["connect"] else fresh_session
     outcomes = []
     for job in request["jobs"]:
-        with open_session(spark, {**NO_CODEGEN, **job["conf"]}) as session:
+        with open_session(spark, {**NO_CODEGEN, **job["conf"]}) as session, importable(job["modules"], session):
             outcomes.append(run_one(session, job))
     return outcomes

@@ -22,6 +22,8 @@ export interface Job extends Pick<Program, "file" | "source" | "conf"> {
    * joins that AQE ended with. With `nothing`, the job performs its own actions.
    */
   readonly reads?: "rows" | "plan" | "partitions" | "final-plan" | "nothing";
+  /** The files that it can import, by name. They see `spark` too. */
+  readonly modules?: Readonly<Record<string, string>>;
 }
 
 export interface Outcome {
@@ -32,13 +34,14 @@ export interface Outcome {
 
 /** Runs each distinct job once, and returns what gives a job's outcome. */
 export async function runAll(version: SparkVersion, jobs: readonly Job[], connect = false) {
-  const requestOf = ({ file, source, conf, reads = "rows" }: Job) => {
+  const requestOf = ({ file, source, conf, reads = "rows", modules = {} }: Job) => {
     const speed = reads === "final-plan" ? {} : { ...NO_AQE, ...(reads === "partitions" ? {} : TWO_PARTITIONS) };
     return JSON.stringify({
       language: file.endsWith(".sql") ? "sql" : "python",
       source,
       conf: { ...SPARK_CONF, ...speed, ...conf },
       reads,
+      modules,
     });
   };
   const requests = [...new Set(jobs.map(requestOf))];

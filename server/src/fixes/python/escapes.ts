@@ -1,14 +1,16 @@
 import { code, type PhrasePart, phrase } from "@joinlens/engine/reasons";
 import type { Assign, Call, Node } from "../../python/syntax/nodes";
 import { childrenOf, descendantsOf } from "../../python/syntax/walk";
+import type { FixContext } from "../fix-context";
 import { refuse } from "../refusal";
 import type { Draft } from "./draft";
 
 /** After these, a column that was not named is gone, or the action has been planned with all that it reads. */
 const ENDING =
-  /^(select|selectExpr|group[bB]y|agg|rollup|cube|count|write|writeTo|show|display|collect|take|first|head|toPandas|explain|printSchema|unpersist|isEmpty)$/;
+  /^(select|selectExpr|group[bB]y|agg|rollup|cube|count|write|writeTo|show|display|collect|take|first|head|toPandas|explain|unpersist|isEmpty)$/;
 /** These hand the columns to code that the plan does not show. */
-const LEAKING = /^(columns|schema|dtypes|rdd|transform|colRegex|create\w*View|registerTempTable|pandas_api)$/;
+const LEAKING =
+  /^(columns|printSchema|schema|dtypes|rdd|transform|colRegex|create\w*View|registerTempTable|pandas_api)$/;
 /** These give a DataFrame with the columns of their argument. */
 const COMBINING = /^(join|crossJoin|union|unionAll|unionByName|broadcast)$/;
 
@@ -36,6 +38,9 @@ class Flow {
     );
     for (const node of this.nodes) for (const child of childrenOf(node)) this.parents.set(child, node);
   }
+
+  /** The variables that hold it, as far as `escape` has followed it. */
+  readonly variables = new Set<string>();
 
   /** The name under which it is last seen, where it gets out of sight. */
   escape(): PhrasePart | undefined {
@@ -82,13 +87,17 @@ class Flow {
   /** Where the assigned variable is read, until its own block assigns it again. */
   private reads(assignment: Assign): Node[] | undefined {
     const [target, ...more] = assignment.targets;
-    if (target?.kind !== "name" || more.length > 0) return undefined;
+    if (target?.kind !== "name" || more.length > 0 || this.parents.get(assignment)?.kind === "class") return undefined;
+    const isShared = (node: Node): boolean =>
+      (node.kind === "global" || node.kind === "nonlocal") && node.names.some(({ id }) => id === target.id);
+    if (this.nodes.some(isShared)) return undefined;
     const isName = (node: Node): boolean => node.kind === "name" && node.id === target.id;
     const later = this.nodes.slice(this.nodes.indexOf(assignment) + descendantsOf([assignment]).length);
     const again = later.find(
       (node) =>
         node.kind === "assign" && node.targets.some(isName) && this.parents.get(node) === this.parents.get(assignment),
     );
+    if (!again) this.variables.add(target.id);
     const reach = again ? later.slice(0, later.indexOf(again) + descendantsOf([again]).length) : later;
     return reach.filter(isName).filter((node) => {
       const parent = this.parents.get(node);
@@ -100,9 +109,19 @@ class Flow {
 }
 
 /** A fix that takes a column away must see every use of the draft's DataFrame, up to a call that `ends` the column. */
-export function requireAllUsesSeen(draft: Draft, ends: (call: Call) => boolean = () => false): void {
-  const name = new Flow(draft, ends).escape();
+export function requireAllUsesSeen(
+  draft: Draft,
+  { readerOf }: FixContext,
+  ends: (call: Call) => boolean = () => false,
+): void {
+  const flow = new Flow(draft, ends);
+  const name = flow.escape();
   if (name !== undefined) {
     refuse(phrase`Other code may need the columns that would go: ${name} is returned, stored or passed on.`);
+  }
+  if (draft.around.ancestors.some(({ kind }) => kind === "function")) return;
+  for (const variable of flow.variables) {
+    const reader = readerOf?.(variable);
+    if (reader) refuse(phrase`Other code may need the columns of ${code(variable)} that would go: ${reader}.`);
   }
 }

@@ -30,7 +30,10 @@ function columnInCondition(call: JoinCall, side: Side, column: VisibleColumn): s
   const isOwn = isPlain(sides[side]) && namesakesOf(written[side], column).length === 0;
   const owner = isSelfJoin ? undefined : isOwn ? call.textOf(sides[side]) : ownerInCondition(call, side, column);
   if (owner) return `${owner}[${nameString(call, column.name)}]`;
-  const isClosed = all.every(({ attribute }) => attribute.type.kind !== "rest");
+  const runs = [written, ...(call.context.runs ?? []).flatMap((run) => run.join.written ?? [])];
+  const isClosed = runs.every(({ left, right }) =>
+    [...left, ...right].every(({ attribute }) => attribute.type.kind !== "rest"),
+  );
   if (isClosed && namesakesOf(all, column).length === 0) return call.call("col", nameString(call, column.name));
   return refuse(
     phrase`${code(column.name)} of the ${side} side cannot be told from its namesake. Give both sides an alias() first.`,

@@ -8,6 +8,7 @@ import {
   type QualifiedRead,
   type Side,
 } from "@joinlens/engine/plan";
+import type { FixContext } from "../fix-context";
 
 /** Tells whether a plan holds an operator. Plans share their inputs, so all the questions together cost one walk. */
 function holding(isIt: (plan: Plan) => boolean): (plan: Plan) => boolean {
@@ -30,6 +31,17 @@ export function readsThrough(join: Join, { qualifiedReads }: Program): Qualified
   const beneath = new Set(operatorsOf(join).map(({ origin }) => origin));
   return qualifiedReads.filter(
     ({ from, owner }) => (!owner || (beneath.has(owner.origin) && !holdsJoin(owner))) && from.some(holdsJoin),
+  );
+}
+
+/** The same for every run of the join, each with the join as it stands in that run. */
+export function laterReads(
+  join: Join,
+  { program, runs = [] }: FixContext,
+): (QualifiedRead & { readonly join: Join })[] {
+  const distinct = new Map([{ join, program }, ...runs].map((run) => [run.join.written ?? run.join, run]));
+  return [...distinct.values()].flatMap((run) =>
+    readsThrough(run.join, run.program).map((read) => ({ ...read, join: run.join })),
   );
 }
 

@@ -13,7 +13,7 @@ import { requireSpeltOut, sameName } from "./columns";
 import { conjunctsOf, spelledOn } from "./condition";
 import { editsOf } from "./edits";
 import { JoinCall } from "./join-call";
-import { readsThrough } from "./lineage";
+import { laterReads } from "./lineage";
 
 const SQL_EQUALITY = /(?<![\w.`])([\w.`]+)\s*(==?)\s*([\w.`]+)/dg;
 
@@ -74,9 +74,14 @@ function fromNames(call: JoinCall, on: Expression, using: readonly string[], key
   const leftIsMerged =
     written.type !== "right_outer" &&
     written.type !== "full_outer" &&
-    runs.every(({ left }) => using.every((name, index) => sameName(left[index]?.name ?? "", name)));
+    runs.every(
+      ({ left }) =>
+        // The order of a table's columns is only the config's word.
+        left.every(({ attribute }) => attribute.type.kind !== "rest") &&
+        using.every((name, index) => sameName(left[index]?.name ?? "", name)),
+    );
   const renamed = leftIsMerged ? (["right"] as const) : SIDES;
-  const lost = readsThrough(join, context.program).find(({ parts }) =>
+  const lost = laterReads(join, context).find(({ parts }) =>
     ["*", ...using].some((name) => sameName(name, parts.at(-1) as string)),
   );
   if (lost)

@@ -79,7 +79,7 @@ function removeDefinition(
   if (use !== undefined) refuse(phrase`${code(name)} is also needed on ${lineOf(use)}.`);
   // What a helper returns is followed in the plans, as far as the join and its drops.
   const isInHelper = context.sites.get(origin).calls.length > context.sites.get(join.origin).calls.length;
-  if (!isInHelper) requireAllUsesSeen(step.draft, (call) => drops.some(({ around }) => around.call === call));
+  if (!isInHelper) requireAllUsesSeen(step.draft, context, (call) => drops.some(({ around }) => around.call === call));
   step.remove();
   return step.draft;
 }

@@ -1,4 +1,4 @@
-import { operatorsOf, otherSide, SIDES, type Side, type WrittenJoin } from "@joinlens/engine/plan";
+import { type Join, operatorsOf, otherSide, SIDES, type Side, type WrittenJoin } from "@joinlens/engine/plan";
 import { code, lineOf, phrase } from "@joinlens/engine/reasons";
 import type { Remedy } from "@joinlens/engine/remedies";
 import type { TextEdit } from "../../documents/mapped-text";
@@ -12,7 +12,7 @@ import { columnOf, sameName } from "./columns";
 import { editsOf } from "./edits";
 import { hotTest } from "./hot-test";
 import { isRepeatable, JoinCall } from "./join-call";
-import { readsThrough } from "./lineage";
+import { laterReads } from "./lineage";
 import { indentAt, opensLine } from "./lines";
 import { selfJoinMentions } from "./sides";
 
@@ -30,10 +30,10 @@ function readsHiddenKey({ using = [], type, left, right }: WrittenJoin, parts: r
 
 /** After a union, Spark loses the hidden keys of all joins beneath, and Spark Connect loses every `df["x"]`. */
 function checkLaterReads(call: JoinCall): void {
-  const joins = operatorsOf(call.join).flatMap((plan) => (plan.kind === "join" ? (plan.written ?? []) : []));
-  const isHiddenKey = (parts: readonly string[]): boolean => joins.some((join) => readsHiddenKey(join, parts));
-  const lost = readsThrough(call.join, call.context.program).find(
-    ({ owner, parts }) => owner || parts.includes("_metadata") || isHiddenKey(parts),
+  const isHiddenKey = (join: Join, parts: readonly string[]): boolean =>
+    operatorsOf(join).some((plan) => plan.kind === "join" && plan.written && readsHiddenKey(plan.written, parts));
+  const lost = laterReads(call.join, call.context).find(
+    ({ owner, parts, join }) => owner || parts.includes("_metadata") || isHiddenKey(join, parts),
   );
   if (lost) {
     refuse(

@@ -8,7 +8,7 @@ import { declaredAs } from "./annotations";
 import { bind } from "./assignment";
 import { callValue } from "./calls";
 import { evaluate } from "./expressions";
-import { callBlindly, callClosure, decorate } from "./functions";
+import { callBlindly, callClosure, decorate, defaultOf } from "./functions";
 import { callAt, type Invocation } from "./invocation";
 import type { Context, Place } from "./place";
 import { Scope } from "./scope";
@@ -51,6 +51,7 @@ export function defineClass(node: ClassDefinition, at: Context): void {
   // A base that several share comes after them all.
   type.lineage.push(type, ...[...new Set(inherited.reverse())].reverse());
   for (const base of type.lineage.slice(1)) base.heirs = [...(base.heirs ?? []), type];
+  if (at.file === at.run.entry && inherited.length > 0) at.run.unusedSubclasses.add(type);
   const body = { ...at, scope: new Scope(at.scope, type) };
   if (at.file.hasTableComments) bindClassComments(body);
   executeBlock(node.body, body);
@@ -104,7 +105,8 @@ function fillFields(instance: Instance, call: Invocation): void {
   const { lineage } = instance.class;
   const fields = new Map(lineage.toReversed().flatMap((type) => [...type.fields]));
   for (const [index, [name, { annotation, at }]] of [...fields].entries()) {
-    const value = call.args[index] ?? call.keywords.get(name) ?? inheritedMember(lineage, name);
+    const value =
+      call.args[index] ?? call.keywords.get(name) ?? defaultOf(name, inheritedMember(lineage, name), call.run);
     if (value) instance.members.set(name, value.kind === "unknown" ? declaredAs(value, annotation, at) : value);
   }
   const finish = inheritedMember(lineage, "__post_init__");
@@ -119,6 +121,7 @@ export function instantiate(type: Class, call: Invocation): Value {
     return [...type.members.values()].filter((one) => one.kind === "instance").find(matches) ?? unknown(type.name);
   }
   if (type.style === "dict") return callValue(external("builtins.dict"), call);
+  call.run.unusedSubclasses.delete(type);
   const instance = blankInstance(type);
   const init = inheritedMember(type.lineage, "__init__");
   const isOwn = type.members.has("__init__");

@@ -1,7 +1,8 @@
-import { code, phrase } from "@joinlens/engine/reasons";
+import { code, type Phrase, phrase } from "@joinlens/engine/reasons";
 import { MAX_BLIND_RECURSION, MAX_CALL_DEPTH, MAX_RECURSION } from "../limits";
 import type { Expression, FunctionDefinition, Lambda, Parameter } from "../syntax/nodes";
 import { dictOfKeywords, list } from "../values/collections";
+import { guessedText } from "../values/text";
 import { type Closure, NONE, unknown, type Value } from "../values/value";
 import { declaredAs, passedAs } from "./annotations";
 import { bind } from "./assignment";
@@ -10,6 +11,7 @@ import { evaluate } from "./expressions";
 import { Invocation } from "./invocation";
 import { mergeValues } from "./merge";
 import type { Activation, Callers, Context } from "./place";
+import type { Run } from "./run";
 import { Scope } from "./scope";
 import { executeBlock } from "./statements";
 import { bindParameterComments } from "./table-comments";
@@ -39,16 +41,22 @@ export function defineFunction(node: FunctionDefinition, at: Context): void {
 
 export const nameOf = ({ node }: Closure): string => (node.kind === "function" ? node.name.id : "lambda");
 
+const hasDefault = (name: string): Phrase => phrase`${code(name)} has its default value`;
+
+/** The default of a parameter or a field. */
+export const defaultOf = (name: string, fallback: Value | undefined, run: Run): Value | undefined =>
+  fallback && run.assumed(fallback, name, () => hasDefault(name));
+
 /** What a parameter holds when no call says. A number or a string is taken at its default, but a switch can go either way. */
 function unknownArgument(closure: Closure, node: Parameter): Value {
   const { name, annotation } = node;
   const fallback = closure.defaults.get(name);
-  if (fallback?.kind === "text" && fallback.text !== "")
-    return { ...fallback, guess: phrase`${code(name)} has its default value` };
-  if (fallback?.kind === "constant" && (typeof fallback.value === "bigint" || typeof fallback.value === "number"))
-    return fallback;
-  if (fallback?.kind === "list" && fallback.items.length > 0) return fallback;
-  if (fallback && /^(function|callable|instance|native|frame)$/.test(fallback.kind)) return fallback;
+  if (fallback?.kind === "text" && fallback.text !== "") return guessedText(fallback, hasDefault(name));
+  const isNumber =
+    fallback?.kind === "constant" && (typeof fallback.value === "bigint" || typeof fallback.value === "number");
+  const isFilled = fallback?.kind === "list" && fallback.items.length > 0;
+  if (fallback && (isNumber || isFilled || /^(function|callable|instance|native|frame)$/.test(fallback.kind)))
+    return defaultOf(name, fallback, closure.at.run) as Value;
   const value = unknown(name, { named: true, place: { at: closure.at, node } });
   return declaredAs(value, annotation, closure.at);
 }
@@ -64,7 +72,10 @@ function bindArguments(closure: Closure, call: Invocation, self: Value | undefin
       variables.set(name, list(args.slice(next), call.open === "*", "tuple"));
       next = args.length;
     } else {
-      const passed = args[next++] ?? keywords.get(name) ?? (call.open ? undefined : closure.defaults.get(name));
+      const passed =
+        args[next++] ??
+        keywords.get(name) ??
+        (call.open ? undefined : defaultOf(name, closure.defaults.get(name), call.run));
       keywords.delete(name);
       const value = passed && passedAs(passed, annotation, closure.at);
       variables.set(name, value ?? unknownArgument(closure, parameter));

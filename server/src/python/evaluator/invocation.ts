@@ -96,6 +96,14 @@ export class Invocation implements Place {
     return new Invocation(this.at, this.node, args, keywords, open);
   }
 
+  /** The call as Spark is taken to get it, where its arguments name columns or hold SQL. */
+  passedToSpark(): Invocation {
+    const { at, node, run, open, direct } = this;
+    const args = this.args.map((arg) => run.passed(arg));
+    const keywords = [...this.keywords].map(([name, value]) => [name, run.passed(value)] as const);
+    return run.overridesDefaults ? new Invocation(at, node, args, new Map(keywords), open, direct) : this;
+  }
+
   invoke(callee: Value, ...args: Value[]): Value {
     return this.run.evaluator.call(callee, this.passing(args));
   }

@@ -1,6 +1,7 @@
+import { chosenEntry } from "../library/collection-methods";
 import { frameItem } from "../spark/dataframe";
 import { fieldColumn, operatorColumn } from "../spark/terms";
-import { entryOf, keyOf, list, pairsOf, setEntry } from "../values/collections";
+import { keyOf, list, pairsOf, setEntry } from "../values/collections";
 import { slicer, textOf } from "../values/text";
 import { type Dict, isNone, numberOf, resolved, unknown, type Value } from "../values/value";
 import { callMethod, callValue } from "./calls";
@@ -11,7 +12,7 @@ import { mergeValues } from "./merge";
 import type { Place } from "./place";
 
 function dictItem(source: Dict, key: Value, place: Place): Value | undefined {
-  const entry = entryOf(source, key);
+  const entry = chosenEntry(source, key, place.at.run);
   if (entry) return entry;
   if (source.factory) {
     const made = callValue(source.factory, callAt(place));
@@ -29,7 +30,7 @@ function knownItem(container: Value, index: Value, place: Place): Value | undefi
   const position = numberOf(index);
   switch (container.kind) {
     case "frame":
-      return frameItem(container, index, callAt(place, index));
+      return frameItem(container, place.at.run.passed(index), callAt(place, index).passedToSpark());
     case "column":
       return index.kind === "text" ? fieldColumn(container, index.text) : operatorColumn("get", [container, index]);
     case "dict":
@@ -64,7 +65,8 @@ export function itemOf(container: Value, index: Value, place: Place): Value {
     const apply = (frame: Value): Value => itemOf(frame, index, place);
     return unknown(container.label, { family: container.family, pending: { on: container, apply } });
   }
-  const { text, guess } = textOf(index);
+  const { guess } = textOf(index);
+  const { text } = place.at.run.passed(textOf(index));
   return unknownMember(container, text, place, `[${text}]`, guess);
 }
 

@@ -4,7 +4,7 @@ import { MAX_TEXT_FORMS, MAX_VALUE_DEPTH } from "../limits";
 import { asFrame } from "../spark/as-frame";
 import { unknownColumn } from "../spark/terms";
 import { dict, list } from "../values/collections";
-import { hole, isWhollyUnknown } from "../values/text";
+import { guessedIn, hole, isWhollyUnknown } from "../values/text";
 import {
   type Binding,
   type DataFrame,
@@ -49,7 +49,17 @@ function mergeTexts(values: readonly Value[], fork: Fork): Value {
   if (first.text === "") return hole(values.find((value) => value.kind === "unknown")?.label ?? "text");
   const forms = [...texts, ...texts.flatMap((form) => form.others ?? [])].filter(({ text }) => text !== first.text);
   const others = forms.slice(0, MAX_TEXT_FORMS).map((form) => ({ ...form, others: undefined }));
-  return { ...first, guess: guessAt(fork), others };
+  const isSame = forms.length === 0 && texts.length === values.length;
+  // A guess within a form is not among the forms.
+  const listed = texts.length === values.length && forms.length <= MAX_TEXT_FORMS && !fork.blind;
+  const within = guessedIn(first).filter((range) => !range.listed);
+  const whole = { start: 0, end: first.text.length, listed };
+  const guessed = isSame
+    ? guessedIn(texts.find(({ guess }) => guess) ?? first)
+    : listed && within.length > 0
+      ? [whole, ...within]
+      : [whole];
+  return { ...first, guess: guessAt(fork), guessed, others };
 }
 
 function mergeLists(lists: readonly List[], sure: boolean, fork: Fork, depth: number): Value {

@@ -75,7 +75,13 @@ function onText(operator: string, left: Value, right: Value, { at, node }: Place
   if (operator !== "*") return undefined;
   const [repeated, times] = left.kind === "text" ? [left, numberOf(right)] : [right as Text, numberOf(left)];
   if (times === undefined || times * repeated.text.length > MAX_TEXT_LENGTH) return hole("repeated");
-  return { ...repeated, text: repeated.text.repeat(Math.max(times, 0)), source: undefined, others: undefined };
+  return {
+    ...repeated,
+    text: repeated.text.repeat(Math.max(times, 0)),
+    source: undefined,
+    guessed: undefined,
+    others: undefined,
+  };
 }
 
 function onLists(operator: string, left: Value, right: Value): Value | undefined {

@@ -1,13 +1,14 @@
 import type { Session } from "@joinlens/engine/plan";
-import type { Origin } from "@joinlens/engine/reasons";
+import type { Origin, Phrase } from "@joinlens/engine/reasons";
 import type { Span } from "../../documents/mapped-text";
 import type { FrontEndContext } from "../../sites/front-end";
 import type { Site } from "../../sites/sites";
 import { MAX_JOINS, MAX_STEPS } from "../limits";
 import type { SourceFile, SourceFiles } from "../source-files";
 import type { Node } from "../syntax/nodes";
+import { overridden, unfilled } from "../values/guesses";
 import { Journal } from "../values/journal";
-import type { Closure, Module, Text, Value } from "../values/value";
+import type { Class, Closure, Module, Text, Value } from "../values/value";
 import type { Invocation } from "./invocation";
 import type { Context, Place } from "./place";
 
@@ -44,6 +45,8 @@ export class Run {
   readonly called = new Set<Node>();
   /** The statements, and the arms of expressions, that ran. */
   readonly reached = new Set<Node>();
+  /** The entry file's subclasses of which no object has been made. */
+  readonly unusedSubclasses = new Set<Class>();
   /** The entry file's functions. */
   readonly defined = new Map<Node, Closure>();
   /** How to evaluate each stretch of the entry file that a known condition led past. */
@@ -60,6 +63,10 @@ export class Run {
   readonly returned: Value[] = [];
   /** The code's meaning has rested on all of its module's variables, or on all of its file's text. */
   lookedAround = false;
+  /** Defaults are taken as values that a run may set otherwise, as a fix must take them. */
+  overridesDefaults = false;
+  /** The plans rest on a default or another guess, and so may differ with `overridesDefaults`. */
+  assumes = false;
   steps = 0;
   joins = 0;
   sites = 0;
@@ -76,6 +83,19 @@ export class Run {
 
   get exhausted(): boolean {
     return this.steps > MAX_STEPS || this.joins > MAX_JOINS;
+  }
+
+  /** What a default stands for. */
+  assumed(fallback: Value, label: string, guess: () => Phrase): Value {
+    if (/^(function|callable|class|native|external|module|frame|unknown)$/.test(fallback.kind)) return fallback;
+    this.assumes = true;
+    return this.overridesDefaults ? overridden(fallback, label, guess()) : fallback;
+  }
+
+  /** A value as Spark is taken to get it, where it names columns or holds SQL. */
+  passed<Passed extends Value>(value: Passed, open = unfilled(value) as Passed): Passed {
+    this.assumes ||= open !== value;
+    return this.overridesDefaults ? open : value;
   }
 
   noteSent(values: Iterable<Value>): void {

@@ -1,3 +1,5 @@
+import { code, type Phrase, phrase } from "@joinlens/engine/reasons";
+import type { Run } from "../evaluator/run";
 import { MAX_ITEMS } from "../limits";
 import {
   areEqual,
@@ -61,11 +63,20 @@ export const LIST_METHODS = methods<List>({
   "intersection(other)": (target, call, other = NONE) => call.run.evaluator.operate("&", target, other, call),
 });
 
-function lookUp(source: Dict, key: Value, fallback: Value): Value {
-  const found = entryOf(source, key);
+/** The entry under a key. A key that is a guess may pick a list of another length. */
+export function chosenEntry(source: Dict, asked: Value, run: Run): Value | undefined {
+  const entry = entryOf(source, asked);
+  const guess = asked.kind === "text" ? asked.guess : undefined;
+  return entry && guess ? run.assumed(entry, "item", () => guess) : entry;
+}
+
+function lookUp(source: Dict, key: Value, fallback: Value, run: Run): Value {
+  const found = chosenEntry(source, key, run);
   if (found) return found;
   if (source.open && likelyText(key) && likelyText(fallback)) return defaulted("setting", key, fallback);
-  return source.open || keyOf(key) === undefined ? unknown(key.kind === "text" ? key.text : "item") : fallback;
+  const label = key.kind === "text" ? key.text : "item";
+  if (source.open || keyOf(key) === undefined) return unknown(label);
+  return run.assumed(fallback, label, (): Phrase => phrase`${code(label)} has its default value`);
 }
 
 /** The pairs that `dict(source)` or `update(source)` takes. */
@@ -78,9 +89,9 @@ export function pairsIn(source: Value | undefined): { pairs: [Value, Value][]; o
 }
 
 export const DICT_METHODS = methods<Dict>({
-  "get(key, default)": (source, _, key = NONE, fallback = NONE) => lookUp(source, key, fallback),
+  "get(key, default)": (source, { run }, key = NONE, fallback = NONE) => lookUp(source, key, fallback, run),
   "pop(key, default)": (source, { run }, key = NONE, fallback = NONE) => {
-    const value = lookUp(source, key, fallback);
+    const value = lookUp(source, key, fallback, run);
     if (source.entries.born < run.journal.doubtsBefore) source.open = true;
     else source.entries.delete(entryKey(key));
     return value;

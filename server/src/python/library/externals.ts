@@ -34,6 +34,8 @@ export const RIVALS = words(`pandas polars sqlalchemy sqlmodel duckdb snowflake 
   narwhals daft ray vaex xarray hail pyflink apache_beam peewee pypika sqlglot threading multiprocessing queue shlex re`);
 const FOREIGN = new Set(RIVALS);
 
+export const isLibrary = (name: string): boolean => KNOWN.has(name) || FOREIGN.has(name);
+
 /** A top-level package that is not the workspace's. */
 export function libraryNamed(name: string): Value | undefined {
   if (FOREIGN.has(name)) return foreign(name);
@@ -105,7 +107,7 @@ export function callExternal(path: string, call: Invocation): Value {
   if (listed) return apply(listed, undefined, call);
   const dot = path.lastIndexOf(".");
   const [owner, name] = [path.slice(0, dot), path.slice(dot + 1)];
-  if (owner === "pyspark.sql.functions") return callSparkFunction(name, call);
+  if (owner === "pyspark.sql.functions") return callSparkFunction(name, call.passedToSpark());
   if (owner === "pyspark.sql.DataFrame" || owner === "pyspark.sql.Column") {
     const [receiver = NONE, ...args] = call.args;
     return call.run.evaluator.callMethod(receiver, name, call.passing(args, call.keywords, call.open));

@@ -21,6 +21,7 @@ interface Effect {
   readonly sentJoins: readonly Anchor[];
   readonly called: readonly Node[];
   readonly reached: readonly Node[];
+  readonly assumes: boolean;
   readonly spent: { readonly steps: number; readonly joins: number; readonly sites: number };
 }
 
@@ -41,7 +42,7 @@ const homesOf = (at: Context, bindings: Bindings): Span[] =>
 const textsOf = (homes: readonly Span[]): Print => homes.map(({ unit, start, end }) => unit.text.slice(start, end));
 
 function addEffect(
-  { part, sentJoins, called, reached, spent }: Effect,
+  { part, sentJoins, called, reached, assumes, spent }: Effect,
   homes: readonly Span[],
   { run }: Context,
 ): void {
@@ -49,6 +50,7 @@ function addEffect(
   for (const join of sentJoins) run.sentJoins.push(spanOfAnchor(join, homes));
   for (const node of called) run.called.add(node);
   for (const node of reached) run.reached.add(node);
+  run.assumes ||= assumes;
   run.steps += spent.steps;
   run.joins += spent.joins;
   run.sites += spent.sites;
@@ -84,6 +86,7 @@ export function record(at: Context, task: Task): Recording {
       sentJoins: run.sentTexts.flatMap(joinsOf).map(anchor),
       called: [...run.called],
       reached: [...run.reached],
+      assumes: run.assumes,
       spent: { steps: run.steps - whole.steps, joins: run.joins - whole.joins, sites: run.sites - whole.sites },
     };
     if (isAtHome) {

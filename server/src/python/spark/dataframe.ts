@@ -55,10 +55,12 @@ export const isFrameMethod = (name: string): boolean => everyMethod().has(name);
 const addedMethod = (name: string, { at }: Place): Value | undefined =>
   at.run.patches.get(`pyspark.sql.DataFrame.${name}`);
 
+const NAMES_NO_COLUMNS = /^(transform|alias|hint|writeTo|mergeInto|create\w*View|registerTempTable)$/;
+
 /** A method that is not modelled gives a value that, if it is a DataFrame, is an opaque step over this one. */
 export function callFrameMethod(self: DataFrame, name: string, call: Invocation): Value {
   const method = everyMethod().get(name);
-  if (method) return apply(method, self, call);
+  if (method) return apply(method, self, NAMES_NO_COLUMNS.test(name) ? call : call.passedToSpark());
   const added = addedMethod(name, call);
   if (added) return call.run.evaluator.call(added, call.passing([self, ...call.args], call.keywords, call.open));
   return call.unfollowed(name, "spark", self);

@@ -62,10 +62,10 @@ function agg(grouped: Grouped, call: Invocation): Value {
 const GROUPED: NativeType<Grouped> = {
   name: "GroupedData",
   methods: methods({
-    "agg()": agg,
+    "agg()": (grouped, call) => agg(grouped, call.passedToSpark()),
     "count()": (grouped, call) => aggregate(grouped, [aliasTerm(callTerm("count", literal(1n)), "count")], false, call),
     "sum avg mean min max()": (grouped, call) => {
-      const { items, open } = call.rest();
+      const { items, open } = call.passedToSpark().rest();
       const { frame } = grouped.input;
       const numeric = frame.columns.filter(({ attribute }) => isNumeric(attribute.type)).map(({ name }) => name);
       const names = items.length > 0 ? items.map((item) => textOf(item).text) : numeric;

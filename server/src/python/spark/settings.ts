@@ -1,4 +1,5 @@
 import type { WrittenSetting } from "@joinlens/engine/plan";
+import { code, phrase } from "@joinlens/engine/reasons";
 import type { Invocation } from "../evaluator/invocation";
 import { pairsIn } from "../library/collection-methods";
 import { defaulted } from "../library/defaults";
@@ -30,7 +31,12 @@ export function setAll(call: Invocation, pairs: Value | undefined): void {
 export function get(call: Invocation, key: Value | undefined, fallback: Value | undefined): Value {
   const name = likelyText(key);
   const value = name === undefined ? undefined : call.session.setting(name);
-  if (value !== undefined) return text(value);
+  if (name !== undefined && value !== undefined) {
+    const isWritten = call.session.state.settings.some((setting) => setting.key === name);
+    return isWritten
+      ? text(value)
+      : call.run.assumed(text(value), name, () => phrase`${code(name)} is not set otherwise`);
+  }
   return fallback ? defaulted("setting", key, fallback) : unknown(name ?? "setting");
 }
 

@@ -6,6 +6,7 @@ import { type Callers, spansOf } from "../evaluator/place";
 import type { Run } from "../evaluator/run";
 import type { Scope } from "../evaluator/scope";
 import { keywordsOf } from "../values/collections";
+import { unfilledText } from "../values/guesses";
 import { isWhollyUnknown, likelyText, mappedOf } from "../values/text";
 import type { Column, Text, Value } from "../values/value";
 import { frameValue } from "./as-frame";
@@ -49,7 +50,7 @@ export function runQuery(query: Value | undefined, args: Value | undefined, call
     run.joins += form.text.match(/\bjoin\b/gi)?.length ?? 0;
 
     run.steps += form.text.length >> 3;
-    return runSql(mappedOf(form), run.context, options);
+    return runSql(mappedOf(run.passed(form, unfilledText(form, Boolean(query.others?.length)))), run.context, options);
   };
   run.noteSent([query]);
   const { state } = session;

@@ -1,7 +1,7 @@
 import { concatMap, type Phrase } from "@joinlens/engine/reasons";
 import { MAX_ITEMS, MAX_VALUE_DEPTH } from "../limits";
 import { type Journal, now, Store } from "./journal";
-import { text } from "./text";
+import { guessedText, text } from "./text";
 import { type Dict, type List, resolved, unknown, type Value } from "./value";
 
 export function list(items: Value[], open = false, type: List["type"] = "list"): List {
@@ -54,7 +54,8 @@ export function setEntry(target: Dict, key: Value, value: Value, journal?: Journ
 function guessed(value: Value, guess: Phrase, depth: number): Value {
   const inner = (part: Value): Value =>
     depth < MAX_VALUE_DEPTH / 2 ? guessed(part, guess, depth + 1) : unknown("value");
-  if (value.kind === "text" || value.kind === "frame") return { ...value, guess };
+  if (value.kind === "text") return guessedText(value, guess);
+  if (value.kind === "frame") return { ...value, guess };
   if (value.kind === "list") return list(value.items.map(inner), value.open, value.type);
   if (value.kind === "dict")
     return dict(

@@ -1,7 +1,8 @@
+import type { Phrase } from "@joinlens/engine/reasons";
 import type { Encoder, MappedText, Segment, Span } from "../../documents/mapped-text";
 import { concatMapped, sliceMapped, unmapped } from "../../documents/mapping";
 import { MAX_TEXT_FORMS, MAX_TEXT_LENGTH } from "../limits";
-import { resolved, type Text, type Value } from "./value";
+import { type GuessedRange, resolved, type Text, type Value } from "./value";
 
 export const text = (content: string): Text => ({ kind: "text", text: content, hasHoles: false, source: undefined });
 
@@ -10,6 +11,12 @@ export function hole(label: string): Text {
   const name = label.replace(/[^\p{L}\p{N}_.]+/gu, "_").replace(/^[_.]+|[_.]+$/g, "");
   return { kind: "text", text: `\${${name || "unknown"}}`, hasHoles: true, source: undefined };
 }
+
+/** The text, as a guess from end to end. */
+export const guessedText = (value: Text, guess: Phrase): Text => ({ ...value, guess, guessed: undefined });
+
+export const guessedIn = ({ text, guess, guessed }: Text): readonly GuessedRange[] =>
+  guess ? (guessed ?? [{ start: 0, end: text.length }]) : [];
 
 export const holdsHole = (content: string): boolean => content.includes("${");
 
@@ -35,6 +42,7 @@ function printed(value: null | boolean | bigint | number): string {
 /** What `str()` gives. `label` names the hole where that cannot be told. */
 export function textOf(value: Value, label?: string): Text {
   if (value.kind === "text") return value;
+  if (value.kind === "unknown" && value.likely) return value.likely;
   if (value.kind === "constant") return text(printed(value.value));
   const member = value.kind === "instance" && value.class.style === "enum" && resolved(value.members.get("value"));
   if (member && member.kind === "text") return member;
@@ -43,8 +51,13 @@ export function textOf(value: Value, label?: string): Text {
 
 export function concat(parts: readonly Text[]): Text {
   let [content, hasHoles] = ["", false];
+  const guessed: GuessedRange[] = [];
   for (const part of parts) {
     if (content.length + part.text.length > MAX_TEXT_LENGTH) return hole("string past the length limit");
+    if (part.guess) {
+      for (const range of guessedIn(part))
+        guessed.push({ ...range, start: range.start + content.length, end: range.end + content.length });
+    }
     content += part.text;
     hasHoles ||= part.hasHoles;
   }
@@ -54,7 +67,8 @@ export function concat(parts: readonly Text[]): Text {
   const forms = parts.flatMap((part, index) => (part.others ?? []).map((other) => ({ index, other })));
   const plain = parts.map((part) => (part.others ? { ...part, others: undefined } : part));
   const others = forms.slice(0, MAX_TEXT_FORMS).map(({ index, other }) => concat(plain.with(index, other)));
-  return { ...joined, guess, others };
+  const known = forms.length > MAX_TEXT_FORMS ? guessed.map(({ start, end }) => ({ start, end })) : guessed;
+  return { ...joined, guess, guessed: known, others };
 }
 
 /** Where each piece of the string stands in the user's files. */
@@ -99,7 +113,20 @@ export function slicer(value: Text, adapt?: (code: string) => string): (start: n
   return (start, end = value.text.length) => {
     const content = value.text.slice(start, end);
     const source = (): MappedText => sliceMapped(whole(), start, start + content.length);
-    return { kind: "text", text: content, hasHoles: value.hasHoles && holdsHole(content), source, guess: value.guess };
+    const stop = start + content.length;
+    const guessed = value.guessed
+      ?.filter(
+        (range) =>
+          (range.start < stop && range.end > start) ||
+          (range.start === range.end && range.start >= start && range.end <= stop),
+      )
+      .map((range) => ({
+        ...range,
+        start: Math.max(range.start, start) - start,
+        end: Math.min(range.end, stop) - start,
+      }));
+    const hasHoles = value.hasHoles && holdsHole(content);
+    return { kind: "text", text: content, hasHoles, source, guess: value.guess, guessed };
   };
 }
 

@@ -13,6 +13,13 @@ export interface Constant {
   readonly value: null | boolean | bigint | number;
 }
 
+export interface GuessedRange {
+  readonly start: number;
+  readonly end: number;
+  /** The text's `others` hold every form that this part can take. */
+  readonly listed?: boolean;
+}
+
 export interface Text {
   readonly kind: "text";
   /** A part that cannot be told is written `${label}`. */
@@ -22,6 +29,8 @@ export interface Text {
   readonly source: readonly Text[] | (() => MappedText) | undefined;
   /** Set where it may be another string when the job runs: a default, or one branch's. */
   readonly guess?: Phrase;
+  /** The parts that the guess is about, in order. Absent where that is all of it. */
+  readonly guessed?: readonly GuessedRange[];
   /** What the other branches made of it. */
   readonly others?: readonly Text[];
   /** In an open list, it stands for any number of items of its form, as a listing's `logs/${file}` does. */
@@ -148,6 +157,8 @@ export interface Unknown {
   /** A random number, between these as far as they are known. */
   readonly draws?: { readonly min?: bigint; readonly max?: bigint };
   readonly fromAccumulator?: boolean;
+  /** For a default that a run may override: how the default prints. */
+  readonly likely?: Text;
 }
 
 export type Value =

@@ -1,0 +1,111 @@
+import type { Catalog } from "@joinlens/engine/catalog";
+import { type JoinPrediction, simulate } from "@joinlens/engine/execution";
+import { operatorsOf, type Plan, type Program, type Root, subqueriesOf } from "@joinlens/engine/plan";
+import type { Origin } from "@joinlens/engine/reasons";
+import type { Exposure } from "../python";
+import { placeKey, type Sites } from "../sites/sites";
+import type { Analysis } from "./report";
+
+/** How a file is evaluated for a fix, where that is not as for a prediction. */
+export interface Variant {
+  /** Each default may be set otherwise. */
+  readonly overridesDefaults?: boolean;
+  /** Each table may have more columns than the config lists. */
+  readonly opensSchemas?: boolean;
+  readonly exposes?: Exposure;
+}
+
+/** An entry file's plans. Unlike an analysis, it simulates a root only when asked, and checks no rule. */
+export class LazyAnalysis implements Analysis {
+  private readonly simulated = new Map<Root, Analysis["simulations"][number]>();
+  private rootsByPlace: Map<string, Set<Root>> | undefined;
+
+  constructor(
+    readonly entry: string,
+    readonly catalog: Catalog,
+    readonly sites: Sites,
+    readonly program: Program,
+    done: Analysis["simulations"] = [],
+  ) {
+    for (const simulation of done) this.simulated.set(simulation.root, simulation);
+  }
+
+  get simulations(): Analysis["simulations"] {
+    return this.program.roots.map((root) => this.simulation(root));
+  }
+
+  /** The plannings of the join at one place of the source. */
+  predictionsAt(place: string): JoinPrediction[] {
+    this.rootsByPlace ??= this.indexRoots();
+    return [...(this.rootsByPlace.get(place) ?? [])].flatMap((root) =>
+      this.simulation(root).joins.filter(({ origin }) => this.placeOf(origin) === place),
+    );
+  }
+
+  private placeOf(origin: Origin): string {
+    return placeKey(this.sites.get(origin).span);
+  }
+
+  private simulation(root: Root): Analysis["simulations"][number] {
+    const simulation = this.simulated.get(root) ?? simulate(root, this.catalog);
+    this.simulated.set(root, simulation);
+    return simulation;
+  }
+
+  private indexRoots(): Map<string, Set<Root>> {
+    const index = new Map<string, Set<Root>>();
+    for (const root of this.program.roots) {
+      for (const origin of joinOrigins(root.plan)) {
+        const place = this.placeOf(origin);
+        index.set(place, (index.get(place) ?? new Set<Root>()).add(root));
+      }
+    }
+    return index;
+  }
+}
+
+/** Of the joins as written, and of what Spark makes joins from. */
+export function joinOrigins(root: Plan): Origin[] {
+  return operatorsOf(root).flatMap((plan) => [
+    ...(plan.kind === "join" || plan.kind === "set-operation" ? [plan.origin] : []),
+    ...subqueriesOf(plan).flatMap((subquery) => [subquery.origin, ...joinOrigins(subquery.plan)]),
+  ]);
+}
+
+/** What came of evaluating one entry file. */
+export interface Evaluated {
+  readonly analysis: LazyAnalysis | undefined;
+  readonly dependencies: ReadonlySet<string>;
+  /** The plans rest on a default or another guess. */
+  readonly assumes: boolean;
+  /** The DataFrames that the exposed names hand out. */
+  readonly exposed: readonly Plan[];
+  /** Why part of the file was not followed. It completes "The file may use this code, and …". */
+  readonly obstacle: string | undefined;
+}
+
+/** The least recently used go first. It holds every variant of a file with as many users as are followed. */
+const MAX_KEPT = 800;
+
+/** Keeps the evaluations that fixes are checked against, until something that they read changes. */
+export class Evaluations {
+  private readonly kept = new Map<string, { readonly path: string; readonly evaluated: Evaluated }>();
+
+  constructor(private readonly evaluate: (path: string, variant: Variant) => Evaluated) {}
+
+  of(path: string, variant: Variant = {}): Evaluated {
+    const { overridesDefaults, opensSchemas, exposes } = variant;
+    if (overridesDefaults && !opensSchemas && !exposes && !this.of(path).assumes) return this.of(path);
+    const key = JSON.stringify([path, overridesDefaults, opensSchemas, exposes]);
+    const evaluated = this.kept.get(key)?.evaluated ?? this.evaluate(path, variant);
+    this.kept.delete(key);
+    this.kept.set(key, { path, evaluated });
+    if (this.kept.size > MAX_KEPT) this.kept.delete(this.kept.keys().next().value as string);
+    return evaluated;
+  }
+
+  forget(isOutdated: (entry: string, dependencies: ReadonlySet<string>) => boolean): void {
+    for (const [key, { path, evaluated }] of this.kept)
+      if (isOutdated(path, evaluated.dependencies)) this.kept.delete(key);
+  }
+}

@@ -1,0 +1,152 @@
+import { describe, expect, test } from "vitest";
+import { applyFix, open, python } from "./program";
+import { TABLES } from "./tables";
+
+/** Each gives `value` a default, and runs a statement with it. */
+const SOURCES = {
+  "an environment variable": (value, use) => `import os\nvalue = os.environ.get("V", ${value})\n${use}`,
+  "a parameter": (value, use) => `def run(value=${value}):\n    ${use}\nrun()`,
+  "an outer function's parameter": (value, use) =>
+    `def run(value):\n    ${use}\ndef main(v=${value}):\n    run(v)\nmain()`,
+  "a switch": (value, use) => `def run(other=False):\n    value = input() if other else ${value}\n    ${use}\nrun()`,
+  "a None": (value, use) => `def run(value=None):\n    value = value or ${value}\n    ${use}\nrun()`,
+  "**keywords": (value, use) => `def run(**options):\n    value = options.get("v", ${value})\n    ${use}\nrun()`,
+  "a dataclass's field": (value, use) =>
+    `from dataclasses import dataclass\n@dataclass\nclass Options:\n    v: str = ${value}\nvalue = Options().v\n${use}`,
+  argparse: (value, use) =>
+    `import argparse\nparser = argparse.ArgumentParser()\nparser.add_argument("--v", default=${value})\nvalue = parser.parse_args().v\n${use}`,
+  Click: (value, use) =>
+    `import click\n@click.command()\n@click.option("--value", default=${value})\ndef run(value):\n    ${use}\nrun()`,
+  "a widget": (value, use) => `dbutils.widgets.text("v", ${value})\nvalue = dbutils.widgets.get("v")\n${use}`,
+  "a Spark setting": (value, use) => `value = spark.conf.get("job.v", ${value})\n${use}`,
+  "a lookup by a default": (value, use) =>
+    `import os\nvalue = {"dev": ${value}, "prod": input()}[os.getenv("ENV", "dev")]\n${use}`,
+};
+const LITERAL = (value, use) => `value = ${value}\n${use}`;
+
+const query = (text) => `spark.sql(f"${text}").write.parquet("o")`;
+const JOIN = "FROM fact f LEFT JOIN dim d ON f.k = d.k";
+
+const SHAPING = [
+  ["salt", "the select list", '"f.id, d.label"', query(`SELECT {value} ${JOIN}`), /placeholder/],
+  ["prune-columns", "the select list", '"f.id, d.label"', query(`SELECT {value} ${JOIN}`), /without naming/],
+  [
+    "prune-columns",
+    "a SQL filter",
+    '"d.label > f.s"',
+    query(`SELECT f.id ${JOIN} WHERE {value.strip()}`),
+    /without naming/,
+  ],
+  ["salt", "the type", '"left"', `fact.join(dim, "k", value).write.parquet("o")`, /type cannot be told/],
+  [
+    "salt-hot-keys",
+    "the key",
+    '"k"',
+    `fact.join(dim, value, "left").write.parquet("o")`,
+    /keys on line \d+ are chosen|does not join on|no column/,
+  ],
+  [
+    "prune-columns",
+    "a column",
+    '"label"',
+    `fact.join(dim, "k").select("id", value).write.parquet("o")`,
+    /without naming/,
+  ],
+  [
+    "prune-columns",
+    "a column",
+    '"label"',
+    `fact.join(dim, "k").groupBy("id").agg(F.max(value)).show()`,
+    /without naming/,
+  ],
+] as const;
+
+const HARMLESS = [
+  ["a table", '"fact"', `spark.table(value).join(dim, "k", "left").select("id", "label").write.parquet("o")`],
+  ["a table in SQL", '"fact"', query("SELECT f.id, d.label FROM {value} f LEFT JOIN dim d ON f.k = d.k")],
+  [
+    "a filter's literal",
+    '"eu"',
+    `fact.where(F.col("region") == value).join(dim, "k", "left").select("id", "label").show()`,
+  ],
+  ["a literal in SQL", '"eu"', query(`SELECT f.id, d.label ${JOIN} WHERE f.region = '{value}'`)],
+  ["a number in SQL", '"5"', query(`SELECT f.id, d.label ${JOIN} WHERE f.id > {value}`)],
+];
+
+const program = (body) => python(`${body}\nresult = fact`);
+const refusal = async (body, fix, more = {}) => (await applyFix({ ...program(body), ...more }, fix)).refused;
+
+describe.each(SHAPING)("%s, where %s is %s", (fix, _, value, use, reason) => {
+  test("is written for a literal", async () => expect(await refusal(LITERAL(value, use), fix)).toBeUndefined());
+  test.each(Object.entries(SOURCES))("is refused for %s", async (_, source) => {
+    expect(await refusal(source(value, use), fix)).toMatch(reason);
+  });
+});
+
+describe.each(HARMLESS)("%s from a default", (_, value, use) => {
+  test.each(Object.entries(SOURCES))("refuses nothing: %s", async (_, source) => {
+    for (const fix of ["salt", "salt-hot-keys", "prune-columns"])
+      expect(await refusal(source(value, use), fix), fix).toBeUndefined();
+  });
+});
+
+test("a list's default is not the list", async () => {
+  const body = (parameter, passed) =>
+    `def run(${parameter}):\n    fact.join(dim, "k").select(*columns).write.parquet("o")\nrun(${passed})`;
+  expect(await refusal(body("columns", '["id", "label"]'), "prune-columns")).toBeUndefined();
+  expect(await refusal(body('columns=["id", "label"]', ""), "prune-columns")).toMatch(
+    /default is overridden.*without naming/,
+  );
+});
+
+test("a prediction keeps the default", async () => {
+  const files = await open(program(SOURCES["a parameter"]('"left"', `fact.join(dim, "k", value).write.parquet("o")`)));
+  expect(files.fix("job.py", "salt").refused).toMatch(/default is overridden/);
+  expect(files.predictions("job.py").map(({ type, planned }) => [type, planned.choice?.strategy])).toEqual([
+    ["left_outer", "SortMergeJoin"],
+  ]);
+});
+
+describe("pruning", () => {
+  const { small } = TABLES;
+  const tables = { small: { ...small, columns: { k: small.columns.k, label: small.columns.label, notes: "string" } } };
+  const pruned = (use) =>
+    refusal(`j = fact.select("id", "k").join(spark.table("small"), "k", "left")\n${use}`, "prune-columns", { tables });
+
+  test("is written where the code names what it uses", async () => {
+    expect(await pruned(`j.drop("notes").select("id", "label").write.parquet("o")`)).toBeUndefined();
+  });
+
+  test.each([
+    `write.parquet("o")`,
+    "show()",
+    "collect()",
+    "toPandas()",
+    `select("*").collect()`,
+    `select(F.hash("*")).collect()`,
+    "distinct().count()",
+    "dropna().count()",
+    `groupBy("label").sum().collect()`,
+    `groupBy("label").max().collect()`,
+    `union(spark.table("x")).select("id").collect()`,
+    `mapInPandas(f, "id long").count()`,
+  ])("is refused before %s, which takes the columns that are not listed too", async (use) => {
+    expect(await pruned(`j.drop("notes").${use}`)).toMatch(/without naming them|Every column of .* is used/);
+  });
+
+  test("keeps a column that is selected, and then left out", async () => {
+    const wide = `j = fact.select("k").join(spark.table("small"), "k")\nj.select("k", "label", "notes").select("label").show()`;
+    expect(await refusal(wide, "prune-columns", { tables })).toMatch(/uses `notes` too|Every column/);
+  });
+
+  test.each([
+    ["SELECT f.id, label FROM fact f JOIN small s USING (k)", /which table has `label`/],
+    [
+      "SELECT (SELECT max(p.cost) FROM prices p WHERE p.region = label) FROM fact f JOIN small s USING (k)",
+      /which table has `label`/,
+    ],
+    ["SELECT f.id, s.label FROM fact f NATURAL JOIN small s", /NATURAL|without naming/],
+  ])("is refused where only the config places a name: %s", async (text, reason) => {
+    expect(await refusal(query(text), "prune-columns", { tables })).toMatch(reason);
+  });
+});
