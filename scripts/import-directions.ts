@@ -23,7 +23,7 @@ const ALLOWED: Readonly<Record<string, readonly string[]>> = {
   "server/fixes": [...FRONT_END, "engine/remedies", ...server("python", "sql")],
   "server/service": [...OVER_THE_SERVICE, ...server("python", "sql", "fixes"), "node:path"],
   "server/present": OVER_THE_SERVICE,
-  "server/workspace": ["engine/reasons", ...server("documents", "config"), "node", "ignore"],
+  "server/workspace": ["engine/reasons", ...server("documents", "config"), "node", "ignore", "@exodus"],
   "server/stats": [...OVER_THE_SERVICE, "server/workspace", "node", "yaml", "hyparquet"],
   "server/lsp": [...TRANSPORT, "vscode-languageserver", "vscode-languageserver-textdocument", "vscode-uri"],
   "server/cli": [...TRANSPORT, "server/lsp", "diff"],

@@ -97,7 +97,7 @@ test("each file takes the nearest config, unless --config names one", () => {
 describe("bad input", () => {
   test.each([
     ["cut.ipynb", '{ "cells": [{ "cell_type": "code", "source": ["x', /cut off|ends/],
-    ["latin.py", Buffer.from("# caf\xe9\n", "latin1"), /not UTF-8/],
+    ["unmarked.py", Buffer.from(MISSED, "utf16le"), /UTF-16 without a byte-order mark/],
   ])("in %s is named, and the other files are still reported", (name, content, cause) => {
     const folder = scratchFolder({ ...PROJECT, [name]: content });
     const { status, stdout, stderr } = joinlens(folder, ["check", "."]);

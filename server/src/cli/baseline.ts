@@ -3,7 +3,8 @@ import { dirname, relative, resolve, sep } from "node:path";
 import { maskCredentials } from "@joinlens/engine/reasons";
 import { lineText, positionOf } from "../documents/mapping";
 import type { Diagnostic, FileReport } from "../service/report";
-import { causeOf, readText, writeAtomically } from "../workspace/disk";
+import { causeOf, readText } from "../workspace/disk";
+import { FailedWrite, updateFile } from "../workspace/update-file";
 import { Failure } from "./usage";
 
 const VERSION = 1;
@@ -62,18 +63,21 @@ export function withoutAccepted(reports: readonly FileReport[], baseline: string
 }
 
 /** Accepts these files' findings, and keeps what was accepted in other files that still exist. Returns the total. */
-export function writeBaseline(reports: readonly FileReport[], baseline: string): number {
+export async function writeBaseline(reports: readonly FileReport[], baseline: string): Promise<number> {
   const analysed = reports.filter((report) => !report.problems.some((problem) => problem.fatal));
   const replaced = new Set(analysed.map(({ path }) => pathFrom(baseline, path)));
-  const kept = (read(baseline) ?? []).filter(
-    ({ path }) => !replaced.has(path) && existsSync(resolve(dirname(baseline), path)),
-  );
   const fresh = analysed.flatMap((report) => report.diagnostics.map((diagnostic) => accepted(baseline, diagnostic)));
-  const findings = [...kept, ...fresh].sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
   try {
-    writeAtomically(baseline, `${JSON.stringify({ version: VERSION, findings }, null, 2)}\n`);
+    const { findings } = await updateFile(baseline, (before) => {
+      const kept = (before === undefined ? [] : parse(before)).filter(
+        ({ path }) => !replaced.has(path) && existsSync(resolve(dirname(baseline), path)),
+      );
+      const findings = [...kept, ...fresh].sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
+      return { findings, text: `${JSON.stringify({ version: VERSION, findings }, null, 2)}\n` };
+    });
+    return findings.length;
   } catch (error) {
-    throw new Failure(`Cannot write ${baseline}: ${causeOf(error)}.`);
+    if (error instanceof FailedWrite) throw new Failure(`Cannot write ${baseline}: ${error.message}.`);
+    throw new Failure(`Cannot use ${baseline}: ${causeOf(error)}`);
   }
-  return findings.length;
 }

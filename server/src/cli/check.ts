@@ -32,7 +32,7 @@ export async function runCheck(args: string[]): Promise<number> {
   const { baseline, "write-baseline": newBaseline } = values;
   if (newBaseline !== undefined) {
     printLines([
-      `${visible(newBaseline)} now accepts ${counted(writeBaseline(whole.reports, newBaseline), "finding")}.`,
+      `${visible(newBaseline)} now accepts ${counted(await writeBaseline(whole.reports, newBaseline), "finding")}.`,
     ]);
     return couldNotReadAll(whole) ? 2 : 0;
   }

@@ -1,13 +1,12 @@
 import { resolve } from "node:path";
 import type { Phrase } from "@joinlens/engine/reasons";
 import { FIX_IDS } from "@joinlens/engine/remedies";
-import { createTwoFilesPatch } from "diff";
 import { applyEdits } from "../documents/apply-edits";
 import { phraseLine } from "../present";
-import { causeOf, writeAtomically } from "../workspace/disk";
+import { outputFix } from "./fix-output";
 import { type FixRequest, findFixWithUsers } from "./fix-target";
 import { couldNotReadAll, survey } from "./survey";
-import { printProblems, shownPath, shownPlace } from "./terminal";
+import { printProblems, shownPlace } from "./terminal";
 import { Failure, oneOf, parseOptions, positiveInteger } from "./usage";
 
 const OPTIONS = {
@@ -29,14 +28,6 @@ function requestOf(values: Partial<Record<"line" | "column" | "cell" | "apply" |
   if (saltFactor === 1) throw new Failure("--salt must be at least 2: one salt spreads nothing.");
   const [column, cell] = [positiveInteger("--column", values.column), positiveInteger("--cell", values.cell)];
   return { id: oneOf("--apply", values.apply, FIX_IDS), line, column, cell, saltFactor };
-}
-
-function save(path: string, text: string): void {
-  try {
-    writeAtomically(path, text);
-  } catch (error) {
-    throw new Failure(`Cannot write ${shownPath(path)}: ${causeOf(error)}. The file is as it was.`);
-  }
 }
 
 export async function runFix(args: string[]): Promise<number> {
@@ -61,14 +52,7 @@ export async function runFix(args: string[]): Promise<number> {
   if (elsewhere)
     throw new Failure(`${request.id} would edit another file, at ${shownPlace(elsewhere)}. Apply it in the editor.`, 1);
 
-  const text = applyEdits(report.document, result.edits);
-  const name = shownPath(report.path);
-  if (values.write) save(report.path, text);
-  else if (values.diff)
-    process.stdout.write(
-      createTwoFilesPatch(`a/${name}`, `b/${name}`, report.document.source.text, text).replace(/^=+\n/, ""),
-    );
-  else process.stdout.write(text);
+  await outputFix(report.path, report.document.source.text, applyEdits(report.document, result.edits), values);
   const { title, outcome, caveat } = result.cure;
   if (values.write) process.stderr.write(`${shownPlace(span)}: ${say(title)}: ${say(outcome)}.\n`);
   if (caveat) process.stderr.write(`${say(caveat)}\n`);

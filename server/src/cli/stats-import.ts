@@ -1,7 +1,9 @@
 import { createReadStream } from "node:fs";
 import { formatBytes } from "@joinlens/engine/reasons";
+import { type Measurement, RefusedStatistics } from "../stats/measurement";
 import { readPaste, UnnamedTable } from "../stats/paste/read-paste";
 import { causeOf, MAX_FILE_BYTES } from "../workspace/disk";
+import { decode, requireText } from "../workspace/encoding";
 import { MERGE_OPTIONS, mergeIntoConfig } from "./stats-merge";
 import { Failure, parseOptions } from "./usage";
 
@@ -19,10 +21,18 @@ async function readInput(file: string): Promise<string> {
       if (size > MAX_FILE_BYTES) throw new Error(`it is larger than the limit of ${formatBytes(MAX_FILE_BYTES)}`);
       chunks.push(chunk);
     }
-    return new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks));
+    return requireText(decode(Buffer.concat(chunks)));
   } catch (error) {
     throw new Failure(`Cannot read ${isStandardInput ? "the input" : file}: ${causeOf(error)}.`);
   }
+}
+
+/** A stray byte in a log line or a comment does no harm. In a name it would make an entry that matches nothing. */
+function withWholeNames(measurement: Measurement, pasted: string): Measurement {
+  const names = measurement.tables.flatMap(({ key, columns }) => [key, ...columns.map(({ name }) => name)]);
+  const damaged = pasted.includes("\uFFFD") && names.find((name) => name.includes("\uFFFD"));
+  if (damaged) throw new RefusedStatistics(`The name \`${damaged}\` is not UTF-8. Save the input as UTF-8.`);
+  return measurement;
 }
 
 export async function runImport(args: string[]): Promise<number> {
@@ -31,7 +41,7 @@ export async function runImport(args: string[]): Promise<number> {
   const pasted = await readInput(positionals[0] ?? "-");
   return mergeIntoConfig(values, async ({ contents }) => {
     try {
-      return readPaste(pasted, { contents, table: values.table });
+      return withWholeNames(readPaste(pasted, { contents, table: values.table }), pasted);
     } catch (error) {
       throw error instanceof UnnamedTable ? new Failure(`${error.message} Name it with --table NAME.`) : error;
     }

@@ -7,7 +7,8 @@ import { visible } from "../present/text";
 import { configCandidates } from "../service/files";
 import { type Measurement, RefusedStatistics } from "../stats/measurement";
 import { mergeMeasurement } from "../stats/merge/merge";
-import { causeOf, readText, writeAtomically } from "../workspace/disk";
+import { readText } from "../workspace/disk";
+import { FailedWrite, updateFile } from "../workspace/update-file";
 import { printLines, shownPath } from "./terminal";
 import { Failure } from "./usage";
 
@@ -23,14 +24,6 @@ function configPath(named: string | undefined): string {
   return named === undefined ? (configCandidates(local).find((path) => existsSync(path)) ?? local) : local;
 }
 
-function save(path: string, text: string): void {
-  try {
-    writeAtomically(path, text);
-  } catch (error) {
-    throw new Failure(`Cannot write ${shownPath(path)}: ${causeOf(error)}. Nothing was changed.`);
-  }
-}
-
 /** Measures, merges that into the config, and says what changed. */
 export async function mergeIntoConfig(
   values: { config?: string; "dry-run"?: boolean },
@@ -40,9 +33,11 @@ export async function mergeIntoConfig(
   try {
     const measurement = await measure(readConfig(path, readText(path) ?? ""));
     // Read again, since the file may have been edited while a long job ran.
-    const before = readText(path);
-    const { text, changes, notes } = mergeMeasurement(readConfig(path, before ?? ""), measurement);
-    if (text !== before && !values["dry-run"]) save(path, text);
+    const merge = (before: string | undefined) => ({
+      before,
+      ...mergeMeasurement(readConfig(path, before ?? ""), measurement),
+    });
+    const { before, text, changes, notes } = values["dry-run"] ? merge(readText(path)) : await updateFile(path, merge);
     const [done, planned] = before === undefined ? ["Created", "Would create"] : ["Updated", "Would update"];
     const verb = text === before ? "Nothing changed in" : values["dry-run"] ? planned : done;
     printLines([`${verb} ${shownPath(path)}.`, ...changes.map((line) => `  ${line}`)].map(visible));
@@ -50,6 +45,8 @@ export async function mergeIntoConfig(
     return 0;
   } catch (error) {
     if (error instanceof RefusedFile) throw new Failure(`${shownPath(path)}: ${error.message}`);
+    if (error instanceof FailedWrite)
+      throw new Failure(`Cannot write ${shownPath(path)}: ${error.message}. Nothing was changed.`);
     throw error instanceof RefusedStatistics ? new Failure(`${error.message} Nothing was changed.`) : error;
   }
 }

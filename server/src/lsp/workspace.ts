@@ -5,6 +5,7 @@ import type { Span, TextEdit, TextUnit } from "../documents/mapped-text";
 import type { Linker } from "../present";
 import type { FileReport } from "../service/report";
 import type { Service } from "../service/service";
+import { savingDamages } from "../workspace/disk";
 import { noteShownAsText, shownEdit } from "./json-cells";
 import type { OpenFiles, OpenText } from "./open-files";
 import { COMMANDS, type EditorSettings } from "./protocol";
@@ -92,9 +93,16 @@ export class Workspace {
     return uri.includes("#") || !this.canPointInto(span.unit) ? uri : `${uri}#L${line + 1},${character + 1}`;
   };
 
-  /** Nothing where an edit lies in a notebook that is not open. */
+  /** Why the editor cannot make these edits, if it cannot. */
+  obstacleTo(edits: readonly TextEdit[]): string | undefined {
+    if (!edits.every(({ unit }) => this.canPointInto(unit))) return "It changes a notebook that is not open.";
+    const unit = [...new Set(edits.map(({ unit }) => unit))].find(savingDamages);
+    return unit && `${basename(unit.path)} is not UTF-8, and saving it would damage it. Reopen it in its own encoding.`;
+  }
+
+  /** Nothing where there is an obstacle. */
   workspaceEdit(edits: readonly TextEdit[]): WorkspaceEdit | undefined {
-    if (!edits.every(({ unit }) => this.canPointInto(unit))) return undefined;
+    if (this.obstacleTo(edits)) return undefined;
     const units = new Map(edits.map(({ unit }) => [this.uriOf(unit), unit]));
     const changes = [...units].map(([uri, unit]) => ({
       textDocument: { uri, version: this.files.documentOf(unit)?.version ?? null },

@@ -4,7 +4,8 @@ import ignore, { type Ignore } from "ignore";
 import type { Config } from "../config/config";
 import { type Problem, RefusedFile } from "../documents/document";
 import { isSynapseNotebook } from "../documents/read-document";
-import { causeOf, readText } from "./disk";
+import { causeOf, readBytes, readText } from "./disk";
+import { decode } from "./encoding";
 
 const SOURCE_FILE = /\.(py|sql|hql|ipynb)$/i;
 const NEVER_SEARCHED = new Set([".git", ".ipynb_checkpoints", "__pycache__", "node_modules", "site-packages"]);
@@ -20,8 +21,9 @@ const patternsOf = (folder: string, lines: string | readonly string[]): Patterns
 });
 
 function gitignoreOf(folder: string): Patterns[] {
-  const text = readText(join(folder, ".gitignore"));
-  return text === undefined ? [] : [patternsOf(folder, text)];
+  // PowerShell's `>>` appends lines in UTF-16. As in git, they match nothing and the other lines still count.
+  const bytes = readBytes(join(folder, ".gitignore"));
+  return bytes ? [patternsOf(folder, decode(bytes))] : [];
 }
 
 /** The `.gitignore` files above a folder, up to its repository's root. Those that hide the folder itself do not count. */

@@ -49,7 +49,7 @@ function actionsOf(
   });
   const offer = ({ id, cure, edits }: Fix): CodeAction => {
     const edit = workspace.workspaceEdit(edits);
-    if (!edit) return refusal(id, "It changes a notebook that is not open.");
+    if (!edit) return refusal(id, workspace.obstacleTo(edits) as string);
     return { title: phraseLine([...cure.title, ": ", ...cure.outcome], sites, reader), kind, edit };
   };
   return [

@@ -4,6 +4,7 @@ import { CONFIG_FILE, type Config } from "../../config/config";
 import { readConfig } from "../../config/read-config";
 import type { TextEdit } from "../../documents/mapped-text";
 import { withoutByteOrderMark } from "../../documents/saved-text";
+import { RefusedStatistics } from "../../stats/measurement";
 import type { Workspace } from "../workspace";
 
 /** The config that a file's statistics go into. */
@@ -32,9 +33,12 @@ export function editTo({ path, text: saved }: Config, savedAfter: string): TextE
   return { unit: { path, text }, start, end: text.length - rest, text: after.slice(start, after.length - rest) };
 }
 
-/** Nothing where the config is new and the editor cannot create files. */
+/** Nothing where the config is new and the editor cannot create files. Throws `RefusedStatistics`. */
 export function configEdit({ config, isNew }: Target, text: string, workspace: Workspace): WorkspaceEdit | undefined {
-  const edit = workspace.workspaceEdit([editTo(config, text)]);
+  const edits = [editTo(config, text)];
+  const obstacle = workspace.obstacleTo(edits);
+  if (obstacle) throw new RefusedStatistics(obstacle);
+  const edit = workspace.workspaceEdit(edits);
   if (!isNew) return edit;
   const canCreate = workspace.client.capabilities.workspace?.workspaceEdit?.resourceOperations?.includes("create");
   if (!canCreate || !edit?.documentChanges) return undefined;

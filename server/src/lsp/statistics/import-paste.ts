@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { CONFIG_FILE } from "../../config/config";
 import { visible } from "../../present";
+import { configCandidates } from "../../service/files";
 import { RefusedStatistics } from "../../stats/measurement";
 import { mergeMeasurement } from "../../stats/merge/merge";
 import { readPaste, UnnamedTable } from "../../stats/paste/read-paste";
@@ -15,6 +16,8 @@ function importOf({ uri, pasted, table }: Requests["joinlens/import"]["params"],
     (uri && workspace.files.find(uri)?.path) ??
     (uri?.startsWith("file:") ? workspace.files.pathOf(uri) : folder && join(folder, CONFIG_FILE));
   if (!path) return { refused: "Open a folder or a Spark file first, so that joinlens.yaml has a place." };
+  // Another import may have written the config since the watcher last told of it.
+  for (const candidate of configCandidates(path)) workspace.service.changed(candidate);
   const target = targetFor(path, workspace);
   const { contents } = target.config;
   try {
