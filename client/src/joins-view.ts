@@ -17,17 +17,20 @@ const ICONS: Readonly<Record<Grade, readonly [icon: string, colour: string]>> = 
   healthy: ["pass", "testing.iconPassed"],
 };
 
-function treeItem({ label, place, brief, detail, grade, location }: JoinSummary): vscode.TreeItem {
+/** The place comes first, since a narrow side bar cuts a row short. */
+function treeItem({ label, path, place, brief, detail, grade, location }: JoinSummary): vscode.TreeItem {
   const [icon, colour] = ICONS[grade];
   return {
-    label,
-    description: `${place} · ${brief}`,
-    tooltip: detail,
+    label: place,
+    description: `${label} · ${brief}`,
+    tooltip: `${path}\n${detail}`,
     iconPath: new vscode.ThemeIcon(icon, new vscode.ThemeColor(colour)),
     accessibilityInformation: { label: `${grade}: ${label}, ${place}, ${brief}` },
     command: { title: "Go to the join", command: COMMANDS.reveal, arguments: [location] },
   };
 }
+
+const enableView = () => vscode.commands.executeCommand("setContext", "joinlens.workspaceHasSpark", true);
 
 /** The workspace's joins, worst first. The workspace is scanned only while the view is in sight. */
 export function registerJoinsView(server: Server): vscode.Disposable {
@@ -38,8 +41,7 @@ export function registerJoinsView(server: Server): vscode.Disposable {
   });
   let scan = new vscode.CancellationTokenSource();
   let timer: NodeJS.Timeout | undefined;
-  let watcher: vscode.Disposable | undefined;
-  let relist = true;
+  let relist = false;
 
   async function load(): Promise<void> {
     scan = new vscode.CancellationTokenSource();
@@ -56,39 +58,34 @@ export function registerJoinsView(server: Server): vscode.Disposable {
     changes.fire();
   }
 
-  function refresh(delay: number, filesChanged: boolean): void {
-    relist ||= filesChanged;
+  function refresh(delay: number, fromScratch = false): void {
+    relist ||= fromScratch;
     scan.cancel();
     clearTimeout(timer);
     if (view.visible) timer = setTimeout(load, delay);
   }
 
-  function onVisibility(): void {
-    watcher?.dispose();
-    if (view.visible) {
-      const files = vscode.workspace.createFileSystemWatcher("**/*.{py,sql,hql,ipynb}", false, true, false);
-      for (const event of [files.onDidCreate, files.onDidDelete]) event(() => refresh(PAUSE_MS, true));
-      watcher = files;
-    }
-    refresh(0, true);
+  async function show(): Promise<void> {
+    await enableView();
+    await vscode.commands.executeCommand(`${VIEW}.focus`);
   }
 
   async function inspect({ location }: JoinSummary): Promise<void> {
-    await reveal(server, location);
-    await vscode.commands.executeCommand(COMMANDS.inspect, { uri: location.uri, position: location.range.start });
+    const { uri, range } = await reveal(server, location);
+    await vscode.commands.executeCommand(COMMANDS.inspect, { uri, position: range.start });
   }
 
-  // Otherwise the view appears with the first Spark file.
+  // Otherwise the view appears with the first Spark file, or when it is asked for.
   if (vscode.workspace.workspaceFolders?.some(({ uri }) => existsSync(join(uri.fsPath, CONFIG_FILE))))
-    void vscode.commands.executeCommand("setContext", "joinlens.workspaceHasSpark", true);
-  onVisibility();
+    void enableView();
+  refresh(0);
   return vscode.Disposable.from(
     view,
     changes,
-    view.onDidChangeVisibility(onVisibility),
-    server.onDidChange(() => refresh(PAUSE_MS, false)),
+    view.onDidChangeVisibility(() => refresh(0)),
+    server.onDidChange(() => refresh(PAUSE_MS)),
     vscode.commands.registerCommand("joinlens.refreshJoins", () => refresh(0, true)),
     vscode.commands.registerCommand("joinlens.inspectListed", inspect),
-    { dispose: () => watcher?.dispose() },
+    vscode.commands.registerCommand("joinlens.showJoins", show),
   );
 }

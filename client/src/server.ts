@@ -39,6 +39,8 @@ export class Server {
 
   constructor(context: vscode.ExtensionContext) {
     const module = context.asAbsolutePath("dist/cli.js");
+    // The server watches only so many folders itself. No narrower pattern matches a folder that is renamed.
+    const fileEvents = vscode.workspace.createFileSystemWatcher("**/*");
     this.client = new LanguageClient(
       "joinlens",
       "JoinLens",
@@ -46,7 +48,7 @@ export class Server {
       {
         documentSelector: SELECTOR,
         outputChannel: this.output,
-        synchronize: { configurationSection: "joinlens" },
+        synchronize: { configurationSection: "joinlens", fileEvents },
         initializationOptions: (): InitializationOptions => ({ commands: this.commands }),
         // Hovers show users' names. They are escaped, and even so no other command may run from one.
         markdown: { isTrusted: { enabledCommands: [COMMANDS.inspect, COMMANDS.reveal] } },
@@ -54,6 +56,7 @@ export class Server {
       },
     );
     context.subscriptions.push(
+      fileEvents,
       this.output,
       this.changes,
       this.client.onNotification(ANALYSED, () => this.changes.fire()),

@@ -1,6 +1,11 @@
+import { basename, dirname, extname } from "node:path";
 import type { FileReport } from "../service/report";
+import { roughText } from "./scan/listing";
 import { mayJoin, namesSpark } from "./spark-signs";
 import type { Workspace } from "./workspace";
+
+/** Each edit of a helper analyses its callers again, so only this many are looked for. */
+const MAX_CALLERS = 12;
 
 /** Without its arguments, a function's `.join(` may not even be known as Spark's. */
 function waitsOnArguments({ joins, document, config }: FileReport): boolean {
@@ -11,40 +16,88 @@ function waitsOnArguments({ joins, document, config }: FileReport): boolean {
   );
 }
 
+/** Matches the files that may call a helper: those that import or `%run` something of its name. */
+function mentionOf(helper: string): RegExp {
+  const module = basename(helper) === "__init__.py" ? basename(dirname(helper)) : basename(helper, extname(helper));
+  const name = module.replace(/[^\p{L}\p{N}_ -]/gu, ".");
+  return new RegExp(`(import|from|%run)\\b.{0,200}(?<![\\p{L}\\p{N}_])${name}(?![\\p{L}\\p{N}_])`, "u");
+}
+
+interface Search {
+  /** Whether each file that was looked at mentions the helper. A file that changes is looked at again. */
+  readonly mentions: Map<string, boolean>;
+  /** Analysed for the helper's sake. */
+  readonly callers: Set<string>;
+}
+
 /** Finds the files that call an open helper, whose joins cannot be predicted without their arguments. */
 export class Callers {
-  /** For each open helper that has been looked into, the callers that were analysed for its sake. */
-  private readonly found = new Map<string, Set<string>>();
+  /** For each open helper that has been looked into. */
+  private readonly searches = new Map<string, Search>();
+  private round = 0;
 
   constructor(
     private readonly workspace: Workspace,
-    private readonly onFound: (helper: string) => void,
+    private readonly onChange: (helper: string) => void,
   ) {}
 
+  /** Brings every open helper's callers up to date. A later call takes over from where this one has got to. */
   async search(): Promise<void> {
-    const { files, service, scan } = this.workspace;
-    for (const helper of files.paths()) {
-      const report = this.found.has(helper) || !files.has(helper) ? undefined : this.workspace.report(helper);
-      if (!report || !waitsOnArguments(report)) continue;
-      const callers = new Set<string>();
-      this.found.set(helper, callers);
-      for await (const caller of scan.callersOf(helper, service)) {
-        if (this.found.get(helper) !== callers) break;
-        callers.add(caller);
-        service.report(caller);
-        this.onFound(helper);
-      }
+    const round = ++this.round;
+    for (const helper of this.workspace.files.paths()) {
+      const search = round === this.round && this.searchFor(helper);
+      if (search) await this.update(helper, search, () => round === this.round && this.searches.get(helper) === search);
     }
+  }
+
+  changed(path: string): void {
+    for (const { mentions } of this.searches.values()) mentions.delete(path);
   }
 
   /** Drops what was analysed only for a file that has closed. */
   closed(path: string): void {
-    const { files, service } = this.workspace;
-    const callers = this.found.get(path) ?? [];
-    this.found.delete(path);
-    for (const unused of [path, ...callers]) {
-      const isCaller = [...this.found.values()].some((others) => others.has(unused));
-      if (!isCaller && !files.has(unused)) service.forget(unused);
+    const callers = this.searches.get(path)?.callers ?? [];
+    this.searches.delete(path);
+    for (const unused of [path, ...callers]) this.release(unused);
+  }
+
+  private searchFor(helper: string): Search | undefined {
+    const report =
+      this.searches.has(helper) || !this.workspace.files.has(helper) ? undefined : this.workspace.report(helper);
+    if (report && waitsOnArguments(report)) this.searches.set(helper, { mentions: new Map(), callers: new Set() });
+    return this.searches.get(helper);
+  }
+
+  private async update(helper: string, { mentions, callers }: Search, isCurrent: () => boolean): Promise<void> {
+    const { files, service, scan } = this.workspace;
+    const mention = mentionOf(helper);
+    const found = new Set<string>();
+    for (const path of await scan.listing.paths()) {
+      if (path === helper || mentions.get(path) === false) continue;
+      await scan.giveWay();
+      if (!isCurrent()) return;
+      if (!mentions.has(path)) mentions.set(path, mention.test(roughText(path, files.source(path))));
+      if (!mentions.get(path)) continue;
+      callers.add(path);
+      this.noteEffect(helper, () => service.report(path));
+      if (found.add(path).size === MAX_CALLERS) break;
     }
+    for (const former of callers) {
+      if (found.has(former) || !isCurrent()) continue;
+      callers.delete(former);
+      this.noteEffect(helper, () => this.release(former));
+    }
+  }
+
+  /** Publishing starts the next search, so it is asked for only if the helper's report has changed. */
+  private noteEffect(helper: string, work: () => void): void {
+    const before = this.workspace.report(helper);
+    work();
+    if (this.workspace.report(helper) !== before) this.onChange(helper);
+  }
+
+  private release(path: string): void {
+    const isCaller = [...this.searches.values()].some(({ callers }) => callers.has(path));
+    if (!isCaller && !this.workspace.files.has(path)) this.workspace.service.forget(path);
   }
 }

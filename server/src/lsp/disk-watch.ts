@@ -2,7 +2,7 @@ import { type FSWatcher, watch } from "node:fs";
 import { dirname, join } from "node:path";
 
 /** Past this many folders, changes on disk are seen only where the editor reports them. */
-const MAX_WATCHED_FOLDERS = 2_000;
+export const MAX_WATCHED_FOLDERS = 2_000;
 
 /**
  * Tells when a file that an analysis asked for appears, changes or goes. Editors watch only their workspace, if at
@@ -27,13 +27,17 @@ export class DiskWatch {
     }
   }
 
+  /** Takes any entry that a watcher reports, ours or the editor's. `cameOrWent` is false where it was only written to. */
+  notice(entry: string, cameOrWent: boolean): void {
+    // A folder "changes" with every file in it. It matters only when it comes or goes.
+    if (cameOrWent || !this.watchers.has(entry)) this.changed(entry);
+  }
+
   private watchFolder(folder: string): void {
     if (this.watchers.has(folder) || this.watchers.size >= MAX_WATCHED_FOLDERS) return;
     try {
       const watcher = watch(folder, { persistent: false }, (event, name) => {
-        const entry = join(folder, name ?? "");
-        // A folder "changes" with every file in it. It matters only when it comes or goes.
-        if (name && (event === "rename" || !this.watchers.has(entry))) this.changed(entry);
+        if (name) this.notice(join(folder, name), event === "rename");
       });
       this.watchers.set(
         folder,

@@ -9,7 +9,7 @@ export type UnsavedTexts = Pick<OpenFiles, "style" | "has" | "source">;
 
 /** Gives the service the editor's unsaved text where there is one, else the file on disk, which it then watches. */
 export class EditorHost implements Host {
-  private readonly disk: DiskWatch;
+  readonly disk: DiskWatch;
   /** The spellings under which each file was asked for, by its key. */
   private readonly asked = new Map<string, Set<string>>();
 
@@ -35,6 +35,11 @@ export class EditorHost implements Host {
 
   list(path: string): Listing {
     return this.listings.around(path);
+  }
+
+  /** Every path that was asked for, whether or not there is such a file. */
+  paths(): string[] {
+    return [...this.asked.values()].flatMap((spellings) => [...spellings]);
   }
 
   /** Where letter case does not count, `%run ./Setup` reads the open `setup.py`, and must hear of its edits. */

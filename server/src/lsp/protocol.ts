@@ -1,5 +1,5 @@
 /** What JoinLens's own client and its server say to each other beyond LSP. Both bundle it. */
-import type { Location, WorkspaceEdit } from "vscode-languageserver";
+import type { Location, Range, WorkspaceEdit } from "vscode-languageserver";
 import type { Grade, InspectorRequests } from "./inspector-protocol";
 
 export { formatBytes, formatCount, formatRows, formatTimes } from "@joinlens/engine/reasons";
@@ -13,7 +13,7 @@ export const COMMANDS = {
   inspect: "joinlens.inspect",
   /** Takes the text, and a sentence that says what to do with it. */
   copy: "joinlens.copy",
-  /** Takes an LSP `Location`. */
+  /** Takes a `CellLocation`. */
   reveal: "joinlens.reveal",
   /** Takes the measuring cell, and the URI of the file that it was made for. */
   copyCell: "joinlens.copyCell",
@@ -44,10 +44,18 @@ export interface FileStatus {
   readonly joins: number;
 }
 
+/** The cells of a closed notebook have no URI, so a place in one is the notebook's start, with `inCell` beside it. */
+export interface CellLocation extends Location {
+  /** `cell` counts all cells, from 1. */
+  readonly inCell?: { readonly cell: number; readonly range: Range };
+}
+
 export interface JoinSummary {
-  readonly location: Location;
+  readonly location: CellLocation;
   /** "events ⋈ accounts". */
   readonly label: string;
+  /** Of the file, from its workspace folder. */
+  readonly path: string;
   /** "enrich.py:12". */
   readonly place: string;
   readonly brief: string;
@@ -81,7 +89,7 @@ export interface Requests extends InspectorRequests {
   };
   /** `null` where the file is not Spark's. */
   "joinlens/status": { params: { readonly uri: string }; result: FileStatus | null };
-  /** `relist` looks for new and deleted files too. */
+  /** `relist` reads every file again, for a disk that does not report its changes. */
   "joinlens/joins": { params: { readonly relist: boolean }; result: WorkspaceJoins };
 }
 

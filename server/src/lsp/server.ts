@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import {
   type Connection,
   createConnection,
+  FileChangeType,
   MessageType,
   ShowMessageNotification,
   type WorkspaceFolder,
@@ -19,9 +20,9 @@ import { ProjectListings } from "./project-listings";
 import { ANALYSED, type InitializationOptions } from "./protocol";
 import { Publisher } from "./publisher";
 import { answerRequests } from "./requests";
-import { Scan } from "./scan/scan";
+import { SCANNER_IDLE_MS, Scan } from "./scan/scan";
 import { forkScanner } from "./scan/scanner-process";
-import { type Client, Workspace } from "./workspace";
+import { type Client, isConfig, Workspace } from "./workspace";
 
 /** Asks the editor to fetch hints and lenses again, since they may rest on a file other than their own. */
 function refresh(connection: Connection, { capabilities, commands }: Client): void {
@@ -67,7 +68,7 @@ const faultLogger =
 
 export async function serve(
   connection: Connection,
-  { style = pathStyle(), features = FEATURES, startScanner = forkScanner } = {},
+  { style = pathStyle(), features = FEATURES, startScanner = forkScanner, scannerIdleMs = SCANNER_IDLE_MS } = {},
 ): Promise<void> {
   const logFault = faultLogger(connection);
   const client: Client = { capabilities: {}, commands: [], folders: [], settings: {} };
@@ -79,7 +80,17 @@ export async function serve(
   const host = new EditorHost(files, changed, logFault, listings);
   const service = await Service.create(host);
   const idle = (): Promise<void> => publisher.idle();
-  const scan = new Scan({ files, idle, folders: () => client.folders, startScanner, changedOnDisk: changed, logFault });
+  const scan = new Scan({
+    files,
+    idle,
+    startScanner,
+    scannerIdleMs,
+    logFault,
+    folders: () => client.folders,
+    configFor: (path) => service.configFor(path),
+    watch: (path) => host.disk.add(path),
+    changedOnDisk: (path) => files.has(path) || changed(path),
+  });
   const workspace = new Workspace(service, files, client, scan);
   const callers = new Callers(workspace, (helper) => publisher.schedule(helper, "now"));
   const publisher = new Publisher(workspace, {
@@ -94,16 +105,20 @@ export async function serve(
   function changed(path: string, when: "now" | "after-pause" = "after-pause"): void {
     for (const spelling of host.spellingsOf(path)) service.changed(spelling);
     scan.changed(path);
+    callers.changed(path);
     publisher.schedule(path, when);
   }
 
   files.listen(connection, (path, event) => {
     if (event === "closed") callers.closed(path);
     if (event === "opened") publisher.opened(path);
+    // An `exclude` counts as soon as it is typed.
+    if (isConfig(path)) scan.listing.expire();
     changed(path, event === "edited" ? "after-pause" : "now");
   });
   connection.onDidChangeWatchedFiles(({ changes }) => {
-    for (const { uri } of changes) changed(files.pathOf(uri));
+    for (const { uri, type } of changes)
+      for (const watch of [host.disk, scan.listing]) watch.notice(files.pathOf(uri), type !== FileChangeType.Changed);
   });
   greet(connection, workspace, () => {
     service.setFolders(client.folders);

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { type ClientCapabilities, type Location, Range, type WorkspaceEdit } from "vscode-languageserver";
+import { type ClientCapabilities, Range, type WorkspaceEdit } from "vscode-languageserver";
 import { CONFIG_FILE } from "../config/config";
 import type { Span, TextEdit, TextUnit } from "../documents/mapped-text";
 import type { Linker } from "../present";
@@ -8,7 +8,7 @@ import type { Service } from "../service/service";
 import { savingDamages } from "../workspace/disk";
 import { noteShownAsText, shownEdit } from "./json-cells";
 import type { OpenFiles, OpenText } from "./open-files";
-import { COMMANDS, type EditorSettings } from "./protocol";
+import { type CellLocation, COMMANDS, type EditorSettings } from "./protocol";
 import type { Scan } from "./scan/scan";
 import { positionAt, rangeOf } from "./spans";
 import { mayBeSpark } from "./spark-signs";
@@ -70,12 +70,14 @@ export class Workspace {
     return this.files.documentOf(unit)?.uri ?? this.files.style.toUri(unit.path);
   }
 
-  locationOf(span: Span): Location {
+  locationOf(span: Span): CellLocation {
     return this.locationIn(span.unit, rangeOf(span));
   }
 
-  locationIn(unit: Pick<TextUnit, "path" | "cell">, range: Range): Location {
-    return { uri: this.uriOf(unit), range: this.canPointInto(unit) ? range : Range.create(0, 0, 0, 0) };
+  locationIn(unit: Pick<TextUnit, "path" | "cell">, range: Range): CellLocation {
+    const [uri, { cell }] = [this.uriOf(unit), unit];
+    if (cell === undefined || this.canPointInto(unit)) return { uri, range };
+    return { uri, range: Range.create(0, 0, 0, 0), inCell: { cell, range } };
   }
 
   /** The address of a command of the editor's, for a link in Markdown. */

@@ -1,4 +1,6 @@
+import { join, relative, sep } from "node:path";
 import type { CancellationToken } from "vscode-languageserver";
+import { visible } from "../../present";
 import type { Feature } from "../feature";
 import type { FileStatus, WorkspaceJoins } from "../protocol";
 import { JOINS } from "../scan/messages";
@@ -22,16 +24,23 @@ function statusOf(workspace: Workspace, uri: string): FileStatus | null {
   };
 }
 
+function shortPath(path: string, folders: readonly string[]): string {
+  const folder = folders.find((each) => path.startsWith(join(each, sep)));
+  return visible(folder === undefined ? path : relative(folder, path));
+}
+
 async function joinsOf(
   workspace: Workspace,
   relist: boolean,
   token: CancellationToken,
 ): Promise<WorkspaceJoins | null> {
-  const scanned = await workspace.scan.ask(JOINS, relist, token);
+  if (relist) workspace.scan.reset();
+  const scanned = await workspace.scan.ask(JOINS, token);
   if (!scanned) return null;
-  const joins = scanned.joins.map(({ unit, range, ...join }) => ({
+  const joins = scanned.joins.map(({ unit, range, ...summary }) => ({
     location: workspace.locationIn(unit, range),
-    ...join,
+    path: shortPath(unit.path, workspace.client.folders),
+    ...summary,
   }));
   return { joins, note: scanned.note };
 }

@@ -1,11 +1,11 @@
-import { NotificationType, type Range, RequestType } from "vscode-languageserver";
+import { NotificationType, type Range, RequestType0 } from "vscode-languageserver";
 import type { Source } from "../../documents/document";
 import type { TextUnit } from "../../documents/mapped-text";
 import type { JoinSummary } from "../protocol";
 import type { TableRead } from "./table-reads";
 
 /** Only the server knows the URI under which the editor has a file or a cell. */
-export interface ScannedJoin extends Omit<JoinSummary, "location"> {
+export interface ScannedJoin extends Omit<JoinSummary, "location" | "path"> {
   readonly unit: Pick<TextUnit, "path" | "cell">;
   readonly range: Range;
 }
@@ -20,10 +20,14 @@ export const START = new NotificationType<{ folders: readonly string[]; platform
 /** `source` is the editor's text, while the file is open. */
 export const CHANGED = new NotificationType<{ path: string; source?: Source }>("changed");
 
-/** `relist` says that files may have come or gone. The answer is null if it is cancelled, but what was done is kept. */
-export type Question<Answer> = RequestType<{ relist: boolean }, Answer | null, void>;
-export const JOINS: Question<ScannedJoins> = new RequestType("joins");
-export const TABLE_READS: Question<readonly TableRead[]> = new RequestType("tableReads");
+export const LISTED = new NotificationType<{ paths: readonly string[] }>("listed");
+
+/** The answer is null if it is cancelled, but what was done is kept. */
+export type Question<Answer> = RequestType0<Answer | null, void>;
+export const JOINS: Question<ScannedJoins> = new RequestType0("joins");
+export const TABLE_READS: Question<readonly TableRead[]> = new RequestType0("tableReads");
+/** The files that the answers rest on, besides the workspace's code: configs, jobs' settings and ignored modules. */
+export const UNLISTED_READS: Question<readonly string[]> = new RequestType0("unlistedReads");
 
 export const CHANGED_ON_DISK = new NotificationType<{ path: string }>("changedOnDisk");
 export const FAULT = new NotificationType<{ message: string; subject: string }>("fault");

@@ -1,36 +1,37 @@
-import { basename, extname } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { CancellationToken, type MessageConnection } from "vscode-languageserver/node";
-import type { Service } from "../../service/service";
 import type { OpenFiles } from "../open-files";
-import { listFiles, roughText } from "./listing";
-import { CHANGED, CHANGED_ON_DISK, FAULT, type Question, START } from "./messages";
+import { Listing, type ListingContext } from "./listing";
+import { CHANGED, CHANGED_ON_DISK, FAULT, LISTED, type Question, START, UNLISTED_READS } from "./messages";
 
-/** Each edit of a helper analyses its callers again, so only this many are looked for. */
-const MAX_CALLERS = 12;
 /** The scanner ends, with all its analyses, once nobody has asked for them for this long. */
-const KEPT_MS = 120_000;
+export const SCANNER_IDLE_MS = 120_000;
 
-export interface ScanContext {
+export interface ScanContext extends Omit<ListingContext, "giveWay"> {
   readonly files: OpenFiles;
-  folders(): readonly string[];
+  readonly scannerIdleMs: number;
   /** Resolves once no open file waits for its analysis. */
   idle(): Promise<void>;
   startScanner(): MessageConnection;
-  changedOnDisk(path: string): void;
+  /** Has `changedOnDisk` called for a file that the listing does not cover. */
+  watch(path: string): void;
   logFault(error: unknown, subject: string): void;
 }
 
 /** Work on the files that are not open. A scanner analyses them. What is done here goes in small steps, between edits. */
 export class Scan {
+  readonly listing: Listing;
   private scanner: MessageConnection | undefined;
   private waiting = 0;
   private release: NodeJS.Timeout | undefined;
-  private listing: Promise<string[]> | undefined;
+  /** The listing that the scanner has. */
+  private listed: readonly string[] | undefined;
   /** What the scanner has not been told yet. */
   private readonly changes = new Set<string>();
 
-  constructor(private readonly context: ScanContext) {}
+  constructor(private readonly context: ScanContext) {
+    this.listing = new Listing({ ...context, giveWay: this.giveWay });
+  }
 
   readonly giveWay = async (): Promise<void> => {
     await nextTurn();
@@ -41,47 +42,50 @@ export class Scan {
     if (this.scanner) this.changes.add(path);
   }
 
-  /** Call when the workspace's folders change. */
+  /** Forgets all that is known of the disk. */
   reset(): void {
-    this.listing = undefined;
+    this.listing.expire();
     this.end(this.scanner);
   }
 
   /** Asks about every Spark file of the workspace. */
-  async ask<Answer>(
-    question: Question<Answer>,
-    relist: boolean,
-    token = CancellationToken.None,
-  ): Promise<Answer | null> {
-    if (relist) this.listing = undefined;
+  async ask<Answer>(question: Question<Answer>, token = CancellationToken.None): Promise<Answer | null> {
     clearTimeout(this.release);
-    const scanner = this.scanner ?? this.start();
-    for (const path of this.changes)
-      void scanner.sendNotification(CHANGED, { path, source: this.context.files.source(path) });
-    this.changes.clear();
     this.waiting++;
     try {
-      return await scanner.sendRequest(question, { relist }, token);
-    } catch (error) {
-      if (scanner === this.scanner) throw error;
-      return null;
+      const paths = await this.listing.paths();
+      const scanner = this.scanner ?? this.start();
+      if (paths !== this.listed) void scanner.sendNotification(LISTED, { paths });
+      this.listed = paths;
+      for (const path of this.changes)
+        void scanner.sendNotification(CHANGED, { path, source: this.context.files.source(path) });
+      this.changes.clear();
+      return await this.answerOf(scanner, question, token);
     } finally {
-      if (--this.waiting === 0) this.release = setTimeout(() => this.reset(), KEPT_MS).unref();
+      if (--this.waiting === 0) this.release = setTimeout(() => this.retire(), this.context.scannerIdleMs).unref();
     }
   }
 
-  /** The files that may call a helper: those that import or `%run` something of its name. */
-  async *callersOf(helper: string, service: Service): AsyncGenerator<string> {
-    const name = basename(helper, extname(helper)).replace(/[^\p{L}\p{N}_ -]/gu, ".");
-    const mention = new RegExp(`(import|from|%run)\\b.{0,200}(?<![\\p{L}\\p{N}_])${name}(?![\\p{L}\\p{N}_])`, "u");
-    let found = 0;
-    this.listing ??= listFiles(this.context.folders(), service, this.giveWay);
-    for (const path of await this.listing) {
-      await this.giveWay();
-      if (path === helper || !mention.test(roughText(path, this.context.files.source(path)))) continue;
-      yield path;
-      if (++found === MAX_CALLERS) return;
+  /** Nothing from a scanner that has ended meanwhile. */
+  private async answerOf<Answer>(
+    scanner: MessageConnection,
+    question: Question<Answer>,
+    token = CancellationToken.None,
+  ): Promise<Answer | null> {
+    try {
+      return await scanner.sendRequest(question, token);
+    } catch (error) {
+      if (scanner === this.scanner) throw error;
+      return null;
     }
+  }
+
+  /** Its last answer may still be on show, so the server takes over watching what that rests on. */
+  private async retire(): Promise<void> {
+    const { scanner, release } = this;
+    if (!scanner) return;
+    for (const path of (await this.answerOf(scanner, UNLISTED_READS)) ?? []) this.context.watch(path);
+    if (this.waiting === 0 && release === this.release) this.end(scanner);
   }
 
   private start(): MessageConnection {
@@ -96,6 +100,7 @@ export class Scan {
     scanner.listen();
     void scanner.sendNotification(START, { folders: folders(), platform: files.style.platform });
     for (const path of files.paths()) this.changes.add(path);
+    this.listed = undefined;
     this.scanner = scanner;
     return scanner;
   }

@@ -1,16 +1,18 @@
+import { existsSync } from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { CancellationToken, MessageConnection } from "vscode-languageserver/node";
 import type { Source } from "../../documents/document";
 import { messageOf } from "../../service/error-message";
 import type { FileReport } from "../../service/report";
 import { Service } from "../../service/service";
+import { mayBeSource } from "../../workspace/find-files";
 import { EditorHost, type UnsavedTexts } from "../editor-host";
 import { noteShownAsText } from "../json-cells";
 import { type PathStyle, pathStyle } from "../paths";
 import { mayBeSpark } from "../spark-signs";
 import { isConfig } from "../workspace";
-import { listFiles, roughText } from "./listing";
-import { CHANGED, CHANGED_ON_DISK, FAULT, JOINS, START, TABLE_READS } from "./messages";
+import { roughText } from "./listing";
+import { CHANGED, CHANGED_ON_DISK, FAULT, JOINS, LISTED, START, TABLE_READS, UNLISTED_READS } from "./messages";
 import { worstJoins } from "./summaries";
 import { tableReads } from "./table-reads";
 
@@ -22,11 +24,11 @@ class Scanner implements UnsavedTexts {
   private readonly open = new Map<string, { readonly path: string; readonly source: Source }>();
   private readonly changes = new Set<string>();
   private readonly signs = new Map<string, boolean>();
-  private listing: Promise<string[]> | undefined;
+  listed: readonly string[] = [];
 
   constructor(
     server: MessageConnection,
-    private readonly folders: readonly string[],
+    folders: readonly string[],
     readonly style: PathStyle,
   ) {
     this.host = new EditorHost(
@@ -51,18 +53,20 @@ class Scanner implements UnsavedTexts {
   changed(path: string, source: Source | undefined): void {
     if (source) this.open.set(this.style.key(path), { path, source });
     else this.open.delete(this.style.key(path));
+    this.expire(path);
+  }
+
+  private expire(path: string): void {
     for (const spelling of this.host.spellingsOf(path)) {
       this.changes.add(spelling);
       this.signs.delete(spelling);
     }
   }
 
-  async reports(relist: boolean, token: CancellationToken): Promise<{ reports: FileReport[]; listed: number } | null> {
+  async reports(token: CancellationToken): Promise<FileReport[] | null> {
     const service = await this.service;
     this.catchUp(service);
-    if (relist || !this.listing) this.listing = listFiles(this.folders, service, nextTurn);
-    const listed = await this.listing;
-    const paths = [...new Set([...[...this.open.values()].map(({ path }) => path), ...listed])];
+    const paths = [...new Set([...[...this.open.values()].map(({ path }) => path), ...this.listed])];
     const reports = new Map<string, FileReport>();
     // The second round adds to each helper what the files after it found there.
     for (const path of [...paths, ...paths]) {
@@ -71,8 +75,23 @@ class Scanner implements UnsavedTexts {
       this.catchUp(service);
       if (this.isSpark(path, service)) reports.set(path, service.report(path));
     }
-    for (const { path, document } of reports.values()) if (document && this.has(path)) noteShownAsText(document);
-    return { reports: [...reports.values()], listed: listed.length };
+    // A Synapse notebook opens as its JSON.
+    for (const { path, document } of reports.values())
+      if (document && (this.has(path) || document.format === "synapse")) noteShownAsText(document);
+    return [...reports.values()];
+  }
+
+  /** A module that was looked for in vain is left out. There are many, and the listing notices one that comes. */
+  unlistedReads(): string[] {
+    const listed = new Set(this.listed);
+    return this.host.paths().filter((path) => !listed.has(path) && (!mayBeSource(path) || existsSync(path)));
+  }
+
+  /** A file that is no longer listed must not go on giving a helper its arguments. */
+  relist(paths: readonly string[]): void {
+    const [before, now] = [new Set(this.listed), new Set(paths)];
+    for (const path of [...before, ...now]) if (before.has(path) !== now.has(path)) this.expire(path);
+    this.listed = paths;
   }
 
   private catchUp(service: Service): void {
@@ -98,14 +117,16 @@ export function serveScans(server: MessageConnection): void {
   server.onNotification(START, ({ folders, platform }) => {
     const scanner = new Scanner(server, folders, pathStyle(platform));
     server.onNotification(CHANGED, ({ path, source }) => scanner.changed(path, source));
-    server.onRequest(JOINS, async ({ relist }, token) => {
-      const scanned = await scanner.reports(relist, token);
-      return scanned && worstJoins(scanned.reports, scanned.listed);
+    server.onNotification(LISTED, ({ paths }) => scanner.relist(paths));
+    server.onRequest(JOINS, async (token) => {
+      const reports = await scanner.reports(token);
+      return reports && worstJoins(reports, scanner.listed.length);
     });
-    server.onRequest(TABLE_READS, async ({ relist }, token) => {
-      const scanned = await scanner.reports(relist, token);
-      return scanned && tableReads(scanned.reports);
+    server.onRequest(TABLE_READS, async (token) => {
+      const reports = await scanner.reports(token);
+      return reports && tableReads(reports);
     });
+    server.onRequest(UNLISTED_READS, () => scanner.unlistedReads());
   });
   server.listen();
 }

@@ -3,6 +3,7 @@ import { briefOf, diagnosticsAt, fileName, joinLabel, phraseLine, visible } from
 import { headingOf, largestRows, verdictOf } from "../../present/verdict";
 import type { FileReport, JoinReport } from "../../service/report";
 import { GRADES, joinGrade } from "../grade";
+import { shownSpan } from "../json-cells";
 import { rangeOf } from "../spans";
 import { MAX_LISTED_FILES } from "./listing";
 import type { ScannedJoin, ScannedJoins } from "./messages";
@@ -19,7 +20,7 @@ function summaryOf(join: JoinReport, report: FileReport): ScannedJoin {
   ];
   const inCell = cell === undefined ? "" : `cell ${cell}:`;
   return {
-    unit: { path, cell },
+    unit: { path, cell: shownSpan(span).unit.cell },
     range: rangeOf(span),
     label: joinLabel(prediction),
     place: `${visible(fileName(path))}:${inCell}${positionOf(span.unit, span.start).line}`,

@@ -19,7 +19,7 @@ export async function readsUnder(configPath: string, workspace: Workspace): Prom
   const search = searches.get(workspace) ?? { found: [] };
   searches.set(workspace, search);
   const run = async (): Promise<void> => {
-    search.found = (await workspace.scan.ask(TABLE_READS, true)) ?? [];
+    search.found = (await workspace.scan.ask(TABLE_READS)) ?? [];
   };
   search.running ??= run().finally(() => {
     search.running = undefined;

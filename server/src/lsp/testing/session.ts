@@ -6,7 +6,7 @@ import { expect, onTestFinished, vi } from "vitest";
 import { createConnection, createMessageConnection, createProtocolConnection } from "vscode-languageserver/node";
 import { TextDocument } from "vscode-languageserver-textdocument";
 import { URI } from "vscode-uri";
-import { COMMANDS } from "../protocol";
+import { ANALYSED, COMMANDS } from "../protocol";
 import { serveScans } from "../scan/scanner";
 import { serve } from "../server";
 
@@ -47,10 +47,12 @@ export async function session(files: Record<string, string | object>, client = {
   const published = [];
   const faults: string[] = [];
   const messages: string[] = [];
+  const announcements: number[] = [];
   const texts = new Map<string, TextDocument>();
   connection.onNotification("textDocument/publishDiagnostics", (params) => void published.push(params));
   connection.onNotification("window/logMessage", ({ message }) => void faults.push(message));
   connection.onNotification("window/showMessage", ({ message }) => void messages.push(message));
+  connection.onNotification(ANALYSED, () => void announcements.push(Date.now()));
   connection.listen();
   onTestFinished(() => {
     rmSync(root, { recursive: true });
@@ -87,7 +89,7 @@ export async function session(files: Record<string, string | object>, client = {
     });
 
   return {
-    ...{ root, initialized, published, faults, messages },
+    ...{ root, initialized, published, faults, messages, announcements },
     ...{ uriOf, save, request, notify, document, keep, latest, at, type, diagnostics },
     open(name: string, text = readFileSync(join(root, name), "utf8")) {
       const language = { sql: "sql", yaml: "yaml", json: "json" }[name.split(".").at(-1)] ?? "python";
