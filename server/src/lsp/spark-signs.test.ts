@@ -18,6 +18,7 @@ it.each([
   "-- it's cached\nCACHE TABLE t",
   "SELECT 'it\\'s', '--', '/*'; CACHE TABLE t",
   "SET spark.sql.shuffle.partitions = 8",
+  "SELECT explode(sequence(0, 15)) AS salt FROM t",
   "CREATE TABLE t USING DELTA AS SELECT 1",
   "SELECT * FROM delta.`/data/t`",
 ])("takes this for Spark's: %s", (sql) => {
@@ -55,4 +56,19 @@ it("with no config, reports a misspelt hint and leaves Postgres alone, in the te
   expect(await editor.diagnostics("postgres.sql")).toEqual([]);
   const { joins } = await editor.request("joinlens/joins", { relist: true });
   expect(joins.map(({ place }) => place)).toEqual(["hinted.sql:1"]);
+});
+
+it.each([
+  ["query.sql", "SELECT * FROM a, b", 'spark.sql(open("query.sql").read()).show()'],
+  ["queries.py", 'PAIRS = "SELECT * FROM a, b"', "from queries import PAIRS\nspark.sql(PAIRS).show()"],
+])("reports in %s, which has no sign, while a Spark job runs it", async (name, text, job) => {
+  const editor = await session({ [name]: text, "job.py": job });
+  const { joins } = await editor.request("joinlens/joins", { relist: true });
+  expect(joins.map(({ place }) => place)).toEqual([`${name}:1`]);
+  await editor.open(name);
+  await editor.expectRules(name, []);
+  await editor.open("job.py");
+  await editor.expectRules(name, ["nested-loop-join", "missing-stats"]);
+  await editor.close("job.py");
+  await editor.expectRules(name, []);
 });

@@ -10,6 +10,7 @@ const SQL_SIGNS = [
   /\b(delta|parquet|orc|json|csv)\.`/i,
   /\bLEFT\s+(SEMI|ANTI)\s+JOIN\b/i,
   /\b(LATERAL\s+VIEW|DISTRIBUTE\s+BY|ZORDER\s+BY|TBLPROPERTIES|INSERT\s+OVERWRITE\s+TABLE|CACHE\s+(LAZY\s+)?TABLE)\b/i,
+  /\b((pos)?explode(_outer)?|collect_(list|set)|pmod)\(/i,
   /\bGLOBAL\s+TEMP(ORARY)?\s+VIEW\b/i,
 ];
 

@@ -38,13 +38,20 @@ export class Workspace {
     return this.client.commands.includes(command);
   }
 
-  /** An open file with no sign of Spark is not even parsed. */
+  /** An open file with no sign of Spark is not even parsed, unless one that has a sign runs a join of it. */
   isSparks(path: string): boolean {
+    if (isConfig(path)) return false;
+    if (this.showsSign(path)) return true;
+    const users = this.files.paths().filter((other) => other !== path && !isConfig(other) && this.showsSign(other));
+    return this.service.reportAll(users).some((report) => report.path === path);
+  }
+
+  private showsSign(path: string): boolean {
     const texts = this.files.textsOf(path);
     const hasConfig = (): boolean => this.service.configFor(path) !== undefined;
     const hasSign = ({ language, document }: OpenText): boolean =>
       mayBeSpark(path, language, document.getText(), hasConfig);
-    return !isConfig(path) && (texts.length === 0 || texts.some(hasSign));
+    return texts.length === 0 || texts.some(hasSign);
   }
 
   report(path: string): FileReport | undefined {

@@ -12,7 +12,7 @@ const PROJECT_FILES = [CONFIG_FILE, "pyproject.toml", "setup.py", "databricks.ym
 const holdsManyProjects = (folder: string): boolean =>
   folder === homedir() || folder === tmpdir() || folder === dirname(folder);
 
-const isWithin = (path: string, folder: string): boolean =>
+export const isWithin = (path: string, folder: string): boolean =>
   path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 
 /** The folders that lie in none of the others. */

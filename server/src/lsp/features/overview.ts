@@ -1,6 +1,7 @@
-import { join, relative, sep } from "node:path";
+import { relative } from "node:path";
 import type { CancellationToken } from "vscode-languageserver";
 import { visible } from "../../present";
+import { isWithin } from "../../workspace/project";
 import type { Feature } from "../feature";
 import type { FileStatus, WorkspaceJoins } from "../protocol";
 import { JOINS } from "../scan/messages";
@@ -25,7 +26,7 @@ function statusOf(workspace: Workspace, uri: string): FileStatus | null {
 }
 
 function shortPath(path: string, folders: readonly string[]): string {
-  const folder = folders.find((each) => path.startsWith(join(each, sep)));
+  const folder = folders.find((each) => isWithin(path, each));
   return visible(folder === undefined ? path : relative(folder, path));
 }
 

@@ -1,9 +1,10 @@
 import { type FSWatcher, statSync, watch } from "node:fs";
-import { basename, dirname, join, sep } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { CONFIG_FILE, type Config } from "../../config/config";
 import { RefusedFile, type Source } from "../../documents/document";
 import { readText } from "../../workspace/disk";
 import { mayBeSource, searchFiles } from "../../workspace/find-files";
+import { isWithin } from "../../workspace/project";
 import { MAX_WATCHED_FOLDERS } from "../disk-watch";
 
 export const MAX_LISTED_FILES = 20_000;
@@ -22,8 +23,6 @@ export interface ListingContext {
   changedOnDisk(path: string): void;
 }
 
-const isWithin = (folder: string, path: string): boolean => path === folder || path.startsWith(join(folder, sep));
-
 function kindOnDisk(path: string): "file" | "folder" | undefined {
   try {
     return statSync(path).isDirectory() ? "folder" : "file";
@@ -33,7 +32,7 @@ function kindOnDisk(path: string): "file" | "folder" | undefined {
 }
 
 /** The files that JoinLens reads in the workspace. From the first search on, it watches the folders that it entered. */
-export class Listing {
+export class WatchedListing {
   /** Absent once files may have come or gone. */
   private search: Promise<readonly string[]> | undefined;
   private files = new Set<string>();
@@ -72,8 +71,8 @@ export class Listing {
   private folderChanged(folder: string): void {
     this.expire();
     if (!this.folders.has(folder)) return;
-    this.unwatch((watched) => isWithin(folder, watched));
-    for (const path of this.files) if (isWithin(folder, path)) this.report(path);
+    this.unwatch((watched) => isWithin(watched, folder));
+    for (const path of this.files) if (isWithin(path, folder)) this.report(path);
   }
 
   private report(path: string): void {

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { CancellationToken, type MessageConnection } from "vscode-languageserver/node";
 import type { OpenFiles } from "../open-files";
-import { Listing, type ListingContext } from "./listing";
+import { type ListingContext, WatchedListing } from "./listing";
 import { CHANGED, CHANGED_ON_DISK, FAULT, LISTED, type Question, START, UNLISTED_READS } from "./messages";
 
 /** The scanner ends, with all its analyses, once nobody has asked for them for this long. */
@@ -20,7 +20,7 @@ export interface ScanContext extends Omit<ListingContext, "giveWay"> {
 
 /** Work on the files that are not open. A scanner analyses them. What is done here goes in small steps, between edits. */
 export class Scan {
-  readonly listing: Listing;
+  readonly listing: WatchedListing;
   private scanner: MessageConnection | undefined;
   private waiting = 0;
   private release: NodeJS.Timeout | undefined;
@@ -30,7 +30,7 @@ export class Scan {
   private readonly changes = new Set<string>();
 
   constructor(private readonly context: ScanContext) {
-    this.listing = new Listing({ ...context, giveWay: this.giveWay });
+    this.listing = new WatchedListing({ ...context, giveWay: this.giveWay });
   }
 
   readonly giveWay = async (): Promise<void> => {

@@ -75,6 +75,10 @@ class Scanner implements UnsavedTexts {
       this.catchUp(service);
       if (this.isSpark(path, service)) reports.set(path, service.report(path));
     }
+    // A file with no sign of its own counts if another runs a join of it.
+    const known = new Set(paths);
+    for (const report of service.reportAll([...reports.keys()]))
+      if (known.has(report.path)) reports.set(report.path, report);
     // A Synapse notebook opens as its JSON.
     for (const { path, document } of reports.values())
       if (document && (this.has(path) || document.format === "synapse")) noteShownAsText(document);
