@@ -1,5 +1,7 @@
 import "./quiet";
+import "./joins-view";
 import "./main-job";
+import "./typing";
 import "./in-the-text";
 import "./inspector";
 import "./hostile-names";
