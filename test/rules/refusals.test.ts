@@ -25,7 +25,9 @@ test.each([
   ["dim", "events", "left_semi", ["broadcast"]],
 ])("the legal fixes of %s joined to %s by %s", async (left, right, how, legal) => {
   const { fix, file } = await job(`${TABLES}${left}.join(${right}, "k", "${how}").write.parquet("out")\n`, SKEWED);
-  expect(FIXES.filter((id) => !fix(file, id).refused)).toEqual(legal);
+  // Both tables are too large to broadcast, which is not what this tries.
+  const isLegal = (id: string) => fix(file, id).refused?.startsWith("The job would fail") ?? true;
+  expect(FIXES.filter(isLegal)).toEqual(legal);
 });
 
 const SALTED = `a = events.withColumn("s", F.floor(F.rand() * 4))

@@ -5,9 +5,11 @@ import { code, formatBytes, type Phrase, phrase } from "../reasons";
 import { broadcast, hintObstacle, mergeHint, shuffleHash, sideToHint } from "./add-hint";
 import { addKeyColumns } from "./add-key-columns";
 import { salt, saltHotKeys } from "./add-salt";
+import { newFailure } from "./failures";
 import { correctHint, removeHint } from "./mend-hint";
 import { notExists } from "./not-exists";
 import { nullSafeEquals } from "./null-safe-equals";
+import { SPREADING } from "./pointless";
 import { pruneColumns } from "./prune-columns";
 import type { Cure, FixId, Refusal, Remedy } from "./remedy";
 import { removeSalt } from "./remove-salt";
@@ -38,8 +40,6 @@ const FIXERS: Readonly<Record<FixId, Fixer>> = {
   "shuffle-hash": shuffleHash,
 };
 
-const SPREADING: readonly FixId[] = ["split-null-keys", "salt-hot-keys", "split-hot-keys", "salt"];
-
 /** The fixes that keep the rows and change how a join runs. The less one changes and costs, the earlier it stands. */
 const TUNING: readonly FixId[] = ["broadcast", "remove-hint", "merge-hint", "set-conf", ...SPREADING];
 
@@ -59,6 +59,8 @@ function columnsNamedBy(remedy: Remedy): readonly VisibleColumn[] {
 
 function attempt(id: FixId, prediction: JoinPrediction, catalog: Catalog, options: CureOptions): Cure | Refusal {
   const result = FIXERS[id](prediction, catalog, options);
+  const failure = isCure(result) && newFailure(prediction, result.after, "replaces" in result.remedy);
+  if (failure) return refuse(id, failure);
   const unspelt = isCure(result) && columnsNamedBy(result.remedy).find(({ name }) => name.includes("${"));
   return unspelt
     ? refuse(id, phrase`The name of the column ${code(unspelt.name)} cannot be told from the code.`)

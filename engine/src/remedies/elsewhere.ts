@@ -61,6 +61,8 @@ function sizeObstacle(
   { fix, side }: Extract<Remedy, { replaces: unknown }>,
   prediction: JoinPrediction,
 ): Phrase | undefined {
+  if (fix === "shuffle-hash" && prediction.memory?.build[side].fits === false)
+    return phrase`In one of them a partition of ${code(prediction[side].label)} would not fit in a hash table.`;
   if (fix !== "broadcast" || !broadcastExcess(prediction, side)) return undefined;
   return phrase`In one of them ${code(prediction[side].label)} is too large to broadcast.`;
 }

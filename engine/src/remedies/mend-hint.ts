@@ -1,21 +1,43 @@
 import type { Catalog } from "../catalog";
-import type { JoinPrediction } from "../execution";
+import { canBuild, type JoinPrediction } from "../execution";
 import {
   type Alias,
   childrenOf,
   HINT_NAMES,
   hintStrategy,
+  operatorsAbove,
   operatorsOf,
   type Plan,
   SIDES,
   type WrittenHint,
 } from "../plan";
 import { closestTo, code, type Origin, phrase } from "../reasons";
+import { newFailure } from "./failures";
 import type { Cure, Refusal } from "./remedy";
 import { type Fixer, outcomeOf, predictIn, refuse, withPlan } from "./trial";
 
 const isFollowed = ({ planned, join }: JoinPrediction, hint: Origin): boolean =>
   SIDES.some((side) => join.hints?.[side]?.origin === hint) && !planned.ignoredHints.some((one) => one.hint === hint);
+
+/**
+ * The join's type rules the hint out, whatever the statistics and the settings. A later filter or join can make an outer
+ * join inner, so there the action must be in sight, with no such step on the way to it.
+ */
+export function isIgnoredForGood({ written, keys, root, origin, join }: JoinPrediction, hint: Origin): boolean {
+  const side = SIDES.find((one) => join.hints?.[one]?.origin === hint);
+  const strategy = side && join.hints?.[side]?.strategy;
+  if (!side || !written || written.written?.typeUnknown || keys.uncertain || keys.left.length === 0) return false;
+  if (strategy !== "broadcast" && strategy !== "shuffle_hash") return false;
+  if (canBuild(strategy === "broadcast" ? "BroadcastHashJoin" : "ShuffledHashJoin", written.type, side)) return false;
+  if (!written.type.endsWith("outer")) return true;
+  const own = operatorsOf(root.plan).filter((plan) => plan.kind === "join" && plan.origin === origin);
+  const above = operatorsAbove(root.plan, own);
+  return (
+    root.action !== "none" &&
+    own.length > 0 &&
+    !above.some(({ kind }) => /^(filter|join|opaque|set-operation|generate)$/.test(kind))
+  );
+}
 
 /** A hint that does nothing may belong to no join. */
 export function removalOf(hint: Origin, prediction: JoinPrediction | undefined, catalog: Catalog): Cure {
@@ -103,6 +125,8 @@ export function correctionOf(
   const after = prediction && predictIn(withPlan(prediction.root, corrected), prediction, catalog);
   const ignored = after?.planned.ignoredHints.find((one) => one.hint === origin);
   if (ignored) return refuse("correct-hint", phrase`Spark would ignore it even as ${code(to)}. ${ignored.reason}`);
+  const failure = prediction && newFailure(prediction, after);
+  if (failure) return refuse("correct-hint", phrase`Spark would follow it as ${code(to)}. ${failure}`);
   const spelt = part === "name" && hint.name === hint.name.toLowerCase() ? to.toLowerCase() : to;
   return {
     remedy: { fix: "correct-hint", hint: origin, part, to: spelt },

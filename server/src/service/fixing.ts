@@ -1,11 +1,12 @@
 import { lineOf, type Missing, type Phrase, phrase } from "@joinlens/engine/reasons";
-import { type Cure, type Refusal, type Remedy, refusalAt } from "@joinlens/engine/remedies";
+import { type Cure, harmOfSettings, type Refusal, type Remedy, refusalAt } from "@joinlens/engine/remedies";
 import { writeBindingComment } from "../fixes/binding-comment";
 import { writeComparisonCheck } from "../fixes/comparison-check";
 import type { Written } from "../fixes/fix-context";
 import { writeIgnoreComment } from "../fixes/ignore-comment";
 import { saltReadElsewhere } from "../fixes/other-uses";
 import { anchorOf, writeRemedy } from "../fixes/write-remedy";
+import { checkedRemoval } from "./hint-removal";
 import { NO_REACH, type OtherRun, type OtherRuns, plansOf, type Reach } from "./other-runs";
 import type { Analysis, Diagnostic, Fix, Fixes, JoinReport, Predicted, RefusedFix } from "./report";
 
@@ -56,13 +57,24 @@ function writeForAll(remedy: Remedy, analysis: Analysis, join: JoinReport | unde
   return written;
 }
 
+/** A hint or a setting reaches further than the one run that its cure simulated. */
+function inAllRuns(cure: Cure, analysis: Analysis, join: JoinReport | undefined, others: OtherRuns): Cure | Refusal {
+  const { remedy, keeps, after } = cure;
+  if (remedy.fix === "remove-hint" && keeps === "rows-and-plan")
+    return checkedRemoval(cure, remedy.hint, analysis, join ? [...join.plans, ...others.plansInUsers(join)] : []);
+  if (remedy.fix !== "set-conf" || !after || !join) return cure;
+  const harm = harmOfSettings(remedy, join.plans[0].prediction, analysis.simulations, analysis.catalog);
+  return harm ? { fix: remedy.fix, refused: harm } : cure;
+}
+
 /** Writes a cure as edits in the language of its place, or says why that cannot be done. */
 export function writeFix(
-  cure: Cure | Refusal,
+  tried: Cure | Refusal,
   analysis: Analysis,
   join: JoinReport | undefined,
   others: OtherRuns,
 ): Fix | RefusedFix {
+  const cure = "refused" in tried ? tried : inAllRuns(tried, analysis, join, others);
   if ("refused" in cure) return { id: cure.fix, refused: cure.refused };
   const id = cure.remedy.fix;
   const written = writeForAll(cure.remedy, analysis, join, others);

@@ -110,6 +110,12 @@ export class OtherRuns {
     return { runs: [...withoutStandIns([...plain, ...overridden], join.plans), ...exposed], readerOf };
   }
 
+  /** The plannings that the files which use the join's file add to its report. */
+  plansInUsers({ span, plans }: JoinReport): Predicted[] {
+    const runs = this.users.usersOf(span.unit.path).paths.flatMap((entry) => this.runIn(entry, {}, span, []));
+    return withoutStandIns(runs, plans).flatMap(plansOf);
+  }
+
   private runIn(entry: string, variant: Variant, span: Span, why: Phrase): OtherRun[] {
     const { analysis } = this.evaluations.of(entry, variant);
     return analysis ? [{ analysis, predictions: analysis.predictionsAt(placeKey(span)), why }] : [];

@@ -1,8 +1,8 @@
 import type { Plan } from "../../plan";
+import { operatorsAbove } from "../../plan";
 import { formatBytes, lineOf, MB, phrase } from "../../reasons";
 import { broadcastSide, finalChoice, isCure, likely, pruneColumns } from "../../remedies";
 import { salesJob } from "../example-tables";
-import { operatorsAbove } from "../operators-above";
 import type { Rule } from "../rule";
 import { nameOf } from "../wording";
 

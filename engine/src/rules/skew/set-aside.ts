@@ -1,7 +1,6 @@
 import type { JoinPrediction } from "../../execution";
-import { type Expr, isCall, type Side, someExpr } from "../../plan";
+import { type Expr, isCall, operatorsAbove, type Side, someExpr } from "../../plan";
 import { keyEqualities, lineageOf } from "../../salting";
-import { operatorsAbove } from "../operators-above";
 
 const isUnknownConstant = (expr: Expr): boolean => expr.kind === "opaque" && expr.cause === "constant";
 

@@ -1,9 +1,8 @@
 import type { JoinPrediction, Simulation } from "../../execution";
 import type { HintFate } from "../../optimizer";
-import { operatorsOf, SIDES, type WrittenHint } from "../../plan";
+import { operatorsAbove, operatorsOf, SIDES, type WrittenHint } from "../../plan";
 import { code, listOf, type Origin, type Phrase, phrase } from "../../reasons";
 import { correctionOf, intendedName, intendedParameter, refuse, relationAt, removalOf } from "../../remedies";
-import { operatorsAbove } from "../operators-above";
 import type { Report, Rule, RuleContext } from "../rule";
 
 const VENDOR_HINTS = new Set(["SKEW", "RANGE_JOIN"]);
@@ -98,18 +97,26 @@ function withoutJoin(hint: WrittenHint, fates: Fates): Ignored[] {
   ];
 }
 
-function checkProgram({ program, simulations, joins, catalog }: RuleContext): Report[] {
+function checkProgram({ program, simulations, joins, catalog, bySource }: RuleContext): Report[] {
   const fatesOf = new Map<Origin, Fates[number][]>(program.hints.map(({ origin }) => [origin, []]));
   for (const simulation of simulations)
     for (const fate of simulation.hints) fatesOf.get(fate.hint)?.push({ fate, simulation });
   return program.hints.flatMap((hint) => {
     const fates = fatesOf.get(hint.origin) ?? [];
-    const { ignored, followed } = fateAtJoins(hint, fates);
+    const { ignored } = fateAtJoins(hint, fates);
     const misnamed = hint.matched
       ? []
       : unmatched(hint, joins).map((one) => (hint.strategy ? one : { ...one, reason: unknownName(hint) }));
+    // Each call and each turn of a loop has a hint of its own, and the edit takes out them all.
+    const isFollowed = (): boolean =>
+      program.hints.some(
+        (other) =>
+          other.parameter === hint.parameter &&
+          bySource(other.origin, hint.origin) === 0 &&
+          fateAtJoins(other, fatesOf.get(other.origin) ?? []).followed,
+      );
     const removal = (prediction: JoinPrediction | undefined) =>
-      followed
+      isFollowed()
         ? refuse("remove-hint", phrase`Another join follows this hint.`)
         : removalOf(hint.origin, prediction, catalog);
     return [...misnamed, ...ignored, ...withoutJoin(hint, fates)].map(({ reason, prediction }) => ({

@@ -1,8 +1,9 @@
-import type { FixId } from "@joinlens/engine/remedies";
+import { formatBytes, type Phrase, phrase } from "@joinlens/engine/reasons";
+import { broadcastExcess, cureFor, type FixId, isCure, whyPointless } from "@joinlens/engine/remedies";
 import { type CodeAction, type CodeActionContext, CodeActionKind, CodeActionTriggerKind } from "vscode-languageserver";
 import type { TextEdit, TextUnit } from "../../documents/mapped-text";
 import { diagnosticsAt, phraseLine } from "../../present";
-import type { Analysis, Diagnostic, FileReport, Fix, Fixes } from "../../service/report";
+import type { Analysis, Diagnostic, FileReport, Fix, Fixes, JoinReport, Predicted } from "../../service/report";
 import { FIX_ALL } from "../capabilities";
 import { editorDiagnostic } from "../diagnostics";
 import type { Feature, Focus } from "../feature";
@@ -50,7 +51,8 @@ function actionsOf(
   const offer = ({ id, cure, edits }: Fix): CodeAction => {
     const edit = workspace.workspaceEdit(edits);
     if (!edit) return refusal(id, workspace.obstacleTo(edits) as string);
-    return { title: phraseLine([...cure.title, ": ", ...cure.outcome], sites, reader), kind, edit };
+    const caveat = cure.caveat ? phrase`. ${cure.caveat}` : [];
+    return { title: phraseLine(phrase`${cure.title}: ${cure.outcome}${caveat}`, sites, reader), kind, edit };
   };
   return [
     ...fixes.offered.map(offer),
@@ -64,17 +66,48 @@ export function diagnosticsIn({ report, span }: Focus): Diagnostic[] {
   return report?.diagnostics.filter((each) => touches(each.span, lines)).slice(0, MAX_PLACES) ?? [];
 }
 
+/** An editor may apply the preferred fix unseen. It never changes the result, nor drops a hint that may be of use. */
+const mayBePreferred = ({ id, cure }: Fix, { finding }: Diagnostic): boolean =>
+  id === "remove-hint" && finding.rule === "ignored-hint" ? cure.keeps === "rows-and-plan" : cure.keeps !== "nothing";
+
+/** Moves the fixes that have a reason against them among the refused. */
+function without({ offered, refused }: Fixes, reasonAgainst: (fix: Fix) => Phrase | undefined): Fixes {
+  const judged = offered.map((fix) => ({ fix, reason: reasonAgainst(fix) }));
+  return {
+    offered: judged.flatMap(({ fix, reason }) => (reason ? [] : fix)),
+    refused: [...judged.flatMap(({ fix, reason }) => (reason ? { id: fix.id, refused: reason } : [])), ...refused],
+  };
+}
+
+/** The command line writes a broadcast that only a larger driver could take, with a warning. The menu leaves it out. */
+function whyTooLarge({ cure: { remedy, after } }: Fix): Phrase | undefined {
+  const excess = after && /^(broadcast|correct-hint)$/.test(remedy.fix) ? broadcastExcess(after) : undefined;
+  return (
+    excess && phrase`At about ${formatBytes(excess.amount)}, the broadcast is more than the driver can safely take.`
+  );
+}
+
+/** A rewrite of one line is of use if any run of it gains. */
+function whyUseless({ id, cure }: Fix, { plans: [worst, ...others] }: JoinReport): Phrase | undefined {
+  const gains = ({ prediction, analysis }: Predicted): boolean => {
+    const own = cureFor(id, prediction, analysis.catalog);
+    return isCure(own) && !whyPointless(own, prediction);
+  };
+  const reason = whyPointless(cure, worst.prediction);
+  return reason && !others.some(gains) ? reason : undefined;
+}
+
 function quickFixes(focus: Focus): CodeAction[] {
   const { workspace, span } = focus;
   return diagnosticsIn(focus).flatMap((diagnostic) => {
-    const fixes = workspace.service.fixesFor(diagnostic);
+    const fixes = without(workspace.service.fixesFor(diagnostic), whyTooLarge);
+    const [best] = fixes.offered;
     const shown = [editorDiagnostic(diagnostic, workspace)];
     return actionsOf(fixes, CodeActionKind.QuickFix, diagnostic.analysis, span.unit, workspace).map(
       (action, index) => ({
         ...action,
         diagnostics: shown,
-        // An editor may apply the preferred fix unseen, so it is never one that changes the result.
-        isPreferred: index === 0 && !action.disabled && fixes.offered[0]?.cure.keeps !== "nothing",
+        isPreferred: index === 0 && !action.disabled && best !== undefined && mayBePreferred(best, diagnostic),
       }),
     );
   });
@@ -87,7 +120,7 @@ function refactorings({ workspace, span }: Focus, report: FileReport, context: C
   return joins.flatMap((join) => {
     const listed = asksFor(context, CodeActionKind.QuickFix) ? diagnosticsAt(join, report) : [];
     const taken = new Set(listed.flatMap((each) => service.fixesFor(each).offered.map(({ id }) => id)));
-    const { offered, refused } = service.fixesAt(join);
+    const { offered, refused } = without(service.fixesAt(join), (fix) => whyTooLarge(fix) ?? whyUseless(fix, join));
     // What cannot be done, or changes the result, is of interest only to one who asked for refactorings.
     const wanted = offered.filter(({ id, cure }) => !taken.has(id) && (context.only || cure.keeps !== "nothing"));
     const fixes = { offered: wanted, refused: context.only ? refused : [] };
