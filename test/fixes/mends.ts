@@ -113,7 +113,7 @@ const SETTINGS = [
       file: "job.py",
       source: `def run(session):\n    enrich(session.table("fact"), session.table("dim")).collect()\n\ndef enrich(a, b):\n    return a.join(b, "k", "left")\n\nrun(spark)\n`,
     },
-    "a SQL file": sql("SELECT * FROM fact LEFT JOIN dim USING (k);"),
+    "a SQL script": sql("SET spark.sql.ansi.enabled = false;\nSELECT * FROM fact LEFT JOIN dim USING (k);"),
     "a SET in a SQL file": sql(
       "SET spark.sql.adaptive.skewJoin.enabled = false;\nSELECT * FROM fact LEFT JOIN dim USING (k);",
     ),

@@ -14,7 +14,7 @@ describe("skewed-join", () => {
     ["splitting is off", join(), skewed(SKEW_JOIN_OFF), found(/^51M rows .* `k` is `17`/, ALL)],
     [
       "AQE is off, in SQL",
-      "SELECT e.*, d.name FROM events e LEFT JOIN dim d ON e.k = d.k",
+      "SET a.b = 1;\nSELECT e.*, d.name FROM events e LEFT JOIN dim d ON e.k = d.k",
       skewed(AQE_OFF),
       found(/AQE/, ALL),
     ],
@@ -173,7 +173,7 @@ result = a.join(b, "ks")`;
   testCases([
     ["a salt that does its job", salted(32), mild, { never: ["unstable-salt", "key-type-mismatch"] }],
     ["too few", salted(2), mild, { rule: "salt-factor", says: /2 salts are too few/, fixes: [...repair, "set-conf"] }],
-    ["too few, in SQL", sql(2), mild, { rule: "salt-factor", says: /too few/, fixes: [...repair, "set-conf"] }],
+    ["too few, in SQL", sql(2), mild, { rule: "salt-factor", says: /too few/, fixes: repair }],
     [
       "too few for a hot key only",
       hotOnly(2),

@@ -192,7 +192,7 @@ describe("memory", () => {
     ["a build by setting, which AQE takes back", JOIN, bySetting({}), { rule: "oversized-partitions" }],
     [
       "too few partitions for a chain of joins",
-      `SELECT e.*, a.name, b.name FROM events e JOIN dim a ON e.k = a.k\nJOIN dim b ON e.k = b.k`,
+      `SET a.b = 1; SELECT e.*, a.name, b.name FROM events e JOIN dim a ON e.k = a.k\nJOIN dim b ON e.k = b.k`,
       tables("large", partitions(16)),
       { rule: "oversized-partitions", says: /The join on line 1 runs in the same tasks/, fixes: ["set-conf"] },
     ],

@@ -50,10 +50,10 @@ export function whyOf(remedy: Remedy, names: SideNames = {}): string | undefined
 }
 
 const SETTING_PURPOSES: readonly (readonly [RegExp, string])[] = [
-  [/skew/i, "Let AQE split the skewed partitions of the join below."],
-  [/adaptive\.enabled/, "Let AQE replan the join below from its real sizes."],
-  [/broadcast/i, "Decides which sides Spark broadcasts from here on."],
-  [/partition/i, "Keep each partition of the join below within a task's memory."],
+  [/skew/i, "Let AQE split the skewed partitions of joins."],
+  [/adaptive\.enabled/, "Let AQE replan joins from their real sizes."],
+  [/broadcast/i, "Decides which sides of joins Spark broadcasts."],
+  [/partition/i, "Keep each partition of a join within a task's memory."],
 ];
 
 const whySet = (keys: readonly string[]): string | undefined =>

@@ -1,4 +1,4 @@
-import type { Origin } from "@joinlens/engine/reasons";
+import { code, lineOf, listOf, type Origin, phrase } from "@joinlens/engine/reasons";
 import type { Remedy } from "@joinlens/engine/remedies";
 import type { Sites } from "../sites/sites";
 import type { FixContext, Written } from "./fix-context";
@@ -35,12 +35,30 @@ function partsOf(remedy: Remedy, sites: Sites): Remedy[] {
   ];
 }
 
+/** A value that the code computes, or sets on only one path, is not this fix's to overwrite. */
+function requireCertainSettings({ at, settings }: Remedy & { fix: "set-conf" }, { program }: FixContext): void {
+  // A finding on the setting's own line is about just that line.
+  const rewritten = settings.filter(({ setAt }) => setAt !== at);
+  const uncertain = program.roots
+    .flatMap((root) => root.settings)
+    .find(
+      ({ key, value, origin }) =>
+        value === undefined && rewritten.some((one) => one.key === key && one.setAt === origin),
+    );
+  if (uncertain)
+    refuse(phrase`The code on ${lineOf(uncertain.origin)} computes this setting, or makes it only in some runs.`);
+}
+
 /** Writes each part of a remedy in the language of its place. */
 export function writeRemedy(remedy: Remedy, context: FixContext): Written {
-  return attempt(() =>
-    partsOf(remedy, context.sites).flatMap((part) => {
+  const result = attempt(() => {
+    if (remedy.fix === "set-conf") requireCertainSettings(remedy, context);
+    return partsOf(remedy, context.sites).flatMap((part) => {
       const written = (isSql(anchorOf(part), context.sites) ? writeSqlFix : writePythonFix)(part, context);
       return "refused" in written ? refuse(written.refused) : written.edits;
-    }),
-  );
+    });
+  });
+  if (remedy.fix !== "set-conf" || "edits" in result) return result;
+  const settings = listOf(remedy.settings.map(({ key, value }) => phrase`${code(key)} to ${code(value)}`));
+  return { refused: phrase`${result.refused} Set ${settings} by hand, where the session is set up.` };
 }

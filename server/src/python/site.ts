@@ -15,8 +15,6 @@ export interface SparkNames {
   functionsModule(): string | undefined;
   /** The bare name of a member of `pyspark.sql.functions`: `col`, or `c` after `import col as c`. `import *` counts. */
   functionName(member: string): string | undefined;
-  /** `spark`, or `self.spark`. */
-  session(): string | undefined;
   /** Whether the scope has the name, from whichever file: `%run` and `import *` bring names that this one never spells. */
   has(name: string): boolean;
 }

@@ -71,10 +71,6 @@ export class Draft {
     return this.imports.spell(member);
   }
 
-  sessionClass(): string {
-    return this.imports.sessionClass();
-  }
-
   apply(change: Change): void {
     this.changes.push(change);
   }

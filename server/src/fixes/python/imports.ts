@@ -34,7 +34,6 @@ const provides = ({ from, names }: Import, spelling: string, path: string): bool
 export class Imports {
   private readonly missing = new Set<string>();
   private moduleAlias: string | undefined;
-  private lacksSession = false;
 
   constructor(
     private readonly names: SparkNames,
@@ -62,20 +61,10 @@ export class Imports {
     return `${this.moduleAlias}.${member}`;
   }
 
-  sessionClass(): string {
-    const imported = this.inForce()
-      .filter(isFromSpark)
-      .flatMap(({ names }) => names)
-      .find(({ path }) => path === "SparkSession");
-    this.lacksSession = !imported;
-    return imported?.alias ?? "SparkSession";
-  }
-
   changes(): Change[] {
     const members = [...this.missing].sort();
     const list = this.inForce().findLast(listsFunctions);
     const lines = [
-      ...(this.lacksSession ? ["from pyspark.sql import SparkSession"] : []),
       ...(this.moduleAlias ? [`from pyspark.sql import functions as ${this.moduleAlias}`] : []),
       ...(members.length > 0 && !list ? [`from ${FUNCTIONS} import ${members.join(", ")}`] : []),
     ];

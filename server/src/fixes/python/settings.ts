@@ -1,15 +1,18 @@
 import { lineOf, type Origin, phrase } from "@joinlens/engine/reasons";
 import type { Remedy } from "@joinlens/engine/remedies";
 import type { TextEdit } from "../../documents/mapped-text";
-import type { Expression } from "../../python/syntax/nodes";
+import { editOf } from "../../documents/mapping";
+import type { Expression, Statement } from "../../python/syntax/nodes";
 import { descendantsOf } from "../../python/syntax/walk";
 import type { FixContext } from "../fix-context";
 import { refuse } from "../refusal";
 import { whyOf } from "../why";
-import { isPlain } from "./chain";
 import { Draft } from "./draft";
 import { editsOf } from "./edits";
+import { wrapped } from "./layout";
+import { closesLine, commentLinesAbove, indentAt, lineEnd, opensLine } from "./lines";
 import { plainString } from "./literals";
+import { sessionSetup } from "./session-setup";
 
 type SetConf = Extract<Remedy, { fix: "set-conf" }>;
 type Setting = SetConf["settings"][number];
@@ -40,40 +43,57 @@ function changeSetting(at: Origin, { key, value }: Setting, { sites, program }: 
   );
   const old = written.find((setting) => setting.key === key) ?? written[0];
   const isShared = keyNode?.kind !== "string" && new Set(written.map((setting) => setting.key)).size > 1;
-  if (!keyNode || !valueNode || isShared)
-    refuse(phrase`${lineOf(at)} takes its settings from elsewhere. Change the setting where it is spelt out.`);
+  if (!keyNode || !valueNode || isShared) refuse(phrase`${lineOf(at)} takes its settings from elsewhere.`);
+  if (new Set(written.filter((setting) => setting.key === key).map((setting) => setting.value)).size > 1)
+    refuse(phrase`${lineOf(at)} gives this setting other values too.`);
   if (old?.key !== key) draft.replace(keyNode, draft.string(key));
   if (old?.value !== value) draft.replace(valueNode, valueLike(draft, valueNode, value));
   return draft;
 }
 
-/** The variable that a chain starts from. */
-function headOf(node: Expression | undefined): Expression | undefined {
-  if (node?.kind === "parenthesized") return headOf(node.value);
-  if (node?.kind === "call") return node.callee.kind === "attribute" ? headOf(node.callee.object) : undefined;
-  return node && isPlain(node) ? node : undefined;
+/** Below the comments that open a cell, which may be its title, and above those that speak of the statement. */
+function lineAbove(text: string, statement: Statement): number {
+  const comments = commentLinesAbove(text, statement.start);
+  const opensCell = text.slice(0, comments[0]).trim() === "" || text.startsWith("#!");
+  return (
+    comments.find((at) => !opensCell || /^#\s*joinlens:/.test(text.slice(at, lineEnd(text, at)))) ?? statement.start
+  );
 }
 
-function sessionAt(draft: Draft): string {
-  const { receiver } = draft.around;
-  const named = draft.site.names.session();
-  if (named) return named;
-  if (draft.canHoist && receiver && draft.site.api === "sql" && isPlain(receiver)) return draft.textOf(receiver);
-  const head = draft.canHoist && /^(join|crossJoin)$/.test(draft.site.api) ? headOf(receiver) : undefined;
-  if (head && head === receiver) return `${draft.textOf(head)}.sparkSession`;
-  return `${draft.sessionClass()}.active()`;
+function addSettings(remedy: SetConf, { sites, runs = [] }: FixContext): TextEdit {
+  const draft = new Draft(remedy.at, sites);
+  const { cells } = draft.around;
+  const isUndone = ({ key }: Setting): boolean =>
+    cells.some(({ code }) => new RegExp(`(\\.unset\\(\\s*|RESET\\s+)["']?${key}|["']RESET["']`, "i").test(code.text));
+  if (remedy.settings.some(isUndone)) refuse(phrase`The code resets this setting.`);
+  // A run from another entry file has that file's session, which this edit leaves alone.
+  const own = runs.filter(({ join, site }) => sites.get(join.origin) === site).map(({ site }) => site);
+  const calls = [sites.get(remedy.at), ...own.map((site) => (site.host === undefined ? site : sites.get(site.host)))];
+  const { cell, statement, side, session } = sessionSetup(calls, cells);
+  const { text } = cell.code;
+  const indent = indentAt(text, statement.start);
+  const why = whyOf(remedy);
+  const lines = [
+    ...(why ? [`# ${why}`] : []),
+    ...remedy.settings.map(({ key, value }) =>
+      wrapped(`${session}.conf.set(${draft.string(key)}, ${draft.string(value)})`, indent, draft.style),
+    ),
+  ].join(`\n${indent}`);
+  const standsAlone = opensLine(text, statement.start) && closesLine(text, statement.end);
+  const [at, written] =
+    side === "after"
+      ? [lineEnd(text, statement.end), `\n${indent}${lines}`]
+      : [lineAbove(text, statement), `${lines}\n${indent}`];
+  return (
+    (standsAlone ? editOf(cell.code, at, at, written) : undefined) ??
+    refuse(phrase`The session is set up on a line that it shares with other code.`)
+  );
 }
 
 export function setConf(remedy: SetConf, context: FixContext): TextEdit[] {
   const changed = remedy.settings.flatMap((setting) =>
     setting.setAt === undefined ? [] : changeSetting(setting.setAt, setting, context),
   );
-  const added = remedy.settings.filter(({ setAt }) => setAt === undefined);
-  if (added.length === 0) return editsOf(changed);
-  const draft = new Draft(remedy.at, context.sites);
-  const session = sessionAt(draft);
-  for (const { key, value } of added)
-    draft.precede(`${session}.conf.set(${draft.string(key)}, ${draft.string(value)})`);
-  draft.explain(whyOf(remedy));
-  return editsOf([...changed, draft]);
+  const settings = remedy.settings.filter(({ setAt }) => setAt === undefined);
+  return [...editsOf(changed), ...(settings.length > 0 ? [addSettings({ ...remedy, settings }, context)] : [])];
 }

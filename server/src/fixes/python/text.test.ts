@@ -165,16 +165,6 @@ describe("taking a hint out", () => {
   });
 });
 
-describe("a setting finds the session", () => {
-  test.each([
-    ["def run(session: SparkSession, a, b):", "session.conf.set("],
-    ["def run(a, b):", "a.sparkSession.conf.set("],
-  ])("in %s", async (head, expected) => {
-    const source = `from pyspark.sql import SparkSession\n# joinlens: a = events\n# joinlens: b = visitors\n${head}\n    a.join(b, "k").write.save("out")\n`;
-    expect(await fixed(source, "set-conf")).toContain(`\n    ${expected}`);
-  });
-});
-
 describe("formats", () => {
   const LINE = 'events.join(users, "k").count()';
   const FIXED = 'events.join(F.broadcast(users), "k").count()';

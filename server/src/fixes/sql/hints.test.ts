@@ -97,7 +97,7 @@ describe("settings", () => {
       const request = ({ roots }) => ({ fix: "set-conf", at: roots.at(-1).origin, settings: [{ key, value: "800" }] });
       const insert = "insert into t select * from a, b";
       expect(fixed(`${before}\n${insert}`, request)).toMatch(/^Refused: .*semicolon/);
-      expect(withoutComment(fixed(`${before};\n${insert}`, request))).toBe(`${before};\nset ${key} = 800;\n${insert}`);
+      expect(fixed(`${before};\n${insert}`, request)).toContain(`\nset ${key} = 800;\n`);
     },
   );
 

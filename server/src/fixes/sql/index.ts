@@ -32,8 +32,7 @@ const hintAt = ({ site: { node } }: Draft): PlacedHint =>
   node?.kind === "hint" ? node : refuse(phrase`There is no hint here.`);
 
 /** The place that a fix's comment speaks of. */
-function explained({ node, statement }: SqlSite, remedy: Remedy): number {
-  if (remedy.fix === "set-conf") return statement.start;
+function explained({ node, statement }: SqlSite): number {
   if (node?.kind === "join") return node.comma ? node.right.start : node.operator.start;
   return node && "start" in node ? node.start : statement.start;
 }
@@ -43,8 +42,7 @@ function write(remedy: Remedy, site: Site, context: FixContext, sideNames = site
   const drafts = [draftAt(site)];
   const [draft] = drafts as [Draft];
   const another = (origin: Origin): Draft => drafts[drafts.push(draftAt(sites.get(origin))) - 1] as Draft;
-  const explain = (target: Draft, at = explained(target.site, remedy)): void =>
-    target.explain(at, whyOf(remedy, sideNames));
+  const explain = (target: Draft, at = explained(target.site)): void => target.explain(at, whyOf(remedy, sideNames));
 
   switch (remedy.fix) {
     case "broadcast":
@@ -86,9 +84,7 @@ function write(remedy: Remedy, site: Site, context: FixContext, sideNames = site
       pruneColumns(new JoinPlace(draft, remedy.join), remedy);
       break;
     case "set-conf":
-      writeSettings(draft, remedy);
-      if (draft.site.node?.kind === "set") return draft.edits();
-      break;
+      return writeSettings(draft, remedy).edits();
     case "not-exists":
       writeNotExists(draft);
       break;

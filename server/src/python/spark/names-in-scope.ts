@@ -2,7 +2,6 @@ import type { Scope } from "../evaluator/scope";
 import type { SparkNames } from "../site";
 import type { Binding, Value } from "../values/value";
 import { isSparkFunction } from "./function-names";
-import { SESSION } from "./session";
 
 const FUNCTIONS = "pyspark.sql.functions";
 
@@ -34,16 +33,5 @@ export function sparkNamesAt(scope: Scope, sitesBefore: number): SparkNames {
       return nameOf(`${FUNCTIONS}.${member}`) ?? (isStarred ? member : undefined);
     },
     has: (name) => scope.find(name) !== undefined,
-    session() {
-      const names = scope.visible().flatMap((outer) => [...outer.variables.keys()]);
-      const variable = names.find((name) => settled(scope.find(name)) === SESSION);
-      if (variable) return variable;
-      const self = settled(scope.find("self"));
-      const attribute = [...(self?.kind === "instance" ? self.members : [])].find(([, value]) => value === SESSION);
-      if (attribute) return `self.${attribute[0]}`;
-      return [...(scope.module.undefinedNames ?? [])].find(
-        ([name, value]) => value === SESSION && !scope.find(name),
-      )?.[0];
-    },
   };
 }
