@@ -150,3 +150,14 @@ describe("pruning", () => {
     expect(await refusal(query(text), "prune-columns", { tables })).toMatch(reason);
   });
 });
+
+test("a default counts from the edit that brings it to the edit that takes it away", async () => {
+  const select = (parameter, passed) =>
+    `def run(${parameter}):\n    ${query(`SELECT {value} ${JOIN}`)}\ndef tag(name="x"):\n    return name\nprint(tag())\nrun(${passed})\n`;
+  const [passed, defaulted] = [select("value", '"f.id"'), select('value="f.id"', "")];
+  const files = await open({ file: "job.py", source: passed });
+  for (const [round, source] of [passed, passed, passed, defaulted, defaulted, defaulted, passed].entries()) {
+    files.write("job.py", `${"\n".repeat(round)}${source}`);
+    expect(files.fix("job.py", "salt").refused ?? "written").toMatch(source === passed ? /^written$/ : /placeholder/);
+  }
+});

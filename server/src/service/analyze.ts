@@ -115,56 +115,6 @@ function accessFor(path: string, { files, host }: Tools, config: Config | undefi
   };
 }
 
-const rootsOf = (config: Config | undefined, { folders }: Tools): string[] => [
-  ...(config ? [dirname(config.path)] : []),
-  ...folders,
-];
-
-/**
- * Evaluates a file with its imports, simulates each root, and checks the rules. A fault costs only its own part.
- * `earlier` is the file's last outcome, whose simulations stand wherever the edit left a root as it was.
- */
-export function analyze(document: Document, config: Config | undefined, tools: Tools, earlier?: Outcome): Outcome {
-  const before = earlier?.analysis;
-  const { path } = document;
-  const catalog = new Catalog(config?.contents ?? NO_CONTENTS);
-  const roots = rootsOf(config, tools);
-  const { dependencies, faults, fail, isOn, open, readText } = accessFor(path, tools, config);
-
-  try {
-    const sameConfig = before?.catalog.contents === catalog.contents;
-    // A file that is analysed once, as on the command line, gains nothing from being recorded.
-    const recordings = sameConfig ? (earlier?.recordings ?? new Recordings()) : undefined;
-    let last: Evaluation | undefined;
-    let result: RunResult | undefined;
-    const evaluate = (session: Session): void => {
-      last = new Evaluation(session, new Sites(before?.sites), roots, catalog, open, readText);
-      result = tools.python.run(document, last, { recordings });
-    };
-    const built = buildProgram(catalog, evaluate, before?.program);
-    const { sites, ignores, problems } = last as Evaluation;
-    const declared = JSON.stringify([...(last as Evaluation).declared]);
-    const sameStatistics = sameConfig && earlier?.declared === declared;
-    const simulations = simulateAll(built.roots, catalog, sameStatistics ? before.simulations : [], fail);
-    const program = { ...built, roots: simulations.map(({ root }) => root) };
-    const findings = check({ program, simulations, catalog, bySource: sites.bySource }, fail, isOn);
-    const analysis = { entry: path, catalog, sites, program, simulations };
-    return {
-      analysis,
-      findings,
-      ignores,
-      problems: [...problems, ...faults],
-      dependencies,
-      declared,
-      recordings,
-      result,
-    };
-  } catch (error) {
-    fail(error);
-    return { analysis: undefined, findings: [], ignores: [], problems: faults, dependencies };
-  }
-}
-
 function withOpenSchemas(catalog: Catalog): Environment {
   return {
     version: catalog.version,
@@ -176,46 +126,97 @@ function withOpenSchemas(catalog: Catalog): Environment {
   };
 }
 
+/** Builds a file's plans. Each place keeps the origin that it had in `earlier`, and what stands alone is not evaluated anew. */
+function buildPlans(
+  document: Document,
+  config: Config | undefined,
+  tools: Tools,
+  { open, readText }: Pick<FrontEndContext, "open" | "readText">,
+  earlier: Pick<Outcome, "analysis" | "recordings"> | undefined,
+  { overridesDefaults, opensSchemas, exposes }: Variant = {},
+) {
+  const before = earlier?.analysis;
+  const catalog = new Catalog(config?.contents ?? NO_CONTENTS);
+  const roots = [...(config ? [dirname(config.path)] : []), ...tools.folders];
+  const sameConfig = before?.catalog.contents === catalog.contents;
+  // A file that is analysed once, as on the command line, gains nothing from being recorded.
+  const recordings = sameConfig ? (earlier?.recordings ?? new Recordings()) : undefined;
+  let last: { evaluation: Evaluation; result: RunResult } | undefined;
+  const evaluate = (session: Session): void => {
+    const evaluation = new Evaluation(session, new Sites(before?.sites), roots, catalog, open, readText);
+    last = {
+      evaluation,
+      result: tools.python.run(document, evaluation, { recordings, overridesDefaults, exposure: exposes }),
+    };
+  };
+  const program = buildProgram(opensSchemas ? withOpenSchemas(catalog) : catalog, evaluate, before?.program);
+  return { ...(last as NonNullable<typeof last>), catalog, program, recordings, sameConfig };
+}
+
+/**
+ * Evaluates a file with its imports, simulates each root, and checks the rules. A fault costs only its own part.
+ * `earlier` is the file's last outcome, whose simulations stand wherever the edit left a root as it was.
+ */
+export function analyze(document: Document, config: Config | undefined, tools: Tools, earlier?: Outcome): Outcome {
+  const access = accessFor(document.path, tools, config);
+  const { dependencies, faults, fail, isOn } = access;
+  try {
+    const built = buildPlans(document, config, tools, access, earlier);
+    const { catalog, recordings, result } = built;
+    const { sites, ignores } = built.evaluation;
+    const declared = JSON.stringify([...built.evaluation.declared]);
+    const kept = built.sameConfig && earlier?.declared === declared ? earlier.analysis?.simulations : undefined;
+    const simulations = simulateAll(built.program.roots, catalog, kept ?? [], fail);
+    const program = { ...built.program, roots: simulations.map(({ root }) => root) };
+    const findings = check({ program, simulations, catalog, bySource: sites.bySource }, fail, isOn);
+    const analysis = { entry: document.path, catalog, sites, program, simulations };
+    const problems = [...built.evaluation.problems, ...faults];
+    return { analysis, findings, ignores, problems, dependencies, declared, recordings, result };
+  } catch (error) {
+    fail(error);
+    return { analysis: undefined, findings: [], ignores: [], problems: faults, dependencies };
+  }
+}
+
 function obstacleIn(document: Document, result: RunResult | undefined, { python }: Tools): string | undefined {
   if (!result) return "cannot be analysed";
   if (result.exhausted) return "passes the limit of steps";
   return python.hasSyntaxError(document) ? "has a syntax error" : undefined;
 }
 
-/** Evaluates a file for a fix's sake. `analysed` is its outcome, if that is up to date, and stands for the plain variant. */
+/** An outcome as the plain evaluation of its file. */
+export function evaluationOf(
+  document: Document,
+  tools: Tools,
+  { analysis, dependencies, result, recordings }: Pick<Outcome, "analysis" | "dependencies" | "result" | "recordings">,
+): Evaluated {
+  return {
+    analysis:
+      analysis && (analysis instanceof LazyAnalysis ? analysis : new LazyAnalysis(analysis, analysis.simulations)),
+    dependencies,
+    recordings,
+    assumes: result?.assumes ?? false,
+    exposed: result?.exposed ?? [],
+    obstacle: obstacleIn(document, result, tools),
+  };
+}
+
+/** Evaluates a file for a fix's sake. `earlier` is its last evaluation in the same variant. */
 export function evaluate(
   document: Document,
   config: Config | undefined,
   tools: Tools,
-  { overridesDefaults, opensSchemas, exposes }: Variant,
-  analysed?: Outcome,
+  variant: Variant,
+  earlier: Evaluated | undefined,
 ): Evaluated {
-  const evaluated = (analysis: LazyAnalysis | undefined, dependencies: ReadonlySet<string>, result?: RunResult) => ({
-    analysis,
-    dependencies,
-    assumes: result?.assumes ?? false,
-    exposed: result?.exposed ?? [],
-    obstacle: obstacleIn(document, result, tools),
-  });
-  const { path } = document;
-  if (analysed?.analysis && !overridesDefaults && !opensSchemas && !exposes) {
-    const { catalog, sites, program, simulations } = analysed.analysis;
-    const analysis = new LazyAnalysis(path, catalog, sites, program, simulations);
-    return evaluated(analysis, analysed.dependencies, analysed.result);
-  }
-  const catalog = new Catalog(config?.contents ?? NO_CONTENTS);
-  const { dependencies, fail, open, readText } = accessFor(path, tools, config);
+  const access = accessFor(document.path, tools, config);
+  const { dependencies } = access;
   try {
-    let sites = new Sites();
-    let result: RunResult | undefined;
-    const program = buildProgram(opensSchemas ? withOpenSchemas(catalog) : catalog, (session) => {
-      sites = new Sites();
-      const context = new Evaluation(session, sites, rootsOf(config, tools), catalog, open, readText);
-      result = tools.python.run(document, context, { overridesDefaults, exposure: exposes });
-    });
-    return evaluated(new LazyAnalysis(path, catalog, sites, program), dependencies, result);
+    const { catalog, evaluation, program, ...rest } = buildPlans(document, config, tools, access, earlier, variant);
+    const analysis = new LazyAnalysis({ entry: document.path, catalog, sites: evaluation.sites, program });
+    return evaluationOf(document, tools, { ...rest, analysis, dependencies });
   } catch (error) {
-    fail(error);
-    return evaluated(undefined, dependencies);
+    access.fail(error);
+    return evaluationOf(document, tools, { analysis: undefined, dependencies });
   }
 }

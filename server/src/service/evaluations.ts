@@ -2,7 +2,7 @@ import type { Catalog } from "@joinlens/engine/catalog";
 import { type JoinPrediction, simulate } from "@joinlens/engine/execution";
 import { operatorsOf, type Plan, type Program, type Root, subqueriesOf } from "@joinlens/engine/plan";
 import type { Origin } from "@joinlens/engine/reasons";
-import type { Exposure } from "../python";
+import type { Exposure, Recordings } from "../python";
 import { placeKey, type Sites } from "../sites/sites";
 import type { Analysis } from "./report";
 
@@ -17,16 +17,15 @@ export interface Variant {
 
 /** An entry file's plans. Unlike an analysis, it simulates a root only when asked, and checks no rule. */
 export class LazyAnalysis implements Analysis {
+  readonly entry: string;
+  readonly catalog: Catalog;
+  readonly sites: Sites;
+  readonly program: Program;
   private readonly simulated = new Map<Root, Analysis["simulations"][number]>();
   private rootsByPlace: Map<string, Set<Root>> | undefined;
 
-  constructor(
-    readonly entry: string,
-    readonly catalog: Catalog,
-    readonly sites: Sites,
-    readonly program: Program,
-    done: Analysis["simulations"] = [],
-  ) {
+  constructor({ entry, catalog, sites, program }: Omit<Analysis, "simulations">, done: Analysis["simulations"] = []) {
+    [this.entry, this.catalog, this.sites, this.program] = [entry, catalog, sites, program];
     for (const simulation of done) this.simulated.set(simulation.root, simulation);
   }
 
@@ -76,6 +75,9 @@ export function joinOrigins(root: Plan): Origin[] {
 export interface Evaluated {
   readonly analysis: LazyAnalysis | undefined;
   readonly dependencies: ReadonlySet<string>;
+  readonly recordings?: Recordings;
+  /** It is the file's own analysis, whose recordings are not for others to go on with. */
+  readonly borrowed?: boolean;
   /** The plans rest on a default or another guess. */
   readonly assumes: boolean;
   /** The DataFrames that the exposed names hand out. */
@@ -87,25 +89,40 @@ export interface Evaluated {
 /** The least recently used go first. It holds every variant of a file with as many users as are followed. */
 const MAX_KEPT = 800;
 
-/** Keeps the evaluations that fixes are checked against, until something that they read changes. */
-export class Evaluations {
-  private readonly kept = new Map<string, { readonly path: string; readonly evaluated: Evaluated }>();
+interface Kept {
+  readonly path: string;
+  readonly evaluated: Evaluated;
+  stale: boolean;
+}
 
-  constructor(private readonly evaluate: (path: string, variant: Variant) => Evaluated) {}
+/** Keeps the evaluations that fixes are checked against. One that is outdated still speeds up the next of its kind. */
+export class Evaluations {
+  private readonly kept = new Map<string, Kept>();
+
+  constructor(private readonly evaluate: (path: string, variant: Variant, earlier?: Evaluated) => Evaluated) {}
 
   of(path: string, variant: Variant = {}): Evaluated {
     const { overridesDefaults, opensSchemas, exposes } = variant;
     if (overridesDefaults && !opensSchemas && !exposes && !this.of(path).assumes) return this.of(path);
     const key = JSON.stringify([path, overridesDefaults, opensSchemas, exposes]);
-    const evaluated = this.kept.get(key)?.evaluated ?? this.evaluate(path, variant);
+    const known = this.kept.get(key);
+    const evaluated = known && !known.stale ? known.evaluated : this.evaluate(path, variant, known?.evaluated);
     this.kept.delete(key);
-    this.kept.set(key, { path, evaluated });
+    this.kept.set(key, { path, evaluated, stale: false });
     if (this.kept.size > MAX_KEPT) this.kept.delete(this.kept.keys().next().value as string);
     return evaluated;
   }
 
-  forget(isOutdated: (entry: string, dependencies: ReadonlySet<string>) => boolean): void {
-    for (const [key, { path, evaluated }] of this.kept)
-      if (isOutdated(path, evaluated.dependencies)) this.kept.delete(key);
+  outdate(isOutdated: (entry: string, dependencies: ReadonlySet<string>) => boolean): void {
+    for (const [key, kept] of this.kept) {
+      if (!isOutdated(kept.path, kept.evaluated.dependencies)) continue;
+      if (kept.evaluated.borrowed) this.kept.delete(key);
+      else kept.stale = true;
+    }
+  }
+
+  /** Frees what was evaluated for a file's sake. */
+  forget(path: string): void {
+    for (const [key, { evaluated }] of this.kept) if (evaluated.dependencies.has(path)) this.kept.delete(key);
   }
 }

@@ -92,12 +92,15 @@ export class OtherRuns {
       return user ? phrase`${fileName(user, path)} uses it` : unfollowed.find((code) => code.reads(variable))?.why;
     };
 
+    const isAlone = entries.length === 1 && unfollowed.length === 0;
+    const opensSchemas = NAMES_COLUMNS.includes(remedy.fix);
+    if (isAlone && !opensSchemas && ("replaces" in remedy || !this.evaluations.of(path).assumes)) return NO_REACH;
+
     const byUser = (entry: string): Phrase => phrase`${fileName(entry, path)} also runs this code.`;
     const plain = entries.flatMap((entry) => this.runIn(entry, {}, join.span, byUser(entry)));
     // A hint changes no row, so only the sizes that are known to reach it count.
     if ("replaces" in remedy) return { runs: withoutStandIns(plain, join.plans), readerOf };
 
-    const opensSchemas = NAMES_COLUMNS.includes(remedy.fix);
     const variant = { overridesDefaults: true, opensSchemas };
     const overridden = plain.flatMap((run) => this.overriddenTwin(run, variant, join.span));
     const idle = plain.filter(({ predictions }) => predictions.length === 0).map(({ analysis }) => analysis.entry);

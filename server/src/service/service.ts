@@ -11,7 +11,7 @@ import type { Config } from "../config/config";
 import { RefusedFile } from "../documents/document";
 import { loadPython, type PythonFrontEnd } from "../python";
 import { placeKey } from "../sites/sites";
-import { analyze, evaluate, type Outcome, type Tools } from "./analyze";
+import { analyze, evaluate, evaluationOf, type Outcome, type Tools } from "./analyze";
 import { type Evaluated, Evaluations, type Variant } from "./evaluations";
 import { configCandidates, Files } from "./files";
 import { sortFixes, writeFix } from "./fixing";
@@ -45,7 +45,7 @@ export class Service {
   private readonly files: Files;
   private readonly entries = new Map<string, Entry>();
   private readonly reports = new Map<string, FileReport>();
-  private readonly evaluations = new Evaluations((path, variant) => this.evaluateFile(path, variant));
+  private readonly evaluations = new Evaluations((...request) => this.evaluateFile(...request));
   private readonly users: UserSearch;
   private readonly otherRuns: OtherRuns;
 
@@ -97,7 +97,7 @@ export class Service {
     this.files.forget(path);
     const isOutdated = (entry: string, dependencies: ReadonlySet<string>): boolean =>
       dependencies.has(path) || this.configPaths(entry).includes(path);
-    this.evaluations.forget(isOutdated);
+    this.evaluations.outdate(isOutdated);
     this.users.changed(path);
     const affected = new Set<string>();
     for (const [entryPath, entry] of this.entries) {
@@ -113,6 +113,7 @@ export class Service {
   forget(path: string): string[] {
     const affected = this.changed(path);
     this.entries.delete(path);
+    this.evaluations.forget(path);
     this.python.forget(path);
     return affected;
   }
@@ -121,7 +122,7 @@ export class Service {
     this.options = { ...this.options, folders };
     for (const entry of this.entries.values()) entry.stale = true;
     this.reports.clear();
-    this.evaluations.forget(() => true);
+    this.evaluations.outdate(() => true);
     this.users.changed();
   }
 
@@ -181,7 +182,7 @@ export class Service {
     return { host, files, python, folders: options.folders ?? [] };
   }
 
-  private evaluateFile(path: string, variant: Variant): Evaluated {
+  private evaluateFile(path: string, variant: Variant, earlier?: Evaluated): Evaluated {
     const document = this.files.document(path);
     if (!document || document instanceof RefusedFile)
       return {
@@ -192,7 +193,10 @@ export class Service {
         obstacle: "cannot be read",
       };
     const entry = this.entries.get(path);
-    return evaluate(document, this.configFor(path), this.tools, variant, entry?.stale ? undefined : entry?.outcome);
+    const isPlain = Object.keys(variant).length === 0;
+    if (isPlain && entry && !entry.stale)
+      return { ...evaluationOf(document, this.tools, entry.outcome), borrowed: true };
+    return evaluate(document, this.configFor(path), this.tools, variant, earlier);
   }
 
   private configPaths(path: string): string[] {

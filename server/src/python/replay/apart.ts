@@ -77,13 +77,13 @@ type Apart = (sites: Sites, read: (name: string) => Binding | undefined, ids?: A
  */
 export function apart(at: Context, task: Task): Apart {
   const { run: whole, scope: module } = at;
-  const { steps, joins, sites: sitesBefore } = whole;
+  const { steps, joins, sites: sitesBefore, overridesDefaults } = whole;
   const { starred } = module;
   const newSession = sessionsLike(whole.session);
 
   return (sites, read, ids) => {
     const run = new Run(closedContext(newSession(ids), sites), whole.entry, whole.files, whole.evaluator);
-    Object.assign(run, { steps, joins, sites: sitesBefore });
+    Object.assign(run, { steps, joins, sites: sitesBefore, overridesDefaults });
     const scope = new Scope();
     const copies = new Map<Closure, Closure>();
     const own = (closure: Closure): Closure => {
