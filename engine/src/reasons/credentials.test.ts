@@ -85,9 +85,23 @@ test.each([
   "OPTIONS ('fs.s3a.secret.key' = 'SECRET')",
   "read_files('p', awsSecretKey => 'SECRET')",
   "CREATE WIDGET TEXT token DEFAULT 'SECRET'",
+  'dict(password="""SECRET""")',
+  '.option(key="password", value="SECRET")',
+  'conf.setAll([("fs.s3a.secret.key", "SECRET")])',
+  '.option("basic.auth.user.info", "SECRET")',
+  'connect("host=db password=SECRET user=u")',
+  'connect("Password=SECRET;Server=db")',
+  'load("jdbc:sqlserver://db;password=a SECRET;database=crm")',
   "SET fs.s3a.secret.key=SECRET; SELECT 1",
 ])("the secret of %s is masked, and nothing else", (line) => {
   expect(maskCredentials(line)).toBe(line.replace(/(?:a[ \\"]+)?SECRET(?!_)/, "***"));
+});
+
+test.each([
+  ['load("s3a://" + key + ":" + "SECRET" + "@lake/events")', 'load("s3a://***@lake/events")'],
+  ['load("https://b.example/a?sig=" + "SECRET")', 'load("https://b.example/a?sig=***")'],
+])("a URL that is put together, as in %s, is masked", (line, masked) => {
+  expect(maskCredentials(line)).toBe(masked);
 });
 
 test.each([

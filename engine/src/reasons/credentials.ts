@@ -8,8 +8,9 @@ interface Credential {
 }
 
 /** How the name of a parameter, an option or a setting ends if its value is secret. */
-const SECRET_NAME =
-  /(?:password|passwd|passphrase|pwd|secret|token|signature|credentials?|authorization|(?:api|access|account|private|secret|subscription|encryption)[._-]?key(?:[._-]?id)?|(?<![a-z])(?:sig|sas|pass|auth|jwt))$/i;
+const SECRET_WORD =
+  /password|passwd|passphrase|pwd|secret|token|signature|credentials?|authorization|(?:api|access|account|private|secret|subscription|encryption)[._-]?key(?:[._-]?id)?|(?<![a-z])(?:sig|sas|pass|auth|jwt)|user\.info/i;
+const SECRET_NAME = new RegExp(`(?:${SECRET_WORD.source})$`, "i");
 
 /** These name a key in one URL, and a table in another. Only a long value is taken for a key. */
 const AMBIGUOUS_PARAMETER = /^(?:key|code)=.{20}/i;
@@ -20,15 +21,15 @@ const COMPANION =
 
 /** ODBC and SQL Server put a value that holds `;` between braces. Teradata's parameters follow commas. */
 const PARAMETER =
-  /(?<=[?&])[\w.-]+=[^&]*|(?<=[;:])[\w. -]+=(?:\{(?:[^}]|\}\})*\})?[^;]*|(?<=[/,])(?=PASSWORD=)(?<=jdbc:\S{1,999})[^,]*/gi;
+  /(?<=[?&])[\w.-]+=[^&]*|(?<=[;:])[\w. -]+=(?:\{(?:[^}]|\}\}){0,200}\})?[^;]*|(?<=[/,])(?=PASSWORD=)(?<=jdbc:\S{1,999})[^,]*/gi;
 
 /** A query that the code does not spell out, such as `?${sas_token}`. */
-const UNKNOWN_QUERY = /[?&]\$\{([^}]*)\}$/;
+const UNKNOWN_QUERY = /[?&]\$\{([\w.]*)\}$/;
 
 /** Far above any real login. It keeps the search linear in a text of many URLs. */
 const MAX_LOGIN = 4000;
 
-const ORACLE_LOGIN = /(?<=jdbc:oracle:\w{1,10}:)[^@].*(?=@)/i;
+const ORACLE_LOGIN = /(?<=jdbc:oracle:\w{1,10}:)[^@].{0,400}(?=@)/i;
 const SCHEME = /(?<![a-z\d+-])([a-z][a-z\d+-]*):\/\//gi;
 const USER_AND_COLON = /^(?!\[)[^/:;?]*:/;
 const PORT = /^(?:\d{1,5}|\$\{[^}]*\})(?:[/;,?:]|$)/;
@@ -70,10 +71,12 @@ const isSecret = (parameter: string): boolean =>
 export const isSecretName = (name: string): boolean =>
   SECRET_NAME.test(name) || /\bfs\.azure\.(?:account\.key|sas|account\.oauth2\.client\.secret)\./i.test(name);
 
-function withoutParameters(url: string): string {
+function withoutUnknownToken(url: string): string {
   const hole = UNKNOWN_QUERY.exec(url);
-  if (hole && (isSecretName(hole[1] ?? "") || /^(?:wasb|abfs)s?:/i.test(url)))
-    return withoutParameters(url.slice(0, hole.index));
+  return hole && (isSecretName(hole[1] ?? "") || /^(?:wasb|abfs)s?:/i.test(url)) ? url.slice(0, hole.index) : url;
+}
+
+function withoutParameters(url: string): string {
   const parameters = [...url.matchAll(PARAMETER)];
   if (!parameters.some(([parameter]) => isSecret(parameter))) return url;
   let kept = url;
@@ -87,31 +90,37 @@ function withoutParameters(url: string): string {
 }
 
 function replaced(text: string, credentials: readonly Credential[], by: (length: number) => string): string {
-  let [result, position] = ["", 0];
-  for (const { start, end } of credentials.toSorted((a, b) => a.start - b.start)) {
-    if (end <= position) continue;
-    const from = Math.max(start, position);
-    result += text.slice(position, from) + by(end - from);
-    position = end;
+  const merged: Credential[] = [];
+  for (const next of credentials.toSorted((a, b) => a.start - b.start)) {
+    const last = merged.at(-1);
+    if (last && next.start <= last.end) merged[merged.length - 1] = { ...last, end: Math.max(last.end, next.end) };
+    else merged.push(next);
   }
-  return result + text.slice(position);
+  const pieces = merged.map(({ start, end }, index) => text.slice(merged[index - 1]?.end, start) + by(end - start));
+  return pieces.join("") + text.slice(merged.at(-1)?.end);
 }
 
 /** A table's name, path or URL without its login, its signature and its tokens. Other parameters tell tables apart. */
-export const withoutCredentials = (name: string): string =>
-  /[@=?]/.test(name) ? withoutParameters(replaced(name, loginsIn(name), () => "")) : name;
+export function withoutCredentials(name: string): string {
+  if (!/[@=?]/.test(name)) return name;
+  return withoutParameters(withoutUnknownToken(replaced(name, loginsIn(name), () => "")));
+}
 
-/** What may be a URL in a line of code: a string's contents up to a space, or a value between braces. */
-const WORD = /(?:=\{[^}"'`]{0,200}\}|[^\s"'`])+/g;
+/** What may be a URL in a line of code: a string up to a space, with values between braces and strings that `+` adds. */
+const WORD = /(?:=\{[^}"'`]{0,200}\}|["'] ?\+ ?(?:[\w.]+ ?\+ ?)?f?["']|[^\s"'`])+/g;
 
 const NAME = String.raw`(?<![\w./+?&-])(?<name>[\w.-]+)`;
-const STRING = String.raw`[a-z]{0,2}(?<quote>\\?["'])(?<value>(?:\\.|[^\\])*?)(?:\k<quote>|$)`;
+const STRING = String.raw`[a-z]{0,2}(?<quote>"""|\\?["'])(?<value>(?:\\.|[^\\])*?)(?:\k<quote>|$)`;
 
 /** The ways to give a name a value. In a plain list such as `["token", "id"]`, the second is no value of the first. */
 const ASSIGNMENTS = [
-  String.raw`\b(?:option|set|config|setConf|setProperty|setdefault|getenv|get|text)\(\s*f?["'](?<name>[^"']{1,200})["']\s*,\s*${STRING}`,
+  String.raw`\b(?:option|set|config|setConf|setProperty|setdefault|getenv|get|text)\(\s*(?:key=)?f?["'](?<name>[^"']{1,200})["']\s*,\s*(?:\w+=)?${STRING}`,
+  String.raw`["'](?<name>(?:spark|fs)\.[^"']{1,200})["']\s*,\s*${STRING}`,
   String.raw`${NAME}(?:["'\x60]?\]?\s*(?:=>|[:=])\s*|["'\x60]?\s+(?:DEFAULT\s+)?)(?=${STRING})`,
   String.raw`(?:\bSET|--conf)\s+${NAME}\s*=\s*(?<value>[^\s;"']+)`,
+  // Connection strings that are no URL.
+  String.raw`(?<=["';])(?<name>password|pwd|sig)=(?<value>[^;&"'\\]+)`,
+  String.raw`(?<name>password)(?<==[^\s,]{1,200} password)=(?<value>[^\s"'\\]+)`,
 ].map((pattern) => new RegExp(pattern, "dgi"));
 
 function secretsInUrl(url: string): Credential[] {
@@ -133,6 +142,9 @@ function secretsIn(text: string): Credential[] {
   return [...inUrls, ...assigned].filter(({ start, end }) => start < end);
 }
 
+/** Most texts are told at a glance to hold none. */
+const MAY_HOLD_SECRET = new RegExp(String.raw`://|jdbc:|fs\.azure\.|[?&](?:key|code)=|${SECRET_WORD.source}`, "i");
+
 /** A line of code or a message with `***` for each secret. `keepColumns` writes one `*` for each character. */
 export const maskCredentials = (text: string, keepColumns = false): string =>
-  /[@="']/.test(text) ? replaced(text, secretsIn(text), (length) => "*".repeat(keepColumns ? length : 3)) : text;
+  MAY_HOLD_SECRET.test(text) ? replaced(text, secretsIn(text), (length) => "*".repeat(keepColumns ? length : 3)) : text;
