@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { linkSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
@@ -8,7 +8,7 @@ import { parse } from "yaml";
 import { session, VS_CODE } from "../../server/src/lsp/testing/session";
 import { describeOutput, fixturePath } from "../../server/src/stats/testing";
 import { updateFile } from "../../server/src/workspace/update-file";
-import { CLI, joinlens, scratchFolder } from "../support/cli";
+import { CLI, scratchFolder } from "../support/cli";
 import { CONFIG, MISSED } from "./jobs";
 
 const names = Array.from({ length: 10 }, (_, index) => `t${index}`);
@@ -64,12 +64,15 @@ test.each([
   expect(textOf(folder, "list.txt")).toBe("theirs\nours\n");
 });
 
-test("the editor's import starts from what the command line has just written", async () => {
+test("the editor's import starts from the config as it is on disk, before the watcher tells of a change", async () => {
   const editor = await session({ "joinlens.yaml": CONFIG, "job.py": MISSED }, VS_CODE);
+  // A write through a hard link in another folder is not told to those who watch this one.
+  const link = join(scratchFolder(), "link.yaml");
+  linkSync(join(editor.root, "joinlens.yaml"), link);
   await editor.open("job.py");
   await editor.diagnostics("job.py");
   const pasted = describeOutput("table");
-  joinlens(editor.root, ["stats", "import", "--table", "theirs"], { input: pasted });
+  writeFileSync(link, `${CONFIG}  theirs: { rows: 1 }\n`);
   const { edit } = await editor.request("joinlens/import", { uri: editor.uriOf("job.py"), pasted, table: "ours" });
   editor.keep(editor.uriOf("joinlens.yaml"), "yaml", textOf(editor.root, "joinlens.yaml"));
   const { tables } = parse(editor.edited("joinlens.yaml", edit));
