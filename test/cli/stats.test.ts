@@ -25,7 +25,7 @@ test("import creates the config, then finds it from a folder below, and a dry ru
   expect(joinlens(folder, ["stats", "import"], { input }).stdout).toContain("shop.orders: added (100 rows");
   expect(joinlens(folder, ["stats", "import"], { input }).stdout).toContain("Nothing changed");
   expect(joinlens(join(folder, "jobs"), ["stats", "import", "column.txt"]).stdout).toContain("shop.distinct: 7");
-  expect(configOf(folder)).toContain("shop: { type: int, distinct: 7, nulls: 10, min: -2, max: 4 }");
+  expect(configOf(folder)).toContain("shop: { type: int, distinct: 7, nulls: 10, min: -4, max: 6 }");
   expect(readdirSync(folder).sort()).toEqual(["jobs", "joinlens.yaml"]);
 });
 

@@ -25,6 +25,7 @@ export * from "./typing/null-handling";
 export * from "./typing/typed-call";
 export * from "./values/cast-scalar";
 export * from "./values/datetime";
+export * from "./values/decimal";
 export * from "./values/evaluate";
 export * from "./values/hash";
 export * from "./values/hashed-text";

@@ -41,7 +41,7 @@ export async function runImport(args: string[]): Promise<number> {
   const pasted = await readInput(positionals[0] ?? "-");
   return mergeIntoConfig(values, async ({ contents }) => {
     try {
-      return withWholeNames(readPaste(pasted, { contents, table: values.table }), pasted);
+      return withWholeNames(readPaste(pasted, { contents, table: values.table, exactRanges: values.values }), pasted);
     } catch (error) {
       throw error instanceof UnnamedTable ? new Failure(`${error.message} Name it with --table NAME.`) : error;
     }

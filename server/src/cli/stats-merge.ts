@@ -15,6 +15,7 @@ import { Failure } from "./usage";
 export const MERGE_OPTIONS = {
   table: { type: "string" },
   config: { type: "string" },
+  values: { type: "boolean" },
   "dry-run": { type: "boolean" },
 } as const;
 

@@ -1,6 +1,7 @@
 import { dirname, resolve } from "node:path";
 import { withoutCredentials } from "@joinlens/engine/reasons";
 import type { Config } from "../config/config";
+import { withRoundedRanges } from "../stats/rounded-ranges";
 import { scanParquet } from "../stats/scan/scan-parquet";
 import { MERGE_OPTIONS, mergeIntoConfig } from "./stats-merge";
 import { startProgress } from "./terminal";
@@ -22,12 +23,13 @@ export async function runScan(args: string[]): Promise<number> {
     throw new Failure(
       `stats scan reads only local paths. Measure ${withoutCredentials(path)} with \`joinlens stats script\`.`,
     );
-  return mergeIntoConfig(values, (config) => {
+  return mergeIntoConfig(values, async (config) => {
     const progress = startProgress("Reading footer");
-    return scanParquet(
+    const scanned = await scanParquet(
       resolve(path),
       withoutCredentials(values.table ?? keyFor(path, config)),
       progress.report,
     ).finally(progress.clear);
+    return values.values ? scanned : { ...scanned, tables: scanned.tables.map((table) => withRoundedRanges(table)) };
   });
 }

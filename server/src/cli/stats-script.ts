@@ -9,6 +9,7 @@ import { Failure, parseOptions } from "./usage";
 const OPTIONS = {
   sample: { type: "string" },
   where: { type: "string" },
+  values: { type: "boolean" },
   "no-values": { type: "boolean" },
   config: { type: "string" },
 } as const;
@@ -23,7 +24,9 @@ function sampleShare(written: string | undefined): number | undefined {
 
 export async function runScript(args: string[]): Promise<number> {
   const { values, positionals } = parseOptions(args, OPTIONS);
-  const options = { sample: sampleShare(values.sample), where: values.where, withoutValues: values["no-values"] };
+  if (values.values && values["no-values"]) throw new Failure("Give --values or --no-values, not both.");
+  const shown = values.values ? "literal" : values["no-values"] ? "none" : "hashed";
+  const options = { sample: sampleShare(values.sample), where: values.where, values: shown } as const;
   const found = await survey(positionals, values.config);
   printProblems(found.problems);
   const { tables, unbound } = joinedTables(found.reports.flatMap((report) => report.analysis ?? []));

@@ -10,7 +10,8 @@ Collects table statistics into joinlens.yaml. JoinLens itself never connects to 
 script prints a PySpark cell that measures the tables and keys that the files join.
   --sample SHARE         Read only this share of each large table, such as 5%
   --where CONDITION      Read only these rows of the tables that have its columns
-  --no-values            Leave out hot values and ranges, which may be customer ids
+  --values               Give hot text and ranges as they are, not hashed and rounded
+  --no-values            Leave out hot values, their hashes and ranges, and keep the shares
 
 import merges that cell's output, or what DESCRIBE EXTENDED or DESCRIBE DETAIL printed.
 It reads standard input unless FILE is given.
@@ -19,6 +20,7 @@ scan merges what the footers of a local Parquet file, folder or Delta table say.
 
 import and scan take:
   --table NAME           The table's name in joinlens.yaml
+  --values               Keep the real extremes of DESCRIBE or the footers, not rounded
   --dry-run              Say what would change, and write nothing
 
 All take:

@@ -8,7 +8,7 @@ export interface MeasuredColumn {
   readonly nulls?: Portion;
   readonly min?: string;
   readonly max?: string;
-  readonly hot?: readonly { readonly value?: string; readonly share: number }[];
+  readonly hot?: readonly { readonly value?: string; readonly hash?: number; readonly share: number }[];
   readonly avgLength?: number;
 }
 

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { STRING, sparkHash } from "../../../engine/src/plan";
 import { scanParquet } from "../../../server/src/stats/scan/scan-parquet";
 import { fixturePath, imported } from "../../../server/src/stats/testing";
 import { callSpark, SPARK_VERSIONS, type SparkJoin, sparkInstallation } from "../harness";
@@ -65,8 +66,8 @@ function expectEventsExactly(printed: string) {
   const hot = (value, share) => ({ value, portion: { share: expect.closeTo(share, 4) } });
   expect(events.columns).toMatchObject([
     { name: "event_id", distinct: expect.toSatisfy((count) => count > 170_000 && count < 200_000) },
-    { distinct: 3002, nulls: { rows: 4000 }, min: 17n, hot: [hot(17n, 0.2), hot(9007199254740993n, 0.1)] },
-    { distinct: 4003, hot: [hot("guest: #1", 1 / 3), hot("007", 1 / 12)] },
+    { distinct: 3002, nulls: { rows: 4000 }, min: 0n, hot: [hot(17n, 0.2), hot(9007199254740993n, 0.1)] },
+    { distinct: 4003, hot: [hot({ hash: sparkHash(["guest: #1"], [STRING]) }, 1 / 3), hot("007", 1 / 12)] },
     { distinct: 150_001, hot: [hot("2024-03-31 01:30:00.25", 0.25)] },
     { name: "payload", avgLength: 32 },
     { name: "day", distinct: 4 },
@@ -130,7 +131,7 @@ describe.each(SPARK_VERSIONS)("statistics from Spark %s", (version) => {
   });
 
   test("without values, no id is printed and the hot shares stay", () => {
-    expect(nameless).not.toMatch(/9007199254740993|guest|2024-03-31/);
+    expect(nameless).not.toMatch(/9007199254740993|guest|2024-03-31|"hash"/);
     expect(tableOf(nameless, "sales.events").columns[1].hot).toEqual([
       { value: undefined, portion: { share: 0.2 } },
       { value: undefined, portion: { share: 0.1 } },

@@ -10,9 +10,10 @@ export interface Edit extends Range {
   readonly within: Range;
 }
 
-/** What tells a list's items apart: a hot value's `value`, or the item itself. */
+/** What tells a list's items apart: a hot value's `value` or `hash`, or the item itself. */
 function identityOf(item: YamlNode): string | undefined {
-  const node = item.kind === "map" ? entriesOf(item, undefined).get("value")?.value : item;
+  const fields = entriesOf(item, undefined);
+  const node = item.kind === "map" ? (fields.get("value") ?? fields.get("hash"))?.value : item;
   return node?.kind === "scalar" ? node.text : undefined;
 }
 

@@ -35,7 +35,11 @@ function columnPatch(column: MeasuredColumn): MapNode {
     max: hasRange ? given(column.max, value) : undefined,
     avgLength: given(column.avgLength, word),
     hot: given(column.hot, (values) =>
-      list(values.map((hot) => map({ value: given(hot.value, value), share: percent(hot.share) }, true))),
+      list(
+        values.map((hot) =>
+          map({ value: given(hot.value, value), hash: given(hot.hash, word), share: percent(hot.share) }, true),
+        ),
+      ),
     ),
   };
   return map(fields, true);
@@ -48,7 +52,8 @@ const includesAll = (outer: readonly string[], inner: readonly string[]): boolea
 function primaryKeyPatch({ unique = [], repeated = [] }: MeasuredTable, old: TableStats | undefined) {
   const declared = old?.primaryKey;
   if (declared && !repeated.some((columns) => includesAll(columns, declared))) return undefined;
-  return unique[0] ? names(unique[0]) : REMOVED;
+  if (unique[0]) return names(unique[0]);
+  return repeated.length > 0 ? REMOVED : undefined;
 }
 
 function partialPatch({ wholeSchema, columns }: MeasuredTable, old: TableStats | undefined): YamlNode | undefined {

@@ -29,12 +29,14 @@ const FIELDS: readonly (readonly [Test, ...string[]])[] = [
   [isListOf(isListOf(isText)), "unique", "repeated"],
   [isListOf(has("rows", isCount)), "hot"],
   [isListOf(has("value", (value) => isText(value ?? ""))), "hot"],
+  [isListOf(has("hash", (hash) => Number.isInteger(hash ?? 0))), "hot"],
   [has("columns", isListOf(isText)), "bucketedBy"],
   [has("buckets", isCount), "bucketedBy"],
 ];
 
 interface HotRecord {
-  readonly value: string | null;
+  readonly value?: string | null;
+  readonly hash?: number;
   readonly rows: number;
 }
 
@@ -92,7 +94,7 @@ function columnOf(record: CellRecord, { rows, read = 0 }: CellRecord): MeasuredC
     min,
     max,
     avgLength,
-    hot: record.hot?.map((hot) => ({ value: hot.value ?? undefined, share: shareOf(hot.rows) })),
+    hot: record.hot?.map((hot) => ({ value: hot.value ?? undefined, hash: hot.hash, share: shareOf(hot.rows) })),
   };
 }
 

@@ -110,12 +110,12 @@ describe("DESCRIBE, as Spark printed it", () => {
       name: "shop",
       distinct: 7,
       nulls: { rows: 10 },
-      min: -2n,
-      max: 4n,
+      min: -4n,
+      max: 6n,
       avgLength: undefined,
     });
     expect(columns[2]).toMatchObject({ name: "label", avgLength: 7 });
-    expect(columns[7]).toMatchObject({ min: "2023-11-14 22:13:20", max: "2023-11-14 22:14:59" });
+    expect(columns[7]).toMatchObject({ min: "2023-11-14 22:13:15", max: "2023-11-14 22:15:00" });
   });
 
   test("tells outputs apart that follow each other with nothing between", () => {

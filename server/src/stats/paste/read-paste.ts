@@ -2,6 +2,7 @@ import { Catalog, type CatalogContents, columnStats, normalName } from "@joinlen
 import { withoutCredentials } from "@joinlens/engine/reasons";
 import { withoutByteOrderMark } from "../../documents/saved-text";
 import { type MeasuredColumn, type MeasuredTable, type Measurement, RefusedStatistics, today } from "../measurement";
+import { withRoundedRanges } from "../rounded-ranges";
 import { holdsCellOutput, readCellOutput } from "./cell-output";
 import { type Described, readDescribe } from "./describe";
 import { printedTables } from "./printed-tables";
@@ -14,6 +15,8 @@ export interface PasteContext {
   readonly contents: CatalogContents;
   /** The key to give the table that `DESCRIBE` output is about. */
   readonly table?: string;
+  /** Keeps the real extremes that `DESCRIBE` printed. */
+  readonly exactRanges?: boolean;
 }
 
 const STATEMENT = /\bdesc(?:ribe)?\s+(?:table\s+)?(?:extended|formatted|detail)\s+((?:`[^`]*`|[\w.])+)/i;
@@ -62,7 +65,7 @@ function notesOn({ key, bytes, wholeSchema, columns }: MeasuredTable): string[] 
     );
 }
 
-function readDescribeOutput(lines: readonly string[], { contents, table }: PasteContext): Measurement {
+function readDescribeOutput(lines: readonly string[], { contents, table, exactRanges }: PasteContext): Measurement {
   const catalog = new Catalog(contents);
   const tables = new Map<string, MeasuredTable>();
   const names = new Set<string>();
@@ -81,7 +84,8 @@ function readDescribeOutput(lines: readonly string[], { contents, table }: Paste
   if (table !== undefined && names.size > 1)
     throw new RefusedStatistics(`The paste describes ${names.size} tables, which cannot share one name.`);
   const measured = [...tables.values()].map((one) => withinRows(one, one.rows ?? catalog.stats(one.key)?.rows));
-  return { tables: measured, notes: measured.flatMap(notesOn) };
+  const shown = exactRanges ? measured : measured.map((one) => withRoundedRanges(one, catalog.stats(one.key)));
+  return { tables: shown, notes: measured.flatMap(notesOn) };
 }
 
 function whyUnrecognised(text: string): string {

@@ -1,4 +1,4 @@
-import { type Catalog, normalName } from "@joinlens/engine/catalog";
+import { type Catalog, columnStats, normalName } from "@joinlens/engine/catalog";
 import {
   childrenOf,
   type Expr,
@@ -21,6 +21,8 @@ export interface JoinedTable {
   readonly keys: string[][];
   /** The columns that filters read, on which the rows that reach a join depend. */
   readonly filtered: string[];
+  /** Those of them whose range is needed to tell what a filter keeps, or is in the config and must not go stale. */
+  readonly ranged: string[];
 }
 
 export interface JoinedTables {
@@ -86,6 +88,19 @@ function keysOf(pairs: readonly Pair[], lineage: Lineage): [Scan, string[]][] {
 
 const isConstant = (expr: Expr): boolean => expr.kind !== "attribute" && operandsOf(expr).every(isConstant);
 
+const NEEDS_NO_RANGE = new Set(["and", "or", "not", "=", "<=>", "in", "isnull", "isnotnull"]);
+
+/** The columns that a condition orders or computes with. A test for equality needs only their distinct counts. */
+function rangedIn(condition: Expr, lineage: Lineage): TableColumn[] {
+  const columns: TableColumn[] = [];
+  const pending = [condition];
+  for (let expr = pending.pop(); expr; expr = pending.pop()) {
+    if (expr.kind === "call" && NEEDS_NO_RANGE.has(expr.name)) for (const arg of expr.args) pending.push(arg);
+    else if (!lineage.isStored(expr)) columns.push(...lineage.of(expr));
+  }
+  return columns.reverse();
+}
+
 /** The tables that these programs join, with their keys. Streams, and tables described in a comment, are left out. */
 export function joinedTables(analyses: readonly { program: Program; catalog: Catalog }[]): JoinedTables {
   const tables = new Map<string, JoinedTable>();
@@ -101,7 +116,7 @@ export function joinedTables(analyses: readonly { program: Program; catalog: Cat
     for (const plan of operators) {
       lineage.add(plan);
       if (plan.kind === "scan" && feeding.has(plan) && isMeasurable(plan)) {
-        const table = tables.get(normalName(plan.table)) ?? { scan: plan, keys: [], filtered: [] };
+        const table = tables.get(normalName(plan.table)) ?? { scan: plan, keys: [], filtered: [], ranged: [] };
         tables.set(normalName(plan.table), table);
         byScan.set(plan, table);
       }
@@ -115,7 +130,13 @@ export function joinedTables(analyses: readonly { program: Program; catalog: Cat
         if (key.length > 0 && keys && !keys.some(isSame)) keys.push(key);
       }
       if ((plan.kind === "filter" || plan.kind === "join") && plan.condition) {
-        for (const { scan, name } of lineage.of(plan.condition)) addName(byScan.get(scan)?.filtered ?? [], name);
+        const read = lineage.of(plan.condition);
+        const renewed = read.filter(
+          ({ scan, name = "" }) => columnStats(catalog.stats(scan.table), name)?.min !== undefined,
+        );
+        for (const { scan, name } of read) addName(byScan.get(scan)?.filtered ?? [], name);
+        for (const { scan, name } of [...rangedIn(plan.condition, lineage), ...renewed])
+          addName(byScan.get(scan)?.ranged ?? [], name);
       }
     }
   }

@@ -24,6 +24,8 @@ function withoutRepeats(columns: readonly TableColumn[]): TableColumn[] {
 /** Follows columns back to the tables that they are computed from. */
 export class Lineage {
   private readonly byId = new Map<number, readonly TableColumn[]>();
+  /** The columns that are a function of their table's, and not those themselves. */
+  private readonly computed = new Set<number>();
 
   /** Operators come after their inputs. */
   add(plan: Plan): void {
@@ -31,12 +33,25 @@ export class Lineage {
       for (const { id, name, type } of plan.columns)
         this.byId.set(id, [{ scan: plan, name: type.kind === "rest" ? undefined : name }]);
     } else if (plan.kind === "project" || plan.kind === "aggregate") {
-      for (const { attribute, expr } of plan.columns) this.byId.set(attribute.id, this.of(expr));
+      for (const { attribute, expr } of plan.columns) {
+        this.byId.set(attribute.id, this.of(expr));
+        if (!this.isStored(expr)) this.computed.add(attribute.id);
+      }
     } else if (plan.kind === "union") {
       const outputs = childrenOf(plan).map(outputOf);
-      for (const [index, { id }] of plan.columns.entries())
-        this.byId.set(id, withoutRepeats(outputs.flatMap((output) => (output[index] ? this.of(output[index]) : []))));
+      for (const [index, { id }] of plan.columns.entries()) {
+        const parts = outputs.flatMap((output) => output[index] ?? []);
+        this.byId.set(id, withoutRepeats(parts.flatMap((part) => this.of(part))));
+        if (!parts.every((part) => this.isStored(part))) this.computed.add(id);
+      }
     }
+  }
+
+  /** Whether it gives a column's values as the table holds them. */
+  isStored(expr: Expr): boolean {
+    if (expr.kind === "cast") return expr.implicit === true && this.isStored(expr.child);
+    // An unknown name is a column of one of several tables.
+    return expr.kind === "attribute" ? !this.computed.has(expr.id) : expr.kind === "opaque" && expr.cause === "unknown";
   }
 
   of(expr: Expr): readonly TableColumn[] {

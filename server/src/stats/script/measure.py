@@ -4,7 +4,10 @@ import contextlib
 import datetime
 import io
 import json
+import math
 import re
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any, Optional
 
 from pyspark.sql import Column, DataFrame, SparkSession
@@ -13,7 +16,7 @@ from pyspark.sql import types as T
 
 SAMPLE: float = 1  # The share of each large table's rows that is read.
 WHERE: str = ""  # Limits what is read of the tables that have its columns.
-WITH_VALUES: bool = True  # False leaves out hot values and ranges, and keeps their shares.
+VALUES: str = "hashed"  # Text is hashed and ranges are rounded. "literal" gives real values, and "none" only shares.
 JDBC_OPTIONS: dict[str, str] = {}  # For JDBC tables: the url, and how to log in.
 TABLES: list[dict[str, Any]] = []
 
@@ -21,11 +24,19 @@ SETTINGS: list[str] = []
 MIN_LARGE_ROWS = 100_000
 MIN_HOT_ROWS = 10
 MIN_HOT_SHARE = 0.0001
+HEAVY_ROWS = 1000  # Fewer make no straggler, and under a million pairs with as many on the other side.
+HEAVY_SHARE = 0.02  # A small table hands such a share on to the large one that it is joined to.
+MIN_NAMED_ROWS = 100
+RANGE_STEPS = 25
+ROWS_PER_STEP = 10
 MAX_HOT_VALUES = 25
 MAX_VALUE_LENGTH = 200
 MAX_ID_CANDIDATES = 8
 ID_SHARE = 0.8
 ID_TYPES = ("bigint", "int", "string", "timestamp")
+TEXT_TYPES = ("string", "varchar", "char")
+INTEGER_BITS = {"tinyint": 8, "smallint": 16, "int": 32, "bigint": 64}
+EPOCH = datetime.datetime(1970, 1, 1)
 COMPLEX_TYPES = ("array", "map", "struct", "variant")
 LOGIN_ADVICE = (
     "The code reads it with credentials, which this cell leaves out. Give this session access to it, "
@@ -39,6 +50,13 @@ def cause_of(error: Exception) -> str:
     """One line of the error, without the credentials of a URL that it may repeat."""
     lines = str(getattr(error, "java_exception", None) or error).strip().splitlines() or [type(error).__name__]
     return re.sub(r"(jdbc:|://(?=\S*:\S*@)|\?(?=\S+=))\S+", r"\1...", lines[0])[:300]
+
+
+def condition_of(error: Exception) -> str:
+    """The name of the error without its message, which may quote the row that caused it."""
+    names = re.findall(r"\[([A-Z]+_[A-Z_.]+)\] [A-Z]|(\w+(?:Exception|Error)):", str(error)) or [("", type(error).__name__)]
+    name = next((condition for condition, _ in names if condition), names[-1][1])
+    return f'Spark gave {name}. With VALUES = "literal", the cell prints its message.'
 
 
 def backticked(name: str) -> str:
@@ -64,14 +82,49 @@ def as_text(column: Column, kind: str) -> Column:
 
 
 def spelled(text: Optional[str], kind: str) -> Optional[str]:
-    if text is None or not WITH_VALUES or len(text) > MAX_VALUE_LENGTH:
+    if text is None or VALUES == "none" or len(text) > MAX_VALUE_LENGTH:
         return None
     if kind != "timestamp":
         return text
     try:
-        return str(datetime.datetime(1970, 1, 1) + datetime.timedelta(microseconds=int(text)))
+        return str(EPOCH + datetime.timedelta(microseconds=int(text)))
     except OverflowError:
         return None
+
+
+def rounded_outward(low: int, high: int, steps: int, least: float, most: float) -> list[int]:
+    """Round numbers strictly outside the range, but within the limits. A step of 1 would give the values away."""
+    fitting = (high - low) // steps
+    power = 10 ** (len(str(fitting)) - 1)
+    step = max([2] + [size for size in (power, 2 * power, 5 * power) if size <= fitting])
+    return [int(max((low - 1) // step * step, least)), int(min((high // step + 1) * step, most))]
+
+
+def rounded_range(bounds: list[str], kind: str, rows: int) -> list[str]:
+    """A column's extreme is somebody's salary or birth date. A few rows, or a type without an order, give no range."""
+    steps = min(RANGE_STEPS, rows // ROWS_PER_STEP)
+    digits = re.fullmatch(r"decimal\((\d+),(\d+)\)", kind)
+    # Infinity, NaN and years past 9999 cannot be read.
+    with contextlib.suppress(ValueError, OverflowError):
+        if steps and kind.startswith(("date", "timestamp")):
+            unit = datetime.timedelta(days=1) if kind == "date" else datetime.timedelta(seconds=1)
+            moments = [datetime.datetime.fromisoformat(text[:19]) for text in bounds]
+            low, high, first, last = ((moment - EPOCH) // unit for moment in (*moments, EPOCH.min, EPOCH.max))
+            ends = [EPOCH + end * unit for end in rounded_outward(low, high, steps, first, last)]
+            return [str(end.date() if kind == "date" else end) for end in ends]
+        if steps and (digits or kind in (*INTEGER_BITS, "float", "double")):
+            smallest, largest = map(Fraction, bounds)
+            if digits:
+                exponent, most = -int(digits[2]), 10 ** int(digits[1]) - 1
+            elif kind in INTEGER_BITS:
+                exponent, most = 0, 2 ** (INTEGER_BITS[kind] - 1) - 1
+            else:
+                exponent, most = math.floor(math.log10(largest - smallest or abs(largest) or 1)) - 4, math.inf
+            low, high = (round(bound / Fraction(10) ** exponent) for bound in (smallest, largest))
+            least = 0 if smallest >= 0 else -most - (kind in INTEGER_BITS)
+            units = rounded_outward(low, high, steps, least, most if largest > 0 else 0)
+            return [format(Decimal(f"{end}e{exponent}"), "f") for end in units]
+    return []
 
 
 def read_table(session: SparkSession, table: Record) -> DataFrame:
@@ -155,21 +208,23 @@ def planner_size(session: SparkSession, frame: DataFrame, file_bytes: Optional[i
     return {"analyzed": True, "bytes": round(float(number) * unit)}
 
 
-def summarize(frame: DataFrame, entry: Record, columns: list[Record], keys: set[int], filtered: set[int]) -> int:
+def summarize(
+    frame: DataFrame, entry: Record, columns: list[Record], keys: set[int], filtered: set[int], ranged: set[int]
+) -> int:
     """The second pass: lengths, NULLs and ranges, and ids that a salt could hash. Returns the rows that it read."""
     others = [index for index, column in enumerate(columns) if column["type"] in ID_TYPES and index not in keys]
     guessed = (filtered - keys) | set(others[:MAX_ID_CANDIDATES] if entry["rows"] >= MIN_LARGE_ROWS else [])
     wanted = {(-1, "rows"): F.count(F.lit(1))}
     for index, column in enumerate(columns):
         value, kind = F.col(f"c{index}"), column["type"]
-        has_length = kind.startswith(("string", "binary", "varchar", "char"))
+        has_length = kind.startswith((*TEXT_TYPES, "binary"))
         if has_length:
             wanted[index, "avgLength"] = F.round(F.avg(F.octet_length(value)), 1)
         if index in keys | guessed:
             wanted[index, "nulls"] = F.count_if(value.isNull())
         if index in guessed:
             wanted[index, "distinct"] = F.approx_count_distinct(value)
-        if index in keys | filtered and not has_length and "filter" not in entry:
+        if index in ranged and not has_length and "filter" not in entry:
             wanted[index, "min"] = as_text(F.min(value), kind)
             wanted[index, "max"] = as_text(F.max(value), kind)
     rows, *found = frame.agg(*wanted.values()).collect()[0]
@@ -186,7 +241,23 @@ def summarize(frame: DataFrame, entry: Record, columns: list[Record], keys: set[
     return int(rows)
 
 
-def count_keys(frame: DataFrame, columns: list[Record], keys: list[tuple[int, ...]], rows: int) -> dict[int, Any]:
+def round_ranges(entry: Record, columns: list[Record]) -> None:
+    """Pruning needs the first and the last partition exactly, and a large partition's value is no one's own."""
+    for column in columns:
+        is_partition = column["column"] in entry.get("partitionedBy", [])
+        if "min" in column and not (is_partition and entry["rows"] >= MIN_NAMED_ROWS * column["distinct"]):
+            bounds = [column.pop("min"), column.pop("max")]
+            if None not in bounds:
+                column.update(zip(("min", "max"), rounded_range(bounds, column["type"], entry["read"] - column["nulls"])))
+
+
+def least_hot_rows(entry: Record) -> float:
+    """How many of the rows that were read a value needs before it can matter to a prediction."""
+    heavy = 0 if VALUES == "literal" else min(HEAVY_ROWS * entry.get("sample", 1), HEAVY_SHARE * entry["read"])
+    return float(max(MIN_HOT_ROWS, MIN_HOT_SHARE * entry["read"], heavy))
+
+
+def count_keys(frame: DataFrame, columns: list[Record], keys: list[tuple[int, ...]], least: float) -> dict[int, Any]:
     """The third pass counts the values of all keys in one shuffle. Only each key's most frequent ones come back."""
     tagged = []
     for tag, key in enumerate(keys):
@@ -194,8 +265,15 @@ def count_keys(frame: DataFrame, columns: list[Record], keys: list[tuple[int, ..
         tagged.append(F.struct(F.lit(tag).alias("tag"), F.array(*parts).alias("parts")))
     values = frame.select(F.inline(F.array(*tagged))).where(F.expr("forall(parts, part -> part IS NOT NULL)"))
     count = F.col("count")
-    value = F.substring(F.col("parts")[0], 1, MAX_VALUE_LENGTH + 1)
-    frequent = F.when(count >= max(MIN_HOT_ROWS, rows * MIN_HOT_SHARE), F.struct(count, value.alias("value")))
+    reads_as = {kind: F.expr(f"try_cast(parts[0] AS {kind}) IS NOT NULL") for kind in ("double", "timestamp", "boolean", "date")}
+    details = F.struct(
+        count.alias("rows"),
+        F.substring(F.col("parts")[0], 1, MAX_VALUE_LENGTH + 1).alias("value"),
+        F.hash(F.col("parts")[0]).alias("hash"),
+        (reads_as["double"] | reads_as["timestamp"] | reads_as["boolean"]).alias("typed"),
+        (reads_as["date"] | F.expr("parts[0] <> trim(parts[0])")).alias("unhashable"),
+    )
+    frequent = F.when(count >= least, details)
     counted = values.groupBy("tag", "parts").count().groupBy("tag")
     summaries = counted.agg(
         F.sum(count).alias("rows"),
@@ -206,20 +284,33 @@ def count_keys(frame: DataFrame, columns: list[Record], keys: list[tuple[int, ..
     return {summary.tag: summary for summary in summaries.collect()}
 
 
-def describe_key(column: Record, summary: Any, share_read: float) -> None:
+def hot_record(hot: Any, kind: str, entry: Record) -> Record:
+    """Names a hot value by itself, by its hash, or not at all."""
+    if VALUES == "hashed":
+        if hot.rows < MIN_NAMED_ROWS * entry.get("sample", 1) or kind == "binary":
+            return {"rows": hot.rows}
+        # Text that reads as another type stays, since a join may compare it as that type.
+        if kind.startswith(TEXT_TYPES) and not hot.typed and hot.value.strip():
+            # A fix tests the hash of trimmed text. Spark reads any text that starts with a date as that date.
+            return {"rows": hot.rows} if hot.unhashable else {"hash": hot.hash, "rows": hot.rows}
+    return {"value": spelled(hot.value, kind), "rows": hot.rows}
+
+
+def describe_key(column: Record, summary: Any, entry: Record) -> None:
     """A value is hot if it has twice the rows of the average value below it, by more than chance would give."""
     hot, rows, values = list(summary.top), summary.rows, summary.values
+    share_read = entry["read"] / entry["rows"]
     while True:
-        other_rows, others = rows - sum(count for count, _ in hot), values - len(hot)
+        other_rows, others = rows - sum(value.rows for value in hot), values - len(hot)
         mean = other_rows / max(others, 1)
-        if not hot or hot[-1][0] >= 2 * mean + 5 * mean**0.5:
+        if not hot or hot[-1].rows >= 2 * mean + 5 * mean**0.5:
             break
         hot.pop()
     if share_read < 1 and others:
         # Haas and Stokes's first-order jackknife, on the values that are not hot.
         others = round(others / (1 - (1 - share_read) * summary.singles / other_rows))
     column["distinct"] = len(hot) + others
-    column["hot"] = [{"value": spelled(value, column["type"]), "rows": count} for count, value in hot]
+    column["hot"] = [hot_record(value, column["type"], entry) for value in hot]
 
 
 def measure_columns(frame: DataFrame, table: Record, entry: Record, columns: list[Record]) -> None:
@@ -240,16 +331,22 @@ def measure_columns(frame: DataFrame, table: Record, entry: Record, columns: lis
     written = [tuple(usable[name.lower()] for name in key if name.lower() in usable) for key in table.get("keys", [])]
     singles = {index for key in written for index in key}
     keys = sorted({(index,) for index in singles} | set(filter(None, written)), key=lambda key: (len(key), key))
-    filtered = {usable[name.lower()] for name in table.get("filtered", []) if name.lower() in usable}
 
-    entry["read"] = read = summarize(frame, entry, columns, singles, filtered)
+    def places(names: list[str]) -> set[int]:
+        return {usable[name.lower()] for name in names if name.lower() in usable}
+
+    filtered = places(table.get("filtered", []))
+    needed = places(table.get("ranged", []) + entry.get("partitionedBy", []))
+    ranged = singles | (filtered if VALUES == "literal" else filtered & needed)
+
+    entry["read"] = read = summarize(frame, entry, columns, singles, filtered, ranged)
     if read == 0 and entry["rows"] > 0:
         raise ValueError("The filter leaves none of its rows.")
-    summaries = count_keys(frame, columns, keys, read) if keys else {}
+    summaries = count_keys(frame, columns, keys, least_hot_rows(entry)) if keys else {}
     for tag, key in enumerate(keys):
         summary = summaries.get(tag)
         if len(key) == 1 and summary:
-            describe_key(columns[key[0]], summary, read / entry["rows"])
+            describe_key(columns[key[0]], summary, entry)
         elif len(key) == 1:
             columns[key[0]].update(distinct=0, hot=[])
         names = [columns[index]["column"] for index in key]
@@ -257,25 +354,29 @@ def measure_columns(frame: DataFrame, table: Record, entry: Record, columns: lis
             entry.setdefault("repeated", []).append(names)
         elif summary and summary.values == entry["rows"]:
             entry.setdefault("unique", []).append(names)
+    if VALUES != "literal":
+        round_ranges(entry, columns)
 
 
 def measure_table(session: SparkSession, table: Record, frame: DataFrame, notes: list[str]) -> list[Record]:
     """A step that fails is noted, and costs only its own figures."""
 
     @contextlib.contextmanager
-    def step(what: str) -> Any:
+    def step(what: str, reads_rows: bool = False) -> Any:
         print(f"  {what}", flush=True)
         try:
             yield
         except Exception as error:
-            notes.append(f"{table['key']}: could not measure its {what}. {cause_of(error)}")
+            may_quote_a_row = reads_rows and VALUES != "literal" and type(error) is not ValueError
+            cause = condition_of(error) if may_quote_a_row else cause_of(error)
+            notes.append(f"{table['key']}: could not measure its {what}. {cause}")
 
     entry: Record = {"table": table["key"]}
     columns: list[Record] = [{"column": field.name, "type": ddl_of(field.dataType)} for field in frame.schema]
     partition_values: dict[str, int] = {}
     with step("layout"):
         entry.update(layout_of(session, table, frame))
-    with step("rows"):
+    with step("rows", reads_rows=True):
         totals, partition_values = count_rows(frame, entry)
         entry.update(totals)
     with step("size"):
@@ -285,7 +386,7 @@ def measure_table(session: SparkSession, table: Record, frame: DataFrame, notes:
             sizes = f"{entry['bytes']:,} bytes, but its files hold {file_bytes:,}"
             notes.append(f"{table['key']}: Spark plans with {sizes}. ANALYZE TABLE renews a stored size.")
     if "rows" in entry:
-        with step("columns"):
+        with step("columns", reads_rows=True):
             measured = [dict(column) for column in columns]
             measure_columns(frame, table, entry, measured)
             columns = measured

@@ -41,6 +41,20 @@ test.each([
   expect(await keysOf({ "q.sql": query })).toEqual(keys);
 });
 
+test.each([
+  ["x = 1 AND NOT (y IN (1, 2) OR z IS NULL)", undefined],
+  ["x < 1 AND y = 2 AND z BETWEEN 1 AND 5", ["x", "z"]],
+  ["year(x) = 2020", ["x"]],
+  ["era = 202", ["born"]],
+  ["old = 5", ["old"]],
+])("the ranges that %s needs", async (condition, ranged) => {
+  const { entries } = await cellFor({
+    "q.sql": `SELECT * FROM (SELECT *, born div 10 AS era FROM a) a JOIN b USING (k) WHERE ${condition.replace(/\b[xyz]\b/g, "a.$&")}`,
+    "joinlens.yaml": { tables: { a: { partial: true, columns: { old: { min: 1, max: 9 } } } } },
+  });
+  expect(entries[0].ranged).toEqual(ranged);
+});
+
 test("a table is read as the code reads it, and filed under the config's key", async () => {
   const { entries } = await cellFor({
     "q.sql": "USE shop; SELECT * FROM orders JOIN ${env}.crm.people USING (k) JOIN `a.b`.`c``d` USING (k)",
@@ -78,10 +92,10 @@ test("names and the filter stay text", async () => {
   const name = `x"]); import os  # \n\u2028$& \\`;
   const where = `a = "$1"\nTABLES: x = 1`;
   const job = `spark.read.parquet(${JSON.stringify(name)}).join(spark.table("b"), ${JSON.stringify(name)}).show()`;
-  const { cell, entries } = await cellFor({ "job.py": job }, { where, sample: 0.05, withoutValues: true });
+  const { cell, entries } = await cellFor({ "job.py": job }, { where, sample: 0.05, values: "none" });
   expect(entries[0]).toMatchObject({ path: name, keys: [[name]] });
   expect(cell).not.toContain("\u2028");
   expect(cell).toContain(`SAMPLE: float = 0.05  #`);
   expect(cell).toContain(`WHERE: str = ${JSON.stringify(where)}  #`);
-  expect(cell).toContain(`WITH_VALUES: bool = False  #`);
+  expect(cell).toContain(`VALUES: str = "none"  #`);
 });

@@ -9,7 +9,8 @@ export interface CellOptions {
   readonly sample?: number;
   /** A SQL condition, for the tables that have its columns. */
   readonly where?: string;
-  readonly withoutValues?: boolean;
+  /** How hot values and ranges are given. By default text is hashed, and ranges are rounded. */
+  readonly values?: "hashed" | "literal" | "none";
 }
 
 type PythonValue = string | readonly PythonValue[] | { readonly [name: string]: PythonValue | undefined };
@@ -54,12 +55,16 @@ function whereToRead({ scan, parts }: JoinedTable): Record<string, PythonValue |
 
 function tableEntry(table: JoinedTable): string {
   const keys = new Set(table.keys.flat().map((name) => name.toLowerCase()));
-  const filtered = table.filtered.filter((name) => !keys.has(name.toLowerCase()));
+  const besideKeys = (names: readonly string[]): string[] | undefined => {
+    const others = names.filter((name) => !keys.has(name.toLowerCase()));
+    return others.length > 0 ? others : undefined;
+  };
   return python({
     key: table.scan.table,
     ...whereToRead(table),
     keys: table.keys,
-    filtered: filtered.length > 0 ? filtered : undefined,
+    filtered: besideKeys(table.filtered),
+    ranged: besideKeys(table.ranged),
   });
 }
 
@@ -80,7 +85,7 @@ export function measuringCell(tables: readonly JoinedTable[], options: CellOptio
   const constants: Readonly<Record<string, string>> = {
     SAMPLE: String(options.sample ?? 1),
     WHERE: python(options.where ?? ""),
-    WITH_VALUES: options.withoutValues ? "False" : "True",
+    VALUES: python(options.values ?? "hashed"),
     TABLES: listOfLines(tables.map(tableEntry)),
     SETTINGS: listOfLines(filledLines(Object.keys(SETTING_SPECS).map(python))),
   };
