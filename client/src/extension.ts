@@ -16,7 +16,7 @@ export function activate(context: vscode.ExtensionContext): void {
     registerCommands(server),
     registerRulePages(context),
     registerStatus(server),
-    registerStatistics(server),
+    registerStatistics(server, context),
     registerJoinsView(server),
     registerInspector(server, context),
     registerWalkthrough(server, context),

@@ -2,6 +2,7 @@ import { COMMANDS, type Import } from "@joinlens/server/protocol";
 import * as vscode from "vscode";
 import type { Location } from "vscode-languageclient";
 import type { Server } from "./server";
+import { examplesFolder } from "./walkthrough";
 
 const IMPORT = "Import from Clipboard";
 const DETAILS = "Show Changes";
@@ -55,9 +56,11 @@ function report(server: Server, { changes, notes, edit }: Extract<Import, { conf
   void show(withoutLinks([summary, ...notes].join(" — ")), DETAILS).then((choice) => choice && server.output.show());
 }
 
-async function importStatistics(server: Server, target?: unknown): Promise<void> {
+async function importStatistics(server: Server, examples: vscode.Uri, target?: unknown): Promise<void> {
   const active = vscode.window.activeTextEditor?.document;
-  const uri = typeof target === "string" ? target : active && server.uriOf(active);
+  const file = typeof target === "string" ? target : active && server.uriOf(active);
+  // The walkthrough's copy is hidden and gets overwritten, so with it the statistics go to the workspace.
+  const uri = file && vscode.Uri.parse(file).toString().startsWith(`${examples}/`) ? undefined : file;
   const pasted = await vscode.env.clipboard.readText();
   let result = await server.request("joinlens/import", { uri, pasted });
   if (result && "refused" in result && result.unnamed) {
@@ -72,11 +75,13 @@ async function importStatistics(server: Server, target?: unknown): Promise<void>
   else report(server, result);
 }
 
-export function registerStatistics(server: Server): vscode.Disposable {
+export function registerStatistics(server: Server, context: vscode.ExtensionContext): vscode.Disposable {
   const { registerCommand } = vscode.commands;
   return vscode.Disposable.from(
     registerCommand(COMMANDS.copyCell, copyCell),
     registerCommand(COMMANDS.select, (location: Location) => select(server, location)),
-    registerCommand(COMMANDS.importStatistics, (target?: unknown) => importStatistics(server, target)),
+    registerCommand(COMMANDS.importStatistics, (target?: unknown) =>
+      importStatistics(server, examplesFolder(context), target),
+    ),
   );
 }

@@ -20,9 +20,13 @@ async function openWalkthrough(id: string): Promise<void> {
   await executeCommand("workbench.action.openWalkthrough", id);
 }
 
+/** Where the copy of the examples lies. */
+export const examplesFolder = (context: vscode.ExtensionContext): vscode.Uri =>
+  vscode.Uri.file(vscode.Uri.joinPath(context.globalStorageUri, "examples").fsPath);
+
 /** The walkthrough's buttons. They work on a copy of the examples, so that a cure changes nothing of the user's. */
 export function registerWalkthrough(server: Server, context: vscode.ExtensionContext): vscode.Disposable {
-  const folder = vscode.Uri.file(vscode.Uri.joinPath(context.globalStorageUri, "examples").fsPath);
+  const folder = examplesFolder(context);
   const example = vscode.Uri.joinPath(folder, EXAMPLE);
   const opened = (): vscode.TextDocument | undefined =>
     vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === example.toString());

@@ -56,7 +56,7 @@ test("statistics: from no config to a prediction, through the quick fixes", asyn
 
     await atHint(/^Add this table to joinlens.yaml: sales.events/);
     const yaml = await vscode.workspace.openTextDocument(config);
-    assert.match(yaml.getText(), /sales\.events:\n +rows:\n +bytes:\n +columns:\n +account_id:/);
+    assert.match(yaml.getText(), /sales\.events:\n +rows: \n +bytes: \n +columns:\n +account_id:/);
     await yaml.save();
     const blank = yaml.getText();
 
@@ -94,6 +94,33 @@ test("statistics: from no config to a prediction, through the quick fixes", asyn
   } finally {
     await closeEditors();
     rmSync(config.fsPath, { force: true });
+  }
+});
+
+test("statistics: what is typed after adding a table is its rows", async (page) => {
+  const uriOf = folderWith({ "job.py": JOB, "joinlens.yaml": "version: 1\n" });
+  const { document } = await open(uriOf("job.py"));
+  await expectRules(document.uri, ["missing-stats"]);
+  const join = positionOf(document, "join(accounts");
+  await applyAction(document.uri, new vscode.Range(join, join), /^Add this table to joinlens.yaml/);
+  const yaml = await vscode.workspace.openTextDocument(uriOf("joinlens.yaml"));
+  await eventually(() => assert.equal(vscode.window.activeTextEditor?.document, yaml));
+  await page.keyboard.type("5M");
+  await eventually(() => assert.match(yaml.getText(), /\n {4}rows: 5M\n/));
+});
+
+test("statistics: an import over the walkthrough's example goes to the workspace", async () => {
+  const config = workspacePath("joinlens.yaml");
+  try {
+    await executeCommand("joinlens.openExample");
+    const hidden = vscode.Uri.joinPath(vscode.window.activeTextEditor.document.uri, "../joinlens.yaml").fsPath;
+    const before = readFileSync(hidden, "utf8");
+    await importFromClipboard(OUTPUT);
+    assert.match(readFileSync(config, "utf8"), /value: 17, share: 20%/);
+    assert.equal(readFileSync(hidden, "utf8"), before);
+  } finally {
+    await closeEditors();
+    rmSync(config, { force: true });
   }
 });
 

@@ -4,7 +4,7 @@ import { CONFIG, CONFIG_VERSION } from "../fields";
 import { parseYaml } from "../parse-yaml";
 import { type AliasUse, type MapNode, type Range, YamlError, type YamlNode } from "../yaml-node";
 import { Layout } from "./layout";
-import { type Change, changesOf, patched } from "./patch";
+import { type Change, changesOf, entryAt, patched } from "./patch";
 import { type Edit, PatchEdits } from "./patch-edits";
 import { entryLines, inlineText } from "./write-yaml";
 
@@ -34,6 +34,14 @@ function editsOf(layout: Layout, root: YamlNode, patch: MapNode): Edit[] {
     { start: root.start, end: root.end, text: "", within: root },
     { start: text.length, end: text.length, text: gap + lines.join(newline) + newline, within: root },
   ];
+}
+
+/** What typing must replace to fill in a blank field: nothing after its colon's space, or the `null` between braces. */
+export function blankRange(text: string, path: readonly string[]): Range | undefined {
+  const entry = entryAt(parseYaml(text), CONFIG.form, path);
+  if (entry?.value.kind !== "scalar") return undefined;
+  const start = entry.key.end + ": ".length;
+  return { start, end: start + entry.value.text.length };
 }
 
 /** Keeps the config's comments, order, spellings and line endings. Throws `YamlError` where it cannot be edited. */

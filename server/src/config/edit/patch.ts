@@ -54,6 +54,15 @@ export function entriesOf(node: YamlNode | undefined, form: Form | undefined): M
   return byKey;
 }
 
+export function entryAt(
+  node: YamlNode,
+  form: Form | undefined,
+  [key = "", ...rest]: readonly string[],
+): Entry | undefined {
+  const entry = entriesOf(node, form).get(foldKey(form, key));
+  return entry && rest.length > 0 ? entryAt(entry.value, formUnder(form, key), rest) : entry;
+}
+
 /**
  * Where each new entry goes, as an index into `existing`: after the entry that the patch has before it, else before the
  * one that it has next, else last. New columns so fall into the table's own order.

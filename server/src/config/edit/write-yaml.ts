@@ -21,7 +21,8 @@ export function inlineText(node: YamlNode, inFlow = true): string {
 
 /** A value as it follows its key's colon in a block: the rest of that line, and the lines below, indented by `step`. */
 export function blockText(node: YamlNode, step: string): { rest: string; lines: string[] } {
-  if (isNull(node)) return { rest: "", lines: [] };
+  // With the space, whatever is typed at the end of the line is the value.
+  if (isNull(node)) return { rest: " ", lines: [] };
   if (node.kind === "scalar" || node.flow || (node.kind === "map" ? node.entries : node.items).length === 0)
     return { rest: ` ${inlineText(node, false)}`, lines: [] };
   const lines =

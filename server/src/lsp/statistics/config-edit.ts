@@ -13,23 +13,29 @@ export interface Target {
   readonly isNew: boolean;
 }
 
+/** The innermost workspace folder that holds the file. */
+export const folderOf = (path: string, { client }: Workspace): string | undefined =>
+  client.folders.filter((folder) => path.startsWith(join(folder, sep))).sort((a, b) => b.length - a.length)[0];
+
 /** The file's nearest config, else a new one in its workspace folder, else a new one beside it. */
-export function targetFor(path: string, { service, client }: Workspace): Target {
-  const config = service.configFor(path);
+export function targetFor(path: string, workspace: Workspace): Target {
+  const config = workspace.service.configFor(path);
   if (config) return { config, isNew: false };
-  const folders = client.folders.filter((folder) => path.startsWith(join(folder, sep)));
-  const folder = folders.sort((a, b) => b.length - a.length)[0] ?? dirname(path);
+  const folder = folderOf(path, workspace) ?? dirname(path);
   return { config: readConfig(join(folder, CONFIG_FILE), ""), isNew: true };
 }
 
 /** One edit of whole lines, from the first that differs to the last. */
-export function editTo({ path, text: saved }: Config, savedAfter: string): TextEdit {
+function editTo({ path, text: saved }: Config, savedAfter: string): TextEdit {
   const [text, after] = [withoutByteOrderMark(saved), withoutByteOrderMark(savedAfter)];
-  const [old, next] = [text.split(/(?<=\n)/), after.split(/(?<=\n)/)];
-  let [head, tail] = [0, 0];
-  while (head < old.length && old[head] === next[head]) head++;
-  while (head + tail < Math.min(old.length, next.length) && old.at(-1 - tail) === next.at(-1 - tail)) tail++;
-  const [start, rest] = [old.slice(0, head).join("").length, old.slice(old.length - tail).join("").length];
+  const most = Math.min(text.length, after.length);
+  const startsLine = (of: string, offset: number): boolean => offset === 0 || of[offset - 1] === "\n";
+  let [start, rest] = [0, 0];
+  while (start < most && text.charCodeAt(start) === after.charCodeAt(start)) start++;
+  while (!startsLine(text, start)) start--;
+  while (start + rest < most && text.charCodeAt(text.length - 1 - rest) === after.charCodeAt(after.length - 1 - rest))
+    rest++;
+  while (rest > 0 && !(startsLine(text, text.length - rest) && startsLine(after, after.length - rest))) rest--;
   return { unit: { path, text }, start, end: text.length - rest, text: after.slice(start, after.length - rest) };
 }
 

@@ -7,14 +7,22 @@ import { mergeMeasurement } from "../../stats/merge/merge";
 import { readPaste, UnnamedTable } from "../../stats/paste/read-paste";
 import type { Feature } from "../feature";
 import type { Import, Requests } from "../protocol";
-import type { Workspace } from "../workspace";
-import { configEdit, targetFor } from "./config-edit";
+import { isConfig, type Workspace } from "../workspace";
+import { configEdit, folderOf, targetFor } from "./config-edit";
+
+/** The active file, unless it is some log or library outside the workspace, beside which nobody would look for a config. */
+function importingFile(uri: string | undefined, workspace: Workspace): string | undefined {
+  const [folder] = workspace.client.folders;
+  const open = uri ? workspace.files.find(uri)?.path : undefined;
+  const path = open ?? (uri?.startsWith("file:") ? workspace.files.pathOf(uri) : undefined);
+  if (!folder) return path;
+  const isMeant =
+    path && (folderOf(path, workspace) || isConfig(path) || (open && workspace.report(open)?.joins.length));
+  return isMeant ? path : join(folder, CONFIG_FILE);
+}
 
 function importOf({ uri, pasted, table }: Requests["joinlens/import"]["params"], workspace: Workspace): Import {
-  const [folder] = workspace.client.folders;
-  const path =
-    (uri && workspace.files.find(uri)?.path) ??
-    (uri?.startsWith("file:") ? workspace.files.pathOf(uri) : folder && join(folder, CONFIG_FILE));
+  const path = importingFile(uri, workspace);
   if (!path) return { refused: "Open a folder or a Spark file first, so that joinlens.yaml has a place." };
   // Another import may have written the config since the watcher last told of it.
   for (const candidate of configCandidates(path)) workspace.service.changed(candidate);

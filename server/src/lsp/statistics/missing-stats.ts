@@ -2,6 +2,7 @@ import { normalName } from "@joinlens/engine/catalog";
 import type { Missing } from "@joinlens/engine/reasons";
 import { type CodeAction, CodeActionKind, type Command } from "vscode-languageserver";
 import { CONFIG_FILE } from "../../config/config";
+import { blankRange } from "../../config/edit/apply-patch";
 import type { Span } from "../../documents/mapped-text";
 import { withoutByteOrderMark } from "../../documents/saved-text";
 import { visible } from "../../present";
@@ -18,7 +19,7 @@ import { COMMANDS } from "../protocol";
 import { asksFor } from "../requests";
 import { touches, wholeLines } from "../spans";
 import type { Workspace } from "../workspace";
-import { configEdit, editTo, targetFor } from "./config-edit";
+import { configEdit, targetFor } from "./config-edit";
 
 /** Each action holds its own edit of the config. */
 const MAX_TABLES_OFFERED = 6;
@@ -58,14 +59,13 @@ function adding(
 ): CodeAction[] {
   const target = targetFor(path, workspace);
   try {
-    const { text } = editConfig(target.config, blankEntry(missing[0]?.table ?? "", missing, keys));
+    const { text, changes } = editConfig(target.config, blankEntry(missing[0]?.table ?? "", missing, keys));
     if (text === target.config.text) return [];
     const edit = configEdit(target, text, workspace);
     if (!edit) return [{ title, disabled: { reason: `This editor cannot create ${CONFIG_FILE}. Create it first.` } }];
-    const { start, text: added } = editTo(target.config, text);
-    const blank = start + (/(?<=(?:rows|bytes|type|distinct|hot):)\r?$/m.exec(added)?.index ?? 0);
     const unit = { path: target.config.path, text: withoutByteOrderMark(text) };
-    return [{ title, edit, command: selecting({ unit, start: blank, end: blank }, workspace) }];
+    const blank = blankRange(unit.text, changes[0]?.path ?? []);
+    return [{ title, edit, command: blank && selecting({ unit, ...blank }, workspace) }];
   } catch (error) {
     if (!(error instanceof RefusedStatistics)) throw error;
     return [{ title, disabled: { reason: visible(error.message) } }];

@@ -38,9 +38,9 @@ describe("a missing-stats hint", () => {
     const [create, { edits }] = edit.documentChanges;
     expect(create).toEqual({ kind: "create", uri: editor.uriOf("joinlens.yaml") });
     expect(edits[0].newText).toBe(
-      "version: 1\ntables:\n  s3://lake/stores/:\n    rows:\n    bytes:\n    columns:\n      shop:\n        type:\n        distinct:\n        hot:\n",
+      "version: 1\ntables:\n  s3://lake/stores/:\n    rows: \n    bytes: \n    columns:\n      shop:\n        type: \n        distinct: \n        hot: \n",
     );
-    expect(command.arguments[0].range.start).toEqual({ line: 3, character: 9 });
+    expect(command.arguments[0].range.start).toEqual({ line: 3, character: 10 });
   });
 
   it("adds only what a listed table lacks", async () => {
@@ -49,7 +49,25 @@ describe("a missing-stats hint", () => {
     const editor = await editing({ "job.py": JOB, "joinlens.yaml": config });
     const actions = await editor.actions("job.py", "join", { only: ["quickfix"] });
     const { edit } = titled(actions, "Add this table's missing fields");
-    expect(editor.edited("joinlens.yaml", edit)).toContain("    rows: 5B # counted\r\n    bytes:\r\n");
+    expect(editor.edited("joinlens.yaml", edit)).toContain("    rows: 5B # counted\r\n    bytes: \r\n");
+  });
+
+  it.each([
+    ["a new table", "tables:\n  other: { rows: 1 }\n", "  shop.orders:\n    rows: 5M\n"],
+    ["an entry between braces", "tables:\n  shop.orders: { rows: 9B }\n", "bytes: 5M"],
+    ["a file between braces", '{ "tables": { "other": { "rows": 1 } } }', "rows: 5M,"],
+    ["an entry with a comment", "tables:\r\n  shop.orders: # ours\r\n", "# ours\r\n    rows: 5M\r\n"],
+  ])("leaves the cursor where typing fills the first blank of %s", async (_, config, filled) => {
+    const job = 'spark.table("shop.orders").join(spark.range(5).toDF("shop"), "shop").show()\nimport pyspark\n';
+    const editor = await editing({ "job.py": job, "joinlens.yaml": config });
+    const { edit, command } = titled(await editor.actions("job.py", "join", { only: ["quickfix"] }), "Add this table");
+    await editor.type("joinlens.yaml", editor.edited("joinlens.yaml", edit));
+    const document = editor.document("joinlens.yaml");
+    const [start, end] = ["start", "end"].map((side) => document.offsetAt(command.arguments[0].range[side]));
+    const typed = `${document.getText().slice(0, start)}5M${document.getText().slice(end)}`;
+    await editor.type("joinlens.yaml", typed);
+    expect(typed).toContain(filled);
+    expect(await editor.diagnostics("joinlens.yaml")).toEqual([]);
   });
 
   it("says what to do in an editor that lacks the commands", async () => {
@@ -104,6 +122,13 @@ describe("an import", () => {
       /^# unsaved\n.*\n.*\n {2}shop.orders:\n {4}rows: 100\n[\s\S]*\nexclude/,
     );
     expect(changes).toEqual([expect.stringContaining("shop.orders: added")]);
+  });
+
+  it("goes to the workspace while a log from elsewhere is the active file", async () => {
+    const editor = await editing({ "job.py": JOB });
+    const uri = new URL("../elsewhere/output.txt", editor.uriOf("job.py")).href;
+    const { config } = await editor.request("joinlens/import", { uri, pasted: describeOutput("table") });
+    expect(config).toBe(editor.uriOf("joinlens.yaml"));
   });
 
   it("is refused with the cause, or asks which table is meant", async () => {
