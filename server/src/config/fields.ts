@@ -3,9 +3,11 @@ import { type DataType, parseDataType } from "@joinlens/engine/plan";
 import { closestTo } from "@joinlens/engine/reasons";
 import { RULE_IDS, SEVERITIES, type Severity } from "@joinlens/engine/rules";
 import { parseCount, parseDecimal, parseFlag, parsePortion, parseShare, parseSize, Unreadable } from "./amounts";
-import { type Fields, field, foldName, listOf, mapOf, type Read, record, type Shape, value } from "./shapes";
+import { entriesAs, type Fields, field, foldName, listOf, mapOf, type Read, record, type Shape, value } from "./shapes";
 
 export const CONFIG_VERSION = 1;
+
+export const FORMATS = ["parquet", "delta", "iceberg", "orc", "csv", "json", "avro", "hive", "jdbc"];
 
 const NUMERIC = { type: ["number", "string"], minimum: 0 };
 const ANY_SCALAR = { type: ["string", "number", "boolean"] };
@@ -83,7 +85,7 @@ const TABLE_FIELDS = {
   rows: field(count, "The number of rows."),
   bytes: field(size, "The size of the table's files, which Spark's planner starts from."),
   format: field(
-    text("name", ["parquet", "delta", "iceberg", "orc", "csv", "json", "avro", "hive", "jdbc"]),
+    text("name", FORMATS),
     "How the table is stored. By default, what the code reads it as, or else Parquet.",
   ),
   files: field(count, "The number of files."),
@@ -156,7 +158,7 @@ const CONFIG_FIELDS = {
     "The Spark that runs the code.",
   ),
   tables: field(
-    mapOf(TABLE, { keys: "table", fold: normalName }),
+    entriesAs(TABLE, { keys: "table", fold: normalName }),
     "Each table, under its catalog name, its JDBC `dbtable`, or its path or glob as the code spells it.",
   ),
   rules: field(

@@ -9,20 +9,24 @@ import {
   type YAMLMap,
 } from "yaml";
 import { parseSimpleYaml } from "./simple-yaml";
+import { LACKS_COLON, parseByTable } from "./table-blocks";
 import { type AliasUse, type Entry, emptyAt, isNull, type Range, YamlError, type YamlNode } from "./yaml-node";
 
 /** The values that aliases may add to a file, beyond those that are written out. */
 const MAX_ALIASED_VALUES = 500_000;
 const MAX_YAML_DEPTH = 50;
-/** In characters: some 50,000 measured columns. */
-const MAX_YAML_LENGTH = 2_000_000;
+/** In characters: some 4,000 measured tables of 30 columns. */
+const MAX_YAML_LENGTH = 16_000_000;
+
+/** From this length on, each table is parsed by itself. */
+const LONG_YAML_LENGTH = 100_000;
 
 const QUOTED_OR_NO_BREAK_SPACE = /"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|(\u00A0)/g;
 
 const PLAINER_ERRORS: Readonly<Partial<Record<YAMLError["code"], string>>> = {
   TAB_AS_INDENT: "This line is indented with a tab. YAML needs spaces",
   BLOCK_AS_IMPLICIT_KEY: "The indentation is off here, or a value that holds `: ` needs quotes",
-  MULTILINE_IMPLICIT_KEY: "This line lacks the colon and the space after its name",
+  MULTILINE_IMPLICIT_KEY: LACKS_COLON,
   MULTIPLE_DOCS: "A second `---` starts another document, and only one is read",
   RESOURCE_EXHAUSTION: `Values are nested past the limit of ${MAX_YAML_DEPTH} levels`,
 };
@@ -128,7 +132,7 @@ export function parseAnyYaml(text: string, aliases: AliasUse[] = []): YamlNode {
   throw new YamlError(`This is not valid YAML. ${PLAINER_ERRORS[error.code] ?? error.message}.`, { start, end });
 }
 
-/** Throws `YamlError`. The uses of anchors are added to `aliases`. */
+/** Throws `YamlError`, and in a long config so may the `value` of a table. The uses of anchors are added to `aliases`. */
 export function parseYaml(written: string, aliases: AliasUse[] = []): YamlNode {
   if (written.length > MAX_YAML_LENGTH) {
     const advice = "Give each folder of jobs a config of its own.";
@@ -141,5 +145,6 @@ export function parseYaml(written: string, aliases: AliasUse[] = []): YamlNode {
   const text = written.includes("\u00A0")
     ? written.replace(QUOTED_OR_NO_BREAK_SPACE, (all, space) => (space ? " " : all))
     : written;
-  return parseSimpleYaml(text) ?? parseAnyYaml(text, aliases);
+  const parse = (part: string): YamlNode => parseSimpleYaml(part) ?? parseAnyYaml(part, aliases);
+  return (text.length >= LONG_YAML_LENGTH && parseByTable(text, parse)) || parse(text);
 }

@@ -265,7 +265,7 @@ describe("a malformed file", () => {
     ["tables:\n  t: { rows: 5\n", 2, /not valid YAML/],
     ["exclude:\n  - **/old\n", 2, /needs quotes/],
     ["```yaml\ntables:\n```\n", 1, /Markdown fence/],
-    ["# note\n".repeat(300_000), 1, /limit of 2 million characters/],
+    ["# note\n".repeat(2_300_000), 1, /limit of 16 million characters/],
     ["- a\n", 1, /must hold fields/],
     [`a: ${"[".repeat(100_000)}`, 1, /limit of 50 levels/],
   ])("is refused with its line (%#)", (text, line, message) => {

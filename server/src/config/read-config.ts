@@ -10,7 +10,7 @@ import { parseYaml } from "./parse-yaml";
 import { readSpark } from "./read-spark";
 import { readTable } from "./read-table";
 import { type Complain, foldName, quote } from "./shapes";
-import { isNull, type Range, YamlError } from "./yaml-node";
+import { type Entry, isNull, moved, type Range, YamlError } from "./yaml-node";
 
 function readRules(written: WrittenConfig["rules"], complain: Complain): Config["rules"] {
   const rules = new Map<RuleId, Severity | "off">();
@@ -29,6 +29,36 @@ function readFields(text: string, complain: Complain): WrittenConfig | undefined
   throw new YamlError("The file must hold fields such as `tables:` and `spark:`.", root);
 }
 
+interface ReadTable {
+  readonly table: TableStats;
+  /** Their ranges count from the table's key. */
+  readonly complaints: readonly Parameters<Complain>[];
+}
+
+/** The tables of the long config that was read last, by their text. An edit changes only one of them. */
+let lastRead = new Map<string, ReadTable>();
+
+function readEntry({ key, value }: Entry): ReadTable {
+  const complaints: Parameters<Complain>[] = [];
+  const complain: Complain = (range, message) => complaints.push([moved(range, -key.start), message]);
+  // A copy, since a slice would keep this version of the whole file alive.
+  const name = structuredClone(withoutCredentials(key.text));
+  return { table: readTable(name, TABLE.read(value, key.text, complain), complain), complaints };
+}
+
+function readTables(entries: readonly Entry[], complain: Complain): TableStats[] {
+  const kept = new Map<string, ReadTable>();
+  const tables = entries.map((entry) => {
+    const { key, source } = entry;
+    const read = (source && lastRead.get(source)) || readEntry(entry);
+    if (source) kept.set(source, read);
+    for (const [range, message] of read.complaints) complain(moved(range, key.start), message);
+    return read.table;
+  });
+  if (kept.size > 0) lastRead = kept;
+  return tables;
+}
+
 /** Never throws. A file that is not YAML gives a fatal problem and no contents; a bad field costs only itself. */
 export function readConfig(path: string, saved: string): Config {
   const unit = { path, text: withoutByteOrderMark(saved) };
@@ -40,7 +70,7 @@ export function readConfig(path: string, saved: string): Config {
   try {
     const written = readFields(unit.text, complain);
     const entries = written?.tables ?? [];
-    const tables = entries.map(({ key, value }) => readTable(withoutCredentials(key.text), value, complain));
+    const tables = readTables(entries, complain);
     for (const { key } of entries.filter(({ key }, index) => key.text !== tables[index]?.key))
       complain(key, "This name holds a credential. Remove it: the table is matched without it.");
     return {

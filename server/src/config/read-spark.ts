@@ -5,15 +5,32 @@ import {
   type SettingSpec,
   SPARK_VERSIONS,
 } from "@joinlens/engine/catalog";
-import { code, phrase } from "@joinlens/engine/reasons";
+import { closestTo, code, phrase } from "@joinlens/engine/reasons";
 import { parseFlag, parseSize, parseWhole, Unreadable } from "./amounts";
 import type { WrittenConfig } from "./fields";
-import { type Complain, parsed } from "./shapes";
+import { type Complain, parsed, quote } from "./shapes";
 import { isNull } from "./yaml-node";
 
 const SETTINGS = new Map<string, readonly [string, SettingSpec]>(
   Object.entries(SETTING_SPECS).map((entry) => [entry[0].toLowerCase(), entry]),
 );
+
+const withoutPrefix = (key: string): string => key.toLowerCase().replace(/^(?:spark\.)?(?:sql\.)?/, "");
+
+const BY_SHORT_NAME = new Map(Object.keys(SETTING_SPECS).map((key) => [withoutPrefix(key), key]));
+
+/** Real settings that look like a slip for a modelled one. */
+const LOOKALIKES = /^spark\.files\.(?:maxPartitionBytes|openCostInBytes)$/i;
+
+/** Databricks's `auto`, or a placeholder that a deployment fills in. */
+const STANDS_FOR_A_VALUE = /^auto$|^\$|\$\{|\{\{|^<.*>$|^%.*%$/i;
+
+/** Spark ignores a setting that it does not know, so only one that is all but a modelled one is a mistake. */
+function settingMeant(written: string): string | undefined {
+  const name = withoutPrefix(written);
+  const nearest = closestTo(name, [...BY_SHORT_NAME.keys()], name.length < 16 ? 1 : 2);
+  return LOOKALIKES.test(written) ? undefined : BY_SHORT_NAME.get(nearest ?? "");
+}
 
 export function modelledVersion(written: string | undefined): Pick<CatalogContents, "version" | "versionAssumption"> {
   if (written === undefined) return { version: NO_CONTENTS.version };
@@ -31,17 +48,22 @@ function sparkSpelling(text: string, { kind }: SettingSpec): string | Unreadable
   const respelled = [typeof size === "bigint" ? `${size}b` : "", parseWhole(text), parseFlag(text)]
     .map((spelling) => (spelling instanceof Unreadable ? "" : String(spelling)))
     .find((spelling) => kind.parse(spelling) !== undefined);
-  // A word may be a vendor's, such as `auto`.
   return respelled ?? (/^[-+.\d]/.test(text) ? new Unreadable(`is not ${kind.expects}`) : text);
 }
 
 export function readSpark(spark: WrittenConfig["spark"], complain: Complain): Omit<CatalogContents, "tables"> {
   const conf = new Map<string, string>();
   for (const { key, value } of spark?.conf ?? []) {
-    if (!value || isNull(value)) continue;
     const [name = key.text, spec] = SETTINGS.get(key.text.toLowerCase()) ?? [];
+    const meant = spec ? undefined : settingMeant(name);
+    if (meant) complain(key, `Spark has no setting ${quote(name)}. Did you mean \`${meant}\`?`);
+    if (!value || isNull(value)) continue;
     const text = spec ? parsed(value, name, sparkSpelling(value.text.trim(), spec), complain) : value.text;
-    if (text !== undefined) conf.set(name, text);
+    if (text === undefined) continue;
+    // A word stays, so that what rests on the setting says that it is not known.
+    conf.set(name, text);
+    if (spec && spec.kind.parse(text) === undefined && !STANDS_FOR_A_VALUE.test(text))
+      complain(value, `${quote(`${name}: ${text}`)} is not ${spec.kind.expects}.`);
   }
   return { ...modelledVersion(spark?.version), conf };
 }

@@ -1,7 +1,8 @@
-import type { ColumnStats, HotValue, Portion, TableStats } from "@joinlens/engine/catalog";
+import { type ColumnStats, columnStats, type HotValue, type Portion, type TableStats } from "@joinlens/engine/catalog";
 import { type DataType, isHashedText, type KnownValue, textHash, typeText } from "@joinlens/engine/plan";
+import { closestTo } from "@joinlens/engine/reasons";
 import { type ColumnValue, columnValue } from "./column-values";
-import type { WrittenColumn, WrittenHot, WrittenTable } from "./fields";
+import { FORMATS, type WrittenColumn, type WrittenHot, type WrittenTable } from "./fields";
 import { type Complain, parsed, quote } from "./shapes";
 import { type Entry, isNull, type ScalarNode } from "./yaml-node";
 
@@ -93,11 +94,70 @@ function buckets({ bucketedBy, at }: WrittenTable, complain: Complain): TableSta
   return undefined;
 }
 
+/** Real formats that are not offered, with those that look like a slip for another. */
+const OTHER_FORMATS = "hudi text xml binaryfile paimon kafka bson deltalake jsonl ndjson odbc psv tsv".split(" ");
+
+/** Any connector's name is a format, so only one that is all but a common one is a mistake. */
+function checkFormat({ format = "", at }: WrittenTable, complain: Complain): void {
+  const name = format.toLowerCase();
+  if (!at.format || FORMATS.includes(name) || OTHER_FORMATS.includes(name)) return;
+  const meant = closestTo(name, [...FORMATS, "hudi", "text"], name.length < 6 ? 1 : 2);
+  if (meant) complain(at.format.value, `There is no format ${quote(format)}. Did you mean \`${meant}\`?`);
+}
+
+const withoutDigits = (name: string): string => name.toLowerCase().replace(/\d/g, "");
+
+/** A list that was written by hand may hold only some columns, so there a name must be all but a listed one. */
+function checkColumnNames(names: Entry | undefined, table: TableStats, isWhole: boolean, complain: Complain): void {
+  const items = names?.value.kind === "list" ? names.value.items : names ? [names.value] : [];
+  const written = items.flatMap((item) => (item.kind === "scalar" && !isNull(item) ? item : []));
+  const isNamed = (name: string): boolean => written.some(({ text }) => text.toLowerCase() === name.toLowerCase());
+  for (const item of written) {
+    const name = item.text.trim();
+    if (columnStats(table, name)) continue;
+    // `line2` is no slip for `line1`.
+    const others = table.columns
+      .map((column) => column.name)
+      .filter((other) => !isNamed(other) && withoutDigits(other) !== withoutDigits(name));
+    const meant = closestTo(name, others, isWhole ? undefined : name.length < 5 ? 0 : name.length < 12 ? 1 : 2);
+    if (meant || isWhole)
+      complain(item, `The table lists no column ${quote(name)}.${meant ? ` Did you mean ${quote(meant)}?` : ""}`);
+  }
+}
+
+/** What shows that the values of a key repeat. Distinct counts may be estimates, so they must be far off. */
+function repetitionIn(key: readonly string[], table: TableStats): string | undefined {
+  const { rows } = table;
+  const columns = key.map((name) => columnStats(table, name));
+  const repeats = ({ portion }: HotValue): boolean =>
+    "rows" in portion ? portion.rows > 1 : portion.share * (rows ?? Infinity) >= 1.5;
+  if (columns.length === 1 && columns[0]?.hot?.some(repeats)) return "it has a hot value";
+  const most = columns.reduce((product, column) => product * ((column?.distinct ?? Infinity) + 1), 1);
+  const filled = 1 - columns.reduce((sum, column) => sum + shareOf(column?.nulls, rows), 0);
+  if (rows === undefined || most >= (rows * filled) / 2) return undefined;
+  return `it has far fewer distinct values than the table has rows (${grouped(rows)})`;
+}
+
+/** The table without a primary key that its own figures contradict. */
+function checked(table: TableStats, written: WrittenTable, complain: Complain): TableStats {
+  const { at, bucketedBy } = written;
+  // Only a measurement counts files, and it lists every column.
+  const isWhole =
+    table.measured !== undefined && table.files !== undefined && !table.partial && table.columns.length > 0;
+  checkFormat(written, complain);
+  for (const names of [at.primaryKey, at.partitionedBy, bucketedBy?.at.columns])
+    checkColumnNames(names, table, isWhole, complain);
+  const cause = table.primaryKey && repetitionIn(table.primaryKey, table);
+  if (!cause || !at.primaryKey) return table;
+  complain(at.primaryKey.value, `${quote(table.primaryKey.join(", "))} is no primary key: ${cause}.`);
+  return { ...table, primaryKey: undefined };
+}
+
 /** A table's statistics, without those that contradict the others. */
 export function readTable(key: string, written: WrittenTable | undefined, complain: Complain): TableStats {
   if (!written) return { key, columns: [] };
   const { rows, bytes, files, analyzed, partial, partitionedBy, primaryKey, measured } = written;
-  return {
+  const table = {
     key,
     rows,
     bytes,
@@ -113,4 +173,5 @@ export function readTable(key: string, written: WrittenTable | undefined, compla
     ),
     measured: measured && { date: measured.date, sample: measured.sample },
   };
+  return checked(table, written, complain);
 }

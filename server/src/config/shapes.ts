@@ -138,8 +138,8 @@ export interface MapOptions {
   readonly known?: Fields;
 }
 
-/** Entries under names of the user's choosing. */
-export function mapOf<Value>(of: Shape<Value>, { keys, fold, known }: MapOptions): Shape<Named<Value>[]> {
+/** Entries under names of the user's choosing, with their values left for the caller to read as `of`. */
+export function entriesAs(of: Shape<unknown>, { keys, fold, known }: MapOptions): Shape<Entry[]> {
   return {
     form: { kind: "map", keys, of, fold, known },
     read(node, name, complain) {
@@ -148,15 +148,22 @@ export function mapOf<Value>(of: Shape<Value>, { keys, fold, known }: MapOptions
         return undefined;
       }
       const seen = new Set<string>();
-      const entries: Named<Value>[] = [];
-      for (const { key, value } of node.entries) {
+      return node.entries.filter(({ key }) => {
         const folded = fold(key.text);
-        if (seen.has(folded)) complain(key, `The ${keys} ${quote(key.text)} is listed twice. The first one counts.`);
-        else entries.push({ key, value: of.read(value, key.text, complain) });
-        seen.add(folded);
-      }
-      return entries;
+        if (!seen.has(folded)) return seen.add(folded);
+        complain(key, `The ${keys} ${quote(key.text)} is listed twice. The first one counts.`);
+        return false;
+      });
     },
+  };
+}
+
+export function mapOf<Value>(of: Shape<Value>, options: MapOptions): Shape<Named<Value>[]> {
+  const { form, read } = entriesAs(of, options);
+  return {
+    form,
+    read: (node, name, complain) =>
+      read(node, name, complain)?.map(({ key, value }) => ({ key, value: of.read(value, key.text, complain) })),
   };
 }
 

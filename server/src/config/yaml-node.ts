@@ -15,6 +15,8 @@ export interface Entry {
   readonly value: YamlNode;
   /** Where the entry ends in the text. The value of an alias lies elsewhere, at its anchor. */
   readonly end: number;
+  /** Its text, where that alone decides what it holds. */
+  readonly source?: string;
 }
 
 export interface MapNode extends Range {
@@ -48,6 +50,8 @@ export class YamlError extends Error {
     super(message);
   }
 }
+
+export const moved = ({ start, end }: Range, by: number): Range => ({ start: start + by, end: end + by });
 
 export const emptyAt = (offset: number): ScalarNode => ({
   kind: "scalar",
