@@ -161,3 +161,22 @@ test("a default counts from the edit that brings it to the edit that takes it aw
     expect(files.fix("job.py", "salt").refused ?? "written").toMatch(source === passed ? /^written$/ : /placeholder/);
   }
 });
+
+test.each([
+  ['"id"', "f.{value}"],
+  ['""', "f.id{value}"],
+])("a default of %s in %s may become a star", async (value, items) => {
+  const use = query(`SELECT ${items} ${JOIN}`);
+  expect(await refusal(LITERAL(value, use), "salt")).toBeUndefined();
+  expect(await refusal(SOURCES["a parameter"](value, use), "salt")).toMatch(/placeholder in the select list/);
+});
+
+test("a settings file's select list is a default, and its table is only a name", async () => {
+  const refusedFor = async (text) => {
+    const files = await open(program(`import json\nsettings = json.load(open("job.json"))\n${query(text)}`));
+    files.write("job.json", { columns: "f.id", table: "fact" });
+    return files.fix("job.py", "salt-hot-keys").refused;
+  };
+  expect(await refusedFor("SELECT f.id FROM {settings['table']} f LEFT JOIN dim d ON f.k = d.k")).toBeUndefined();
+  expect(await refusedFor(`SELECT {settings['columns']} ${JOIN}`)).toMatch(/placeholder in the select list/);
+});

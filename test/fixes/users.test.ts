@@ -142,7 +142,7 @@ describe("a user that cannot be followed", () => {
   const USERS = {
     "has a syntax error": { "audit.py": `from job import enrich\nenrich(a, b, "full"\nif x = :\n` },
     "loads modules by name": { "audit.py": `import importlib, sys\nimportlib.import_module(sys.argv[1]).${FULL}` },
-    "in a way that cannot be followed": { "audit.py": `from job import enrich\nschedule(enrich, how="full")\n` },
+    "in a way that cannot be followed": { "audit.py": `from job import enrich\nframework.tasks["audit"] = enrich\n` },
     "cannot be read": { "audit.ipynb": "{ not JSON" },
     [`than the limit of ${MAX_USERS}`]: Object.fromEntries(
       Array.from({ length: MAX_USERS + 1 }, (_, index) => [`user${index}.py`, "import job\n"]),
@@ -174,3 +174,38 @@ test.each(SECOND_CALLERS)("$name", async (example) => {
   else if (!typed && /same call|full join/.test(caller)) expect(refused).toBeUndefined();
   else expect(refused ?? "`audit.py` ").toMatch(/^`audit.py` /);
 });
+
+test("a function that is also handed to a scheduler may get any arguments", async () => {
+  const job = `def run(how):\n    spark.table("fact").join(spark.table("dim"), "k", how).show()\nrun("left")\n`;
+  expect(await refusal({ "job.py": job }, "salt")).toBeUndefined();
+  expect(await refusal({ "job.py": `${job}schedule(run, how="full")\n` }, "salt")).toMatch(
+    /other arguments.*type cannot be told/,
+  );
+});
+
+test("a SQL file takes a salt unless the Python that reads it changes its join", async () => {
+  const files = (change) => ({
+    "q.sql": "SELECT f.id, d.label FROM fact f LEFT JOIN dim d ON f.k = d.k\n",
+    "run.py": `spark.sql(open("q.sql").read()${change}).show()\n`,
+  });
+  expect(await refusal(files(""), "salt", "q.sql")).toBeUndefined();
+  expect(await refusal(files('.replace("LEFT", "FULL")'), "salt", "q.sql")).toMatch(/^`run.py` .*full outer/);
+});
+
+test("an import that only the search path resolves is a user that cannot be followed", async () => {
+  const files = { "lib/job.py": TYPED, "reports/audit.py": `from job import enrich\n${FULL}` };
+  expect(await refusal(files, "salt", "lib/job.py")).toMatch(
+    /audit.py` may use this code, and its import cannot be followed/,
+  );
+});
+
+test.each(["salt", "salt-hot-keys", "split-hot-keys"])(
+  "%s is refused where another file overrides the type's default",
+  async (fix) => {
+    const job = helper(`rows.join(lookup, "k", how)`, ', how="left"');
+    const audit = `from job import enrich\nout = enrich(${TABLES}, how="full")\n`;
+    expect(await refusal({ "job.py": job, "audit.py": audit }, fix)).toMatch(
+      /^`audit.py` also runs this code\. .*full outer/,
+    );
+  },
+);

@@ -23,6 +23,8 @@ export const MAX_TEXT_LENGTH = 2_000_000;
 export const MAX_INTEGER_BITS = 1_024;
 /** The other forms that are kept of a string that differs from branch to branch. */
 export const MAX_TEXT_FORMS = 8;
+/** The guessed parts of a string that are kept apart. With more, all of it is a guess. */
+export const MAX_GUESSED_PARTS = 200;
 /** How deep into lists and dicts values are compared and merged. */
 export const MAX_VALUE_DEPTH = 6;
 

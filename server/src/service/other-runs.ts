@@ -42,7 +42,7 @@ const CHANGES_READS: readonly FixId[] = [
 /** Up to this many files that cannot be followed are stood in for one by one, so that a refusal names the right one. */
 const MAX_NAMED = 4;
 
-const OVERRIDDEN = phrase`The fix must also be right where a default is overridden.`;
+const OVERRIDDEN = phrase`The fix must also be right where a default is overridden, or a call passes other arguments.`;
 const STALE = phrase`The fix must also be right where a default is overridden, or a table has more columns than are listed.`;
 
 export const plansOf = ({ analysis, predictions }: OtherRun): Predicted[] =>

@@ -23,7 +23,7 @@ import { definitionAt } from "./salt-definitions";
 import { writeSettings } from "./settings";
 import { writeSplit } from "./split";
 
-function draftAt({ syntax }: Site): Draft {
+function draftAt({ syntax }: Pick<Site, "syntax">): Draft {
   if (syntax?.language !== "sql") refuse(phrase`Part of what this fix changes is written in Python, and part in SQL.`);
   return new Draft(syntax as SqlSite);
 }
@@ -37,7 +37,12 @@ function explained({ node, statement }: SqlSite): number {
   return node && "start" in node ? node.start : statement.start;
 }
 
-function write(remedy: Remedy, site: Site, context: FixContext, sideNames = site.sideNames): readonly TextEdit[] {
+function write(
+  remedy: Remedy,
+  site: Pick<Site, "syntax" | "sideNames">,
+  context: FixContext,
+  sideNames = site.sideNames,
+): readonly TextEdit[] {
   const { sites } = context;
   const drafts = [draftAt(site)];
   const [draft] = drafts as [Draft];
@@ -106,7 +111,9 @@ const spelling = (edits: readonly TextEdit[]): string =>
 function checkOtherRuns(remedy: Remedy, site: Site, context: FixContext, edits: readonly TextEdit[]): void {
   if (!("join" in remedy) || "replaces" in remedy || "definitions" in remedy) return;
   for (const run of (context.runs ?? []).filter((other) => other.site !== site)) {
-    const other = write({ ...remedy, join: run.join }, run.site, context, site.sideNames);
+    // Whether Python reads the text decides no more than where the comment goes.
+    const syntax = { ...(run.site.syntax as SqlSite), inString: (site.syntax as SqlSite).inString };
+    const other = write({ ...remedy, join: run.join }, { syntax }, context, site.sideNames);
     if (spelling(other) !== spelling(edits))
       refuse(phrase`This SQL runs in several forms, which need different edits.`);
   }

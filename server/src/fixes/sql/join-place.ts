@@ -1,5 +1,5 @@
 import type { Join, Side, VisibleColumn, WrittenJoin } from "@joinlens/engine/plan";
-import { phrase } from "@joinlens/engine/reasons";
+import { code, phrase } from "@joinlens/engine/reasons";
 import type { Block } from "../../sql/site";
 import type { Join as JoinNode, Relation } from "../../sql/syntax/nodes";
 import { unusedColumnName } from "../names";
@@ -30,6 +30,9 @@ export class JoinPlace {
     if (!joinsOf(from).includes(node)) refuse(phrase`A PIVOT, or an alias of the whole join, reads all its columns.`);
     if (script.directives.some(({ start }) => start > keyword.start && start < from.end))
       refuse(phrase`Jinja tags decide what this query selects or joins.`);
+    // `f.{column}` may be `f.*`, and `f.id{more}` may go on with anything.
+    if (block.select.items.some((item) => item.kind === "name" && /(^|[^_])\$\{[^}]*\}$/.test(item.parts.at(-1) ?? "")))
+      refuse(phrase`A placeholder in the select list may stand for ${code("*")}, whose columns this fix would change.`);
     [this.node, this.block, this.written] = [node, block, join.written];
   }
 

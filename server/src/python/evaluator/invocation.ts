@@ -6,7 +6,7 @@ import type { PythonSite } from "../site";
 import { sparkNamesAt } from "../spark/names-in-scope";
 import type { Call, Node, Range } from "../syntax/nodes";
 import { type Items, spread } from "../values/collections";
-import { type Unknown, unknown, type Value } from "../values/value";
+import { type Closure, type Unknown, unknown, type Value } from "../values/value";
 import { type Context, LazySite, type Place, spanAt } from "./place";
 import type { Run } from "./run";
 
@@ -108,10 +108,21 @@ export class Invocation implements Place {
     return this.run.evaluator.call(callee, this.passing(args));
   }
 
+  /** Code that cannot be followed, such as a scheduler, may call the function with any arguments. */
+  private handOut(closure: Closure): void {
+    const { run } = this;
+    run.assumes = true;
+    if (!run.overridesDefaults || run.handedOut.has(closure.node)) return;
+    run.handedOut.add(closure.node);
+    run.scheduled.push(() => run.evaluator.call(closure, this.passing([], NO_KEYWORDS, "*")));
+  }
+
   /** The result of a call that cannot be followed. */
   unfollowed(label: string, family?: Unknown["family"], receiver?: Value): Unknown {
     const given = [...(receiver ? [receiver] : []), ...this.args, ...this.keywords.values()];
-    this.run.noteSent(spread(given).items);
+    const { items } = spread(given);
+    this.run.noteSent(items);
+    for (const item of items) if (item.kind === "function" && item.node.kind === "function") this.handOut(item);
     return unknown(label, { family, given, place: { at: this.at, node: headOf(this.node) } });
   }
 }

@@ -43,6 +43,8 @@ export class Run {
   /** The calls under way, outermost first, and `journal.doubtsBefore` at the start of each. */
   readonly stack: { readonly node: Node; readonly doubtsBefore: number; tooDeep?: boolean }[] = [];
   readonly called = new Set<Node>();
+  /** The functions that were passed to code that cannot be followed. */
+  readonly handedOut = new Set<Node>();
   /** The statements, and the arms of expressions, that ran. */
   readonly reached = new Set<Node>();
   /** The entry file's subclasses of which no object has been made. */

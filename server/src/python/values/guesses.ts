@@ -35,11 +35,13 @@ export function overridden(value: Value, label: string, guess: Phrase, depth = 0
 const LOOK_BEHIND = 300;
 const NAME = String.raw`[\w.\`$\{\}/:=-]`;
 const NAME_PART = new RegExp(`^${NAME}*$`);
+/** Not that of `IS DISTINCT FROM` or `extract(day FROM …)`. */
+const FROM = String.raw`(?<!(?:\bdistinct|\b(?:extract|trim|substring|substr|overlay)\s*\([^()]*)\s)from`;
 const BEFORE_TABLE = new RegExp(
-  String.raw`\b(?:from(?:\s+${NAME}+(?:\s+as)?(?:\s+\w+)?\s*,)*|join|into|table|using|update|view|exists|overwrite|use)\s+${NAME}*$`,
+  String.raw`\b(?:${FROM}(?:\s+${NAME}+(?:\s+\w+){0,2}\s*,)*|join|into|table|using|update|view|exists|overwrite|use)\s+${NAME}*$`,
   "i",
 );
-const LITERALS = /^(?:-?\d+(?:\.\d+)?|'[^']*'|true|false|[\s,])+$/i;
+const LITERALS = /^(?:'[^']*'|true|false|[-\d.\s,])+$/i;
 const BEFORE_LITERAL = /(?:[=<>]|\bin\s*\(|\b(?:limit|like|interval|date|between(?:\s+\S+\s+and)?))\s*$/i;
 const QUOTED = /--[^\n]*|\/\*.*?\*\/|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"/gs;
 
@@ -58,7 +60,8 @@ function keepsShape(code: string, { start, end }: GuessedRange): boolean {
 export function unfilledText(value: Text, readsForms = false): Text {
   const open = guessedIn(value).filter((range) => !(readsForms && range.listed) && !keepsShape(value.text, range));
   // One branch's form may hold a default of its own.
-  const ranges = open.filter(({ start }, index) => open.slice(0, index).every(({ end }) => end <= start));
+  const ranges: GuessedRange[] = [];
+  for (const range of open) if (range.start >= (ranges.at(-1)?.end ?? 0)) ranges.push(range);
   if (ranges.length === 0) return value;
   const slice = slicer({ ...value, guess: undefined, guessed: undefined });
   const parts = ranges.flatMap(({ start, end }, index) => [

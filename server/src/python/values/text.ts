@@ -1,7 +1,7 @@
 import type { Phrase } from "@joinlens/engine/reasons";
 import type { Encoder, MappedText, Segment, Span } from "../../documents/mapped-text";
 import { concatMapped, sliceMapped, unmapped } from "../../documents/mapping";
-import { MAX_TEXT_FORMS, MAX_TEXT_LENGTH } from "../limits";
+import { MAX_GUESSED_PARTS, MAX_TEXT_FORMS, MAX_TEXT_LENGTH } from "../limits";
 import { type GuessedRange, resolved, type Text, type Value } from "./value";
 
 export const text = (content: string): Text => ({ kind: "text", text: content, hasHoles: false, source: undefined });
@@ -68,7 +68,7 @@ export function concat(parts: readonly Text[]): Text {
   const plain = parts.map((part) => (part.others ? { ...part, others: undefined } : part));
   const others = forms.slice(0, MAX_TEXT_FORMS).map(({ index, other }) => concat(plain.with(index, other)));
   const known = forms.length > MAX_TEXT_FORMS ? guessed.map(({ start, end }) => ({ start, end })) : guessed;
-  return { ...joined, guess, guessed: known, others };
+  return { ...joined, guess, guessed: known.length > MAX_GUESSED_PARTS ? undefined : known, others };
 }
 
 /** Where each piece of the string stands in the user's files. */
