@@ -1,10 +1,15 @@
+import type { Estimate } from "../data";
 import type { JoinPrediction } from "../execution";
 import { code, formatBytes, formatRows, type Phrase, phrase } from "../reasons";
-import { broadcastExcess, likely, unfitBuild } from "./symptoms";
+import { broadcastExcess, driverMemory, likely, unfitBuild } from "./symptoms";
+
+const RESULT_SIZE = "spark.driver.maxResultSize";
+
+const least = (estimate: Estimate): number => (estimate.known ? estimate.low : 0);
 
 /**
- * Why Spark would fail to run the join. A limit of the driver counts only where the config or the code states it, since
- * clusters commonly raise the defaults.
+ * Why Spark would fail to run the join. A broadcast must be past a limit with the whole range of its estimate. A limit of
+ * the driver counts only where the config or the code states it, since clusters commonly raise the defaults.
  */
 export function failureOf(prediction: JoinPrediction): Phrase | undefined {
   const built = unfitBuild(prediction);
@@ -14,22 +19,18 @@ export function failureOf(prediction: JoinPrediction): Phrase | undefined {
   }
   const excess = broadcastExcess(prediction);
   if (!excess) return undefined;
-  const { side, limit, amount, allowed } = excess;
-  const broadcast = phrase`a broadcast of ${code(prediction[side].label)}`;
-  const size = phrase`${broadcast}, at about ${formatBytes(amount)},`;
-  switch (limit) {
-    case "rows":
-      return phrase`${broadcast}, at ${formatRows(amount)}, is past Spark's limit of ${formatRows(allowed)}`;
-    case "table-size":
-      return phrase`${size} is past Spark's limit of ${formatBytes(allowed)}`;
-    // The excess starts at half of the driver's memory.
-    case "driver":
-      return amount >= 2 * allowed ? phrase`${size} is more than the driver's ${formatBytes(2 * allowed)}` : undefined;
-    case "result-size":
-      return prediction.settings.describe("spark.driver.maxResultSize").source === "default"
-        ? undefined
-        : phrase`${size} is past ${code("spark.driver.maxResultSize")}`;
-  }
+  const { side, limit, amount, allowed, fails } = excess;
+  const { label, relationBytes, compressedBytes } = prediction[side];
+  const broadcast = phrase`a broadcast of ${code(label)}`;
+  if (fails && limit === "rows")
+    return phrase`${broadcast}, at ${formatRows(amount)}, is past Spark's limit of ${formatRows(allowed)}`;
+  const size = phrase`${broadcast}, at about ${formatBytes(likely(relationBytes) ?? amount)},`;
+  if (fails) return phrase`${size} is past Spark's limit of ${formatBytes(allowed)}`;
+  const driver = driverMemory(prediction.settings);
+  if (driver && least(relationBytes) >= driver) return phrase`${size} is more than the driver's ${formatBytes(driver)}`;
+  const { value, source, uncertain } = prediction.settings.describe(RESULT_SIZE);
+  const isPast = source !== "default" && !uncertain && Number(value) > 0 && least(compressedBytes) >= Number(value);
+  return isPast ? phrase`${size} is past ${code(RESULT_SIZE)}` : undefined;
 }
 
 /** Why a change would make a job fail. With `always`, it counts even if the join fails as it is. */

@@ -1,5 +1,13 @@
 import { lineOf, type Missing, type Phrase, phrase } from "@joinlens/engine/reasons";
-import { type Cure, harmOfSettings, type Refusal, type Remedy, refusalAt } from "@joinlens/engine/remedies";
+import {
+  broadcastExcess,
+  broadcastSide,
+  type Cure,
+  harmOfSettings,
+  type Refusal,
+  type Remedy,
+  refusalAt,
+} from "@joinlens/engine/remedies";
 import { writeBindingComment } from "../fixes/binding-comment";
 import { writeComparisonCheck } from "../fixes/comparison-check";
 import type { Written } from "../fixes/fix-context";
@@ -62,7 +70,11 @@ function inAllRuns(cure: Cure, analysis: Analysis, join: JoinReport | undefined,
   const { remedy, keeps, after } = cure;
   if (remedy.fix === "remove-hint" && keeps === "rows-and-plan")
     return checkedRemoval(cure, remedy.hint, analysis, join ? [...join.plans, ...others.plansInUsers(join)] : []);
-  if (remedy.fix !== "set-conf" || !after || !join) return cure;
+  if (!after || !join) return cure;
+  const side = remedy.fix === "correct-hint" && after.planned.cause === "hint" && broadcastSide(after.planned.choice);
+  if (side && join.plans.some(({ prediction }) => broadcastExcess(prediction, side)?.fails))
+    return { fix: remedy.fix, refused: phrase`In another run of this join, that side is too large to broadcast.` };
+  if (remedy.fix !== "set-conf") return cure;
   const harm = harmOfSettings(remedy, join.plans[0].prediction, analysis.simulations, analysis.catalog);
   return harm ? { fix: remedy.fix, refused: harm } : cure;
 }

@@ -103,3 +103,11 @@ test("a setting that would make another action's join fail is refused", async ()
     /autoBroadcastJoinThreshold.*10m.*line 1 would fail/,
   );
 });
+
+test("a hint is not corrected into a broadcast that fails in another run", async () => {
+  const source = `def f(name):\n    ${job("x", '.hint("brodcast")').replace('"x"', "name")}f("medium")\nf("huge")\n`;
+  const files = await workspace({ "joinlens.yaml": CONFIG, "job.py": source });
+  const ignored = files.report("job.py").diagnostics.find(({ finding }) => finding.rule === "ignored-hint");
+  const { refused } = files.service.fixesFor(ignored).refused.find(({ id }) => id === "correct-hint");
+  expect(refused.join("")).toMatch(/too large to broadcast|would fail/);
+});
