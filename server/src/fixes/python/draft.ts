@@ -46,7 +46,7 @@ export class Draft {
     this.source = this.around.cell.code.text;
     this.style = styleOf(this.site.cells);
     this.canHoist = canHoist(this.around);
-    this.imports = new Imports(this.site.names, this.around);
+    this.imports = new Imports(this.site.names, this.around, this.style);
   }
 
   /** The indentation of new statements. */

@@ -5,9 +5,6 @@ import { refuse } from "../refusal";
 import type { Change, Draft } from "./draft";
 import { reflowed } from "./reflow";
 
-/** A change as small as a hint leaves its line as it is, even if that is then a little long. */
-const SHORT_CHANGE = 24;
-
 /** Editors differ on the order of edits that touch, so those become one. */
 function merged(changes: readonly Change[], { origin }: Draft): Change[] {
   const result: Change[] = [];
@@ -32,7 +29,7 @@ function editsOfCell(drafts: readonly Draft[]): TextEdit[] {
     first,
   );
   const rewrites = drafts
-    .filter((draft) => draft.changes.reduce((sum, { text }) => sum + text.length, 0) > SHORT_CHANGE)
+    .filter((draft) => draft.changes.length > 0)
     .reduce((all, draft) => reflowed(draft, all), made);
   const changes = [...imports.values(), ...drafts.map((draft) => draft.preludeChange()), ...rewrites];
   return merged(changes, first).map(

@@ -56,3 +56,12 @@ test("a star in the user's own module counts", async () => {
   const { name } = await fixed(`from common import *\n${JOIN}`, { "common.py": STAR + NUMPY });
   expect(name).toBe("F.broadcast");
 });
+
+test("a hint and its import keep to the line length", async () => {
+  const list = "from pyspark.sql.functions import array_contains, coalesce, col, date_format, lit, when\n";
+  const line = `number_of_joined_rows_in_all = ${JOIN}`;
+  expect([list, line].map(({ length }) => length - 1)).toEqual([87, 83]);
+  const { text } = await fixed(list + line);
+  expect(text).toContain("import (\n    array_contains,\n    broadcast,\n    coalesce,\n");
+  expect(text.split("\n").filter(({ length }) => length > 88)).toEqual([]);
+});

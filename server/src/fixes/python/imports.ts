@@ -1,11 +1,13 @@
+import { applyToText } from "../../documents/mapping";
 import type { SparkNames, Surroundings } from "../../python/site";
 import type { Import, Node, Statement } from "../../python/syntax/nodes";
 import { descendantsOf } from "../../python/syntax/walk";
 import { unusedName } from "../names";
 import { bindersAt, moduleImports } from "./bindings";
 import type { Change } from "./draft";
-import { closesLine, commentLinesAbove, indentAt, lineEnd, opensLine } from "./lines";
+import { closesLine, commentLinesAbove, indentAt, lineEnd, lineStart, opensLine } from "./lines";
 import { itemAdded } from "./lists";
+import type { Style } from "./style";
 
 const FUNCTIONS = "pyspark.sql.functions";
 
@@ -38,6 +40,7 @@ export class Imports {
   constructor(
     private readonly names: SparkNames,
     private readonly around: Surroundings,
+    private readonly style: Style,
   ) {}
 
   spell(member: string): string {
@@ -69,7 +72,7 @@ export class Imports {
       ...(members.length > 0 && !list ? [`from ${FUNCTIONS} import ${members.join(", ")}`] : []),
     ];
     return [
-      ...(list ? members.map((member) => this.addedTo(list, member)) : []),
+      ...(list && members.length > 0 ? this.extended(list, members) : []),
       ...(lines.length > 0 ? [this.added(lines)] : []),
     ];
   }
@@ -122,6 +125,27 @@ export class Imports {
     const { cell, ancestors, statement } = this.around;
     const bodies = ancestors.flatMap((node) => (node.kind === "function" && node !== statement ? node.body : []));
     return [...cell.statements, ...bodies].filter(isImport).filter(({ end }) => end <= statement.start);
+  }
+
+  /** A list on one line gets a line for each name once it no longer fits. */
+  private extended(list: Import, members: readonly string[]): Change[] {
+    const { text } = this.around.cell.code;
+    const changes = members.map((member) => this.addedTo(list, member));
+    const added = changes.reduce((sum, change) => sum + change.text.length, 0);
+    const written = text.slice(list.start, list.end);
+    if (written.includes("\n") || list.end - lineStart(text, list.start) + added <= this.style.width) return changes;
+    const shifted = changes.map((change) => ({
+      ...change,
+      start: change.start - list.start,
+      end: change.end - list.start,
+    }));
+    const names = applyToText(written, shifted)
+      .replace(/^.*?\bimport\b|[()]/g, "")
+      .split(",")
+      .map((name) => name.trim());
+    const indent = indentAt(text, list.start);
+    const lines = names.filter(Boolean).map((name) => `${indent}${this.style.indent}${name},\n`);
+    return [{ start: list.start, end: list.end, text: `from ${FUNCTIONS} import (\n${lines.join("")}${indent})` }];
   }
 
   /** In its alphabetical place, if the list is sorted. */
