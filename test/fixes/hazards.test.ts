@@ -42,13 +42,6 @@ result = run()`,
   ],
   [
     "remove-salt",
-    `left = fact.withColumn("b", F.pmod(«F.hash("n")», F.lit(8)))
-right = dim.withColumn("b", F.explode(F.sequence(F.lit(0), F.lit(7))))
-result = left.join(right, ["k", "b"]).drop("b")`,
-    { "salts by a column with NULLs": 'F.col("n")' },
-  ],
-  [
-    "remove-salt",
     `result = spark.sql("""
 WITH «f» AS (SELECT pmod(hash(id), 8) AS b, id, k FROM fact)
 SELECT f.id, d.label FROM f JOIN (SELECT *, explode(sequence(0, 7)) AS b FROM dim) d ON f.k = d.k AND f.b = d.b""")`,

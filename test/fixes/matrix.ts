@@ -47,7 +47,7 @@ export interface MatrixCase extends Program {
 }
 
 /** Each fix, join type, hot side and language. The forms of the key take turns. */
-export function matrix(): MatrixCase[] {
+export function matrix(version = "4.1"): MatrixCase[] {
   const forms = Object.entries(KEY_FORMS);
   return Object.entries(FIXES).flatMap(([fix, { other, key, legal }], fixIndex) => {
     const joins = Object.keys(TYPES).flatMap((type) =>
@@ -62,6 +62,9 @@ export function matrix(): MatrixCase[] {
           const [a, b] = hot === "left" ? ["fact", other] : [other, "fact"];
           const [on, clause] = spell(key);
           const shared = { fix, legal, spreads: /salt|split/.test(fix) ? hot : undefined };
+          // Spark 3.5 has no way to keep a salt out of a plain star after USING.
+          const byTable = version === "3.5" && fix.startsWith("salt") && clause.startsWith("USING");
+          const items = !byTable ? "*" : type.startsWith("left_") ? "a.*" : "a.*, b.*";
           const name = `${fix}: ${type} join on ${form}, hot on the ${hot}`;
           const python = `a = spark.table("${a}")\nb = spark.table("${b}")\nresult = a.join(b, ${on}, "${type}")\nresult.write.parquet("out")\n`;
           return [
@@ -70,7 +73,7 @@ export function matrix(): MatrixCase[] {
               ...shared,
               name: `${name}, in SQL`,
               file: "job.sql",
-              source: `SELECT *\nFROM ${a} a\n${TYPES[type]} ${b} b ${clause};\n`,
+              source: `SELECT ${items}\nFROM ${a} a\n${TYPES[type]} ${b} b ${clause};\n`,
             },
           ];
         }),

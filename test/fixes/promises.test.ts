@@ -4,6 +4,7 @@ import { matrix } from "./matrix";
 import { MENDS } from "./mends";
 import { applyFix } from "./program";
 import { rewrites, SHAPES } from "./shapes";
+import { staleCases } from "./stale";
 import { syntaxErrorsIn } from "./syntax-errors";
 
 const isWarning = ({ severity }) => severity === "warning" || severity === "error";
@@ -58,9 +59,16 @@ test.each(rewrites(2))("$name", async (shape) => {
   await expectPromiseKept(shape, shape.fix);
 });
 
+test.each(staleCases("4.1"))("with a stale config, $name", async (program) => {
+  const { text, refused } = await applyFix(program, program.fix);
+  expect(refused).toBeUndefined();
+  // Only the config has these columns, so the code may name one only to ask whether it is there.
+  expect(text.replace(/^row_id = (\(\n)?.*\.columns.*$/m, "")).not.toMatch(/row_key|gone/);
+});
+
 test.each(SHAPES.filter(({ needsSpark4 }) => needsSpark4))("$needsSpark4: refused for 3.5 on $name", async (shape) => {
   for (const fix of shape.needsSpark4)
-    expect((await applyFix(shape, fix, "3.5")).refused, fix).toMatch(/not all known/);
+    expect((await applyFix(shape, fix, "3.5")).refused, fix).toMatch(/Spark 3.5 has no/);
 });
 
 test.each(SHAPES.filter(({ refused }) => refused.length > 0))("$refused: refused on $name", async (shape) => {

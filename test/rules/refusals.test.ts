@@ -56,11 +56,11 @@ test.each([
   expect((await attempt(body, id)).refused).toMatch(reason);
 });
 
-test("a salt hashes the primary key, and falls back on rand() with a caveat", async () => {
+test("a salt hashes the primary key, and falls back on the whole row", async () => {
   const keyed = await attempt(`result = events.join(dim, "k")`, "salt");
-  expect(keyed.cure).toMatchObject({ remedy: { by: [{ name: "id" }] }, caveat: undefined });
+  expect(keyed.cure.remedy.by).toMatchObject({ columns: [{ name: "id" }], wholeRow: true });
   const bare = await attempt(`result = events.drop("id").join(dim, "k")`, "salt");
-  expect(bare.cure).toMatchObject({ remedy: { by: [] }, caveat: expect.arrayContaining([{ code: "rand()" }]) });
+  expect(bare.cure.remedy.by).toMatchObject({ columns: [], wholeRow: true });
 });
 
 test.each([

@@ -1,8 +1,9 @@
-import { type Expr, type Opaque, type Plan, referencesOf } from "../plan";
+import { type Expr, mapSame, type Opaque, type Plan, referencesOf } from "../plan";
 import { concatMap, type Missing, type Origin } from "../reasons";
 import { type Cell, coarsened, crossed, type Group, narrowed } from "./distribution/cells";
 import { plainColumn } from "./distribution/comparisons";
 import { jointOutcomes, newScope } from "./distribution/outcomes";
+import { withNarrowSalts } from "./distribution/row-hash";
 import { settled, shapeless, type Values } from "./distribution/values";
 import { type Rows, unknown } from "./estimate";
 import type { Thinning } from "./sizes/width";
@@ -91,10 +92,11 @@ export const computedId = (index: number): number => -1 - index;
 /** `groupOver`, with the value of each expression as a further column, under `ids`. */
 export function groupWith(
   data: Pick<Dataset, "groups" | "gaps">,
-  exprs: readonly Expr[],
+  written: readonly Expr[],
   origin: Origin,
-  ids = exprs.map((_, index) => computedId(index)),
+  ids = written.map((_, index) => computedId(index)),
 ): Group {
+  const exprs = mapSame(written, (expr) => withNarrowSalts(expr, data.groups));
   const { columns, cells } = groupOver(data, exprs);
   const places = exprs.map((expr) => (expr.kind === "attribute" ? columns.indexOf(expr.id) : -1));
   if (!places.includes(-1)) {

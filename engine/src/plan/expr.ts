@@ -85,6 +85,8 @@ export interface OpaqueExpr {
   readonly args: readonly Expr[];
   readonly type: DataType;
   readonly nondeterministic?: boolean;
+  /** It is known to give the same value for the same row: a pure UDF, or a column whose table cannot be told. */
+  readonly repeatable?: boolean;
   /** For a random number that Python draws, in a UDF or once for a constant: its bounds, as far as they are known. */
   readonly draws?: { readonly min?: bigint; readonly max?: bigint };
 }

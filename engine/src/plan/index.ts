@@ -20,6 +20,7 @@ export * from "./program";
 export * from "./same-root";
 export * from "./traverse";
 export * from "./typing/coercion";
+export { isBuiltIn } from "./typing/function-types";
 export { canonicalName, isAggregate, isAggregateCall, isDeterministic, isGeneratorCall } from "./typing/functions";
 export * from "./typing/null-handling";
 export * from "./typing/typed-call";

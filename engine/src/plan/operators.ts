@@ -32,10 +32,11 @@ export interface Scan extends Operator<"scan"> {
   readonly columns: readonly Attribute[];
   /** Set where the name was matched to the catalog by a guess. */
   readonly assumption: Phrase | undefined;
-  /** How the code reads it, so that it can be read again to be measured. No prediction depends on this. */
+  /** How the code reads it, so that it can be read again to be measured or split. No prediction depends on this. */
   readonly reader?: {
     readonly name: string;
     readonly namespace: string | undefined;
+    readonly format?: string;
     readonly options: Readonly<Record<string, string>> | undefined;
     readonly schema: readonly Field[] | undefined;
     /** The code logs in through the name or the options. Those parts are left out. */
@@ -93,6 +94,8 @@ export interface Aggregate extends Unary<"aggregate"> {
 /** `distinct` (all columns are keys) and `dropDuplicates`. */
 export interface Distinct extends Unary<"distinct"> {
   readonly keys: readonly Attribute[];
+  /** The code lists the keys, so a row may have other columns, which are those of any of its duplicates. */
+  readonly bySubset?: boolean;
 }
 
 export interface Window extends Unary<"window"> {
@@ -153,6 +156,8 @@ export interface Cache extends Unary<"cache"> {
   readonly how: "cache" | "checkpoint";
   /** An earlier action has filled it. */
   readonly computed: boolean;
+  /** A checkpoint that is filled at once, so that no later query computes its child. */
+  readonly eager?: boolean;
 }
 
 /** Columns line up by position with each child's output. */

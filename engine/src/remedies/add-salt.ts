@@ -1,14 +1,14 @@
 import type { Catalog } from "../catalog";
 import type { JoinPrediction } from "../execution";
-import { type Join, otherSide, type Side, scalarText } from "../plan";
+import { isHashedText, type Join, otherSide, type Side, scalarText } from "../plan";
 import { code, type Phrase, phrase } from "../reasons";
 import { isKept, keyEqualities } from "../salting";
 import { typeName } from "./add-hint";
 import { hotSide, hotValues, shuffleableJoin } from "./hot-values";
-import { fullCondition, namedColumns, saltOf } from "./join-keys";
+import { fullCondition, namedColumns, saltOf, withoutImplicitCast } from "./join-keys";
 import type { Cure, HotValues, Refusal } from "./remedy";
-import { saltColumns } from "./salt-columns";
-import { firstFactor, randomCaveat, saltedJoin, settleFactor } from "./salted-join";
+import { saltSource } from "./salt-columns";
+import { firstFactor, saltedJoin, settleFactor } from "./salted-join";
 import { likely } from "./symptoms";
 import { type CureOptions, type Fixer, isPhrase, outcomeOf, predictWith, refuse } from "./trial";
 
@@ -22,9 +22,8 @@ export function copyObstacle(join: Join, spread: Side): Phrase | undefined {
 export function hotKeysName({ values, nulls }: HotValues): Phrase {
   const [only, ...more] = [...values, ...(nulls ? [null] : [])];
   if (only === null) return phrase`the NULL keys`;
-  return only !== undefined && more.length === 0
-    ? phrase`the hot key ${code(scalarText(only))}`
-    : phrase`the ${more.length + 1} hot keys`;
+  if (only === undefined || more.length > 0) return phrase`the ${more.length + 1} hot keys`;
+  return isHashedText(only) ? phrase`the hot key` : phrase`the hot key ${code(scalarText(only))}`;
 }
 
 function addSalt(
@@ -43,7 +42,14 @@ function addSalt(
   if (hot && isPhrase(hot)) return refuse(fix, hot);
 
   const keys = keyEqualities(join, fullCondition(prediction, join)).map((equality) => equality[spread]);
-  const by = saltColumns(join[spread], namedColumns(join, spread), keys, catalog);
+  const by = saltSource(
+    prediction.root.plan,
+    join[spread],
+    namedColumns(join, spread),
+    keys.map(withoutImplicitCast),
+    catalog,
+  );
+  if (isPhrase(by)) return refuse(fix, by);
   const predict = (factor: number): JoinPrediction | undefined =>
     predictWith(prediction, saltedJoin(join, { spread, factor, by }, hot, prediction.settings.dialect), catalog);
   const copiedRows = hot ? 0 : (likely(prediction[otherSide(spread)].rows) ?? 0);
@@ -56,7 +62,6 @@ function addSalt(
     remedy: hot ? { fix: "salt-hot-keys", hot, ...salting } : { fix: "salt", ...salting },
     title: hot ? phrase`Salt ${hotKeysName(hot)} of ${label} ${factor} ways` : phrase`Salt ${label} ${factor} ways`,
     outcome: outcomeOf(prediction, after),
-    caveat: randomCaveat(salting),
     keeps: "rows",
     after,
   };

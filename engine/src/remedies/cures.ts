@@ -52,7 +52,7 @@ function columnsNamedBy(remedy: Remedy): readonly VisibleColumn[] {
   ];
   return [
     ...pairs.flatMap(({ left, right }) => [left, right]),
-    ...("by" in remedy ? remedy.by : []),
+    ...("by" in remedy ? [...remedy.by.columns, ...remedy.by.read] : []),
     ...("keep" in remedy ? remedy.keep : []),
   ];
 }

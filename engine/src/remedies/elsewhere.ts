@@ -8,6 +8,7 @@ import { shuffleableJoin } from "./hot-values";
 import { fullCondition, keyPair, namedColumns, saltOf } from "./join-keys";
 import { pruneObstacle } from "./prune-columns";
 import type { KeyPair, Refusal, Remedy } from "./remedy";
+import { saltRisk } from "./salt-columns";
 import { hotSplitObstacle, nullSplitObstacle } from "./split";
 import { broadcastExcess } from "./symptoms";
 import { isPhrase, refuse, writtenJoin } from "./trial";
@@ -40,7 +41,7 @@ function skewObstacle(remedy: Remedy, prediction: JoinPrediction): Phrase | unde
   const join = shuffleableJoin(prediction);
   if (isPhrase(join)) return join;
   const keys = "hot" in remedy && remedy.hot ? otherKeys(prediction, join, [remedy.hot.key]) : undefined;
-  if ("spread" in remedy) return copyObstacle(join, remedy.spread) ?? lacks(join, remedy.spread, remedy.by) ?? keys;
+  if ("spread" in remedy) return copyObstacle(join, remedy.spread) ?? saltRisk(join[remedy.spread], remedy.by) ?? keys;
   if (remedy.fix === "split-hot-keys") return hotSplitObstacle(join, remedy.hotSide) ?? keys;
   if (remedy.fix !== "split-null-keys") return undefined;
   return nullSplitObstacle(prediction, join, remedy.side) ?? otherKeys(prediction, join, remedy.keys, true);

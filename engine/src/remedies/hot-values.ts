@@ -1,19 +1,9 @@
 import type { Catalog } from "../catalog";
 import type { JoinPrediction } from "../execution";
-import {
-  coerce,
-  type Expr,
-  exprKey,
-  isHashedText,
-  isKnown,
-  type Join,
-  literal,
-  predicate,
-  SIDES,
-  type Side,
-} from "../plan";
+import { exprKey, isKnown, type Join, SIDES, type Side } from "../plan";
 import { code, type Phrase, phrase } from "../reasons";
 import { isKept, keepsUnmatched, keyEqualities } from "../salting";
+import { hotLists } from "./hot-test";
 import { fullCondition, keyPair, tableColumn } from "./join-keys";
 import type { HotValues } from "./remedy";
 import { largerSide, likely, straggler } from "./symptoms";
@@ -50,7 +40,7 @@ export function hotValues(prediction: JoinPrediction, join: Join, side: Side, ca
   const equalities = keyEqualities(join, fullCondition(prediction, join));
   const candidates = keyEqualities(prediction.join).flatMap((planned, index, all) => {
     const values = [...new Set(hot.map((key) => key.values[index]))];
-    const known = values.flatMap((value) => (value === undefined || isHashedText(value) ? [] : [value]));
+    const known = values.filter((value) => value !== undefined);
     const written = equalities.find((one) => exprKey(one[side]) === exprKey(planned[side]));
     return all.length === keys.length && known.length === values.length ? { written, known } : [];
   });
@@ -61,23 +51,20 @@ export function hotValues(prediction: JoinPrediction, join: Join, side: Side, ca
   const key = best?.written && keyPair(join, best.written);
   if (!best) return phrase`The hot keys' values are not declared, only their shares.`;
   if (!key) return phrase`The hot key is computed in the condition. Give it a column of its own first.`;
-  if (!isKnown(key.type)) {
-    return phrase`Declare the type of ${code(key[side].name)} on both sides: Spark may compare values that differ as text, such as '007' and 7.`;
-  }
+  if (!isKnown(key.type))
+    return phrase`Declare the type of ${code(key[side].name)} on both sides, which decides what its hot values are.`;
   const values = best.known.filter((value) => value !== null);
   if (values.length > MAX_HOT_VALUES)
     return phrase`More than ${MAX_HOT_VALUES} keys are hot, which is too many to list in code.`;
+  const lists = hotLists(values, key.type);
+  if ("refused" in lists) return lists.refused;
+  const nulls = best.known.includes(null) && (keepsUnmatched(join, side) || best.written?.nullSafe === true);
+  if (values.length === 0 && !nulls) return phrase`Only NULL is hot, and Spark drops those rows before the shuffle.`;
   return {
     key,
     values,
-    nulls: best.known.includes(null) && (keepsUnmatched(join, side) || best.written?.nullSafe === true),
+    lists,
+    nulls,
+    measured: tableColumn(join[side], key[side].attribute, catalog)?.table.measured?.date,
   };
-}
-
-/** `key IN (values)`, on the key as the join compares it. */
-export function hotTest({ key, values, nulls }: HotValues, side: Side): Expr {
-  const column = coerce(key[side].attribute, key.type);
-  const listed = predicate("in", column, ...values.map((value) => literal(value, key.type)));
-  if (!nulls) return listed;
-  return values.length === 0 ? predicate("isnull", column) : predicate("or", listed, predicate("isnull", column));
 }

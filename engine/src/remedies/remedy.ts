@@ -1,5 +1,5 @@
 import type { JoinPrediction } from "../execution/prediction";
-import type { DataType, Join, Scalar, Side, VisibleColumn } from "../plan";
+import type { DataType, Join, KnownValue, Side, VisibleColumn } from "../plan";
 import type { Origin, Phrase } from "../reasons";
 
 export const FIX_IDS = [
@@ -30,20 +30,46 @@ export interface KeyPair {
   readonly type: DataType;
 }
 
+export type HotValue = Exclude<KnownValue, null>;
+
+/** How a key of any type is read before it is looked up among hot values. */
+export type KeyReading = "integer" | "double" | "date" | "text" | "hash";
+
+export interface HotList {
+  readonly reading: KeyReading;
+  readonly values: readonly (bigint | string)[];
+}
+
 /** The hot values of one key column. */
 export interface HotValues {
   readonly key: KeyPair;
-  readonly values: readonly Exclude<Scalar, null>[];
-  /** NULL is hot too. Such rows are spread, and need no copies unless the key is compared with `<=>`. */
+  readonly values: readonly HotValue[];
+  /** The same values, as code tests for them. */
+  readonly lists: readonly HotList[];
+  /** NULL is hot too. */
   readonly nulls: boolean;
+  /** The day on which they were measured, where the config gives it. */
+  readonly measured?: string;
+}
+
+/** What a salt hashes. Each choice gives each row the same salt on every run. */
+export interface SaltSource {
+  /** The best choice. Only the config may know of them, so code must not count on their being there. */
+  readonly columns: readonly VisibleColumn[];
+  /** Where the job reads only some of the row: those that are likely to vary, and so spare it from reading the rest. */
+  readonly read: readonly VisibleColumn[];
+  /** The job reads every column anyway. */
+  readonly readsAll: boolean;
+  /** All the row's columns may be hashed in their place. */
+  readonly wholeRow: boolean;
 }
 
 export interface Salting {
   /** The side whose rows are spread. The other is copied. */
   readonly spread: Side;
   readonly factor: number;
-  /** The salt is `cast(pmod(xxhash64(by), factor) as int)`. With no columns it is `cast(rand() * factor as int)`. */
-  readonly by: readonly VisibleColumn[];
+  /** The salt is `cast(pmod(xxhash64(cast(struct(by) as string)), factor) as int)`. As text, any type has a hash. */
+  readonly by: SaltSource;
 }
 
 /** What to change, in terms of the plan as written. Sides are those of `join.written`. */
@@ -59,7 +85,7 @@ export type Remedy =
   | { readonly fix: "correct-hint"; readonly hint: Origin; readonly part: "name" | "parameter"; readonly to: string }
   | ({ readonly fix: "salt"; readonly join: Join } & Salting)
   | ({ readonly fix: "salt-hot-keys"; readonly join: Join; readonly hot: HotValues } & Salting)
-  /** Both sides are filtered, and the hot rows of the side other than `hotSide` are broadcast. */
+  /** The rows of `hotSide` are parted, and the hot ones meet a broadcast of the other side's hot rows. */
   | { readonly fix: "split-hot-keys"; readonly join: Join; readonly hotSide: Side; readonly hot: HotValues }
   | { readonly fix: "split-null-keys"; readonly join: Join; readonly side: Side; readonly keys: readonly KeyPair[] }
   /**
@@ -103,7 +129,7 @@ export interface Cure {
   readonly title: Phrase;
   /** What it brings: "largest task 110M → 19M rows". */
   readonly outcome: Phrase;
-  /** What it risks, such as `rand()` under retries. */
+  /** What it costs, such as a second read. */
   readonly caveat?: Phrase;
   readonly keeps: "rows-and-plan" | "rows" | "nothing";
   /** The join once it is applied. */

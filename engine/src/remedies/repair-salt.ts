@@ -8,11 +8,11 @@ import {
   literal,
   otherSide,
   outputOf,
+  type Plan,
   SIDES,
   type Side,
-  type VisibleColumn,
 } from "../plan";
-import { code, type Phrase, phrase } from "../reasons";
+import { type Phrase, phrase } from "../reasons";
 import {
   countOf,
   hasColumn,
@@ -27,10 +27,11 @@ import {
 } from "../salting";
 import { copyObstacle } from "./add-salt";
 import { inputOf, type Mendable, mendable, unsalted } from "./existing-salt";
-import { fullCondition, keyPair, namedColumns, uniquelyNamed } from "./join-keys";
-import type { Cure, HotValues, Refusal } from "./remedy";
-import { saltColumns } from "./salt-columns";
-import { firstFactor, MAX_SALT_FACTOR, randomCaveat, saltedJoin, settleFactor } from "./salted-join";
+import { hotLists } from "./hot-test";
+import { fullCondition, keyPair, namedColumns, uniquelyNamed, withoutImplicitCast } from "./join-keys";
+import type { Cure, HotValues, Refusal, SaltSource } from "./remedy";
+import { saltSource } from "./salt-columns";
+import { firstFactor, MAX_SALT_FACTOR, saltedJoin, settleFactor } from "./salted-join";
 import { likely } from "./symptoms";
 import { type CureOptions, isPhrase, outcomeOf, predictWith, refuse } from "./trial";
 
@@ -47,19 +48,24 @@ function testedValues({ join, found }: Mendable, prediction: JoinPrediction): Ho
   const key = equality && !found.combined ? keyPair(join, equality) : undefined;
   const values = namedValues(tests).map((value) => key && castScalar(value, literal(value).type, key.type));
   const known = values.filter((value) => value !== undefined && value !== null);
-  if (key && isKnown(key.type) && known.length > 0 && known.length === values.length)
-    return { key, values: [...new Set(known)], nulls: false };
-  return phrase`The salt is for some keys only, and their values or types cannot be told.`;
+  if (!key || !isKnown(key.type) || known.length === 0 || known.length < values.length)
+    return phrase`The salt is for some keys only, and their values or types cannot be told.`;
+  const lists = hotLists(known, key.type);
+  return "refused" in lists ? lists.refused : { key, values: [...new Set(known)], lists, nulls: false };
 }
 
 /** The columns to hash, as the step that defines the salt sees them. */
-function hashedColumns(join: Join, found: Salt, spread: Side, catalog: Catalog): VisibleColumn[] {
+function hashedColumns(root: Plan, join: Join, found: Salt, spread: Side, catalog: Catalog): SaltSource | Phrase {
   const { definition, branches } = found[spread];
-  const keys = branches[0]?.realKeys ?? keyEqualities(join).map((equality) => equality[spread]);
-  if (!definition) return saltColumns(join[spread], namedColumns(join, spread), keys, catalog);
-  const input = inputOf(definition.step);
+  const keys = (branches[0]?.realKeys ?? keyEqualities(join).map((equality) => equality[spread])).map(
+    withoutImplicitCast,
+  );
+  const input = definition && inputOf(definition.step);
+  // A lateral subquery has no input of its own, and reads the rows beside it.
+  if (!input || input.kind === "one-row")
+    return saltSource(root, join[spread], namedColumns(join, spread), keys, catalog);
   const columns = outputOf(input).map((attribute) => ({ name: attribute.name, qualifier: [], attribute }));
-  return saltColumns(input, uniquelyNamed(columns), keys, catalog);
+  return saltSource(root, input, uniquelyNamed(columns), keys, catalog);
 }
 
 /** The number of copies, else of picked values. `hash(x) % 32` can take 63 values, but means 32. */
@@ -98,13 +104,14 @@ export function repairSalt(prediction: JoinPrediction, catalog: Catalog, options
   const obstacle = copyObstacle(join, spread);
   if (obstacle) return refuse("repair-salt", obstacle);
 
-  const by = hashedColumns(join, found, spread, catalog);
+  const by = hashedColumns(prediction.root.plan, join, found, spread, catalog);
+  if (isPhrase(by)) return refuse("repair-salt", by);
   // The columns may go by other ids at the join, or not reach it. Any even salt gives the same partitions.
-  const reaching = by.every(({ attribute }) => hasColumn(plain[spread], attribute)) ? by : [];
+  const reaches = by.columns.length > 0 && by.columns.every(({ attribute }) => hasColumn(plain[spread], attribute));
   const predict = (factor: number): JoinPrediction | undefined =>
     predictWith(
       prediction,
-      saltedJoin(plain, { spread, factor, by: reaching }, hot, prediction.settings.dialect),
+      saltedJoin(plain, { spread, factor, by: reaches ? by : undefined }, hot, prediction.settings.dialect),
       catalog,
     );
   const hotRows = before?.[spread].hotKeys[0]?.rows;
@@ -118,16 +125,14 @@ export function repairSalt(prediction: JoinPrediction, catalog: Catalog, options
 
   const remedy = { fix: "repair-salt", join, salt, definitions, hot, spread, factor, by } as const;
   const changesRows = fault !== undefined && fault.kind !== "spreads-nothing";
-  const how = by.length > 0 ? phrase` by a hash of ${code(by.map(({ name }) => name).join(", "))}` : [];
   return {
     remedy,
     title: changesRows
       ? phrase`Repair the salt, ${factor} ways (changes the result)`
-      : phrase`Repair the salt: ${factor} ways${how} (changes the salt's values)`,
+      : phrase`Repair the salt: ${factor} ways, by a hash of the row (changes the salt's values)`,
     outcome: changesRows
       ? phrase`the rows of the plain join, ${outcomeOf(prediction, after)}`
       : outcomeOf(prediction, after),
-    caveat: randomCaveat(remedy),
     keeps: "nothing",
     after,
   };

@@ -1,21 +1,18 @@
 import type { Catalog } from "../catalog";
-import { type DataType, type Expr, isKnown, type Plan, referencesOf, type VisibleColumn } from "../plan";
+import { type Attribute, type Expr, operatorsOf, outputOf, type Plan, referencesOf, type VisibleColumn } from "../plan";
+import { code, lineOf, type Phrase, phrase } from "../reasons";
+import { columnsUsedAbove } from "../salting";
 import { type TableColumn, tableColumn } from "./join-keys";
+import type { SaltSource } from "./remedy";
+import { stableColumns } from "./repeatable";
 
 /** A column with fewer values would leave some salts far fuller than others. */
 const MIN_VALUES = 10_000;
+/** A longer list of columns no longer reads as code that somebody would commit. */
+const MAX_LISTED = 6;
 
-function isHashable(type: DataType): boolean {
-  if (type.kind === "array") return isHashable(type.element);
-  if (type.kind === "struct") return type.fields.every((field) => isHashable(field.type));
-  return isKnown(type) && type.kind !== "map" && type.kind !== "variant";
-}
-
-/**
- * The columns of `plan` to hash for a salt: the rest of its table's primary key, or else one column that has more
- * values than the join's keys could give it. None where the statistics show no such column.
- */
-export function saltColumns(
+/** The rest of the table's primary key, or else one column that has more values than the join's keys could give it. */
+function variedColumns(
   plan: Plan,
   columns: readonly VisibleColumn[],
   keys: readonly Expr[],
@@ -25,7 +22,7 @@ export function saltColumns(
   const isKey = ({ scan, name }: Pick<TableColumn, "scan" | "name">): boolean =>
     keySources.some((key) => key.scan === scan && key.name === name);
   const candidates = columns.flatMap((column) => {
-    const source = isHashable(column.attribute.type) ? tableColumn(plan, column.attribute, catalog) : undefined;
+    const source = tableColumn(plan, column.attribute, catalog);
     return source && !isKey(source) ? { column, ...source } : [];
   });
   // After an earlier join, the rows are those of the largest table. Another's columns may be the same in every hot row.
@@ -47,4 +44,58 @@ export function saltColumns(
     })
     .sort((a, b) => (b.stats?.distinct ?? 0) - (a.stats?.distinct ?? 0));
   return varied.slice(0, 1).map(({ column }) => column);
+}
+
+/** Amounts and moments seldom repeat much, unless the statistics say so. */
+function isLikelyVaried(plan: Plan, column: Attribute, catalog: Catalog): boolean {
+  const stats = tableColumn(plan, column, catalog)?.stats;
+  if (stats?.hot?.length || Object.values(stats?.nulls ?? {}).some(Boolean)) return false;
+  return stats?.distinct === undefined
+    ? /^(double|decimal|timestamp)/.test(column.type.kind)
+    : stats.distinct >= MIN_VALUES;
+}
+
+const retryRisk = ({ name, type }: Attribute): Phrase =>
+  phrase`${type.kind === "rest" ? "a row's other columns" : code(name)} may differ when a task is retried`;
+
+/** What a salt on the rows of `plan` can hash, given the columns that code can name there. */
+export function saltSource(
+  root: Plan,
+  plan: Plan,
+  columns: readonly VisibleColumn[],
+  keys: readonly Expr[],
+  catalog: Catalog,
+): SaltSource | Phrase {
+  const strict = operatorsOf(plan).find(
+    (step) => step.kind === "scan" && /^(dropmalformed|failfast)$/i.test(step.reader?.options?.mode ?? ""),
+  );
+  if (strict)
+    return phrase`A salt reads more columns, and the reader on ${lineOf(strict.origin)} rejects records by the columns that are read.`;
+  const stable = stableColumns(plan);
+  const isKey = ({ id }: Attribute): boolean => keys.some((key) => key.kind === "attribute" && key.id === id);
+  const usable = columns.filter(({ attribute }) => stable.has(attribute.id) && !isKey(attribute));
+  const varied = variedColumns(plan, usable, keys, catalog);
+  const used = columnsUsedAbove(root, plan, "read");
+  const readsAll = outputOf(plan).every(({ id }) => used.has(id));
+  const isRead = ({ attribute }: VisibleColumn): boolean =>
+    used.has(attribute.id) && isLikelyVaried(plan, attribute, catalog);
+  const read = readsAll ? [] : usable.filter(isRead).slice(0, MAX_LISTED);
+  const unstable = outputOf(plan).find(({ id }) => !stable.has(id));
+  if (!unstable) {
+    return outputOf(plan).every(isKey)
+      ? phrase`The rows hold nothing but their key, so a salt has nothing to tell them apart by.`
+      : { columns: varied.length > 0 ? varied : read, read, readsAll, wholeRow: true };
+  }
+  return usable.length > 0
+    ? { columns: varied.length > 0 ? varied : usable.slice(0, MAX_LISTED), read, readsAll, wholeRow: false }
+    : phrase`A salt must hash columns that never change, but ${retryRisk(unstable)}, and no other is known.`;
+}
+
+/** Why a salt that was chosen for other rows could lose some of these. */
+export function saltRisk(plan: Plan, { columns, read, wholeRow }: SaltSource): Phrase | undefined {
+  const stable = stableColumns(plan);
+  const isHashed = ({ name }: Attribute): boolean =>
+    wholeRow || [...columns, ...read].some((column) => column.name.toLowerCase() === name.toLowerCase());
+  const unstable = outputOf(plan).find((column) => !stable.has(column.id) && isHashed(column));
+  return unstable && phrase`In one of them ${retryRisk(unstable)}, and the salt would hash it.`;
 }

@@ -13,11 +13,11 @@ import {
   type Plan,
   passed,
   predicate,
+  STRING,
   splitAt,
   typedCall,
 } from "../plan";
-import { code, type Phrase, phrase } from "../reasons";
-import { hotTest } from "./hot-values";
+import { hotTest } from "./hot-test";
 import type { HotValues, Salting } from "./remedy";
 import { likely, outlier, STRAGGLER_FACTOR } from "./symptoms";
 
@@ -27,23 +27,24 @@ export const MAX_SALT_FACTOR = 8192;
 /** How many ordinary partitions one salt of a hot key should hold. Two salts often share a partition. */
 const AIMED_SHARE = 2;
 
-/** The join with a salt as its last key, which the result does not show. */
+/** The join with a salt as its last key, which the result does not show. With no `by`, any even salt stands in. */
 export function saltedJoin(
   join: Join,
-  { spread, factor, by }: Salting,
+  { spread, factor, by }: Omit<Salting, "by"> & Partial<Salting>,
   hot: HotValues | undefined,
   dialect: Dialect,
 ): Plan {
   const call = (name: string, ...args: Expr[]): Expr => typedCall(name, args, dialect);
   const number = (value: number): Expr => literal(BigInt(value));
   const copied = otherSide(spread);
-  const hash = call("xxhash64", ...by.map(({ attribute }) => attribute));
-  const picked = by.length > 0 ? call("pmod", hash, number(factor)) : call("*", call("rand"), number(factor));
+  const hashed = by?.columns.length ? by.columns.map(({ attribute }) => attribute) : outputOf(join[spread]);
+  const text: Expr = { kind: "cast", child: call("struct", ...hashed), type: STRING, implicit: false };
+  const picked = by ? call("pmod", call("xxhash64", text), number(factor)) : call("*", call("rand"), number(factor));
   const salt: Expr = { kind: "cast", child: picked, type: INT, implicit: false };
   const [ownValue, lastCopy] = hot
     ? [
-        call("case", hotTest(hot, spread), salt, number(0)),
-        call("case", hotTest(hot, copied), number(factor - 1), number(0)),
+        call("case", hotTest(hot, spread, true, dialect), salt, number(0)),
+        call("case", hotTest(hot, copied, false, dialect), number(factor - 1), number(0)),
       ]
     : [salt, number(factor - 1)];
 
@@ -92,8 +93,3 @@ export function settleFactor(
   }
   return best;
 }
-
-export const randomCaveat = ({ by }: Salting): Phrase | undefined =>
-  by.length > 0
-    ? undefined
-    : phrase`It uses ${code("rand()")}, since no column is known to vary within a key: a retried task can then lose or repeat rows. Declare a ${code("primaryKey")} to salt by its hash.`;

@@ -10,14 +10,14 @@ import {
   outputOf,
   type Plan,
   predicate,
-  SIDES,
   type Side,
 } from "../plan";
 import { code, type Phrase, phrase } from "../reasons";
 import { keepsUnmatched, keyEqualities } from "../salting";
 import { typeName } from "./add-hint";
 import { hotKeysName } from "./add-salt";
-import { hotSide, hotTest, hotValues, shuffleableJoin } from "./hot-values";
+import { hotTest } from "./hot-test";
+import { hotSide, hotValues, shuffleableJoin } from "./hot-values";
 import { fullCondition, keyPair, saltOf } from "./join-keys";
 import { unrepeatable } from "./repeatable";
 import { broadcastExcess, hasNoNulls, likely } from "./symptoms";
@@ -64,8 +64,8 @@ export const splitHotKeys: Fixer = (prediction, catalog) => {
   if (found.values.length === 0) return refuse(fix, phrase`Only NULL is hot. Set the NULL keys aside instead.`);
 
   const hot = { ...found, nulls: false };
-  const isHot = (one: Side): Expr => predicate("coalesce", hotTest(hot, one), literal(false));
-  const [left, right] = SIDES.map((one) => filtered(join[one], predicate("not", isHot(one)))) as [Plan, Plan];
+  const isHot = (one: Side): Expr => hotTest(hot, one, one === side, prediction.settings.dialect);
+  const rest = filtered(join[side], predicate("not", predicate("coalesce", isHot(side), literal(false))));
   const small: Plan = {
     kind: "hint",
     child: filtered(join[otherSide(side)], isHot(otherSide(side))),
@@ -73,7 +73,7 @@ export const splitHotKeys: Fixer = (prediction, catalog) => {
     origin: join.origin,
   };
   const hotPart = { ...join, [side]: filtered(join[side], isHot(side)), [otherSide(side)]: small };
-  const { after, beside } = predictAll(prediction, union({ ...join, left, right }, hotPart), catalog);
+  const { after, beside } = predictAll(prediction, union({ ...join, [side]: rest }, hotPart), catalog);
   if (beside.some((other) => broadcastExcess(other))) {
     return refuse(
       fix,
@@ -84,7 +84,7 @@ export const splitHotKeys: Fixer = (prediction, catalog) => {
     remedy: { fix, join, hotSide: side, hot },
     title: phrase`Join ${hotKeysName(hot)} apart, by a broadcast`,
     outcome: outcomeOf(prediction, after),
-    caveat: phrase`Both sides are read twice, and must give the same rows each time.`,
+    caveat: phrase`Both sides are read twice.`,
     keeps: "rows",
     after,
   };
@@ -122,7 +122,7 @@ export const splitNullKeys: Fixer = (prediction, catalog) => {
     remedy: { fix, join, side, keys },
     title: phrase`Set the NULL keys of ${code(prediction[side].label)} aside, and add them back`,
     outcome: outcomeOf(prediction, after),
-    caveat: phrase`${code(prediction[side].label)} is read twice, and must give the same rows each time.`,
+    caveat: phrase`${code(prediction[side].label)} is read twice.`,
     keeps: "rows",
     after,
   };

@@ -50,10 +50,16 @@ const readsKeyOnly = (test: Expr): boolean => {
   return read.length === 1 && read[0]?.id === KEY.id && isDeterministic(test);
 };
 
+/** The operand without the casts and the `trim` through which a key is read. */
+function keyWithin(operand: Expr): Expr {
+  const inner = withoutCasts(operand);
+  return isCall(inner, "trim") && inner.args.length === 1 ? keyWithin(inner.args[0] as Expr) : inner;
+}
+
 /** The values of `key = value` and `key IN (…)`. */
 function namedBy(test: Expr): Scalar[] | undefined {
   if (!isCall(test, "=") && !isCall(test, "<=>") && !isCall(test, "in")) return undefined;
-  const others = operandsOf(test).filter((operand) => withoutCasts(operand).kind !== "attribute");
+  const others = operandsOf(test).filter((operand) => keyWithin(operand).kind !== "attribute");
   const values = others.map((operand) => evaluate(operand)).filter((value) => value !== undefined);
   return values.length === others.length && others.length === test.args.length - 1 ? values : undefined;
 }

@@ -1,42 +1,29 @@
-import {
-  isCall,
-  isFloating,
-  isKnown,
-  type Join,
-  referencesOf,
-  SIDES,
-  type Side,
-  sameType,
-  splitAt,
-} from "@joinlens/engine/plan";
-import { code, phrase } from "@joinlens/engine/reasons";
-import type { HotValues, KeyPair } from "@joinlens/engine/remedies";
-import { refuse } from "./refusal";
+import type { HotValues, KeyReading } from "@joinlens/engine/remedies";
 
-/** Rows that match must be hot on both sides or on neither. This refuses where `IN` and the join could disagree. */
-export function checkHotValues({ key, values }: HotValues): void {
-  if (values.length === 0) return;
-  const untyped = SIDES.find((side) => !isKnown(key[side].attribute.type));
-  if (untyped) {
-    refuse(
-      phrase`The type of ${code(key[untyped].name)} on the ${untyped} side is not known, and decides which of its values equal a hot one. State it in joinlens.yaml.`,
-    );
-  }
-  if (isFloating(key.type) && values.some((value) => !Number(value))) {
-    refuse(phrase`A join takes 0.0 and -0.0 as equal, and all NaNs too, which a list of hot values may not.`);
+/** Writes a template of SQL in the letter case of its place. */
+export type SqlTemplate = (words: TemplateStringsArray, ...values: readonly string[]) => string;
+
+/** How a key is read before it is looked up among hot values. Python takes it as SQL too: 3.5 has no other `try_cast`. */
+export function readingSql(reading: KeyReading, key: string, sql: SqlTemplate): string {
+  switch (reading) {
+    case "integer":
+      return sql`try_cast(try_cast(${key} AS DOUBLE) AS BIGINT)`;
+    case "double":
+      return sql`try_cast(${key} AS DOUBLE)`;
+    case "date":
+      return sql`try_cast(trim(${key}) AS DATE)`;
+    case "text":
+      return sql`trim(${key})`;
+    case "hash":
+      return sql`hash(trim(${key}))`;
   }
 }
 
-/** The key must be tested as the join compares it. Widening an integer changes no comparison. */
-export function needsCast(key: KeyPair, side: Side): boolean {
-  const { type } = key[side].attribute;
-  return !sameType(type, key.type) && !(type.kind.endsWith("int") && key.type.kind.endsWith("int"));
-}
+/** Goes with the `hash` reading. Under a collation, equal texts can have different hashes. */
+export const plainTextSql = (key: string, sql: SqlTemplate): string => sql`typeof(${key}) = 'string'`;
 
-/** Hot NULLs need copies on the other side only where they can match, which is under `<=>`. */
-export function copiesNulls(join: Join, { key, nulls }: HotValues): boolean {
-  const isPlainEquality = splitAt("and", join.condition).some(
-    (part) => isCall(part, "=") && referencesOf(part).some(({ id }) => id === key.left.attribute.id),
-  );
-  return nulls && !isPlainEquality;
-}
+/** Hot keys go out of date, so the code says how old they are. */
+export const provenanceOf = ({ measured }: HotValues): string =>
+  measured && /^[\d-]+$/.test(measured)
+    ? `Hot keys as measured on ${measured}.`
+    : "Hot keys from joinlens.yaml, undated.";

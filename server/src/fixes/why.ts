@@ -1,5 +1,6 @@
 import { otherSide, type Side } from "@joinlens/engine/plan";
 import type { HotValues, Remedy } from "@joinlens/engine/remedies";
+import { provenanceOf } from "./hot-keys";
 
 /** What the code calls each side of a join, where it has a name. */
 export type SideNames = { readonly [side in Side]?: string };
@@ -27,9 +28,9 @@ export function whyOf(remedy: Remedy, names: SideNames = {}): string | undefined
       return `Sort and merge, so that ${nameOf(remedy.side)} need not fit in memory.`;
     case "salt":
     case "repair-salt":
-      return `Spread each key over ${remedy.factor} tasks; ${nameOf(otherSide(remedy.spread))} is copied once per salt.`;
+      return `Spread each key over several tasks; ${nameOf(otherSide(remedy.spread))} is copied once per salt.`;
     case "salt-hot-keys":
-      return `Spread ${hotRows(remedy.hot, remedy.spread)} over ${remedy.factor} tasks, so that none straggles.`;
+      return `Spread ${hotRows(remedy.hot, remedy.spread)} over several tasks, so that none straggles.`;
     case "split-hot-keys":
       return `Join ${hotRows(remedy.hot, remedy.hotSide)} by broadcast, so that no task straggles.`;
     case "split-null-keys":
@@ -47,6 +48,14 @@ export function whyOf(remedy: Remedy, names: SideNames = {}): string | undefined
     default:
       return undefined;
   }
+}
+
+/** The same for SQL, where hot values have no definition of their own that could bear their date. */
+export function datedWhyOf(remedy: Remedy, names?: SideNames): string | undefined {
+  const why = whyOf(remedy, names);
+  const listsValues =
+    (remedy.fix === "salt-hot-keys" || remedy.fix === "split-hot-keys") && remedy.hot.lists.length > 0;
+  return listsValues ? `${why} ${provenanceOf(remedy.hot)}` : why;
 }
 
 const SETTING_PURPOSES: readonly (readonly [RegExp, string])[] = [

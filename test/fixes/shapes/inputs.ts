@@ -26,7 +26,7 @@ result = fact.join(totals, fact.k == totals.k, "left")`),
 keys = fact.select("k")
 totals = keys.groupBy("k").count()
 result = keys.join(totals, [keys[c] == totals[c] for c in keys.columns], "left")`),
-    SPLITS,
+    [...SPLITS, "salt", "salt-hot-keys"],
   ),
   shape("a join to its own totals, by name", python(`result = fact.join(fact.groupBy("k").count(), "k", "left")`)),
   shape(

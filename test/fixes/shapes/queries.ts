@@ -64,6 +64,7 @@ ORDER BY n`),
   shape(
     "an aggregate beside its own alias",
     sql("SELECT count(*) AS total, total AS again FROM fact f LEFT JOIN dim d ON f.k = d.k"),
+    SPLITS,
   ),
   shape(
     "a lambda whose parameter has a column's name",
@@ -153,6 +154,10 @@ LEFT JOIN dim d ON f.k = d.k`),
     ANSI_OFF,
   ),
   ...["day", "at", "price", "weight", "`odd.name`"].map((key) =>
-    shape(`a key like ${key} in SQL`, sql(`SELECT f.id, d.label FROM fact f LEFT JOIN dim d ON f.${key} = d.${key}`)),
+    shape(
+      `a key like ${key} in SQL`,
+      sql(`SELECT f.id, d.label FROM fact f LEFT JOIN dim d ON f.${key} = d.${key}`),
+      /^(at|price|weight)$/.test(key) ? BY_VALUE : [],
+    ),
   ),
 ];

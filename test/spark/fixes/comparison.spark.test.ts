@@ -9,7 +9,10 @@ const plain = python(`result = fact.join(dim.dropDuplicates(["k"]).select("k", F
 describe.each(SPARK_VERSIONS)("on Spark %s", (version) => {
   test("a salt with one copy too few fails both the proof's comparison and the copied check", async () => {
     const { files, text } = await applyFix(plain, "salt", version);
-    const broken = text.replace(/F\.sequence\(F\.lit\(0\), F\.lit\(\d+\)\)/, "F.sequence(F.lit(0), F.lit(1))");
+    const broken = text.replace(
+      /F\.sequence\(F\.lit\(0\), F\.lit\(SALT_FACTOR - 1\)\)/,
+      "F.sequence(F.lit(0), F.lit(1))",
+    );
     const check = comparisonCheck(files.report(plain.file).joins[0]);
     // The check performs actions of its own, which the harness would otherwise catch.
     const checked = (source: string) =>

@@ -3,6 +3,7 @@ import { matrix } from "../../fixes/matrix";
 import { MENDS } from "../../fixes/mends";
 import { applyFix, EVERY_CASE } from "../../fixes/program";
 import { rewrites } from "../../fixes/shapes";
+import { staleCases } from "../../fixes/stale";
 import { SPARK_VERSIONS } from "../harness";
 import { joinsOf, largestPartition, rowsOf, runAll } from "./run";
 
@@ -42,7 +43,7 @@ function expectPromisedPlan({ now, promised }) {
 
 describe.each(SPARK_VERSIONS)("on Spark %s", (version) => {
   describe("each fix, join type and hot side keeps the rows", () => {
-    const cases = matrix().filter(({ legal }) => legal);
+    const cases = matrix(version).filter(({ legal }) => legal);
     prove(
       version,
       cases.map((example) => ({ ...example, reads: example.spreads ? "partitions" : "plan" })),
@@ -60,10 +61,15 @@ describe.each(SPARK_VERSIONS)("on Spark %s", (version) => {
   describe("mending a hint, a setting, a salt or a key gives the rows that are meant", () => {
     prove(
       version,
-      MENDS.map((example) => ({ ...example, reads: "plan" })),
+      MENDS.map((example) => ({
+        ...example,
+        reads: "plan",
+      })),
       { check: (run) => /invalid-conf|not-in-nulls/.test(run.example.rule) || expectPromisedPlan(run) },
     );
   });
+
+  describe("a rewrite keeps the rows where the config is out of date", () => prove(version, staleCases(version)));
 
   describe("a rewrite keeps the rows of an awkward program", () => {
     const cases = rewrites(1, version === "3.5" ? 1 : 3);

@@ -1,8 +1,10 @@
 import {
   type Attribute,
   type Call,
+  castScalar,
   type Expr,
   evaluate,
+  isCall,
   isHashedText,
   isInteger,
   type KnownValue,
@@ -39,6 +41,13 @@ const MIRRORED: Readonly<Record<string, string>> = { "<": ">", "<=": ">=", ">": 
 export function plainColumn(expr: Expr): Attribute | undefined {
   const widens = expr.kind === "cast" && isInteger(expr.type) && isInteger(expr.child.type);
   return widens ? plainColumn(expr.child) : expr.kind === "attribute" ? expr : undefined;
+}
+
+/** The column under casts and `trim`, which only spell its values another way. */
+function respeltColumn(expr: Expr): Attribute | undefined {
+  if (expr.kind === "cast") return respeltColumn(expr.child);
+  if (isCall(expr, "trim") && expr.args.length === 1) return respeltColumn(expr.args[0] as Expr);
+  return expr.kind === "attribute" ? expr : undefined;
 }
 
 /** The `share` of a cell's rows in which `expr`, whose values were `before`, has `values`. */
@@ -78,6 +87,25 @@ function pickedFrom(expr: Expr, even: Many, wanted: readonly One[], miss: Truth,
     // The rows that are picked by hash hold those very texts, which lets them meet the same on a join's other side.
     const hashed = wanted.map(({ value }) => one({ hash: Number(value) }));
     return pickedFrom(column, texts, hashed, miss, cell, scope);
+  }
+  const source = plainColumn(expr) ? undefined : respeltColumn(expr);
+  const own = source && cell.values[scope.columns.indexOf(source.id)];
+  if (own && isMany(own) && own.count === even.count) {
+    // Picking the column's own values lets them meet the same on a join's other side.
+    const originals = wanted.map(({ value }) => {
+      const scalar = scalarOf(value);
+      return scalar === undefined ? undefined : castScalar(scalar, expr.type, source.type);
+    });
+    const present = originals.filter((value) => value !== undefined).filter((value) => value !== null);
+    if (!originals.includes(undefined))
+      return pickedFrom(
+        source,
+        own,
+        present.map((value) => one(value)),
+        miss,
+        cell,
+        scope,
+      );
   }
   const hits = wanted.filter(({ value }) => value === undefined || mayHold(even, value));
   if (hits.length === 0) return [{ cell, holds: miss }];

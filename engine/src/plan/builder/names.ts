@@ -20,6 +20,7 @@ export const unknownOver = (label: string, columns: readonly FrameColumn[]): Exp
   label,
   args: columns.map((column) => column.attribute),
   type: UNKNOWN,
+  repeatable: true,
 });
 
 function fromOpenSchemas(columns: readonly FrameColumn[], name: string): Expr | undefined {

@@ -99,14 +99,27 @@ function resolveSubquery(outer: Frame, term: Term & { kind: "subquery" }, values
   return { kind: "subquery", form: term.form, values, plan, correlated, type: type ?? UNKNOWN, origin: term.origin };
 }
 
+/** A qualified star may name a table of the enclosing query. */
+function starColumns(frame: Frame, name: readonly string[]): Attribute[] {
+  const columnsOf = ({ columns }: Frame): Attribute[] =>
+    columns.filter(({ qualifier }) => endsWithName(qualifier, name)).map(({ attribute }) => attribute);
+  const own = columnsOf(frame);
+  const outer =
+    own.length > 0 || name.length === 0
+      ? undefined
+      : frame.session.outerScopes.find((scope) => columnsOf(scope.frame).length > 0);
+  if (!outer) return own;
+  const read = columnsOf(outer.frame);
+  for (const attribute of read) outer.read.set(attribute.id, attribute);
+  return read;
+}
+
 function resolveArguments(frame: Frame, call: Term & { kind: "call" }, aliases: Aliases): Expr[] {
   if (call.args.every(({ kind }) => kind !== "star")) return call.args.map((arg) => resolve(frame, arg, aliases));
   return call.args.flatMap((arg) => {
     if (arg.kind !== "star") return resolve(frame, arg, aliases);
     if (call.name.toLowerCase() === "count" && !call.distinct) return literal(1n);
-    return frame.columns
-      .filter(({ qualifier }) => endsWithName(qualifier, arg.qualifier ?? []))
-      .map(({ attribute }) => attribute);
+    return starColumns(frame, arg.qualifier ?? []);
   });
 }
 

@@ -42,13 +42,18 @@ function sourceColumns(
 }
 
 /** Every source passes here, so no plan holds a credential. */
-function readerOf(session: Session, written: string, { options, schema }: ReadOptions): NonNullable<Scan["reader"]> {
+function readerOf(
+  session: Session,
+  written: string,
+  { format, options, schema }: ReadOptions,
+): NonNullable<Scan["reader"]> {
   const name = withoutCredentials(written);
   const given = Object.entries(options ?? {});
   const kept = given.flatMap(([key, value]) => (isSecretName(key) ? [] : [[key, withoutCredentials(value)] as const]));
   return {
     name,
     namespace: session.namespace,
+    format,
     options: options && Object.fromEntries(kept),
     schema,
     hadCredentials: name !== written || kept.length < given.length,

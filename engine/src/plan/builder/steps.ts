@@ -16,7 +16,13 @@ export function distinct(input: Frame, keys: readonly Term[] | undefined, origin
   const all = input.columns.map((column) => column.attribute);
   const resolved = keys?.map((term) => resolve(input, term));
   const named = resolved?.every((expr) => expr.kind === "attribute") ? resolved : undefined;
-  return frameOver(input, { kind: "distinct", child: input.plan, keys: named ?? all, origin });
+  return frameOver(input, {
+    kind: "distinct",
+    child: input.plan,
+    keys: named ?? all,
+    bySubset: keys !== undefined,
+    origin,
+  });
 }
 
 const isRowCount = (amount: number): boolean => Number.isInteger(amount) && amount >= 0;
@@ -52,8 +58,8 @@ export const sample = (input: Frame, fraction: number | undefined, origin: Origi
   frameOver(input, { kind: "sample", child: input.plan, fraction, origin });
 
 /** Unlike `cache`, a checkpoint is a new DataFrame. */
-export const checkpoint = (input: Frame, origin: Origin): Frame =>
-  frameOver(input, { kind: "cache", child: input.plan, how: "checkpoint", computed: false, origin });
+export const checkpoint = (input: Frame, origin: Origin, eager = true): Frame =>
+  frameOver(input, { kind: "cache", child: input.plan, how: "checkpoint", computed: false, eager, origin });
 
 export function named(input: Frame, name: readonly string[], of: Alias["of"], origin: Origin): Frame {
   const columns = input.columns.map((column) => columnWith(column, name, column.listedTable));

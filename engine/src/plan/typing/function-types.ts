@@ -192,6 +192,17 @@ const RESULT_BY_NAME = new Map(
 
 export const isKnownFunction = (name: string): boolean => RESULT_BY_NAME.has(name);
 
+/** Spark's own functions whose types are worked out elsewhere, or not at all. */
+const UNTYPED = new Set(
+  words(`case lambda + - * / % div pmod acosh array_insert array_prepend asinh assert_true atanh collate convert_timezone cot
+  date_from_unix_date inline inline_outer json_tuple make_interval map_entries map_from_entries map_zip_with posexplode
+  posexplode_outer raise_error schema_of_json sentences stack to_number transform_keys transform_values try_to_number
+  window zip_with`),
+);
+
+/** Any other name may be that of a user's function. */
+export const isBuiltIn = (name: string): boolean => isKnownFunction(name) || UNTYPED.has(name);
+
 export function functionType(name: string, args: readonly Expr[], dialect: Dialect): DataType {
   const result = RESULT_BY_NAME.get(name) ?? UNKNOWN;
   return typeof result === "function" ? result(args, dialect) : result;

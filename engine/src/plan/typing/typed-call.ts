@@ -1,4 +1,4 @@
-import { type DataType, isNumeric } from "../data-type";
+import { type DataType, isKnown, isNumeric, typeText } from "../data-type";
 import { type Expr, literal, predicate } from "../expr";
 import { parseDataType } from "../parse-type";
 import { arithmeticType } from "./arithmetic";
@@ -49,6 +49,7 @@ export function typedCall(written: string, args: readonly Expr[], dialect: Diale
     const type = arithmeticType(name, first, second, dialect);
     return { kind: "call", name, args: isNumeric(type) && type.kind !== "decimal" ? coercedTo(type) : args, type };
   }
+  if (name === "typeof" && first && isKnown(first.type)) return literal(typeText(first.type));
   const castType = CAST_FUNCTIONS.test(name) ? parseDataType(name) : undefined;
   if (first && castType) return { kind: "cast", child: first, type: castType, implicit: false };
   const type = functionType(name, args, dialect);

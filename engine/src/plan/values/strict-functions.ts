@@ -127,7 +127,7 @@ export const STRICT_FUNCTIONS: ReadonlyMap<string, Strict> = new Map(
     contains: onTexts((text, part) => text.includes(part)),
     upper: onText((text) => text.toUpperCase()),
     lower: onText((text) => text.toLowerCase()),
-    trim: onText((text) => text.replace(/^ +| +$/g, "")),
+    trim: (args, call) => (args.length === 1 ? joinedText(args, call, "", 0)?.replace(/^ +| +$/g, "") : undefined),
     length: onText((text) => BigInt([...text].length)),
     substring: onText(substring),
     concat: (args, call) => (call.type.kind === "string" ? joinedText(args, call, "", 0) : undefined),

@@ -1,5 +1,5 @@
-import { code, phrase } from "../../reasons";
-import { broadcastSide, cureFor, finalChoice, isCure, refuse, saltOf } from "../../remedies";
+import { phrase } from "../../reasons";
+import { broadcastSide, cureFor, finalChoice, saltOf } from "../../remedies";
 import { saltFault } from "../../salting";
 import { NO_SKEW_SPLIT, salesConfig, salesJob } from "../example-tables";
 import type { Rule } from "../rule";
@@ -15,8 +15,7 @@ export const unstableSalt: Rule = {
 runs again. If shuffle files are lost in the middle of the join, a row may then go to another partition the second time,
 and be lost or repeated with no error. \`monotonically_increasing_id()\` and a random UDF do the same.
 
-A hash of columns that vary within the hot key, such as the row's id, is the same on every run. The fix needs such a
-column: a \`primaryKey\`, or a column with a large \`distinct\` count.`,
+A hash of the row is the same on every run. The fix hashes the row's id where one is known, and else all its columns.`,
   example: {
     language: "python",
     source: salesJob(`salted = events.withColumn("salt", (F.rand() * 32).cast("int"))
@@ -30,22 +29,12 @@ result = salted.join(copies, ["customer_id", "salt"]).drop("salt")`),
     const salt = saltOf(prediction);
     if (salt?.[salt.spread].varies !== "random") return undefined;
     if (broadcastSide(finalChoice(prediction)) || saltFault(salt, prediction.type)) return undefined;
-    const hashed = () => {
-      const cure = unlessShared(
-        cureFor("repair-salt", prediction, context.catalog, { saltFactor: salt.factor }),
-        context,
-      );
-      const isRandom = isCure(cure) && "by" in cure.remedy && cure.remedy.by.length === 0;
-      return [
-        isRandom
-          ? refuse("repair-salt", phrase`No column is known to vary within a key. Declare a ${code("primaryKey")}.`)
-          : cure,
-      ];
-    };
     return {
-      message: phrase`The salt of ${nameOf(prediction, salt.spread)} is random, so a retried task can lose or repeat rows. A hash of the row's own id is the same on every run.`,
+      message: phrase`The salt of ${nameOf(prediction, salt.spread)} is random, so a retried task can lose or repeat rows. A hash of the row is the same on every run.`,
       related: saltSteps(salt),
-      cures: hashed,
+      cures: () => [
+        unlessShared(cureFor("repair-salt", prediction, context.catalog, { saltFactor: salt.factor }), context),
+      ],
     };
   },
 };

@@ -67,37 +67,35 @@ export function spellingInCondition(call: JoinCall, attribute: Attribute): Expre
   return undefined;
 }
 
-/** An open schema may hide a second column of the name, but only an earlier join can have brought one. */
-function mayBeAmbiguous(call: JoinCall, side: Side, column: VisibleColumn): boolean {
-  const columns = call.written[side];
-  const isOpen = columns.some(({ attribute }) => attribute.type.kind === "rest");
-  return (
-    namesakesOf(columns, column).length > 0 ||
-    (isOpen && operatorsOf(call.join[side]).some(({ kind }) => kind === "join"))
-  );
-}
+/** The config may not list every column, so any earlier join can have brought a second one of the name. */
+const mayBeAmbiguous = (call: JoinCall, side: Side, column: VisibleColumn): boolean =>
+  namesakesOf(call.written[side], column).length > 0 ||
+  operatorsOf(call.join[side]).some(({ kind }) => kind === "join");
 
 /** A column of one side, for a step on that side: a name in a string where that is enough. */
-function nameOrColumn(call: JoinCall, side: Side, column: VisibleColumn): { name: string } | { column: string } {
-  if (!mayBeAmbiguous(call, side, column)) return { name: nameString(call, column.name) };
+export function nameOrColumn(
+  call: JoinCall,
+  side: Side,
+  column: VisibleColumn,
+): { parts: string[] } | { column: string } {
+  if (!mayBeAmbiguous(call, side, column)) return { parts: [column.name] };
   const namesakes = namesakesOf(call.written[side], column);
   const alias = aliasOf(call, side, column);
-  if (alias && !namesakes.some(({ qualifier }) => qualifier.at(-1) === alias))
-    return { name: nameString(call, alias, column.name) };
+  if (alias && !namesakes.some(({ qualifier }) => qualifier.at(-1) === alias)) return { parts: [alias, column.name] };
   const spelling = spellingInCondition(call, column.attribute);
   if (spelling) return { column: call.textOf(spelling) };
   if (namesakes.length > 0)
     refuse(phrase`The ${side} side has several columns named ${code(column.name)}. Rename or drop one first.`);
-  return { name: nameString(call, column.name) };
+  return { parts: [column.name] };
 }
 
 /** For a function or method that takes a name or a Column. */
 export function columnArgument(call: JoinCall, side: Side, column: VisibleColumn): string {
   const spelling = nameOrColumn(call, side, column);
-  return "name" in spelling ? spelling.name : spelling.column;
+  return "parts" in spelling ? nameString(call, ...spelling.parts) : spelling.column;
 }
 
 export function columnOf(call: JoinCall, side: Side, column: VisibleColumn): string {
   const spelling = nameOrColumn(call, side, column);
-  return "name" in spelling ? call.call("col", spelling.name) : spelling.column;
+  return "parts" in spelling ? call.call("col", nameString(call, ...spelling.parts)) : spelling.column;
 }

@@ -3,13 +3,14 @@ import { lineOf, type Origin, phrase } from "@joinlens/engine/reasons";
 import { type PythonSite, type Surroundings, surroundingsOf } from "../../python/site";
 import type { Range } from "../../python/syntax/nodes";
 import type { Sites } from "../../sites/sites";
+import { filled } from "../line-length";
 import { unusedName } from "../names";
 import { refuse } from "../refusal";
 import { Imports } from "./imports";
 import { wrapped } from "./layout";
 import { commentsIn, indentAt } from "./lines";
 import { stringLiteral } from "./literals";
-import { canHoist, preludeOffset } from "./prelude";
+import { canHoist, hasBindingComment, preludeOffset, preludeScope } from "./prelude";
 import { type Style, styleOf } from "./style";
 
 /** Replaces a range of a cell's code. */
@@ -98,10 +99,37 @@ export class Draft {
   /** Gives code a variable, and returns its name. Where no statement can stand before the call, it returns the code. */
   define(wanted: string, code: string): string {
     if (!this.canHoist) return code;
-    const name = unusedName(wanted, (each) => this.around.namesInUse.has(each) || this.defined.has(each));
+    return this.assign(wanted, code);
+  }
+
+  unusedVariable(wanted: string): string {
+    return unusedName(wanted, (each) => this.around.namesInUse.has(each) || this.defined.has(each));
+  }
+
+  private assign(wanted: string, code: string): string {
+    const name = this.unusedVariable(wanted);
     this.defined.add(name);
     this.precede(`${name} = ${code}`);
     return name;
+  }
+
+  /** Gives a literal a name, in capitals outside a function. Code nested in a class's body could not see it. */
+  constant(wanted: string, literal: string, note?: string): string {
+    const scope = preludeScope(this.around)?.kind;
+    if (scope === "class" || hasBindingComment(this.around)) return literal;
+    if (note) this.prelude.push(this.comment(note));
+    return this.assign(scope ? wanted : wanted.toUpperCase(), literal);
+  }
+
+  /** A comment on the next variable to be defined. */
+  note(text: string): void {
+    if (this.canHoist) this.prelude.push(this.comment(text));
+  }
+
+  private comment(text: string, indent = this.indent): string {
+    return filled(text, this.style.width - indent.length - "# ".length)
+      .map((line) => `# ${line}`)
+      .join(`\n${indent}`);
   }
 
   /** A variable for each side's code, or one for both where that is the same. */
@@ -115,7 +143,7 @@ export class Draft {
 
   /** The comment goes above the new statements. With none, it goes at `lineAt`, which opens a line inside brackets. */
   explain(text: string | undefined, lineAt?: number): void {
-    this.why = text === undefined ? undefined : { text: `# ${text}`, at: lineAt };
+    this.why = text === undefined ? undefined : { text, at: lineAt };
   }
 
   importChanges(): Change[] {
@@ -123,8 +151,9 @@ export class Draft {
   }
 
   preludeChange(): Change {
-    const lines = [...(this.why ? [this.why.text] : []), ...this.prelude];
     const start = (this.prelude.length === 0 ? this.why?.at : undefined) ?? preludeOffset(this.around);
-    return { start, end: start, text: lines.map((line) => `${line}\n${indentAt(this.source, start)}`).join("") };
+    const indent = indentAt(this.source, start);
+    const lines = [...(this.why ? [this.comment(this.why.text, indent)] : []), ...this.prelude];
+    return { start, end: start, text: lines.map((line) => `${line}\n${indent}`).join("") };
   }
 }

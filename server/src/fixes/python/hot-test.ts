@@ -1,40 +1,75 @@
-import { type DataType, type Join, type Scalar, type Side, typeText } from "@joinlens/engine/plan";
-import type { HotValues } from "@joinlens/engine/remedies";
-import { checkHotValues, copiesNulls, needsCast } from "../hot-keys";
+import type { Side, VisibleColumn } from "@joinlens/engine/plan";
+import { type HotList, type HotValues, readingOn } from "@joinlens/engine/remedies";
+import { plainTextSql, provenanceOf, readingSql } from "../hot-keys";
+import { unusedColumnName } from "../names";
+import { dotted } from "../sql/spelling";
+import { nameOrColumn } from "./columns";
 import type { Draft } from "./draft";
+import type { JoinCall } from "./join-call";
 
-/** The fewest digits that give the same 32-bit float. */
-const shortestFloat = (value: number): string =>
-  String(
-    [6, 7, 8, 9].map((digits) => Number(value.toPrecision(digits))).find((short) => Math.fround(short) === value) ??
-      value,
+const LIST_NAMES: Readonly<Record<HotList["reading"], string>> = {
+  integer: "hot_keys",
+  double: "hot_large_keys",
+  date: "hot_days",
+  text: "hot_texts",
+  hash: "hot_key_hashes",
+};
+
+/** Gives each list of hot values a constant, and returns their names. `dated` adds when they were measured. */
+export function defineHotLists(draft: Pick<Draft, "string" | "constant">, hot: HotValues, dated = true): string[] {
+  const note = dated ? provenanceOf(hot) : undefined;
+  return hot.lists.map(({ reading, values }, index) => {
+    const items = values.map((value) => (typeof value === "string" ? draft.string(value) : value));
+    const name = hot.lists.length === 1 && reading !== "hash" ? "hot_keys" : LIST_NAMES[reading];
+    return draft.constant(name, `[${items.join(", ")}]`, index === 0 ? note : undefined);
+  });
+}
+
+/** True for the hot rows of one side, and false or NULL for the rest. `name` is its key, and `lists` are code. */
+export function hotTest(
+  draft: Draft,
+  name: readonly string[],
+  hot: HotValues,
+  lists: readonly string[],
+  isSkewed: boolean,
+): string {
+  const key = dotted(...name);
+  const column = (sql: string): string => draft.call("expr", draft.string(sql));
+  const tests = hot.lists.map((list, index) => {
+    const listed = `${column(readingSql(readingOn(list, isSkewed), key, String.raw))}.isin(${lists[index]})`;
+    return list.reading === "hash" ? `${column(plainTextSql(key, String.raw))} & ${listed}` : listed;
+  });
+  return [...tests, ...(hot.nulls ? [`${column(key)}.isNull()`] : [])].join(" | ");
+}
+
+/** One side's key under a name that SQL can read. */
+export interface NamedKey {
+  readonly name: readonly string[];
+  /** A step that reads the key, with those that give it its name and take that away again. */
+  around(step: string): string[];
+}
+
+/** After an earlier join, only `df.key` may tell the key from its namesakes. It then gets a column for the one step. */
+export function namedKey(call: JoinCall, side: Side, key: VisibleColumn): NamedKey {
+  const spelling = nameOrColumn(call, side, key);
+  if ("parts" in spelling) return { name: spelling.parts, around: (step) => [step] };
+  const name = unusedColumnName("_join_key", call.written, call.source);
+  const quoted = call.string(name);
+  return { name: [name], around: (step) => [`withColumn(${quoted}, ${spelling.column})`, step, `drop(${quoted})`] };
+}
+
+/** Defines the test for each side of a join, once where both read their keys alike. */
+export function defineHotTests(
+  call: JoinCall,
+  hot: HotValues,
+  skewed: Side,
+  finish: (test: string) => string = (test) => test,
+): { readonly [side in Side]: NamedKey & { readonly test: string } } {
+  const lists = defineHotLists(call, hot);
+  const keys = { left: namedKey(call, "left", hot.key.left), right: namedKey(call, "right", hot.key.right) };
+  if (lists.length > 0) call.note("Read this way, keys that match are hot on both sides, whatever their types.");
+  const tests = call.defineForSides("is_hot", (side) =>
+    finish(hotTest(call, keys[side].name, hot, lists, side === skewed)),
   );
-
-/** A Python value where PySpark gives that the right type, and else a cast of one. */
-function valueText(draft: Draft, value: Exclude<Scalar, null>, type: DataType): string {
-  const cast = (text: string): string => `${draft.call("lit", text)}.cast(${draft.string(typeText(type))})`;
-  if (typeof value === "boolean") return value ? "True" : "False";
-  if (typeof value === "bigint") return String(value);
-  if (type.kind === "string") return draft.string(String(value));
-  if (type.kind === "binary") return `bytes.fromhex(${draft.string(String(value))})`;
-  if (type.kind === "double" && Number.isFinite(value)) return String(value).replace(/^-?\d+$/, "$&.0");
-  if (type.kind === "float") return cast(draft.string(shortestFloat(Number(value))));
-  // Hot timestamps are kept in UTC, which need not be the session's time zone.
-  return cast(draft.string(type.kind === "timestamp" ? `${value}Z` : String(value)));
+  return { left: { ...keys.left, test: tests.left }, right: { ...keys.right, test: tests.right } };
 }
-
-/** True for the hot rows of one side, and false or NULL for the rest. `column` is that side's key. */
-export function hotTest(draft: Draft, column: string, side: Side, hot: HotValues): string {
-  checkHotValues(hot);
-  const { key, values, nulls } = hot;
-  const compared = needsCast(key, side) ? `${column}.cast(${draft.string(typeText(key.type))})` : column;
-  const list = values.map((value) => valueText(draft, value, key.type));
-  return [
-    ...(list.length > 0 ? [`${compared}.isin(${list.join(", ")})`] : []),
-    ...(nulls ? [`${column}.isNull()`] : []),
-  ].join(" | ");
-}
-
-/** What counts as hot on one side of a salted join. A test needs something to test, so a lone NULL stays in. */
-export const hotOn = (join: Join, side: Side, spread: Side, hot: HotValues): HotValues =>
-  side === spread ? hot : { ...hot, nulls: hot.values.length === 0 || copiesNulls(join, hot) };

@@ -117,17 +117,22 @@ export class JoinCall extends Draft {
     const node = this.sides[side];
     const isLocal = (each: Expression): boolean =>
       isMethodCall(each) ? each.callee.name.id !== "table" && isLocal(each.callee.object) : each.kind === "name";
-    const skipped = this.isSimple("left") ? this.sides.left : undefined;
-    const runsBefore = (each: Node): boolean => each.kind === "call" && each.end <= node.start && each !== skipped;
-    return (
-      this.isSimple(side) &&
-      (isLocal(node) || !descendantsOf([this.around.statement], (each) => each !== skipped).some(runsBefore))
-    );
+    return this.isSimple(side) && (isLocal(node) || this.comesFirst(side));
   }
 
-  addStep(side: Side, step: string): void {
-    if (side === "left") addStepBefore(this, this.node, step);
-    else addStepTo(this, this.sides.right, step);
+  /** No call of its statement runs before it, other than a left side that is simple or has `moved` out. */
+  comesFirst(side: Side, moved = false): boolean {
+    const skipped = moved || this.isSimple("left") ? this.sides.left : undefined;
+    const runsBefore = (each: Node): boolean =>
+      each.kind === "call" && each.end <= this.sides[side].start && each !== skipped;
+    return !descendantsOf([this.around.statement], (each) => each !== skipped).some(runsBefore);
+  }
+
+  addStep(side: Side, ...steps: readonly string[]): void {
+    const right = this.sides.right;
+    if (side === "right" && !isMethodCall(right)) addStepTo(this, right, steps.join("."));
+    else
+      for (const step of steps) side === "left" ? addStepBefore(this, this.node, step) : addStepTo(this, right, step);
   }
 
   explainWith(remedy: Remedy): void {

@@ -44,6 +44,12 @@ export function preludeOffset(around: Surroundings): number {
   return commentLinesAbove(text, start).find(isIgnore) ?? start;
 }
 
+/** The function or class in whose body new lines go. */
+export function preludeScope(around: Surroundings): Node | undefined {
+  const outer = around.ancestors.slice(0, Math.max(0, around.ancestors.indexOf(statementToPrecede(around))));
+  return outer.findLast(({ kind }) => kind === "function" || kind === "class");
+}
+
 /** The call may run later than its statement does, more often, or not at all. */
 const defers = (node: Node): boolean =>
   node.kind === "lambda" ||
@@ -51,25 +57,26 @@ const defers = (node: Node): boolean =>
   node.kind === "conditional" ||
   (node.kind === "binary" && (node.operator === "and" || node.operator === "or"));
 
+/** A comment that binds a variable to a table holds from the call's statement on, so nothing may come between them. */
+export function hasBindingComment({ statement, cell, call }: Surroundings): boolean {
+  const { text } = cell.code;
+  const commented = text.slice(commentLinesAbove(text, statement.start)[0] ?? statement.start, lineEnd(text, call.end));
+  return /#\s*joinlens:\s*[^\s=]+\s*=/.test(commented);
+}
+
 /** Whether parts of the call can be worked out in statements of their own, just before its statement. */
 export function canHoist(around: Surroundings): boolean {
-  const { statement, ancestors, cell } = around;
-  const { text } = cell.code;
+  const { statement, ancestors } = around;
   const owner = ancestors.findLast((node) => node.kind === "function" || node.kind === "class");
   const header = ancestors[ancestors.indexOf(statement) + 1] as Node | undefined;
   const isSimple = !("body" in statement) && statement.kind !== "match" && statement.kind !== "other-statement";
   const runsOnce = isSimple || statement.kind === "if" || (statement.kind === "for" && header !== statement.target);
-  // A comment that binds a variable to a table holds from this statement on, not above it.
-  const commented = text.slice(
-    commentLinesAbove(text, statement.start)[0] ?? statement.start,
-    lineEnd(text, around.call.end),
-  );
   return (
     runsOnce &&
     owner?.kind !== "class" &&
     statementToPrecede(around) === statement &&
     !ancestors.some(defers) &&
-    !/#\s*joinlens:\s*[^\s=]+\s*=/.test(commented) &&
+    !hasBindingComment(around) &&
     !descendantsOf([statement]).some((node) => node.kind === "walrus" && node.start < around.call.end)
   );
 }

@@ -28,6 +28,7 @@ import { JoinCall } from "./join-call";
 import { itemsRemoved } from "./lists";
 import { plainString } from "./literals";
 import { removeCall } from "./removal";
+import { removeLeftovers } from "./salt-leftovers";
 import { saltStep } from "./salt-step";
 
 type RemoveSalt = Extract<Remedy, { fix: "remove-salt" }>;
@@ -165,5 +166,6 @@ export function removeSalt(remedy: RemoveSalt, context: FixContext): TextEdit[] 
     on && (call.written.using ? removeKeyName(call, on, remedy.salt.left.name) : removeEquality(call, on, remedy));
   if (!removed)
     refuse(phrase`The salt cannot be told apart from the other keys in how ${lineOf(call.origin)} spells them.`);
+  removeLeftovers([...definitions, call]);
   return editsOf([...definitions, call, ...drops]);
 }

@@ -1,35 +1,54 @@
-import { operatorsOf, otherSide, SIDES, type Side, type VisibleColumn } from "@joinlens/engine/plan";
+import { operatorsOf, otherSide, SIDES, type Side } from "@joinlens/engine/plan";
 import { code, lineOf, phrase } from "@joinlens/engine/reasons";
 import type { Remedy } from "@joinlens/engine/remedies";
 import type { TextEdit } from "../../documents/mapped-text";
 import type { PythonSite } from "../../python/site";
+import type { Statement } from "../../python/syntax/nodes";
 import type { FixContext } from "../fix-context";
 import { isAtPlaceOf, otherUsesOf } from "../other-uses";
 import { refuse } from "../refusal";
-import { columnArgument, columnOf, nameString, sameName } from "./columns";
+import { sameName } from "./columns";
 import type { Draft } from "./draft";
 import { editsOf } from "./edits";
-import { hotOn, hotTest } from "./hot-test";
+import { defineHotLists, hotTest } from "./hot-test";
 import { JoinCall } from "./join-call";
-import { everySalt, oneSalt } from "./salt-columns";
+import { preludeScope } from "./prelude";
+import { everySalt, hashedColumns, ifHot, oneSalt, type SaltedRows } from "./salt-columns";
 import { type SaltStep, saltStep } from "./salt-step";
+import { hoistSide } from "./sides";
 
 type RepairSalt = Extract<Remedy, { fix: "repair-salt" }>;
 
-/** How a step can name the columns that the salt is made from. */
-interface Naming {
-  argument(column: VisibleColumn): string;
-  column(column: VisibleColumn): string;
+/** The code for the factor and for the lists of hot values. */
+interface Constants {
+  readonly factor: string;
+  readonly lists: readonly string[];
 }
 
-function saltFor(draft: Draft, side: Side, { join, spread, factor, by, hot }: RepairSalt, naming: Naming): string {
-  const isHot = hot && hotTest(draft, naming.column(hot.key[side]), side, hotOn(join, side, spread, hot));
-  return side === spread ? oneSalt(draft, factor, by.map(naming.argument), isHot) : everySalt(draft, factor, isHot);
+/** Names them before the first of the drafts, if the others can see a name there. */
+function defineConstants(drafts: readonly Draft[], { factor, hot }: RepairSalt): Constants {
+  const [first] = drafts.toSorted((a, b) => a.around.statement.start - b.around.statement.start) as [Draft];
+  const follows = ({ around }: Draft): boolean =>
+    around.cell === first.around.cell &&
+    preludeScope(around) === preludeScope(first.around) &&
+    around.ancestors.some((node) => first.around.block.includes(node as Statement));
+  const name: Draft["constant"] = drafts.every(follows) ? first.constant.bind(first) : (_, literal) => literal;
+  return {
+    factor: name("salt_factor", String(factor)),
+    lists: hot ? defineHotLists({ string: first.string.bind(first), constant: name }, hot, false) : [],
+  };
+}
+
+function saltFor(draft: Draft, side: Side, remedy: RepairSalt, { factor, lists }: Constants, rows: SaltedRows): string {
+  const { spread, by, hot } = remedy;
+  const isHot = hot && hotTest(draft, [hot.key[side].name], hot, lists, side === spread);
+  if (side !== spread) return everySalt(draft, factor, isHot);
+  return ifHot(draft, isHot, oneSalt(draft, factor, hashedColumns(draft, by, rows)));
 }
 
 /** The step that makes a side's salt, if it serves this side alone and has the columns that the new salt needs. */
 function editableStep(side: Side, remedy: RepairSalt, context: FixContext): SaltStep | undefined {
-  const { join, definitions, salt, by, hot, spread } = remedy;
+  const { join, definitions, salt, hot } = remedy;
   const origin = definitions[side];
   if (origin === undefined || operatorsOf(join[otherSide(side)]).some(isAtPlaceOf(context, origin))) return undefined;
   const onlyShows = (use: typeof origin): boolean =>
@@ -37,14 +56,12 @@ function editableStep(side: Side, remedy: RepairSalt, context: FixContext): Salt
   const step = otherUsesOf(origin, join, context).every(onlyShows)
     ? saltStep(origin, salt[side].name, join, context)
     : undefined;
-  const needed = [...(side === spread ? by : []), ...(hot ? [hot.key[side]] : [])];
-  const isGiven = ({ name }: VisibleColumn): boolean =>
-    step?.input.filter((attribute) => sameName(attribute.name, name)).length === 1;
-  return needed.every(isGiven) ? step : undefined;
+  const keys = step?.input.filter(({ name }) => hot && sameName(name, hot.key[side].name));
+  return !hot || keys?.length === 1 ? step : undefined;
 }
 
 /** Where a definition cannot be changed, a step just before the join can add the column, or overwrite it. */
-function defineAtJoin(call: JoinCall, side: Side, remedy: RepairSalt): void {
+function defineAtJoin(call: JoinCall, side: Side, remedy: RepairSalt, constants: Constants): void {
   const { name } = remedy.salt[side];
   const origin = remedy.definitions[side];
   const copies = operatorsOf(call.join[side]).some((plan) => plan.origin === origin && plan.kind !== "project");
@@ -55,26 +72,31 @@ function defineAtJoin(call: JoinCall, side: Side, remedy: RepairSalt): void {
         : phrase`The step on ${lineOf(origin)} that makes ${code(name)} also serves other code, or cannot be edited.`,
     );
   }
-  const naming: Naming = {
-    argument: (column) => columnArgument(call, side, column),
-    column: (column) => columnOf(call, side, column),
-  };
-  call.addStep(side, `withColumn(${call.string(name)}, ${saltFor(call, side, remedy, naming)})`);
+  // The row now holds the old salt, which may be random.
+  const by = { ...remedy.by, wholeRow: remedy.by.wholeRow && origin === undefined };
+  if (side === remedy.spread && origin !== undefined && by.columns.length === 0)
+    refuse(phrase`The step on ${lineOf(origin)} that makes ${code(name)} also serves other code, or cannot be edited.`);
+  const hoist = (): string | undefined => hoistSide(call, side, call.variable("unsalted", side));
+  const salt = saltFor(call, side, { ...remedy, by }, constants, {
+    node: call.sides[side],
+    plan: call.join[side],
+    hoist,
+  });
+  call.addStep(side, `withColumn(${call.string(name)}, ${salt})`);
 }
 
 export function repairSalt(remedy: RepairSalt, context: FixContext): TextEdit[] {
   const call = new JoinCall(remedy.join, context);
-  const drafts = SIDES.flatMap((side) => {
-    const step = editableStep(side, remedy, context);
-    if (!step) {
-      defineAtJoin(call, side, remedy);
-      return [];
-    }
-    const { draft } = step;
-    const argument = ({ name }: VisibleColumn): string => nameString(draft, name);
-    step.redefine(saltFor(draft, side, remedy, { argument, column: (column) => draft.call("col", argument(column)) }));
-    return draft;
-  });
+  const steps = SIDES.map((side) => editableStep(side, remedy, context));
+  const constants = defineConstants(
+    steps.map((step) => step?.draft ?? call),
+    remedy,
+  );
+  for (const [index, side] of SIDES.entries()) {
+    const step = steps[index];
+    if (step) step.redefine(saltFor(step.draft, side, remedy, constants, step.rows));
+    else defineAtJoin(call, side, remedy, constants);
+  }
   call.explainWith(remedy);
-  return editsOf([...drafts, call]);
+  return editsOf([...steps.flatMap((step) => step?.draft ?? []), call]);
 }

@@ -19,12 +19,14 @@ import { readsThrough } from "./lineage";
 import { itemsRemoved } from "./lists";
 import { plainString } from "./literals";
 import { removeCall } from "./removal";
+import type { SaltedRows } from "./salt-columns";
 
 /** The call that makes one side's salt column, in a form that can be edited. */
 export interface SaltStep {
   readonly draft: Draft;
   /** What it is given. */
   readonly input: readonly Attribute[];
+  readonly rows: SaltedRows;
   redefine(salt: string): void;
   remove(): void;
 }
@@ -122,5 +124,8 @@ export function saltStep(origin: Origin, name: string, join: Join, context: FixC
   const saltSide = cross && saltsOf(cross);
   const input = cross ? saltSide && cross[otherSide(saltSide)] : own.flatMap(childrenOf)[0];
   const editing = cross ? saltSide && inCrossJoin(draft, cross, saltSide, context) : inProjection(draft, name);
-  return input && editing && { draft, input: outputOf(input), ...editing };
+  const { receiver, arguments: passed } = draft.around;
+  // A salt that leaves a `selectExpr` is made from that step's result, which has no variable.
+  const node = draft.site.api === "selectExpr" ? undefined : saltSide === "left" ? passed.get("other") : receiver;
+  return input && editing && { draft, input: outputOf(input), rows: { node, plan: input }, ...editing };
 }

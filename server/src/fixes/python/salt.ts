@@ -1,43 +1,42 @@
-import { SIDES, type Side } from "@joinlens/engine/plan";
+import { otherSide, SIDES, type Side } from "@joinlens/engine/plan";
 import type { Remedy } from "@joinlens/engine/remedies";
 import type { TextEdit } from "../../documents/mapped-text";
 import type { FixContext } from "../fix-context";
 import { saltColumnName } from "../names";
 import { requireKnownCallers } from "./callers";
 import { addStepAfter, breakBefore, isMethodCall } from "./chain";
-import { columnArgument, columnOf } from "./columns";
 import { addEqualities, addKeyNames } from "./condition";
 import { editsOf } from "./edits";
-import { hotOn, hotTest } from "./hot-test";
+import { defineHotTests } from "./hot-test";
 import { JoinCall } from "./join-call";
-import { everySalt, oneSalt } from "./salt-columns";
-import { replaceSide, selfJoinMentions } from "./sides";
+import { everySalt, hashedColumns, ifHot, oneSalt } from "./salt-columns";
+import { hoistSide, replaceSide, selfJoinMentions } from "./sides";
 
 type Salt = Extract<Remedy, { fix: "salt" | "salt-hot-keys" }>;
 
-/** The code for each side's salt column. */
-function saltsOf(call: JoinCall, remedy: Salt): (side: Side) => string {
-  const { spread, factor, by } = remedy;
-  const hot = "hot" in remedy ? remedy.hot : undefined;
-  const isHot =
-    hot &&
-    call.defineForSides("is_hot", (side) =>
-      hotTest(call, columnOf(call, side, hot.key[side]), side, hotOn(call.join, side, spread, hot)),
-    );
-  const hashed = by.map((column) => columnArgument(call, spread, column));
-  return (side) =>
-    side === spread ? oneSalt(call, factor, hashed, isHot?.[side]) : everySalt(call, factor, isHot?.[side]);
-}
-
-/** A short side gets a variable. In a chain, the step joins the chain. */
-function addSalt(call: JoinCall, side: Side, column: string, salt: string, isSpread: boolean): void {
+/** A short side gets a variable. In a chain, the steps join the chain. */
+function addSalt(call: JoinCall, side: Side, isSpread: boolean, steps: readonly string[]): void {
   const node = call.sides[side];
-  const step = (value: string): string => `withColumn(${call.string(column)}, ${value})`;
   const link = side === "left" ? call.node : node;
   const isChained = isMethodCall(link) && breakBefore(call, link) !== undefined;
-  if (selfJoinMentions(call, side).length > 0 || (!isChained && call.canHoist && call.isMovable(side))) {
-    replaceSide(call, side, isSpread ? "salted" : "copied", `${call.textOf(node)}.${step(salt)}`);
-  } else call.addStep(side, step(isChained ? salt : call.define(isSpread ? "row_salt" : "every_salt", salt)));
+  const hasMoved = call.changes.some(({ start, end }) => start === node.start && end === node.end);
+  if (selfJoinMentions(call, side).length > 0 || (!hasMoved && !isChained && call.canHoist && call.isMovable(side))) {
+    replaceSide(call, side, isSpread ? "salted" : "copied", [call.textOf(node), ...steps].join("."));
+  } else call.addStep(side, ...steps);
+}
+
+function addSalts(call: JoinCall, remedy: Salt, columnOf: (side: Side) => string): void {
+  const { spread, by, join } = remedy;
+  const factor = call.constant("salt_factor", String(remedy.factor));
+  const hot = "hot" in remedy ? defineHotTests(call, remedy.hot, spread) : undefined;
+  const hoist = (): string | undefined => hoistSide(call, spread, call.variable("unsalted", spread));
+  const hashed = hashedColumns(call, by, { node: call.sides[spread], plan: join[spread], hoist });
+  const own = ifHot(call, hot?.[spread].test, call.define("row_salt", oneSalt(call, factor, hashed)));
+  const copies = call.define("every_salt", everySalt(call, factor, hot?.[otherSide(spread)].test));
+  for (const side of SIDES) {
+    const step = `withColumn(${call.string(columnOf(side))}, ${side === spread ? own : copies})`;
+    addSalt(call, side, side === spread, hot?.[side].around(step) ?? [step]);
+  }
 }
 
 export function salt(remedy: Salt, context: FixContext): TextEdit[] {
@@ -50,9 +49,7 @@ export function salt(remedy: Salt, context: FixContext): TextEdit[] {
   const spread = saltColumnName(written, source);
   // A condition has to tell the two columns apart.
   const copy = condition ? saltColumnName(written, source, "_copy") : spread;
-  const saltOf = saltsOf(call, remedy);
-  for (const side of SIDES)
-    addSalt(call, side, side === remedy.spread ? spread : copy, saltOf(side), side === remedy.spread);
+  addSalts(call, remedy, (side) => (side === remedy.spread ? spread : copy));
 
   const column = (name: string): string => call.call("col", call.string(name));
   const [left, right] = remedy.spread === "left" ? [spread, copy] : [copy, spread];

@@ -10,11 +10,10 @@ import { requireKnownCallers } from "./callers";
 import { addStepAfter, addStepBefore, isMethodCall } from "./chain";
 import { columnOf, sameName } from "./columns";
 import { editsOf } from "./edits";
-import { hotTest } from "./hot-test";
+import { defineHotTests } from "./hot-test";
 import { isRepeatable, JoinCall } from "./join-call";
 import { laterReads } from "./lineage";
-import { indentAt, opensLine } from "./lines";
-import { selfJoinMentions } from "./sides";
+import { hoistSide, selfJoinMentions, shared } from "./sides";
 
 /** Longer code gets a variable instead of being written twice. */
 const MAX_REPEATED_LENGTH = 40;
@@ -47,39 +46,20 @@ function checkLaterReads(call: JoinCall): void {
   }
 }
 
-/** An expression as the right-hand side of an assignment. */
-function standalone(call: JoinCall, node: Expression): string {
-  const text = call.textOf(node);
-  if (!text.includes("\n")) return text;
-  const margin = indentAt(call.source, node.start);
-  const spansLinesInString = descendantsOf([node]).some(
-    (part) => part.kind === "literal" && call.textOf(part).includes("\n"),
-  );
-  if (node.kind === "parenthesized" || node.kind === "list")
-    return spansLinesInString ? text : text.replaceAll(`\n${margin}`, `\n${call.indent}`);
-  if (!/[^\\]\n/.test(text)) return text;
-  return `(\n${opensLine(call.source, node.start) ? margin : call.indent + call.style.indent}${text}\n${call.indent})`;
-}
-
-/** Moves an expression into a variable, so that both branches can use it. */
-function shared(call: JoinCall, node: Expression, wanted: string): string {
-  const name = call.define(wanted, standalone(call, node));
-  call.move(node, name);
-  return name;
-}
-
 function sharedSide(call: JoinCall, side: Side): string {
   const node = call.sides[side];
   // A second copy of a hint would do nothing in the branch that is broadcast.
   const hasHint = descendantsOf([node]).some((each) => isMethodCall(each) && each.callee.name.id === "hint");
   const isShort = node.end - node.start <= MAX_REPEATED_LENGTH && !hasHint;
-  if (call.canHoist ? isShort && call.isMovable(side) : call.isSimple(side)) return call.textOf(node);
-  if (!call.canHoist) {
+  // Each call of `table` may see another version of it.
+  const readsTable = descendantsOf([node]).some((each) => isMethodCall(each) && each.callee.name.id === "table");
+  if (!readsTable && (call.canHoist ? isShort && call.isMovable(side) : call.isSimple(side))) return call.textOf(node);
+  return (
+    hoistSide(call, side, `${side}_side`) ??
     refuse(
       phrase`A split reads the ${side} side twice, and on ${lineOf(call.origin)} it cannot be given a variable. Move it into one first.`,
-    );
-  }
-  return shared(call, node, `${side}_side`);
+    )
+  );
 }
 
 function sharedArgument(call: JoinCall, name: "on" | "how"): string | undefined {
@@ -99,11 +79,11 @@ function sharedArgument(call: JoinCall, name: "on" | "how"): string | undefined 
 /** The steps that make a branch from a side's code. */
 type Branch = (side: Side, frame: string) => string;
 
-/** The join stays where it is, with `filters` on its sides, and a second one over the other rows is added to it. */
+/** The join stays where it is, with `steps` on one side, and a second one over the other rows is added to it. */
 function split(
   call: JoinCall,
   name: string,
-  plan: () => { filters: { [side in Side]?: string }; branch: Branch },
+  plan: () => { side: Side; steps: readonly string[]; branch: Branch },
 ): void {
   call.requirePlainJoin();
   call.requireOn();
@@ -114,7 +94,7 @@ function split(
   const others = new Map<Expression | undefined, string | undefined>(
     (["on", "how"] as const).map((name) => [call.around.arguments.get(name), sharedArgument(call, name)]),
   );
-  const { filters, branch } = plan();
+  const { side, steps, branch } = plan();
   const args = node.args.map((arg) => {
     const value = arg.kind === "keyword" ? arg.value : arg;
     const text = value === call.sides.right ? branch("right", right) : (others.get(value) ?? call.textOf(value));
@@ -122,8 +102,8 @@ function split(
   });
   const second = call.define(name, `${branch("left", left)}.${node.callee.name.id}(${args.join(", ")})`);
 
-  if (filters.left) addStepBefore(call, node, `where(${filters.left})`);
-  if (filters.right) call.insert(call.sides.right.end, `.where(${filters.right})`);
+  if (side === "left") for (const step of steps) addStepBefore(call, node, step);
+  else call.insert(call.sides.right.end, steps.map((step) => `.${step}`).join(""));
   addStepAfter(call, node, `union(${second})`);
 }
 
@@ -132,13 +112,12 @@ export function splitHotKeys(remedy: Extract<Remedy, { fix: "split-hot-keys" }>,
   const { hot, hotSide } = remedy;
   split(call, "hot_rows", () => {
     // Without the coalesce, a NULL key would fail both the test and its negation.
-    const isHot = call.defineForSides("is_hot", (side) =>
-      call.call("coalesce", hotTest(call, columnOf(call, side, hot.key[side]), side, hot), call.call("lit", "False")),
-    );
+    const isHot = defineHotTests(call, hot, hotSide, (test) => call.call("coalesce", test, call.call("lit", "False")));
     return {
-      filters: { left: `~${isHot.left}`, right: `~${isHot.right}` },
+      side: hotSide,
+      steps: isHot[hotSide].around(`where(~${isHot[hotSide].test})`),
       branch: (side, frame) => {
-        const rows = `${frame}.where(${isHot[side]})`;
+        const rows = [frame, ...isHot[side].around(`where(${isHot[side].test})`)].join(".");
         return side === otherSide(hotSide) ? call.call("broadcast", rows) : rows;
       },
     };
@@ -154,7 +133,8 @@ export function splitNullKeys(remedy: Extract<Remedy, { fix: "split-null-keys" }
     const hasKey = call.define("has_key", tests.join(" & "));
     const lacksKey = tests.length > 1 && !call.canHoist ? `~(${hasKey})` : `~${hasKey}`;
     return {
-      filters: { [remedy.side]: hasKey },
+      side: remedy.side,
+      steps: [`where(${hasKey})`],
       // Spark drops a join with no rows on one side. What stays is the padding, in the right order and types.
       branch: (side, frame) => (side === remedy.side ? `${frame}.where(${lacksKey})` : `${frame}.limit(0)`),
     };

@@ -1,6 +1,7 @@
 import type { ParsedCell } from "../../python/site";
 import type { Statement, TopLevel } from "../../python/syntax/nodes";
 import { descendantsOf } from "../../python/syntax/walk";
+import { lineLengthOf } from "../line-length";
 import { indentAt, opensLine } from "./lines";
 
 export interface Style {
@@ -9,9 +10,6 @@ export interface Style {
   readonly indent: string;
   readonly width: number;
 }
-
-/** Black's default, and the most that teams commonly allow. A file's own longest line picks between them. */
-const [NARROWEST, WIDEST] = [88, 120];
 
 const leads = new WeakMap<Statement, number>();
 
@@ -34,13 +32,11 @@ function firstIndent({ code: { text }, statements }: ParsedCell): string | undef
   return undefined;
 }
 
-const LONG_LINE = new RegExp(`^.{${NARROWEST + 1}}`, "m");
-
 export function styleOf(cells: readonly ParsedCell[]): Style {
   const lead = cells.flatMap(({ statements }) => statements).reduce((sum, top) => sum + singleQuoteLead(top), 0);
   return {
     quote: lead > 0 ? "'" : '"',
     indent: cells.map(firstIndent).find((indent) => indent) ?? "    ",
-    width: cells.some(({ code }) => LONG_LINE.test(code.text)) ? WIDEST : NARROWEST,
+    width: lineLengthOf(cells.map(({ code }) => code.text)),
   };
 }

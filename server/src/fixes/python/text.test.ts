@@ -84,14 +84,16 @@ describe("layout", () => {
     expect(
       await fixed(`${head}  return eventsDf.join(spark.table('users'), 'k', 'left')  # all events\n`, "salt"),
     ).toBe(`${head}\
-  # Spread each key over 8 tasks; users is copied once per salt.
-  saltedEventsDf = eventsDf.withColumn(
-    '_join_salt', F.pmod(F.xxhash64('id'), F.lit(8)).cast('int')
+  # Spread each key over several tasks; users is copied once per salt.
+  salt_factor = 8
+  row_id = 'id' if 'id' in eventsDf.columns else '*'
+  row_salt = (
+    F.pmod(F.xxhash64(F.struct(row_id).cast('string')), F.lit(salt_factor))
+    .cast('int')
   )
-  copied_users = (
-    spark.table('users')
-    .withColumn('_join_salt', F.explode(F.sequence(F.lit(0), F.lit(7))))
-  )
+  every_salt = F.explode(F.sequence(F.lit(0), F.lit(salt_factor - 1)))
+  saltedEventsDf = eventsDf.withColumn('_join_salt', row_salt)
+  copied_users = spark.table('users').withColumn('_join_salt', every_salt)
   return (
     saltedEventsDf.join(copied_users, ['k', '_join_salt'], 'left')
     .drop('_join_salt')
@@ -103,17 +105,24 @@ describe("layout", () => {
     expect(
       await body(`out = (\n    events\n    .join(users, "k")  # named\n    .select("name")\n)\n`, "salt-hot-keys"),
     ).toBe(`\
-# Spread the hot k value over 8 tasks, so that none straggles.
-is_hot = F.col("k").isin(17)
-copied_users = users.withColumn(
-    "_join_salt", F.explode(F.sequence(F.lit(0), F.when(is_hot, 7).otherwise(0)))
+# Spread the hot k value over several tasks, so that none straggles.
+SALT_FACTOR = 8
+# Hot keys from joinlens.yaml, undated.
+HOT_KEYS = [17]
+# Read this way, keys that match are hot on both sides, whatever their types.
+is_hot = F.expr("try_cast(try_cast(k AS DOUBLE) AS BIGINT)").isin(HOT_KEYS)
+row_id = "id" if "id" in events.columns else "*"
+row_salt = (
+    F.pmod(F.xxhash64(F.struct(row_id).cast("string")), F.lit(SALT_FACTOR))
+    .cast("int")
 )
+every_salt = F.explode(
+    F.sequence(F.lit(0), F.when(is_hot, SALT_FACTOR - 1).otherwise(0))
+)
+copied_users = users.withColumn("_join_salt", every_salt)
 out = (
     events
-    .withColumn(
-        "_join_salt",
-        F.when(is_hot, F.pmod(F.xxhash64("id"), F.lit(8)).cast("int")).otherwise(0),
-    )
+    .withColumn("_join_salt", F.when(is_hot, row_salt).otherwise(0))
     .join(copied_users, ["k", "_join_salt"])  # named
     .drop("_join_salt")
     .select("name")

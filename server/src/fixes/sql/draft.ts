@@ -4,9 +4,11 @@ import { applyToText, editOf, sliceMapped, spanOf } from "../../documents/mappin
 import type { SqlSite } from "../../sql/site";
 import { tokenize } from "../../sql/syntax/lexer";
 import type { Range } from "../../sql/syntax/nodes";
+import { filled } from "../line-length";
 import { unusedName } from "../names";
 import { refuse } from "../refusal";
 import { sqlComment } from "./comment";
+import { breaksIn } from "./layout";
 import { type Style, styleOf } from "./style";
 
 /** SQL to be encoded for its place, or source text that is encoded already. */
@@ -34,6 +36,10 @@ export class Draft {
 
   get text(): string {
     return this.site.code.text;
+  }
+
+  get changedRanges(): readonly Range[] {
+    return this.changes;
   }
 
   get statementText(): string {
@@ -157,14 +163,19 @@ export class Draft {
   /** Says why, above the line of `at`. Where there is no such line, the comment goes just before `at`. */
   explain(at: number, reason: string | undefined): void {
     if (reason === undefined) return;
-    const why = sqlComment(reason);
     const { statement, code, inString } = this.site;
     const first = this.lineStart(at) + this.indentAt(at).length;
     const { tokens, comments } = tokenize(this.text.slice(0, at + 1), statement.start);
     const isInside =
       first < statement.start || [...tokens, ...comments].some(({ start, end }) => start < first && first < end);
     const isAbove = !isInside && this.hasLines(first) && (!inString || this.lineStart(at) > 0);
-    const [place, comment] = isAbove ? [first, `${why}\n${this.indentAt(at)}`] : [at, `${why} `];
+    const indent = this.indentAt(at);
+    const lines = sqlComment(reason)
+      .slice(3, -3)
+      .split(/(?<=\.) /)
+      .flatMap((sentence) => filled(sentence, this.style.width - indent.length - "/*  */".length));
+    const above = lines.map((line) => `${sqlComment(line)}\n${indent}`).join("");
+    const [place, comment] = isAbove ? [first, above] : [at, `${sqlComment(reason)} `];
     if (editOf(code, place, place, comment)) this.changes.unshift({ start: place, end: place, pieces: [comment] });
   }
 
@@ -176,7 +187,34 @@ export class Draft {
   }
 
   edits(): TextEdit[] {
-    return this.changes.map((change) => this.editFor(change));
+    return this.laidOut().map((change) => this.editFor(change));
+  }
+
+  /** The changes, with the lines that they make too long broken. A statement on one line stays on one. */
+  private laidOut(): readonly Change[] {
+    const { statement } = this.site;
+    const isPlain = this.changes.every(({ pieces }) => pieces.every((piece) => typeof piece === "string"));
+    if (!isPlain || !this.statementText.includes("\n")) return this.changes;
+    const changes = this.changes.toSorted((a, b) => a.start - b.start || a.end - b.end);
+    let [text, position] = ["", this.lineStart(statement.start)];
+    const placed = changes.map((change) => {
+      const start = text.length + Math.max(0, change.start - position);
+      text += this.text.slice(position, change.start) + change.pieces.join("");
+      position = change.end;
+      return { change, start, end: text.length };
+    });
+    text += this.text.slice(position, statement.end);
+    const isNew = (at: number): boolean =>
+      placed.some(({ change, start, end }) => start <= at && at < end && this.hasLines(change.start));
+    const breaks = new Set(breaksIn(text, this.style.width, this.style.step.length, isNew));
+    const lineBreak = (at: number): string =>
+      `\n${/^[ \t]*/.exec(text.slice(text.lastIndexOf("\n", at) + 1))?.[0]}${this.style.step}`;
+    return placed.map(({ change, start, end }) => ({
+      ...change,
+      pieces: [
+        text.slice(start, end).replace(/ /g, (space, at) => (breaks.has(start + at) ? lineBreak(start + at) : space)),
+      ],
+    }));
   }
 
   /** The range with this draft's changes, to be inserted at its end. Python's values stay the holes that they are. */
@@ -199,7 +237,9 @@ export class Draft {
       source?.unit === from.unit && source.start >= from.start && source.end <= to.end;
     if (literals.size > 1 || !segments.every((segment) => inPlace(segment) && (segment.encode || isNamedHole(segment))))
       refuse(NOT_EDITABLE);
-    const edits = this.edits().map((edit) => ({ ...edit, start: edit.start - from.start, end: edit.end - from.start }));
+    const edits = this.changes
+      .map((change) => this.editFor(change))
+      .map((edit) => ({ ...edit, start: edit.start - from.start, end: edit.end - from.start }));
     return { source: applyToText(from.unit.text.slice(from.start, to.end), edits) };
   }
 }

@@ -7,7 +7,7 @@ import type { PlacedHint, SqlSite } from "../../sql/site";
 import type { FixContext, Written } from "../fix-context";
 import { otherUsesOf } from "../other-uses";
 import { attempt, refuse } from "../refusal";
-import { whyOf } from "../why";
+import { datedWhyOf } from "../why";
 import { anchorOf } from "../write-remedy";
 import { Draft } from "./draft";
 import { rewriteComment } from "./hint-comments";
@@ -47,7 +47,8 @@ function write(
   const drafts = [draftAt(site)];
   const [draft] = drafts as [Draft];
   const another = (origin: Origin): Draft => drafts[drafts.push(draftAt(sites.get(origin))) - 1] as Draft;
-  const explain = (target: Draft, at = explained(target.site)): void => target.explain(at, whyOf(remedy, sideNames));
+  const explain = (target: Draft, at = explained(target.site)): void =>
+    target.explain(at, datedWhyOf(remedy, sideNames));
 
   switch (remedy.fix) {
     case "broadcast":

@@ -1,6 +1,6 @@
-import { build, type Side } from "@joinlens/engine/plan";
+import type { Side } from "@joinlens/engine/plan";
 import { code, phrase } from "@joinlens/engine/reasons";
-import type { Name, Relation } from "../../sql/syntax/nodes";
+import type { Name, Primary, Relation } from "../../sql/syntax/nodes";
 import { nodesOf } from "../../sql/syntax/walk";
 import { unusedName } from "../names";
 import { refuse } from "../refusal";
@@ -21,7 +21,7 @@ import {
 } from "./from-clause";
 import type { JoinPlace } from "./join-place";
 import { dotted, identifier } from "./spelling";
-import { isOutput, starCovers, starsOf } from "./stars";
+import { isOutput, isSpeltOut, starCovers, starsOf } from "./stars";
 
 /** A column that the new subquery must select. */
 export interface Export {
@@ -63,38 +63,31 @@ function checkMovable(place: JoinPlace, group: Relation): void {
     );
 }
 
-/** Whether a name with no qualifier is a column of the group, and of which side. */
+/** Whether a name with no qualifier is a column of the group, and of which side if that is certain. */
 function bareOwner(place: JoinPlace, group: Relation, name: string): { side: Side | undefined } | undefined {
   const { block, node } = place;
-  const columnsOf = (relation: Relation) => tablesOf(relation).map((table) => block.tables.get(table));
-  const has = (relation: Relation): boolean =>
-    columnsOf(relation).some((frame) => frame?.columns.some((column) => sameName(column.name, name)));
-  const isMerged = place.written.using?.some((key) => sameName(key, name));
+  const has = (table: Primary): boolean =>
+    block.tables.get(table)?.columns.some((column) => sameName(column.name, name)) === true;
   // Spark takes such a name only in HAVING and the like, where it means a column of the result.
   const owners = tablesOf(group).filter((table) => isOutput(place, table) && has(table));
   if (owners.length > 1 && !joinsOf(group).some(mergesKeys))
     refuse(phrase`Several tables have a column ${code(name)}. Qualify it first.`);
-  if (has(group) || isMerged) {
-    const side = isMerged
-      ? node.type === "full_outer"
-        ? undefined
-        : node.type === "right_outer"
-          ? "right"
-          : "left"
-      : has(node.left)
-        ? "left"
-        : "right";
-    return { side };
-  }
+  if (place.written.using?.some((key) => sameName(key, name)))
+    return { side: node.type === "full_outer" ? undefined : node.type === "right_outer" ? "right" : "left" };
+  const owner = owners.find((table) => isSpeltOut(place, table));
+  if (owner) return { side: holds(node.left, owner) ? "left" : "right" };
   const isListed =
     relationsIn(group).every((part) => part.kind !== "lateral-view") &&
-    columnsOf(group).every((frame) => frame && build.columnNames(frame));
+    tablesOf(group).every((table) => isSpeltOut(place, table));
   if (isListed) return undefined;
-  const defines = expressionsOf(block).some(
-    (other) => (other.kind === "aliased" && sameName(outputName(other), name)) || other.kind === "lambda",
+  // An item cannot read its own alias, so there the name is a column's.
+  const definitions = block.select.items.filter((item) => item.kind === "aliased" && sameName(outputName(item), name));
+  const isReadAsColumn = namesOf(block).some(
+    (read) => read.parts.length === 1 && sameName(read.parts[0], name) && definitions[0] && holds(definitions[0], read),
   );
-  if (defines || relationsIn(block.select.from).some((part) => !holds(group, part)))
-    refuse(phrase`It is not known which table has the column ${code(name)}. Qualify it first.`);
+  const mayBeAlias = definitions.length > 0 && !isReadAsColumn;
+  if (mayBeAlias || relationsIn(block.select.from).some((part) => !holds(group, part)))
+    refuse(phrase`Only the config tells which table has the column ${code(name)}. Qualify it first.`);
   return { side: undefined };
 }
 

@@ -3,11 +3,12 @@ import type { KeyPair } from "@joinlens/engine/remedies";
 import type { Range } from "../../sql/syntax/nodes";
 import { isCallOf, nodesOf, ungrouped } from "../../sql/syntax/walk";
 import { refuse } from "../refusal";
+import { saltRemarks, uncovered } from "../salt-remarks";
 import type { Draft } from "./draft";
 import { expressionsOf, sameName } from "./from-clause";
 import type { JoinPlace } from "./join-place";
 import { conditionsAt, equates } from "./keys";
-import { copierRange, type Definition } from "./salt-definitions";
+import { copierRange, type Definition, lateralJoinOf } from "./salt-definitions";
 
 function removeEquality({ draft, node }: JoinPlace, salt: KeyPair): Range {
   const lists = conditionsAt(draft.site)
@@ -33,7 +34,12 @@ function namesByPosition({ site: { statement } }: Draft): boolean {
   return [...ctes, ...aliases].some(({ columns }) => columns.length > 1);
 }
 
-function removeDefinition({ draft, select, item, copier }: Definition): Range[] {
+function removeDefinition(place: JoinPlace, { draft, select, item, copier }: Definition): Range[] {
+  const lateral = lateralJoinOf(place, select);
+  if (lateral && select.items.length === 1) {
+    draft.remove(copierRange(lateral));
+    return [copierRange(lateral)];
+  }
   if (item && select.items.length === 1) refuse(phrase`The salt is all that its SELECT gives.`);
   if (item) draft.removeEntry(select.items, item);
   if (copier) draft.remove(copierRange(copier));
@@ -56,7 +62,7 @@ export function removeSalt(place: JoinPlace, salt: KeyPair, definitions: readonl
     sameName(name, salt.left.name) || sameName(name, salt.right.name);
   const removals: { draft: Draft; ranges: Range[] }[] = [
     { draft: place.draft, ranges: [removeEquality(place, salt)] },
-    ...definitions.map((definition) => ({ draft: definition.draft, ranges: removeDefinition(definition) })),
+    ...definitions.map((definition) => ({ draft: definition.draft, ranges: removeDefinition(place, definition) })),
   ];
   if (removals.some(({ draft }) => namesByPosition(draft)))
     refuse(phrase`The query names columns by their positions, which would shift without the salt.`);
@@ -69,4 +75,12 @@ export function removeSalt(place: JoinPlace, salt: KeyPair, definitions: readonl
     )
       refuse(phrase`The query reads ${code(salt.left.name)} elsewhere too.`);
   }
+  const places = [
+    place.node.operator,
+    ...removals.flatMap(({ draft, ranges }) => (draft.text === place.draft.text ? ranges : [])),
+  ];
+  const { text, site } = place.draft;
+  const changed = (): Range[] => removals.flatMap(({ draft }) => (draft.text === text ? draft.changedRanges : []));
+  for (const remark of saltRemarks(text, site.script.comments, places).filter((range) => place.draft.isLiteral(range)))
+    for (const part of uncovered(remark, changed())) place.draft.replace(part, "");
 }

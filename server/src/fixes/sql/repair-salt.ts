@@ -1,13 +1,14 @@
-import { SIDES, type Side } from "@joinlens/engine/plan";
+import { referencesOf, SIDES, type Side, splitAt, type VisibleColumn } from "@joinlens/engine/plan";
 import { phrase } from "@joinlens/engine/reasons";
 import type { Remedy } from "@joinlens/engine/remedies";
-import type { Range } from "../../sql/syntax/nodes";
+import type { Primary, Range } from "../../sql/syntax/nodes";
 import { unaliased } from "../../sql/syntax/walk";
-import { checkHotValues } from "../hot-keys";
 import { refuse } from "../refusal";
+import { holds, joinsOf, pads, tableHolding, tablesOf } from "./from-clause";
 import type { JoinPlace } from "./join-place";
-import { saltHolder, saltOf } from "./salt";
-import { type Copier, copierRange, type Definition, spellIn } from "./salt-definitions";
+import { saltOf } from "./salt";
+import { hashedColumns, starsOfSide } from "./salt-columns";
+import { type Copier, copierRange, type Definition, lateralJoinOf, spellIn } from "./salt-definitions";
 import { identifier } from "./spelling";
 import { wrapTable } from "./wrap";
 
@@ -42,8 +43,15 @@ function mendedCopier(
 
 function redefine(place: JoinPlace, definition: Definition, remedy: Repair, side: Side): void {
   const { draft, copier, item, select } = definition;
-  const salt = saltOf({ draft, join: place.join }, remedy, side, (column) =>
-    select === place.block.select ? place.column(side, column) : spellIn(definition, column),
+  const isLateral = lateralJoinOf(place, select) !== undefined;
+  const spell = (column: VisibleColumn): string =>
+    select === place.block.select || isLateral ? place.column(side, column) : spellIn(definition, column);
+  const salt = saltOf(
+    draft,
+    remedy,
+    side,
+    spell,
+    () => hashedColumns(place, remedy)?.map(spell).join(", ") ?? (isLateral ? starsOfSide(place, side) : "*"),
   );
   const mended = copier && side !== remedy.spread ? mendedCopier(definition, copier, remedy, salt) : undefined;
   if (mended) draft.replace(...mended);
@@ -51,13 +59,30 @@ function redefine(place: JoinPlace, definition: Definition, remedy: Repair, side
   else if (item) draft.replace(unaliased(item), salt);
 }
 
+/** The table of a side that can compute its salt. An outer join must not turn that into NULL. */
+function saltHolder(place: JoinPlace, side: Side, reads: readonly VisibleColumn[]): Primary {
+  const relation = place.side(side);
+  const isPadded = (table: Primary): boolean =>
+    joinsOf(relation).some((join) => holds(join, table) && pads(join, table));
+  const able = tablesOf(relation).filter(
+    (table) => !table.lateral && !isPadded(table) && reads.every((column) => tableHolding(relation, column) === table),
+  );
+  // In another table than the key's, all the hot rows could be alike.
+  const keys = referencesOf(...splitAt("and", place.join.condition));
+  const holdsKey = (table: Primary): boolean =>
+    place.block.tables.get(table)?.columns.some(({ attribute }) => keys.some(({ id }) => id === attribute.id)) === true;
+  const holder = able.find(holdsKey) ?? able[0];
+  return (
+    holder ?? refuse(phrase`The salt needs columns of several tables on the ${side} side. Make that side a CTE first.`)
+  );
+}
+
 export function repairSalt(
   place: JoinPlace,
   remedy: Repair,
   definitions: { readonly [side in Side]?: Definition },
 ): void {
-  const { salt, spread, by, hot } = remedy;
-  if (hot) checkHotValues(hot);
+  const { salt, spread, hot } = remedy;
   if (
     definitions.left &&
     definitions.left.select === definitions.right?.select &&
@@ -68,8 +93,10 @@ export function repairSalt(
     const definition = definitions[side];
     if (definition) redefine(place, definition, remedy, side);
     else {
-      const holder = saltHolder(place, side, [...(side === spread ? by : []), ...(hot ? [hot.key[side]] : [])]);
-      const value = saltOf(place, remedy, side, (column) => place.column(side, column));
+      const columns = side === spread ? hashedColumns(place, remedy) : undefined;
+      const holder = saltHolder(place, side, [...(columns ?? []), ...(hot ? [hot.key[side]] : [])]);
+      const spell = (column: VisibleColumn): string => place.column(side, column);
+      const value = saltOf(place.draft, remedy, side, spell, () => columns?.map(spell).join(", ") ?? "*");
       const items = place.draft.sql`*, ${value} AS ${identifier(salt[side].name)}`;
       wrapTable(place.draft, holder, { items, fallback: `${side}_side` });
     }

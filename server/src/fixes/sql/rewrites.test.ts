@@ -6,7 +6,8 @@ import { fixed } from "./testing";
 const SALT = { fix: "salt", spread: "left", factor: 8, by: ["id"] };
 const SPLIT = { fix: "split-hot-keys", hotSide: "left", hot: { values: [7n] } };
 const ON = "FROM facts f LEFT JOIN dims d ON f.k = d.k";
-const HASH = "CAST(pmod(xxhash64(f.id), 8) AS INT)";
+const hashOf = (columns) => `CAST(pmod(xxhash64(CAST(struct(${columns}) AS STRING)), 8) AS INT)`;
+const isSeven = (key) => `try_cast(try_cast(${key} AS DOUBLE) AS BIGINT) IN (7)`;
 const bare = (...args) => fixed(...args).replace(/^ *\/\* [A-Z].* \*\/\n/m, "");
 
 describe("salt", () => {
@@ -14,49 +15,48 @@ describe("salt", () => {
     const before = "select f.id, UPPER(d.name)\nfrom facts as f\njoin dims as d\n\ton f.k = d.k\n\tand f.day = d.day;";
     expect(fixed(before, SALT)).toBe(`select f.id, UPPER(d.name)
 from facts as f
-/* Spread each key over 8 tasks, and dims is copied once per salt. */
-join (select *, EXPLODE(SEQUENCE(0, 7)) as _join_salt from dims as d) as d
+/* Spread each key over several tasks, and dims is copied once per salt. */
+join (select *, EXPLODE(SEQUENCE(0, 8 - 1)) as _join_salt from dims as d) as d
 \ton f.k = d.k
 \tand f.day = d.day
-\tand cast(PMOD(XXHASH64(f.id), 8) as int) = d._join_salt;`);
+\tand cast(PMOD(XXHASH64(cast(STRUCT(f.id) as string)), 8) as int) = d._join_salt;`);
   });
 
   test("keeps the columns of a star without knowing them", () => {
     expect(bare(`SELECT * ${ON}`, SALT, { tables: {}, version: "3.5" })).toBe(
-      `SELECT f.*, d.* FROM facts f LEFT JOIN (dims d CROSS JOIN LATERAL explode(sequence(0, 7)) AS salts(_join_salt)) ON f.k = d.k AND ${HASH} = salts._join_salt`,
+      `SELECT f.*, d.* FROM facts f CROSS JOIN LATERAL (SELECT ${hashOf("f.*")} AS _join_salt) salted LEFT JOIN (dims d CROSS JOIN LATERAL explode(sequence(0, 8 - 1)) AS salts(_join_salt)) ON f.k = d.k AND salted._join_salt = salts._join_salt`,
     );
   });
 
-  test("puts a random salt on the table that holds the key", () => {
+  test("hashes the rows of all the tables of a side", () => {
     const before = "SELECT f.id FROM tags t CROSS JOIN facts f JOIN dims d ON f.k = d.k";
     expect(bare(before, { ...SALT, by: [] })).toContain(
-      "FROM tags t CROSS JOIN (SELECT *, CAST(rand() * 8 AS INT) AS _join_salt FROM facts f) f",
+      `FROM tags t CROSS JOIN facts f CROSS JOIN LATERAL (SELECT ${hashOf("t.*, f.*")} AS _join_salt) salted`,
     );
   });
 
-  test("under USING, a star needs EXCEPT or the columns", () => {
+  test("under USING, a star needs EXCEPT, whatever the config lists", () => {
     const before = "SELECT * FROM facts f JOIN dims d USING (k)";
     expect(bare(before, SALT, { tables: {} })).toMatch(
       /^SELECT \* EXCEPT \(_join_salt\) FROM .* USING \(k, _join_salt\)$/,
     );
-    expect(bare(before, SALT, { version: "3.5" })).toMatch(
-      /^SELECT f.k, f.id, f.day, f.amount, d.day, d.name, d.size FROM/,
-    );
-    expect(bare(before, SALT, { tables: {}, version: "3.5" })).toMatch(/^Refused: .*not all known/);
+    expect(bare(before, SALT, { version: "3.5" })).toMatch(/^Refused: .*Spark 3.5 has no/);
+    const listed = "SELECT * FROM (SELECT id, k FROM facts) f JOIN (SELECT name, k FROM dims) d USING (k)";
+    expect(bare(listed, SALT, { version: "3.5" })).toMatch(/^SELECT f.k, f.id, d.name FROM/);
   });
 
   test("an OR is bracketed, and the salt's name collides with nothing", () => {
-    expect(bare(`SELECT 1 AS _join_salt ${ON} OR f.id = 1`, SALT)).toContain(
-      `ON (f.k = d.k OR f.id = 1) AND ${HASH} = d._join_salt_2`,
+    expect(bare(`SELECT f.id AS _join_salt ${ON} OR f.id = 1`, SALT)).toContain(
+      `ON (f.k = d.k OR f.id = 1) AND ${hashOf("f.id")} = d._join_salt_2`,
     );
   });
 
   test.each([
-    ["string", "it's ${x}\n\\", String.raw`f.k IN ('it\'s \u0024\u007bx\u007d\u000a\\')`],
-    ["date", "2025-01-31", "f.k IN (DATE '2025-01-31')"],
-    ["decimal(5,2)", "1.50", "f.k IN (1.50BD)"],
-    ["bigint", 2n ** 62n, "f.k IN (4611686018427387904)"],
-  ])("a hot %s is a literal of its type", (type, value, expected) => {
+    ["string", "it's ${x}\n\\", String.raw`trim(f.k) IN ('it\'s \u0024\u007bx\u007d\u000a\\')`],
+    ["date", "2025-01-31", "trim(f.k) IN ('2025-01-31')"],
+    ["decimal(5,2)", "7.00", isSeven("f.k")],
+    ["bigint", 2n ** 62n, "try_cast(f.k AS DOUBLE) IN (4611686018427387904)"],
+  ])("a hot %s is tested for in a way that suits any type", (type, value, expected) => {
     const tables = { facts: `id int, k ${type}`, dims: `k ${type}, name string` };
     const request = { ...SALT, fix: "salt-hot-keys", hot: { values: [value] } };
     expect(fixed(`SELECT id ${ON}`, request, { tables })).toContain(`CASE WHEN ${expected} THEN`);
@@ -82,19 +82,19 @@ describe("splits", () => {
   test("a plain SELECT is written twice", () => {
     expect(fixed("SELECT *\nFROM facts f\nJOIN dims d ON f.k = d.k\nWHERE id > 1;", SPLIT)).toBe(
       `/* Join the hot k value by broadcast, so that no task straggles. */
+/* Hot keys from joinlens.yaml, undated. */
 SELECT *
 FROM facts f
 JOIN dims d ON f.k = d.k
 WHERE id > 1
-  AND NOT coalesce(f.k IN (7), FALSE)
-  AND NOT coalesce(d.k IN (7), FALSE)
+  AND NOT coalesce(${isSeven("f.k")}, FALSE)
 UNION ALL
 SELECT /*+ BROADCAST(d) */ *
 FROM facts f
 JOIN dims d ON f.k = d.k
 WHERE id > 1
-  AND f.k IN (7)
-  AND d.k IN (7);`,
+  AND ${isSeven("f.k")}
+  AND ${isSeven("d.k")};`,
     );
   });
 

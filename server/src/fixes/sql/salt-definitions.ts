@@ -4,7 +4,8 @@ import type { Expression, Join, LateralView, Range, Select } from "../../sql/syn
 import { unaliased } from "../../sql/syntax/walk";
 import { refuse } from "../refusal";
 import type { Draft } from "./draft";
-import { outputName, sameName } from "./from-clause";
+import { joinsOf, outputName, sameName } from "./from-clause";
+import type { JoinPlace } from "./join-place";
 import { dotted, identifier } from "./spelling";
 
 export type Copier = LateralView | Join;
@@ -37,6 +38,13 @@ export function definitionAt(draft: Draft, name: string): Definition {
     refuse(phrase`The generator that makes ${code(name)} makes other columns too.`);
   return { draft, select, name, item, copier };
 }
+
+/** The join that adds the columns of `select`, where that is a lateral subquery over the row before it. */
+export const lateralJoinOf = ({ block }: JoinPlace, select: Select): Join | undefined =>
+  joinsOf(block.select.from).find(
+    ({ right: { lateral, source }, criteria }) =>
+      lateral && !criteria && !select.from && source.kind === "derived" && source.query.body === select,
+  );
 
 /** The text that copies the rows, without what it copies. */
 export const copierRange = (copier: Copier): Range => ({

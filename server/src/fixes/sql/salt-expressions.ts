@@ -1,32 +1,27 @@
-import type { Side } from "@joinlens/engine/plan";
-import type { HotValues } from "@joinlens/engine/remedies";
-import { needsCast } from "../hot-keys";
+import { type HotValues, readingOn } from "@joinlens/engine/remedies";
+import { plainTextSql, readingSql } from "../hot-keys";
 import type { Draft } from "./draft";
-import { typeName, valueLiteral } from "./spelling";
+import { stringLiteral } from "./spelling";
 
-/** Whether a row of one side is hot. `key` is that side's key, as code. */
-export function hotTest(draft: Draft, hot: HotValues, side: Side, key: string, withNulls: boolean): string {
-  const { sql } = draft;
-  const { type } = hot.key;
-  const compared = needsCast(hot.key, side) ? sql`CAST(${key} AS ${typeName(draft, type)})` : key;
-  const values = hot.values.map((value) => valueLiteral(draft, value, type)).join(", ");
-  const tests = [
-    ...(values ? [sql`${compared} IN (${values})`] : []),
-    ...(withNulls ? [sql`${compared} IS NULL`] : []),
-  ];
-  return tests.length > 0 ? tests.join(sql` OR `) : sql`FALSE`;
+/** True for the hot rows of one side, and false or NULL for the rest. `key` is that side's key, as code. */
+export function hotTest({ sql }: Draft, { lists, nulls }: HotValues, key: string, isSkewed: boolean): string {
+  const tests = lists.map((list) => {
+    const values = list.values.map((value) => (typeof value === "string" ? stringLiteral(value) : value)).join(", ");
+    const listed = sql`${readingSql(readingOn(list, isSkewed), key, sql)} IN (${values})`;
+    return list.reading === "hash" ? sql`${plainTextSql(key, sql)} AND ${listed}` : listed;
+  });
+  const any = [...tests, ...(nulls ? [sql`${key} IS NULL`] : [])];
+  return any.length > 1 ? `(${any.join(sql` OR `)})` : any.join("");
 }
 
 const ifHot = ({ sql }: Draft, test: string | undefined, value: string): string =>
   test === undefined ? value : sql`CASE WHEN ${test} THEN ${value} ELSE 0 END`;
 
-/** One salt for each row of the side that is spread. */
-export function spreadingSalt(draft: Draft, factor: number, by: readonly string[], hot: string | undefined): string {
-  const { sql } = draft;
-  const value = by.length > 0 ? sql`pmod(xxhash64(${by.join(", ")}), ${factor})` : sql`rand() * ${factor}`;
-  return ifHot(draft, hot, sql`CAST(${value} AS INT)`);
+/** One salt for each row of the side that is spread. As text, a column of any type has a hash. */
+export function spreadingSalt(draft: Draft, factor: number, hashed: string, hot: string | undefined): string {
+  return ifHot(draft, hot, draft.sql`CAST(pmod(xxhash64(CAST(struct(${hashed}) AS STRING)), ${factor}) AS INT)`);
 }
 
-/** Every salt, for each row of the side that is copied. */
+/** Every salt, for each row of the side that is copied. SQL has no constants, so both sides spell the same number. */
 export const copyingSalt = (draft: Draft, factor: number, hot: string | undefined): string =>
-  draft.sql`explode(sequence(0, ${ifHot(draft, hot, String(factor - 1))}))`;
+  draft.sql`explode(sequence(0, ${ifHot(draft, hot, `${factor} - 1`)}))`;

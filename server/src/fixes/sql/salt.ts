@@ -1,14 +1,15 @@
-import { otherSide, referencesOf, type Side, splitAt, type VisibleColumn } from "@joinlens/engine/plan";
+import { otherSide, type Side, type VisibleColumn } from "@joinlens/engine/plan";
 import { phrase } from "@joinlens/engine/reasons";
 import type { HotValues, Salting } from "@joinlens/engine/remedies";
 import type { Primary } from "../../sql/syntax/nodes";
-import { checkHotValues, copiesNulls } from "../hot-keys";
 import { saltColumnName } from "../names";
 import { refuse } from "../refusal";
 import { appendConditions, appendToWhere } from "./conditions";
-import { holds, joinsOf, mergesKeys, pads, tableHolding, tablesOf, unbracketed } from "./from-clause";
+import type { Draft } from "./draft";
+import { holds, joinsOf, mergesKeys, pads, unbracketed } from "./from-clause";
 import type { JoinPlace } from "./join-place";
 import { requireFixedKey } from "./keys";
+import { hashedColumns, starsOfSide } from "./salt-columns";
 import { copyingSalt, hotTest, spreadingSalt } from "./salt-expressions";
 import { dotted } from "./spelling";
 import { excludeFrom, isOutput, starByTable, starCovers, starsOf } from "./stars";
@@ -16,41 +17,23 @@ import { wrapTable } from "./wrap";
 
 export type SaltRequest = Salting & { readonly hot?: HotValues };
 
-/** The salt of one side, given how its columns are spelled there. */
+/** The salt of one side. `spell` writes its columns, and `hashed` gives the code that its spread rows hash. */
 export function saltOf(
-  { draft, join }: Pick<JoinPlace, "draft" | "join">,
-  { spread, factor, by, hot }: SaltRequest,
+  draft: Draft,
+  { spread, factor, hot }: SaltRequest,
   side: Side,
   spell: (column: VisibleColumn) => string,
+  hashed: () => string,
 ): string {
-  const withNulls = hot !== undefined && (side === spread ? hot.nulls : copiesNulls(join, hot));
-  const test = hot && hotTest(draft, hot, side, spell(hot.key[side]), withNulls);
-  return side === spread ? spreadingSalt(draft, factor, by.map(spell), test) : copyingSalt(draft, factor, test);
+  const test = hot && hotTest(draft, hot, spell(hot.key[side]), side === spread);
+  return side === spread ? spreadingSalt(draft, factor, hashed(), test) : copyingSalt(draft, factor, test);
 }
 
-/** A salt that is a column of the `FROM` clause: of `table`, or else of a generator that has its own name. */
+/** A salt that is a column of the `FROM` clause: of `table`, or else of a lateral step that has its own name. */
 interface SaltColumn {
   readonly side: Side;
   readonly code: string;
   readonly table?: Primary;
-}
-
-/** The table of a side that can compute its salt. An outer join must not turn that into NULL. */
-export function saltHolder(place: JoinPlace, side: Side, reads: readonly VisibleColumn[]): Primary {
-  const relation = place.side(side);
-  const isPadded = (table: Primary): boolean =>
-    joinsOf(relation).some((join) => holds(join, table) && pads(join, table));
-  const able = tablesOf(relation).filter(
-    (table) => !table.lateral && !isPadded(table) && reads.every((column) => tableHolding(relation, column) === table),
-  );
-  // A random salt reads no column. In another table than the key's, all the hot rows could share one value.
-  const keys = referencesOf(...splitAt("and", place.join.condition));
-  const holdsKey = (table: Primary): boolean =>
-    place.block.tables.get(table)?.columns.some(({ attribute }) => keys.some(({ id }) => id === attribute.id)) === true;
-  const holder = able.find(holdsKey) ?? able[0];
-  return (
-    holder ?? refuse(phrase`The salt needs columns of several tables on the ${side} side. Make that side a CTE first.`)
-  );
 }
 
 function addToTable(place: JoinPlace, side: Side, table: Primary, salt: string, name: string): SaltColumn {
@@ -61,12 +44,18 @@ function addToTable(place: JoinPlace, side: Side, table: Primary, salt: string, 
   return { side, code: dotted(alias, name), table };
 }
 
-/** Copies a side of any shape, and adds no column to its tables. Spark plans this as a generator, not as a join. */
-function addGenerator(place: JoinPlace, side: Side, salt: string, name: string): SaltColumn {
+/** For a side of any shape, and adds no column to its tables. Spark plans it as a generator or a projection. */
+function addLateral(
+  place: JoinPlace,
+  side: Side,
+  step: (alias: string) => string,
+  name: string,
+  wanted: string,
+): SaltColumn {
   const { draft, node } = place;
   const relation = place.side(side);
-  const alias = place.unusedName("salts");
-  const generator = draft.sql`CROSS JOIN LATERAL ${salt} AS ${alias}(${name})`;
+  const alias = place.unusedName(wanted);
+  const generator = draft.sql`CROSS JOIN LATERAL ${step(alias)}`;
   if (side === "right") {
     draft.insert(relation.start, "(");
     draft.insert(relation.end, ` ${generator})`);
@@ -79,15 +68,14 @@ function addGenerator(place: JoinPlace, side: Side, salt: string, name: string):
   return { side, code: `${alias}.${name}` };
 }
 
-function addCopies(place: JoinPlace, side: Side, salt: string, name: string): SaltColumn {
+/** The side's one table, if a column can be added to it that no star would have to leave out by name. */
+function extensibleTable(place: JoinPlace, side: Side): Primary | undefined {
   const table = unbracketed(place.side(side));
-  const isCovered = (primary: Primary): boolean =>
-    starsOf(place).some(
-      (star) => starCovers(place, star, primary) && (star.qualifier.length > 0 || starByTable(place)),
-    );
-  return table.kind === "primary" && !isCovered(table)
-    ? addToTable(place, side, table, salt, name)
-    : addGenerator(place, side, salt, name);
+  if (table.kind !== "primary") return undefined;
+  const isCovered = starsOf(place).some(
+    (star) => starCovers(place, star, table) && (star.qualifier.length > 0 || starByTable(place)),
+  );
+  return isCovered ? undefined : table;
 }
 
 function hideFromStars(place: JoinPlace, columns: readonly SaltColumn[], name: string, merged: boolean): void {
@@ -119,24 +107,34 @@ function addEquality(place: JoinPlace, equality: string): void {
   appendToWhere(draft, block.select, [equality]);
 }
 
-/** `salt` and `salt-hot-keys`. A hash goes straight into `ON`, where it adds no column that `*` would show. */
+/** `salt` and `salt-hot-keys`. A hash of named columns goes straight into `ON`, where it adds no column that `*` would show. */
 export function writeSalt(place: JoinPlace, request: SaltRequest): void {
   const { draft, node, written } = place;
-  const { spread, by, hot } = request;
-  const copied = otherSide(spread);
-  if (hot) {
-    checkHotValues(hot);
-    requireFixedKey(place, hot.key);
-  }
+  const { spread, hot } = request;
+  if (hot) requireFixedKey(place, hot.key);
   const name = saltColumnName(written, draft.statementText);
-  const salt = (side: Side): string => saltOf(place, request, side, (column) => place.column(side, column));
+  const columns = hashedColumns(place, request)?.map((column) => place.column(spread, column));
+  const salt = (side: Side, stars = (): string => "*"): string =>
+    saltOf(
+      draft,
+      request,
+      side,
+      (column) => place.column(side, column),
+      () => columns?.join(", ") ?? stars(),
+    );
+  const addColumn = (side: Side): SaltColumn => {
+    const table = extensibleTable(place, side);
+    if (table) return addToTable(place, side, table, salt(side), name);
+    if (side !== spread)
+      return addLateral(place, side, (alias) => draft.sql`${salt(side)} AS ${alias}(${name})`, name, "salts");
+    const value = salt(side, () => starsOfSide(place, side));
+    return addLateral(place, side, (alias) => draft.sql`(SELECT ${value} AS ${name}) ${alias}`, name, "salted");
+  };
   const merged = mergesKeys(node);
 
-  // Spark allows no `rand()` in a join's condition, and `USING` takes only columns.
-  const holder =
-    merged || by.length === 0 ? saltHolder(place, spread, [...by, ...(hot ? [hot.key[spread]] : [])]) : undefined;
-  const spreading = holder && addToTable(place, spread, holder, salt(spread), name);
-  const copies = addCopies(place, copied, salt(copied), name);
+  // Spark allows no star in a join's condition, and `USING` takes only columns.
+  const spreading = merged || !columns ? addColumn(spread) : undefined;
+  const copies = addColumn(otherSide(spread));
   hideFromStars(place, spreading ? [spreading, copies] : [copies], name, merged);
 
   const operands = [spreading?.code ?? salt(spread), copies.code];

@@ -1,7 +1,6 @@
 import { otherSide, SIDES, type Side } from "@joinlens/engine/plan";
 import { phrase } from "@joinlens/engine/reasons";
 import type { Remedy } from "@joinlens/engine/remedies";
-import { checkHotValues } from "../hot-keys";
 import { refuse } from "../refusal";
 import { appendConditions } from "./conditions";
 import { dropsRight, pads, stableName, unbracketed } from "./from-clause";
@@ -37,13 +36,12 @@ export function branchesOf(place: JoinPlace, remedy: Split): [Branch, Branch] {
     ];
   }
   const { hot, hotSide } = remedy;
-  checkHotValues(hot);
   requireFixedKey(place, hot.key);
-  const [left, right] = SIDES.map((side) => hotTest(place.draft, hot, side, place.column(side, hot.key[side]), false));
-  // A NULL key is not `NOT IN` anything, and must stay with the rest.
-  const rest = (test = ""): string => sql`NOT coalesce(${test}, FALSE)`;
+  const test = (side: Side): string => hotTest(place.draft, hot, place.column(side, hot.key[side]), side === hotSide);
+  const [left, right] = SIDES.map(test);
   return [
-    { keeps: { left: rest(left), right: rest(right) } },
+    // A NULL key is not `NOT IN` anything, and must stay with the rest.
+    { keeps: { [hotSide]: sql`NOT coalesce(${test(hotSide)}, FALSE)` } },
     { keeps: { left, right }, broadcast: otherSide(hotSide) },
   ];
 }

@@ -1,7 +1,7 @@
-import { build, type Frame } from "@joinlens/engine/plan";
+import type { Frame } from "@joinlens/engine/plan";
 import { code, phrase } from "@joinlens/engine/reasons";
 import type { Primary, Relation, Star } from "../../sql/syntax/nodes";
-import { isCallOf } from "../../sql/syntax/walk";
+import { isCallOf, nodesOf } from "../../sql/syntax/walk";
 import { refuse } from "../refusal";
 import {
   afterQualifier,
@@ -10,6 +10,7 @@ import {
   holds,
   joinsOf,
   mergesKeys,
+  outputName,
   relationsIn,
   sameName,
   spellColumn,
@@ -56,6 +57,18 @@ export function starByTable(place: JoinPlace): string | undefined {
   return isUnique && !stars.includes(undefined) ? stars.map((name) => `${dotted(name)}.*`).join(", ") : undefined;
 }
 
+/** The query itself lists the table's columns, in a subquery or a CTE. What the config lists may be out of date. */
+export function isSpeltOut({ draft }: JoinPlace, { source }: Primary): boolean {
+  const name = source.kind === "table" && source.name.kind === "name" ? source.name.parts.join(".") : undefined;
+  const { statement } = draft.site;
+  const ctes = [...statement.ctes, ...nodesOf(statement).flatMap((each) => (each.kind === "query" ? each.ctes : []))];
+  const [cte, namesake] = ctes.filter((each) => sameName(each.name, name));
+  // Inside a CTE, or before it, its name is still the table's.
+  const isInScope = cte && !namesake && cte.query.end <= source.start;
+  const body = (source.kind === "derived" ? source.query : isInScope ? cte.query : undefined)?.body;
+  return body?.kind === "select" && body.items.every((item) => outputName(item) !== undefined && draft.isLiteral(item));
+}
+
 /** Under `USING`, Spark puts the keys first in a table's own star too. */
 function inStarOrder(from: Relation, table: Primary, { columns }: Frame): Frame["columns"] {
   const [join, other] = joinsOf(from).filter((each) => holds(each, table) && mergesKeys(each));
@@ -66,16 +79,17 @@ function inStarOrder(from: Relation, table: Primary, { columns }: Frame): Frame[
   return [...new Set([...keys, ...columns])];
 }
 
-/** Each column that a star stands for, as code. */
+/** Each column that a star stands for, as code. They never come from the config, which may lack some. */
 export function columnsOf(place: JoinPlace, star: Star): { readonly name: string; readonly code: string }[] {
   const { draft, block } = place;
   const from = block.select.from as Relation;
   const table = star.qualifier.length > 0 ? tablesOf(from).find((each) => names(star, each)) : undefined;
   const frame = (table ? block.tables.get(table) : block.from) as Frame;
-  if (!build.columnNames(frame) || star.except.length > 0) {
-    refuse(
-      phrase`The columns of ${code("*")} would change, and are not all known. List them in the query, or in joinlens.yaml.`,
-    );
+  const parts = table ? [table] : relationsIn(from).filter((part) => isOutput(place, part));
+  const isListed = parts.every((part) => part.kind === "join" || (part.kind === "primary" && isSpeltOut(place, part)));
+  if (!isListed || star.except.length > 0) {
+    const lack = hasStarExcept(place) ? [] : phrase`, and Spark 3.5 has no ${code("* EXCEPT")}`;
+    refuse(phrase`The columns of ${code("*")} would change${lack}. List them in the query first.`);
   }
   const inSight = block.from?.columns ?? [];
   return (table ? inStarOrder(from, table, frame) : frame.columns).map((column) => ({

@@ -1,5 +1,6 @@
 import type { SqlSite } from "../../sql/site";
 import { tokenize } from "../../sql/syntax/lexer";
+import { lineLengthOf } from "../line-length";
 
 const FUNCTIONS = /^(?:count|sum|min|max|avg|coalesce|concat|explode|rand|hash|pmod|round|upper|lower|trim|to_date)$/i;
 
@@ -9,6 +10,7 @@ export interface Style {
   cased(sql: string): string;
   /** One level of indentation. */
   readonly step: string;
+  readonly width: number;
 }
 
 function stepOf(text: string): string {
@@ -25,7 +27,7 @@ export function styleOf({ code, statement }: SqlSite): Style {
   const upperFunctions = called !== undefined && called.value === called.key;
   return {
     cased: (sql) =>
-      sql.replace(/[A-Z_]+|[a-z][a-z\d]*(?=\()/g, (word) =>
+      sql.replace(/[a-z][a-z\d_]*(?=\()|[A-Z_]+/g, (word) =>
         word === word.toUpperCase()
           ? lowerKeywords
             ? word.toLowerCase()
@@ -35,5 +37,6 @@ export function styleOf({ code, statement }: SqlSite): Style {
             : word,
       ),
     step: stepOf(code.text.slice(statement.start, statement.end)),
+    width: lineLengthOf([code.segments.find(({ source }) => source)?.source?.unit.text ?? code.text]),
   };
 }

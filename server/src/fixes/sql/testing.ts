@@ -1,5 +1,6 @@
 import { newAttribute, operatorsOf, subqueriesOf, UNKNOWN } from "@joinlens/engine/plan";
 import { plainText } from "@joinlens/engine/reasons";
+import { hotLists } from "@joinlens/engine/remedies";
 import { applyToText } from "../../documents/mapping";
 import { lower } from "../../sql/testing";
 import { writeSqlFix } from "./index";
@@ -23,6 +24,8 @@ function pairOf(join, spelled) {
   return { left, right, type: left.attribute.type };
 }
 
+const hotOf = (key, { values, nulls = false }) => ({ key, values, nulls, lists: hotLists(values, key.type) });
+
 /** Turns the names in a request into the columns and origins of a remedy, without asking whether it is wise. */
 function remedyOf({ joins, program, operators }, { at = -1, by = [], hot, keys = [], keep = [], salt, ...rest }) {
   const join = joins.at(at);
@@ -36,8 +39,8 @@ function remedyOf({ joins, program, operators }, { at = -1, by = [], hot, keys =
     join,
     replaces: (rest.replacing ?? []).map((index) => program.hints.toReversed()[index].origin),
     ...rest,
-    by: by.map((name) => columnOf(join, rest.spread, name)),
-    hot: hot && { key: pairOf(join, hot.key ?? "k"), values: hot.values, nulls: hot.nulls ?? false },
+    by: { columns: by.map((name) => columnOf(join, rest.spread, name)), read: [], readsAll: true, wholeRow: true },
+    hot: hot && hotOf(pairOf(join, hot.key ?? "k"), hot),
     keys: keys.map((name) => pairOf(join, name)),
     keep: keep.map((name) => columnOf(join, rest.side, name)),
     salt: salt && pairOf(join, salt),

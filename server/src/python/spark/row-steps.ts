@@ -57,7 +57,8 @@ export const ROW_STEPS = steps({
     return build.sample(frame, numberOf(keywords.get("fraction") ?? args.find(isFraction)), origin);
   },
   "sampleBy()": (frame, call) => build.sample(frame, undefined, call.origin),
-  "checkpoint localCheckpoint()": (frame, call) => build.checkpoint(frame, call.origin),
+  "checkpoint localCheckpoint(eager)": (frame, call, eager) =>
+    build.checkpoint(frame, call.origin, !eager || (eager.kind === "constant" && eager.value === true)),
   "cache persist()": (frame, call) => {
     build.cache(frame, call.origin);
     return frame;

@@ -2,6 +2,7 @@ import { type DataType, STRING } from "@joinlens/engine/plan";
 import type { Invocation } from "../evaluator/invocation";
 import { methods, type NativeType, native } from "../library/native";
 import { callable, foreign, given, type Unknown, type Value } from "../values/value";
+import { isPure } from "./purity";
 import { columnOver, termOf } from "./terms";
 import { dataTypeOf } from "./types";
 
@@ -9,6 +10,7 @@ interface Udf {
   readonly label: string;
   readonly type: DataType | undefined;
   readonly draws: Unknown["draws"];
+  readonly repeatable: boolean;
   /** `asNondeterministic` changes the function itself. */
   nondeterministic: boolean;
 }
@@ -26,7 +28,7 @@ const UDF: NativeType<Udf> = {
       udf.nondeterministic = true;
       return native(UDF, udf);
     },
-    "__call__()": ({ label, type, draws, nondeterministic }, call) => {
+    "__call__()": ({ label, type, draws, repeatable, nondeterministic }, call) => {
       const { items, open } = call.rest();
       return columnOver(items, () => ({
         kind: "opaque",
@@ -35,6 +37,7 @@ const UDF: NativeType<Udf> = {
         args: open ? undefined : items.map((item) => termOf(item, "names")),
         type,
         draws,
+        repeatable,
         nondeterministic,
       }));
     },
@@ -50,6 +53,7 @@ export function defineUdf(body: Value | undefined, type: Value | undefined, call
     label: body.kind === "function" && body.node.kind === "function" ? body.node.name.id : "udf",
     type: given(type) ? dataTypeOf(type) : STRING,
     draws: result?.kind === "unknown" ? result.draws : undefined,
+    repeatable: body.kind === "function" && isPure(body.node),
     nondeterministic: false,
   });
 }
