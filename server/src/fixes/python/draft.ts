@@ -126,7 +126,7 @@ export class Draft {
     if (this.canHoist) this.prelude.push(this.comment(text));
   }
 
-  private comment(text: string, indent = this.indent): string {
+  comment(text: string, indent = this.indent): string {
     return filled(text, this.style.width - indent.length - "# ".length)
       .map((line) => `# ${line}`)
       .join(`\n${indent}`);

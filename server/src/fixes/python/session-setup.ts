@@ -33,7 +33,8 @@ interface Level {
   readonly owner: Statement | undefined;
 }
 
-const SESSION_NAME = /^(self\.)?_*(spark|\w*spark_?session)$/i;
+const SESSION_NAME = /^(self\.)?_*(spark|SPARK|\w*spark_?[sS]ession|\w*SPARK_SESSION)$/;
+const SESSION_MEMBER = /^(table|read|readStream|sql|conf|createDataFrame|range|catalog|sparkContext|udf)$/;
 const FRAME_MEMBER = /^(join|crossJoin|select|selectExpr|where|withColumn|groupBy|alias|write|writeTo|sparkSession)$/;
 
 const textOf = ({ code }: PlacedCell, { start, end }: Node): string => code.text.slice(start, end);
@@ -87,8 +88,15 @@ function startsSession(cell: PlacedCell, name: string, written: Expression): boo
   if (value.kind !== "call") return false;
   const { callee } = value;
   const called = textOf(cell, callee.kind === "attribute" ? callee.name : callee);
-  if (/^(getOrCreate|create)$/.test(called)) return /builder|Session/i.test(textOf(cell, callee));
-  const isFactory = /spark|session/i.test(called) && !/active|context|conf|builder/i.test(called);
+  const chain = textOf(cell, callee);
+  if (called === "create") return /\b(Spark|Databricks)Session\b/.test(chain);
+  if (called === "getOrCreate")
+    return SESSION_NAME.test(name) ? !/^\w*Context\b/.test(chain) : /\bbuilder\b/i.test(chain);
+  // A class with Spark in its name is more likely a wrapper than a session.
+  const isFactory =
+    /^[a-z_]|^SparkSession$/.test(called) &&
+    /spark|session/i.test(called) &&
+    !/active|context|conf|builder/i.test(called);
   return isFactory && SESSION_NAME.test(name);
 }
 
@@ -157,7 +165,11 @@ function sessionReadBy({ cell, statement }: Placed): string | undefined {
   if (blocksOf(statement).length > 0) return undefined;
   const runsAtOnce = ({ kind }: Node): boolean => kind !== "lambda" && kind !== "conditional";
   return descendantsOf([statement], runsAtOnce)
-    .flatMap((node) => (node.kind === "attribute" && node.object.kind === "name" ? textOf(cell, node.object) : []))
+    .flatMap((node) =>
+      node.kind === "attribute" && node.object.kind === "name" && SESSION_MEMBER.test(node.name.id)
+        ? textOf(cell, node.object)
+        : [],
+    )
     .find((name) => SESSION_NAME.test(name));
 }
 
@@ -215,7 +227,9 @@ function setupFor({ span, calls }: Site, cells: readonly PlacedCell[]): Setup | 
 export function sessionSetup(runs: readonly Site[], cells: readonly PlacedCell[]): Setup {
   if (cells.some(({ code }) => code.text.includes(".newSession(")))
     refuse(phrase`This file has several sessions, and each has its own settings.`);
-  const setups = runs.map((run) => setupFor(run, cells) ?? refuse(phrase`The session is not set up in this file.`));
+  const setups = runs.map(
+    (run) => setupFor(run, cells) ?? refuse(phrase`No code of this file sets the session up on the way to the join.`),
+  );
   const [first] = setups.toSorted(
     (a, b) => cells.indexOf(a.cell) - cells.indexOf(b.cell) || a.statement.start - b.statement.start,
   ) as [Setup];

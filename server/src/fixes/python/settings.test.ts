@@ -52,6 +52,15 @@ describe("in Python", () => {
     ],
     ["below a fallback", `${HEAD}try:\n    spark\nexcept NameError:\n    spark = ${START}\n«spark»${JOIN}`],
     ["on the second of two sessions", `${HEAD}spark = ${START}\nspark.stop()\nspark = ${START}\n«spark»${JOIN}`],
+    [
+      "on the session, and no other thing that is built",
+      `${HEAD}spark = ${START}\n«spark»m = ModelBuilder().create()\nspark_session = SparkJob()\n${JOIN}`,
+    ],
+    [
+      "on a session from a builder's variable",
+      `${HEAD}b = SparkSession.builder\nspark = b.getOrCreate()\n«spark»row = Session.create()\n${JOIN}`,
+    ],
+    ["above a script's own comment", `#!/usr/bin/env python\nfrom lib import spark\n\n«spark»# Load\n${JOIN}`],
     ["inside a with", `${HEAD}with ${START} as spark:\n    «spark»    ${JOIN}`],
     ["on Glue", `from awsglue.context import GlueContext\nspark = GlueContext(sc).spark_session\n«spark»${JOIN}`],
     [
@@ -82,8 +91,18 @@ describe("in Python", () => {
 
   const BOUND = "# joinlens: x = a\n# joinlens: y = b\n";
   test.each([
-    ["a lone transform", `${HEAD}${BOUND}${ENRICH}`, "not set up in this file"],
-    ["a function that is handed its session", `def job(spark):\n    ${JOIN}`, "not set up in this file"],
+    ["a lone transform", `${HEAD}${BOUND}${ENRICH}`, "No code of this file sets the session up"],
+    [
+      "a function that is handed its session",
+      `def job(spark):\n    ${JOIN}`,
+      "No code of this file sets the session up",
+    ],
+    ["a session with no name", `${HEAD}def job(spark):\n    ${JOIN}job(${START})\n`, "No code of this file"],
+    [
+      "a package named spark",
+      `import spark.utils\nspark.utils.start()\n${JOIN.replaceAll("spark", "sqlContext")}`,
+      "No code of this file",
+    ],
     ["a second session", `spark = spark.newSession()\n${JOIN}`, "several sessions"],
     [
       "two entry points",
@@ -108,6 +127,15 @@ describe("in Python", () => {
   test("a helper's own session is not that of the job which imports it", async () => {
     const job = `from lib import enrich\n${run()}`;
     expect(await fixed(`${HEAD}spark = ${START}\n${ENRICH}`, "lib.py", { "job.py": job })).toContain(BY_HAND);
+  });
+
+  test("the setting and its comment keep to the line length", async () => {
+    const indent = " ".repeat(44);
+    const short = `${indent}j = x.join(y, "k", "left")\n${indent}j.write.save("out")\n`;
+    const reads = `${indent}x, y = s.table("a"), s.table("b")\n`;
+    const text = await fixed(`${HEAD}def other():\n  pass\ndef main():\n${indent}s = ${START}\n${reads}${short}`);
+    expect(text).toContain(`"${KEY}"`);
+    expect(text.split("\n").filter(({ length }) => length > 88)).toEqual([]);
   });
 
   test("the value in force at the action is the one that changes", async () => {

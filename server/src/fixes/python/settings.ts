@@ -54,7 +54,7 @@ function changeSetting(at: Origin, { key, value }: Setting, { sites, program }: 
 /** Below the comments that open a cell, which may be its title, and above those that speak of the statement. */
 function lineAbove(text: string, statement: Statement): number {
   const comments = commentLinesAbove(text, statement.start);
-  const opensCell = text.slice(0, comments[0]).trim() === "" || text.startsWith("#!");
+  const opensCell = /^(\s*#.*\n)*\s*$/.test(text.slice(0, comments[0]));
   return (
     comments.find((at) => !opensCell || /^#\s*joinlens:/.test(text.slice(at, lineEnd(text, at)))) ?? statement.start
   );
@@ -74,7 +74,7 @@ function addSettings(remedy: SetConf, { sites, runs = [] }: FixContext): TextEdi
   const indent = indentAt(text, statement.start);
   const why = whyOf(remedy);
   const lines = [
-    ...(why ? [`# ${why}`] : []),
+    ...(why ? [draft.comment(why, indent)] : []),
     ...remedy.settings.map(({ key, value }) =>
       wrapped(`${session}.conf.set(${draft.string(key)}, ${draft.string(value)})`, indent, draft.style),
     ),
