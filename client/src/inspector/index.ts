@@ -1,4 +1,4 @@
-import { COMMANDS, type JoinAddress } from "@joinlens/server/protocol";
+import { COMMANDS, type FollowParams } from "@joinlens/server/protocol";
 import * as vscode from "vscode";
 import type { Server } from "../server";
 import { InspectorPanel } from "./panel";
@@ -17,7 +17,7 @@ export function registerInspector(server: Server, { extensionUri }: vscode.Exten
   }
 
   /** A lens or a link names its join, and leaves the keyboard in the code. The palette and menus mean the cursor's. */
-  function inspect(target?: JoinAddress | vscode.Uri): void {
+  function inspect(target?: FollowParams["cursor"] | vscode.Uri): void {
     const address = target instanceof vscode.Uri ? undefined : target;
     const editor = vscode.window.activeTextEditor;
     const preserveFocus = address !== undefined;
@@ -25,7 +25,7 @@ export function registerInspector(server: Server, { extensionUri }: vscode.Exten
     open?.panel.reveal(open.panel.viewColumn, preserveFocus);
     const inspector = open ?? adopt(vscode.window.createWebviewPanel(VIEW_TYPE, "Join Inspector", place));
     if (address) inspector.show(address);
-    else inspector.follow(editor);
+    else inspector.follow(editor, true);
   }
 
   return vscode.Disposable.from(

@@ -1,4 +1,11 @@
-import type { InspectParams, JoinAddress, Scenario } from "@joinlens/server/protocol";
+import type {
+  FollowParams,
+  InspectedCure,
+  InspectParams,
+  JoinAddress,
+  Scenario,
+  Sentence,
+} from "@joinlens/server/protocol";
 import * as vscode from "vscode";
 import { reveal } from "../commands";
 import { SHOW_RULE } from "../rule-pages";
@@ -10,15 +17,19 @@ import type { FromPage, ToPage } from "./messages";
 export class InspectorPanel {
   private address: JoinAddress | undefined;
   /** Where the cursor has gone, until the server has said which join that is. */
-  private wanted: JoinAddress | undefined;
+  private wanted: Omit<FollowParams, "inspected"> | undefined;
   private scenario: Scenario = {};
   private fresh = true;
-  private asking = false;
+  private asking: Promise<void> | undefined;
   private stale = false;
   private closed = false;
   private growth = new vscode.CancellationTokenSource();
   /** A link of the page's own moves the cursor, which must not change the join. */
   private revealed: vscode.Position | undefined;
+  /** The edit that the cursor has not yet moved for. Typing must not change the join either. */
+  private typed: vscode.TextDocumentChangeEvent | undefined;
+  /** The text that the last Apply changed, and its version then. */
+  private applied: { readonly document: vscode.TextDocument; readonly version: number } | undefined;
 
   constructor(
     readonly panel: vscode.WebviewPanel,
@@ -34,8 +45,10 @@ export class InspectorPanel {
       panel.onDidChangeViewState(() => this.update()),
       server.onDidChange(() => this.update()),
       vscode.window.onDidChangeActiveTextEditor((editor) => this.follow(editor)),
-      // A cursor that an edit merely pushes along has no kind.
-      vscode.window.onDidChangeTextEditorSelection(({ textEditor, kind }) => kind && this.follow(textEditor)),
+      vscode.window.onDidChangeTextEditorSelection((event) => this.isMove(event) && this.follow(event.textEditor)),
+      vscode.workspace.onDidChangeTextDocument((event) => {
+        if (event.contentChanges.length > 0 && server.serves(event.document)) this.typed = event;
+      }),
     );
     panel.onDidDispose(() => {
       this.closed = true;
@@ -44,17 +57,26 @@ export class InspectorPanel {
     });
   }
 
-  show(address: JoinAddress): void {
-    this.wanted = address;
+  show(cursor: FollowParams["cursor"], asked = true): void {
+    this.wanted = { cursor, asked: asked || this.wanted?.asked === true };
     void this.update();
   }
 
-  follow(editor: vscode.TextEditor | undefined): void {
+  follow(editor: vscode.TextEditor | undefined, asked = false): void {
     if (!editor || !this.server.serves(editor.document)) return;
     const { line, character } = editor.selection.active;
-    if (this.revealed?.isEqual(editor.selection.active)) return;
+    if (!asked && this.revealed?.isEqual(editor.selection.active)) return;
     this.revealed = undefined;
-    this.show({ uri: this.server.uriOf(editor.document), position: { line, character } });
+    this.show({ uri: this.server.uriOf(editor.document), position: { line, character } }, asked);
+  }
+
+  /** Whether the user moved the cursor. One that an edit pushes along has no kind, or stands in what was just typed. */
+  private isMove({ textEditor: { document, selection }, kind }: vscode.TextEditorSelectionChangeEvent): boolean {
+    const changes = this.typed?.document === document ? this.typed.contentChanges : [];
+    this.typed = undefined;
+    const at = document.offsetAt(selection.active);
+    const isTyped = changes.some(({ rangeOffset, text }) => rangeOffset <= at && at <= rangeOffset + text.length);
+    return kind === vscode.TextEditorSelectionChangeKind.Mouse || (kind !== undefined && !isTyped);
   }
 
   private async receive(message: FromPage): Promise<unknown> {
@@ -66,7 +88,9 @@ export class InspectorPanel {
         this.scenario = message.scenario;
         return this.update();
       case "apply":
-        return this.apply(message.key);
+        return this.apply(message);
+      case "undo":
+        return this.undo();
       case "rule":
         return vscode.commands.executeCommand(SHOW_RULE, message.rule);
       case "reveal": {
@@ -83,41 +107,75 @@ export class InspectorPanel {
     this.fresh = true;
   }
 
-  private async apply(key: string): Promise<void> {
-    const { address, scenario, server } = this;
-    const edit = address && (await server.request("joinlens/cure", { address, scenario, key }));
-    if (edit && (await server.applyEdit(edit))) this.dropScenario();
-    else void vscode.window.showWarningMessage("The code has changed, so that cure was not applied.");
+  private async apply(cure: Pick<InspectedCure, "key" | "fix">): Promise<void> {
+    const refused = await this.write(cure);
+    if (!refused) this.dropScenario();
     await this.update();
+    this.post({ type: "applied", refused });
+  }
+
+  /** Makes a cure's edit, or says why not. */
+  private async write({ key, fix }: Pick<InspectedCure, "key" | "fix">): Promise<Sentence | undefined> {
+    const { address, scenario, server } = this;
+    const answer = address && (await server.request("joinlens/cure", { address, scenario, key, fix }));
+    if (!answer) return ["The server gave no answer. Its output may say why."];
+    if ("refused" in answer) return answer.refused;
+    const versions = new Map(vscode.workspace.textDocuments.map((document) => [document, document.version]));
+    if (!(await server.applyEdit(answer.edit))) return ["The file changed while the edit was being made."];
+    const edited = vscode.workspace.textDocuments.filter((each) => each.version !== versions.get(each));
+    const document = edited.find((each) => server.uriOf(each) === address.uri) ?? edited[0];
+    this.applied = document && { document, version: document.version };
+    return undefined;
+  }
+
+  /** The editor undoes only in what has the focus, which after Apply is this page. */
+  private async undo(): Promise<void> {
+    const { document, version } = this.applied ?? {};
+    if (!document || document.isClosed || document.version !== version) return;
+    const shown = vscode.window.visibleTextEditors.find((editor) => editor.document === document);
+    this.applied = undefined;
+    this.revealed = shown?.selection.active;
+    await vscode.window.showTextDocument(document, shown?.viewColumn ?? vscode.ViewColumn.One);
+    await vscode.commands.executeCommand("undo");
   }
 
   /** One question is out at a time, so a slider is answered as fast as the server can and the last move always is. */
-  private async update(): Promise<void> {
+  private update(): Promise<void> {
     this.stale = true;
-    if (this.asking) return;
-    this.asking = true;
+    this.asking ??= this.askWhileStale();
+    return this.asking;
+  }
+
+  private async askWhileStale(): Promise<void> {
+    // Lets `update` keep the promise before it is cleared.
+    await undefined;
     while (this.stale && !this.closed && this.panel.visible) {
       this.stale = false;
       await this.ask();
     }
-    this.asking = false;
+    this.asking = undefined;
   }
 
   private async ask(): Promise<void> {
     const { wanted, server } = this;
     this.wanted = undefined;
     this.growth.cancel();
-    const found = wanted && (await server.request("joinlens/inspect", { address: wanted, scenario: {} }));
-    if (found && JSON.stringify(found.address) !== JSON.stringify(this.address)) {
-      this.address = found.address;
+    const other = wanted && (await server.request("joinlens/follow", { ...wanted, inspected: this.address }));
+    if (other) {
+      this.address = other;
       this.dropScenario();
     }
     const { address, scenario, fresh } = this;
     this.fresh = false;
-    const asWritten = Object.keys(scenario).length === 0 ? found : undefined;
-    const inspection = asWritten ?? (address ? await server.request("joinlens/inspect", { address, scenario }) : null);
+    const inspection = address && (await server.request("joinlens/inspect", { address, scenario }));
+    if (!inspection) {
+      // The address is kept, so that Undo brings the join back.
+      this.fresh ||= fresh;
+      return this.post({ type: "none", gone: address !== undefined && server.state === "running" });
+    }
+    this.address = inspection.address;
     this.post({ type: "join", inspection, fresh });
-    if (address && inspection && !this.stale) void this.askGrowth({ address, scenario });
+    if (!this.stale) void this.askGrowth({ address: inspection.address, scenario });
   }
 
   private async askGrowth(params: InspectParams): Promise<void> {

@@ -7,14 +7,21 @@ import type { Grade } from "./protocol";
 /** The gravest first. */
 export const GRADES: readonly Grade[] = ["error", "warning", "info", "unknown", "healthy"];
 
-export function gradeOf(prediction: JoinPrediction, found: readonly { rule: RuleId; severity: Severity }[]): Grade {
+type Found = readonly { rule: RuleId; severity: Severity }[];
+
+/** By the gravest finding. A join with none is never healthy while its figures show trouble. */
+export function gradeOf(prediction: JoinPrediction, found: Found, unreported: Grade): Grade {
   const severities = found.filter(({ rule }) => rule !== "missing-stats").map(({ severity }) => severity);
-  if (severities.length === 0) return healthOf(prediction, []) === "unknown" ? "unknown" : "healthy";
-  return (["error", "warning"] as const).find((grave) => severities.includes(grave)) ?? "info";
+  if (severities.length > 0)
+    return (["error", "warning"] as const).find((grave) => severities.includes(grave)) ?? "info";
+  const health = healthOf(prediction, []);
+  return health === "trouble" ? unreported : health;
 }
 
+/** For the lens and the list of joins, where trouble that the user has silenced is only a note. */
 export const joinGrade = (join: JoinReport, report: FileReport): Grade =>
   gradeOf(
     join.plans[0].prediction,
     diagnosticsAt(join, report).map(({ finding: { rule }, severity }) => ({ rule, severity })),
+    "info",
   );

@@ -1,14 +1,14 @@
 import type { Simulation } from "@joinlens/engine/execution";
 import type { Origin } from "@joinlens/engine/reasons";
-import type { RuleId } from "@joinlens/engine/rules";
+import type { Finding, RuleId } from "@joinlens/engine/rules";
 import type { Span } from "../documents/mapped-text";
 import { positionOf } from "../documents/mapping";
 import {
   asSentence,
-  cureView,
   diagnosticsAt,
   fileName,
   joinLabel,
+  notesOf,
   placeName,
   plain,
   predictionView,
@@ -18,14 +18,14 @@ import {
 } from "../present";
 import { chartsOf } from "../present/chart";
 import type { PlanStep } from "../present/inspector-view";
+import { hashTableOf } from "../present/memory";
 import { planOutline } from "../present/plan-outline";
 import { largestRows } from "../present/verdict";
-import type { Analysis, Fix, JoinReport } from "../service/report";
-import type { Service } from "../service/service";
-import { whatIf } from "../service/what-if";
-import { scenarioFixes } from "../service/what-if-fixes";
+import type { JoinReport } from "../service/report";
+import { findingsOf, partitionsSetting, whatIf } from "../service/what-if";
 import type { FoundJoin } from "./find-join";
 import { gradeOf } from "./grade";
+import { cardsOf, type Withheld } from "./inspection-cures";
 import type { InspectedCure, Inspection, Link, Scenario, Sentence } from "./protocol";
 import type { Workspace } from "./workspace";
 
@@ -37,55 +37,52 @@ export const sentenceOf = (text: Text, workspace: Workspace): Sentence =>
     return run.kind === "code" ? { code: run.text } : run.text;
   });
 
-interface Offer {
-  readonly fix: Fix;
-  readonly analysis: Analysis;
-}
+const refusalText = ({ id, reason }: Withheld): Text => [
+  { kind: "words", text: "No Apply for " },
+  { kind: "code", text: id },
+  { kind: "words", text: ". " },
+  ...reason,
+];
 
-/** A report lasts until its file changes, and a slider asks for the same cures many times a second. */
-const offersByJoin = new WeakMap<JoinReport, readonly Offer[]>();
+/** A join's findings that are not underlined on it: the silenced ones, and those that point at a setting. */
+const othersByJoin = new WeakMap<JoinReport, readonly Finding[]>();
 
-function offersAt({ join, report }: FoundJoin, service: Service): readonly Offer[] {
-  const known = offersByJoin.get(join);
-  if (known) return known;
-  const asked = diagnosticsAt(join, report).flatMap((diagnostic) =>
-    service.fixesFor(diagnostic).offered.map((fix) => ({ fix, analysis: diagnostic.analysis })),
-  );
-  const [{ analysis }] = join.plans;
-  const offers = asked.length > 0 ? asked : service.helpfulFixes(join).map((fix) => ({ fix, analysis }));
-  offersByJoin.set(join, offers);
-  return offers;
-}
-
-/** The cures that help, then those that the scenario stands for. */
-export function curesOf(found: FoundJoin, scenario: Scenario, service: Service) {
-  const { join } = found;
-  const [{ analysis }] = join.plans;
-  const described = ({ fix, analysis: { sites } }: Offer, tried: boolean) => {
-    const view = cureView(fix, resolver(sites, join.span.unit));
-    return { key: plain(view.title), fix, view, tried };
-  };
-  const cures = [
-    ...offersAt(found, service).map((offer) => described(offer, false)),
-    ...scenarioFixes(service, join, scenario).map((fix) => described({ fix, analysis }, true)),
-  ];
-  return [...new Map(cures.map((cure) => [cure.key, cure])).values()];
-}
-
-/** With no scenario, it is the very prediction and diagnostics that the editor shows. */
+/** With no scenario, it is the very prediction and diagnostics that the editor shows, and then the join's other findings. */
 function outcomeOf({ join, report }: FoundJoin, scenario: Scenario) {
   const [plan] = join.plans;
   const { prediction, analysis } = plan;
+  const asConfigured = (finding: Finding, silent: boolean) => {
+    const severity = report.config?.rules.get(finding.rule) ?? finding.severity;
+    const isOff = severity === "off";
+    return {
+      ...finding,
+      severity: isOff ? finding.severity : severity,
+      sites: analysis.sites,
+      silent: silent || isOff,
+    };
+  };
   if (Object.keys(scenario).length > 0) {
     const trial = whatIf(plan, scenario);
-    const wanted = trial.findings.filter(({ rule }) => report.config?.rules.get(rule) !== "off");
-    return { ...trial, findings: wanted.map((finding) => ({ ...finding, sites: analysis.sites })) };
+    return { ...trial, findings: trial.findings.map((finding) => asConfigured(finding, false)) };
   }
-  const findings = diagnosticsAt(join, report).map(({ finding, severity, analysis: { sites } }) => {
-    return { ...finding, severity, sites };
+  const shown = diagnosticsAt(join, report).map(({ finding, severity, analysis: { sites } }) => {
+    return { ...finding, severity, sites, silent: false };
   });
   const simulation = analysis.simulations.find(({ joins }) => joins.includes(prediction)) as Simulation;
+  const others =
+    othersByJoin.get(join) ??
+    findingsOf(plan, simulation, analysis.catalog).filter(({ rule }) => !shown.some((each) => each.rule === rule));
+  othersByJoin.set(join, others);
+  const findings = [...shown, ...others.map((finding) => asConfigured(finding, finding.origin === prediction.origin))];
   return { prediction, simulation, catalog: analysis.catalog, findings, refusals: [] };
+}
+
+/** A reason that the simulation has given already is not given again for the edit. */
+function refusalsOf(simulated: readonly Text[], withheld: readonly Withheld[]): Text[] {
+  const unwritten = withheld.filter(
+    ({ tried, reason }) => tried && !simulated.some((said) => plain(said).includes(plain(reason))),
+  );
+  return [...simulated, ...unwritten.map(refusalText)];
 }
 
 export function inspectionOf(found: FoundJoin, scenario: Scenario, workspace: Workspace): Inspection {
@@ -102,43 +99,61 @@ export function inspectionOf(found: FoundJoin, scenario: Scenario, workspace: Wo
   });
   const view = predictionView(prediction, resolve);
   const { left, right, join, after } = planOutline(prediction, outcome);
-  const cures = curesOf(found, scenario, workspace.service).map(
-    ({ key, fix: { cure }, view: { title, outcome, caveat }, tried }): InspectedCure => ({
+  const { cards, withheld } = cardsOf(found, scenario, workspace);
+  const cures = cards.map(
+    ({ key, fix: { id, cure }, view: { title, outcome, caveat }, before, tried }): InspectedCure => ({
       key,
+      fix: id,
       tried,
       title: sentence(title),
       outcome: sentence(outcome),
       caveat: caveat && sentence(caveat),
       changesResult: cure.keeps === "nothing",
-      before: largestRows(written),
+      before: largestRows(before),
       after: largestRows(cure.after),
     }),
   );
+  const hashTable = hashTableOf(prediction);
   const causes = view.causes.map(sentence);
   const findings = outcome.findings
     .filter(({ rule }) => rule !== "missing-stats")
-    .map(({ rule, message, sites }) => ({ rule, message: sentence(resolver(sites, span.unit)(message)) }));
+    .map(({ rule, message, sites, silent }) => ({
+      rule,
+      silent,
+      message: sentence(resolver(sites, span.unit)(message)),
+    }));
   return {
     address: found.address,
     label: joinLabel(written),
     place: { ...link(span), text: `${visible(fileName(span.unit.path))}:${positionOf(span.unit, span.start).line}` },
     sides: { left: visible(written.left.label), right: visible(written.right.label) },
     written: {
-      partitions: written.settings.get("spark.sql.shuffle.partitions"),
+      partitions: {
+        withAqe: partitionsSetting(plans[0], true).count,
+        withoutAqe: partitionsSetting(plans[0], false).count,
+      },
       threshold: Number(written.settings.get("spark.sql.autoBroadcastJoinThreshold")),
       adaptive: written.settings.get("spark.sql.adaptive.enabled"),
     },
-    grade: gradeOf(prediction, outcome.findings),
+    grade: gradeOf(prediction, outcome.findings, "warning"),
     heading: sentence(view.heading),
     verdict: view.verdict,
     // The verdict has already said what a finding of skew says.
     cause: findings.find(({ rule }) => !SKEW_RULES.includes(rule))?.message ?? causes[0],
+    hashTable:
+      hashTable && !findings.some(({ rule }) => rule === "shuffle-hash-memory")
+        ? sentence(resolve(hashTable))
+        : undefined,
     findings,
+    notes: notesOf(found.join).map(sentence),
     causes,
-    refusals: outcome.refusals.map((reason) => sentence(asSentence(resolve(reason)))),
+    refusals: refusalsOf(outcome.refusals.map(resolve).map(asSentence), withheld).map(sentence),
     charts: chartsOf(prediction),
     plan: { left: left.map(placed), right: right.map(placed), join: placed(join), after: after.map(placed) },
     cures,
+    withheld: withheld
+      .filter(({ id, tried }) => !tried && !cures.some((cure) => cure.fix === id))
+      .map(({ id, reason }) => ({ fix: id, reason: sentence(reason) })),
     waitsOn: view.waitsOn.map(asSentence).map(sentence),
     assumptions: view.assumptions.map(asSentence).map(sentence),
   };

@@ -1,12 +1,16 @@
+import type { FixId } from "@joinlens/engine/remedies";
 import type { Location, Position, WorkspaceEdit } from "vscode-languageserver";
 import type { Chart, PlanOutline } from "../present/inspector-view";
 import type { Scenario } from "../service/what-if-scenario";
 
-export type { Chart, ChartBar, PlanStep } from "../present/inspector-view";
+export type { Chart, ChartBar, ChartLabel, PlanStep } from "../present/inspector-view";
 export type { Scenario };
 
-/** A join of a file or cell: the nearest to a position, or by its rank there, which an edit around it keeps. */
-export type JoinAddress = { readonly uri: string } & ({ readonly position: Position } | { readonly rank: number });
+/** A join of a file or cell: the nearest to a position, or the one that had this rank among joins with these traits. */
+export type JoinAddress = { readonly uri: string } & (
+  | { readonly position: Position }
+  | { readonly rank: number; readonly among: readonly (readonly string[])[] }
+);
 
 export type Grade = "error" | "warning" | "info" | "unknown" | "healthy";
 
@@ -21,6 +25,7 @@ export type Sentence = readonly (string | { readonly code: string } | Link)[];
 export interface InspectedCure {
   /** Names it among the join's cures. */
   readonly key: string;
+  readonly fix: FixId;
   readonly title: Sentence;
   readonly outcome: Sentence;
   readonly caveat: Sentence | undefined;
@@ -38,20 +43,29 @@ export interface Inspection {
   readonly place: Link;
   readonly sides: { readonly left: string; readonly right: string };
   /** Where the controls stand with no scenario. */
-  readonly written: Required<Pick<Scenario, "partitions" | "threshold" | "adaptive">>;
+  readonly written: Required<Pick<Scenario, "threshold" | "adaptive">> & {
+    readonly partitions: { readonly withAqe: number; readonly withoutAqe: number };
+  };
   readonly grade: Grade;
   readonly heading: Sentence;
   readonly verdict: string;
   /** The one sentence that stands beside the verdict. */
   readonly cause: Sentence | undefined;
-  readonly findings: readonly { readonly rule: string; readonly message: Sentence }[];
+  /** What a shuffled hash join must hold in memory. */
+  readonly hashTable: Sentence | undefined;
+  /** A `silent` one has no underline in the code. */
+  readonly findings: readonly { readonly rule: string; readonly message: Sentence; readonly silent: boolean }[];
+  /** Which call of a helper the figures are for, and how its other calls run. */
+  readonly notes: readonly Sentence[];
   readonly causes: readonly Sentence[];
-  /** Why a part of the scenario was left out. */
+  /** Why a part of the scenario was left out, or cannot be applied. */
   readonly refusals: readonly Sentence[];
   readonly charts: readonly Chart[];
   readonly plan: PlanOutline<Link>;
   /** Of the code as it is written, whatever the scenario. Best first. */
   readonly cures: readonly InspectedCure[];
+  /** Why the findings' other fixes are not among them. */
+  readonly withheld: readonly { readonly fix: string; readonly reason: Sentence }[];
   readonly waitsOn: readonly Sentence[];
   readonly assumptions: readonly Sentence[];
 }
@@ -67,9 +81,22 @@ export interface InspectParams {
   readonly scenario: Scenario;
 }
 
+export interface FollowParams {
+  readonly cursor: { readonly uri: string; readonly position: Position };
+  readonly inspected: JoinAddress | undefined;
+  /** The user asked for a join, so the nearest will do. A cursor that only passes by must be in a join's statement. */
+  readonly asked: boolean;
+}
+
+export interface CureParams extends InspectParams, Pick<InspectedCure, "key" | "fix"> {}
+
+export type CureResult = { readonly edit: WorkspaceEdit } | { readonly refused: Sentence };
+
 /** Each answers `null` where there is no such join. */
 export interface InspectorRequests {
+  /** The join that the cursor has moved to, if it is another than the inspected one. */
+  "joinlens/follow": { params: FollowParams; result: JoinAddress | null };
   "joinlens/inspect": { params: InspectParams; result: Inspection | null };
   "joinlens/growth": { params: InspectParams; result: readonly GrowthMilestone[] | null };
-  "joinlens/cure": { params: InspectParams & { readonly key: string }; result: WorkspaceEdit | null };
+  "joinlens/cure": { params: CureParams; result: CureResult | null };
 }

@@ -1,13 +1,14 @@
 import type { JoinPrediction, Tasks } from "@joinlens/engine/execution";
-import { formatRows } from "@joinlens/engine/reasons";
+import { formatCount, formatRows } from "@joinlens/engine/reasons";
 import { counted, standsOut as isTall } from "./histogram";
-import type { Chart, ChartBar } from "./inspector-view";
-import { hotKeysName } from "./names";
+import type { Chart, ChartBar, ChartLabel } from "./inspector-view";
+import { hotKeysName, keyName } from "./names";
 
 /** However many tasks there are, a chart has at most this many bars, so each stays wide enough to see. */
 export const MAX_BARS = 28;
 /** The tasks that stand out get bars of their own, up to this many. */
 const MAX_STANDING_OUT = 12;
+const MAX_LABELS = 5;
 
 interface Stretch {
   readonly count: number;
@@ -40,6 +41,32 @@ function standingOut(stretches: readonly Stretch[]): ChartBar[] {
   return stretches.flatMap((stretch) => barsOf([stretch], most, true));
 }
 
+/** One for each hot key of the first `tall` groups. A key's tasks need not be neighbours, nor all stand out. */
+function labelsOf({ groups }: Tasks, tall: number, bars: readonly ChartBar[]): ChartLabel[] {
+  const keys = new Map<string, { first: number; rows: number; count: number }>();
+  let first = 0;
+  for (const [index, { count, rows, hotKeys }] of groups.entries()) {
+    for (const key of new Set(hotKeys.toSorted((a, b) => b.rows - a.rows).map(keyName))) {
+      const known = keys.get(key);
+      if (known) known.count += count;
+      else if (index < tall && keys.size < MAX_LABELS) keys.set(key, { first, rows, count });
+    }
+    first += count;
+  }
+  const barOf = (task: number): number => {
+    let passed = 0;
+    return bars.findIndex(({ count }) => {
+      passed += count;
+      return passed > task;
+    });
+  };
+  return [...keys].map(([key, { first, rows, count }]) => ({
+    bar: barOf(first),
+    key,
+    size: count > 1 ? `${formatCount(count)} of up to ${formatCount(rows)}` : formatCount(rows),
+  }));
+}
+
 function chartOf(title: string, noun: string, tasks: Tasks, limit: number | undefined): Chart | undefined {
   if (!tasks.median.rows.known) return undefined;
   const median = tasks.median.rows.likely;
@@ -54,7 +81,8 @@ function chartOf(title: string, noun: string, tasks: Tasks, limit: number | unde
       bar.count === 1 ? formatRows(bar.rows) : `${counted(bar.count, noun)} of up to ${formatRows(bar.rows)}`;
     return { ...bar, text: bar.key ? `${bar.key}: ${size}` : size };
   });
-  return { title, subtitle: `${counted(tasks.count, noun)}, largest first`, bars, median, limit };
+  const labels = labelsOf(tasks, tall.length, bars);
+  return { title, subtitle: `${counted(tasks.count, noun)}, largest first`, bars, labels, median, limit };
 }
 
 /** The rows, of both sides together, from which AQE calls the largest partition skewed. */

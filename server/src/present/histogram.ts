@@ -1,6 +1,6 @@
 import type { PartitionGroup, Task, Tasks } from "@joinlens/engine/execution";
 import { formatBytes, formatCount, formatRows } from "@joinlens/engine/reasons";
-import { hotKeysName } from "./names";
+import { hotKeysName, keyName } from "./names";
 
 const MAX_NAMED_BARS = 5;
 const BAR_WIDTH = 20;
@@ -17,6 +17,8 @@ export interface Bar {
   readonly rows: number;
   readonly bytes: number | undefined;
   readonly standsOut: boolean;
+  /** The tasks differ, and the figures are those of the largest. */
+  readonly isLargest?: boolean;
 }
 
 function bytesLike(task: Task, rows: number): number | undefined {
@@ -27,8 +29,11 @@ function bytesLike(task: Task, rows: number): number | undefined {
 export const counted = (count: number, noun: string): string =>
   `${count < 1e6 ? count.toLocaleString("en-US") : formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-function namedBar({ count, rows, hotKeys }: PartitionGroup, tasks: Tasks): Bar {
-  const keys = hotKeysName(hotKeys);
+/** `groups` have the same hottest key, or none, and the largest is first. */
+function namedBar(groups: readonly PartitionGroup[], tasks: Tasks): Bar {
+  const [{ rows }] = groups as [PartitionGroup];
+  const count = groups.reduce((sum, group) => sum + group.count, 0);
+  const keys = hotKeysName(groups.flatMap(({ hotKeys }) => hotKeys));
   const several = keys ? `${keys}, ${counted(count, "task")}` : counted(count, "task");
   return {
     label: keys && count === 1 ? keys : several,
@@ -36,7 +41,21 @@ function namedBar({ count, rows, hotKeys }: PartitionGroup, tasks: Tasks): Bar {
     rows,
     bytes: bytesLike(tasks.largest, rows),
     standsOut: true,
+    isLargest: groups.some((group) => formatRows(group.rows) !== formatRows(rows)),
   };
+}
+
+/** The groups that stand out, with those of one hot key together, since a salt or a split gives a key many. */
+function byHottestKey(groups: readonly PartitionGroup[]): PartitionGroup[][] {
+  const merged = new Map<string | PartitionGroup, PartitionGroup[]>();
+  for (const group of groups) {
+    const [hottest] = group.hotKeys.toSorted((a, b) => b.rows - a.rows);
+    const key = hottest ? keyName(hottest) : group;
+    const alike = merged.get(key) ?? [];
+    alike.push(group);
+    merged.set(key, alike);
+  }
+  return [...merged.values()];
 }
 
 function restBar(groups: readonly PartitionGroup[], noun: string, tasks: Tasks): Bar[] {
@@ -51,11 +70,12 @@ function restBar(groups: readonly PartitionGroup[], noun: string, tasks: Tasks):
 export function histogramOf(tasks: Tasks | undefined): Bar[] {
   if (!tasks?.median.rows.known) return [];
   const median = tasks.median.rows.likely;
-  const named = tasks.groups.filter((group) => standsOut(group, median)).slice(0, MAX_NAMED_BARS);
-  const rest = tasks.groups.filter((group) => !named.includes(group));
+  const named = byHottestKey(tasks.groups.filter((group) => standsOut(group, median))).slice(0, MAX_NAMED_BARS);
+  const taken = new Set(named.flat());
+  const rest = tasks.groups.filter((group) => !taken.has(group));
   const isEmpty = ({ rows }: PartitionGroup): boolean => rows === 0;
   return [
-    ...named.map((group) => namedBar(group, tasks)),
+    ...named.map((groups) => namedBar(groups, tasks)),
     ...restBar(
       rest.filter((group) => !isEmpty(group)),
       named.length > 0 ? "other" : "task",
@@ -77,7 +97,7 @@ export function histogramLines(
     const length = bar.rows === 0 ? 0 : Math.max(1, Math.round((bar.rows / most) * BAR_WIDTH));
     const blocks = paint("█".repeat(length), bar) + " ".repeat(BAR_WIDTH - length);
     const bytes = bar.bytes ? `  ~${formatBytes(bar.bytes)}` : "";
-    const each = bar.count > 1 && bar.rows > 0 ? " each" : "";
+    const each = bar.isLargest ? " at most" : bar.count > 1 && bar.rows > 0 ? " each" : "";
     return `${bar.label.padEnd(labelWidth)}  ${blocks}  ${formatRows(bar.rows).padStart(rowsWidth)}${bytes}${each}`;
   });
 }

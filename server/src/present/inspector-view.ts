@@ -10,11 +10,22 @@ export interface ChartBar {
   readonly text: string;
 }
 
+/** What is said of one hot key, over all the tasks that hold it. */
+export interface ChartLabel {
+  /** The index of the first bar with that key. */
+  readonly bar: number;
+  readonly key: string;
+  /** "242M", or "14 of up to 32M". */
+  readonly size: string;
+}
+
 export interface Chart {
   readonly title: string;
   readonly subtitle: string;
   /** Largest first. */
   readonly bars: readonly ChartBar[];
+  /** In the order of their bars. */
+  readonly labels: readonly ChartLabel[];
   readonly median: number;
   /** The rows from which AQE calls a partition skewed. */
   readonly limit: number | undefined;

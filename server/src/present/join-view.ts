@@ -1,6 +1,14 @@
 import type { JoinPrediction } from "@joinlens/engine/execution";
-import { type Phrase, phrase } from "@joinlens/engine/reasons";
-import type { FixId } from "@joinlens/engine/remedies";
+import { formatTimes, type Phrase, phrase } from "@joinlens/engine/reasons";
+import {
+  broadcastExcess,
+  type FixId,
+  meanOfOthers,
+  outlier,
+  spills,
+  straggler,
+  unfitBuild,
+} from "@joinlens/engine/remedies";
 import { SEVERITIES } from "@joinlens/engine/rules";
 import type { Diagnostic, FileReport, Fix, JoinReport } from "../service/report";
 import { inSameUnit } from "../sites/sites";
@@ -53,14 +61,27 @@ export const diagnosticsAt = (join: JoinReport, report: FileReport): Diagnostic[
     .filter(({ span }) => span.start === join.span.start && inSameUnit(span, join.span))
     .sort((a, b) => SEVERITIES.indexOf(b.severity) - SEVERITIES.indexOf(a.severity));
 
-export function healthOf({ status, planned, missing }: JoinPrediction, diagnostics: readonly Diagnostic[]): Health {
+/** A comment can silence a finding, and one finding can speak for a chain of joins. The figures still count. */
+export function healthOf(prediction: JoinPrediction, diagnostics: readonly Diagnostic[]): Health {
+  const { status, planned, missing } = prediction;
   if (diagnostics.some(({ finding }) => finding.rule !== "missing-stats")) return "trouble";
-  return status === "planned" && (!planned.choice || missing.length > 0) ? "unknown" : "healthy";
+  if (status !== "planned") return "healthy";
+  if ([straggler, broadcastExcess, unfitBuild, spills].some((symptom) => symptom(prediction))) return "trouble";
+  return !planned.choice || missing.length > 0 ? "unknown" : "healthy";
 }
 
-function causesOf({ skew, reasons, adaptive }: JoinPrediction): Phrase[] {
+/** Why a salted task that is many times the median is no straggler. */
+function againstMean(prediction: JoinPrediction): Phrase[] {
+  const slow = outlier(prediction);
+  if (!slow || straggler(prediction)) return [];
+  const times = formatTimes(slow.rows / meanOfOthers(prediction, slow));
+  return [phrase`A salt moves the median. The task is ${times} the mean of the others, which makes no straggler`];
+}
+
+function causesOf(prediction: JoinPrediction): Phrase[] {
+  const { skew, reasons, adaptive } = prediction;
   const obstacles = skew.flatMap(({ obstacle }) => (obstacle ? [obstacle.reason] : []));
-  return [...obstacles, ...reasons, ...(adaptive?.race ? [adaptive.race] : [])];
+  return [...againstMean(prediction), ...obstacles, ...reasons, ...(adaptive?.race ? [adaptive.race] : [])];
 }
 
 export function predictionView(prediction: JoinPrediction, resolve: Resolve): PredictionView {
@@ -84,7 +105,7 @@ export const cureView = ({ id, cure }: Fix, resolve: Resolve): CureView => ({
   caveat: cure.caveat && resolve(cure.caveat),
 });
 
-function notesOf({ span, plans }: JoinReport): Text[] {
+export function notesOf({ span, plans }: JoinReport): Text[] {
   const described = plans.map(({ prediction, analysis: { sites } }) => {
     const resolve = resolver(sites, span.unit);
     const calls = sites.get(prediction.origin).calls.map((call): Text => {

@@ -28,7 +28,7 @@ export const JOIN_TYPE_NAMES: Readonly<Record<JoinType, string>> = {
 export const finalChoice = (prediction: JoinPrediction): Choice | undefined =>
   prediction.adaptive ?? prediction.planned.choice;
 
-function keyName({ values }: HotKey): string {
+export function keyName({ values }: HotKey): string {
   if (values.every((value) => value === undefined)) return "a hot key";
   if (values.every((value) => value === null)) return "NULL";
   if (values.length === 1 && isHashedText(values[0])) return hashedTextName(values[0]);

@@ -1,41 +1,29 @@
-import type { SettingKey } from "@joinlens/engine/catalog";
-import { code, listOf, phrase } from "@joinlens/engine/reasons";
-import type { Cure, FixId } from "@joinlens/engine/remedies";
-import type { Fix, JoinReport } from "./report";
+import type { Phrase } from "@joinlens/engine/reasons";
+import { type CureOptions, cureFor, type FixId, isCure, refuse, whyPointless } from "@joinlens/engine/remedies";
+import type { Fix, JoinReport, RefusedFix } from "./report";
 import type { Service } from "./service";
-import { settingsOf, whatIf } from "./what-if";
+import { HINT_FIXES, hasPlaceFor, settingsOf } from "./what-if";
 import type { Scenario } from "./what-if-scenario";
 
-const HINT_FIXES: Readonly<Record<NonNullable<Scenario["hint"]>["strategy"], FixId>> = {
-  broadcast: "broadcast",
-  merge: "merge-hint",
-  shuffle_hash: "shuffle-hash",
-};
+const NO_PLACE: Phrase = ["Spark makes this join itself, so that side has no place for a hint."];
 
-function settingsCure({ plans: [plan] }: JoinReport, { partitions, threshold, adaptive }: Scenario): Cure | undefined {
-  const { origin, settings } = plan.prediction;
-  const scenario = { partitions, threshold, adaptive };
-  const written = (key: SettingKey, value: string) => ({ key, value, setAt: settings.describe(key).origin });
-  const changes = [...settingsOf(scenario)].map(([key, value]) => written(key, value));
-  if (changes.length === 0) return undefined;
-  return {
-    remedy: { fix: "set-conf", at: origin, settings: changes },
-    title: phrase`Set ${listOf(changes.map(({ key, value }) => phrase`${code(key)} to ${value}`))}`,
-    outcome: ["holds for every later action too"],
-    keeps: "rows",
-    after: whatIf(plan, scenario).prediction,
-  };
-}
-
-/** The edits that would make each part of a scenario true, where they are legal. */
-export function scenarioFixes(service: Service, join: JoinReport, scenario: Scenario): Fix[] {
+/** For each part of a scenario, the edit that would make it true, or why there is none. */
+export function scenarioFixes(service: Service, join: JoinReport, scenario: Scenario): (Fix | RefusedFix)[] {
   const { hint, saltFactor } = scenario;
-  const settings = settingsCure(join, scenario);
-  const isOtherSide = ({ cure: { remedy } }: Fix): boolean =>
-    "replaces" in remedy && hint?.strategy !== "merge" && remedy.side !== hint?.side;
-  return [
-    hint && service.fixAt(join, HINT_FIXES[hint.strategy]),
-    saltFactor === undefined ? undefined : service.fixAt(join, "salt", { saltFactor }),
-    settings && service.write(settings, join.plans[0].analysis, join),
-  ].filter((fix): fix is Fix => fix !== undefined && "edits" in fix && !isOtherSide(fix));
+  const [plan] = join.plans;
+  const { prediction, analysis } = plan;
+  const tried = (id: FixId, options: CureOptions): Fix | RefusedFix => {
+    const cure = cureFor(id, prediction, analysis.catalog, options);
+    const pointless = isCure(cure) && whyPointless(cure, prediction);
+    return service.write(pointless ? refuse(id, pointless) : cure, analysis, join);
+  };
+  const fixes: (Fix | RefusedFix)[] = [];
+  if (hint) {
+    const id = HINT_FIXES[hint.strategy];
+    fixes.push(hasPlaceFor(prediction, hint) ? tried(id, { side: hint.side }) : { id, refused: NO_PLACE });
+  }
+  if (saltFactor !== undefined) fixes.push(tried("salt", { saltFactor }));
+  const settings = settingsOf(plan, scenario);
+  if (settings.size > 0) fixes.push(tried("set-conf", { settings: Object.fromEntries(settings) }));
+  return fixes;
 }

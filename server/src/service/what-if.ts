@@ -1,8 +1,8 @@
-import { Catalog, type SettingKey } from "@joinlens/engine/catalog";
+import { Catalog, type SettingKey, Settings } from "@joinlens/engine/catalog";
 import { type JoinPrediction, type Simulation, simulate } from "@joinlens/engine/execution";
-import { type Join, operatorsOf, type Plan, type Root, transformUp } from "@joinlens/engine/plan";
-import type { Origin, Phrase } from "@joinlens/engine/reasons";
-import { cureFor } from "@joinlens/engine/remedies";
+import { operatorsOf, type Plan, type Root, transformUp } from "@joinlens/engine/plan";
+import { MB, type Origin, type Phrase, phrase } from "@joinlens/engine/reasons";
+import { cureFor, hintObstacle, isCure, partitionsKey, THRESHOLD } from "@joinlens/engine/remedies";
 import { check, type Finding } from "@joinlens/engine/rules";
 import type { Predicted } from "./report";
 import { grownTable } from "./what-if-growth";
@@ -14,43 +14,71 @@ export interface Trial {
   readonly simulation: Simulation;
   readonly catalog: Catalog;
   readonly findings: readonly Finding[];
-  /** Why a part of the scenario could not be tried. */
+  /** Why a part of the scenario could not be tried, or has no effect. */
   readonly refusals: readonly Phrase[];
 }
 
-const NOT_WRITTEN: Phrase = ["Spark makes this join itself, so it has no side to put a hint on."];
+type Hint = NonNullable<Scenario["hint"]>;
+
+export const HINT_FIXES = { broadcast: "broadcast", merge: "merge-hint", shuffle_hash: "shuffle-hash" } as const;
+
+const ADAPTIVE = "spark.sql.adaptive.enabled";
+
+/** The setting that decides the number of partitions, and its value. Under AQE that may be `initialPartitionNum`. */
+export function partitionsSetting({ prediction, analysis }: Predicted, adaptive: boolean | undefined) {
+  const { root, origin, settings: written } = prediction;
+  const toggle = { key: ADAPTIVE, value: String(adaptive ?? written.get(ADAPTIVE)), phase: "runtime", origin } as const;
+  const settings = new Settings(written.version, analysis.catalog.contents.conf, [...root.settings, toggle]);
+  const key = partitionsKey(settings);
+  return { key, count: Number(settings.get(key)) };
+}
 
 /** The scenario's settings, as Spark spells them. */
-export function settingsOf({ partitions, threshold, adaptive }: Scenario): Map<SettingKey, string> {
-  const settings: [SettingKey, number | boolean | undefined][] = [
-    ["spark.sql.shuffle.partitions", partitions],
-    ["spark.sql.autoBroadcastJoinThreshold", threshold],
-    ["spark.sql.adaptive.enabled", adaptive],
+export function settingsOf(plan: Predicted, { partitions, threshold, adaptive }: Scenario): Map<SettingKey, string> {
+  const settings: [SettingKey, string | number | boolean | undefined][] = [
+    [partitionsSetting(plan, adaptive).key, partitions],
+    [THRESHOLD, threshold && threshold % MB === 0 ? `${threshold / MB}m` : threshold],
+    [ADAPTIVE, adaptive],
   ];
   return new Map(settings.flatMap(([key, value]) => (value === undefined ? [] : [[key, String(value)]])));
 }
 
-function catalogFor({ prediction, analysis: { catalog } }: Predicted, scenario: Scenario): Catalog {
-  const read = new Set(operatorsOf(prediction.root.plan).flatMap((plan) => (plan.kind === "scan" ? plan.table : [])));
+function catalogFor(plan: Predicted, scenario: Scenario): Catalog {
+  const { catalog } = plan.analysis;
+  const read = new Set(
+    operatorsOf(plan.prediction.root.plan).flatMap((each) => (each.kind === "scan" ? each.table : [])),
+  );
   const tables = [...read].flatMap((key) => catalog.stats(key) ?? []);
-  const conf = new Map([...catalog.contents.conf, ...settingsOf(scenario)]);
-  // It would hide the number of partitions that is being tried.
-  if (scenario.partitions) conf.delete("spark.sql.adaptive.coalescePartitions.initialPartitionNum");
   return new Catalog({
     ...catalog.contents,
-    conf,
+    conf: new Map([...catalog.contents.conf, ...settingsOf(plan, scenario)]),
     tables: tables.map((each) => grownTable(each, scenario.growth ?? 1)),
   });
 }
 
-function withHint(root: Plan, { join }: JoinPrediction, written: Join, hint: NonNullable<Scenario["hint"]>): Plan {
+/** Of a join that Spark makes itself, only the subquery can take a hint. A merge hint does the same on either side. */
+export const hasPlaceFor = ({ written }: JoinPrediction, { strategy, side }: Hint): boolean =>
+  written !== undefined || side === "right" || strategy === "merge";
+
+/** The action's plan with the hint in place of the join's own, even where Spark ignores it or would fail by it. */
+function withHint({ prediction, analysis }: Predicted, { strategy, side }: Hint): Plan | undefined {
+  const { root, join, written } = prediction;
+  if (!written) {
+    const cure = cureFor(HINT_FIXES[strategy], prediction, analysis.catalog);
+    return isCure(cure) ? cure.after?.root.plan : undefined;
+  }
   const replaced = [join.hints?.left?.origin, join.hints?.right?.origin];
-  return transformUp(root, (plan, original) => {
+  return transformUp(root.plan, (plan, original) => {
     if (plan.kind === "hint" && replaced.includes(plan.origin)) return plan.child;
     if (original !== written || plan.kind !== "join") return plan;
-    const hinted: Plan = { kind: "hint", strategy: hint.strategy, child: plan[hint.side], origin: plan.origin };
-    return { ...plan, [hint.side]: hinted };
+    return { ...plan, [side]: { kind: "hint", strategy, child: plan[side], origin: plan.origin } };
   });
+}
+
+function whyIgnored(prediction: JoinPrediction, { strategy, side }: Hint): Phrase[] {
+  const obstacle = hintObstacle(HINT_FIXES[strategy], prediction, side);
+  if (obstacle) return [phrase`The hint is ignored. ${obstacle}`];
+  return prediction.planned.ignoredHints.map(({ reason }) => phrase`The hint is ignored: ${reason}.`);
 }
 
 /** The same join in another simulation of its action. A CTE that is used twice has two of one origin. */
@@ -61,40 +89,35 @@ function counterpart({ prediction, analysis }: Predicted, simulation: Simulation
   return after[before ? alike(before).indexOf(prediction) : 0] ?? after[0] ?? prediction;
 }
 
-function trialOf(plan: Predicted, root: Root, catalog: Catalog, refusals: readonly Phrase[]): Trial {
+/** What every rule says of one join, whatever the config and the comments silence. */
+export function findingsOf({ prediction, analysis }: Predicted, simulation: Simulation, catalog: Catalog): Finding[] {
+  const program = { ...analysis.program, roots: [simulation.root] };
+  const subject = { program, simulations: [simulation], catalog, bySource: analysis.sites.bySource };
+  const findings = check(subject, (error) => {
+    throw error;
+  });
+  return findings.filter((each) => each.prediction === prediction);
+}
+
+function trialOf(plan: Predicted, root: Root, catalog: Catalog): Omit<Trial, "refusals"> {
   const simulation = simulate(root, catalog);
   const prediction = counterpart(plan, simulation);
-  const program = { ...plan.analysis.program, roots: [root] };
-  const findings = check(
-    { program, simulations: [simulation], catalog, bySource: plan.analysis.sites.bySource },
-    (error) => {
-      throw error;
-    },
-  );
-  return {
-    prediction,
-    simulation,
-    catalog,
-    refusals,
-    findings: findings.filter((each) => each.prediction === prediction),
-  };
+  return { prediction, simulation, catalog, findings: findingsOf({ ...plan, prediction }, simulation, catalog) };
 }
 
 /** Simulates a join's action again, in a scenario. */
 export function whatIf(plan: Predicted, scenario: Scenario): Trial {
-  const { root, written } = plan.prediction;
+  const { root } = plan.prediction;
   const { hint, saltFactor } = scenario;
-  const tried: ReadonlyMap<string, string> = settingsOf(scenario);
-  const changed = {
-    ...root,
-    settings: root.settings.filter(({ key }) => !tried.has(key)),
-    plan: hint && written ? withHint(root.plan, plan.prediction, written, hint) : root.plan,
-  };
-  const trial = trialOf(plan, changed, catalogFor(plan, scenario), hint && !written ? [NOT_WRITTEN] : []);
-  if (saltFactor === undefined) return trial;
+  const tried: ReadonlyMap<string, string> = settingsOf(plan, scenario);
+  const hinted = hint && hasPlaceFor(plan.prediction, hint) ? withHint(plan, hint) : undefined;
+  const changed = { ...root, settings: root.settings.filter(({ key }) => !tried.has(key)), plan: hinted ?? root.plan };
+  const trial = trialOf(plan, changed, catalogFor(plan, scenario));
+  const refusals = hint && hinted ? whyIgnored(trial.prediction, hint) : [];
+  if (saltFactor === undefined) return { ...trial, refusals };
   const salted = cureFor("salt", trial.prediction, trial.catalog, { saltFactor });
-  if ("refused" in salted) return { ...trial, refusals: [...trial.refusals, salted.refused] };
-  return salted.after ? trialOf(plan, salted.after.root, trial.catalog, trial.refusals) : trial;
+  if ("refused" in salted) return { ...trial, refusals: [...refusals, salted.refused] };
+  return { ...(salted.after ? trialOf(plan, salted.after.root, trial.catalog) : trial), refusals };
 }
 
 /** The joins of these plans as they would run if the code did not write the settings at these origins. */

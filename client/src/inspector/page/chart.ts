@@ -1,18 +1,13 @@
-import { type Chart, type ChartBar, formatCount, formatRows } from "@joinlens/server/protocol";
+import { type Chart, formatCount, formatRows } from "@joinlens/server/protocol";
 import uPlot from "uplot";
 import { element, fill } from "./dom";
 
 const HEIGHT = 136;
 const LABEL_HEIGHT = 16;
-const MAX_LABELS = 5;
 /** Keeps a few bars from growing into slabs. */
 const MIN_SLOTS = 8;
 
 const colour = (name: string): string => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
-
-/** The first bar of each hot key. The pieces of a split partition share one label. */
-const labelled = (bars: readonly ChartBar[]): number[] =>
-  bars.flatMap(({ key }, index) => (key && key !== bars[index - 1]?.key ? index : [])).slice(0, MAX_LABELS);
 
 function legendOf({ bars, median, limit }: Chart, top: number): HTMLElement[] {
   const entry = (mark: string, text: string): HTMLElement => element("li", "", element("i", `mark ${mark}`), text);
@@ -106,23 +101,21 @@ export class TaskChart {
   private placeLabels(): void {
     const bars = this.chart?.bars ?? [];
     let floor = Number.POSITIVE_INFINITY;
-    const places = labelled(bars)
-      .reverse()
-      .map((index) => {
-        floor = Math.min(this.plot.valToPos(bars[index]?.rows ?? 0, "y") - LABEL_HEIGHT, floor - LABEL_HEIGHT);
-        return { index, top: floor };
-      });
+    const places = (this.chart?.labels ?? []).toReversed().map((label) => {
+      floor = Math.min(this.plot.valToPos(bars[label.bar]?.rows ?? 0, "y") - LABEL_HEIGHT, floor - LABEL_HEIGHT);
+      return { ...label, top: floor };
+    });
     const overflow = Math.max(0, -LABEL_HEIGHT - floor);
-    const labels = places.map(({ index, top }) => {
-      const { key, rows } = bars[index] as ChartBar;
-      const tasks = bars.reduce((sum, bar) => sum + (bar.key === key ? bar.count : 0), 0);
-      const size = tasks > 1 ? `${formatCount(tasks)} of up to ${formatCount(rows)}` : formatCount(rows);
+    const labels = places.map(({ bar: index, key, size, top }) => {
       const label = element("span", "", element("b", "", key), ` · ${size}`);
       const left = this.plot.valToPos(overflow > 0 ? index + 0.6 : index - 0.4, "x");
-      Object.assign(label.style, { left: `${left}px`, top: `${top + overflow}px`, maxWidth: `calc(100% - ${left}px)` });
+      Object.assign(label.style, { left: `${left}px`, top: `${top + overflow}px`, maxWidth: "100%" });
       return label;
     });
     fill(this.labels, labels.reverse());
+    // A label that is cut short would show half a figure, so it moves left.
+    for (const label of labels)
+      label.style.left = `${Math.min(label.offsetLeft, this.plot.over.clientWidth - label.offsetWidth)}px`;
   }
 
   private options(): uPlot.Options {

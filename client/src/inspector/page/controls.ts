@@ -25,8 +25,8 @@ interface Slider {
   format(value: number): string;
 }
 
-function slider({ field, name, stops, rest, format }: Slider, change: Change): HTMLElement {
-  const values = [...new Set([...stops, rest])].sort((a, b) => a - b);
+function slider({ field, name, stops, rest, format }: Slider, change: Change, start = rest): HTMLElement {
+  const values = [...new Set([...stops, rest, start])].sort((a, b) => a - b);
   const input = element("input", { type: "range", min: "0", max: String(values.length - 1) });
   const shown = element("span", { className: "value", ariaHidden: "true" });
   const made = row(field, name, input, shown);
@@ -36,7 +36,7 @@ function slider({ field, name, stops, rest, format }: Slider, change: Change): H
     made.classList.toggle("changed", value !== rest);
     return value === rest ? undefined : value;
   };
-  input.value = String(values.indexOf(rest));
+  input.value = String(values.indexOf(start));
   input.oninput = () => change({ [field]: read() });
   read();
   return made;
@@ -85,29 +85,43 @@ export function controls({ written, sides }: ControlsData, onChange: (scenario: 
     );
     onChange(scenario);
   };
-  const sliders: Slider[] = [
-    {
-      field: "saltFactor",
-      name: "Salt factor",
-      stops: SALT_FACTORS,
-      rest: 1,
-      format: (n) => (n > 1 ? `${n} ways` : "none"),
-    },
-    {
-      field: "partitions",
-      name: "Shuffle partitions",
-      stops: PARTITIONS,
-      rest: written.partitions,
-      format: (n) => n.toLocaleString("en-US"),
-    },
-    {
-      field: "threshold",
-      name: "Broadcast threshold",
-      stops: THRESHOLDS,
-      rest: Math.max(written.threshold, -1),
-      format: (n) => (n < 0 ? "off" : formatBytes(n)),
-    },
-    { field: "growth", name: "Data growth", stops: GROWTHS, rest: 1, format: formatTimes },
+  const partitions = (aqe: boolean): Slider => ({
+    field: "partitions",
+    name: "Shuffle partitions",
+    stops: PARTITIONS,
+    rest: aqe ? written.partitions.withAqe : written.partitions.withoutAqe,
+    format: (n) => n.toLocaleString("en-US"),
+  });
+  let partitionsRow = slider(partitions(written.adaptive), change);
+  // With `initialPartitionNum`, the switch also changes the number of partitions that the code gives.
+  const switchAqe: Change = (changed) => {
+    const moved = partitions(changed.adaptive ?? written.adaptive);
+    const row = slider(moved, change, scenario.partitions);
+    partitionsRow.replaceWith(row);
+    partitionsRow = row;
+    change({ ...changed, partitions: scenario.partitions === moved.rest ? undefined : scenario.partitions });
+  };
+  const salt: Slider = {
+    field: "saltFactor",
+    name: "Salt factor",
+    stops: SALT_FACTORS,
+    rest: 1,
+    format: (n) => (n > 1 ? `${n} ways` : "none"),
+  };
+  const threshold: Slider = {
+    field: "threshold",
+    name: "Broadcast threshold",
+    stops: THRESHOLDS,
+    rest: Math.max(written.threshold, -1),
+    format: (n) => (n < 0 ? "off" : formatBytes(n)),
+  };
+  const growth: Slider = { field: "growth", name: "Data growth", stops: GROWTHS, rest: 1, format: formatTimes };
+  return [
+    strategy(sides, change),
+    adaptive(written.adaptive, switchAqe),
+    slider(salt, change),
+    partitionsRow,
+    slider(threshold, change),
+    slider(growth, change),
   ];
-  return [strategy(sides, change), adaptive(written.adaptive, change), ...sliders.map((each) => slider(each, change))];
 }

@@ -1,5 +1,7 @@
 import { formatCount, type InspectedCure } from "@joinlens/server/protocol";
-import { type Child, element, send, sentence } from "./dom";
+import { type Child, element, sentence } from "./dom";
+
+type OnApply = (cure: InspectedCure) => void;
 
 function meter(name: string, rows: number, most: number, kind: string): Child {
   const bar = element("i", kind);
@@ -7,7 +9,7 @@ function meter(name: string, rows: number, most: number, kind: string): Child {
   return [element("span", "", name), element("span", "track", bar), element("span", "value", formatCount(rows))];
 }
 
-function card(cure: InspectedCure, isBest: boolean, most: number): HTMLElement {
+function card(cure: InspectedCure, isBest: boolean, most: number, onApply: OnApply): HTMLElement {
   const { key, before, after, tried, changesResult } = cure;
   const tags = [isBest && "Best", tried && "What if", changesResult && "Changes the result"];
   const apply = element(
@@ -15,7 +17,8 @@ function card(cure: InspectedCure, isBest: boolean, most: number): HTMLElement {
     {
       className: isBest ? "primary" : "secondary",
       ariaLabel: `Apply: ${key}`,
-      onclick: () => send({ type: "apply", key }),
+      // By the second click of a double-click, another cure's button may stand here.
+      onclick: ({ detail }) => detail <= 1 && onApply(cure),
     },
     "Apply",
   );
@@ -42,7 +45,7 @@ function card(cure: InspectedCure, isBest: boolean, most: number): HTMLElement {
   );
 }
 
-export function cures(all: readonly InspectedCure[]): Child {
+export function cures(all: readonly InspectedCure[], onApply: OnApply): Child {
   const best = all[0]?.tried || all[0]?.changesResult ? undefined : all[0];
   const triedFirst = all.toSorted((a, b) => Number(b.tried) - Number(a.tried));
   const most = Math.max(...all.flatMap(({ before = 0, after = 0 }) => [before, after]));
@@ -52,7 +55,7 @@ export function cures(all: readonly InspectedCure[]): Child {
       element(
         "ol",
         "cures",
-        triedFirst.map((cure) => card(cure, cure === best, most)),
+        triedFirst.map((cure) => card(cure, cure === best, most, onApply)),
       ),
     ]
   );

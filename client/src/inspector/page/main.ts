@@ -3,7 +3,7 @@ import "./page.css";
 import "./chart.css";
 import "./controls.css";
 import "./cards.css";
-import type { Inspection } from "@joinlens/server/protocol";
+import type { InspectedCure, Inspection, Sentence } from "@joinlens/server/protocol";
 import type { ToPage } from "../messages";
 import { TaskChart } from "./chart";
 import { type ControlsData, controls } from "./controls";
@@ -20,6 +20,7 @@ const boxes = {
   controls: element("div", "controls"),
   refusals: element("div", { role: "status" }),
   growth: element("div", "growth"),
+  notApplied: element("section", { role: "alert" }),
   cures: element("section", ""),
   plan: element("section", ""),
   reasons: element("section", ""),
@@ -28,7 +29,7 @@ const draw = {
   verdict: part(boxes.verdict, verdict),
   refusals: part(boxes.refusals, refusals),
   growth: part(boxes.growth, growth),
-  cures: part(boxes.cures, cures),
+  cures: part(boxes.cures, (all: Inspection["cures"]) => cures(all, apply)),
   plan: part(boxes.plan, plan),
   reasons: part(boxes.reasons, reasons),
 };
@@ -42,17 +43,35 @@ const page = [
     boxes.noChart,
   ),
   element("section", "", element("h2", "", "What if", reset), boxes.controls, boxes.refusals, boxes.growth),
+  boxes.notApplied,
   boxes.cures,
   boxes.plan,
   boxes.reasons,
 ];
 let atRest: ControlsData | undefined;
+/** From Apply until the cards are those of the edited code. */
+let applying = false;
+
+function apply({ key, fix }: InspectedCure): void {
+  if (applying) return;
+  applying = true;
+  fill(boxes.notApplied);
+  send({ type: "apply", key, fix });
+}
+
+function applied(refused: Sentence | undefined): void {
+  applying = false;
+  if (!refused) return;
+  fill(boxes.notApplied, refusals([["Not applied. ", ...refused]]));
+  boxes.notApplied.scrollIntoView({ block: "nearest" });
+}
 
 function resetControls(data: ControlsData): void {
   atRest = data;
   reset.hidden = true;
   const made = controls(data, (scenario) => {
     reset.hidden = Object.keys(scenario).length === 0;
+    fill(boxes.notApplied);
     send({ type: "scenario", scenario });
   });
   fill(boxes.controls, made);
@@ -65,7 +84,9 @@ reset.onclick = () => {
 };
 
 function show(inspection: Inspection, fresh: boolean): void {
-  const { label, place, grade, heading, cause, findings, causes, waitsOn, assumptions, written, sides } = inspection;
+  const { label, place, grade, heading, cause, hashTable, written, sides } = inspection;
+  const { findings, withheld, notes, causes, waitsOn, assumptions } = inspection;
+  if (fresh) fill(boxes.notApplied);
   if (!boxes.verdict.isConnected) fill(root, page);
   // Where the code's own settings have changed, the controls rest elsewhere.
   const moved = JSON.stringify({ written, sides }) !== JSON.stringify(atRest);
@@ -80,16 +101,20 @@ function show(inspection: Inspection, fresh: boolean): void {
       : "There are no tasks to draw.";
   if (fresh || inspection.charts.length === 0) draw.growth(undefined);
   boxes.growth.hidden = inspection.charts.length === 0;
-  draw.verdict({ label, place, grade, heading, verdict: inspection.verdict, cause });
+  draw.verdict({ label, place, grade, heading, verdict: inspection.verdict, cause, hashTable });
   draw.refusals(inspection.refusals);
   draw.cures(inspection.cures);
   draw.plan(inspection.plan);
-  draw.reasons({ findings, causes, waitsOn, assumptions });
+  draw.reasons({ findings, withheld, notes, causes, waitsOn, assumptions });
 }
 
 window.addEventListener("message", ({ data }: MessageEvent<ToPage>) => {
   if (data.type === "growth") draw.growth(data.milestones);
-  else if (data.inspection) show(data.inspection, data.fresh);
-  else fill(root, nothingShown());
+  else if (data.type === "applied") applied(data.refused);
+  else if (data.type === "join") show(data.inspection, data.fresh);
+  else fill(root, nothingShown(data.gone));
+});
+window.addEventListener("keydown", ({ key, ctrlKey, metaKey, shiftKey, altKey }) => {
+  if ((ctrlKey || metaKey) && !shiftKey && !altKey && key.toLowerCase() === "z") send({ type: "undo" });
 });
 send({ type: "ready" });

@@ -1,13 +1,18 @@
 import { formatTimes, type GrowthMilestone, type Inspection, type Sentence } from "@joinlens/server/protocol";
 import { badge, type Child, element, linkTo, send, sentence } from "./dom";
 
-type Verdict = Pick<Inspection, "label" | "place" | "grade" | "heading" | "verdict" | "cause">;
-type Reasons = Pick<Inspection, "findings" | "causes" | "waitsOn" | "assumptions">;
+type Verdict = Pick<Inspection, "label" | "place" | "grade" | "heading" | "verdict" | "cause" | "hashTable">;
+type Reasons = Pick<Inspection, "findings" | "withheld" | "notes" | "causes" | "waitsOn" | "assumptions">;
 
-export const verdict = ({ label, place, grade, heading, verdict, cause }: Verdict): Child => [
+export const verdict = ({ label, place, grade, heading, verdict, cause, hashTable }: Verdict): Child => [
   element("div", "title", element("h1", "", label), badge(grade), linkTo(place)),
   element("p", "heading", sentence(heading)),
-  element("div", "summary", element("p", "verdict", verdict), cause && element("p", "", sentence(cause))),
+  element(
+    "div",
+    "summary",
+    element("p", "verdict", verdict),
+    [cause, hashTable].map((said) => said && element("p", "", sentence(said))),
+  ),
 ];
 
 const list = (items: readonly Child[]): Child =>
@@ -23,11 +28,21 @@ const titled = (title: string, items: readonly Child[]): Child =>
 const ruleLink = (rule: string): HTMLElement =>
   element("button", { className: "link", onclick: () => send({ type: "rule", rule }) }, rule);
 
-export const reasons = ({ findings, causes, waitsOn, assumptions }: Reasons): Child => [
+export const reasons = ({ findings, withheld, notes, causes, waitsOn, assumptions }: Reasons): Child => [
   titled(
     "Findings",
-    findings.map(({ rule, message }) => [sentence(message), " ", ruleLink(rule)]),
+    findings.map(({ rule, message, silent }) => [
+      sentence(message),
+      " ",
+      ruleLink(rule),
+      silent && element("span", "faint", " Not underlined in the code."),
+    ]),
   ),
+  titled(
+    "Not offered",
+    withheld.map(({ fix, reason }) => sentence([{ code: fix }, ": ", ...reason])),
+  ),
+  titled("Ways it runs", notes.map(sentence)),
   titled("Why", causes.map(sentence)),
   titled("Waits on", waitsOn.map(sentence)),
   titled("Assumed", assumptions.map(sentence)),
@@ -51,10 +66,11 @@ export function growth(milestones: readonly GrowthMilestone[] | undefined): Chil
   return element("ol", { className: "milestones", ariaLabel: "As the data grows" }, items);
 }
 
-export const nothingShown = (): HTMLElement =>
+export const nothingShown = (gone: boolean): HTMLElement =>
   element(
     "div",
     "empty",
-    element("h2", "", "No join to inspect"),
+    element("h2", "", gone ? "The join is gone" : "No join to inspect"),
+    gone && element("p", "", "It was deleted, its code does not parse for now, or its file was closed."),
     element("p", "faint", "Put the cursor on a join in PySpark or Spark SQL."),
   );

@@ -1,18 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { MAX_BARS } from "../../present/chart";
-import { example, opened, script } from "../testing/session";
-
-const words = (sentence) => sentence.map((piece) => piece.code ?? piece.text ?? piece).join("");
-
-async function inspector(text = example("enrich_events.py"), place = ".‸join(") {
-  const editor = await opened("job.py", text);
-  const address = { uri: editor.uriOf("job.py"), position: editor.at("job.py", place).position };
-  const ask = (method: string, scenario = {}, more = {}) =>
-    editor.request(`joinlens/${method}`, { address, scenario, ...more });
-  return { editor, ask };
-}
-
-const largest = ({ charts }) => charts.at(-1).bars[0].rows;
+import { configWith, inspector, largest, words } from "../testing/inspector";
+import { example, script } from "../testing/session";
 
 it("shows the partitions with their hot keys, and the plan around the join", async () => {
   const { charts, plan, grade } = await (await inspector()).ask("inspect");
@@ -52,12 +41,34 @@ describe("what if", () => {
     expect(charts).toMatchObject([{ title: "With AQE off", subtitle: "400 tasks, largest first" }]);
   });
 
-  it("a hint cannot be followed: the plan stays, and it says so", async () => {
-    const { heading, findings } = await (await inspector()).ask("inspect", {
-      hint: { strategy: "broadcast", side: "left" },
-    });
-    expect(words(heading)).toMatch(/^Sort-merge/);
-    expect(findings.length).toBeGreaterThan(0);
+  it.each([
+    ["broadcast", '"left"', {}, /ignored.*cannot broadcast the left side of a left outer join/],
+    ["broadcast", '"full"', {}, /ignored.*cannot broadcast either side/],
+    ["shuffle_hash", '"semi"', {}, /ignored.*cannot build a hash table from the left side/],
+    ["broadcast", '"inner"', { "spark.sql.optimizer.disableHints": true }, /ignored.*disableHints is on/],
+  ])(
+    "a %s hint cannot be followed in a %s join: the plan stays, and it says why",
+    async (strategy, type, conf, why) => {
+      const text = example("enrich_events.py")
+        .replace('"left"', type)
+        .replace(/enriched.groupBy[\s\S]*/, "enriched");
+      const { ask } = await inspector(text, undefined, configWith(conf));
+      const { heading, refusals } = await ask("inspect", { hint: { strategy, side: "left" } });
+      expect(heading).toEqual((await ask("inspect")).heading);
+      expect(refusals.map(words)).toEqual([expect.stringMatching(why)]);
+    },
+  );
+
+  it.each([
+    // 60% of the 32 GB, shared by four cores.
+    ["declared", configWith({}), /A task gets 4\.8 GB/],
+    ["not declared", configWith({}).replace(/.*executor\.memory.*\n/, ""), /Declare spark.executor.memory/],
+  ])("the skewed side is hashed, with the memory %s: it gives the hot task's table", async (_, config, rest) => {
+    const { ask } = await inspector(undefined, undefined, config);
+    const said = words((await ask("inspect", { hint: { strategy: "shuffle_hash", side: "left" } })).hashTable);
+    // Key 17 brings 240M rows of 24 bytes, or 5.4 GB, and a hash table adds to that.
+    expect(Number(/about ([\d.]+) GB/.exec(said)[1])).toBeGreaterThan(5.4);
+    expect(said).toMatch(rest);
   });
 
   it("the code's own hint and setting are replaced", async () => {
@@ -67,7 +78,7 @@ describe("what if", () => {
     ];
     const { ask } = await inspector(script(...lines));
     const tried = await ask("inspect", { hint: { strategy: "merge", side: "left" }, partitions: 64 });
-    expect(tried.written.partitions).toBe(7);
+    expect(tried.written.partitions.withAqe).toBe(7);
     expect(words(tried.heading)).toMatch(/^Sort-merge/);
     expect(tried.charts[0].subtitle).toMatch(/^64 partitions/);
   });
@@ -76,21 +87,68 @@ describe("what if", () => {
     const { ask } = await inspector(script('events.join(accounts, "account_id", "full").write.saveAsTable("t")'));
     expect((await ask("inspect", { saltFactor: 8 })).refusals.map(words)).toEqual([expect.stringMatching(/full/)]);
   });
+});
+
+describe("labels", () => {
+  it.each([2, 16, 64, 512])("name each key once with %i salts, by all of its tasks", async (saltFactor) => {
+    const [before, after] = (await (await inspector()).ask("inspect", { saltFactor })).charts;
+    for (const { labels } of [before, after]) expect(new Set(labels.map(({ key }) => key)).size).toBe(labels.length);
+    const { size, bar } = before.labels.find(({ key }) => key === "key (17, *)");
+    const [, count, millions] = /^(\d+) of up to ([\d.]+)M$/.exec(size).map(Number);
+    expect(count).toBeLessThanOrEqual(saltFactor);
+    // Those tasks hold all 240M rows of the key.
+    expect(count * millions).toBeGreaterThanOrEqual(240);
+    expect((millions * 1e6) / before.bars[bar].rows).toBeCloseTo(1, 1);
+  });
+
+  it("name each key once in the hover too", async () => {
+    const { ask, apply, editor } = await inspector();
+    await apply((await ask("inspect", { saltFactor: 16 })).cures.at(-1), { saltFactor: 16 });
+    const lines = (await editor.hover("job.py", ".‸join(")).split("\n");
+    expect(lines.filter((line) => line.startsWith("key (17, *)"))).toEqual([expect.stringMatching(/at most$/)]);
+  });
+});
+
+describe("the grade", () => {
+  const text = example("visitor_activity.py");
 
   it.each([
-    { saltFactor: 32 },
-    { threshold: 100 * 2 ** 20 },
-    { partitions: 64, adaptive: false },
-    { hint: { strategy: "broadcast", side: "right" } },
-  ])("%j is applied: the code then gives what was shown", async (scenario) => {
-    const { editor, ask } = await inspector();
-    const tried = await ask("inspect", scenario);
-    expect(tried.verdict).not.toBe((await ask("inspect")).verdict);
-    const { key } = tried.cures.find((cure) => cure.tried);
-    await editor.type("job.py", editor.edited("job.py", await ask("cure", scenario, { key })));
-    const applied = await editor.request("joinlens/inspect", { address: tried.address, scenario: {} });
-    expect(largest(applied) / largest(tried)).toBeCloseTo(1, 1);
+    ["a comment", text.replace('"left")', '"left")  # joinlens: ignore[skewed-join]'), configWith({})],
+    ["the config", text, `${configWith({})}rules:\n  skewed-join: "off"\n`],
+  ])("follows the figures where %s silences the straggler", async (_, source, config) => {
+    const { ask, editor } = await inspector(source, undefined, config);
+    expect(await editor.diagnostics("job.py")).toEqual([]);
+    const { grade, findings, cures } = await ask("inspect");
+    expect([grade, findings]).toMatchObject(["warning", [{ rule: "skewed-join", silent: true }]]);
+    expect(cures).not.toEqual([]);
+    expect((await ask("inspect", { growth: 2 })).grade).toBe("warning");
+    expect((await editor.request("joinlens/joins", { relist: true })).joins).toMatchObject([{ grade: "info" }]);
+    expect(await editor.request("textDocument/codeLens", editor.at("job.py", ""))).toEqual([]);
   });
+
+  it("follows the figures of a join that runs in an earlier one's tasks", async () => {
+    const lines = [
+      'clicks = spark.table("web.clicks").join(spark.table("web.visitors"), "visitor_id", "left")',
+      'clicks.join(spark.table("web.visitors").select("visitor_id"), "visitor_id", "left").write.saveAsTable("t")',
+    ];
+    const { grade, verdict } = await (await inspector(script(...lines), "clicks.‸join(")).ask("inspect");
+    expect([grade, verdict]).toEqual(["warning", expect.stringMatching(/One task gets 4\d\dM rows/)]);
+  });
+
+  it.each([400, 1000])(
+    "is never better for a larger task, whatever the salts, in %i partitions",
+    async (partitions) => {
+      const { ask } = await inspector();
+      const rows = { warning: [], healthy: [] };
+      // With fewer salts the copies are small enough to broadcast, which is another finding.
+      for (const saltFactor of [8, 16, 32, 48, 64, 96, 128, 256, 512]) {
+        const shown = await ask("inspect", { saltFactor, partitions });
+        rows[shown.grade].push(largest(shown));
+      }
+      expect([rows.warning.length > 0, rows.healthy.length > 0]).toEqual([true, true]);
+      expect(Math.max(...rows.healthy)).toBeLessThan(Math.min(...rows.warning));
+    },
+  );
 });
 
 describe("growth", () => {

@@ -3,9 +3,10 @@ import type { CancellationToken } from "vscode-languageserver";
 import { finalChoice, resolver, STRATEGY_NAMES } from "../../present";
 import { type Milestone, milestonesOf } from "../../service/what-if-milestones";
 import type { Feature } from "../feature";
-import { findJoin } from "../find-join";
-import { curesOf, inspectionOf, sentenceOf } from "../inspection";
-import type { GrowthMilestone, InspectParams } from "../protocol";
+import { findJoin, followCursor } from "../find-join";
+import { inspectionOf, sentenceOf } from "../inspection";
+import { freshCardsOf } from "../inspection-cures";
+import type { CureParams, CureResult, FollowParams, GrowthMilestone, InspectParams } from "../protocol";
 import type { Workspace } from "../workspace";
 
 function milestoneText({ finding, trial: { prediction } }: Milestone): Phrase {
@@ -40,17 +41,29 @@ async function growthOf(workspace: Workspace, { address, scenario }: InspectPara
   return milestones;
 }
 
+function editOf(workspace: Workspace, { address, scenario, key, fix }: CureParams): CureResult {
+  const found = findJoin(workspace, address);
+  if (!found) return { refused: ["The join is gone."] };
+  const { cards, withheld } = freshCardsOf(found, scenario, workspace);
+  const card = cards.find((each) => each.key === key);
+  const edit = card && workspace.workspaceEdit(card.fix.edits);
+  if (edit) return { edit };
+  const reason = withheld.findLast(({ id }) => id === fix)?.reason;
+  return {
+    refused: reason
+      ? sentenceOf(reason, workspace)
+      : ["The code or its statistics have changed, and with them the cures."],
+  };
+}
+
 export const inspector: Feature = {
   requests(onRequest, workspace) {
+    onRequest("joinlens/follow", (params: FollowParams) => followCursor(workspace, params));
     onRequest("joinlens/inspect", ({ address, scenario }: InspectParams) => {
       const found = findJoin(workspace, address);
       return found && inspectionOf(found, scenario, workspace);
     });
     onRequest("joinlens/growth", (params: InspectParams, token) => growthOf(workspace, params, token));
-    onRequest("joinlens/cure", ({ address, scenario, key }: InspectParams & { key: string }) => {
-      const found = findJoin(workspace, address);
-      const chosen = found && curesOf(found, scenario, workspace.service).find((cure) => cure.key === key);
-      return chosen && workspace.workspaceEdit(chosen.fix.edits);
-    });
+    onRequest("joinlens/cure", (params: CureParams) => editOf(workspace, params));
   },
 };
