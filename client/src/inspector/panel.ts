@@ -20,6 +20,8 @@ export class InspectorPanel {
   private wanted: Omit<FollowParams, "inspected"> | undefined;
   private scenario: Scenario = {};
   private fresh = true;
+  /** A join that was sent any earlier would be sent again, and reset a control that the user has just moved. */
+  private ready = false;
   private asking: Promise<void> | undefined;
   private stale = false;
   private closed = false;
@@ -82,6 +84,7 @@ export class InspectorPanel {
   private async receive(message: FromPage): Promise<unknown> {
     switch (message.type) {
       case "ready":
+        this.ready = true;
         this.dropScenario();
         return this.update();
       case "scenario":
@@ -149,7 +152,7 @@ export class InspectorPanel {
   private async askWhileStale(): Promise<void> {
     // Lets `update` keep the promise before it is cleared.
     await undefined;
-    while (this.stale && !this.closed && this.panel.visible) {
+    while (this.stale && this.ready && !this.closed && this.panel.visible) {
       this.stale = false;
       await this.ask();
     }

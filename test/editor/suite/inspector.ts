@@ -11,7 +11,7 @@ test("the code lens opens the inspector, where a what-if is tried and applied fr
   const inspector = await inspectorIn(page);
   const verdict = inspector.locator(".verdict");
   await expectText(verdict, /One task gets 48\dM rows/);
-  await expectText(inspector.locator(".labels").first(), /key 0 · 48\dM/);
+  await expectText(inspector.locator(".labels").first(), /key 0\s+· 48\dM/);
 
   await inspector.locator(".canvas").first().press("ArrowRight");
   await expectText(inspector.locator(".readout").first(), /^key 0: 48\dM rows$/);
@@ -70,12 +70,11 @@ test("a double-click on the inspector's Apply makes one edit, which Ctrl+Z takes
 test("the inspector stays on its join while another is typed above, and says when it is gone", async (page) => {
   const { editor, document, inspector } = await inspected(page, examples()("enrich_events.py"), "join(accounts");
   for (let step = 0; step < 4; step++) await inspector.getByLabel("Salt factor").press("ArrowRight");
-  await expectText(inspector.locator(".labels").first(), /key \(17, \*\)/);
+  await expectText(inspector.locator(".cure.tried"), /16 ways/);
   const keys = await inspector.locator(".labels").first().locator("b").allInnerTexts();
   assert.deepEqual(keys.toSorted(), ["key (17, *)", "key (2301, *)", "key (4, *)"]);
   const isCut = (label: HTMLElement) => label.scrollWidth > label.clientWidth;
   for (const label of await inspector.locator(".labels span").all()) assert.ok(!(await label.evaluate(isCut)));
-  await page.screenshot({ path: "/tmp/insp-salt.png" });
 
   await page.locator(".view-line", { hasText: /^accounts.=.spark/ }).click();
   await page.keyboard.press("End");
@@ -132,6 +131,5 @@ test("the inspector says why an Apply was refused", async (page) => {
   const text = document.getText();
   await apply.evaluate((button: HTMLElement) => button.click());
   await expectText(inspector.getByRole("alert"), /^Not applied\. Spark cannot broadcast either side of a full outer/);
-  await page.screenshot({ path: "/tmp/insp-refused.png" });
   assert.equal(document.getText(), text);
 });

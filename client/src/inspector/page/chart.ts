@@ -109,11 +109,11 @@ export class TaskChart {
     const labels = places.map(({ bar: index, key, size, top }) => {
       const label = element("span", "", element("b", "", key), ` · ${size}`);
       const left = this.plot.valToPos(overflow > 0 ? index + 0.6 : index - 0.4, "x");
-      Object.assign(label.style, { left: `${left}px`, top: `${top + overflow}px`, maxWidth: "100%" });
+      Object.assign(label.style, { left: `${left}px`, top: `${top + overflow}px` });
       return label;
     });
     fill(this.labels, labels.reverse());
-    // A label that is cut short would show half a figure, so it moves left.
+    // A label that would run past the edge moves left.
     for (const label of labels)
       label.style.left = `${Math.min(label.offsetLeft, this.plot.over.clientWidth - label.offsetWidth)}px`;
   }
