@@ -41,9 +41,12 @@ test("a notebook's result follows a cell that is moved, deleted, restored or mad
     ["notebook.cell.delete", ["skewed-join"]],
     ["undo", []],
     ["notebook.cell.changeToMarkdown", ["skewed-join"]],
-    ["notebook.cell.changeToCode", []],
+    ["notebook.cell.changeToCode", ["skewed-join"]],
   ] as const) {
     await executeCommand(command);
     await expectRules(join, [...rules]);
   }
+  // With no kernel, the cell has come back as plain text.
+  await vscode.languages.setTextDocumentLanguage(notebook.cellAt(1).document, "python");
+  await expectRules(join, []);
 });
