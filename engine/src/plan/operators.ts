@@ -189,6 +189,8 @@ export interface WrittenJoin {
   readonly type: JoinType;
   /** `how=` cannot be told from the code. `type` is then a stand-in, on which nothing may be predicted or fixed. */
   readonly typeUnknown?: boolean;
+  /** It is written in SQL, and not as a DataFrame's method. */
+  readonly inSql?: boolean;
   /** The names of `USING` or `on=[...]`. The join then stands under a projection that puts them first. */
   readonly using: readonly string[] | undefined;
   readonly left: readonly VisibleColumn[];

@@ -7,7 +7,7 @@ import { typeName } from "./add-hint";
 import { hotSide, hotValues, shuffleableJoin } from "./hot-values";
 import { fullCondition, namedColumns, saltOf, withoutImplicitCast } from "./join-keys";
 import type { Cure, HotValues, Refusal } from "./remedy";
-import { saltSource } from "./salt-columns";
+import { hashedInCondition, saltSource } from "./salt-columns";
 import { firstFactor, saltedJoin, settleFactor } from "./salted-join";
 import { likely } from "./symptoms";
 import { type CureOptions, type Fixer, isPhrase, outcomeOf, predictWith, refuse } from "./trial";
@@ -50,8 +50,13 @@ function addSalt(
     catalog,
   );
   if (isPhrase(by)) return refuse(fix, by);
+  const inCondition = hashedInCondition(prediction.root.plan, join, spread, by);
   const predict = (factor: number): JoinPrediction | undefined =>
-    predictWith(prediction, saltedJoin(join, { spread, factor, by }, hot, prediction.settings.dialect), catalog);
+    predictWith(
+      prediction,
+      saltedJoin(join, { spread, factor, by }, hot, prediction.settings.dialect, inCondition),
+      catalog,
+    );
   const copiedRows = hot ? 0 : (likely(prediction[otherSide(spread)].rows) ?? 0);
   const { factor, after } = options.saltFactor
     ? { factor: options.saltFactor, after: predict(options.saltFactor) }

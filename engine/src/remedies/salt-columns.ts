@@ -1,5 +1,15 @@
 import type { Catalog } from "../catalog";
-import { type Attribute, type Expr, operatorsOf, outputOf, type Plan, referencesOf, type VisibleColumn } from "../plan";
+import {
+  type Attribute,
+  type Expr,
+  type Join,
+  operatorsOf,
+  outputOf,
+  type Plan,
+  referencesOf,
+  type Side,
+  type VisibleColumn,
+} from "../plan";
 import { code, lineOf, type Phrase, phrase } from "../reasons";
 import { columnsUsedAbove } from "../salting";
 import { type TableColumn, tableColumn } from "./join-keys";
@@ -89,6 +99,14 @@ export function saltSource(
   return usable.length > 0
     ? { columns: varied.length > 0 ? varied : usable.slice(0, MAX_LISTED), read, readsAll, wholeRow: false }
     : phrase`A salt must hash columns that never change, but ${retryRisk(unstable)}, and no other is known.`;
+}
+
+/** SQL hashes only columns that the query names, and does so in `ON`. None where the salt needs a column of its own. */
+export function hashedInCondition(root: Plan, join: Join, spread: Side, by: SaltSource): readonly VisibleColumn[] {
+  if (!join.written?.inSql || join.written.using) return [];
+  const used = columnsUsedAbove(root, join[spread], "named");
+  const isNamed = ({ attribute }: VisibleColumn): boolean => used.has(attribute.id);
+  return (by.columns.length > 0 && by.columns.every(isNamed) ? by.columns : by.read).filter(isNamed);
 }
 
 /** Why a salt that was chosen for other rows could lose some of these. */

@@ -16,6 +16,7 @@ import {
   STRING,
   splitAt,
   typedCall,
+  type VisibleColumn,
 } from "../plan";
 import { hotTest } from "./hot-test";
 import type { HotValues, Salting } from "./remedy";
@@ -27,17 +28,22 @@ export const MAX_SALT_FACTOR = 8192;
 /** How many ordinary partitions one salt of a hot key should hold. Two salts often share a partition. */
 const AIMED_SHARE = 2;
 
-/** The join with a salt as its last key, which the result does not show. With no `by`, any even salt stands in. */
+/**
+ * The join with a salt as its last key, which the result does not show. With no `by`, any even salt stands in. A hash of
+ * the columns `inCondition` is worked out in the join's condition, so the spread rows gain no column.
+ */
 export function saltedJoin(
   join: Join,
   { spread, factor, by }: Omit<Salting, "by"> & Partial<Salting>,
   hot: HotValues | undefined,
   dialect: Dialect,
+  inCondition: readonly VisibleColumn[] = [],
 ): Plan {
   const call = (name: string, ...args: Expr[]): Expr => typedCall(name, args, dialect);
   const number = (value: number): Expr => literal(BigInt(value));
   const copied = otherSide(spread);
-  const hashed = by?.columns.length ? by.columns.map(({ attribute }) => attribute) : outputOf(join[spread]);
+  const named = inCondition.length > 0 ? inCondition : (by?.columns ?? []);
+  const hashed = named.length > 0 ? named.map(({ attribute }) => attribute) : outputOf(join[spread]);
   const text: Expr = { kind: "cast", child: call("struct", ...hashed), type: STRING, implicit: false };
   const picked = by ? call("pmod", call("xxhash64", text), number(factor)) : call("*", call("rand"), number(factor));
   const salt: Expr = { kind: "cast", child: picked, type: INT, implicit: false };
@@ -52,11 +58,12 @@ export function saltedJoin(
   const salts = { left: newAttribute("salt", INT), right: newAttribute("salt", INT) };
   const columns = [...outputOf(join[spread]).map(passed), { attribute: salts[spread], expr: ownValue }];
   const generator = call("explode", call("sequence", number(0), lastCopy)) as Call;
+  const keys = inCondition.length > 0 ? { ...salts, [spread]: ownValue } : salts;
   const child: Join = {
     ...join,
-    [spread]: { kind: "project", child: join[spread], columns, origin },
+    [spread]: inCondition.length > 0 ? join[spread] : { kind: "project", child: join[spread], columns, origin },
     [copied]: { kind: "generate", child: join[copied], generator, outer: false, added: [salts[copied]], origin },
-    condition: allOf([...splitAt("and", join.condition), predicate("=", salts.left, salts.right)]),
+    condition: allOf([...splitAt("and", join.condition), predicate("=", keys.left, keys.right)]),
   };
   return { kind: "project", child, columns: outputOf(join).map(passed), origin };
 }

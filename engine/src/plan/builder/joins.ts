@@ -20,6 +20,7 @@ export interface JoinOptions extends Pick<Join, "neverCopied" | "assumption"> {
   readonly typeUnknown?: boolean;
   readonly on?: JoinOn;
   readonly form?: WrittenJoin["form"];
+  readonly inSql?: boolean;
 }
 
 const JOIN_TYPES: Readonly<Record<string, JoinType>> = {
@@ -141,6 +142,7 @@ export function join(left: Frame, written: Frame, options: JoinOptions, origin: 
     form,
     type,
     typeUnknown,
+    inSql: options.inSql,
     using,
     left: visible(left.columns),
     right: visible(right.columns),

@@ -35,6 +35,7 @@ export function lowerJoin(scope: Scope, left: Frame, join: Join): Frame {
     typeUnknown: !type,
     on: joinOn(scope, join),
     form: join.comma ? "comma" : "join",
+    inSql: true,
   });
   if (right.lateral) return build.lateralJoin(left, () => lowerPrimary(scope, right), options(), origin);
   return build.join(left, lowerPrimary(scope, right), options(), origin);
