@@ -32,20 +32,21 @@ export const sql = (source: string) => ({ file: "job.sql", source: `${source.rep
 export const open = ({ file, source, conf, tables }: Omit<Program, "name">, version = "4.1") =>
   workspace({ "joinlens.yaml": configFor(version, conf, tables), [file]: source });
 
-/** The usual tables at a size that can be broadcast, though not unasked. */
-const FITTING = Object.fromEntries(
-  Object.entries(TABLES).map(([name, table]) => [name, { ...table, rows: 2e5, bytes: "30MB" }]),
-);
+/** The tables at a size that can be broadcast, though not unasked. */
+const fitting = (tables?: object) =>
+  Object.fromEntries(
+    Object.entries({ ...TABLES, ...tables }).map(([name, table]) => [name, { ...table, rows: 2e5, bytes: "30MB" }]),
+  );
 
 /** The fix on the join whose line ends in the comment `fix`, else on the last. */
 export async function applyFix(program: Omit<Program, "name">, fix: string, version = "4.1") {
   const line = program.source.split("\n").findIndex((text) => /(#|--) fix$/.test(text)) + 1 || undefined;
   const attempt = async (tables?: object) => {
-    const files = await open({ ...program, tables: { ...tables, ...program.tables } }, version);
+    const files = await open({ ...program, tables }, version);
     return { files, ...files.fix(program.file, fix, { line }) };
   };
-  const result = await attempt();
+  const result = await attempt(program.tables);
   // These programs try how a hint is written, and most join tables that are too large for a broadcast.
   const isMeantToApply = fix === "broadcast" && !program.refused?.includes(fix);
-  return isMeantToApply && result.refused?.startsWith("The job would fail") ? attempt(FITTING) : result;
+  return isMeantToApply && result.refused?.startsWith("The job would fail") ? attempt(fitting(program.tables)) : result;
 }
