@@ -29,9 +29,20 @@ function writeCodeCache(): void {
   spawnSync(process.execPath, [join(dist, "cli.js"), "check", "examples", "--format", "json"], { cwd: root, env });
 }
 
+/** For Insert Snippet. With their prefixes the editor would offer them too eagerly, so the server completes those. */
+function writeSnippets(): void {
+  mkdirSync(join(dist, "snippets"), { recursive: true });
+  for (const name of ["python.json", "sql.json"]) {
+    const text = readFileSync(join(root, "syntaxes", "snippets", name), "utf8");
+    const withoutPrefixes = JSON.parse(text, (key, value) => (key === "prefix" ? undefined : value));
+    writeFileSync(join(dist, "snippets", name), JSON.stringify(withoutPrefixes));
+  }
+}
+
 async function main(): Promise<void> {
   mkdirSync(dist, { recursive: true });
   for (const wasm of WASM) copyFileSync(wasm, join(dist, basename(wasm)));
+  writeSnippets();
   const rulePages = join(root, "docs", "rules");
   if (existsSync(rulePages)) cpSync(rulePages, join(dist, "rules"), { recursive: true });
   const bundles = await Promise.all([

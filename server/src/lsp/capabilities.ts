@@ -9,7 +9,7 @@ export const CAPABILITIES: ServerCapabilities = {
   notebookDocumentSync: { notebookSelector: [{ notebook: "jupyter-notebook" }] },
   hoverProvider: true,
   definitionProvider: true,
-  completionProvider: { triggerCharacters: ['"', "'", "(", "+", ".", "["] },
+  completionProvider: { triggerCharacters: ['"', "'", "(", "+", "-", ".", "["] },
   codeActionProvider: { codeActionKinds: [CodeActionKind.QuickFix, CodeActionKind.RefactorRewrite, FIX_ALL] },
   inlayHintProvider: true,
   codeLensProvider: {},

@@ -6,8 +6,10 @@ import type { Focus } from "./feature";
 import { noteShownAsText, shownSpan } from "./json-cells";
 import { splitSql } from "./sql-text";
 
-/** What is being typed, as the text up to the cursor. In a comment, and in Python's own code, there is none of these. */
+/** What is being typed, as the text up to the cursor. In a comment there is none of these. */
 export interface CursorContext {
+  /** The cursor is in the code of this Python. */
+  readonly python?: string;
   /** The cursor is in a string of this Python. */
   readonly pythonString?: string;
   /** The cursor is in this SQL, which is given without its comments and strings. */
@@ -41,28 +43,30 @@ interface OpenString {
   readonly body: string;
 }
 
-/** The string in which a text of Python ends. The hole of an f-string is code. */
-function openString(python: string): OpenString | undefined {
+/** What a text of Python ends in. The hole of an f-string is code. */
+function endOfPython(python: string): OpenString | "code" | "comment" {
   let [lead, body, gap, position] = ["", "", "", 0];
   for (const match of python.matchAll(PYTHON_TOKEN)) {
     const [token, prefix = "", , long, longEnd, , short, shortEnd] = match;
     gap += python.slice(position, match.index);
     position = match.index + token.length;
     const text = long ?? short;
+    if (text === undefined && position === python.length) return "comment";
     if (text === undefined) continue;
     if (body === "" || !/^[\s+\\]*$/.test(gap)) [lead, body] = [gap, ""];
     body += text;
     gap = "";
     if (position < python.length || (longEnd ?? shortEnd)) continue;
     const inHole = /[ft]/i.test(prefix) && /\{[^{}]*$/.test(text.replaceAll("{{", ""));
-    return inHole ? undefined : { lead: lead.slice(-MAX_LEAD), body };
+    return inHole ? "code" : { lead: lead.slice(-MAX_LEAD), body };
   }
-  return undefined;
+  return "code";
 }
 
 function inPython(python: string): CursorContext {
-  const string = openString(python);
-  if (!string) return {};
+  const string = endOfPython(python);
+  if (string === "code") return { python };
+  if (string === "comment") return {};
   const { lead } = string;
   const body = string.body.replace(/\\([\s\S])/g, (_, escaped) => (/[nrt\n]/.test(escaped) ? "\n" : escaped));
   const looksLikeSql = body.includes("/*+") || OPENS_AS_SQL.test(splitSql(body).code);

@@ -50,3 +50,24 @@ test("a notebook's result follows a cell that is moved, deleted, restored or mad
   await vscode.languages.setTextDocumentLanguage(notebook.cellAt(1).document, "python");
   await expectRules(join, []);
 });
+
+for (const [name, code, snippet] of [
+  ["snippet.py", "total = j", /F\.broadcast\(small\)/],
+  ["snippet.sql", "SELECT * FROM a JOIN", /BROADCAST\(s\)/],
+] as const) {
+  test(`typing Enter in ${name} inserts a snippet only after its prefix`, async (page) => {
+    const { document } = await open(examples({ [name]: "" })(name));
+    await page.keyboard.type(code, { delay: 150 });
+    await page.waitForTimeout(1500);
+    await page.keyboard.press("Enter");
+    await eventually(() => assert.equal(document.getText(), `${code}\n`));
+    await page.keyboard.type("join-br", { delay: 150 });
+    await expectText(page.locator(".suggest-widget .monaco-list-row.focused"), /join-broadcast/);
+    await page.keyboard.press("Enter");
+    await eventually(() => assert.match(document.getText(), snippet));
+    assert.doesNotMatch(document.getText(), /join-|\$/);
+    await page.keyboard.press("Escape");
+    void executeCommand("editor.action.insertSnippet");
+    await expectText(page.locator(".quick-input-list"), /Broadcast join/);
+  });
+}

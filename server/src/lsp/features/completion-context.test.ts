@@ -69,3 +69,19 @@ it("completes in the JSON of a Synapse notebook", async () => {
   const text = JSON.stringify({ properties: { nbformat: 4, cells } });
   expect(await labels("notebook/job.json", text)).toEqual(["right join"]);
 });
+
+it.each([
+  ["job.py", script("join-‸"), /F\.broadcast/],
+  ["job.py", script('spark.sql("""join-br‸""")'), /^SELECT/],
+  ["job.sql", "join-‸", /^SELECT/],
+  ["job.py", script("total = j‸"), /^$/],
+  ["job.py", script("# join-‸"), /^$/],
+  ["job.py", script('name = "join-‸"'), /^$/],
+  ["job.sql", "SELECT * FROM a JOIN‸", /^$/],
+])("offers its language's snippets in %s only after join- in code: %s", async (name, marked, body) => {
+  const capabilities = { textDocument: { completion: { completionItem: { snippetSupport: true } } } };
+  const editor = await opened(name, marked.replace("‸", ""), { capabilities });
+  const items = await editor.request("textDocument/completion", editor.at(name, marked));
+  const broadcasts = items.filter(({ label }) => label === "join-broadcast");
+  expect(broadcasts.map(({ textEdit }) => textEdit.newText).join()).toMatch(body);
+});

@@ -9,6 +9,7 @@ import { joinHover } from "./join-hover";
 import { margins } from "./margins";
 import { overview } from "./overview";
 import { settingHover } from "./setting-hover";
+import { snippets } from "./snippets";
 
 export const FEATURES: readonly Feature[] = [
   joinHover,
@@ -17,6 +18,7 @@ export const FEATURES: readonly Feature[] = [
   fixes,
   margins,
   completion,
+  snippets,
   overview,
   inspector,
   ...STATISTICS_FEATURES,
