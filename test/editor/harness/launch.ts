@@ -26,6 +26,8 @@ const SETTINGS = {
   "remote.autoForwardPorts": false,
   "explorer.autoReveal": false,
   "files.autoSave": "off",
+  // The editor would suggest a file's own words, and take Enter for accepting one.
+  "editor.wordBasedSuggestions": "off",
   "editor.minimap.enabled": false,
   "editor.stickyScroll.enabled": false,
 };
