@@ -104,7 +104,7 @@ def rounded_range(bounds: list[str], kind: str, rows: int) -> list[str]:
     """A column's extreme is somebody's salary or birth date. A few rows, or a type without an order, give no range."""
     steps = min(RANGE_STEPS, rows // ROWS_PER_STEP)
     digits = re.fullmatch(r"decimal\((\d+),(\d+)\)", kind)
-    # Infinity, NaN and years past 9999 cannot be read.
+    # Numbers that are not finite, and years past 9999, cannot be read.
     with contextlib.suppress(ValueError, OverflowError):
         if steps and kind.startswith(("date", "timestamp")):
             unit = datetime.timedelta(days=1) if kind == "date" else datetime.timedelta(seconds=1)
