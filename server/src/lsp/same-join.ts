@@ -1,20 +1,24 @@
+import { createHash } from "node:crypto";
 import type { JoinReport } from "../service/report";
 
 /** What a join is recognised by after an edit, the most telling first. */
 export type Traits = readonly string[];
 
-/** Keeps an address small where a line is huge. */
+/** Keeps the work small where a line is huge. */
 const MAX_TRAIT_LENGTH = 120;
 
 const restOfLine = (text: string, start: number): string =>
   text.slice(start, start + MAX_TRAIT_LENGTH).replace(/[\r\n][\s\S]*/, "");
+
+/** Traits are only compared, so the code that they come from, which may hold a credential, stays in the server. */
+const digestOf = (text: string): string => createHash("sha256").update(text).digest("base64").slice(0, 12);
 
 export function traitsOf({ span, plans: [{ prediction, analysis }] }: JoinReport): Traits {
   const { statement } = analysis.sites.get(prediction.origin);
   const [left, right] = [prediction.left.label, prediction.right.label];
   const call = restOfLine(span.unit.text, span.start);
   const head = restOfLine(statement.unit.text, statement.start);
-  return [`${head}\n${call}\n${right}`, `${call}\n${right}`, `${left}\n${right}`, right, call, left];
+  return [`${head}\n${call}\n${right}`, `${call}\n${right}`, `${left}\n${right}`, right, call, left].map(digestOf);
 }
 
 const ranksBy = (joins: readonly Traits[], ranks: Iterable<number>, level: number) => {
