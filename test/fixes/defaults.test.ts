@@ -37,6 +37,13 @@ const SHAPING = [
     query(`SELECT f.id ${JOIN} WHERE {value.strip()}`),
     /without naming/,
   ],
+  [
+    "split-hot-keys",
+    "a later filter",
+    '"f.id > 0"',
+    `fact.alias("f").join(dim.alias("d"), "k", "left").where(value).write.parquet("o")`,
+    /may read a side's key by its alias/,
+  ],
   ["salt", "the type", '"left"', `fact.join(dim, "k", value).write.parquet("o")`, /type cannot be told/],
   [
     "salt-hot-keys",

@@ -1,5 +1,7 @@
 import {
   childrenOf,
+  type Expr,
+  expressionsOf,
   type Join,
   operatorsOf,
   otherSide,
@@ -7,6 +9,7 @@ import {
   type Program,
   type QualifiedRead,
   type Side,
+  someExpr,
 } from "@joinlens/engine/plan";
 import type { FixContext } from "../fix-context";
 
@@ -43,6 +46,15 @@ export function laterReads(
   return [...distinct.values()].flatMap((run) =>
     readsThrough(run.join, run.program).map((read) => ({ ...read, join: run.join })),
   );
+}
+
+/** A step after the join whose expression is not known, and so may read any column by any name. */
+export function unknownReaderOf(join: Join, { roots }: Program): Plan | undefined {
+  const holdsJoin = holding((plan) => plan.kind === "join" && plan.origin === join.origin);
+  const isUnknown = (expr: Expr): boolean => expr.kind === "opaque" && expr.cause === "unknown" && !expr.repeatable;
+  return roots
+    .flatMap(({ plan }) => (holdsJoin(plan) ? operatorsOf(plan) : []))
+    .find((plan) => childrenOf(plan).some(holdsJoin) && expressionsOf(plan).some((expr) => someExpr(expr, isUnknown)));
 }
 
 /** The other side was made from this one. */

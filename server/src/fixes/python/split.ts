@@ -12,7 +12,7 @@ import { columnOf, sameName } from "./columns";
 import { editsOf } from "./edits";
 import { defineHotTests } from "./hot-test";
 import { isRepeatable, JoinCall } from "./join-call";
-import { laterReads } from "./lineage";
+import { laterReads, unknownReaderOf } from "./lineage";
 import { hoistSide, selfJoinMentions, shared } from "./sides";
 
 /** Longer code gets a variable instead of being written twice. */
@@ -37,6 +37,14 @@ function checkLaterReads(call: JoinCall): void {
   if (lost) {
     refuse(
       phrase`Later code reads ${code(lost.parts.join("."))} from one side of this join, which it could not do through the union of a split.`,
+    );
+  }
+  const hasAlias = operatorsOf(call.join).some((plan) => plan.kind === "alias" && plan.of === "alias");
+  const runs =
+    call.written.using && hasAlias ? [{ join: call.join, ...call.context }, ...(call.context.runs ?? [])] : [];
+  if (runs.some(({ join, program }) => unknownReaderOf(join, program))) {
+    refuse(
+      phrase`Later code has an expression that is not known. It may read a side's key by its alias, which it could not do through the union of a split.`,
     );
   }
   if (SIDES.some((side) => selfJoinMentions(call, side).length > 0)) {
