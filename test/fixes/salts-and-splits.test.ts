@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { workspace } from "../../server/src/testing/workspace";
 import { applyFix, open, python, sql } from "./program";
 import { TABLES } from "./tables";
 
@@ -96,6 +97,14 @@ test.each(["salt", "salt-hot-keys"])(
     );
   },
 );
+
+test("`* EXCEPT` is written only for a version of Spark that the config states", async () => {
+  const { file, source } = sql("SELECT * FROM fact f LEFT JOIN dim d USING (k)");
+  const salted = async (config) => (await workspace({ ...config, [file]: source })).fix(file, "salt");
+  expect((await salted({ "joinlens.yaml": { spark: { version: "4.0" }, tables: TABLES } })).text).toContain("* EXCEPT");
+  for (const config of [{ "joinlens.yaml": { tables: TABLES } }, {}])
+    expect((await salted(config)).refused).toMatch(/Spark 3.5 has no .*state a later `spark.version`/);
+});
 
 describe("a split", () => {
   const udf = (body: string) => `import random\nf = F.udf(${body}, "long")\nrows = fact.withColumn("x", f("id"))`;

@@ -10,13 +10,14 @@ export const SPARK_VERSIONS: readonly SparkVersion[] = ["3.5", "4.0", "4.1"];
 /** What the user has stated of their Spark and their tables. */
 export interface CatalogContents {
   readonly version: SparkVersion;
+  readonly versionIsDefault?: boolean;
   /** Set where the stated version is none that is modelled. */
   readonly versionAssumption?: Phrase;
   readonly conf: ReadonlyMap<string, string>;
   readonly tables: readonly TableStats[];
 }
 
-export const NO_CONTENTS: CatalogContents = { version: "4.1", conf: new Map(), tables: [] };
+export const NO_CONTENTS: CatalogContents = { version: "4.1", versionIsDefault: true, conf: new Map(), tables: [] };
 
 interface Index {
   readonly byKey: Map<string, TableStats>;
@@ -37,11 +38,13 @@ function indexOf(tables: readonly TableStats[]): Index {
 
 export class Catalog implements Environment {
   readonly version: SparkVersion;
+  readonly versionIsDefault?: boolean;
   private index: Index;
   private readonly settingsByList = new WeakMap<readonly WrittenSetting[], Settings>();
 
   constructor(readonly contents: CatalogContents) {
     this.version = contents.version;
+    this.versionIsDefault = contents.versionIsDefault;
     this.index = indexOf(contents.tables);
   }
 

@@ -60,6 +60,7 @@ describe("a clean config", () => {
   it("is read in full", () => {
     expect(clean(FULL)).toEqual({
       version: "4.1",
+      versionIsDefault: false,
       conf: new Map([
         ["spark.sql.shuffle.partitions", "400"],
         ["vendor.mode", "Fast"],

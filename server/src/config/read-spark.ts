@@ -65,5 +65,5 @@ export function readSpark(spark: WrittenConfig["spark"], complain: Complain): Om
     if (spec && spec.kind.parse(text) === undefined && !STANDS_FOR_A_VALUE.test(text))
       complain(value, `${quote(`${name}: ${text}`)} is not ${spec.kind.expects}.`);
   }
-  return { ...modelledVersion(spark?.version), conf };
+  return { ...modelledVersion(spark?.version), versionIsDefault: spark?.version === undefined, conf };
 }

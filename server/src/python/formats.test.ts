@@ -15,7 +15,7 @@ const HINTED_PYTHON = ['join(spark.table("kinds")', 'join(F.broadcast(spark.tabl
 const HINTED_SQL = ["SELECT *", "SELECT /*+ BROADCAST(d) */ *"];
 
 /** The one comment that a fix adds: inside a line, or as a line of the file or of a JSON cell. */
-const REASON = /\/\* Broadcast[^*]*\*\/ |^.*(#|--|\/\*) Broadcast[^*\n]*(\*\/)?\r?\n/m;
+const REASON = /\/\* Broadcast[^*]*\*\/ |^.*(#|--|\/\*) Broadcast[^*\n]*(\*\/(\\n",)?)?\r?\n/m;
 
 const databricks = (mark, ...cells) =>
   `${mark} Databricks notebook source\n${cells.join(`\n\n${mark} COMMAND ----------\n\n`)}\n`;

@@ -15,6 +15,8 @@ export interface TableSchema {
 /** What the builder needs of the catalog. */
 export interface Environment {
   readonly version: SparkVersion;
+  /** Set where the user has stated no version, so that the code may run on any. */
+  readonly versionIsDefault?: boolean;
   /** An unknown part of the name is written `${…}`. `namespace` is what `USE` chose. */
   findTable(name: string, namespace: string | undefined): TableSchema | undefined;
   /** A setting's value before the code sets any: the config's, else Spark's default. */

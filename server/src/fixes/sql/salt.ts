@@ -73,7 +73,7 @@ function extensibleTable(place: JoinPlace, side: Side): Primary | undefined {
   const table = unbracketed(place.side(side));
   if (table.kind !== "primary") return undefined;
   const isCovered = starsOf(place).some(
-    (star) => starCovers(place, star, table) && (star.qualifier.length > 0 || starByTable(place)),
+    (star) => starCovers(place, star, table) && (star.qualifier.length > 0 || starByTable(place, star)),
   );
   return isCovered ? undefined : table;
 }
@@ -85,7 +85,8 @@ function hideFromStars(place: JoinPlace, columns: readonly SaltColumn[], name: s
       table ? starCovers(place, star, table) : isPlain && isOutput(place, place.side(side)),
     );
     if (shown.length === 0) continue;
-    const byTable = shown.every(({ table }) => !table) && star.except.length === 0 ? starByTable(place) : undefined;
+    const byTable =
+      shown.every(({ table }) => !table) && star.except.length === 0 ? starByTable(place, star) : undefined;
     if (byTable) place.draft.replace(star, byTable);
     else excludeFrom(place, star, merged || !isPlain ? [name] : shown.map((column) => column.code));
   }

@@ -38,10 +38,14 @@ const names = (star: Star, table: Primary): boolean => afterQualifier(table, sta
 export const starCovers = (place: JoinPlace, star: Star, table: Primary): boolean =>
   isOutput(place, table) && (star.qualifier.length === 0 || names(star, table));
 
-export const hasStarExcept = ({ block }: JoinPlace): boolean => block.from?.session.dialect.version !== "3.5";
+/** Only a stated version is trusted, since `* EXCEPT` is a syntax error on Spark 3.5. */
+export function hasStarExcept({ block }: JoinPlace): boolean {
+  const environment = block.from?.session.environment;
+  return environment !== undefined && environment.version !== "3.5" && !environment.versionIsDefault;
+}
 
 /** `a.*, b.*` for a plain `*`. It is not the same after `USING`, which merges columns. */
-export function starByTable(place: JoinPlace): string | undefined {
+export function starByTable(place: JoinPlace, star: Star): string | undefined {
   const stars = relationsIn(place.block.select.from).flatMap((part) => {
     if (part.kind === "join") return mergesKeys(part) ? [undefined] : [];
     if (!isOutput(place, part)) return [];
@@ -53,6 +57,9 @@ export function starByTable(place: JoinPlace): string | undefined {
           : undefined,
     ];
   });
+  // Spark takes `count(DISTINCT *)`, but not `count(DISTINCT a.*)`.
+  const isCounted = expressionsOf(place.block).some((call) => isCallOf(call, "count") && call.args.includes(star));
+  if (isCounted && stars.length === 1) return undefined;
   const isUnique = new Set(stars.map((name) => name?.toLowerCase())).size === stars.length;
   return isUnique && !stars.includes(undefined) ? stars.map((name) => `${dotted(name)}.*`).join(", ") : undefined;
 }
@@ -89,7 +96,10 @@ export function columnsOf(place: JoinPlace, star: Star): { readonly name: string
   const isListed = parts.every((part) => part.kind === "join" || (part.kind === "primary" && isSpeltOut(place, part)));
   if (!isListed || star.except.length > 0) {
     const lack = hasStarExcept(place) ? [] : phrase`, and Spark 3.5 has no ${code("* EXCEPT")}`;
-    refuse(phrase`The columns of ${code("*")} would change${lack}. List them in the query first.`);
+    const way = block.from?.session.environment.versionIsDefault
+      ? phrase`, or state a later ${code("spark.version")} in the config`
+      : [];
+    refuse(phrase`The columns of ${code("*")} would change${lack}. List them in the query first${way}.`);
   }
   const inSight = block.from?.columns ?? [];
   return (table ? inStarOrder(from, table, frame) : frame.columns).map((column) => ({

@@ -87,14 +87,14 @@ test.each([
 });
 
 test.each([
-  ["import pyspark.sql.functions as f\nfrom pyspark.sql.functions import col as c\nJOIN", ["f", "c", "spark"]],
-  ["from pyspark.sql.functions import *\nJOIN", [undefined, "col", "spark"]],
-  ["JOIN\nimport pyspark.sql.functions as f", [undefined, undefined, "spark"]],
-  ["from pyspark.sql.functions import col\ndef f(col): JOIN", [undefined, undefined, "spark"]],
+  ["import pyspark.sql.functions as f\nfrom pyspark.sql.functions import col as c\nJOIN", ["f", "c"]],
+  ["from pyspark.sql.functions import *\nJOIN", [undefined, "col"]],
+  ["JOIN\nimport pyspark.sql.functions as f", [undefined, undefined]],
+  ["from pyspark.sql.functions import col\ndef f(col): JOIN", [undefined, undefined]],
 ])("a fix can spell only the names in scope: %s", async (code, names) => {
   const { joins } = await evaluated(code.replace("JOIN", 'spark.table("a").join(spark.table("b"), "k")'));
-  const { functionsModule, functionName, session } = joins[0].site.syntax.names;
-  expect([functionsModule(), functionName("col"), session()]).toEqual(names);
+  const { functionsModule, functionName } = joins[0].site.syntax.names;
+  expect([functionsModule(), functionName("col")]).toEqual(names);
 });
 
 test("two sides that share a source of unknown columns keep their keys apart", async () => {
