@@ -18,7 +18,7 @@ import { broadcastSide, finalChoice, largerSide, likely } from "./symptoms";
 import { isPhrase, predictIn, refuse, withPlan, writtenJoin } from "./trial";
 
 /** The columns of a side that the join or a later step of this action names. */
-export function neededColumns({ root }: JoinPrediction, join: Join, side: Side): VisibleColumn[] {
+function neededColumns({ root }: JoinPrediction, join: Join, side: Side): VisibleColumn[] {
   const above = columnsUsedAbove(root.plan, join, "named");
   const own = new Set(referencesOf(...(join.condition ? [join.condition] : [])).map(({ id }) => id));
   return (join.written?.[side] ?? []).filter(({ attribute }) => above.has(attribute.id) || own.has(attribute.id));

@@ -5,7 +5,7 @@ import { CONFIG_FILE } from "../config/config";
 import { searchFiles } from "./find-files";
 
 /** Source files and folders. Past this many, the search for a file's users gives up. */
-export const MAX_PROJECT_ENTRIES = 40_000;
+const MAX_PROJECT_ENTRIES = 40_000;
 
 const PROJECT_FILES = [CONFIG_FILE, "pyproject.toml", "setup.py", "databricks.yml"];
 

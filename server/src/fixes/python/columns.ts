@@ -89,12 +89,6 @@ export function nameOrColumn(
   return { parts: [column.name] };
 }
 
-/** For a function or method that takes a name or a Column. */
-export function columnArgument(call: JoinCall, side: Side, column: VisibleColumn): string {
-  const spelling = nameOrColumn(call, side, column);
-  return "parts" in spelling ? nameString(call, ...spelling.parts) : spelling.column;
-}
-
 export function columnOf(call: JoinCall, side: Side, column: VisibleColumn): string {
   const spelling = nameOrColumn(call, side, column);
   return "parts" in spelling ? call.call("col", nameString(call, ...spelling.parts)) : spelling.column;

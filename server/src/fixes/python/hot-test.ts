@@ -50,7 +50,7 @@ export interface NamedKey {
 }
 
 /** After an earlier join, only `df.key` may tell the key from its namesakes. It then gets a column for the one step. */
-export function namedKey(call: JoinCall, side: Side, key: VisibleColumn): NamedKey {
+function namedKey(call: JoinCall, side: Side, key: VisibleColumn): NamedKey {
   const spelling = nameOrColumn(call, side, key);
   if ("parts" in spelling) return { name: spelling.parts, around: (step) => [step] };
   const name = unusedColumnName("_join_key", call.written, call.source);
