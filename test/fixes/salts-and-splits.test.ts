@@ -231,11 +231,13 @@ result = salted_fact.join(copied_dim, ["k"], "left")`).source,
 
   test.each([
     ["F.pmod(F.hash('id'), F.lit(8))", "rows", /^Remove the salt$/],
+    ["F.pmod(F.hash('id'), F.lit(int(os.getenv('SALTS', '8'))))", "nothing", /any rows that it loses come back/],
     // The config says that `id` has no NULLs, which may not last.
     ["F.col('id') % 8", "nothing", /is NULL come back/],
   ])("says whether rows come back without %s", async (salt, keeps, title) => {
     const { cure, text } = await applyFix(
       python(`
+import os
 left = fact.withColumn("b", ${salt})  # Salt the facts.
 right = dim.withColumn("b", F.explode(F.sequence(F.lit(0), F.lit(7))))
 result = left.join(right, ["k", "b"]).drop("b")`),

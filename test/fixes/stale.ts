@@ -40,6 +40,7 @@ const WRONG_TYPES = [
   ["k", "ratio", { type: "string", hot: hot("20") }],
   ["s", "s", { type: "bigint", hot: hot(17) }],
   ["k", "k", { type: "string", hot: hot("guest") }],
+  ["day", "day", { type: "int", hot: hot(20240118) }],
   ["day", "at", { type: "string", hot: hot("2024-01-18") }],
 ];
 

@@ -2,9 +2,10 @@
  * The test that tells a hot row. A salt or a split is right only if every row that matches a hot row passes it too.
  * `key IN (7)` does not do: Spark joins the text '007' to the number 7, and the types in the config may be out of date.
  * So each key is first read in a way that gives one answer for all the values that Spark takes as equal, whatever
- * their types, and that fails on none. With the hot values 7 and 'guest':
+ * their types, and that fails on none. `trim` makes it text, as a date has no cast to a number. With the hot values 7
+ * and 'guest':
  *
- *     try_cast(try_cast(key AS DOUBLE) AS BIGINT) IN (7) OR trim(key) IN ('guest')
+ *     try_cast(try_cast(trim(key) AS DOUBLE) AS BIGINT) IN (7) OR trim(key) IN ('guest')
  */
 import {
   BIGINT,
@@ -90,8 +91,8 @@ export function hotTest({ key, lists, nulls }: HotValues, side: Side, isSkewed: 
   const cast = (child: Expr, type: DataType): Expr => ({ kind: "cast", child, type, implicit: false });
   const text = call("trim", column);
   const readings: Record<KeyReading, Expr> = {
-    integer: cast(cast(column, DOUBLE), BIGINT),
-    double: cast(column, DOUBLE),
+    integer: cast(cast(text, DOUBLE), BIGINT),
+    double: cast(text, DOUBLE),
     date: cast(text, DATE),
     text,
     hash: call("hash", text),

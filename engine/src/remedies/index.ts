@@ -11,6 +11,7 @@ export { nullableKeys, spelledOutNullSafe } from "./null-safe-equals";
 export { whyPointless } from "./pointless";
 export { pruneColumns } from "./prune-columns";
 export * from "./remedy";
+export { removalInRuns } from "./remove-salt";
 export { partitionsKey, settingsTitle, THRESHOLD } from "./set-conf";
 export { harmOfSettings } from "./side-effects";
 export * from "./symptoms";

@@ -1,7 +1,10 @@
+import type { JoinPrediction } from "../execution";
 import { type Expr, operandsOf, propagatesNull, referencesOf, SIDES } from "../plan";
 import { code, lineOf, type Phrase, phrase } from "../reasons";
 import { columnsUsedAbove, countOf, type Salt, type SaltSide, saltFault } from "../salting";
 import { mendable, unsalted } from "./existing-salt";
+import { saltOf } from "./join-keys";
+import type { Cure } from "./remedy";
 import { type Fixer, isPhrase, outcomeOf, predictWith, refuse } from "./trial";
 
 const nullingColumns = (expr: Expr): Expr[] =>
@@ -18,6 +21,18 @@ function lostRows(salt: Salt): Phrase | undefined {
   const isCounted = ({ cases }: SaltSide): boolean =>
     cases.length > 0 && cases.every(({ values }) => countOf(values) !== undefined);
   return SIDES.every((side) => isCounted(salt[side])) ? undefined : phrase`any rows that it loses come back`;
+}
+
+const titleOf = (lost: Phrase | undefined): Pick<Cure, "title" | "keeps"> =>
+  lost
+    ? { title: phrase`Remove the salt (may change the result: ${lost})`, keeps: "nothing" }
+    : { title: phrase`Remove the salt`, keeps: "rows" };
+
+/** A salt that loses no row in the cure's own run may lose some in another, as with another number of salts. */
+export function removalInRuns(cure: Cure, runs: readonly JoinPrediction[]): Cure {
+  const salts = runs.flatMap((run) => saltOf(run) ?? []);
+  const lost = salts.map(lostRows).find((rows) => rows !== undefined);
+  return lost ? { ...cure, ...titleOf(lost) } : cure;
 }
 
 export const removeSalt: Fixer = (prediction, catalog) => {
@@ -39,12 +54,5 @@ export const removeSalt: Fixer = (prediction, catalog) => {
     return refuse("remove-salt", phrase`${code(column.name)} is still used after the join on ${lineOf(join.origin)}.`);
   const after = predictWith(prediction, unsalted(join, found), catalog);
   const remedy = { fix: "remove-salt", join, salt, definitions } as const;
-  const lost = lostRows(found);
-  return {
-    remedy,
-    title: lost ? phrase`Remove the salt (may change the result: ${lost})` : phrase`Remove the salt`,
-    outcome: outcomeOf(prediction, after),
-    keeps: lost ? "nothing" : "rows",
-    after,
-  };
+  return { remedy, ...titleOf(lostRows(found)), outcome: outcomeOf(prediction, after), after };
 };

@@ -7,9 +7,9 @@ export type SqlTemplate = (words: TemplateStringsArray, ...values: readonly stri
 export function readingSql(reading: KeyReading, key: string, sql: SqlTemplate): string {
   switch (reading) {
     case "integer":
-      return sql`try_cast(try_cast(${key} AS DOUBLE) AS BIGINT)`;
+      return sql`try_cast(try_cast(trim(${key}) AS DOUBLE) AS BIGINT)`;
     case "double":
-      return sql`try_cast(${key} AS DOUBLE)`;
+      return sql`try_cast(trim(${key}) AS DOUBLE)`;
     case "date":
       return sql`try_cast(trim(${key}) AS DATE)`;
     case "text":

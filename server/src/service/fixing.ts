@@ -7,6 +7,7 @@ import {
   type Refusal,
   type Remedy,
   refusalAt,
+  removalInRuns,
 } from "@joinlens/engine/remedies";
 import { writeBindingComment } from "../fixes/binding-comment";
 import { writeComparisonCheck } from "../fixes/comparison-check";
@@ -65,11 +66,16 @@ function writeForAll(remedy: Remedy, analysis: Analysis, join: JoinReport | unde
   return written;
 }
 
-/** A hint or a setting reaches further than the one run that its cure simulated. */
+/** A hint, a setting or a salt reaches further than the one run that its cure simulated. */
 function inAllRuns(cure: Cure, analysis: Analysis, join: JoinReport | undefined, others: OtherRuns): Cure | Refusal {
   const { remedy, keeps, after } = cure;
   if (remedy.fix === "remove-hint" && keeps === "rows-and-plan")
     return checkedRemoval(cure, remedy.hint, analysis, join ? [...join.plans, ...others.plansInUsers(join)] : []);
+  if (remedy.fix === "remove-salt" && keeps === "rows" && join) {
+    const plans = [...join.plans, ...others.reachOf(remedy, analysis.sites, join).runs.flatMap(plansOf)];
+    const runs = plans.map(({ prediction }) => prediction);
+    return removalInRuns(cure, runs);
+  }
   if (!after || !join) return cure;
   const side = remedy.fix === "correct-hint" && after.planned.cause === "hint" && broadcastSide(after.planned.choice);
   if (side && join.plans.some(({ prediction }) => broadcastExcess(prediction, side)?.fails))

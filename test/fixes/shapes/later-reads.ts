@@ -31,6 +31,16 @@ result = (
     SPLITS,
   ),
   shape(
+    "a later star of an alias, inside a call",
+    python(`result = fact.alias("f").join(dim.alias("d"), "k", "left").select("f.id", F.struct("d.*").alias("d"))`),
+    SPLITS,
+  ),
+  shape(
+    "a later star of an alias, inside SQL",
+    python(`result = fact.alias("f").join(dim.alias("d"), "k", "left").selectExpr("f.id", "struct(d.*) AS d")`),
+    SPLITS,
+  ),
+  shape(
     "later reads by alias",
     python(`
 result = fact.alias("f").join(dim.alias("d"), F.col("f.k") == F.col("d.k"), "left").select("f.*", "d.k", "d.label")`),

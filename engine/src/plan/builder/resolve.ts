@@ -119,6 +119,7 @@ function resolveArguments(frame: Frame, call: Term & { kind: "call" }, aliases: 
   return call.args.flatMap((arg) => {
     if (arg.kind !== "star") return resolve(frame, arg, aliases);
     if (call.name.toLowerCase() === "count" && !call.distinct) return literal(1n);
+    frame.session.noteStar(frame, arg);
     return starColumns(frame, arg.qualifier ?? []);
   });
 }
@@ -131,6 +132,7 @@ export function resolve(frame: Frame, term: Term, aliases: Aliases = {}): Expr {
     case "name":
       return resolveName(frame, term, aliases);
     case "star":
+      frame.session.noteStar(frame, term);
       return unknownOver(
         "*",
         frame.columns.filter(({ qualifier }) => endsWithName(qualifier, term.qualifier ?? [])),

@@ -43,7 +43,7 @@ function qualifiedColumns(frame: Frame, qualifier: readonly string[]): Selected[
 }
 
 function expandStar(frame: Frame, star: Term & { kind: "star" }): Selected[] {
-  frame.session.noteRead(frame, star.frame, [...(star.qualifier ?? []), "*"]);
+  frame.session.noteStar(frame, star);
   if (star.frame) return ownedColumns(frame, star.frame);
   if (!star.qualifier?.length) return [...frame.columns];
   const columns = qualifiedColumns(frame, star.qualifier);

@@ -9,6 +9,7 @@ import type { Frame, FrameColumn, FrameInput } from "./frame";
 import { ListedTables } from "./listed-tables";
 import type { OpenColumns } from "./open-columns";
 import type { OuterScope } from "./resolve";
+import type { Term } from "./term";
 
 export type Caches = ReadonlyMap<Plan, { readonly computed: boolean; readonly origin: Origin }>;
 
@@ -86,6 +87,10 @@ export class Session {
     if (owner === frame || (!owner && parts.length < 2)) return;
     const from = [frame.plan, ...frame.inputs.map((input) => input.frame.plan)];
     this.facts.qualifiedReads.push({ from, owner: owner?.plan, parts });
+  }
+
+  noteStar(frame: Frame, star: Term & { kind: "star" }): void {
+    this.noteRead(frame, star.frame, [...(star.qualifier ?? []), "*"]);
   }
 
   /** What `spark.conf.get` would give here, if that can be told. */

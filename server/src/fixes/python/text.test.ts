@@ -110,7 +110,7 @@ SALT_FACTOR = 8
 # Hot keys from joinlens.yaml, undated.
 HOT_KEYS = [17]
 # Read this way, keys that match are hot on both sides, whatever their types.
-is_hot = F.expr("try_cast(try_cast(k AS DOUBLE) AS BIGINT)").isin(HOT_KEYS)
+is_hot = F.expr("try_cast(try_cast(trim(k) AS DOUBLE) AS BIGINT)").isin(HOT_KEYS)
 row_id = "id" if "id" in events.columns else "*"
 row_salt = (
     F.pmod(F.xxhash64(F.struct(row_id).cast("string")), F.lit(SALT_FACTOR))

@@ -7,7 +7,7 @@ const SALT = { fix: "salt", spread: "left", factor: 8, by: ["id"] };
 const SPLIT = { fix: "split-hot-keys", hotSide: "left", hot: { values: [7n] } };
 const ON = "FROM facts f LEFT JOIN dims d ON f.k = d.k";
 const hashOf = (columns) => `CAST(pmod(xxhash64(CAST(struct(${columns}) AS STRING)), 8) AS INT)`;
-const isSeven = (key) => `try_cast(try_cast(${key} AS DOUBLE) AS BIGINT) IN (7)`;
+const isSeven = (key) => `try_cast(try_cast(trim(${key}) AS DOUBLE) AS BIGINT) IN (7)`;
 const bare = (...args) => fixed(...args).replace(/^ *\/\* [A-Z].* \*\/\n/m, "");
 
 describe("salt", () => {
@@ -55,7 +55,7 @@ join (select *, EXPLODE(SEQUENCE(0, 8 - 1)) as _join_salt from dims as d) as d
     ["string", "it's ${x}\n\\", String.raw`trim(f.k) IN ('it\'s \u0024\u007bx\u007d\u000a\\')`],
     ["date", "2025-01-31", "trim(f.k) IN ('2025-01-31')"],
     ["decimal(5,2)", "7.00", isSeven("f.k")],
-    ["bigint", 2n ** 62n, "try_cast(f.k AS DOUBLE) IN (4611686018427387904)"],
+    ["bigint", 2n ** 62n, "try_cast(trim(f.k) AS DOUBLE) IN (4611686018427387904)"],
   ])("a hot %s is tested for in a way that suits any type", (type, value, expected) => {
     const tables = { facts: `id int, k ${type}`, dims: `k ${type}, name string` };
     const request = { ...SALT, fix: "salt-hot-keys", hot: { values: [value] } };
