@@ -50,7 +50,7 @@ export const TABLES = {
   fact,
   dim: lookup(2e8, "30GB"),
   small: lookup(2e5, "30MB"),
-  /** Nothing is known to vary within its hot key, so its salt is random. */
+  /** Nothing is known to vary within its hot key, so its salt hashes the whole row. */
   unkeyed: { rows: 2e9, bytes: "200GB", partial: true, columns: { k: fact.columns.k } },
   prices: {
     rows: 6e8,

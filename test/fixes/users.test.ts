@@ -209,3 +209,41 @@ test.each(["salt", "salt-hot-keys", "split-hot-keys"])(
     );
   },
 );
+
+describe("a new name replaces none of a file that takes all the module's names", () => {
+  const JOB = `rows = spark.table("fact").join(spark.table("dim"), "k", "left")\nrows.write.parquet("out")\n`;
+  const salted = async (files: object) => (await project({ "job.py": JOB, ...files })).fix("job.py", "salt").text;
+
+  test.each([
+    ["its own", { "report.py": "SALT_FACTOR = 2\nfrom job import *\nprint(SALT_FACTOR)\n" }],
+    [
+      "another module's",
+      { "report.py": "from tuning import *\nfrom job import *\n", "tuning.py": "SALT_FACTOR = 2\n" },
+    ],
+    ["a notebook's", { "report.ipynb": notebook("SALT_FACTOR = 2", "%run ./job", "print(SALT_FACTOR)") }],
+  ])("%s constant", async (_, files) => {
+    expect(await salted(files)).toMatch(/^SALT_FACTOR_?2 = \d+$/m);
+  });
+
+  test("an import, unless that is PySpark's too", async () => {
+    const importing = (line: string) => salted({ "report.py": `${line}\nfrom job import *\nprint(F)\n` });
+    expect(await importing("import torch.nn.functional as F")).toContain("import functions as sf");
+    expect(await importing("from pyspark.sql import functions as F")).toContain("import functions as F");
+  });
+
+  test("a plain import shares no name", async () => {
+    expect(await salted({ "report.py": "import job\nSALT_FACTOR = 2\n" })).toMatch(/^SALT_FACTOR = \d+$/m);
+  });
+});
+
+test.each(["split-hot-keys", "split-null-keys", "prune-columns"])(
+  "%s is refused where another file filters a query by a column that it leaves out",
+  async (fix) => {
+    const job = `def rows():\n    return spark.sql("SELECT f.id, d.label FROM fact f LEFT JOIN dim d ON f.k = d.k")\nrows().show()\n`;
+    expect(await refusal({ "job.py": job }, fix)).toBeUndefined();
+    const report = `from job import rows\nrows().where("unlisted = 1").show()\n`;
+    expect(await refusal({ "job.py": job, "report.py": report }, fix)).toMatch(
+      /Later code reads `unlisted` from inside/,
+    );
+  },
+);

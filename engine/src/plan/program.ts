@@ -53,7 +53,10 @@ export interface AnalysisFailure {
   readonly origin: Origin;
 }
 
-/** `df["k"]`, `alias.k` or `alias.*`: a read that reaches back to one input, and that a rewrite in between can break. */
+/**
+ * A DataFrame's read that reaches back to one input, and that a rewrite in between can break: `df["k"]`, `alias.k`,
+ * `alias.*`, or a column that a projection has dropped.
+ */
 export interface QualifiedRead {
   /** What it is read from. A join's condition reads from both sides. */
   readonly from: readonly Plan[];

@@ -10,6 +10,8 @@ export interface FixContext {
   readonly runs?: readonly { readonly join: Join; readonly site: Site; readonly program: Program }[];
   /** Says which other file may read a variable of the edited module, if any may. */
   readonly readerOf?: (variable: string) => Phrase | undefined;
+  /** Whether a file that takes all of the edited module's names has one of its own that is spelt so. */
+  readonly isTaken?: (name: string) => boolean;
 }
 
 /** The edits do not overlap. A remedy that cannot be written here without risk to the result is refused. */

@@ -34,13 +34,18 @@ function refusedElsewhere(remedy: Remedy, analysis: Analysis, plans: readonly Pr
   return undefined;
 }
 
-function writeFor(remedy: Remedy, analysis: Analysis, plans: readonly Predicted[], { readerOf }: Reach): Written {
+function writeFor(
+  remedy: Remedy,
+  analysis: Analysis,
+  plans: readonly Predicted[],
+  { readerOf, isTaken }: Reach,
+): Written {
   const refused = refusedElsewhere(remedy, analysis, plans);
   if (refused) return { refused };
   const runs = plans.flatMap(({ prediction: { written, origin }, analysis: { sites, program } }) =>
     written ? { join: written, site: sites.get(origin), program } : [],
   );
-  return writeRemedy(remedy, { sites: analysis.sites, program: analysis.program, runs, readerOf });
+  return writeRemedy(remedy, { sites: analysis.sites, program: analysis.program, runs, readerOf, isTaken });
 }
 
 /** A fix that is refused by itself needs no search for the code's users. */
@@ -54,7 +59,7 @@ function writeForAll(remedy: Remedy, analysis: Analysis, join: JoinReport | unde
     if (obstacle) return { refused: phrase`${run.why} ${obstacle}` };
   }
   const runs = reach.runs.filter(({ predictions }) => predictions.length > 0);
-  if (reach === NO_REACH || (runs.length === 0 && "replaces" in remedy)) return alone;
+  if (reach === NO_REACH) return alone;
   const writeWith = (some: readonly OtherRun[]): Written =>
     writeFor(remedy, analysis, [...known, ...some.flatMap(plansOf)], reach);
   const written = writeWith(runs);

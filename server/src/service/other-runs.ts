@@ -23,9 +23,11 @@ export interface Reach {
   readonly runs: readonly OtherRun[];
   /** Names a file that may read a variable of the edited module. */
   readerOf(variable: string): Phrase | undefined;
+  /** Whether a new name in the edited module would replace another file's. */
+  isTaken(name: string): boolean;
 }
 
-export const NO_REACH: Reach = { runs: [], readerOf: () => undefined };
+export const NO_REACH: Reach = { runs: [], readerOf: () => undefined, isTaken: () => false };
 
 /** Whatever the config lists, these must find the columns that they name, and keep those that they do not. */
 const NAMES_COLUMNS: readonly FixId[] = ["prune-columns", "null-safe-equals", "add-key-columns"];
@@ -91,6 +93,7 @@ export class OtherRuns {
       const user = users.find((other) => this.users.mentions(other, variable));
       return user ? phrase`${fileName(user, path)} uses it` : unfollowed.find((code) => code.reads(variable))?.why;
     };
+    const isTaken = (name: string): boolean => users.some((user) => this.users.sharesName(user, name));
 
     const isAlone = entries.length === 1 && unfollowed.length === 0;
     const opensSchemas = NAMES_COLUMNS.includes(remedy.fix);
@@ -99,7 +102,7 @@ export class OtherRuns {
     const byUser = (entry: string): Phrase => phrase`${fileName(entry, path)} also runs this code.`;
     const plain = entries.flatMap((entry) => this.runIn(entry, {}, join.span, byUser(entry)));
     // A hint changes no row, so only the sizes that are known to reach it count.
-    if ("replaces" in remedy) return { runs: withoutStandIns(plain, join.plans), readerOf };
+    if ("replaces" in remedy) return { runs: withoutStandIns(plain, join.plans), readerOf, isTaken };
 
     const variant = { overridesDefaults: true, opensSchemas };
     const overridden = plain.flatMap((run) => this.overriddenTwin(run, variant, join.span));
@@ -110,7 +113,7 @@ export class OtherRuns {
     const exposed = entries.flatMap((entry) =>
       this.exposedRun(entry, entry === path ? [...unfollowed, ...lost] : unfollowed, variant, join.span, changesReads),
     );
-    return { runs: [...withoutStandIns([...plain, ...overridden], join.plans), ...exposed], readerOf };
+    return { runs: [...withoutStandIns([...plain, ...overridden], join.plans), ...exposed], readerOf, isTaken };
   }
 
   /** The plannings that the files which use the join's file add to its report. */

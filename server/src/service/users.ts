@@ -36,12 +36,19 @@ interface Names {
   readonly mentioned: ReadonlySet<string>;
   /** Of those, all but the ones that it only imports and exports again. */
   readonly used: ReadonlySet<string>;
+  /** Its variables, functions and imports, but for those from PySpark. */
+  readonly own: ReadonlySet<string>;
+  /** It takes all the names of some other file. */
+  readonly takesAll: boolean;
   /** It picks attributes by names that it works out. */
   readonly reflects: boolean;
 }
 
 const NAME = /(?<![\p{L}\p{N}_]|\bdef )[\p{L}_][\p{L}\p{N}_]*/gu;
 const RE_EXPORT = /^[ \t]*(?:from \S+ import\s*(?:\([^)]*\)|.*)|__all__\s*=\s*[[(][^\])]*)/gm;
+const BARE_NAME = /(?<![\p{L}\p{N}_.])[\p{L}_][\p{L}\p{N}_]*/gu;
+const STAR_IMPORT = /\bfrom (?!pyspark\b)\S+ import\s*\*/;
+const SPARK_IMPORT = /^[ \t]*(?:from|import) pyspark\b[^(\n]*(?:\([^)]*\))?/gm;
 
 const namesByDocument = new WeakMap<Document, Names>();
 
@@ -49,10 +56,13 @@ function namesOf(document: Document): Names {
   const known = namesByDocument.get(document);
   if (known) return known;
   const text = document.cells.map((cell) => (cell.language === "python" ? cell.code.text : "")).join("\n");
+  const fromSpark = new Set(text.match(SPARK_IMPORT)?.flatMap((line) => line.match(BARE_NAME) ?? []));
   const names = {
     functions: [...new Set(text.match(/(?<=\bdef )[\p{L}\p{N}_]+/gu))],
     mentioned: new Set(text.match(NAME)),
     used: new Set(text.replace(RE_EXPORT, (line) => (/\bas\b/.test(line) ? line : "")).match(NAME)),
+    own: new Set(text.match(BARE_NAME)?.filter((name) => !fromSpark.has(name))),
+    takesAll: STAR_IMPORT.test(text) || document.cells.some(({ language }) => language === "run"),
     reflects: /\bgetattr\((?![^,]*,\s*["'])/.test(text),
   };
   namesByDocument.set(document, names);
@@ -80,6 +90,12 @@ export class UserSearch {
 
   mentions(user: string, name: string): boolean {
     return this.names(user)?.mentioned.has(name) ?? true;
+  }
+
+  /** After `import *` or `%run`, a user holds its own names and those of the files that it loads in one place. */
+  sharesName(user: string, name: string): boolean {
+    if (!this.names(user)?.takesAll) return false;
+    return [user, ...this.evaluations.of(user).dependencies].some((file) => this.names(file)?.own.has(name));
   }
 
   /** What other code could call or read in a file. */

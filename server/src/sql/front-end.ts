@@ -27,10 +27,15 @@ export function runSql(code: MappedText, context: FrontEndContext, options: SqlO
   const script = parsed(code, parseScript);
   const readComments = commentReader(code, script, context);
   let result: Frame | undefined;
-  for (const statement of script.statements) {
-    readComments(statement.end);
-    const scope = withCtes(Scope.of({ code, script, statement, context, options }), statement.ctes);
-    [result] = statement.commands.map((command) => runCommand(scope, command));
+  context.session.inQuery = true;
+  try {
+    for (const statement of script.statements) {
+      readComments(statement.end);
+      const scope = withCtes(Scope.of({ code, script, statement, context, options }), statement.ctes);
+      [result] = statement.commands.map((command) => runCommand(scope, command));
+    }
+  } finally {
+    context.session.inQuery = false;
   }
   readComments(code.text.length);
   return result;

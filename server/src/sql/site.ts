@@ -27,6 +27,8 @@ export interface Block {
   readonly query: Query | undefined;
   /** What its `FROM` gives. */
   from?: Frame;
+  /** What its select list gives. */
+  result?: Frame;
   /** What each table of its `FROM` gives. */
   readonly tables: Map<Primary, Frame>;
 }

@@ -1,6 +1,8 @@
 import { python } from "../program";
 import { type Shape, SPLITS, shape } from "./shape";
 
+const QUERY = "SELECT f.id, d.label FROM fact f LEFT JOIN dim d ON f.k = d.k";
+
 export const LATER_READS: Shape[] = [
   shape("a later star of a side", python(`result = fact.join(dim, "k", "left").select(dim["*"])`), SPLITS),
   shape(
@@ -39,6 +41,18 @@ result = (
     "a later star of an alias, inside SQL",
     python(`result = fact.alias("f").join(dim.alias("d"), "k", "left").selectExpr("f.id", "struct(d.*) AS d")`),
     SPLITS,
+  ),
+  shape(
+    "a later filter on a column that the query leaves out",
+    python(`result = spark.sql("${QUERY}").where("notes IS NOT NULL")`),
+    SPLITS,
+  ),
+  shape("a later read of a query's alias", python(`result = spark.sql("${QUERY}").select("d.label")`), SPLITS),
+  shape(
+    "later reads of a query's own columns",
+    python(`
+rows = spark.sql("${QUERY}")
+result = rows.select("id").where(F.col("label").isNotNull()).selectExpr("transform(array(id), x -> x + 1) AS ids")`),
   ),
   shape(
     "later reads by alias",

@@ -68,8 +68,8 @@ function standIn(frame: Frame, owner: Frame, parts: readonly string[]): Expr {
 }
 
 function resolveName(frame: Frame, { parts, frame: owner }: Term & { kind: "name" }, aliases: Aliases): Expr {
-  frame.session.noteRead(frame, owner, parts);
   const lateral = findAlias(aliases.last, parts);
+  if (owner || !(lateral ?? findAlias(aliases.first, parts))) frame.session.noteRead(frame, owner, parts);
   const match = owner
     ? findOwned(frame, owner, parts)
     : (findAlias(aliases.first, parts) ??

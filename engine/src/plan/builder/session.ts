@@ -57,6 +57,8 @@ export class Session {
   readonly openProjections: OpenColumns[] = [];
   /** The queries around the subquery that is being built, innermost first. */
   outerScopes: readonly OuterScope[] = [];
+  /** Set while a SQL statement is built. Its names cannot reach back into a DataFrame, past the view's alias. */
+  inQuery = false;
   /** Frames with a join or a hint somewhere beneath them. Only those are worth planning. */
   readonly worthPlanning = new Set<Frame>();
 
@@ -84,7 +86,9 @@ export class Session {
   }
 
   noteRead(frame: Frame, owner: Frame | undefined, parts: readonly string[]): void {
-    if (owner === frame || (!owner && parts.length < 2)) return;
+    const key = parts[0]?.toLowerCase();
+    const isShown = (): boolean => key === "*" || frame.columns.some((column) => column.open || column.key === key);
+    if (this.inQuery || owner === frame || (!owner && parts.length < 2 && isShown())) return;
     const from = [frame.plan, ...frame.inputs.map((input) => input.frame.plan)];
     this.facts.qualifiedReads.push({ from, owner: owner?.plan, parts });
   }

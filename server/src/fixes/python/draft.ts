@@ -2,7 +2,7 @@ import type { Side } from "@joinlens/engine/plan";
 import { lineOf, type Origin, phrase } from "@joinlens/engine/reasons";
 import { type PythonSite, type Surroundings, surroundingsOf } from "../../python/site";
 import type { Range } from "../../python/syntax/nodes";
-import type { Sites } from "../../sites/sites";
+import type { FixContext } from "../fix-context";
 import { filled } from "../line-length";
 import { unusedName } from "../names";
 import { refuse } from "../refusal";
@@ -33,13 +33,15 @@ export class Draft {
 
   constructor(
     readonly origin: Origin,
-    sites: Sites,
+    { sites, isTaken }: FixContext,
   ) {
     const { syntax } = sites.get(origin);
     if (syntax?.language !== "python")
       refuse(phrase`The code on ${lineOf(origin)} is not a PySpark call that can be edited.`);
     this.site = syntax as PythonSite;
-    this.around = surroundingsOf(this.site);
+    const around = surroundingsOf(this.site);
+    const has = (name: string): boolean => around.namesInUse.has(name) || isTaken?.(name) === true;
+    this.around = { ...around, namesInUse: { has } };
     if (this.around.repaired) refuse(phrase`The statement on ${lineOf(origin)} has a syntax error.`);
     if (this.around.ancestors.some(({ kind }) => kind === "interpolation")) {
       refuse(phrase`The call on ${lineOf(origin)} is inside an f-string. Move it out first.`);

@@ -15,8 +15,8 @@ type AddHint = Extract<Remedy, { replaces: unknown }>;
 
 const HINTS = { broadcast: "broadcast", "shuffle-hash": "shuffle_hash", "merge-hint": "merge" } as const;
 
-function hintRemoved(hint: Origin, { sites }: FixContext): Draft {
-  const draft = new Draft(hint, sites);
+function hintRemoved(hint: Origin, context: FixContext): Draft {
+  const draft = new Draft(hint, context);
   const { receiver, arguments: passed } = draft.around;
   const kept = draft.site.api === "broadcast" ? passed.get("df") : receiver;
   if (!kept || !draft.site.direct)
@@ -29,9 +29,9 @@ export const removeHint = (hint: Origin, context: FixContext): TextEdit[] => edi
 
 export function correctHint(
   { hint, part, to }: Extract<Remedy, { fix: "correct-hint" }>,
-  { sites }: FixContext,
+  context: FixContext,
 ): TextEdit[] {
-  const draft = new Draft(hint, sites);
+  const draft = new Draft(hint, context);
   const { call, arguments: passed } = draft.around;
   const wrong = part === "name" ? passed.get("name") : call.args.length === 2 ? call.args[1] : undefined;
   if (draft.site.api !== "hint" || wrong?.kind !== "string") {

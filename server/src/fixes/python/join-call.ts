@@ -64,7 +64,7 @@ export class JoinCall extends Draft {
     readonly join: Join,
     readonly context: FixContext,
   ) {
-    super(join.origin, context.sites);
+    super(join.origin, context);
     const { call, receiver, arguments: passed } = this.around;
     const other = passed.get("other");
     if (!isMethodCall(call) || !receiver || !other || !join.written) {

@@ -33,7 +33,8 @@ export function readsThrough(join: Join, { qualifiedReads }: Program): Qualified
   const holdsJoin = holding((plan) => plan.kind === "join" && plan.origin === join.origin);
   const beneath = new Set(operatorsOf(join).map(({ origin }) => origin));
   return qualifiedReads.filter(
-    ({ from, owner }) => (!owner || (beneath.has(owner.origin) && !holdsJoin(owner))) && from.some(holdsJoin),
+    ({ from, owner, parts }) =>
+      (owner ? beneath.has(owner.origin) && !holdsJoin(owner) : parts.length > 1) && from.some(holdsJoin),
   );
 }
 

@@ -137,7 +137,7 @@ function removeFromDrops({ join, salt }: RemoveSalt, context: FixContext): Draft
       .map(({ origin }) => origin),
   );
   return [...drops].map((origin) => {
-    const draft = new Draft(origin, context.sites);
+    const draft = new Draft(origin, context);
     const { call, receiver } = draft.around;
     const isSaltName = (name: string | undefined): boolean =>
       SIDES.some((side) => sameName(name?.split(".").at(-1) ?? "", salt[side].name));

@@ -117,7 +117,7 @@ function inProjection(draft: Draft, name: string): Editing | undefined {
 /** Nothing where the salt is made in SQL, or in a way that cannot be taken apart. */
 export function saltStep(origin: Origin, name: string, join: Join, context: FixContext): SaltStep | undefined {
   if (context.sites.get(origin).syntax?.language !== "python") return undefined;
-  const draft = new Draft(origin, context.sites);
+  const draft = new Draft(origin, context);
   // One call can make several operators. The lowest comes first.
   const own = operatorsOf(join).filter((plan) => plan.origin === origin);
   const cross = own.find((plan) => plan.kind === "join");

@@ -35,8 +35,9 @@ function writtenSetting(draft: Draft, key: string): readonly Expression[] {
   return pairs.find(([name, ...rest]) => rest.length === 1 && plainString(draft, name) === key) ?? [];
 }
 
-function changeSetting(at: Origin, { key, value }: Setting, { sites, program }: FixContext): Draft {
-  const draft = new Draft(at, sites);
+function changeSetting(at: Origin, { key, value }: Setting, context: FixContext): Draft {
+  const { sites, program } = context;
+  const draft = new Draft(at, context);
   const [keyNode, valueNode] = writtenSetting(draft, key);
   const written = program.settings.filter(
     ({ origin }) => (sites.get(origin).syntax as typeof draft.site | undefined)?.call === draft.site.call,
@@ -60,8 +61,9 @@ function lineAbove(text: string, statement: Statement): number {
   );
 }
 
-function addSettings(remedy: SetConf, { sites, runs = [] }: FixContext): TextEdit {
-  const draft = new Draft(remedy.at, sites);
+function addSettings(remedy: SetConf, context: FixContext): TextEdit {
+  const { sites, runs = [] } = context;
+  const draft = new Draft(remedy.at, context);
   const { cells } = draft.around;
   const isUndone = ({ key }: Setting): boolean =>
     cells.some(({ code }) => new RegExp(`(\\.unset\\(\\s*|RESET\\s+)["']?${key}|["']RESET["']`, "i").test(code.text));

@@ -14,6 +14,7 @@ import { rewriteComment } from "./hint-comments";
 import { correctHint, writeHint } from "./hints";
 import { JoinPlace } from "./join-place";
 import { writeKeyColumns, writeNullSafeEquals } from "./key-fixes";
+import { requireNoLaterReads } from "./later-reads";
 import { writeNotExists } from "./not-exists";
 import { pruneColumns } from "./prune";
 import { removeSalt } from "./remove-salt";
@@ -70,6 +71,7 @@ function write(
       break;
     case "split-hot-keys":
     case "split-null-keys":
+      requireNoLaterReads(new JoinPlace(draft, remedy.join), context, true);
       return writeSplit(new JoinPlace(draft, remedy.join), remedy, explain);
     case "repair-salt":
     case "remove-salt": {
@@ -87,6 +89,7 @@ function write(
       break;
     }
     case "prune-columns":
+      requireNoLaterReads(new JoinPlace(draft, remedy.join), context, false);
       pruneColumns(new JoinPlace(draft, remedy.join), remedy);
       break;
     case "set-conf":
@@ -114,7 +117,8 @@ function checkOtherRuns(remedy: Remedy, site: Site, context: FixContext, edits: 
   for (const run of (context.runs ?? []).filter((other) => other.site !== site)) {
     // Whether Python reads the text decides no more than where the comment goes.
     const syntax = { ...(run.site.syntax as SqlSite), inString: (site.syntax as SqlSite).inString };
-    const other = write({ ...remedy, join: run.join }, { syntax }, context, site.sideNames);
+    const own = { ...context, program: run.program, runs: [] };
+    const other = write({ ...remedy, join: run.join }, { syntax }, own, site.sideNames);
     if (spelling(other) !== spelling(edits))
       refuse(phrase`This SQL runs in several forms, which need different edits.`);
   }

@@ -54,6 +54,7 @@ export function lowerSelect(outer: Scope, select: Select, query?: Query): Frame 
   const kept = where ? build.filter(block.from, conditionTerm(scope, where), scope.origin(where)) : block.from;
   const orderBy = query && sortsItself(select, query) ? query.orderBy : undefined;
   const selected = build.select(kept, clausesOf(scope, select, orderBy), origin);
+  block.result = selected;
   scope.countColumns(selected);
   const result = select.distinct ? build.distinct(selected, undefined, origin) : selected;
   return applyHints(scope, result, nearHint ? [...comments, nearHint] : comments);
