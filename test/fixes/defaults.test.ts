@@ -44,7 +44,7 @@ const SHAPING = [
     `fact.alias("f").join(dim.alias("d"), "k", "left").where(value).write.parquet("o")`,
     /may read a side's key by its alias/,
   ],
-  ["salt", "the type", '"left"', `fact.join(dim, "k", value).write.parquet("o")`, /type cannot be told/],
+  ["salt", "the type", '"left"', `fact.join(dim, "k", value).write.parquet("o")`, /type is chosen when/],
   [
     "salt-hot-keys",
     "the key",
@@ -139,6 +139,17 @@ describe("pruning", () => {
     `mapInPandas(f, "id long").count()`,
   ])("is refused before %s, which takes the columns that are not listed too", async (use) => {
     expect(await pruned(`j.drop("notes").${use}`)).toMatch(/without naming them|Every column of .* is used/);
+  });
+
+  test.each([
+    `sampleBy("notes", {"a": 1.0})`,
+    `stat.sampleBy(F.col("notes"), {"a": 1.0})`,
+    `observe("m", F.count("notes"))`,
+    `withMetadata("notes", {"pii": True})`,
+    `withWatermark("notes", "1 hour")`,
+  ])("keeps the column of %s", async (step) => {
+    const source = `j = fact.select("id", "k").join(spark.table("small"), "k", "left")\nresult = j.${step}.select("id")`;
+    expect((await applyFix({ ...python(source), tables }, "prune-columns")).text).toContain('.drop("label")');
   });
 
   test("keeps a column that is selected, and then left out", async () => {

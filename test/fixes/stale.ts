@@ -100,6 +100,20 @@ import os
 os.environ.update(SOURCE="fact")
 result = spark.table(os.environ.get("SOURCE", "listed")).join(dim, "k", "left")`),
   },
+  ...[
+    python(`
+rows = fact.withColumn("number", F.col("s").cast("long"))
+result = rows.join(dim.select("k", "label"), "k", "left").select("label")`),
+    sql(`
+WITH f AS (SELECT k, id, 1 / (id - id) AS ratio FROM fact)
+SELECT d.label FROM f LEFT JOIN dim d ON f.k = d.k`),
+  ].map((program) => ({
+    fix: "salt",
+    name: `no known unique column, and an unread one that would fail, in ${program.file}`,
+    tables: { fact: { ...fact, primaryKey: undefined, columns: { ...fact.columns, id: "bigint" } } },
+    conf: { "spark.sql.ansi.enabled": "true" },
+    ...program,
+  })),
   ...Object.entries({ "the left": labelOnTheLeft, "the right": idOnTheRight }).map(([side, tables]) => ({
     fix: "split-null-keys",
     name: `a bare column that the config puts on ${side}`,

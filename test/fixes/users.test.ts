@@ -50,7 +50,7 @@ describe("a salt is refused for a full join that comes", () => {
 
   test.each(Object.entries(WAYS))("%s", async (_, files) => {
     const refused = await refusal({ "job.py": TYPED, ...files }, "salt", "job.py", { exclude: ["old/"] });
-    expect(refused).toMatch(/^`[\w/.]+` also runs this code\. .*(full outer|another caller|type cannot be told)/);
+    expect(refused).toMatch(/^`[\w/.]+` also runs this code\. .*(full outer|another caller|type is chosen when)/);
   });
 
   test("from a relative import", async () => {
@@ -159,7 +159,7 @@ describe("a user that cannot be followed", () => {
 
   test("may pass any type", async () => {
     const audit = `from job import enrich\ndef audit(how):\n    return enrich(${TABLES}, how)\n`;
-    expect(await refusal({ "job.py": TYPED, "audit.py": audit }, "salt")).toMatch(/^`audit.py` .*type cannot be told/);
+    expect(await refusal({ "job.py": TYPED, "audit.py": audit }, "salt")).toMatch(/^`audit.py` .*type is chosen when/);
   });
 });
 
@@ -179,7 +179,7 @@ test("a function that is also handed to a scheduler may get any arguments", asyn
   const job = `def run(how):\n    spark.table("fact").join(spark.table("dim"), "k", how).show()\nrun("left")\n`;
   expect(await refusal({ "job.py": job }, "salt")).toBeUndefined();
   expect(await refusal({ "job.py": `${job}schedule(run, how="full")\n` }, "salt")).toMatch(
-    /other arguments.*type cannot be told/,
+    /other arguments.*type is chosen when/,
   );
 });
 

@@ -42,13 +42,7 @@ function addSalt(
   if (hot && isPhrase(hot)) return refuse(fix, hot);
 
   const keys = keyEqualities(join, fullCondition(prediction, join)).map((equality) => equality[spread]);
-  const by = saltSource(
-    prediction.root.plan,
-    join[spread],
-    namedColumns(join, spread),
-    keys.map(withoutImplicitCast),
-    catalog,
-  );
+  const by = saltSource(prediction, join[spread], namedColumns(join, spread), keys.map(withoutImplicitCast), catalog);
   if (isPhrase(by)) return refuse(fix, by);
   const inCondition = hashedInCondition(prediction.root.plan, join, spread, by);
   const predict = (factor: number): JoinPrediction | undefined =>

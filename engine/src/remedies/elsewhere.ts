@@ -41,8 +41,9 @@ function skewObstacle(remedy: Remedy, prediction: JoinPrediction): Phrase | unde
   const join = shuffleableJoin(prediction);
   if (isPhrase(join)) return join;
   const keys = "hot" in remedy && remedy.hot ? otherKeys(prediction, join, [remedy.hot.key]) : undefined;
-  if ("spread" in remedy) return copyObstacle(join, remedy.spread) ?? saltRisk(join[remedy.spread], remedy.by) ?? keys;
-  if (remedy.fix === "split-hot-keys") return hotSplitObstacle(join, remedy.hotSide) ?? keys;
+  if ("spread" in remedy)
+    return copyObstacle(join, remedy.spread) ?? saltRisk(prediction, join[remedy.spread], remedy.by) ?? keys;
+  if (remedy.fix === "split-hot-keys") return hotSplitObstacle(prediction, join, remedy.hotSide) ?? keys;
   if (remedy.fix !== "split-null-keys") return undefined;
   return nullSplitObstacle(prediction, join, remedy.side) ?? otherKeys(prediction, join, remedy.keys, true);
 }

@@ -1,17 +1,6 @@
 import type { Catalog } from "../catalog";
 import type { JoinPrediction } from "../execution";
-import {
-  castScalar,
-  exprKey,
-  isKnown,
-  type Join,
-  literal,
-  otherSide,
-  outputOf,
-  type Plan,
-  SIDES,
-  type Side,
-} from "../plan";
+import { castScalar, exprKey, isKnown, type Join, literal, otherSide, outputOf, SIDES, type Side } from "../plan";
 import { type Phrase, phrase } from "../reasons";
 import {
   countOf,
@@ -55,7 +44,13 @@ function testedValues({ join, found }: Mendable, prediction: JoinPrediction): Ho
 }
 
 /** The columns to hash, as the step that defines the salt sees them. */
-function hashedColumns(root: Plan, join: Join, found: Salt, spread: Side, catalog: Catalog): SaltSource | Phrase {
+function hashedColumns(
+  prediction: JoinPrediction,
+  join: Join,
+  found: Salt,
+  spread: Side,
+  catalog: Catalog,
+): SaltSource | Phrase {
   const { definition, branches } = found[spread];
   const keys = (branches[0]?.realKeys ?? keyEqualities(join).map((equality) => equality[spread])).map(
     withoutImplicitCast,
@@ -63,9 +58,9 @@ function hashedColumns(root: Plan, join: Join, found: Salt, spread: Side, catalo
   const input = definition && inputOf(definition.step);
   // A lateral subquery has no input of its own, and reads the rows beside it.
   if (!input || input.kind === "one-row")
-    return saltSource(root, join[spread], namedColumns(join, spread), keys, catalog);
+    return saltSource(prediction, join[spread], namedColumns(join, spread), keys, catalog);
   const columns = outputOf(input).map((attribute) => ({ name: attribute.name, qualifier: [], attribute }));
-  return saltSource(root, input, uniquelyNamed(columns), keys, catalog);
+  return saltSource(prediction, input, uniquelyNamed(columns), keys, catalog);
 }
 
 /** The number of copies, else of picked values. `hash(x) % 32` can take 63 values, but means 32. */
@@ -104,7 +99,7 @@ export function repairSalt(prediction: JoinPrediction, catalog: Catalog, options
   const obstacle = copyObstacle(join, spread);
   if (obstacle) return refuse("repair-salt", obstacle);
 
-  const by = hashedColumns(prediction.root.plan, join, found, spread, catalog);
+  const by = hashedColumns(prediction, join, found, spread, catalog);
   if (isPhrase(by)) return refuse("repair-salt", by);
   // The columns may go by other ids at the join, or not reach it. Any even salt gives the same partitions.
   const reaches = by.columns.length > 0 && by.columns.every(({ attribute }) => hasColumn(plain[spread], attribute));

@@ -1,4 +1,5 @@
 import type { Catalog } from "../catalog";
+import type { JoinPrediction } from "../execution";
 import {
   type Attribute,
   type Expr,
@@ -12,6 +13,7 @@ import {
 } from "../plan";
 import { code, lineOf, type Phrase, phrase } from "../reasons";
 import { columnsUsedAbove } from "../salting";
+import { fallibleColumns } from "./fallible";
 import { type TableColumn, tableColumn } from "./join-keys";
 import type { SaltSource } from "./remedy";
 import { stableColumns } from "./repeatable";
@@ -65,12 +67,21 @@ function isLikelyVaried(plan: Plan, column: Attribute, catalog: Catalog): boolea
     : stats.distinct >= MIN_VALUES;
 }
 
-const retryRisk = ({ name, type }: Attribute): Phrase =>
-  phrase`${type.kind === "rest" ? "a row's other columns" : code(name)} may differ when a task is retried`;
+/** Tells why a salt must not hash one of the columns of `plan`. */
+function hashRisks({ root, settings }: JoinPrediction, plan: Plan): (column: Attribute) => Phrase | undefined {
+  const stable = stableColumns(plan);
+  const fallible = fallibleColumns(plan, settings.dialect);
+  const used = columnsUsedAbove(root.plan, plan, "read");
+  return ({ id, name, type }) => {
+    const label = type.kind === "rest" ? "a row's other columns" : code(name);
+    if (!stable.has(id)) return phrase`${label} may differ when a task is retried`;
+    return fallible.has(id) && !used.has(id) ? phrase`${label} is not computed today and may fail` : undefined;
+  };
+}
 
 /** What a salt on the rows of `plan` can hash, given the columns that code can name there. */
 export function saltSource(
-  root: Plan,
+  prediction: JoinPrediction,
   plan: Plan,
   columns: readonly VisibleColumn[],
   keys: readonly Expr[],
@@ -81,24 +92,24 @@ export function saltSource(
   );
   if (strict)
     return phrase`A salt reads more columns, and the reader on ${lineOf(strict.origin)} rejects records by the columns that are read.`;
-  const stable = stableColumns(plan);
+  const riskOf = hashRisks(prediction, plan);
   const isKey = ({ id }: Attribute): boolean => keys.some((key) => key.kind === "attribute" && key.id === id);
-  const usable = columns.filter(({ attribute }) => stable.has(attribute.id) && !isKey(attribute));
+  const usable = columns.filter(({ attribute }) => !riskOf(attribute) && !isKey(attribute));
   const varied = variedColumns(plan, usable, keys, catalog);
-  const used = columnsUsedAbove(root, plan, "read");
+  const used = columnsUsedAbove(prediction.root.plan, plan, "read");
   const readsAll = outputOf(plan).every(({ id }) => used.has(id));
   const isRead = ({ attribute }: VisibleColumn): boolean =>
     used.has(attribute.id) && isLikelyVaried(plan, attribute, catalog);
   const read = readsAll ? [] : usable.filter(isRead).slice(0, MAX_LISTED);
-  const unstable = outputOf(plan).find(({ id }) => !stable.has(id));
-  if (!unstable) {
+  const risk = outputOf(plan).map(riskOf).find(Boolean);
+  if (!risk) {
     return outputOf(plan).every(isKey)
       ? phrase`The rows hold nothing but their key, so a salt has nothing to tell them apart by.`
       : { columns: varied.length > 0 ? varied : read, read, readsAll, wholeRow: true };
   }
   return usable.length > 0
     ? { columns: varied.length > 0 ? varied : usable.slice(0, MAX_LISTED), read, readsAll, wholeRow: false }
-    : phrase`A salt must hash columns that never change, but ${retryRisk(unstable)}, and no other is known.`;
+    : phrase`A salt must hash some columns, but ${risk}, and no other is known.`;
 }
 
 /** SQL hashes only columns that the query names, and does so in `ON`. None where the salt needs a column of its own. */
@@ -109,11 +120,14 @@ export function hashedInCondition(root: Plan, join: Join, spread: Side, by: Salt
   return (by.columns.length > 0 && by.columns.every(isNamed) ? by.columns : by.read).filter(isNamed);
 }
 
-/** Why a salt that was chosen for other rows could lose some of these. */
-export function saltRisk(plan: Plan, { columns, read, wholeRow }: SaltSource): Phrase | undefined {
-  const stable = stableColumns(plan);
+/** Why a salt that was chosen for other rows could lose some of these, or fail on them. */
+export function saltRisk(
+  prediction: JoinPrediction,
+  plan: Plan,
+  { columns, read, wholeRow }: SaltSource,
+): Phrase | undefined {
   const isHashed = ({ name }: Attribute): boolean =>
     wholeRow || [...columns, ...read].some((column) => column.name.toLowerCase() === name.toLowerCase());
-  const unstable = outputOf(plan).find((column) => !stable.has(column.id) && isHashed(column));
-  return unstable && phrase`In one of them ${retryRisk(unstable)}, and the salt would hash it.`;
+  const risk = outputOf(plan).filter(isHashed).map(hashRisks(prediction, plan)).find(Boolean);
+  return risk && phrase`In one of them ${risk}, and the salt would hash it.`;
 }

@@ -16,6 +16,7 @@ import { code, type Phrase, phrase } from "../reasons";
 import { keepsUnmatched, keyEqualities } from "../salting";
 import { typeName } from "./add-hint";
 import { hotKeysName } from "./add-salt";
+import { unguardedKey } from "./fallible";
 import { hotTest } from "./hot-test";
 import { hotSide, hotValues, shuffleableJoin } from "./hot-values";
 import { fullCondition, keyPair, saltOf } from "./join-keys";
@@ -41,9 +42,9 @@ function union(main: Join, other: Join): Plan {
   return { kind: "project", child: { kind: "union", children, columns, origin }, columns: restored, origin };
 }
 
-export function hotSplitObstacle(join: Join, hot: Side): Phrase | undefined {
+export function hotSplitObstacle(prediction: JoinPrediction, join: Join, hot: Side): Phrase | undefined {
   if (canBuild("BroadcastHashJoin", join.type, otherSide(hot)))
-    return unrepeatable(join.left) ?? unrepeatable(join.right);
+    return unrepeatable(join.left) ?? unrepeatable(join.right) ?? unguardedKey(prediction, join, hot);
   return phrase`The hot keys gain only from a broadcast, and Spark cannot broadcast the ${otherSide(hot)} side of a ${typeName(join.type)} join.`;
 }
 
@@ -59,7 +60,7 @@ export const splitHotKeys: Fixer = (prediction, catalog) => {
   const side = hotSide(prediction, join);
   if (prediction.join.hints?.[otherSide(side)]?.strategy === "broadcast")
     return refuse(fix, phrase`The join is a broadcast already.`);
-  const found = hotSplitObstacle(join, side) ?? hotValues(prediction, join, side, catalog);
+  const found = hotSplitObstacle(prediction, join, side) ?? hotValues(prediction, join, side, catalog);
   if (isPhrase(found)) return refuse(fix, found);
   if (found.values.length === 0) return refuse(fix, phrase`Only NULL is hot. Set the NULL keys aside instead.`);
 
@@ -96,7 +97,7 @@ export function nullSplitObstacle(prediction: JoinPrediction, join: Join, side: 
   const nullSafe = keyEqualities(join, fullCondition(prediction, join)).every((equality) => equality.nullSafe);
   return nullSafe
     ? phrase`The join matches NULL keys with ${code("<=>")}, so they cannot go around it.`
-    : unrepeatable(join[side]);
+    : (unrepeatable(join[side]) ?? unguardedKey(prediction, join, side));
 }
 
 export const splitNullKeys: Fixer = (prediction, catalog) => {

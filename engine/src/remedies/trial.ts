@@ -71,7 +71,7 @@ export const predictWith = (before: JoinPrediction, replacement: Plan, catalog: 
 export function writtenJoin({ written, status }: JoinPrediction): Join | Phrase {
   if (!written?.written)
     return phrase`Spark makes this join from a subquery or a set operation. Write it as a join first.`;
-  if (written.written.typeUnknown) return phrase`The join's type cannot be told from the code.`;
+  if (written.written.typeUnknown) return phrase`The join's type is chosen when the job runs.`;
   if (written.written.form === "lateral")
     return phrase`The right side of a lateral join reads the left, so it cannot be changed by itself.`;
   return status === "removed" ? phrase`Spark removes this join.` : written;

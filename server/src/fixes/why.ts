@@ -36,7 +36,7 @@ export function whyOf(remedy: Remedy, names: SideNames = {}): string | undefined
     case "split-null-keys":
       return "NULL keys match nothing and would crowd one task, so they skip the shuffle.";
     case "prune-columns":
-      return `Broadcast only the columns of ${nameOf(remedy.side)} that are used.`;
+      return `Join only the columns of ${nameOf(remedy.side)} that are used.`;
     case "null-safe-equals":
       return "NULL keys match each other.";
     case "add-key-columns":

@@ -8,4 +8,4 @@ export { merge } from "./merge";
 export { select } from "./select";
 export { setOperation, union } from "./set-operations";
 export { constantValue, createView, localData, oneRow, opaque, range, read, table } from "./sources";
-export { alias, checkpoint, distinct, filter, limit, reference, repartition, sample, sort } from "./steps";
+export { alias, checkpoint, distinct, filter, limit, mention, reference, repartition, sample, sort } from "./steps";

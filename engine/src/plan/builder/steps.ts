@@ -1,7 +1,9 @@
 import type { Origin } from "../../reasons";
+import { UNKNOWN } from "../data-type";
+import { type Expr, referencesOf } from "../expr";
 import type { Alias, Limit, Repartition } from "../operators";
 import { columnWith, type Frame, frameOver, passingInput } from "./frame";
-import { withFreshIds } from "./projection";
+import { projection, withFreshIds } from "./projection";
 import { resolve } from "./resolve";
 import type { Term } from "./term";
 
@@ -52,6 +54,14 @@ export function repartition(
     by: by.map((term) => resolve(input, term)),
     origin,
   });
+}
+
+/** The same rows, after a step that needs these columns to be there but computes nothing from them for the result. */
+export function mention(input: Frame, terms: readonly Term[], origin: Origin): Frame {
+  const args = referencesOf(...terms.map((term) => resolve(input, term)));
+  const expr: Expr = { kind: "opaque", cause: "unknown", label: "", args, type: UNKNOWN, repeatable: true };
+  const wider = projection(input, [...input.columns, { name: "", expr }], origin);
+  return projection(wider, wider.columns.slice(0, -1), origin);
 }
 
 export const sample = (input: Frame, fraction: number | undefined, origin: Origin): Frame =>

@@ -3,13 +3,13 @@ import { code, phrase } from "@joinlens/engine/reasons";
 import type { Remedy } from "@joinlens/engine/remedies";
 import type { TextEdit } from "../../documents/mapped-text";
 import type { FixContext } from "../fix-context";
+import { feedsOtherSide } from "../lineage";
 import { refuse } from "../refusal";
 import { isPlain } from "./chain";
 import { aliasOf, nameString, namesakesOf, sameName, spellingInCondition } from "./columns";
 import { addEqualities, addKeyNames } from "./condition";
 import { editsOf } from "./edits";
 import { JoinCall } from "./join-call";
-import { feedsOtherSide } from "./lineage";
 
 /** The variable through which the condition already reads the table that a column comes from. */
 function ownerInCondition(call: JoinCall, side: Side, { attribute }: VisibleColumn): string | undefined {

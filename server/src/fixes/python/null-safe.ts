@@ -5,6 +5,7 @@ import type { TextEdit } from "../../documents/mapped-text";
 import type { Expression } from "../../python/syntax/nodes";
 import { descendantsOf } from "../../python/syntax/walk";
 import type { FixContext } from "../fix-context";
+import { laterReads } from "../lineage";
 import { unusedColumnName } from "../names";
 import { refuse } from "../refusal";
 import { requireKnownCallers } from "./callers";
@@ -13,7 +14,6 @@ import { requireSpeltOut, sameName } from "./columns";
 import { conjunctsOf, spelledOn } from "./condition";
 import { editsOf } from "./edits";
 import { JoinCall } from "./join-call";
-import { laterReads } from "./lineage";
 
 const SQL_EQUALITY = /(?<![\w.`])([\w.`]+)\s*(==?)\s*([\w.`]+)/dg;
 

@@ -3,13 +3,13 @@ import { code, phrase } from "@joinlens/engine/reasons";
 import type { Remedy } from "@joinlens/engine/remedies";
 import type { TextEdit } from "../../documents/mapped-text";
 import type { FixContext } from "../fix-context";
+import { laterReads } from "../lineage";
 import { refuse } from "../refusal";
 import { addStepTo, isMethodCall } from "./chain";
 import { requireSpeltOut, sameName } from "./columns";
 import { editsOf } from "./edits";
 import { requireAllUsesSeen } from "./escapes";
 import { JoinCall } from "./join-call";
-import { laterReads } from "./lineage";
 import { replaceSide, selfJoinMentions } from "./sides";
 
 export function pruneColumns(remedy: Extract<Remedy, { fix: "prune-columns" }>, context: FixContext): TextEdit[] {

@@ -36,7 +36,7 @@ export function hashedColumns(draft: Draft, by: SaltSource, { node, plan, hoist 
   if (!frame && wholeRow) return star;
   if (!frame || names.length === 0) {
     refuse(
-      phrase`Some columns may differ when a task is retried, so the salt must pick others, such as ${code(columns[0]?.name ?? "")}. Give the rows that reach ${lineOf(draft.origin)} a variable first.`,
+      phrase`Some columns may fail, or differ when a task is retried, so the salt must pick others, such as ${code(columns[0]?.name ?? "")}. Give the rows that reach ${lineOf(draft.origin)} a variable first.`,
     );
   }
   const isThere = (name: string): string =>

@@ -11,11 +11,11 @@ import {
 import { code, type Origin, phrase } from "@joinlens/engine/reasons";
 import type { Expression } from "../../python/syntax/nodes";
 import type { FixContext } from "../fix-context";
+import { readsThrough } from "../lineage";
 import { refuse } from "../refusal";
 import { addStepAfter, bracketed, isMethodCall } from "./chain";
 import { sameName } from "./columns";
 import { Draft } from "./draft";
-import { readsThrough } from "./lineage";
 import { itemsRemoved } from "./lists";
 import { plainString } from "./literals";
 import { removeCall } from "./removal";

@@ -2,10 +2,10 @@ import { otherSide, type Side } from "@joinlens/engine/plan";
 import { code, phrase } from "@joinlens/engine/reasons";
 import type { Expression } from "../../python/syntax/nodes";
 import { descendantsOf } from "../../python/syntax/walk";
+import { feedsOtherSide } from "../lineage";
 import { refuse } from "../refusal";
 import { isPlain } from "./chain";
 import type { JoinCall } from "./join-call";
-import { feedsOtherSide } from "./lineage";
 import { indentAt, opensLine } from "./lines";
 
 /** These list a side's columns, and must not come to list a salt. */

@@ -216,7 +216,7 @@ describe("refusals", () => {
     [
       'def run(how="left"):\n    return events.join(users, "k", how)',
       "salt",
-      /another caller|not known|cannot be told/,
+      /another caller|not known|chosen when/,
     ],
     ['out = events.join(users, "k", "left").select(users["k"])', "split-hot-keys", /Later code reads `k`/],
   ])("%j", async (code, id, reason) => {

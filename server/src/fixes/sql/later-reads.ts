@@ -1,7 +1,10 @@
 /** The DataFrame of a query can still read the query's aliases, and can filter or sort by columns that it left out. */
 import { childrenOf, type Join, type Plan, type QualifiedRead } from "@joinlens/engine/plan";
 import { code, phrase } from "@joinlens/engine/reasons";
+import type { Body, Query } from "../../sql/syntax/nodes";
+import { nodesOf } from "../../sql/syntax/walk";
 import type { FixContext } from "../fix-context";
+import { unknownReadersOf } from "../lineage";
 import { refuse } from "../refusal";
 import { sameName } from "./from-clause";
 import type { JoinPlace } from "./join-place";
@@ -16,8 +19,11 @@ function reaches(start: Plan, { origin }: Join): boolean {
   return false;
 }
 
+const innermost = (body: Body): Body => (body.kind === "query" ? innermost(body.body) : body);
+const sortsBody = ({ orderBy, sortBy, distributeBy }: Query): boolean => Boolean(orderBy ?? sortBy ?? distributeBy);
+
 /** For a fix that moves the join's tables into a subquery. With `aliases`, their aliases are hidden too. */
-export function requireNoLaterReads({ join, block }: JoinPlace, context: FixContext, aliases: boolean): void {
+export function requireNoLaterReads({ join, block, draft }: JoinPlace, context: FixContext, aliases: boolean): void {
   const isLost = ({ owner, parts }: QualifiedRead): boolean => {
     const isQualified =
       parts.length > 1 && block.from?.columns.some(({ qualifier }) => sameName(qualifier.at(-1), parts[0]));
@@ -25,6 +31,10 @@ export function requireNoLaterReads({ join, block }: JoinPlace, context: FixCont
     const isSelected = block.result?.columns.some((column) => column.open || sameName(column.name, name));
     return !owner && (isQualified ? aliases || !isSelected : parts.length === 1 && !isSelected);
   };
+  const outerSort = nodesOf(draft.site.statement).find(
+    (node) => node.kind === "query" && node !== block.query && sortsBody(node) && innermost(node) === block.select,
+  );
+  if (outerSort) refuse(phrase`The sort after the query's brackets may read columns that the fix would hide.`);
   for (const run of [{ join, ...context }, ...(context.runs ?? [])]) {
     const lost = run.program.qualifiedReads.find(
       (read) => isLost(read) && read.from.some((plan) => reaches(plan, run.join)),
@@ -34,5 +44,9 @@ export function requireNoLaterReads({ join, block }: JoinPlace, context: FixCont
         phrase`Later code reads ${code(lost.parts.join("."))} from inside this query, which the fix would hide. Select it, and read it by its own name first.`,
       );
     }
+    if (
+      unknownReadersOf(run.join, run.program).some((plan) => childrenOf(plan).some((child) => reaches(child, run.join)))
+    )
+      refuse(phrase`Later code has an expression that is not known. It may read a column that the fix would hide.`);
   }
 }

@@ -21,7 +21,9 @@ import { starCovers, starsOf } from "./stars";
 import { wrapTable } from "./wrap";
 
 function refuseUnplaced(name: string): never {
-  refuse(phrase`Only joinlens.yaml says which table has ${code(name)}. Name its table in the query first.`);
+  refuse(
+    phrase`The query does not say which table has ${code(name)}. Qualify it, or spell out what it stands for, first.`,
+  );
 }
 
 /** The keys of each `USING` that the table takes part in. `own` are the columns that the query ties to it otherwise. */

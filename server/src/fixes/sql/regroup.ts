@@ -1,7 +1,8 @@
 import type { Side } from "@joinlens/engine/plan";
 import { code, phrase } from "@joinlens/engine/reasons";
-import type { Name, Primary, Relation } from "../../sql/syntax/nodes";
-import { nodesOf } from "../../sql/syntax/walk";
+import { spanOf } from "../../documents/mapping";
+import type { Expression, Name, Primary, Relation } from "../../sql/syntax/nodes";
+import { isCallOf, nodesOf } from "../../sql/syntax/walk";
 import { unusedName } from "../names";
 import { refuse } from "../refusal";
 import {
@@ -36,8 +37,11 @@ export interface Export {
 export const exportItem = ({ draft }: JoinPlace, { code, name, renamed }: Export): string =>
   renamed ? draft.sql`${code} AS ${identifier(name)}` : code;
 
+const VARIABLE =
+  /\b(?:DECLARE\s+(?:OR\s+REPLACE\s+)?(?:VAR(?:IABLE)?\s+)?|SET\s+VAR(?:IABLE)?\s+)(?:[\w`]+\.)*`?(\w+)/gi;
+
 function checkMovable(place: JoinPlace, group: Relation): void {
-  const { block } = place;
+  const { block, draft } = place;
   const tables = tablesOf(group);
   const hinted = block.select.comments?.flatMap(({ hints }) => hints.flatMap(({ parameters }) => parameters)) ?? [];
   if (starsOf(place).some((star) => !holds(group, star) && tables.some((table) => starCovers(place, star, table))))
@@ -50,10 +54,21 @@ function checkMovable(place: JoinPlace, group: Relation): void {
     )
   )
     refuse(phrase`The joined tables must move into a subquery, where this query's hints would not reach them.`);
-  const isOpaque = (kind: string): boolean => kind === "subquery" || kind === "hole" || kind === "unknown";
+  // A variable looks like a column, and would become one of the subquery's.
+  const text = spanOf(draft.site.code, group.start, group.end)?.unit.text ?? draft.text;
+  const variables = [...text.matchAll(VARIABLE)].map(([, name]) => name);
+  const variable = namesOf(block).find(
+    (read) => !holds(group, read) && variables.some((name) => sameName(name, read.parts.at(-1))),
+  );
+  if (variable)
+    refuse(
+      phrase`The joined tables must move into a subquery, which could take the variable ${code(variable.parts.join("."))} for a column.`,
+    );
+  const isOpaque = (node: Expression): boolean =>
+    /^(subquery|hole|unknown)$/.test(node.kind) || isCallOf(node, "identifier");
   const others = relationsIn(block.select.from).filter((part) => !holds(group, part));
   if (
-    expressionsOf(block).some((node) => !holds(group, node) && isOpaque(node.kind)) ||
+    expressionsOf(block).some((node) => !holds(group, node) && isOpaque(node)) ||
     others.some((part) =>
       part.kind === "primary" ? part.lateral : part.kind === "join" && part.criteria?.kind === "natural",
     )

@@ -57,7 +57,7 @@ export function hashedColumns(place: JoinPlace, salting: Salting): readonly Visi
   if (named.length > 0) return named;
   if (wholeRow) return undefined;
   return refuse(
-    phrase`Some columns may differ when a task is retried, so the salt must pick others, such as ${code(columns[0]?.name ?? "")}. Name one in the query first, with its table's alias.`,
+    phrase`Some columns may fail, or differ when a task is retried, so the salt must pick others, such as ${code(columns[0]?.name ?? "")}. Name one in the query first, with its table's alias.`,
   );
 }
 

@@ -30,6 +30,7 @@ const OTHER_METHODS = methods<DataFrame>({
       frameValue(build.sample(self.frame, (numberOf(weight) ?? 0) / total || undefined, call.origin), self.guess);
     return open ? call.unfollowed("randomSplit", "spark", self) : list(items.map(part));
   },
+  "metadataColumn(colName)": ({ frame }, _, name = NONE) => column(namedTerm(textOf(name).text, frame)),
   "colRegex()": () => column(UNKNOWN_COLUMNS),
   "exists scalar()": ({ frame }, { signature, origin }) =>
     column({ kind: "subquery", form: signature.api as "exists" | "scalar", values: [], build: () => frame, origin }),

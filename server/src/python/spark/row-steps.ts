@@ -6,7 +6,7 @@ import { given, NONE, numberOf, truthOf, type Value } from "../values/value";
 import { frameArgument } from "./as-frame";
 import { sqlColumn } from "./sql";
 import { type Step, steps } from "./step";
-import { isColumn, termsOf } from "./terms";
+import { isColumn, termOf, termsOf } from "./terms";
 import { schemaOf } from "./types";
 import { runOnWorkers } from "./udfs";
 
@@ -21,6 +21,8 @@ const repartition =
     const count = isCount ? (numberOf(first) ?? "unknown") : undefined;
     return build.repartition(frame, by.length === 0 && how === "hash" ? "round-robin" : how, count, by, call.origin);
   };
+
+const naming: Step = (frame, call, name = NONE) => build.mention(frame, [termOf(name, "names")], call.origin);
 
 const otherFrame = (other: Value | undefined, call: Invocation): Frame => frameArgument(other, "other", call).frame;
 
@@ -56,7 +58,8 @@ export const ROW_STEPS = steps({
     const isFraction = (arg: Value): boolean => arg.kind !== "constant" || typeof arg.value === "number";
     return build.sample(frame, numberOf(keywords.get("fraction") ?? args.find(isFraction)), origin);
   },
-  "sampleBy()": (frame, call) => build.sample(frame, undefined, call.origin),
+  "sampleBy(col)": (frame, call, by = NONE) =>
+    build.sample(build.mention(frame, [termOf(by, "names")], call.origin), undefined, call.origin),
   "checkpoint localCheckpoint(eager)": (frame, call, eager) =>
     build.checkpoint(frame, call.origin, !eager || (eager.kind === "constant" && eager.value === true)),
   "cache persist()": (frame, call) => {
@@ -67,7 +70,9 @@ export const ROW_STEPS = steps({
     build.uncache(frame);
     return frame;
   },
-  "withWatermark withMetadata observe()": (frame) => frame,
+  "withWatermark(eventTime)": naming,
+  "withMetadata(columnName)": naming,
+  "observe(observation)": (frame, call) => build.mention(frame, termsOf(call.rest(1)), call.origin),
   "union unionAll(other)": (frame, call, other) => build.union([frame, otherFrame(other, call)], {}, call.origin),
   "unionByName(other, allowMissingColumns)": (frame, call, other, allowMissing) => {
     const options = { byName: true, allowMissingColumns: allowMissing && truthOf(allowMissing) !== false };

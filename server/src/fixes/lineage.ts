@@ -11,7 +11,7 @@ import {
   type Side,
   someExpr,
 } from "@joinlens/engine/plan";
-import type { FixContext } from "../fix-context";
+import type { FixContext } from "./fix-context";
 
 /** Tells whether a plan holds an operator. Plans share their inputs, so all the questions together cost one walk. */
 function holding(isIt: (plan: Plan) => boolean): (plan: Plan) => boolean {
@@ -49,13 +49,15 @@ export function laterReads(
   );
 }
 
-/** A step after the join whose expression is not known, and so may read any column by any name. */
-export function unknownReaderOf(join: Join, { roots }: Program): Plan | undefined {
+/** The steps after the join whose expressions are not known, and so may read any column by any name. */
+export function unknownReadersOf(join: Join, { roots }: Program): Plan[] {
   const holdsJoin = holding((plan) => plan.kind === "join" && plan.origin === join.origin);
   const isUnknown = (expr: Expr): boolean => expr.kind === "opaque" && expr.cause === "unknown" && !expr.repeatable;
   return roots
     .flatMap(({ plan }) => (holdsJoin(plan) ? operatorsOf(plan) : []))
-    .find((plan) => childrenOf(plan).some(holdsJoin) && expressionsOf(plan).some((expr) => someExpr(expr, isUnknown)));
+    .filter(
+      (plan) => childrenOf(plan).some(holdsJoin) && expressionsOf(plan).some((expr) => someExpr(expr, isUnknown)),
+    );
 }
 
 /** The other side was made from this one. */
