@@ -19,6 +19,12 @@ test("the printed file, the diff and the written file agree, and only --write ch
   expect(joinlens(folder, ["check", "missed.py"]).status).toBe(0);
 });
 
+test("a fix that changes the result says so, also when it is only printed", () => {
+  const folder = scratchFolder({ "q.sql": "SELECT * FROM a WHERE k NOT IN (SELECT k FROM b)\n" });
+  const { status, stderr } = joinlens(folder, ["fix", "q.sql", "--line", "1", "--apply", "not-exists", "--diff"]);
+  expect({ status, stderr }).toEqual({ status: 0, stderr: expect.stringMatching(/changes? the result/) });
+});
+
 test("a byte-order mark and CRLF are written back", () => {
   const saved = (text) => `\uFEFF${text.replaceAll("\n", "\r\n")}`;
   const folder = scratchFolder({ ...PROJECT, "windows.py": saved(MISSED) });

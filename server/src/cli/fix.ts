@@ -53,8 +53,10 @@ export async function runFix(args: string[]): Promise<number> {
     throw new Failure(`${request.id} would edit another file, at ${shownPlace(elsewhere)}. Apply it in the editor.`, 1);
 
   await outputFix(report.path, report.document.source.text, applyEdits(report.document, result.edits), values);
-  const { title, outcome, caveat } = result.cure;
-  if (values.write) process.stderr.write(`${shownPlace(span)}: ${say(title)}: ${say(outcome)}.\n`);
+  const { title, outcome, caveat, keeps } = result.cure;
+  // Only the title says that a fix changes the result.
+  if (values.write || keeps === "nothing")
+    process.stderr.write(`${shownPlace(span)}: ${say(title)}: ${say(outcome)}.\n`);
   if (caveat) process.stderr.write(`${say(caveat)}\n`);
   return 0;
 }

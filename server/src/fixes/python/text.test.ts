@@ -213,11 +213,7 @@ describe("refusals", () => {
     ['def run():\n    half = events.select(\n\n    return events.join(users, "k")', "broadcast", /syntax error/],
     ["print(f\"{events.join(users, 'k').count()}\")", "salt", /f-string/],
     ['rest = {"on": "k"}\nout = events.join(users, **rest)', "salt", /unpacks/],
-    [
-      'def run(how="left"):\n    return events.join(users, "k", how)',
-      "salt",
-      /another caller|not known|chosen when/,
-    ],
+    ['def run(how="left"):\n    return events.join(users, "k", how)', "salt", /another caller|not known|chosen when/],
     ['out = events.join(users, "k", "left").select(users["k"])', "split-hot-keys", /Later code reads `k`/],
   ])("%j", async (code, id, reason) => {
     expect(await body(`${code}\n`, id)).toMatch(new RegExp(`^refused: .*(${reason.source})`));
