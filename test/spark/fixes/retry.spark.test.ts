@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { applyFix, python } from "../../fixes/program";
-import { SPARK_VERSIONS } from "../harness";
+import { SPARK_VERSIONS, stopSpark } from "../harness";
 import { runAll } from "./run";
 
 const program = python(`result = spark.table("unkeyed").join(dim.dropDuplicates(["k"]), "k", "left")`);
@@ -43,7 +43,8 @@ test.each(SPARK_VERSIONS)(
       conf: { "spark.sql.shuffle.partitions": "8" },
       reads: "nothing",
     }));
-    const outcomeOf = await runAll(version, jobs);
+    // After a failed fetch Spark takes its one executor for lost, and later jobs can lose their results.
+    const outcomeOf = await runAll(version, jobs).finally(() => stopSpark(version));
     expect(outcomeOf(jobs[0])).toEqual({ results: [] });
     expect(outcomeOf(jobs[1]).error).toMatch(/rows were lost or repeated/);
   },

@@ -1,3 +1,3 @@
 export { SPARK_VERSIONS, type SparkVersion, sparkInstallation } from "./installation";
 export type { SparkJoin, SparkJoinSide } from "./spark-join";
-export { callSpark } from "./worker";
+export { callSpark, stopSpark } from "./worker";

@@ -1,4 +1,5 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { once } from "node:events";
 import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { createInterface } from "node:readline";
@@ -33,6 +34,13 @@ class Worker {
     this.keepProcessAlive(true);
     this.child.stdin.write(`${JSON.stringify(request)}\n`);
     return new Promise((resolve) => this.waiting.push(resolve));
+  }
+
+  async stop(): Promise<void> {
+    if (this.stopped) return;
+    this.keepProcessAlive(true);
+    this.child.stdin.end();
+    await once(this.child, "close");
   }
 
   private answer(reply: Reply): void {
@@ -74,3 +82,6 @@ export async function callSpark<Result>(
   if ("error" in reply) throw new Error(reply.error);
   return reply.result as Result;
 }
+
+/** For a test that damages the Spark which all tests share. The next call starts another. */
+export const stopSpark = async (version: SparkVersion): Promise<void> => workers.get(version)?.stop();
