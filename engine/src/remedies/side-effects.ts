@@ -68,10 +68,12 @@ export function harmOfSettings(
   simulations: readonly Simulation[],
   catalog: Catalog,
 ): Phrase | undefined {
-  const harm = simulations
-    .flatMap((simulation) => harmsIn(simulation, remedy, catalog))
-    .find(({ join, fails }) => join.origin !== remedy.at && (fails || !failureOf(cured)));
-  return (
-    harm && phrase`${settingsTitle(remedy.settings)}, and the join on ${lineOf(harm.join.origin)} would ${harm.effect}.`
-  );
+  for (const simulation of simulations) {
+    const harm = harmsIn(simulation, remedy, catalog).find(
+      ({ join, fails }) => join.origin !== remedy.at && (fails || !failureOf(cured)),
+    );
+    if (harm)
+      return phrase`${settingsTitle(remedy.settings)}, and the join on ${lineOf(harm.join.origin)} would ${harm.effect}.`;
+  }
+  return undefined;
 }

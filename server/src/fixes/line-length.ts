@@ -5,9 +5,17 @@ const TELLING_LINES = 30;
 
 /** The tightest usual limit that a file keeps to. */
 export function lineLengthOf(texts: readonly string[]): number {
-  const lines = texts.flatMap((text) => text.split("\n"));
-  const longest = lines.reduce((most, { length }) => Math.max(most, length), 0);
-  return LIMITS.slice(lines.length < TELLING_LINES ? 1 : 0).find((limit) => longest <= limit) ?? 120;
+  let [lines, longest] = [0, 0];
+  // Every fix of a menu asks, so the text is not split.
+  for (const text of texts) {
+    for (let start = 0; start <= text.length; lines++) {
+      const found = text.indexOf("\n", start);
+      const end = found < 0 ? text.length : found;
+      longest = Math.max(longest, end - start);
+      start = end + 1;
+    }
+  }
+  return LIMITS.slice(lines < TELLING_LINES ? 1 : 0).find((limit) => longest <= limit) ?? 120;
 }
 
 /** Breaks prose into lines of at most `width`, between its words. */

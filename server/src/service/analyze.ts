@@ -118,6 +118,7 @@ function accessFor(path: string, { files, host }: Tools, config: Config | undefi
 function withOpenSchemas(catalog: Catalog): Environment {
   return {
     version: catalog.version,
+    versionIsDefault: catalog.versionIsDefault,
     initialSetting: (key) => catalog.initialSetting(key),
     findTable(name, namespace) {
       const schema = catalog.findTable(name, namespace);

@@ -80,7 +80,7 @@ export class ImportIndex {
   }
 
   importersOf(path: string, listing: Listing): Importer[] {
-    this.update(listing);
+    this.update(listing, path);
     const module = modulePath(path);
     const isPython = extname(path) === ".py";
     const means = ({ tail }: Reference): boolean =>
@@ -94,9 +94,9 @@ export class ImportIndex {
     });
   }
 
-  private update(listing: Listing): void {
-    for (const path of this.outdated) this.read(path);
-    this.outdated.clear();
+  /** The file whose importers are wanted is the one being typed in, and its own imports can wait. */
+  private update(listing: Listing, wanted: string): void {
+    for (const path of this.outdated) if (path !== wanted && this.outdated.delete(path)) this.read(path);
     if (this.indexed.has(listing)) return;
     for (const path of listing.paths) if (!this.references.has(path)) this.read(path);
     this.indexed.add(listing);

@@ -39,9 +39,25 @@ function namesBoundBy(node: Node): readonly string[] {
   }
 }
 
+/** A fix asks of each function that it calls, and would walk the whole module every time. */
+const bindersByNode = new WeakMap<Node, readonly (readonly [string, Node])[]>();
+
+function bindersOf(root: Node): readonly (readonly [string, Node])[] {
+  const binders =
+    bindersByNode.get(root) ??
+    descendantsOf([root], (node) => !opensScope(node)).flatMap((node) =>
+      [...new Set(namesBoundBy(node))].map((name) => [name, node] as const),
+    );
+  bindersByNode.set(root, binders);
+  return binders;
+}
+
 /** The nodes that bind a name in the scope that holds `nodes`, in source order. Nested scopes are passed over. */
-export const bindersIn = (nodes: readonly Node[], name: string): Node[] =>
-  descendantsOf(nodes, (node) => !opensScope(node)).filter((node) => namesBoundBy(node).includes(name));
+export function bindersIn(nodes: readonly Node[], name: string): Node[] {
+  const found: Node[] = [];
+  for (const root of nodes) for (const [bound, node] of bindersOf(root)) if (bound === name) found.push(node);
+  return found;
+}
 
 const topLevel = (cells: readonly PlacedCell[]): Node[] => cells.flatMap(({ statements }) => statements);
 
