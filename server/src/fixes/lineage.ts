@@ -38,16 +38,16 @@ export function readsThrough(join: Join, { qualifiedReads }: Program): Qualified
   );
 }
 
-/** The same for every run of the join, each with the join as it stands in that run. */
-export function laterReads(
-  join: Join,
-  { program, runs = [] }: FixContext,
-): (QualifiedRead & { readonly join: Join })[] {
-  const distinct = new Map([{ join, program }, ...runs].map((run) => [run.join.written ?? run.join, run]));
-  return [...distinct.values()].flatMap((run) =>
+/** Each run of the join once, however many actions plan it. */
+export function runsOf(join: Join, { program, runs = [] }: FixContext): { join: Join; program: Program }[] {
+  return [...new Map([{ join, program }, ...runs].map((run) => [run.join.written ?? run.join, run])).values()];
+}
+
+/** The reads through the join in every run, each with the join as it stands in that run. */
+export const laterReads = (join: Join, context: FixContext): (QualifiedRead & { readonly join: Join })[] =>
+  runsOf(join, context).flatMap((run) =>
     readsThrough(run.join, run.program).map((read) => ({ ...read, join: run.join })),
   );
-}
 
 /** The steps after the join whose expressions are not known, and so may read any column by any name. */
 export function unknownReadersOf(join: Join, { roots }: Program): Plan[] {

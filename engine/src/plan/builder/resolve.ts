@@ -69,10 +69,11 @@ function standIn(frame: Frame, owner: Frame, parts: readonly string[]): Expr {
 
 function resolveName(frame: Frame, { parts, frame: owner }: Term & { kind: "name" }, aliases: Aliases): Expr {
   const lateral = findAlias(aliases.last, parts);
-  if (owner || !(lateral ?? findAlias(aliases.first, parts))) frame.session.noteRead(frame, owner, parts);
+  const hiding = findAlias(aliases.first, parts);
+  if (owner || !(lateral ?? hiding)) frame.session.noteRead(frame, owner, parts);
   const match = owner
     ? findOwned(frame, owner, parts)
-    : (findAlias(aliases.first, parts) ??
+    : (hiding ??
       (lateral ? (findVisible(frame, parts, "never") ?? lateral) : findByName(frame, parts, "columns")) ??
       findOuter(frame, parts) ??
       findVisible(frame, parts, "structs"));

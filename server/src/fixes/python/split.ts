@@ -5,7 +5,7 @@ import type { TextEdit } from "../../documents/mapped-text";
 import type { Expression } from "../../python/syntax/nodes";
 import { descendantsOf } from "../../python/syntax/walk";
 import type { FixContext } from "../fix-context";
-import { laterReads, unknownReadersOf } from "../lineage";
+import { laterReads, runsOf, unknownReadersOf } from "../lineage";
 import { refuse } from "../refusal";
 import { requireKnownCallers } from "./callers";
 import { addStepAfter, addStepBefore, isMethodCall } from "./chain";
@@ -40,8 +40,7 @@ function checkLaterReads(call: JoinCall): void {
     );
   }
   const hasAlias = operatorsOf(call.join).some((plan) => plan.kind === "alias" && plan.of === "alias");
-  const runs =
-    call.written.using && hasAlias ? [{ join: call.join, ...call.context }, ...(call.context.runs ?? [])] : [];
+  const runs = call.written.using && hasAlias ? runsOf(call.join, call.context) : [];
   if (runs.some(({ join, program }) => unknownReadersOf(join, program).length > 0)) {
     refuse(
       phrase`Later code has an expression that is not known. It may read a side's key by its alias, which it could not do through the union of a split.`,

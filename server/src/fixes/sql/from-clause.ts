@@ -121,6 +121,9 @@ export function outputName(item: Expression): string | undefined {
   return item.kind === "name" ? item.parts.at(-1) : undefined;
 }
 
+export const isOrdered = (query: Block["query"]): boolean =>
+  Boolean(query?.orderBy ?? query?.sortBy ?? query?.distributeBy);
+
 /** Whether a name in `ORDER BY` or the like means a column of the result, which hides those of the tables. */
 export const readsResult = ({ select }: Block, name: Name): boolean =>
   name.start >= select.end &&

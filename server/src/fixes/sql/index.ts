@@ -70,9 +70,11 @@ function write(
       writeSalt(new JoinPlace(draft, remedy.join), remedy);
       break;
     case "split-hot-keys":
-    case "split-null-keys":
-      requireNoLaterReads(new JoinPlace(draft, remedy.join), context, true);
-      return writeSplit(new JoinPlace(draft, remedy.join), remedy, explain);
+    case "split-null-keys": {
+      const place = new JoinPlace(draft, remedy.join);
+      requireNoLaterReads(place, context, true);
+      return writeSplit(place, remedy, explain);
+    }
     case "repair-salt":
     case "remove-salt": {
       const [left, right] = SIDES.map((side) => {
@@ -88,10 +90,12 @@ function write(
       else removeSalt(place, remedy.salt, [left ?? [], right ?? []].flat());
       break;
     }
-    case "prune-columns":
-      requireNoLaterReads(new JoinPlace(draft, remedy.join), context, false);
-      pruneColumns(new JoinPlace(draft, remedy.join), remedy);
+    case "prune-columns": {
+      const place = new JoinPlace(draft, remedy.join);
+      requireNoLaterReads(place, context, false);
+      pruneColumns(place, remedy);
       break;
+    }
     case "set-conf":
       return writeSettings(draft, remedy).edits();
     case "not-exists":

@@ -1,12 +1,12 @@
 /** The DataFrame of a query can still read the query's aliases, and can filter or sort by columns that it left out. */
 import { childrenOf, type Join, type Plan, type QualifiedRead } from "@joinlens/engine/plan";
 import { code, phrase } from "@joinlens/engine/reasons";
-import type { Body, Query } from "../../sql/syntax/nodes";
+import type { Body } from "../../sql/syntax/nodes";
 import { nodesOf } from "../../sql/syntax/walk";
 import type { FixContext } from "../fix-context";
-import { unknownReadersOf } from "../lineage";
+import { runsOf, unknownReadersOf } from "../lineage";
 import { refuse } from "../refusal";
-import { sameName } from "./from-clause";
+import { isOrdered, sameName } from "./from-clause";
 import type { JoinPlace } from "./join-place";
 
 /** Whether a name that is read from `start` can reach the join. An alias or a union hides what is beneath it. */
@@ -20,7 +20,6 @@ function reaches(start: Plan, { origin }: Join): boolean {
 }
 
 const innermost = (body: Body): Body => (body.kind === "query" ? innermost(body.body) : body);
-const sortsBody = ({ orderBy, sortBy, distributeBy }: Query): boolean => Boolean(orderBy ?? sortBy ?? distributeBy);
 
 /** For a fix that moves the join's tables into a subquery. With `aliases`, their aliases are hidden too. */
 export function requireNoLaterReads({ join, block, draft }: JoinPlace, context: FixContext, aliases: boolean): void {
@@ -32,10 +31,10 @@ export function requireNoLaterReads({ join, block, draft }: JoinPlace, context: 
     return !owner && (isQualified ? aliases || !isSelected : parts.length === 1 && !isSelected);
   };
   const outerSort = nodesOf(draft.site.statement).find(
-    (node) => node.kind === "query" && node !== block.query && sortsBody(node) && innermost(node) === block.select,
+    (node) => node.kind === "query" && node !== block.query && isOrdered(node) && innermost(node) === block.select,
   );
   if (outerSort) refuse(phrase`The sort after the query's brackets may read columns that the fix would hide.`);
-  for (const run of [{ join, ...context }, ...(context.runs ?? [])]) {
+  for (const run of runsOf(join, context)) {
     const lost = run.program.qualifiedReads.find(
       (read) => isLost(read) && read.from.some((plan) => reaches(plan, run.join)),
     );

@@ -5,7 +5,7 @@ import { descendantsOf, isCallOf, type Node, unaliased } from "../../sql/syntax/
 import { attempt, refuse } from "../refusal";
 import { appendToWhere } from "./conditions";
 import type { Draft } from "./draft";
-import { expressionsOf, holds, joinsOf, pads, sameName } from "./from-clause";
+import { expressionsOf, holds, isOrdered, joinsOf, pads, sameName } from "./from-clause";
 import { addHint } from "./hint-comments";
 import type { JoinPlace } from "./join-place";
 import { type Export, exportItem, regroup } from "./regroup";
@@ -39,13 +39,12 @@ function isRowWise({ block, node }: JoinPlace): boolean {
   const isHidden = descendantsOf(select.items).some(({ kind }) => kind === "hole");
   const later = joinsOf(select.from).filter((join) => join !== node && holds(join, node));
   const distributes = later.every((join) => holds(join.left, node) && !pads(join, node));
-  const isOrdered = query?.orderBy ?? query?.sortBy ?? query?.distributeBy;
   return (
     hasColumn &&
     distributes &&
     !spansRows &&
     !isHidden &&
-    !isOrdered &&
+    !isOrdered(query) &&
     !select.grouping &&
     !select.having &&
     !select.qualify
