@@ -34,3 +34,11 @@ spark.stop()`,
     await expect(joinsOf("python", "spark.table('missing')")).rejects.toThrow("TABLE_OR_VIEW_NOT_FOUND");
   });
 });
+
+test("a call that hangs fails with its stack, and the next call gets a new Spark", async () => {
+  const [version] = SPARK_VERSIONS;
+  const run = (source: string, seconds?: number) =>
+    callSpark(version, new URL("probe.py", import.meta.url), "joins_of", { language: "python", source }, seconds);
+  await expect(run("import threading\nthreading.Event().wait()", 2)).rejects.toThrow(/Timeout.* in joins_of/s);
+  expect(await run("spark.range(1).count()")).toEqual([[]]);
+});

@@ -7,6 +7,8 @@ import { fileURLToPath } from "node:url";
 import { type SparkVersion, sparkInstallation } from "./installation";
 
 const MAX_LOG_LENGTH = 4000;
+/** Below the tests' own limit, so that a call which hangs fails with its stack. */
+const MAX_CALL_SECONDS = 1500;
 
 type Reply = { readonly result: unknown } | { readonly error: string };
 
@@ -72,13 +74,14 @@ export async function callSpark<Result>(
   module: URL,
   name: string,
   argument: unknown = null,
+  seconds = MAX_CALL_SECONDS,
 ): Promise<Result> {
   let worker = workers.get(version);
   if (!worker || worker.stopped) {
     worker = new Worker(version);
     workers.set(version, worker);
   }
-  const reply = await worker.send({ module: fileURLToPath(module), name, argument });
+  const reply = await worker.send({ module: fileURLToPath(module), name, argument, seconds });
   if ("error" in reply) throw new Error(reply.error);
   return reply.result as Result;
 }

@@ -30,6 +30,8 @@ def connect_session(spark: SparkSession, conf: Mapping[str, str] | None = None) 
     port = _serve(spark.sparkContext)
     with patch.dict(os.environ, SPARK_CONNECT_MODE_ENABLED="1"):
         session = ConnectSession(f"sc://127.0.0.1:{port}")
+        # With it on, PySpark 4.1 can deadlock when the collector finalizes an earlier session in mid-call (SPARK-55406).
+        session.client.disable_reattachable_execute()
         try:
             for key, value in (conf or {}).items():
                 session.conf.set(key, value)

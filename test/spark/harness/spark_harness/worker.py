@@ -1,5 +1,6 @@
 """Answers one JSON request a line with one JSON reply a line, until its input ends."""
 
+import faulthandler
 import importlib.util
 import json
 import os
@@ -52,7 +53,11 @@ def serve(version: str) -> None:
         tempfile.tempdir = scratch
         with start_spark(Path(scratch)) as spark:
             for line in sys.stdin:
-                print(answer(spark, json.loads(line)), file=replies, flush=True)
+                request = json.loads(line)
+                # A call that hangs would hold up every later one. This logs where it hangs, and ends the process.
+                faulthandler.dump_traceback_later(request["seconds"], exit=True)
+                print(answer(spark, request), file=replies, flush=True)
+                faulthandler.cancel_dump_traceback_later()
 
 
 if __name__ == "__main__":
