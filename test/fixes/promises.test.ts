@@ -2,10 +2,11 @@ import { FIX_IDS } from "@joinlens/engine/remedies";
 import { expect, test } from "vitest";
 import { matrix } from "./matrix";
 import { MENDS } from "./mends";
-import { applyFix } from "./program";
+import { applyFix, python } from "./program";
 import { rewrites, SHAPES } from "./shapes";
-import { staleCases } from "./stale";
+import { acrossTypes, staleCases } from "./stale";
 import { syntaxErrorsIn } from "./syntax-errors";
+import { withHot } from "./tables";
 
 const isWarning = ({ severity }) => severity === "warning" || severity === "error";
 
@@ -64,6 +65,17 @@ test.each(staleCases("4.1"))("with a stale config, $name", async (program) => {
   expect(refused).toBeUndefined();
   // Only the config has these columns, so the code may name one only to ask whether it is there.
   expect(text.replace(/^row_id = (\(\n)?.*\.columns.*$/m, "")).not.toMatch(/row_key|gone/);
+});
+
+test.each(acrossTypes)("a test of the key's type keeps the cure: $name", async (program) => {
+  const { rules } = await expectPromiseKept(program, program.fix);
+  expect(rules).not.toContain("skewed-join");
+});
+
+test("a hot float that stands for several whole numbers is not listed", async () => {
+  const tables = withHot("weight", "float", { value: 2 ** 24, share: "45%" });
+  const { refused } = await applyFix({ ...python(`result = fact.join(dim, "weight")`), tables }, "salt-hot-keys");
+  expect(refused).toMatch(/depends on their types/);
 });
 
 test.each(SHAPES.filter(({ needsSpark4 }) => needsSpark4))("$needsSpark4: refused for 3.5 on $name", async (shape) => {

@@ -1,16 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { workspace } from "../../server/src/testing/workspace";
 import { applyFix, open, python, sql } from "./program";
-import { TABLES } from "./tables";
+import { TABLES, withHot } from "./tables";
 
 const { fact } = TABLES;
-const withHot = (name: string, type: string, ...hot) => ({
-  fact: {
-    ...fact,
-    measured: "2026-06-01",
-    columns: { ...fact.columns, [name]: { type, distinct: 1e8, nulls: 0, hot } },
-  },
-});
 const fixed = async (program, fix: string, version?: string) => {
   const { text, refused } = await applyFix(program, fix, version);
   return text ?? `Refused: ${refused}`;
@@ -206,8 +199,15 @@ describe("what a reviewer sees", () => {
 });
 
 describe("remove-salt", () => {
-  test.each(["salt", "salt-hot-keys"])("takes away all that %s wrote beside the two sides", async (fix) => {
-    const program = python(`# Enrich the facts.\nresult = fact.join(dim, "k", "left")`);
+  test.each([
+    ["salt", 17],
+    ["salt-hot-keys", 17],
+    ["salt-hot-keys", 0],
+  ])("takes away all that %s wrote for the hot key %i, beside the two sides", async (fix, value) => {
+    const program = {
+      ...python(`# Enrich the facts.\nresult = fact.join(dim, "k", "left")`),
+      tables: withHot("k", "bigint", { value, share: "45%" }),
+    };
     const salted = await fixed(program, fix);
     expect(await fixed({ ...program, source: salted }, "remove-salt")).toBe(
       python(`

@@ -67,6 +67,34 @@ const typeCases = WRONG_TYPES.flatMap(([left, right, declared]) =>
   }),
 );
 
+/**
+ * Each real key is an expression of `k`, in a view that the config takes for a table with whole numbers. Spark joins 1 to
+ * true, the text '2024' to the first day of that year, and 2^24 + 1 to the float 2^24.
+ */
+const ACROSS_TYPES = [
+  [1, "CAST(k - 16 AS INT)", "k = 17"],
+  [2024, "CAST(k + 2007 AS STRING)", "make_date(k + 2007, 1, 1)"],
+  [2024, "CAST(k + 2007 AS STRING)", "make_timestamp(k + 2007, 1, 1, 0, 0, 0)"],
+  [2 ** 24 + 1, "k + 16777200", "CAST(k + 16777200 AS FLOAT)"],
+  [2 ** 24, "CAST(k + 16777200 AS FLOAT)", "k + 16777200"],
+];
+
+export const acrossTypes = ACROSS_TYPES.flatMap(([value, left, right]) =>
+  ["salt-hot-keys", "split-hot-keys"].flatMap((fix) =>
+    [
+      python(`result = spark.table("hot_side").join(spark.table("other_side"), "k", "left").select("id", "label")`),
+      sql("SELECT f.id, d.label FROM hot_side f LEFT JOIN other_side d ON f.k = d.k"),
+    ].map((program) => ({
+      fix,
+      name: `${fix}: ${left} against ${right}, in ${program.file}`,
+      tables: { hot_side: retyped(fact, { k: { hot: hot(value) } }), other_side: dim },
+      views: { hot_side: `SELECT id, ${left} AS k FROM fact`, other_side: `SELECT label, ${right} AS k FROM dim` },
+      conf: ANSI_OFF,
+      ...program,
+    })),
+  ),
+);
+
 const mapAsKey = { fact: { ...retyped(fact, { tags: { type: "string" } }), primaryKey: ["tags"] } };
 mapAsKey.fact.columns.tags = "string";
 const labelOnTheLeft = {
@@ -139,6 +167,7 @@ export function staleCases(version: string) {
       .filter((_, index) => EVERY_CASE || index % 4 < 2)
       .map((example) => ({ ...example, spreads: undefined, tables: OUTDATED })),
     ...typeCases,
+    ...acrossTypes,
     ...columnCases,
   ];
 }

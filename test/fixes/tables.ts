@@ -67,3 +67,11 @@ export const configFor = (version = "4.1", conf = {}, tables = {}) => ({
   spark: { version, conf: { ...CONF, ...conf } },
   tables: { ...TABLES, ...tables },
 });
+
+export const withHot = (name: string, type: string, ...values) => ({
+  fact: {
+    ...fact,
+    measured: "2026-06-01",
+    columns: { ...fact.columns, [name]: { type, distinct: 1e8, nulls: 0, hot: values } },
+  },
+});

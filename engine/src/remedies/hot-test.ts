@@ -6,6 +6,9 @@
  * and 'guest':
  *
  *     try_cast(try_cast(trim(key) AS DOUBLE) AS BIGINT) IN (7) OR trim(key) IN ('guest')
+ *
+ * A few numbers equal a value that no such reading finds, as 1 equals true. The other side then counts every key of that
+ * value's type as hot.
  */
 import {
   BIGINT,
@@ -37,6 +40,19 @@ const OTHER_TYPES = [
 
 const withoutSpaces = (text: string): string => text.replace(/^ +| +$/g, "");
 
+const magnitude = (whole: bigint): bigint => (whole < 0n ? -whole : whole);
+const isRoundedAsFloat = (value: bigint | string): boolean =>
+  typeof value === "bigint" && magnitude(value) >= 2n ** 24n;
+
+/** The types with a value that Spark joins to this number, or to its text, and that does not read as it. */
+function typesThatEqual(value: bigint | string): string[] {
+  if (typeof value === "string") return [];
+  if (value === 0n || value === 1n) return ["boolean"];
+  if (isRoundedAsFloat(value)) return ["float"];
+  const isYear = magnitude(value) >= 1000n && magnitude(value) < 10n ** 7n;
+  return isYear ? ["date", "timestamp", "timestamp_ntz"] : [];
+}
+
 function listEntry(value: HotValue, type: DataType): [KeyReading, bigint | string] | undefined {
   if (isHashedText(value)) return ["hash", BigInt(value.hash)];
   if (type.kind === "date") return ["date", String(value)];
@@ -47,6 +63,7 @@ function listEntry(value: HotValue, type: DataType): [KeyReading, bigint | strin
   if (digits !== undefined) {
     const whole = BigInt(digits);
     if (BigInt.asIntN(64, whole) !== whole) return undefined;
+    if (type.kind === "float" && isRoundedAsFloat(whole)) return undefined;
     return [Number.isSafeInteger(Number(whole)) ? "integer" : "double", whole];
   }
   if (DAY.test(String(value))) return ["date", text];
@@ -84,8 +101,27 @@ export function hotLists(values: readonly HotValue[], type: DataType): HotList[]
 export const readingOn = ({ reading }: HotList, isSkewed: boolean): KeyReading =>
   reading === "date" && isSkewed ? "text" : reading;
 
+/** On the side that is not skewed, every key of these types counts as hot. */
+export const alwaysHotTypes = ({ lists }: HotValues): string[] => [
+  ...new Set(lists.flatMap(({ values, reading }) => (reading === "hash" ? [] : values.flatMap(typesThatEqual)))),
+];
+
+/** The type that a key must have, or must not have, to be looked up in a list. */
+export interface TypeGuard {
+  readonly operator: "=" | "<>";
+  readonly type: string;
+}
+
+export function typeGuardOn({ reading, values }: HotList, isSkewed: boolean): TypeGuard | undefined {
+  // Under a collation, equal texts can have different hashes.
+  if (reading === "hash") return { operator: "=", type: "string" };
+  // A large float also matches the neighbours of the number that it reads as.
+  return isSkewed && values.some(isRoundedAsFloat) ? { operator: "<>", type: "float" } : undefined;
+}
+
 /** True for the hot rows of one side, and false or NULL for the rest. */
-export function hotTest({ key, lists, nulls }: HotValues, side: Side, isSkewed: boolean, dialect: Dialect): Expr {
+export function hotTest(hot: HotValues, side: Side, isSkewed: boolean, dialect: Dialect): Expr {
+  const { key, lists, nulls } = hot;
   const column = key[side].attribute;
   const call = (name: string, ...args: Expr[]): Expr => typedCall(name, args, dialect);
   const cast = (child: Expr, type: DataType): Expr => ({ kind: "cast", child, type, implicit: false });
@@ -97,11 +133,17 @@ export function hotTest({ key, lists, nulls }: HotValues, side: Side, isSkewed: 
     text,
     hash: call("hash", text),
   };
+  const hasType = (type: string): Expr => call("=", call("typeof", column), literal(type, STRING));
   const tests = lists.map((list) => {
     const listed = call("in", readings[readingOn(list, isSkewed)], ...list.values.map((value) => literal(value)));
-    // Under a collation, equal texts can have different hashes.
-    const isPlainText = call("=", call("typeof", column), literal("string", STRING));
-    return list.reading === "hash" ? predicate("and", isPlainText, listed) : listed;
+    const guard = typeGuardOn(list, isSkewed);
+    if (!guard) return listed;
+    return predicate(
+      "and",
+      guard.operator === "=" ? hasType(guard.type) : predicate("not", hasType(guard.type)),
+      listed,
+    );
   });
+  if (!isSkewed) tests.push(...alwaysHotTypes(hot).map(hasType));
   return [...tests, ...(nulls ? [predicate("isnull", column)] : [])].reduce((a, b) => predicate("or", a, b));
 }

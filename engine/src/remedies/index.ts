@@ -3,7 +3,7 @@ export { partialKey } from "./add-key-columns";
 export * from "./cures";
 export * from "./elsewhere";
 export { failureOf } from "./failures";
-export { hotLists, readingOn } from "./hot-test";
+export { alwaysHotTypes, hotLists, readingOn, type TypeGuard, typeGuardOn } from "./hot-test";
 export { columnAt, declaredNulls, saltOf, tableColumn, withoutImplicitCast } from "./join-keys";
 export { correctionOf, intendedName, intendedParameter, isIgnoredForGood, relationAt, removalOf } from "./mend-hint";
 export { notInOf } from "./not-exists";

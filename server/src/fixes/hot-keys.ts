@@ -1,4 +1,4 @@
-import type { HotValues, KeyReading } from "@joinlens/engine/remedies";
+import { alwaysHotTypes, type HotValues, type KeyReading, type TypeGuard } from "@joinlens/engine/remedies";
 
 /** Writes a template of SQL in the letter case of its place. */
 export type SqlTemplate = (words: TemplateStringsArray, ...values: readonly string[]) => string;
@@ -19,8 +19,14 @@ export function readingSql(reading: KeyReading, key: string, sql: SqlTemplate): 
   }
 }
 
-/** Goes with the `hash` reading. Under a collation, equal texts can have different hashes. */
-export const plainTextSql = (key: string, sql: SqlTemplate): string => sql`typeof(${key}) = 'string'`;
+export const typeGuardSql = ({ operator, type }: TypeGuard, key: string, sql: SqlTemplate): string =>
+  sql`typeof(${key}) ${operator} '${type}'`;
+
+/** The test that the side which is not skewed needs besides its lists, if any. */
+export function alwaysHotSql(hot: HotValues, key: string, sql: SqlTemplate): string | undefined {
+  const types = alwaysHotTypes(hot).map((type) => `'${type}'`);
+  return types.length > 0 ? sql`typeof(${key}) IN (${types.join(", ")})` : undefined;
+}
 
 /** Hot keys go out of date, so the code says how old they are. */
 export const provenanceOf = ({ measured }: HotValues): string =>

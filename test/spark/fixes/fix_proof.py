@@ -24,6 +24,7 @@ class Job(TypedDict):
     conf: Mapping[str, str]
     reads: Literal["rows", "plan", "partitions", "final-plan", "nothing"]
     modules: Mapping[str, str]
+    views: Mapping[str, str]
 
 
 class Request(TypedDict):
@@ -109,6 +110,8 @@ def importable(modules: Mapping[str, str], session: SparkSession) -> Iterator[No
 
 def run_one(session: SparkSession, job: Job) -> dict[str, Any]:
     try:
+        for name, query in job["views"].items():
+            session.sql(query).createOrReplaceTempView(name)
         if job["reads"] == "nothing":
             exec(job["source"], {"spark": session})
             return {"results": []}

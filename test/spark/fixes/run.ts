@@ -24,6 +24,8 @@ export interface Job extends Pick<Program, "file" | "source" | "conf"> {
   readonly reads?: "rows" | "plan" | "partitions" | "final-plan" | "nothing";
   /** The files that it can import, by name. They see `spark` too. */
   readonly modules?: Readonly<Record<string, string>>;
+  /** Temporary views that exist before it starts, each with its query. */
+  readonly views?: Readonly<Record<string, string>>;
 }
 
 export interface Outcome {
@@ -34,7 +36,7 @@ export interface Outcome {
 
 /** Runs each distinct job once, and returns what gives a job's outcome. */
 export async function runAll(version: SparkVersion, jobs: readonly Job[], connect = false) {
-  const requestOf = ({ file, source, conf, reads = "rows", modules = {} }: Job) => {
+  const requestOf = ({ file, source, conf, reads = "rows", modules = {}, views = {} }: Job) => {
     const speed = reads === "final-plan" ? {} : { ...NO_AQE, ...(reads === "partitions" ? {} : TWO_PARTITIONS) };
     return JSON.stringify({
       language: file.endsWith(".sql") ? "sql" : "python",
@@ -42,6 +44,7 @@ export async function runAll(version: SparkVersion, jobs: readonly Job[], connec
       conf: { ...SPARK_CONF, ...speed, ...conf },
       reads,
       modules,
+      views,
     });
   };
   const requests = [...new Set(jobs.map(requestOf))];

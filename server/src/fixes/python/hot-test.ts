@@ -1,6 +1,6 @@
-import type { Side, VisibleColumn } from "@joinlens/engine/plan";
-import { type HotList, type HotValues, readingOn } from "@joinlens/engine/remedies";
-import { plainTextSql, provenanceOf, readingSql } from "../hot-keys";
+import { otherSide, type Side, type VisibleColumn } from "@joinlens/engine/plan";
+import { type HotList, type HotValues, readingOn, typeGuardOn } from "@joinlens/engine/remedies";
+import { alwaysHotSql, provenanceOf, readingSql, typeGuardSql } from "../hot-keys";
 import { unusedColumnName } from "../names";
 import { dotted } from "../sql/spelling";
 import { nameOrColumn } from "./columns";
@@ -25,6 +25,17 @@ export function defineHotLists(draft: Pick<Draft, "string" | "constant">, hot: H
   });
 }
 
+const column = (draft: Draft, sql: string): string => draft.call("expr", draft.string(sql));
+
+function listedTest(draft: Draft, key: string, hot: HotValues, lists: readonly string[], isSkewed: boolean): string {
+  const tests = hot.lists.map((list, index) => {
+    const listed = `${column(draft, readingSql(readingOn(list, isSkewed), key, String.raw))}.isin(${lists[index]})`;
+    const guard = typeGuardOn(list, isSkewed);
+    return guard ? `${column(draft, typeGuardSql(guard, key, String.raw))} & ${listed}` : listed;
+  });
+  return [...tests, ...(hot.nulls ? [`${column(draft, key)}.isNull()`] : [])].join(" | ");
+}
+
 /** True for the hot rows of one side, and false or NULL for the rest. `name` is its key, and `lists` are code. */
 export function hotTest(
   draft: Draft,
@@ -34,12 +45,9 @@ export function hotTest(
   isSkewed: boolean,
 ): string {
   const key = dotted(...name);
-  const column = (sql: string): string => draft.call("expr", draft.string(sql));
-  const tests = hot.lists.map((list, index) => {
-    const listed = `${column(readingSql(readingOn(list, isSkewed), key, String.raw))}.isin(${lists[index]})`;
-    return list.reading === "hash" ? `${column(plainTextSql(key, String.raw))} & ${listed}` : listed;
-  });
-  return [...tests, ...(hot.nulls ? [`${column(key)}.isNull()`] : [])].join(" | ");
+  const listed = listedTest(draft, key, hot, lists, isSkewed);
+  const byType = !isSkewed && alwaysHotSql(hot, key, String.raw);
+  return byType ? `${listed} | ${column(draft, byType)}` : listed;
 }
 
 /** One side's key under a name that SQL can read. */
@@ -67,9 +75,14 @@ export function defineHotTests(
 ): { readonly [side in Side]: NamedKey & { readonly test: string } } {
   const lists = defineHotLists(call, hot);
   const keys = { left: namedKey(call, "left", hot.key.left), right: namedKey(call, "right", hot.key.right) };
+  const other = otherSide(skewed);
+  const byType = alwaysHotSql(hot, dotted(...keys[other].name), String.raw);
   if (lists.length > 0) call.note("Read this way, keys that match are hot on both sides, whatever their types.");
-  const tests = call.defineForSides("is_hot", (side) =>
-    finish(hotTest(call, keys[side].name, hot, lists, side === skewed)),
+  const listed = call.defineForSides("is_hot", (side) =>
+    finish(listedTest(call, dotted(...keys[side].name), hot, lists, side === skewed)),
   );
+  const tests = byType
+    ? { ...listed, [other]: call.define("may_match_hot", `${listed[other]} | ${column(call, byType)}`) }
+    : listed;
   return { left: { ...keys.left, test: tests.left }, right: { ...keys.right, test: tests.right } };
 }

@@ -6,7 +6,7 @@ import { closesLine, lineEnd, lineStart, opensLine } from "./lines";
 
 /** The variables that a salt's fix defines. Any other may be one that another file imports. */
 const OWN_VARIABLE =
-  /^(salt_factor|hot_(keys|large_keys|days|texts|key_hashes)|is_hot(_left|_right)?|row_id|row_salt|every_salt)(_\d+)?$/i;
+  /^(salt_factor|hot_(keys|large_keys|days|texts|key_hashes)|is_hot(_left|_right)?|may_match_hot|row_id|row_salt|every_salt)(_\d+)?$/i;
 
 const holds = (outer: Range, inner: Range): boolean => outer.start <= inner.start && inner.end <= outer.end;
 

@@ -55,7 +55,7 @@ join (select *, EXPLODE(SEQUENCE(0, 8 - 1)) as _join_salt from dims as d) as d
     ["string", "it's ${x}\n\\", String.raw`trim(f.k) IN ('it\'s \u0024\u007bx\u007d\u000a\\')`],
     ["date", "2025-01-31", "trim(f.k) IN ('2025-01-31')"],
     ["decimal(5,2)", "7.00", isSeven("f.k")],
-    ["bigint", 2n ** 62n, "try_cast(trim(f.k) AS DOUBLE) IN (4611686018427387904)"],
+    ["bigint", 2n ** 62n, "typeof(f.k) <> 'float' AND try_cast(trim(f.k) AS DOUBLE) IN (4611686018427387904)"],
   ])("a hot %s is tested for in a way that suits any type", (type, value, expected) => {
     const tables = { facts: `id int, k ${type}`, dims: `k ${type}, name string` };
     const request = { ...SALT, fix: "salt-hot-keys", hot: { values: [value] } };

@@ -1,16 +1,18 @@
-import { type HotValues, readingOn } from "@joinlens/engine/remedies";
-import { plainTextSql, readingSql } from "../hot-keys";
+import { type HotValues, readingOn, typeGuardOn } from "@joinlens/engine/remedies";
+import { alwaysHotSql, readingSql, typeGuardSql } from "../hot-keys";
 import type { Draft } from "./draft";
 import { stringLiteral } from "./spelling";
 
 /** True for the hot rows of one side, and false or NULL for the rest. `key` is that side's key, as code. */
-export function hotTest({ sql }: Draft, { lists, nulls }: HotValues, key: string, isSkewed: boolean): string {
-  const tests = lists.map((list) => {
+export function hotTest({ sql }: Draft, hot: HotValues, key: string, isSkewed: boolean): string {
+  const tests = hot.lists.map((list) => {
     const values = list.values.map((value) => (typeof value === "string" ? stringLiteral(value) : value)).join(", ");
     const listed = sql`${readingSql(readingOn(list, isSkewed), key, sql)} IN (${values})`;
-    return list.reading === "hash" ? sql`${plainTextSql(key, sql)} AND ${listed}` : listed;
+    const guard = typeGuardOn(list, isSkewed);
+    return guard ? sql`${typeGuardSql(guard, key, sql)} AND ${listed}` : listed;
   });
-  const any = [...tests, ...(nulls ? [sql`${key} IS NULL`] : [])];
+  const byType = !isSkewed && alwaysHotSql(hot, key, sql);
+  const any = [...tests, ...(byType ? [byType] : []), ...(hot.nulls ? [sql`${key} IS NULL`] : [])];
   return any.length > 1 ? `(${any.join(sql` OR `)})` : any.join("");
 }
 
