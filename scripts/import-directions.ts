@@ -1,12 +1,26 @@
 import { posix } from "node:path";
 
 /** Each may import only those before it. */
-const ENGINE_ORDER = ["reasons", "plan", "catalog", "optimizer", "salting", "data", "execution", "remedies", "rules"];
+const ENGINE_ORDER = [
+  "base",
+  "spark",
+  "logical",
+  "catalog",
+  "analyzer",
+  "optimizer",
+  "salting",
+  "cardinality",
+  "physical",
+  "runtime",
+  "detectors",
+  "fixes",
+  "rules",
+];
 
 const engine = (...folders: string[]): string[] => folders.map((folder) => `engine/${folder}`);
 const server = (...folders: string[]): string[] => folders.map((folder) => `server/${folder}`);
 
-const PLANS = engine("reasons", "plan", "catalog");
+const PLANS = engine("base", "spark", "logical", "catalog", "analyzer");
 const ENGINE = engine(...ENGINE_ORDER);
 const FRONT_END = [...PLANS, ...server("documents", "sites")];
 const OVER_THE_SERVICE = [...ENGINE, ...server("documents", "sites", "config", "service")];
@@ -15,15 +29,15 @@ const TRANSPORT = [...OVER_THE_SERVICE, ...server("present", "stats", "workspace
 /** What each room may import, besides itself: rooms, `node`, Node's modules by name, and packages. */
 const ALLOWED: Readonly<Record<string, readonly string[]>> = {
   ...Object.fromEntries(ENGINE.map((room, index) => [room, ENGINE.slice(0, index)])),
-  "server/documents": ["engine/reasons", "node:path"],
+  "server/documents": ["engine/base", "node:path"],
   "server/sites": [...PLANS, "server/documents"],
   "server/config": [...PLANS, "engine/rules", "server/documents", "yaml"],
   "server/sql": FRONT_END,
   "server/python": [...FRONT_END, "server/sql", "node", "web-tree-sitter", "yaml"],
-  "server/fixes": [...FRONT_END, "engine/remedies", ...server("python", "sql")],
+  "server/fixes": [...FRONT_END, "engine/fixes", ...server("python", "sql")],
   "server/service": [...OVER_THE_SERVICE, ...server("python", "sql", "fixes"), "node:path"],
   "server/present": OVER_THE_SERVICE,
-  "server/workspace": ["engine/reasons", ...server("documents", "config"), "node", "ignore", "@exodus"],
+  "server/workspace": ["engine/base", ...server("documents", "config"), "node", "ignore", "@exodus"],
   "server/stats": [...OVER_THE_SERVICE, "server/workspace", "node", "yaml", "hyparquet"],
   "server/lsp": [...TRANSPORT, "vscode-languageserver", "vscode-languageserver-textdocument", "vscode-uri"],
   "server/cli": [...TRANSPORT, "server/lsp", "diff"],

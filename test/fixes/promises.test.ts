@@ -1,4 +1,4 @@
-import { FIX_IDS } from "@joinlens/engine/remedies";
+import { FIX_IDS } from "@joinlens/engine/fixes";
 import { expect, test } from "vitest";
 import { matrix } from "./matrix";
 import { MENDS } from "./mends";

@@ -1,4 +1,4 @@
-import { FIX_IDS } from "@joinlens/engine/remedies";
+import { FIX_IDS } from "@joinlens/engine/fixes";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { jsonReport } from "../../server/src/cli/formats/json";

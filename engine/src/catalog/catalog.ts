@@ -1,6 +1,7 @@
-import { type Environment, type SparkVersion, type TableSchema, UNKNOWN, type WrittenSetting } from "../plan";
-import { code, type Phrase, phrase } from "../reasons";
-import { defaultSetting, isSettingKey } from "./setting-specs";
+import { code, type Phrase, phrase } from "../base";
+import type { WrittenSetting } from "../logical";
+import { defaultSetting, isSettingKey, type SparkVersion, UNKNOWN } from "../spark";
+import type { Environment, TableSchema } from ".";
 import { Settings } from "./settings";
 import { couldBe, globCovers, normalName } from "./table-names";
 import type { TableStats } from "./table-stats";

@@ -1,5 +1,5 @@
 export * from "./catalog";
-export * from "./setting-specs";
+export * from "./environment";
 export * from "./settings";
 export { normalName } from "./table-names";
 export * from "./table-stats";

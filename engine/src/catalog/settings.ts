@@ -1,6 +1,7 @@
-import type { Dialect, SparkVersion, WrittenSetting } from "../plan";
-import type { Origin } from "../reasons";
-import { defaultSetting, SETTING_SPECS, type SettingKey, type SettingSpec, type SettingValue } from "./setting-specs";
+import type { Origin } from "../base";
+import type { WrittenSetting } from "../logical";
+import type { Dialect, SparkVersion } from "../spark";
+import { defaultSetting, SETTING_SPECS, type SettingKey, type SettingSpec, type SettingValue } from "../spark";
 
 export interface EffectiveSetting<Value> {
   readonly value: Value;

@@ -1,4 +1,4 @@
-import { withoutCredentials } from "../reasons";
+import { withoutCredentials } from "../base";
 
 /** A part of a name that the code does not spell out, as front ends write it. */
 const HOLE = /\$\{[^}]*\}/;

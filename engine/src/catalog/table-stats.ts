@@ -1,4 +1,4 @@
-import type { DataType, KnownValue, Scalar } from "../plan";
+import type { DataType, KnownValue, Scalar } from "../spark";
 
 /** A number of rows, or a share of the table's rows from 0 to 1. */
 export type Portion = { readonly rows: number } | { readonly share: number };

@@ -1,4 +1,4 @@
-import type { Plan } from "../plan";
+import type { Plan } from "../logical";
 import type { Feature } from "./contents";
 import { finishOperator, prepareOperator, type Run, simplifyOperator } from "./operator-rules";
 import { collapseProject, removeNoopProject } from "./rules/collapse-project";

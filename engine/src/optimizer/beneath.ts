@@ -1,4 +1,4 @@
-import { type Expr, expressionsOf, isAggregateCall, isDeterministic, outputOf, type Plan, someExpr } from "../plan";
+import { type Expr, expressionsOf, isAggregateCall, isDeterministic, outputOf, type Plan, someExpr } from "../logical";
 import { allDeterministic, definitionsOf, inlinedInCondition, readsColumns, readsOnly } from "./expressions";
 import { keepNullable } from "./nullable-tests";
 

@@ -1,10 +1,11 @@
+import { isNullIntolerant } from "../analyzer";
+import { memoize } from "../base";
 import {
   type Attribute,
   type Expr,
   isAggregateCall,
   isCall,
   isDeterministic,
-  isNullIntolerant,
   type Join,
   type Named,
   operandsOf,
@@ -13,10 +14,10 @@ import {
   predicate,
   someExpr,
   splitAt,
-  UNKNOWN,
   type Union,
-} from "../plan";
-import { columnsRead, keyOf, outputIds, remembered, replaceParts, substitute, withoutRepeats } from "./expressions";
+} from "../logical";
+import { UNKNOWN } from "../spark";
+import { columnsRead, keyOf, outputIds, replaceParts, substitute, withoutRepeats } from "./expressions";
 import { isInnerLike, passesOn } from "./join-types";
 
 /** What Catalyst's `constraints` say of one column. Only conditions on a single column are kept, as only those travel. */
@@ -179,7 +180,7 @@ function compute(plan: Plan, column: Attribute, depth: number): Constraints {
   }
 }
 
-const known = remembered((_plan: Plan) => new Map<number, Constraints>());
+const known = memoize((_plan: Plan) => new Map<number, Constraints>());
 
 const standsFor = new WeakMap<Plan, Plan>();
 

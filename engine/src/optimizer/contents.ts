@@ -1,4 +1,4 @@
-import { type Expr, expressionsOf, isDeterministic, operandsOf, operatorsOf, type Plan } from "../plan";
+import { type Expr, expressionsOf, isDeterministic, operandsOf, operatorsOf, type Plan } from "../logical";
 import { isPythonUdf, readsColumns } from "./expressions";
 import { isInnerLike, isSemiOrAnti } from "./join-types";
 import type { Planning } from "./planning";

@@ -1,4 +1,14 @@
-import { type Expr, type Filter, isCall, type Join, type Named, outputOf, type Plan, passed, splitAt } from "../plan";
+import {
+  type Expr,
+  type Filter,
+  isCall,
+  type Join,
+  type Named,
+  outputOf,
+  type Plan,
+  passed,
+  splitAt,
+} from "../logical";
 import { equiKeys } from "./equi-keys";
 import { keyOf } from "./expressions";
 import { isSemiOrAnti } from "./join-types";

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { exprText, typeText } from "../plan";
+import { exprText } from "../logical";
+import { typeText } from "../spark";
 import { plan } from "./testing";
 
 const keysOf = async (condition: string, options = {}) =>

@@ -1,17 +1,7 @@
-import {
-  type DataType,
-  type Expr,
-  isCall,
-  isFloating,
-  isInteger,
-  type Join,
-  literal,
-  predicate,
-  type Scalar,
-  someExpr,
-  splitAt,
-} from "../plan";
-import { keyOf, outputIds, readsColumns, readsOnly, remembered } from "./expressions";
+import { memoize } from "../base";
+import { type Expr, isCall, type Join, literal, predicate, someExpr, splitAt } from "../logical";
+import { type DataType, isFloating, isInteger, type Scalar } from "../spark";
+import { keyOf, outputIds, readsColumns, readsOnly } from "./expressions";
 import type { EquiKeys } from "./results";
 
 const ZEROS: Partial<Record<DataType["kind"], Scalar>> = {
@@ -56,7 +46,7 @@ const mayHideKeys = (part: Expr): boolean =>
   isUnread(part) || ((isCall(part, "=") || isCall(part, "<=>")) && someExpr(part, isUnread));
 
 /** Catalyst's `ExtractEquiJoinKeys`. A `NOT IN` that is planned as a hash join has the key of its `=`. */
-export const equiKeys = remembered((join: Join): EquiKeys => {
+export const equiKeys = memoize((join: Join): EquiKeys => {
   const [left, right, residual]: [Expr[], Expr[], Expr[]] = [[], [], []];
   const seen = new Set<string>();
   const parts =

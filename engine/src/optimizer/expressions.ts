@@ -1,3 +1,4 @@
+import { memoize } from "../base";
 import {
   type Attribute,
   allOf,
@@ -12,32 +13,19 @@ import {
   outputOf,
   type Plan,
   referencesOf,
-  type Scalar,
   someExpr,
-} from "../plan";
+} from "../logical";
+import type { Scalar } from "../spark";
 
-/** Remembers a function of an immutable object. */
-export function remembered<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
-  const values = new WeakMap<Key, Value>();
-  return (key) => {
-    let value = values.get(key);
-    if (value === undefined) {
-      value = compute(key);
-      values.set(key, value);
-    }
-    return value;
-  };
-}
-
-const compoundKey = remembered(exprKey);
+const compoundKey = memoize(exprKey);
 
 export const keyOf = (expr: Expr): string => (expr.kind === "attribute" ? exprKey(expr) : compoundKey(expr));
 
-const columnsIn = remembered((expr: Expr): readonly Attribute[] => referencesOf(expr));
+const columnsIn = memoize((expr: Expr): readonly Attribute[] => referencesOf(expr));
 
 export const columnsRead = (expr: Expr): readonly Attribute[] => (expr.kind === "attribute" ? [expr] : columnsIn(expr));
 
-const idsOf = remembered((columns: readonly Attribute[]): ReadonlySet<number> => new Set(columns.map(({ id }) => id)));
+const idsOf = memoize((columns: readonly Attribute[]): ReadonlySet<number> => new Set(columns.map(({ id }) => id)));
 
 export const outputIds = (plan: Plan): ReadonlySet<number> => idsOf(outputOf(plan));
 
@@ -101,7 +89,7 @@ export const inlinedInCondition = (condition: Expr, definitions: Definitions): E
   sizeOf(condition) <= MAX_INLINED_SIZE ? substitute(condition, definitions) : inlined(condition, definitions);
 
 /** What the columns that do not simply pass through stand for. */
-export const definitionsOf = remembered((columns: readonly Named[]): Definitions => {
+export const definitionsOf = memoize((columns: readonly Named[]): Definitions => {
   const definitions = new Map<number, Expr>();
   for (const column of columns) if (!isPassed(column)) definitions.set(column.attribute.id, column.expr);
   return definitions;

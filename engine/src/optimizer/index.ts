@@ -1,6 +1,5 @@
 export { isUniqueOn } from "./distinct-keys";
 export { equiKeys } from "./equi-keys";
-export { remembered } from "./expressions";
 export { isInnerLike } from "./join-types";
 export { optimize } from "./optimize";
 export type { Planning } from "./planning";

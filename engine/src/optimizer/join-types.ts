@@ -1,4 +1,4 @@
-import { type JoinType, otherSide, type Side } from "../plan";
+import { type JoinType, otherSide, type Side } from "../logical";
 
 export const isInnerLike = (type: JoinType): boolean => type === "inner" || type === "cross";
 export const isSemiOrAnti = (type: JoinType): boolean => type === "left_semi" || type === "left_anti";

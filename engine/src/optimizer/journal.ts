@@ -1,5 +1,5 @@
-import type { Join } from "../plan";
-import type { Origin, Phrase } from "../reasons";
+import type { Origin, Phrase } from "../base";
+import type { Join } from "../logical";
 
 /** Where the rules write down what they did to each join. */
 export class Journal {

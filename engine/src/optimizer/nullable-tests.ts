@@ -1,4 +1,4 @@
-import { type Call, type Expr, isCall, operandsOf } from "../plan";
+import { type Call, type Expr, isCall, operandsOf } from "../logical";
 
 export const testsNull = (expr: Expr): expr is Call => isCall(expr, "isnull") || isCall(expr, "isnotnull");
 

@@ -1,4 +1,4 @@
-import type { Plan } from "../plan";
+import type { Plan } from "../logical";
 import type { Feature } from "./contents";
 import type { Journal } from "./journal";
 import type { Planning } from "./planning";

@@ -1,5 +1,5 @@
-import { operatorsOf, type Plan } from "../plan";
-import { phrase } from "../reasons";
+import { phrase } from "../base";
+import { operatorsOf, type Plan } from "../logical";
 import { runBatches } from "./batches";
 import { contentsOf } from "./contents";
 import { Journal } from "./journal";

@@ -1,5 +1,5 @@
 import type { Catalog, Settings } from "../catalog";
-import type { Cache } from "../plan";
+import type { Cache } from "../logical";
 import type { PlannerBytes } from "./results";
 
 /** What Spark knows as it plans one action. Sizes are remembered for each such object. */

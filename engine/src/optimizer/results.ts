@@ -1,5 +1,5 @@
-import type { Expr, Join, Plan, Side } from "../plan";
-import type { Missing, Origin, Phrase } from "../reasons";
+import type { Missing, Origin, Phrase } from "../base";
+import type { Expr, Join, Plan, Side } from "../logical";
 
 /** Spark's `sizeInBytes`. With an open schema it is a range, and `likely` is absent where there is no basis for one. */
 export interface PlannerBytes {

@@ -13,7 +13,7 @@ import {
   passed,
   splitAt,
   type Union,
-} from "../plan";
+} from "../logical";
 import { type Definitions, pairedUp, sameItems } from "./expressions";
 
 export const emptyLike = (plan: Plan): Plan => ({

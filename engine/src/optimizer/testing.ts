@@ -1,6 +1,6 @@
-import { predict } from "../execution/testing";
-import { exprText, operatorsOf, splitAt } from "../plan";
-import { MB } from "../reasons";
+import { MB } from "../base";
+import { exprText, operatorsOf, splitAt } from "../logical";
+import { predict } from "../runtime/testing";
 
 const table = (bytes: number, columns: object) => ({ rows: 1e6, bytes, partial: false, columns });
 

@@ -1,4 +1,4 @@
-import { childrenOf, mapChildren, type Plan } from "../plan";
+import { childrenOf, mapChildren, type Plan } from "../logical";
 
 /** Recursion is the quicker walk, but past this depth a loop takes over, so that the stack is no limit. */
 const MAX_RECURSION = 150;

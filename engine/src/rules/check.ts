@@ -1,7 +1,7 @@
+import type { Origin } from "../base";
 import type { Catalog } from "../catalog";
-import type { JoinPrediction } from "../execution";
-import type { Origin } from "../reasons";
-import { type Cure, helpfulCure, type Refusal } from "../remedies";
+import { type Cure, helpfulCure, type Refusal } from "../fixes";
+import type { JoinPrediction } from "../runtime";
 import { type Finding, type RuleId, SEVERITIES } from "./finding";
 import { oneForEachChain } from "./join-chain";
 import { lazyCures } from "./lazy-cures";

@@ -1,6 +1,6 @@
-import type { JoinPrediction } from "../execution/prediction";
-import type { Missing, Origin, Phrase } from "../reasons";
-import type { Cure, Refusal } from "../remedies/remedy";
+import type { Missing, Origin, Phrase } from "../base";
+import type { Cure, Refusal } from "../fixes/remedy";
+import type { JoinPrediction } from "../runtime/prediction";
 
 export const SEVERITIES = ["hint", "info", "warning", "error"] as const;
 export type Severity = (typeof SEVERITIES)[number];

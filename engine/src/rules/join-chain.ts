@@ -1,7 +1,7 @@
-import type { JoinPrediction } from "../execution";
-import { operatorsOf, SIDES } from "../plan";
-import { lineOf, listOf, type Phrase, phrase } from "../reasons";
-import { straggler } from "../remedies";
+import { lineOf, listOf, type Phrase, phrase } from "../base";
+import { straggler } from "../fixes";
+import { operatorsOf, SIDES } from "../logical";
+import type { JoinPrediction } from "../runtime";
 import type { Finding, RuleId } from "./finding";
 
 const MAX_LINES_NAMED = 3;

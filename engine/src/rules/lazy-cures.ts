@@ -1,4 +1,4 @@
-import { type Cure, type FixId, isCure, type Refusal } from "../remedies";
+import { type Cure, type FixId, isCure, type Refusal } from "../fixes";
 import type { Finding } from "./finding";
 
 type Cures = ReturnType<Finding["cures"]>;

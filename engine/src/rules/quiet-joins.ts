@@ -1,4 +1,4 @@
-import type { JoinPrediction } from "../execution";
+import type { JoinPrediction } from "../runtime";
 import type { Report, Rule, RuleContext } from "./rule";
 
 /** A prediction outlives an edit only while its plan and the statistics stay the same. */

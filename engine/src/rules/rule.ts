@@ -1,8 +1,8 @@
+import type { Origin } from "../base";
 import type { Catalog } from "../catalog";
-import type { JoinPrediction, Simulation } from "../execution";
-import type { Program } from "../plan";
-import type { Origin } from "../reasons";
-import type { Cure, FixId, Refusal } from "../remedies";
+import type { Cure, FixId, Refusal } from "../fixes";
+import type { Program } from "../logical";
+import type { JoinPrediction, Simulation } from "../runtime";
 import type { Finding, RuleId, Severity } from "./finding";
 
 export interface RuleContext {

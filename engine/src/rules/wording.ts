@@ -1,6 +1,7 @@
-import type { JoinPrediction } from "../execution";
-import { hashedTextName, isHashedText, type KnownValue, type Side, scalarText } from "../plan";
-import { code, listOf, type Phrase, type PhrasePart, phrase } from "../reasons";
+import { code, listOf, type Phrase, type PhrasePart, phrase } from "../base";
+import { hashedTextName, type Side, scalarText } from "../logical";
+import type { JoinPrediction } from "../runtime";
+import { isHashedText, type KnownValue } from "../spark";
 import type { Finding } from "./finding";
 
 export const nameOf = (prediction: JoinPrediction, side: Side): PhrasePart => code(prediction[side].label);

@@ -8,7 +8,7 @@ import {
   type Plan,
   referencesOf,
   subqueriesOf,
-} from "../plan";
+} from "../logical";
 
 /** `read`: the result depends on it. `named`: the code would not resolve without it, though Spark may prune it. */
 export type Use = "read" | "named";

@@ -1,4 +1,5 @@
-import { type Expr, isDatetime, isFloating, otherSide, SIDES, someExpr } from "../plan";
+import { type Expr, otherSide, SIDES, someExpr } from "../logical";
+import { isDatetime, isFloating } from "../spark";
 import type { Salt } from "./find-salt";
 import { withoutCasts } from "./probes";
 import type { SaltFault } from "./salt-fault";

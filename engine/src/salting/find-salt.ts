@@ -9,7 +9,7 @@ import {
   SIDES,
   type Side,
   someExpr,
-} from "../plan";
+} from "../logical";
 import { columnsUsedAbove } from "./column-use";
 import { type KeyEquality, keyEqualities } from "./key-equalities";
 import { type Branch, type Definition, lineageOf, sourceName } from "./lineage";

@@ -8,7 +8,7 @@ import {
   type Plan,
   SIDES,
   someExpr,
-} from "../plan";
+} from "../logical";
 import { combinationFault } from "./combined-faults";
 import { nestsGenerator, type Salt, type SaltBranch, type SaltSide } from "./find-salt";
 import { isKept } from "./key-equalities";

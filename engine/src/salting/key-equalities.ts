@@ -1,5 +1,5 @@
-import { type Expr, isCall, type Join, referencesOf, type Side, splitAt } from "../plan";
-import { concatMap } from "../reasons";
+import { concatMap } from "../base";
+import { type Expr, isCall, type Join, referencesOf, type Side, splitAt } from "../logical";
 import { hasColumn } from "./lineage";
 
 /** One `=` or `<=>` of a join's condition whose operands read opposite sides. */

@@ -14,7 +14,7 @@ import {
   referencesOf,
   type Side,
   splitAt,
-} from "../plan";
+} from "../logical";
 import { enumeration, isNumberList, isProduct } from "./number-lists";
 
 /** A step that computes a column on the way, and what the column is in terms of that step's input. */

@@ -1,4 +1,4 @@
-import { type Attribute, type Expr, type Join, otherSide, SIDES, type Side } from "../plan";
+import { type Attribute, type Expr, type Join, otherSide, SIDES, type Side } from "../logical";
 import { type KeyEquality, keyEqualities } from "./key-equalities";
 import { type Branch, lineageOf } from "./lineage";
 import { withoutCasts } from "./probes";

@@ -1,14 +1,5 @@
-import {
-  type Attribute,
-  arrayOf,
-  BIGINT,
-  type Call,
-  type Expr,
-  evaluate,
-  type Join,
-  literal,
-  type Plan,
-} from "../plan";
+import { type Attribute, type Call, type Expr, evaluate, type Join, literal, type Plan } from "../logical";
+import { arrayOf, BIGINT } from "../spark";
 
 const call = (name: string, type: Call["type"], args: readonly Expr[]): Call => ({ kind: "call", name, type, args });
 

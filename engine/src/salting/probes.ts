@@ -9,8 +9,8 @@ import {
   mapOperands,
   operandsOf,
   referencesOf,
-  type Scalar,
-} from "../plan";
+} from "../logical";
+import type { Scalar } from "../spark";
 import { substitute } from "./lineage";
 
 /** One kind of row, as far as some tests of its join key can tell rows apart. */

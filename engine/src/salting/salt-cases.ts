@@ -1,13 +1,5 @@
-import {
-  type Attribute,
-  type Call,
-  type Expr,
-  isDatetime,
-  isDeterministic,
-  isInteger,
-  isNumeric,
-  referencesOf,
-} from "../plan";
+import { type Attribute, type Call, type Expr, isDeterministic, referencesOf } from "../logical";
+import { isDatetime, isInteger, isNumeric } from "../spark";
 import {
   absolute,
   between,

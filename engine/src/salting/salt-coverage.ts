@@ -1,4 +1,4 @@
-import { type Expr, exprKey, literal, otherSide, predicate, referencesOf, SIDES } from "../plan";
+import { type Expr, exprKey, literal, otherSide, predicate, referencesOf, SIDES } from "../logical";
 import type { Salt, SaltSide } from "./find-salt";
 import { OTHER, overKey, type Probe, passesAll, probesFor } from "./probes";
 import type { SaltFault } from "./salt-fault";

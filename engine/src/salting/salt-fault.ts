@@ -1,5 +1,5 @@
-import type { Side } from "../plan";
-import type { Origin } from "../reasons";
+import type { Origin } from "../base";
+import type { Side } from "../logical";
 import type { Probe } from "./probes";
 import type { SaltValues } from "./salt-values";
 

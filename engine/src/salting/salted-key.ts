@@ -1,4 +1,5 @@
-import { type Expr, evaluate, INT, isCall, literal, operandsOf, someExpr } from "../plan";
+import { type Expr, evaluate, isCall, literal, operandsOf, someExpr } from "../logical";
+import { INT } from "../spark";
 import { withoutCasts } from "./probes";
 import { type Guard, type SaltCase, saltCases } from "./salt-cases";
 

@@ -11,7 +11,7 @@ import {
   type Side,
   splitAt,
   type Union,
-} from "../plan";
+} from "../logical";
 import { findSalt } from "./find-salt";
 import { isKept, type KeyEquality, keepsUnmatched, keyEqualities, sideRead } from "./key-equalities";
 import { type Branch, lineageOf, sourceName } from "./lineage";

@@ -1,4 +1,4 @@
-import { type Expr, exprKey, type Join, operatorsOf, type Plan, SIDES, type Side, type Union } from "../plan";
+import { type Expr, exprKey, type Join, operatorsOf, type Plan, SIDES, type Side, type Union } from "../logical";
 import { type KeyEquality, keepsUnmatched, keyEqualities } from "./key-equalities";
 import { lineageOf } from "./lineage";
 import { OTHER, type Probe, passesAll, probesFor } from "./probes";

@@ -1,4 +1,4 @@
-import { type Attribute, isPassed, type Join, otherSide, outputOf, type Plan, SIDES, type Side } from "../plan";
+import { type Attribute, isPassed, type Join, otherSide, outputOf, type Plan, SIDES, type Side } from "../logical";
 import { SALT_NAME } from "./find-salt";
 import { lineageOf } from "./lineage";
 import { isNumberList, isProduct } from "./number-lists";

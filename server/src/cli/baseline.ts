@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, relative, resolve, sep } from "node:path";
-import { maskCredentials } from "@joinlens/engine/reasons";
+import { maskCredentials } from "@joinlens/engine/base";
 import { lineText, positionOf } from "../documents/mapping";
 import type { Diagnostic, FileReport } from "../service/report";
 import { causeOf, readText } from "../workspace/disk";

@@ -1,4 +1,4 @@
-import type { Root } from "@joinlens/engine/plan";
+import type { Root } from "@joinlens/engine/logical";
 import type { FixSource } from "../present";
 import { byGravity } from "../service/merge-outcomes";
 import type { Diagnostic, FileReport } from "../service/report";

@@ -1,4 +1,4 @@
-import type { FixId } from "@joinlens/engine/remedies";
+import type { FixId } from "@joinlens/engine/fixes";
 import type { Span } from "../documents/mapped-text";
 import { positionOf } from "../documents/mapping";
 import type { Analysis, FileReport, Fix, RefusedFix } from "../service/report";

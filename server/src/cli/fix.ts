@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
-import type { Phrase } from "@joinlens/engine/reasons";
-import { FIX_IDS } from "@joinlens/engine/remedies";
+import type { Phrase } from "@joinlens/engine/base";
+import { FIX_IDS } from "@joinlens/engine/fixes";
 import { applyEdits } from "../documents/apply-edits";
 import { phraseLine } from "../present";
 import { outputFix } from "./fix-output";

@@ -1,4 +1,4 @@
-import { FIX_IDS } from "@joinlens/engine/remedies";
+import { FIX_IDS } from "@joinlens/engine/fixes";
 
 const CONFIG = "  --config FILE          Use this config, not each file's nearest joinlens.yaml";
 

@@ -1,5 +1,5 @@
 import { setFlagsFromString } from "node:v8";
-import { maskCredentials } from "@joinlens/engine/reasons";
+import { maskCredentials } from "@joinlens/engine/base";
 import { version } from "../../../package.json";
 import { visible } from "../present/text";
 import { messageOf } from "../service/error-message";

@@ -1,5 +1,5 @@
 import { createReadStream } from "node:fs";
-import { formatBytes } from "@joinlens/engine/reasons";
+import { formatBytes } from "@joinlens/engine/base";
 import { type Measurement, RefusedStatistics } from "../stats/measurement";
 import { readPaste, UnnamedTable } from "../stats/paste/read-paste";
 import { causeOf, MAX_FILE_BYTES } from "../workspace/disk";

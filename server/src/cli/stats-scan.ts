@@ -1,5 +1,5 @@
 import { dirname, resolve } from "node:path";
-import { withoutCredentials } from "@joinlens/engine/reasons";
+import { withoutCredentials } from "@joinlens/engine/base";
 import type { Config } from "../config/config";
 import { withRoundedRanges } from "../stats/rounded-ranges";
 import { scanParquet } from "../stats/scan/scan-parquet";

@@ -1,5 +1,5 @@
 import { type ParseArgsConfig, parseArgs } from "node:util";
-import { closestTo } from "@joinlens/engine/reasons";
+import { closestTo } from "@joinlens/engine/base";
 
 /** Ends the command with a message and an exit code. */
 export class Failure extends Error {

@@ -1,4 +1,4 @@
-import { castScalar, type DataType, isInteger, type Scalar, STRING, typeText } from "@joinlens/engine/plan";
+import { castScalar, type DataType, isInteger, type Scalar, STRING, typeText } from "@joinlens/engine/spark";
 import { parseFlag, parseWhole, Unreadable } from "./amounts";
 import type { ScalarNode } from "./yaml-node";
 

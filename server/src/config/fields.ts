@@ -1,7 +1,7 @@
-import { normalName, SETTING_SPECS, SPARK_VERSIONS } from "@joinlens/engine/catalog";
-import { type DataType, parseDataType } from "@joinlens/engine/plan";
-import { closestTo } from "@joinlens/engine/reasons";
+import { closestTo } from "@joinlens/engine/base";
+import { normalName, SPARK_VERSIONS } from "@joinlens/engine/catalog";
 import { RULE_IDS, SEVERITIES, type Severity } from "@joinlens/engine/rules";
+import { type DataType, parseDataType, SETTING_SPECS } from "@joinlens/engine/spark";
 import { parseCount, parseDecimal, parseFlag, parsePortion, parseShare, parseSize, Unreadable } from "./amounts";
 import { entriesAs, type Fields, field, foldName, listOf, mapOf, type Read, record, type Shape, value } from "./shapes";
 

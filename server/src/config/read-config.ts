@@ -1,5 +1,5 @@
+import { closestTo, maskCredentials, withoutCredentials } from "@joinlens/engine/base";
 import type { TableStats } from "@joinlens/engine/catalog";
-import { closestTo, maskCredentials, withoutCredentials } from "@joinlens/engine/reasons";
 import { RULE_IDS, type RuleId, type Severity } from "@joinlens/engine/rules";
 import type { Problem } from "../documents/document";
 import type { Span } from "../documents/mapped-text";

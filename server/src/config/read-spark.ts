@@ -1,11 +1,6 @@
-import {
-  type CatalogContents,
-  NO_CONTENTS,
-  SETTING_SPECS,
-  type SettingSpec,
-  SPARK_VERSIONS,
-} from "@joinlens/engine/catalog";
-import { closestTo, code, phrase } from "@joinlens/engine/reasons";
+import { closestTo, code, phrase } from "@joinlens/engine/base";
+import { type CatalogContents, NO_CONTENTS, SPARK_VERSIONS } from "@joinlens/engine/catalog";
+import { SETTING_SPECS, type SettingSpec } from "@joinlens/engine/spark";
 import { parseFlag, parseSize, parseWhole, Unreadable } from "./amounts";
 import type { WrittenConfig } from "./fields";
 import { type Complain, parsed, quote } from "./shapes";

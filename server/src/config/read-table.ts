@@ -1,6 +1,6 @@
+import { closestTo } from "@joinlens/engine/base";
 import { type ColumnStats, columnStats, type HotValue, type Portion, type TableStats } from "@joinlens/engine/catalog";
-import { type DataType, isHashedText, type KnownValue, textHash, typeText } from "@joinlens/engine/plan";
-import { closestTo } from "@joinlens/engine/reasons";
+import { type DataType, isHashedText, type KnownValue, textHash, typeText } from "@joinlens/engine/spark";
 import { type ColumnValue, columnValue } from "./column-values";
 import { FORMATS, type WrittenColumn, type WrittenHot, type WrittenTable } from "./fields";
 import { type Complain, parsed, quote } from "./shapes";

@@ -1,4 +1,4 @@
-import { closestTo, maskCredentials } from "@joinlens/engine/reasons";
+import { closestTo, maskCredentials } from "@joinlens/engine/base";
 import { Unreadable } from "./amounts";
 import { type Entry, isNull, type Range, type ScalarNode, type YamlNode } from "./yaml-node";
 

@@ -1,5 +1,5 @@
-import type { Join, Program } from "@joinlens/engine/plan";
-import type { Phrase } from "@joinlens/engine/reasons";
+import type { Phrase } from "@joinlens/engine/base";
+import type { Join, Program } from "@joinlens/engine/logical";
 import type { TextEdit } from "../documents/mapped-text";
 import type { Site, Sites } from "../sites/sites";
 

@@ -1,4 +1,4 @@
-import { alwaysHotTypes, type HotValues, type KeyReading, type TypeGuard } from "@joinlens/engine/remedies";
+import { alwaysHotTypes, type HotValues, type KeyReading, type TypeGuard } from "@joinlens/engine/fixes";
 
 /** Writes a template of SQL in the letter case of its place. */
 export type SqlTemplate = (words: TemplateStringsArray, ...values: readonly string[]) => string;

@@ -1,4 +1,4 @@
-import { lineOf, type Origin, phrase } from "@joinlens/engine/reasons";
+import { lineOf, type Origin, phrase } from "@joinlens/engine/base";
 import type { MappedText, Span, TextEdit } from "../documents/mapped-text";
 import { editOf, lineText, positionOf, spanOf } from "../documents/mapping";
 import { type PythonSite, surroundingsOf } from "../python/site";

@@ -10,7 +10,7 @@ import {
   type QualifiedRead,
   type Side,
   someExpr,
-} from "@joinlens/engine/plan";
+} from "@joinlens/engine/logical";
 import type { FixContext } from "./fix-context";
 
 /** Tells whether a plan holds an operator. Plans share their inputs, so all the questions together cost one walk. */

@@ -1,4 +1,4 @@
-import type { WrittenJoin } from "@joinlens/engine/plan";
+import type { WrittenJoin } from "@joinlens/engine/logical";
 
 export function unusedName(wanted: string, isTaken: (name: string) => boolean): string {
   let name = wanted;

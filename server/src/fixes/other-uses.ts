@@ -1,6 +1,6 @@
-import { childrenOf, type Join, type Plan, SIDES, subqueriesOf } from "@joinlens/engine/plan";
-import { type Origin, type Phrase, phrase } from "@joinlens/engine/reasons";
-import type { Remedy } from "@joinlens/engine/remedies";
+import { type Origin, type Phrase, phrase } from "@joinlens/engine/base";
+import type { Remedy } from "@joinlens/engine/fixes";
+import { childrenOf, type Join, type Plan, SIDES, subqueriesOf } from "@joinlens/engine/logical";
 import { placeKey } from "../sites/sites";
 import type { FixContext } from "./fix-context";
 

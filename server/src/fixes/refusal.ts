@@ -1,4 +1,4 @@
-import type { Phrase } from "@joinlens/engine/reasons";
+import type { Phrase } from "@joinlens/engine/base";
 import type { TextEdit } from "../documents/mapped-text";
 import type { Written } from "./fix-context";
 

@@ -1,5 +1,5 @@
-import { otherSide, type Side } from "@joinlens/engine/plan";
-import type { HotValues, Remedy } from "@joinlens/engine/remedies";
+import type { HotValues, Remedy } from "@joinlens/engine/fixes";
+import { otherSide, type Side } from "@joinlens/engine/logical";
 import { provenanceOf } from "./hot-keys";
 
 /** What the code calls each side of a join, where it has a name. */

@@ -1,5 +1,5 @@
-import { code, lineOf, listOf, type Origin, phrase } from "@joinlens/engine/reasons";
-import type { Remedy } from "@joinlens/engine/remedies";
+import { code, lineOf, listOf, type Origin, phrase } from "@joinlens/engine/base";
+import type { Remedy } from "@joinlens/engine/fixes";
 import type { Sites } from "../sites/sites";
 import type { FixContext, Written } from "./fix-context";
 import { writePythonFix } from "./python";

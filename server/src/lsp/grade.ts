@@ -1,5 +1,5 @@
-import type { JoinPrediction } from "@joinlens/engine/execution";
 import type { RuleId, Severity } from "@joinlens/engine/rules";
+import type { JoinPrediction } from "@joinlens/engine/runtime";
 import { diagnosticsAt, healthOf } from "../present";
 import type { FileReport, JoinReport } from "../service/report";
 import type { Grade } from "./protocol";

@@ -1,5 +1,5 @@
-import type { JoinPrediction } from "@joinlens/engine/execution";
-import type { FixId } from "@joinlens/engine/remedies";
+import type { FixId } from "@joinlens/engine/fixes";
+import type { JoinPrediction } from "@joinlens/engine/runtime";
 import { asSentence, type CureView, cureView, diagnosticsAt, plain, resolver, type Text } from "../present";
 import type { Fix, JoinReport, Predicted, RefusedFix } from "../service/report";
 import type { Service } from "../service/service";

@@ -1,6 +1,6 @@
-import type { Simulation } from "@joinlens/engine/execution";
-import type { Origin } from "@joinlens/engine/reasons";
+import type { Origin } from "@joinlens/engine/base";
 import type { Finding, RuleId } from "@joinlens/engine/rules";
+import type { Simulation } from "@joinlens/engine/runtime";
 import type { Span } from "../documents/mapped-text";
 import { positionOf } from "../documents/mapping";
 import {

@@ -1,4 +1,4 @@
-import type { FixId } from "@joinlens/engine/remedies";
+import type { FixId } from "@joinlens/engine/fixes";
 import type { Location, Position, WorkspaceEdit } from "vscode-languageserver";
 import type { Chart, PlanOutline } from "../present/inspector-view";
 import type { Scenario } from "../service/what-if-scenario";

@@ -2,7 +2,7 @@
 import type { Location, Range, WorkspaceEdit } from "vscode-languageserver";
 import type { Grade, InspectorRequests } from "./inspector-protocol";
 
-export { formatBytes, formatCount, formatRows, formatTimes } from "@joinlens/engine/reasons";
+export { formatBytes, formatCount, formatRows, formatTimes } from "@joinlens/engine/base";
 export { CONFIG_FILE } from "../config/config";
 export type * from "./inspector-protocol";
 export { mayBeSpark } from "./spark-signs";

@@ -1,4 +1,4 @@
-import { HINT_NAMES } from "@joinlens/engine/plan";
+import { HINT_NAMES } from "@joinlens/engine/analyzer";
 import { expect, it } from "vitest";
 import { mayBeSpark } from "./spark-signs";
 import { session } from "./testing/session";

@@ -1,5 +1,5 @@
 /** Quick looks at a text, which the client and the server take before any real work. */
-import { closestTo } from "@joinlens/engine/reasons";
+import { closestTo } from "@joinlens/engine/base";
 import { splitSql } from "./sql-text";
 
 /** What other SQL dialects do not write. */

@@ -1,5 +1,5 @@
-import type { JoinPrediction, Strategy } from "@joinlens/engine/execution";
-import { formatRows, formatTimes } from "@joinlens/engine/reasons";
+import { formatRows, formatTimes } from "@joinlens/engine/base";
+import type { JoinPrediction, Strategy } from "@joinlens/engine/runtime";
 import { finalChoice } from "./names";
 import { visible } from "./text";
 import { tasksOf, timesMedian, UNEVEN } from "./verdict";

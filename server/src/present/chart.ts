@@ -1,5 +1,5 @@
-import type { JoinPrediction, Tasks } from "@joinlens/engine/execution";
-import { formatCount, formatRows } from "@joinlens/engine/reasons";
+import { formatCount, formatRows } from "@joinlens/engine/base";
+import type { JoinPrediction, Tasks } from "@joinlens/engine/runtime";
 import { counted, standsOut as isTall } from "./histogram";
 import type { Chart, ChartBar, ChartLabel } from "./inspector-view";
 import { hotKeysName, keyName } from "./names";

@@ -1,5 +1,5 @@
-import type { PartitionGroup, Task, Tasks } from "@joinlens/engine/execution";
-import { formatBytes, formatCount, formatRows } from "@joinlens/engine/reasons";
+import { formatBytes, formatCount, formatRows } from "@joinlens/engine/base";
+import type { PartitionGroup, Task, Tasks } from "@joinlens/engine/runtime";
 import { hotKeysName, keyName } from "./names";
 
 const MAX_NAMED_BARS = 5;

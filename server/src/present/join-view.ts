@@ -1,5 +1,4 @@
-import type { JoinPrediction } from "@joinlens/engine/execution";
-import { formatTimes, type Phrase, phrase } from "@joinlens/engine/reasons";
+import { formatTimes, type Phrase, phrase } from "@joinlens/engine/base";
 import {
   broadcastExcess,
   type FixId,
@@ -8,8 +7,9 @@ import {
   spills,
   straggler,
   unfitBuild,
-} from "@joinlens/engine/remedies";
+} from "@joinlens/engine/fixes";
 import { SEVERITIES } from "@joinlens/engine/rules";
+import type { JoinPrediction } from "@joinlens/engine/runtime";
 import type { Diagnostic, FileReport, Fix, JoinReport } from "../service/report";
 import { inSameUnit } from "../sites/sites";
 import { type Bar, histogramOf } from "./histogram";

@@ -1,5 +1,5 @@
-import type { JoinPrediction } from "@joinlens/engine/execution";
-import { code, formatBytes, formatRows, type Phrase, phrase } from "@joinlens/engine/reasons";
+import { code, formatBytes, formatRows, type Phrase, phrase } from "@joinlens/engine/base";
+import type { JoinPrediction } from "@joinlens/engine/runtime";
 import { finalChoice } from "./names";
 
 /** What a shuffled hash join's fullest task must hold in memory, beside what it gets. */

@@ -1,5 +1,6 @@
-import type { Choice, HotKey, JoinPrediction, Strategy } from "@joinlens/engine/execution";
-import { hashedTextName, isHashedText, type JoinType, scalarText } from "@joinlens/engine/plan";
+import { hashedTextName, type JoinType, scalarText } from "@joinlens/engine/logical";
+import type { Choice, HotKey, JoinPrediction, Strategy } from "@joinlens/engine/runtime";
+import { isHashedText } from "@joinlens/engine/spark";
 import { visible } from "./text";
 
 /** Longer hot values are cut, so that a histogram's bars stay in sight. */

@@ -1,7 +1,15 @@
+import { formatBytes, formatRows, type Origin } from "@joinlens/engine/base";
 import type { Catalog } from "@joinlens/engine/catalog";
-import type { JoinPrediction, Simulation } from "@joinlens/engine/execution";
-import { childrenOf, type Expr, exprText, operatorsOf, type Plan, type Root, type Side } from "@joinlens/engine/plan";
-import { formatBytes, formatRows, type Origin } from "@joinlens/engine/reasons";
+import {
+  childrenOf,
+  type Expr,
+  exprText,
+  operatorsOf,
+  type Plan,
+  type Root,
+  type Side,
+} from "@joinlens/engine/logical";
+import type { JoinPrediction, Simulation } from "@joinlens/engine/runtime";
 import { joinLabel } from "./brief";
 import { counted } from "./histogram";
 import type { PlanOutline, PlanStep } from "./inspector-view";

@@ -1,6 +1,6 @@
-import type { JoinPrediction, SidePrediction } from "@joinlens/engine/execution";
-import { otherSide, SIDES, type Side } from "@joinlens/engine/plan";
-import { formatBytes, formatCount } from "@joinlens/engine/reasons";
+import { formatBytes, formatCount } from "@joinlens/engine/base";
+import { otherSide, SIDES, type Side } from "@joinlens/engine/logical";
+import type { JoinPrediction, SidePrediction } from "@joinlens/engine/runtime";
 import { visible } from "./text";
 
 /** One side of a join: what Spark believes of it beside what really arrives. */

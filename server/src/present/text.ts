@@ -1,4 +1,4 @@
-import type { Phrase } from "@joinlens/engine/reasons";
+import type { Phrase } from "@joinlens/engine/base";
 import type { Span, TextUnit } from "../documents/mapped-text";
 import { positionOf } from "../documents/mapping";
 import type { Sites } from "../sites/sites";

@@ -1,4 +1,3 @@
-import type { JoinPrediction, Task, Tasks } from "@joinlens/engine/execution";
 import {
   code,
   formatBytes,
@@ -9,7 +8,8 @@ import {
   type Missing,
   type Phrase,
   phrase,
-} from "@joinlens/engine/reasons";
+} from "@joinlens/engine/base";
+import type { JoinPrediction, Task, Tasks } from "@joinlens/engine/runtime";
 import { finalChoice, JOIN_TYPE_NAMES, STRATEGY_NAMES } from "./names";
 import { capitalized } from "./text";
 

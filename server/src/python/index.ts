@@ -1,28 +1,25 @@
-import type { Plan } from "@joinlens/engine/plan";
+import type { Plan } from "@joinlens/engine/logical";
 import type { Document } from "../documents/document";
 import type { FrontEndContext } from "../sites/front-end";
-import { callMethod, callValue } from "./evaluator/calls";
-import { type Exposure, runExposed, runInherited } from "./evaluator/exposed";
-import { callBlindly } from "./evaluator/functions";
-import { attributeOf, setAttribute } from "./evaluator/members";
-import { runFile } from "./evaluator/modules";
-import { operate } from "./evaluator/operators";
-import { type Evaluator, Run } from "./evaluator/run";
-import { Scope } from "./evaluator/scope";
-import { runUnreached } from "./evaluator/unreached";
+import { callMethod, callValue } from "./interpreter/calls";
+import { type Exposure, runExposed, runInherited } from "./interpreter/exposed";
+import { callBlindly } from "./interpreter/functions";
+import { attributeOf, setAttribute } from "./interpreter/members";
+import { runFile } from "./interpreter/modules";
+import { operate } from "./interpreter/operators";
+import { type Evaluator, Run } from "./interpreter/run";
+import { Scope } from "./interpreter/scope";
+import { runUnreached } from "./interpreter/unreached";
 import { MAX_JOINS, MAX_STEPS } from "./limits";
-import type { Recordings } from "./replay/recordings";
+import { runUnsentQueries } from "./pyspark/unsent-queries";
 import { SourceFiles } from "./source-files";
-import { runUnsentQueries } from "./spark/unsent-queries";
 import { loadTreeSitter, StatementParser } from "./syntax/parser";
 import { text } from "./values/text";
 
-export type { Exposure } from "./evaluator/exposed";
-export { isLibrary } from "./library/externals";
-export { Recordings } from "./replay/recordings";
+export type { Exposure } from "./interpreter/exposed";
+export { isLibrary } from "./stdlib/externals";
 
 export interface RunOptions {
-  readonly recordings?: Recordings;
   /** Takes each default as a value that a run may set otherwise. */
   readonly overridesDefaults?: boolean;
   /** With it, only these functions are called with unknown arguments. */
@@ -61,8 +58,8 @@ export async function loadPython(): Promise<PythonFrontEnd> {
     callBlindly,
   };
   return {
-    run(document, context, { recordings, overridesDefaults = false, exposure } = {}) {
-      const run = new Run(context, files.get(document), files, evaluator, recordings);
+    run(document, context, { overridesDefaults = false, exposure } = {}) {
+      const run = new Run(context, files.get(document), files, evaluator);
       run.overridesDefaults = overridesDefaults;
       const scope = new Scope();
       scope.variables.set("__name__", text("__main__"));

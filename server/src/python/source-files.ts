@@ -1,8 +1,8 @@
 import type { Cell, Document, Problem } from "../documents/document";
 import { spanOf } from "../documents/mapping";
 import { type Comments, commentsIn } from "./comments";
+import { type Dialect, dialectOf } from "./pyspark/recognition";
 import type { ParsedCell } from "./site";
-import { type Dialect, dialectOf } from "./spark/recognition";
 import { MAX_BRACKET_DEPTH } from "./syntax/lines";
 import { parseCell, type StatementCache } from "./syntax/parse-cell";
 import type { StatementParser } from "./syntax/parser";

@@ -1,6 +1,7 @@
 import { join, resolve } from "node:path";
+import { buildProgram } from "@joinlens/engine/analyzer";
 import { Catalog, NO_CONTENTS } from "@joinlens/engine/catalog";
-import { buildProgram, exprText, operatorsOf } from "@joinlens/engine/plan";
+import { exprText, operatorsOf } from "@joinlens/engine/logical";
 import { readConfig, readTableEntry } from "../config/read-config";
 import { positionOf } from "../documents/mapping";
 import { readDocument } from "../documents/read-document";

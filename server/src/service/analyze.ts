@@ -1,11 +1,11 @@
 import { dirname } from "node:path";
-import { Catalog, NO_CONTENTS } from "@joinlens/engine/catalog";
-import { buildProgram, type Environment, type Session } from "@joinlens/engine/plan";
+import { buildProgram, type Session } from "@joinlens/engine/analyzer";
+import { Catalog, type Environment, NO_CONTENTS } from "@joinlens/engine/catalog";
 import { check, type Finding, type RuleId } from "@joinlens/engine/rules";
 import type { Config } from "../config/config";
 import { readTableEntry } from "../config/read-config";
 import { type Document, type Problem, RefusedFile } from "../documents/document";
-import { type PythonFrontEnd, Recordings, type RunResult } from "../python";
+import type { PythonFrontEnd, RunResult } from "../python";
 import type { FrontEndContext } from "../sites/front-end";
 import { Sites } from "../sites/sites";
 import { messageOf } from "./error-message";
@@ -32,8 +32,6 @@ export interface Outcome {
   readonly dependencies: ReadonlySet<string>;
   /** The tables that its comments describe, as text. */
   readonly declared?: string;
-  /** What the next analysis need not evaluate anew. */
-  readonly recordings?: Recordings;
   readonly result?: RunResult;
 }
 
@@ -66,10 +64,6 @@ class Evaluation implements FrontEndContext {
     readonly open: FrontEndContext["open"],
     readonly readText: FrontEndContext["readText"],
   ) {}
-
-  get declaresTables(): boolean {
-    return this.declared.size > 0;
-  }
 
   declareTable: FrontEndContext["declareTable"] = (name, entry, span) => {
     const isTaken = (key: string): boolean =>
@@ -133,25 +127,23 @@ function buildPlans(
   config: Config | undefined,
   tools: Tools,
   { open, readText }: Pick<FrontEndContext, "open" | "readText">,
-  earlier: Pick<Outcome, "analysis" | "recordings"> | undefined,
+  earlier: Pick<Outcome, "analysis"> | undefined,
   { overridesDefaults, opensSchemas, exposes }: Variant = {},
 ) {
   const before = earlier?.analysis;
   const catalog = new Catalog(config?.contents ?? NO_CONTENTS);
   const roots = [...(config ? [dirname(config.path)] : []), ...tools.folders];
   const sameConfig = before?.catalog.contents === catalog.contents;
-  // A file that is analysed once, as on the command line, gains nothing from being recorded.
-  const recordings = sameConfig ? (earlier?.recordings ?? new Recordings()) : undefined;
   let last: { evaluation: Evaluation; result: RunResult } | undefined;
   const evaluate = (session: Session): void => {
     const evaluation = new Evaluation(session, new Sites(before?.sites), roots, catalog, open, readText);
     last = {
       evaluation,
-      result: tools.python.run(document, evaluation, { recordings, overridesDefaults, exposure: exposes }),
+      result: tools.python.run(document, evaluation, { overridesDefaults, exposure: exposes }),
     };
   };
   const program = buildProgram(opensSchemas ? withOpenSchemas(catalog) : catalog, evaluate, before?.program);
-  return { ...(last as NonNullable<typeof last>), catalog, program, recordings, sameConfig };
+  return { ...(last as NonNullable<typeof last>), catalog, program, sameConfig };
 }
 
 /**
@@ -163,7 +155,7 @@ export function analyze(document: Document, config: Config | undefined, tools: T
   const { dependencies, faults, fail, isOn } = access;
   try {
     const built = buildPlans(document, config, tools, access, earlier);
-    const { catalog, recordings, result } = built;
+    const { catalog, result } = built;
     const { sites, ignores } = built.evaluation;
     const declared = JSON.stringify([...built.evaluation.declared]);
     const kept = built.sameConfig && earlier?.declared === declared ? earlier.analysis?.simulations : undefined;
@@ -172,7 +164,7 @@ export function analyze(document: Document, config: Config | undefined, tools: T
     const findings = check({ program, simulations, catalog, bySource: sites.bySource }, fail, isOn);
     const analysis = { entry: document.path, catalog, sites, program, simulations };
     const problems = [...built.evaluation.problems, ...faults];
-    return { analysis, findings, ignores, problems, dependencies, declared, recordings, result };
+    return { analysis, findings, ignores, problems, dependencies, declared, result };
   } catch (error) {
     fail(error);
     return { analysis: undefined, findings: [], ignores: [], problems: faults, dependencies };
@@ -189,13 +181,12 @@ function obstacleIn(document: Document, result: RunResult | undefined, { python 
 export function evaluationOf(
   document: Document,
   tools: Tools,
-  { analysis, dependencies, result, recordings }: Pick<Outcome, "analysis" | "dependencies" | "result" | "recordings">,
+  { analysis, dependencies, result }: Pick<Outcome, "analysis" | "dependencies" | "result">,
 ): Evaluated {
   return {
     analysis:
       analysis && (analysis instanceof LazyAnalysis ? analysis : new LazyAnalysis(analysis, analysis.simulations)),
     dependencies,
-    recordings,
     assumes: result?.assumes ?? false,
     exposed: result?.exposed ?? [],
     obstacle: obstacleIn(document, result, tools),

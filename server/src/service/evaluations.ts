@@ -1,8 +1,8 @@
+import type { Origin } from "@joinlens/engine/base";
 import type { Catalog } from "@joinlens/engine/catalog";
-import { type JoinPrediction, simulate } from "@joinlens/engine/execution";
-import { operatorsOf, type Plan, type Program, type Root, subqueriesOf } from "@joinlens/engine/plan";
-import type { Origin } from "@joinlens/engine/reasons";
-import type { Exposure, Recordings } from "../python";
+import { operatorsOf, type Plan, type Program, type Root, subqueriesOf } from "@joinlens/engine/logical";
+import { type JoinPrediction, simulate } from "@joinlens/engine/runtime";
+import type { Exposure } from "../python";
 import { placeKey, type Sites } from "../sites/sites";
 import type { Analysis } from "./report";
 
@@ -75,7 +75,6 @@ export function joinOrigins(root: Plan): Origin[] {
 export interface Evaluated {
   readonly analysis: LazyAnalysis | undefined;
   readonly dependencies: ReadonlySet<string>;
-  readonly recordings?: Recordings;
   /** It is the file's own analysis, whose recordings are not for others to go on with. */
   readonly borrowed?: boolean;
   /** The plans rest on a default or another guess. */

@@ -1,4 +1,4 @@
-import { lineOf, type Missing, type Phrase, phrase } from "@joinlens/engine/reasons";
+import { lineOf, type Missing, type Phrase, phrase } from "@joinlens/engine/base";
 import {
   broadcastExcess,
   broadcastSide,
@@ -8,7 +8,7 @@ import {
   type Remedy,
   refusalAt,
   removalInRuns,
-} from "@joinlens/engine/remedies";
+} from "@joinlens/engine/fixes";
 import { writeBindingComment } from "../fixes/binding-comment";
 import { writeComparisonCheck } from "../fixes/comparison-check";
 import type { Written } from "../fixes/fix-context";

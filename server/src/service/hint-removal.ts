@@ -1,7 +1,7 @@
-import type { JoinPrediction } from "@joinlens/engine/execution";
-import { SIDES } from "@joinlens/engine/plan";
-import { type Origin, phrase } from "@joinlens/engine/reasons";
-import { type Cure, isIgnoredForGood, type Refusal } from "@joinlens/engine/remedies";
+import { type Origin, phrase } from "@joinlens/engine/base";
+import { type Cure, isIgnoredForGood, type Refusal } from "@joinlens/engine/fixes";
+import { SIDES } from "@joinlens/engine/logical";
+import type { JoinPrediction } from "@joinlens/engine/runtime";
 import { type PythonSite, surroundingsOf } from "../python/site";
 import { descendantsOf } from "../python/syntax/walk";
 import { placeKey, type Site } from "../sites/sites";

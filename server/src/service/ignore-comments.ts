@@ -1,4 +1,4 @@
-import { closestTo } from "@joinlens/engine/reasons";
+import { closestTo } from "@joinlens/engine/base";
 import { RULE_IDS, type RuleId } from "@joinlens/engine/rules";
 import type { Span } from "../documents/mapped-text";
 import { positionOf } from "../documents/mapping";

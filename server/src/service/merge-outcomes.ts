@@ -1,5 +1,5 @@
-import type { JoinPrediction } from "@joinlens/engine/execution";
 import { ONE_CAUSE_RULES, SEVERITIES } from "@joinlens/engine/rules";
+import type { JoinPrediction } from "@joinlens/engine/runtime";
 import type { Config } from "../config/config";
 import type { Problem } from "../documents/document";
 import type { Span } from "../documents/mapped-text";

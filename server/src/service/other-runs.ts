@@ -1,6 +1,6 @@
-import type { JoinPrediction } from "@joinlens/engine/execution";
-import { type Phrase, phrase } from "@joinlens/engine/reasons";
-import type { FixId, Remedy } from "@joinlens/engine/remedies";
+import { type Phrase, phrase } from "@joinlens/engine/base";
+import type { FixId, Remedy } from "@joinlens/engine/fixes";
+import type { JoinPrediction } from "@joinlens/engine/runtime";
 import type { Span } from "../documents/mapped-text";
 import { definitionsOf } from "../fixes/other-uses";
 import { placeKey, type Sites } from "../sites/sites";

@@ -1,9 +1,9 @@
+import type { Phrase } from "@joinlens/engine/base";
 import type { Catalog } from "@joinlens/engine/catalog";
-import type { JoinPrediction, Simulation } from "@joinlens/engine/execution";
-import type { Program } from "@joinlens/engine/plan";
-import type { Phrase } from "@joinlens/engine/reasons";
-import type { Cure, FixId } from "@joinlens/engine/remedies";
+import type { Cure, FixId } from "@joinlens/engine/fixes";
+import type { Program } from "@joinlens/engine/logical";
 import type { Finding, Severity } from "@joinlens/engine/rules";
+import type { JoinPrediction, Simulation } from "@joinlens/engine/runtime";
 import type { Config } from "../config/config";
 import type { Document, Problem, Source } from "../documents/document";
 import type { Span, TextEdit } from "../documents/mapped-text";

@@ -6,7 +6,7 @@ import {
   type FixId,
   type Refusal,
   rankedCures,
-} from "@joinlens/engine/remedies";
+} from "@joinlens/engine/fixes";
 import type { Config } from "../config/config";
 import { RefusedFile } from "../documents/document";
 import { loadPython, type PythonFrontEnd } from "../python";

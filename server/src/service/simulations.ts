@@ -1,7 +1,7 @@
+import type { Origin } from "@joinlens/engine/base";
 import type { Catalog } from "@joinlens/engine/catalog";
-import { type Simulation, simulate } from "@joinlens/engine/execution";
-import { type Root, sameRoot } from "@joinlens/engine/plan";
-import type { Origin } from "@joinlens/engine/reasons";
+import { type Root, sameRoot } from "@joinlens/engine/logical";
+import { type Simulation, simulate } from "@joinlens/engine/runtime";
 
 /** Simulates each root, unless an earlier simulation on the same statistics has an equal one. */
 export function simulateAll(

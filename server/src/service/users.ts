@@ -1,5 +1,5 @@
 import { basename, dirname, relative, sep } from "node:path";
-import { code, type Phrase, type PhrasePart, phrase } from "@joinlens/engine/reasons";
+import { code, type Phrase, type PhrasePart, phrase } from "@joinlens/engine/base";
 import { type Document, RefusedFile } from "../documents/document";
 import type { Evaluations } from "./evaluations";
 import type { Files } from "./files";

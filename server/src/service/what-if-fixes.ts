@@ -1,5 +1,5 @@
-import type { Phrase } from "@joinlens/engine/reasons";
-import { type CureOptions, cureFor, type FixId, isCure, refuse, whyPointless } from "@joinlens/engine/remedies";
+import type { Phrase } from "@joinlens/engine/base";
+import { type CureOptions, cureFor, type FixId, isCure, refuse, whyPointless } from "@joinlens/engine/fixes";
 import type { Fix, JoinReport, RefusedFix } from "./report";
 import type { Service } from "./service";
 import { HINT_FIXES, hasPlaceFor, settingsOf } from "./what-if";

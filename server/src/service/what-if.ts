@@ -1,9 +1,10 @@
-import { Catalog, type SettingKey, Settings } from "@joinlens/engine/catalog";
-import { type JoinPrediction, type Simulation, simulate } from "@joinlens/engine/execution";
-import { operatorsOf, type Plan, type Root, transformUp } from "@joinlens/engine/plan";
-import { MB, type Origin, type Phrase, phrase } from "@joinlens/engine/reasons";
-import { cureFor, hintObstacle, isCure, partitionsKey, THRESHOLD } from "@joinlens/engine/remedies";
+import { MB, type Origin, type Phrase, phrase } from "@joinlens/engine/base";
+import { Catalog, Settings } from "@joinlens/engine/catalog";
+import { cureFor, hintObstacle, isCure, partitionsKey, THRESHOLD } from "@joinlens/engine/fixes";
+import { operatorsOf, type Plan, type Root, transformUp } from "@joinlens/engine/logical";
 import { check, type Finding } from "@joinlens/engine/rules";
+import { type JoinPrediction, type Simulation, simulate } from "@joinlens/engine/runtime";
+import type { SettingKey } from "@joinlens/engine/spark";
 import type { Predicted } from "./report";
 import { grownTable } from "./what-if-growth";
 import type { Scenario } from "./what-if-scenario";

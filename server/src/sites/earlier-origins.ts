@@ -1,4 +1,4 @@
-import type { Origin } from "@joinlens/engine/reasons";
+import type { Origin } from "@joinlens/engine/base";
 import type { Span, TextUnit } from "../documents/mapped-text";
 import { lastIndex } from "../documents/mapping";
 import type { Site } from "./sites";

@@ -1,4 +1,4 @@
-import type { Session } from "@joinlens/engine/plan";
+import type { Session } from "@joinlens/engine/analyzer";
 import type { Document, Problem } from "../documents/document";
 import type { Span } from "../documents/mapped-text";
 import type { Sites } from "./sites";
@@ -15,8 +15,6 @@ export interface FrontEndContext {
   readText(path: string): string | undefined;
   /** Reads the `{ rows: 2B }` of a `joinlens:` comment, and returns the key under which that table can be read. */
   declareTable(name: string, entry: string, span: Span): string;
-  /** A comment has declared a table, so a name may mean more than the config says. */
-  readonly declaresTables: boolean;
   /** Notes a comment that starts with `joinlens:`. `text` is what follows that word. */
   noteComment(text: string, span: Span): void;
   report(problem: Problem): void;

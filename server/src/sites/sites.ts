@@ -1,4 +1,4 @@
-import type { Origin } from "@joinlens/engine/reasons";
+import type { Origin } from "@joinlens/engine/base";
 import type { Span } from "../documents/mapped-text";
 import { EarlierOrigins } from "./earlier-origins";
 

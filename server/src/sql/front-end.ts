@@ -1,4 +1,4 @@
-import type { Frame, Term } from "@joinlens/engine/plan";
+import type { Frame, Term } from "@joinlens/engine/analyzer";
 import { RefusedFile } from "../documents/document";
 import type { MappedText } from "../documents/mapped-text";
 import { spanOf } from "../documents/mapping";

@@ -1,4 +1,3 @@
 export { runSql, sqlTerm } from "./front-end";
-export { declaresNothing } from "./lower/variables";
 export type { SqlOptions } from "./options";
 export { nameParts as parseName } from "./syntax/name-parts";

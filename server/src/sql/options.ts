@@ -1,5 +1,5 @@
-import type { Frame, Term } from "@joinlens/engine/plan";
-import type { Origin } from "@joinlens/engine/reasons";
+import type { Frame, Term } from "@joinlens/engine/analyzer";
+import type { Origin } from "@joinlens/engine/base";
 import type { Span } from "../documents/mapped-text";
 
 /** Where a piece of SQL comes from, and what its placeholders stand for. An unknown part of it is written `${label}`. */

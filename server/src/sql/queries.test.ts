@@ -1,4 +1,4 @@
-import { exprText } from "@joinlens/engine/plan";
+import { exprText } from "@joinlens/engine/logical";
 import { describe, expect, test } from "vitest";
 import { lower } from "./testing";
 

@@ -1,4 +1,4 @@
-import { splitAt } from "@joinlens/engine/plan";
+import { splitAt } from "@joinlens/engine/logical";
 import { describe, expect, test } from "vitest";
 import { RefusedFile } from "../documents/document";
 import { lower } from "./testing";

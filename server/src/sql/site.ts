@@ -1,4 +1,4 @@
-import type { Frame } from "@joinlens/engine/plan";
+import type { Frame } from "@joinlens/engine/analyzer";
 import type { MappedText } from "../documents/mapped-text";
 import type { SiteSyntax } from "../sites/sites";
 import type {

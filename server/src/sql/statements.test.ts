@@ -1,5 +1,6 @@
-import { build, literal } from "@joinlens/engine/plan";
-import { plainText } from "@joinlens/engine/reasons";
+import { build } from "@joinlens/engine/analyzer";
+import { plainText } from "@joinlens/engine/base";
+import { literal } from "@joinlens/engine/logical";
 import { describe, expect, test } from "vitest";
 import { parseName } from "./index";
 import { lower } from "./testing";

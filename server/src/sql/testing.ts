@@ -1,13 +1,7 @@
+import { buildProgram, type Frame } from "@joinlens/engine/analyzer";
 import { Catalog, NO_CONTENTS } from "@joinlens/engine/catalog";
-import {
-  buildProgram,
-  childrenOf,
-  exprText,
-  type Frame,
-  operatorsOf,
-  parseSchema,
-  subqueriesOf,
-} from "@joinlens/engine/plan";
+import { childrenOf, exprText, operatorsOf, subqueriesOf } from "@joinlens/engine/logical";
+import { parseSchema } from "@joinlens/engine/spark";
 import { positionOf, wholeUnit } from "../documents/mapping";
 import { Sites } from "../sites/sites";
 import { runSql } from "./front-end";

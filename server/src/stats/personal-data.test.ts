@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { parseDataType } from "@joinlens/engine/plan";
+import { parseDataType } from "@joinlens/engine/spark";
 import { expect, test } from "vitest";
 import { roundedRange, withRoundedRanges } from "./rounded-ranges";
 import { fixturePath, imported } from "./testing";

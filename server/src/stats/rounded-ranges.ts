@@ -12,7 +12,7 @@ import {
   parseDataType,
   timestampText,
   unscaled,
-} from "@joinlens/engine/plan";
+} from "@joinlens/engine/spark";
 import type { MeasuredColumn, MeasuredTable } from "./measurement";
 
 // A column's extreme is somebody's salary or birth date. `measure.py` rounds by the same rules on the cluster.

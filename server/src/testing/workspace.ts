@@ -1,5 +1,5 @@
 import { join, resolve } from "node:path";
-import type { FixId } from "@joinlens/engine/remedies";
+import type { FixId } from "@joinlens/engine/fixes";
 import { applyEdits } from "../documents/apply-edits";
 import type { Span } from "../documents/mapped-text";
 import { positionOf } from "../documents/mapping";

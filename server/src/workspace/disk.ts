@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
-import { formatBytes, MB } from "@joinlens/engine/reasons";
+import { formatBytes, MB } from "@joinlens/engine/base";
 import { RefusedFile, type Source } from "../documents/document";
 import type { TextUnit } from "../documents/mapped-text";
 import { decode, isLossy, requireText } from "./encoding";

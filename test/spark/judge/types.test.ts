@@ -1,4 +1,4 @@
-import { typeText } from "@joinlens/engine/plan";
+import { typeText } from "@joinlens/engine/spark";
 import { expect, test } from "vitest";
 import { workspace } from "../../../server/src/testing/workspace";
 import { COLUMNS, recordedTypes } from "./typed-expressions";

@@ -1,4 +1,4 @@
-import { isSettingKey } from "@joinlens/engine/catalog";
+import { isSettingKey } from "@joinlens/engine/spark";
 import { describe, expect, test } from "vitest";
 import { intendedSetting } from "../../../engine/src/rules/session/setting-spelling";
 import { HAND_WRITTEN } from "../../rules/hand-written";

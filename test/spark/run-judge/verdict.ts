@@ -1,6 +1,6 @@
-import type { Estimate } from "@joinlens/engine/data";
-import type { JoinPrediction } from "@joinlens/engine/execution";
-import { SIDES, type Side } from "@joinlens/engine/plan";
+import type { Estimate } from "@joinlens/engine/cardinality";
+import { SIDES, type Side } from "@joinlens/engine/logical";
+import type { JoinPrediction } from "@joinlens/engine/runtime";
 import { workspace } from "../../../server/src/testing/workspace";
 import type { Batch, Moved, RunJoin } from "./batches";
 

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { typeText } from "@joinlens/engine/plan";
+import { typeText } from "@joinlens/engine/spark";
 import { describe, expect, test } from "vitest";
 import { literalTerm } from "../../../server/src/sql/lower/literals";
 import { parseLoneExpression } from "../../../server/src/sql/syntax/parse";

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { STRING, sparkHash } from "../../../engine/src/plan";
+import { STRING, sparkHash } from "../../../engine/src/spark";
 import { scanParquet } from "../../../server/src/stats/scan/scan-parquet";
 import { fixturePath, imported } from "../../../server/src/stats/testing";
 import { callSpark, SPARK_VERSIONS, type SparkJoin, sparkInstallation } from "../harness";

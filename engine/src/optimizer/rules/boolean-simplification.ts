@@ -1,4 +1,4 @@
-import { type Call, type Expr, isCall, isDeterministic, literal, mapOperands, predicate, splitAt } from "../../plan";
+import { type Call, type Expr, isCall, isDeterministic, literal, mapOperands, predicate, splitAt } from "../../logical";
 import { isInferred, isLiteral, keyOf } from "../expressions";
 
 const OPPOSITES = new Map([

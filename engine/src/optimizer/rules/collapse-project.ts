@@ -8,7 +8,7 @@ import {
   type Plan,
   type Project,
   someExpr,
-} from "../../plan";
+} from "../../logical";
 import { type Definitions, definitionsOf, hasSubquery, inlined, isPythonUdf, partsOf } from "../expressions";
 import { isFoldable } from "./constant-folding";
 

@@ -10,7 +10,7 @@ import {
   type Project,
   type Union,
   type Window,
-} from "../../plan";
+} from "../../logical";
 import { outputIds } from "../expressions";
 import { projected, updated } from "../rewriting";
 import { type CopyBudget, type Descent, downward, passThrough, rewritableInputs, withChildren } from "../walk";

@@ -1,3 +1,4 @@
+import { propagatesNull } from "../../analyzer";
 import {
   type Call,
   type Expr,
@@ -6,15 +7,13 @@ import {
   isCall,
   isDeterministic,
   isGeneratorCall,
-  isKnown,
   literal,
   mapOperands,
   operandsOf,
   predicate,
-  propagatesNull,
-  sameType,
   someExpr,
-} from "../../plan";
+} from "../../logical";
+import { isKnown, sameType } from "../../spark";
 import { isLiteral, keyOf } from "../expressions";
 import { testsNull } from "../nullable-tests";
 import { simplifyBoolean } from "./boolean-simplification";

@@ -1,4 +1,5 @@
-import { allOf, type Call, type Expr, isCall, mapSame, type Plan, type SparkVersion, splitAt } from "../../plan";
+import { allOf, type Call, type Expr, isCall, mapSame, type Plan, splitAt } from "../../logical";
+import type { SparkVersion } from "../../spark";
 import { type Definitions, keyOf, replaceParts, substitute } from "../expressions";
 import { wasFolded } from "./constant-folding";
 import { isPulledUp, type PulledUp } from "./pullup-correlated-predicates";

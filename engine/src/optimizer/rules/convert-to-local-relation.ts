@@ -1,4 +1,4 @@
-import { evaluate, type Limit, type LocalData, outputOf, type Plan, someExpr } from "../../plan";
+import { evaluate, type Limit, type LocalData, outputOf, type Plan, someExpr } from "../../logical";
 import { hasSubquery, isPythonUdf, outputIds, pairedUp, substitute } from "../expressions";
 import type { Planning } from "../planning";
 import { isLocalRelation } from "../size/leaf-bytes";

@@ -1,9 +1,9 @@
+import type { Origin } from "../../base";
 import {
   type Attribute,
   childrenOf,
   type Expr,
   expressionsOf,
-  INT,
   isCall,
   type Join,
   literal,
@@ -15,8 +15,8 @@ import {
   SIDES,
   splitAt,
   transformUp,
-} from "../../plan";
-import type { Origin } from "../../reasons";
+} from "../../logical";
+import { INT } from "../../spark";
 import { columnsRead, type Definitions, outputIds, pairedUp, partition, readsOnly, substitute } from "../expressions";
 import { isInnerLike, passesOn } from "../join-types";
 import { defined, filtered, mapExpressions, projected, withConditions } from "../rewriting";

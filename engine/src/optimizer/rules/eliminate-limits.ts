@@ -1,4 +1,4 @@
-import type { Plan } from "../../plan";
+import type { Plan } from "../../logical";
 import { maxRows } from "../max-rows";
 import { emptyLike } from "../rewriting";
 import { withChildren } from "../walk";

@@ -1,3 +1,4 @@
+import { code, lineOf, type Origin, type Phrase, phrase } from "../../base";
 import {
   type Expr,
   expressionsOf,
@@ -10,8 +11,7 @@ import {
   otherSide,
   type Plan,
   type Side,
-} from "../../plan";
-import { code, lineOf, type Origin, type Phrase, phrase } from "../../reasons";
+} from "../../logical";
 import { provesNotNull } from "../constraints";
 import { isUniqueOn } from "../distinct-keys";
 import { equiKeys } from "../equi-keys";

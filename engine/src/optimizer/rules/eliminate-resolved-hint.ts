@@ -1,3 +1,4 @@
+import { code, lineOf, type Origin, type Phrase, phrase } from "../../base";
 import {
   childrenOf,
   type Hint,
@@ -9,8 +10,7 @@ import {
   type Subquery,
   subqueriesOf,
   transformUp,
-} from "../../plan";
-import { code, lineOf, type Origin, type Phrase, phrase } from "../../reasons";
+} from "../../logical";
 import type { HintFate } from "../results";
 import { derived } from "../walk";
 

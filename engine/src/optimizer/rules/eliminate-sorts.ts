@@ -1,4 +1,5 @@
-import { expressionsOf, isAggregateCall, isDeterministic, isFloating, mapChildren, type Plan } from "../../plan";
+import { expressionsOf, isAggregateCall, isDeterministic, mapChildren, type Plan } from "../../logical";
+import { isFloating } from "../../spark";
 import { partsOf } from "../expressions";
 import { derived, withChildren } from "../walk";
 

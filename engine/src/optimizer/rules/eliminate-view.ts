@@ -1,4 +1,5 @@
-import { type Expr, isKnown, type Plan, type Project, type SparkVersion, transformUp } from "../../plan";
+import { type Expr, type Plan, type Project, transformUp } from "../../logical";
+import { isKnown, type SparkVersion } from "../../spark";
 import { mapColumns } from "../rewriting";
 
 const castToItself = (child: Expr): Expr =>

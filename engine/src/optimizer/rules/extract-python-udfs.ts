@@ -9,7 +9,7 @@ import {
   SIDES,
   someExpr,
   splitAt,
-} from "../../plan";
+} from "../../logical";
 import {
   columnsRead,
   isInferred,

@@ -1,4 +1,4 @@
-import { childrenOf, type Distinct, type Expr, type Named, outputOf, type Plan, SIDES } from "../../plan";
+import { childrenOf, type Distinct, type Expr, type Named, outputOf, type Plan, SIDES } from "../../logical";
 import { isAmong } from "../constraints";
 import { type Definitions, substitute } from "../expressions";
 import { passesOn } from "../join-types";

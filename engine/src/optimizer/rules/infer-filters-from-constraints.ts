@@ -1,4 +1,4 @@
-import { type Attribute, type Expr, isCall, type Join, type Plan, predicate, type Side, splitAt } from "../../plan";
+import { type Attribute, type Expr, isCall, type Join, type Plan, predicate, type Side, splitAt } from "../../logical";
 import {
   assuming,
   type Constraints,

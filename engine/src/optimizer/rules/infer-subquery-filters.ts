@@ -8,7 +8,7 @@ import {
   predicate,
   SIDES,
   splitAt,
-} from "../../plan";
+} from "../../logical";
 import { constraintsOn, isAmong, isCorrelated, partnersOf } from "../constraints";
 import { columnsRead, hasSubquery, outputIds, partition, readsOnly, substitute } from "../expressions";
 import { isInnerLike } from "../join-types";

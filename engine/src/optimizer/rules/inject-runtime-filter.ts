@@ -1,3 +1,4 @@
+import { code, phrase } from "../../base";
 import {
   childrenOf,
   type Expr,
@@ -9,8 +10,7 @@ import {
   type Scan,
   SIDES,
   type Side,
-} from "../../plan";
-import { code, phrase } from "../../reasons";
+} from "../../logical";
 import { equiKeys } from "../equi-keys";
 import { columnsRead, definitionsOf, outputIds } from "../expressions";
 import type { Journal } from "../journal";

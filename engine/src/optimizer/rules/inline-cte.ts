@@ -1,4 +1,4 @@
-import { expressionsOf, isDeterministic, operatorsOf, outputOf, type Plan, transformUp } from "../../plan";
+import { expressionsOf, isDeterministic, operatorsOf, outputOf, type Plan, transformUp } from "../../logical";
 import { outputIds } from "../expressions";
 import { projected } from "../rewriting";
 import { CopyBudget, upward, withChildren } from "../walk";

@@ -1,4 +1,4 @@
-import { type Join, type Plan, SIDES, type Side } from "../../plan";
+import { type Join, type Plan, SIDES, type Side } from "../../logical";
 import { allDeterministic } from "../expressions";
 import { isSemiOrAnti } from "../join-types";
 import { withChildren } from "../walk";

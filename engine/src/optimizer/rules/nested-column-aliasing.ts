@@ -1,13 +1,13 @@
 import {
   type Aggregate,
-  type DataType,
   type Expr,
   expressionsOf,
   mapChildren,
   type Named,
   type Plan,
   type Project,
-} from "../../plan";
+} from "../../logical";
+import type { DataType } from "../../spark";
 import { columnsRead, keyOf, outputIds, partsOf, readsOnly, replaceParts, withoutRepeats } from "../expressions";
 import { defined, extended, mapExpressions } from "../rewriting";
 import { rewritableInputs } from "../walk";

@@ -1,4 +1,4 @@
-import { childrenOf, type Expr, expressionsOf, literal, type Named, outputOf, type Plan, SIDES } from "../../plan";
+import { childrenOf, type Expr, expressionsOf, literal, type Named, outputOf, type Plan, SIDES } from "../../logical";
 import { partsOf, replaceParts } from "../expressions";
 import { passesOn } from "../join-types";
 import { nullableAsWritten, testsNull } from "../nullable-tests";

@@ -1,4 +1,4 @@
-import { type Expr, isCall, type Plan, predicate, splitAt } from "../../plan";
+import { type Expr, isCall, type Plan, predicate, splitAt } from "../../logical";
 import { keyOf, replaceParts } from "../expressions";
 import { mapExpressions } from "../rewriting";
 

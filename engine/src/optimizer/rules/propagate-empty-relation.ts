@@ -1,3 +1,4 @@
+import { phrase } from "../../base";
 import {
   type Expr,
   type Filter,
@@ -9,8 +10,7 @@ import {
   passed,
   type Side,
   splitAt,
-} from "../../plan";
-import { phrase } from "../../reasons";
+} from "../../logical";
 import { constraintsOn, factAbout } from "../constraints";
 import { columnsRead, isLiteral, keyOf } from "../expressions";
 import { isInnerLike } from "../join-types";

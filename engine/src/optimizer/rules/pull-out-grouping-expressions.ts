@@ -1,4 +1,4 @@
-import { type Expr, exprText, isAggregateCall, type Plan } from "../../plan";
+import { type Expr, exprText, isAggregateCall, type Plan } from "../../logical";
 import { keyOf, readsColumns, replaceParts } from "../expressions";
 import { defined, extended, mapExpressions } from "../rewriting";
 

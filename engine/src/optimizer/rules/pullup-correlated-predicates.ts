@@ -1,10 +1,8 @@
+import { coerce, commonType } from "../../analyzer";
 import {
   type Aggregate,
   type Attribute,
   allOf,
-  coerce,
-  commonType,
-  type Dialect,
   type Expr,
   isCall,
   type Join,
@@ -13,7 +11,8 @@ import {
   outputOf,
   type Plan,
   type Subquery,
-} from "../../plan";
+} from "../../logical";
+import type { Dialect } from "../../spark";
 import { hasSubquery, pairedUp, substitute } from "../expressions";
 import { maxRows } from "../max-rows";
 import { defined, mapExpressions, projected, renamed } from "../rewriting";

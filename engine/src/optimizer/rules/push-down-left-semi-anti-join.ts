@@ -1,3 +1,4 @@
+import { lineOf, phrase } from "../../base";
 import {
   allOf,
   type Expr,
@@ -9,8 +10,7 @@ import {
   SIDES,
   splitAt,
   type Union,
-} from "../../plan";
-import { lineOf, phrase } from "../../reasons";
+} from "../../logical";
 import { beneath } from "../beneath";
 import { equiKeys } from "../equi-keys";
 import { allDeterministic, columnsRead, hasSubquery, outputIds, pairedUp, substitute } from "../expressions";

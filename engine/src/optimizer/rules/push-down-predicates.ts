@@ -1,3 +1,4 @@
+import type { Origin } from "../../base";
 import {
   type Expr,
   type Filter,
@@ -9,8 +10,7 @@ import {
   type Side,
   splitAt,
   type Union,
-} from "../../plan";
-import type { Origin } from "../../reasons";
+} from "../../logical";
 import { beneath } from "../beneath";
 import {
   keyOf,

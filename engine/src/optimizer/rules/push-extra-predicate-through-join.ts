@@ -1,4 +1,4 @@
-import { isCall, isDeterministic, type Plan, SIDES, splitAt } from "../../plan";
+import { isCall, isDeterministic, type Plan, SIDES, splitAt } from "../../logical";
 import { impliedWithin, outputIds } from "../expressions";
 import { needsMatch } from "../join-types";
 import { filtered, updated } from "../rewriting";

@@ -1,4 +1,4 @@
-import type { Plan } from "../../plan";
+import type { Plan } from "../../logical";
 import { allDeterministic } from "../expressions";
 import { onlyChangesIds } from "../rewriting";
 

@@ -1,4 +1,4 @@
-import { newAttribute, outputOf, type Plan } from "../../plan";
+import { newAttribute, outputOf, type Plan } from "../../logical";
 import { isCorrelated } from "../constraints";
 import { allDeterministic, pairedUp, substitute } from "../expressions";
 import { onlyChangesIds } from "../rewriting";

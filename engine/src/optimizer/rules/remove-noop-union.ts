@@ -1,4 +1,4 @@
-import { outputOf, type Plan, type Union } from "../../plan";
+import { outputOf, type Plan, type Union } from "../../logical";
 import { withBranches } from "../rewriting";
 import { withChildren } from "../walk";
 

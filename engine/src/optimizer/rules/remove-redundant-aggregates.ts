@@ -9,7 +9,7 @@ import {
   type Plan,
   passed,
   someExpr,
-} from "../../plan";
+} from "../../logical";
 import { isUniqueOn } from "../distinct-keys";
 import { allDeterministic, columnsRead, withoutRepeats } from "../expressions";
 import { maxRows } from "../max-rows";

@@ -1,3 +1,4 @@
+import { phrase } from "../../base";
 import {
   type Attribute,
   allOf,
@@ -9,8 +10,7 @@ import {
   type Plan,
   someExpr,
   splitAt,
-} from "../../plan";
-import { phrase } from "../../reasons";
+} from "../../logical";
 import { columnsRead, outputIds, pairedUp, partition, readsOnly, substitute } from "../expressions";
 import { isInnerLike } from "../join-types";
 import type { Journal } from "../journal";

@@ -1,7 +1,6 @@
+import { code, phrase } from "../../base";
 import {
   allOf,
-  BIGINT,
-  BOOLEAN,
   type Call,
   type Expr,
   exprKey,
@@ -13,8 +12,8 @@ import {
   passed,
   predicate,
   type SetOperation,
-} from "../../plan";
-import { code, phrase } from "../../reasons";
+} from "../../logical";
+import { BIGINT, BOOLEAN } from "../../spark";
 import {
   allDeterministic,
   columnsRead,

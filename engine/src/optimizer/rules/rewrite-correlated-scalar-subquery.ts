@@ -1,3 +1,4 @@
+import { phrase } from "../../base";
 import {
   type Expr,
   expressionsOf,
@@ -8,8 +9,7 @@ import {
   outputOf,
   type Plan,
   predicate,
-} from "../../plan";
-import { phrase } from "../../reasons";
+} from "../../logical";
 import { definitionsOf, isLiteral, keyOf, partsOf, replaceParts, substitute } from "../expressions";
 import type { Journal } from "../journal";
 import { defined, extended, mapExpressions, projected, renamed } from "../rewriting";

@@ -1,5 +1,5 @@
-import { allOf, childrenOf, expressionsOf, type Join, operatorsOf, outputOf, type Plan, splitAt } from "../../plan";
-import { phrase } from "../../reasons";
+import { phrase } from "../../base";
+import { allOf, childrenOf, expressionsOf, type Join, operatorsOf, outputOf, type Plan, splitAt } from "../../logical";
 import { columnsRead, outputIds } from "../expressions";
 import { isInnerLike } from "../join-types";
 import type { Journal } from "../journal";

@@ -1,5 +1,5 @@
+import { code, phrase } from "../../base";
 import {
-  BOOLEAN,
   type Expr,
   expressionsOf,
   isCall,
@@ -10,8 +10,8 @@ import {
   type Plan,
   predicate,
   splitAt,
-} from "../../plan";
-import { code, phrase } from "../../reasons";
+} from "../../logical";
+import { BOOLEAN } from "../../spark";
 import { keyPair } from "../equi-keys";
 import { keyOf, outputIds, partition, partsOf, readsOnly, replaceParts } from "../expressions";
 import type { Journal } from "../journal";

@@ -1,4 +1,5 @@
-import { type DataType, type Expr, expressionsOf, isCall, type Plan, splitAt } from "../../plan";
+import { type Expr, expressionsOf, isCall, type Plan, splitAt } from "../../logical";
+import type { DataType } from "../../spark";
 import { columnsRead, partsOf } from "../expressions";
 import { isColumnPath } from "./nested-column-aliasing";
 

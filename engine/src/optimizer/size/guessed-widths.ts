@@ -1,6 +1,6 @@
+import { code, phrase } from "../../base";
 import type { TableStats } from "../../catalog";
-import { type Attribute, outputOf, type Plan, type Scan } from "../../plan";
-import { code, phrase } from "../../reasons";
+import { type Attribute, outputOf, type Plan, type Scan } from "../../logical";
 import type { Planning } from "../planning";
 import { type Guess, nominalWidth, type Width } from "./widths";
 

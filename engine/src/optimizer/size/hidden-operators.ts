@@ -1,11 +1,9 @@
 import {
   type Aggregate,
   type Attribute,
-  BIGINT,
   type Expr,
   expressionsOf,
   type Filter,
-  INT,
   isAggregateCall,
   literal,
   type Named,
@@ -13,7 +11,8 @@ import {
   type Project,
   passed,
   referencesOf,
-} from "../../plan";
+} from "../../logical";
+import { BIGINT, INT } from "../../spark";
 import { isUniqueOn } from "../distinct-keys";
 import { isPythonUdf, keyOf, partsOf, readsColumns, withoutRepeats } from "../expressions";
 import { defined } from "../rewriting";

@@ -1,4 +1,4 @@
-import type { LocalData, Opaque, Range, Scan } from "../../plan";
+import type { LocalData, Opaque, Range, Scan } from "../../logical";
 import type { Planning } from "../planning";
 import type { PlannerBytes } from "../results";
 import { exactBytes, unknownBytes } from "./bytes";

@@ -1,6 +1,6 @@
+import { code, type Phrase, phrase } from "../../base";
 import { columnStats } from "../../catalog";
-import { type Attribute, type Expr, type Filter, isCall, isDeterministic, type Scan, splitAt } from "../../plan";
-import { code, type Phrase, phrase } from "../../reasons";
+import { type Attribute, type Expr, type Filter, isCall, isDeterministic, type Scan, splitAt } from "../../logical";
 import { columnsRead, hasSubquery, impliedWithin, isPythonUdf, partsOf, readsColumns } from "../expressions";
 import type { Planning } from "../planning";
 import type { PlannerBytes } from "../results";

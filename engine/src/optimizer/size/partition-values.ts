@@ -1,6 +1,8 @@
+import { memoize } from "../../base";
 import type { ColumnStats } from "../../catalog";
-import { type Expr, evaluate, isCall, isHashedText, literal, type Scalar } from "../../plan";
-import { keyOf, remembered, replaceParts } from "../expressions";
+import { type Expr, evaluate, isCall, literal } from "../../logical";
+import { isHashedText, type Scalar } from "../../spark";
+import { keyOf, replaceParts } from "../expressions";
 
 /** More partitions than this are not tested one by one. */
 export const MAX_LISTED_PARTITIONS = 20_000;
@@ -53,7 +55,7 @@ function test(values: readonly Scalar[], conditions: readonly Expr[]): Tested | 
   };
 }
 
-const memoryOf = remembered((stats: ColumnStats) => ({
+const memoryOf = memoize((stats: ColumnStats) => ({
   values: possibleValues(stats),
   tests: new Map<string, Tested | undefined>(),
 }));

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { MB } from "../../reasons";
+import { MB } from "../../base";
 import { plan, TABLES } from "../testing";
 
 const rightOf = async (side: string, options = {}) =>

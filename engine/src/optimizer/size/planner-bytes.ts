@@ -1,9 +1,9 @@
+import { memoize } from "../../base";
 import {
   type Aggregate,
   type Attribute,
   childrenOf,
   type Expr,
-  isFloating,
   isPassed,
   type Join,
   type Limit,
@@ -14,10 +14,10 @@ import {
   passed,
   type Sample,
   type Scan,
-} from "../../plan";
+} from "../../logical";
+import { isFloating } from "../../spark";
 import { isUniqueOn } from "../distinct-keys";
 import { equiKeys } from "../equi-keys";
-import { remembered } from "../expressions";
 import { isSemiOrAnti } from "../join-types";
 import type { Planning } from "../planning";
 import type { PlannerBytes } from "../results";
@@ -191,9 +191,9 @@ function statisticsOf(plan: Plan, of: (child: Plan) => Statistics, planning: Pla
   }
 }
 
-const widthsUnder = remembered((planning: Planning) => new GuessedWidths(planning));
+const widthsUnder = memoize((planning: Planning) => new GuessedWidths(planning));
 
-const statisticsUnder = remembered((planning: Planning) => {
+const statisticsUnder = memoize((planning: Planning) => {
   const widths = widthsUnder(planning);
   return derived<Statistics>((plan, of) => {
     childrenOf(plan).forEach((child) => void of(child));

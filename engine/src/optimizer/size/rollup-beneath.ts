@@ -1,4 +1,4 @@
-import { type Aggregate, type Expr, isAggregateCall, type Join, type Plan, someExpr, splitAt } from "../../plan";
+import { type Aggregate, type Expr, isAggregateCall, type Join, type Plan, someExpr, splitAt } from "../../logical";
 import { beneath } from "../beneath";
 import { definitionsOf, isInferred, outputIds, substitute } from "../expressions";
 import { isSemiOrAnti } from "../join-types";

@@ -1,4 +1,4 @@
-import type { Join, Side } from "../../plan";
+import type { Join, Side } from "../../logical";
 import type { Planning } from "../planning";
 import type { PlannerBytes } from "../results";
 import { canBroadcastRight } from "../rules/push-down-left-semi-anti-join";

@@ -1,5 +1,6 @@
-import type { Attribute, DataType, Named } from "../../plan";
-import type { Missing, Phrase } from "../../reasons";
+import type { Missing, Phrase } from "../../base";
+import type { Attribute, Named } from "../../logical";
+import type { DataType } from "../../spark";
 import { exactRatio, type Fraction, merged, type Ratio } from "./bytes";
 
 const ROW_OVERHEAD = 8;

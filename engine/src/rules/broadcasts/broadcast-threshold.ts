@@ -1,6 +1,4 @@
-import type { JoinPrediction } from "../../execution";
-import { otherSide } from "../../plan";
-import { formatBytes, lineOf, MB, type Origin, phrase } from "../../reasons";
+import { formatBytes, lineOf, MB, type Origin, phrase } from "../../base";
 import {
   broadcastExcess,
   type Cure,
@@ -10,7 +8,9 @@ import {
   missedBroadcast,
   settingsTitle,
   THRESHOLD,
-} from "../../remedies";
+} from "../../fixes";
+import { otherSide } from "../../logical";
+import type { JoinPrediction } from "../../runtime";
 import { salesConfig, salesJob } from "../example-tables";
 import type { Report, Rule, RuleContext } from "../rule";
 import { nameOf } from "../wording";

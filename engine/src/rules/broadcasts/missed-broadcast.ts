@@ -1,7 +1,7 @@
-import type { JoinPrediction } from "../../execution";
-import { otherSide, SIDES, type Side } from "../../plan";
-import { code, formatBytes, lineOf, type Phrase, phrase } from "../../reasons";
-import { broadcastSide, likely, missedBroadcast as missedSide, THRESHOLD } from "../../remedies";
+import { code, formatBytes, lineOf, type Phrase, phrase } from "../../base";
+import { broadcastSide, likely, missedBroadcast as missedSide, THRESHOLD } from "../../fixes";
+import { otherSide, SIDES, type Side } from "../../logical";
+import type { JoinPrediction } from "../../runtime";
 import { salesConfig, salesJob } from "../example-tables";
 import type { Rule } from "../rule";
 import { hintOn, nameOf } from "../wording";

@@ -1,6 +1,6 @@
-import type { JoinPrediction } from "../../execution";
-import { code, formatBytes, formatCount, formatRows, type Phrase, phrase } from "../../reasons";
-import { type BroadcastExcess, broadcastExcess, helpfulCure, notInOf } from "../../remedies";
+import { code, formatBytes, formatCount, formatRows, type Phrase, phrase } from "../../base";
+import { type BroadcastExcess, broadcastExcess, helpfulCure, notInOf } from "../../fixes";
+import type { JoinPrediction } from "../../runtime";
 import { salesConfig, salesJob } from "../example-tables";
 import type { Rule } from "../rule";
 import { hintOn, nameOf } from "../wording";

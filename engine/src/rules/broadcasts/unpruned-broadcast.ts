@@ -1,7 +1,7 @@
-import type { Plan } from "../../plan";
-import { operatorsAbove } from "../../plan";
-import { formatBytes, lineOf, MB, phrase } from "../../reasons";
-import { broadcastSide, finalChoice, isCure, likely, pruneColumns } from "../../remedies";
+import { formatBytes, lineOf, MB, phrase } from "../../base";
+import { broadcastSide, finalChoice, isCure, likely, pruneColumns } from "../../fixes";
+import type { Plan } from "../../logical";
+import { operatorsAbove } from "../../logical";
 import { salesJob } from "../example-tables";
 import type { Rule } from "../rule";
 import { nameOf } from "../wording";

@@ -1,28 +1,21 @@
+import { comparisonType, decimalShape } from "../../analyzer";
+import { code, type Phrase, phrase } from "../../base";
 import type { Catalog } from "../../catalog";
-import type { JoinPrediction } from "../../execution";
+import { isShuffled, saltOf, tableColumn, withoutImplicitCast } from "../../fixes";
+import { type Expr, evaluate, exprKey, exprText, type Plan, SIDES, type Side } from "../../logical";
+import type { JoinPrediction } from "../../runtime";
+import { type KeyEquality, keyEqualities, lineageOf } from "../../salting";
 import {
   castScalar,
-  comparisonType,
   type DataType,
-  decimalShape,
-  type Expr,
-  evaluate,
-  exprKey,
-  exprText,
   isDatetime,
   isFloating,
   isInteger,
   isKnown,
   isNumeric,
-  type Plan,
-  SIDES,
-  type Side,
   sameType,
   typeText,
-} from "../../plan";
-import { code, type Phrase, phrase } from "../../reasons";
-import { isShuffled, saltOf, tableColumn, withoutImplicitCast } from "../../remedies";
-import { type KeyEquality, keyEqualities, lineageOf } from "../../salting";
+} from "../../spark";
 import type { Report, Rule } from "../rule";
 
 /** The decimal digits that survive a cast to each floating type. */

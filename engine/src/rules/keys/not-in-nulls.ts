@@ -1,6 +1,6 @@
-import { outputOf } from "../../plan";
-import { code, formatRows, phrase } from "../../reasons";
-import { cureFor, hasNoNulls, notInOf } from "../../remedies";
+import { code, formatRows, phrase } from "../../base";
+import { cureFor, hasNoNulls, notInOf } from "../../fixes";
+import { outputOf } from "../../logical";
 import type { Rule } from "../rule";
 import { nullsIn, total } from "./null-count";
 

@@ -1,6 +1,6 @@
 import type { Catalog } from "../../catalog";
-import { type Attribute, type Expr, evaluate, type Plan, referencesOf } from "../../plan";
-import { columnAt, declaredNulls } from "../../remedies";
+import { columnAt, declaredNulls } from "../../fixes";
+import { type Attribute, type Expr, evaluate, type Plan, referencesOf } from "../../logical";
 import { type Branch, lineageOf } from "../../salting";
 
 /** A number of NULLs, or nothing where it cannot be told whether there are any. */

@@ -1,6 +1,6 @@
-import { exprText, otherSide } from "../../plan";
-import { code, formatCount, formatRows, phrase } from "../../reasons";
-import { cureFor, notInOf, nullableKeys } from "../../remedies";
+import { code, formatCount, formatRows, phrase } from "../../base";
+import { cureFor, notInOf, nullableKeys } from "../../fixes";
+import { exprText, otherSide } from "../../logical";
 import { keepsUnmatched } from "../../salting";
 import type { Rule } from "../rule";
 import { nameOf } from "../wording";

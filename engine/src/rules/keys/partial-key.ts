@@ -1,5 +1,5 @@
-import { code, formatCount, listOf, phrase } from "../../reasons";
-import { cureFor, partialKey as findPartialKey, likely } from "../../remedies";
+import { code, formatCount, listOf, phrase } from "../../base";
+import { cureFor, partialKey as findPartialKey, likely } from "../../fixes";
 import type { Rule } from "../rule";
 
 export const partialKey: Rule = {

@@ -1,7 +1,8 @@
-import type { JoinPrediction } from "../../execution";
-import { isHashedText, SIDES, sameValue } from "../../plan";
-import { formatCount, formatRows, formatTimes, type Phrase, phrase } from "../../reasons";
-import { likely } from "../../remedies";
+import { formatCount, formatRows, formatTimes, type Phrase, phrase } from "../../base";
+import { likely } from "../../fixes";
+import { SIDES } from "../../logical";
+import type { JoinPrediction } from "../../runtime";
+import { isHashedText, sameValue } from "../../spark";
 import type { Rule } from "../rule";
 import { keysOf, nameOf, valueText } from "../wording";
 

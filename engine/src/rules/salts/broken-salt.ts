@@ -1,8 +1,8 @@
+import { code, lineOf, type Phrase, phrase } from "../../base";
 import type { Catalog } from "../../catalog";
-import type { JoinPrediction } from "../../execution";
-import { isCall, otherSide, referencesOf, SIDES, type Side, someExpr } from "../../plan";
-import { code, lineOf, type Phrase, phrase } from "../../reasons";
-import { columnAt, cureFor, declaredNulls, isCure, refuse, saltOf, straggler, typeName } from "../../remedies";
+import { columnAt, cureFor, declaredNulls, isCure, refuse, saltOf, straggler, typeName } from "../../fixes";
+import { isCall, otherSide, referencesOf, SIDES, type Side, someExpr } from "../../logical";
+import type { JoinPrediction } from "../../runtime";
 import { columnsUsedAbove, loneSuffix, type Salt, type SaltFault, saltFault, unjoinedSalt } from "../../salting";
 import { salesJob } from "../example-tables";
 import type { Report, Rule, RuleContext } from "../rule";

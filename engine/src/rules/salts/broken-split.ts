@@ -1,5 +1,5 @@
-import { code, formatRows, type Origin, type Phrase, phrase } from "../../reasons";
-import { columnAt, declaredNulls, typeName } from "../../remedies";
+import { code, formatRows, type Origin, type Phrase, phrase } from "../../base";
+import { columnAt, declaredNulls, typeName } from "../../fixes";
 import { type SplitFault, splitFault } from "../../salting";
 import { salesJob } from "../example-tables";
 import type { Rule } from "../rule";

@@ -1,7 +1,7 @@
 import type { Catalog, Portion } from "../../catalog";
-import type { JoinPrediction } from "../../execution";
-import { otherSide, referencesOf } from "../../plan";
-import { columnAt, likely, STRAGGLER_FACTOR, stragglerBytes } from "../../remedies";
+import { columnAt, likely, STRAGGLER_FACTOR, stragglerBytes } from "../../fixes";
+import { otherSide, referencesOf } from "../../logical";
+import type { JoinPrediction } from "../../runtime";
 import { keepsUnmatched, keyEqualities, type Salt } from "../../salting";
 
 /** What the declared statistics say of a salted join's key, salt aside. */

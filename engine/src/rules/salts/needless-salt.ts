@@ -1,6 +1,6 @@
-import { otherSide } from "../../plan";
-import { formatRows, phrase } from "../../reasons";
-import { broadcastSide, cureFor, finalChoice, saltOf } from "../../remedies";
+import { formatRows, phrase } from "../../base";
+import { broadcastSide, cureFor, finalChoice, saltOf } from "../../fixes";
+import { otherSide } from "../../logical";
 import { salesJob } from "../example-tables";
 import type { Rule } from "../rule";
 import { nameOf } from "../wording";

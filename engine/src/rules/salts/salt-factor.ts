@@ -1,8 +1,8 @@
+import { formatRows, formatTimes, type Phrase, phrase } from "../../base";
 import type { Catalog } from "../../catalog";
-import type { JoinPrediction } from "../../execution";
-import { otherSide } from "../../plan";
-import { formatRows, formatTimes, type Phrase, phrase } from "../../reasons";
-import { cureFor, helpfulCure, type Straggler, saltOf, straggler } from "../../remedies";
+import { cureFor, helpfulCure, type Straggler, saltOf, straggler } from "../../fixes";
+import { otherSide } from "../../logical";
+import type { JoinPrediction } from "../../runtime";
 import type { Salt } from "../../salting";
 import { NO_SKEW_SPLIT, salesConfig, salesJob } from "../example-tables";
 import type { Rule } from "../rule";

@@ -1,5 +1,5 @@
-import { SIDES } from "../../plan";
-import { type Phrase, phrase } from "../../reasons";
+import { type Phrase, phrase } from "../../base";
+import { SIDES } from "../../logical";
 import { OTHER, type Probe, type Salt, type SaltValues } from "../../salting";
 import type { Finding } from "../finding";
 import { valueText } from "../wording";

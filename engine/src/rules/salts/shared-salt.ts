@@ -1,7 +1,7 @@
-import type { JoinPrediction } from "../../execution";
-import { SIDES } from "../../plan";
-import { lineOf, phrase } from "../../reasons";
-import { type Cure, isCure, type Refusal, type Remedy, refuse, saltOf } from "../../remedies";
+import { lineOf, phrase } from "../../base";
+import { type Cure, isCure, type Refusal, type Remedy, refuse, saltOf } from "../../fixes";
+import { SIDES } from "../../logical";
+import type { JoinPrediction } from "../../runtime";
 import type { RuleContext } from "../rule";
 
 /** A join of the same two salts, such as this one in another call, gets both new definitions and stays right. */

@@ -1,5 +1,5 @@
-import { phrase } from "../../reasons";
-import { broadcastSide, cureFor, finalChoice, saltOf } from "../../remedies";
+import { phrase } from "../../base";
+import { broadcastSide, cureFor, finalChoice, saltOf } from "../../fixes";
 import { saltFault } from "../../salting";
 import { NO_SKEW_SPLIT, salesConfig, salesJob } from "../example-tables";
 import type { Rule } from "../rule";

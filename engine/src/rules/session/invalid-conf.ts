@@ -1,7 +1,7 @@
-import { isSettingKey, SETTING_SPECS, type SettingKey, type SettingSpec } from "../../catalog";
-import type { WrittenSetting } from "../../plan";
-import { code, type Phrase, phrase } from "../../reasons";
-import { type Cure, settingsTitle } from "../../remedies";
+import { code, type Phrase, phrase } from "../../base";
+import { type Cure, settingsTitle } from "../../fixes";
+import type { WrittenSetting } from "../../logical";
+import { isSettingKey, SETTING_SPECS, type SettingKey, type SettingSpec } from "../../spark";
 import type { Report, Rule } from "../rule";
 import { intendedSetting, respelledValue } from "./setting-spelling";
 

@@ -1,4 +1,4 @@
-import { code, listOf, type Missing, type Phrase, phrase } from "../../reasons";
+import { code, listOf, type Missing, type Phrase, phrase } from "../../base";
 import type { Rule } from "../rule";
 import { saltJoins } from "../strategies/nested-loop-join";
 

@@ -1,5 +1,5 @@
-import { SETTING_SPECS, type SettingKey } from "../../catalog";
-import { editDistance } from "../../reasons";
+import { editDistance } from "../../base";
+import { SETTING_SPECS, type SettingKey } from "../../spark";
 
 /** Real settings, past or present, that are spelt almost like one that bears on joins. */
 const LOOKALIKES = new Set([

@@ -1,4 +1,4 @@
-import { code, phrase } from "../../reasons";
+import { code, phrase } from "../../base";
 import type { Rule } from "../rule";
 
 export const sharedVariableMisuse: Rule = {

@@ -1,4 +1,4 @@
-import { straggler } from "../../remedies";
+import { straggler } from "../../fixes";
 import { NO_SKEW_SPLIT, salesConfig, salesJob } from "../example-tables";
 import type { Rule } from "../rule";
 import { isNullKey, stragglerReport } from "./straggler-report";

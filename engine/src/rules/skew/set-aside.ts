@@ -1,5 +1,5 @@
-import type { JoinPrediction } from "../../execution";
-import { type Expr, isCall, operatorsAbove, type Side, someExpr } from "../../plan";
+import { type Expr, isCall, operatorsAbove, type Side, someExpr } from "../../logical";
+import type { JoinPrediction } from "../../runtime";
 import { keyEqualities, lineageOf } from "../../salting";
 
 const isUnknownConstant = (expr: Expr): boolean => expr.kind === "opaque" && expr.cause === "constant";

@@ -1,6 +1,6 @@
-import type { JoinPrediction, SplitObstacle } from "../../execution";
-import { formatBytes, formatRows, formatTimes, listOf, type Phrase, phrase } from "../../reasons";
-import type { Straggler } from "../../remedies";
+import { formatBytes, formatRows, formatTimes, listOf, type Phrase, phrase } from "../../base";
+import type { Straggler } from "../../fixes";
+import type { JoinPrediction, SplitObstacle } from "../../runtime";
 import type { Report } from "../rule";
 import { keysOf, valueText } from "../wording";
 

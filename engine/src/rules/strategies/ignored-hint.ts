@@ -1,8 +1,8 @@
-import type { JoinPrediction, Simulation } from "../../execution";
+import { code, listOf, type Origin, type Phrase, phrase } from "../../base";
+import { correctionOf, intendedName, intendedParameter, refuse, relationAt, removalOf } from "../../fixes";
+import { operatorsAbove, operatorsOf, SIDES, type WrittenHint } from "../../logical";
 import type { HintFate } from "../../optimizer";
-import { operatorsAbove, operatorsOf, SIDES, type WrittenHint } from "../../plan";
-import { code, listOf, type Origin, type Phrase, phrase } from "../../reasons";
-import { correctionOf, intendedName, intendedParameter, refuse, relationAt, removalOf } from "../../remedies";
+import type { JoinPrediction, Simulation } from "../../runtime";
 import type { Report, Rule, RuleContext } from "../rule";
 
 const VENDOR_HINTS = new Set(["SKEW", "RANGE_JOIN"]);

@@ -1,7 +1,7 @@
-import type { JoinPrediction } from "../../execution";
-import { type Expr, isCall, type Join, referencesOf, SIDES, type Side, someExpr, splitAt } from "../../plan";
-import { code, formatCount, type Origin, type Phrase, phrase } from "../../reasons";
-import { cureFor, type FixId, likely, notInOf, saltOf, spelledOutNullSafe } from "../../remedies";
+import { code, formatCount, type Origin, type Phrase, phrase } from "../../base";
+import { cureFor, type FixId, likely, notInOf, saltOf, spelledOutNullSafe } from "../../fixes";
+import { type Expr, isCall, type Join, referencesOf, SIDES, type Side, someExpr, splitAt } from "../../logical";
+import type { JoinPrediction } from "../../runtime";
 import { keyEqualities, lineageOf, sideRead } from "../../salting";
 import type { Rule, RuleContext } from "../rule";
 import { nameOf } from "../wording";

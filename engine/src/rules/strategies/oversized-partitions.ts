@@ -1,5 +1,5 @@
-import { formatBytes, formatCount, phrase } from "../../reasons";
-import { largerSide, likely, spills } from "../../remedies";
+import { formatBytes, formatCount, phrase } from "../../base";
+import { largerSide, likely, spills } from "../../fixes";
 import { salesConfig, salesJob } from "../example-tables";
 import type { Rule } from "../rule";
 

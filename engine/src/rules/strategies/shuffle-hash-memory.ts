@@ -1,5 +1,5 @@
-import { formatBytes, phrase } from "../../reasons";
-import { likely, unfitBuild } from "../../remedies";
+import { formatBytes, phrase } from "../../base";
+import { likely, unfitBuild } from "../../fixes";
 import { salesConfig, salesJob } from "../example-tables";
 import type { Rule } from "../rule";
 import { hintOn, nameOf } from "../wording";

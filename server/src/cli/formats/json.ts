@@ -1,6 +1,6 @@
-import type { Estimate } from "@joinlens/engine/data";
-import type { Choice, JoinPrediction, SidePrediction } from "@joinlens/engine/execution";
-import type { Phrase } from "@joinlens/engine/reasons";
+import type { Phrase } from "@joinlens/engine/base";
+import type { Estimate } from "@joinlens/engine/cardinality";
+import type { Choice, JoinPrediction, SidePrediction } from "@joinlens/engine/runtime";
 import type { Span } from "../../documents/mapped-text";
 import { positionOf } from "../../documents/mapping";
 import { phraseLine } from "../../present";

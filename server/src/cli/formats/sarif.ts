@@ -1,6 +1,6 @@
 import { isAbsolute } from "node:path";
 import { pathToFileURL } from "node:url";
-import type { Phrase } from "@joinlens/engine/reasons";
+import type { Phrase } from "@joinlens/engine/base";
 import { RULES, type Severity } from "@joinlens/engine/rules";
 import { version } from "../../../../package.json";
 import type { Span } from "../../documents/mapped-text";

@@ -1,4 +1,4 @@
-import { maskCredentials } from "@joinlens/engine/reasons";
+import { maskCredentials } from "@joinlens/engine/base";
 import { SEVERITIES, type Severity } from "@joinlens/engine/rules";
 import type { Span } from "../../documents/mapped-text";
 import { lineText, positionOf } from "../../documents/mapping";

@@ -1,4 +1,4 @@
-import { code, lineOf, phrase } from "@joinlens/engine/reasons";
+import { code, lineOf, phrase } from "@joinlens/engine/base";
 import type { PythonSite } from "../../python/site";
 import type { Expression, Node } from "../../python/syntax/nodes";
 import { descendantsOf } from "../../python/syntax/walk";

@@ -1,3 +1,4 @@
+import { code, phrase } from "@joinlens/engine/base";
 import {
   type Attribute,
   type Expr,
@@ -6,8 +7,7 @@ import {
   referencesOf,
   type Side,
   type VisibleColumn,
-} from "@joinlens/engine/plan";
-import { code, phrase } from "@joinlens/engine/reasons";
+} from "@joinlens/engine/logical";
 import type { Expression } from "../../python/syntax/nodes";
 import { quotedName } from "../names";
 import { refuse } from "../refusal";

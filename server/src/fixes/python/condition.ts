@@ -1,5 +1,5 @@
-import { type Expr, splitAt } from "@joinlens/engine/plan";
-import { lineOf, phrase } from "@joinlens/engine/reasons";
+import { lineOf, phrase } from "@joinlens/engine/base";
+import { type Expr, splitAt } from "@joinlens/engine/logical";
 import type { PythonSite } from "../../python/site";
 import type { Expression } from "../../python/syntax/nodes";
 import { descendantsOf } from "../../python/syntax/walk";

@@ -1,5 +1,5 @@
-import type { Side } from "@joinlens/engine/plan";
-import { lineOf, type Origin, phrase } from "@joinlens/engine/reasons";
+import { lineOf, type Origin, phrase } from "@joinlens/engine/base";
+import type { Side } from "@joinlens/engine/logical";
 import { type PythonSite, type Surroundings, surroundingsOf } from "../../python/site";
 import type { Range } from "../../python/syntax/nodes";
 import type { FixContext } from "../fix-context";

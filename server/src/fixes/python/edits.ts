@@ -1,4 +1,4 @@
-import { lineOf, phrase } from "@joinlens/engine/reasons";
+import { lineOf, phrase } from "@joinlens/engine/base";
 import type { TextEdit } from "../../documents/mapped-text";
 import { editOf } from "../../documents/mapping";
 import { refuse } from "../refusal";

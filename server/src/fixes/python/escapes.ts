@@ -1,4 +1,4 @@
-import { code, type PhrasePart, phrase } from "@joinlens/engine/reasons";
+import { code, type PhrasePart, phrase } from "@joinlens/engine/base";
 import type { Assign, Call, Node } from "../../python/syntax/nodes";
 import { childrenOf, descendantsOf } from "../../python/syntax/walk";
 import type { FixContext } from "../fix-context";

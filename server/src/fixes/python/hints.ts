@@ -1,5 +1,5 @@
-import { lineOf, type Origin, phrase } from "@joinlens/engine/reasons";
-import type { Remedy } from "@joinlens/engine/remedies";
+import { lineOf, type Origin, phrase } from "@joinlens/engine/base";
+import type { Remedy } from "@joinlens/engine/fixes";
 import type { TextEdit } from "../../documents/mapped-text";
 import { placeKey } from "../../sites/sites";
 import type { FixContext } from "../fix-context";

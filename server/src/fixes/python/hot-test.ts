@@ -1,5 +1,5 @@
-import { otherSide, type Side, type VisibleColumn } from "@joinlens/engine/plan";
-import { type HotList, type HotValues, readingOn, typeGuardOn } from "@joinlens/engine/remedies";
+import { type HotList, type HotValues, readingOn, typeGuardOn } from "@joinlens/engine/fixes";
+import { otherSide, type Side, type VisibleColumn } from "@joinlens/engine/logical";
 import { alwaysHotSql, provenanceOf, readingSql, typeGuardSql } from "../hot-keys";
 import { unusedColumnName } from "../names";
 import { dotted } from "../sql/spelling";

@@ -1,5 +1,5 @@
-import { phrase } from "@joinlens/engine/reasons";
-import type { Remedy } from "@joinlens/engine/remedies";
+import { phrase } from "@joinlens/engine/base";
+import type { Remedy } from "@joinlens/engine/fixes";
 import type { TextEdit } from "../../documents/mapped-text";
 import type { FixContext, Written } from "../fix-context";
 import { attempt, refuse } from "../refusal";

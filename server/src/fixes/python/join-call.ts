@@ -1,8 +1,8 @@
-import type { Join, Side, WrittenJoin } from "@joinlens/engine/plan";
-import { lineOf, phrase } from "@joinlens/engine/reasons";
-import type { Remedy } from "@joinlens/engine/remedies";
-import { isColumnMethod } from "../../python/spark/columns";
-import { isSparkFunction } from "../../python/spark/function-names";
+import { lineOf, phrase } from "@joinlens/engine/base";
+import type { Remedy } from "@joinlens/engine/fixes";
+import type { Join, Side, WrittenJoin } from "@joinlens/engine/logical";
+import { isColumnMethod } from "../../python/pyspark/columns";
+import { isSparkFunction } from "../../python/pyspark/function-names";
 import type { Call, Expression, Node } from "../../python/syntax/nodes";
 import { descendantsOf } from "../../python/syntax/walk";
 import type { FixContext } from "../fix-context";

@@ -1,6 +1,6 @@
-import { referencesOf, SIDES, type Side } from "@joinlens/engine/plan";
-import { code, lineOf, phrase } from "@joinlens/engine/reasons";
-import type { KeyPair, Remedy } from "@joinlens/engine/remedies";
+import { code, lineOf, phrase } from "@joinlens/engine/base";
+import type { KeyPair, Remedy } from "@joinlens/engine/fixes";
+import { referencesOf, SIDES, type Side } from "@joinlens/engine/logical";
 import type { TextEdit } from "../../documents/mapped-text";
 import type { Expression } from "../../python/syntax/nodes";
 import { descendantsOf } from "../../python/syntax/walk";

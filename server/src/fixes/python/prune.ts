@@ -1,6 +1,6 @@
-import { type Join, operatorsOf, otherSide, type Plan } from "@joinlens/engine/plan";
-import { code, phrase } from "@joinlens/engine/reasons";
-import type { Remedy } from "@joinlens/engine/remedies";
+import { code, phrase } from "@joinlens/engine/base";
+import type { Remedy } from "@joinlens/engine/fixes";
+import { type Join, operatorsOf, otherSide, type Plan } from "@joinlens/engine/logical";
 import type { TextEdit } from "../../documents/mapped-text";
 import type { FixContext } from "../fix-context";
 import { laterReads } from "../lineage";

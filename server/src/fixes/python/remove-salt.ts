@@ -1,3 +1,5 @@
+import { code, lineOf, phrase } from "@joinlens/engine/base";
+import type { Remedy } from "@joinlens/engine/fixes";
 import {
   childrenOf,
   expressionsOf,
@@ -9,9 +11,7 @@ import {
   referencesOf,
   SIDES,
   type Side,
-} from "@joinlens/engine/plan";
-import { code, lineOf, phrase } from "@joinlens/engine/reasons";
-import type { Remedy } from "@joinlens/engine/remedies";
+} from "@joinlens/engine/logical";
 import type { TextEdit } from "../../documents/mapped-text";
 import type { PythonSite } from "../../python/site";
 import type { Expression, Node } from "../../python/syntax/nodes";

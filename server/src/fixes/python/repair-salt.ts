@@ -1,6 +1,6 @@
-import { operatorsOf, otherSide, SIDES, type Side } from "@joinlens/engine/plan";
-import { code, lineOf, phrase } from "@joinlens/engine/reasons";
-import type { Remedy } from "@joinlens/engine/remedies";
+import { code, lineOf, phrase } from "@joinlens/engine/base";
+import type { Remedy } from "@joinlens/engine/fixes";
+import { operatorsOf, otherSide, SIDES, type Side } from "@joinlens/engine/logical";
 import type { TextEdit } from "../../documents/mapped-text";
 import type { PythonSite } from "../../python/site";
 import type { Statement } from "../../python/syntax/nodes";

@@ -1,6 +1,6 @@
-import { operatorsOf, type Plan } from "@joinlens/engine/plan";
-import { code, lineOf, phrase } from "@joinlens/engine/reasons";
-import type { SaltSource } from "@joinlens/engine/remedies";
+import { code, lineOf, phrase } from "@joinlens/engine/base";
+import type { SaltSource } from "@joinlens/engine/fixes";
+import { operatorsOf, type Plan } from "@joinlens/engine/logical";
 import type { Expression, Node } from "../../python/syntax/nodes";
 import { descendantsOf } from "../../python/syntax/walk";
 import { refuse } from "../refusal";

@@ -1,3 +1,4 @@
+import { code, type Origin, phrase } from "@joinlens/engine/base";
 import {
   type Attribute,
   childrenOf,
@@ -7,8 +8,7 @@ import {
   outputOf,
   SIDES,
   type Side,
-} from "@joinlens/engine/plan";
-import { code, type Origin, phrase } from "@joinlens/engine/reasons";
+} from "@joinlens/engine/logical";
 import type { Expression } from "../../python/syntax/nodes";
 import type { FixContext } from "../fix-context";
 import { readsThrough } from "../lineage";

@@ -1,5 +1,5 @@
-import { otherSide, SIDES, type Side } from "@joinlens/engine/plan";
-import type { Remedy } from "@joinlens/engine/remedies";
+import type { Remedy } from "@joinlens/engine/fixes";
+import { otherSide, SIDES, type Side } from "@joinlens/engine/logical";
 import type { TextEdit } from "../../documents/mapped-text";
 import type { FixContext } from "../fix-context";
 import { saltColumnName } from "../names";

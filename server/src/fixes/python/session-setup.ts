@@ -1,4 +1,4 @@
-import { phrase } from "@joinlens/engine/reasons";
+import { phrase } from "@joinlens/engine/base";
 import type { Span } from "../../documents/mapped-text";
 import { spanOf } from "../../documents/mapping";
 import type { PlacedCell } from "../../python/site";

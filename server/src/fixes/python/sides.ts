@@ -1,5 +1,5 @@
-import { otherSide, type Side } from "@joinlens/engine/plan";
-import { code, phrase } from "@joinlens/engine/reasons";
+import { code, phrase } from "@joinlens/engine/base";
+import { otherSide, type Side } from "@joinlens/engine/logical";
 import type { Expression } from "../../python/syntax/nodes";
 import { descendantsOf } from "../../python/syntax/walk";
 import { feedsOtherSide } from "../lineage";

@@ -1,6 +1,6 @@
-import { type Join, operatorsOf, otherSide, SIDES, type Side, type WrittenJoin } from "@joinlens/engine/plan";
-import { code, lineOf, phrase } from "@joinlens/engine/reasons";
-import type { Remedy } from "@joinlens/engine/remedies";
+import { code, lineOf, phrase } from "@joinlens/engine/base";
+import type { Remedy } from "@joinlens/engine/fixes";
+import { type Join, operatorsOf, otherSide, SIDES, type Side, type WrittenJoin } from "@joinlens/engine/logical";
 import type { TextEdit } from "../../documents/mapped-text";
 import type { Expression } from "../../python/syntax/nodes";
 import { descendantsOf } from "../../python/syntax/walk";

@@ -1,4 +1,4 @@
-import { phrase } from "@joinlens/engine/reasons";
+import { phrase } from "@joinlens/engine/base";
 import type { Expression, Range, Select } from "../../sql/syntax/nodes";
 import { descendantsOf, isCallOf, partsOf } from "../../sql/syntax/walk";
 import { refuse } from "../refusal";

@@ -1,4 +1,4 @@
-import { phrase } from "@joinlens/engine/reasons";
+import { phrase } from "@joinlens/engine/base";
 import type { Segment, TextEdit } from "../../documents/mapped-text";
 import { applyToText, editOf, sliceMapped, spanOf } from "../../documents/mapping";
 import type { SqlSite } from "../../sql/site";

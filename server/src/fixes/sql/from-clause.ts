@@ -1,5 +1,5 @@
-import type { VisibleColumn } from "@joinlens/engine/plan";
-import { code, phrase } from "@joinlens/engine/reasons";
+import { code, phrase } from "@joinlens/engine/base";
+import type { VisibleColumn } from "@joinlens/engine/logical";
 import { type Block, UNNAMED_SUBQUERY } from "../../sql/site";
 import type { Expression, Join, Name, Primary, Relation } from "../../sql/syntax/nodes";
 import { hasHole } from "../../sql/syntax/placeholders";

@@ -1,4 +1,4 @@
-import { phrase } from "@joinlens/engine/reasons";
+import { phrase } from "@joinlens/engine/base";
 import type { PlacedHint } from "../../sql/site";
 import type { Hint, HintComment, Select } from "../../sql/syntax/nodes";
 import { refuse } from "../refusal";

@@ -1,6 +1,7 @@
-import { HINT_NAMES, type HintStrategy, type Join, type Side } from "@joinlens/engine/plan";
-import { phrase } from "@joinlens/engine/reasons";
-import type { Remedy } from "@joinlens/engine/remedies";
+import { HINT_NAMES } from "@joinlens/engine/analyzer";
+import { phrase } from "@joinlens/engine/base";
+import type { Remedy } from "@joinlens/engine/fixes";
+import type { HintStrategy, Join, Side } from "@joinlens/engine/logical";
 import { type PlacedHint, UNNAMED_SUBQUERY } from "../../sql/site";
 import { nameParts } from "../../sql/syntax/name-parts";
 import type { Merge, Primary, Relation, Select, Subquery } from "../../sql/syntax/nodes";

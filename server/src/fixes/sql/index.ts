@@ -1,6 +1,6 @@
-import { SIDES } from "@joinlens/engine/plan";
-import { lineOf, type Origin, phrase } from "@joinlens/engine/reasons";
-import type { Remedy } from "@joinlens/engine/remedies";
+import { lineOf, type Origin, phrase } from "@joinlens/engine/base";
+import type { Remedy } from "@joinlens/engine/fixes";
+import { SIDES } from "@joinlens/engine/logical";
 import type { TextEdit } from "../../documents/mapped-text";
 import type { Site } from "../../sites/sites";
 import type { PlacedHint, SqlSite } from "../../sql/site";

@@ -1,5 +1,5 @@
-import type { Join, Side, VisibleColumn, WrittenJoin } from "@joinlens/engine/plan";
-import { code, phrase } from "@joinlens/engine/reasons";
+import { code, phrase } from "@joinlens/engine/base";
+import type { Join, Side, VisibleColumn, WrittenJoin } from "@joinlens/engine/logical";
 import type { Block } from "../../sql/site";
 import type { Join as JoinNode, Relation } from "../../sql/syntax/nodes";
 import { unusedColumnName } from "../names";

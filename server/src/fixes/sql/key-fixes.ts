@@ -1,6 +1,6 @@
-import type { Join, Side } from "@joinlens/engine/plan";
-import { code, phrase } from "@joinlens/engine/reasons";
-import type { KeyPair } from "@joinlens/engine/remedies";
+import { code, phrase } from "@joinlens/engine/base";
+import type { KeyPair } from "@joinlens/engine/fixes";
+import type { Join, Side } from "@joinlens/engine/logical";
 import type { Call, Expression, Range } from "../../sql/syntax/nodes";
 import { descendantsOf, isCallOf, partsOf } from "../../sql/syntax/walk";
 import { refuse } from "../refusal";

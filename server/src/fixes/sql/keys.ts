@@ -1,6 +1,6 @@
-import type { VisibleColumn } from "@joinlens/engine/plan";
-import { code, phrase } from "@joinlens/engine/reasons";
-import type { KeyPair } from "@joinlens/engine/remedies";
+import { code, phrase } from "@joinlens/engine/base";
+import type { KeyPair } from "@joinlens/engine/fixes";
+import type { VisibleColumn } from "@joinlens/engine/logical";
 import type { SqlSite } from "../../sql/site";
 import type { Call, Expression, Range } from "../../sql/syntax/nodes";
 import { isCallOf, partsOf, ungrouped } from "../../sql/syntax/walk";

@@ -1,6 +1,7 @@
 /** The DataFrame of a query can still read the query's aliases, and can filter or sort by columns that it left out. */
-import { childrenOf, type Join, type Plan, type QualifiedRead } from "@joinlens/engine/plan";
-import { code, phrase } from "@joinlens/engine/reasons";
+
+import { code, phrase } from "@joinlens/engine/base";
+import { childrenOf, type Join, type Plan, type QualifiedRead } from "@joinlens/engine/logical";
 import type { Body } from "../../sql/syntax/nodes";
 import { nodesOf } from "../../sql/syntax/walk";
 import type { FixContext } from "../fix-context";

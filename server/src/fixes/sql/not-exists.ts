@@ -1,4 +1,4 @@
-import { phrase } from "@joinlens/engine/reasons";
+import { phrase } from "@joinlens/engine/base";
 import type { Block } from "../../sql/site";
 import type { Expression, Select, Subquery } from "../../sql/syntax/nodes";
 import { descendantsOf, isCallOf, unaliased, ungrouped } from "../../sql/syntax/walk";

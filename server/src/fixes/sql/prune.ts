@@ -1,6 +1,6 @@
-import { otherSide } from "@joinlens/engine/plan";
-import { code, phrase } from "@joinlens/engine/reasons";
-import type { Remedy } from "@joinlens/engine/remedies";
+import { code, phrase } from "@joinlens/engine/base";
+import type { Remedy } from "@joinlens/engine/fixes";
+import { otherSide } from "@joinlens/engine/logical";
 import type { Name, Primary } from "../../sql/syntax/nodes";
 import { descendantsOf } from "../../sql/syntax/walk";
 import { refuse } from "../refusal";

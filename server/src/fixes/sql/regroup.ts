@@ -1,5 +1,5 @@
-import type { Side } from "@joinlens/engine/plan";
-import { code, phrase } from "@joinlens/engine/reasons";
+import { code, phrase } from "@joinlens/engine/base";
+import type { Side } from "@joinlens/engine/logical";
 import { spanOf } from "../../documents/mapping";
 import type { Expression, Name, Primary, Relation } from "../../sql/syntax/nodes";
 import { isCallOf, nodesOf } from "../../sql/syntax/walk";

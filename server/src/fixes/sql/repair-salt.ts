@@ -1,6 +1,6 @@
-import { referencesOf, SIDES, type Side, splitAt, type VisibleColumn } from "@joinlens/engine/plan";
-import { phrase } from "@joinlens/engine/reasons";
-import type { Remedy } from "@joinlens/engine/remedies";
+import { phrase } from "@joinlens/engine/base";
+import type { Remedy } from "@joinlens/engine/fixes";
+import { referencesOf, SIDES, type Side, splitAt, type VisibleColumn } from "@joinlens/engine/logical";
 import type { Primary, Range } from "../../sql/syntax/nodes";
 import { unaliased } from "../../sql/syntax/walk";
 import { refuse } from "../refusal";

@@ -1,3 +1,5 @@
+import { code, phrase } from "@joinlens/engine/base";
+import type { Salting } from "@joinlens/engine/fixes";
 import {
   type Expr,
   expressionsOf,
@@ -6,9 +8,7 @@ import {
   referencesOf,
   type Side,
   type VisibleColumn,
-} from "@joinlens/engine/plan";
-import { code, phrase } from "@joinlens/engine/reasons";
-import type { Salting } from "@joinlens/engine/remedies";
+} from "@joinlens/engine/logical";
 import { refuse } from "../refusal";
 import {
   afterQualifier,

@@ -1,5 +1,5 @@
-import type { VisibleColumn } from "@joinlens/engine/plan";
-import { code, phrase } from "@joinlens/engine/reasons";
+import { code, phrase } from "@joinlens/engine/base";
+import type { VisibleColumn } from "@joinlens/engine/logical";
 import type { Expression, Join, LateralView, Range, Select } from "../../sql/syntax/nodes";
 import { unaliased } from "../../sql/syntax/walk";
 import { refuse } from "../refusal";

@@ -1,4 +1,4 @@
-import { type HotValues, readingOn, typeGuardOn } from "@joinlens/engine/remedies";
+import { type HotValues, readingOn, typeGuardOn } from "@joinlens/engine/fixes";
 import { alwaysHotSql, readingSql, typeGuardSql } from "../hot-keys";
 import type { Draft } from "./draft";
 import { stringLiteral } from "./spelling";

@@ -1,6 +1,6 @@
-import { otherSide, type Side, type VisibleColumn } from "@joinlens/engine/plan";
-import { phrase } from "@joinlens/engine/reasons";
-import type { HotValues, Salting } from "@joinlens/engine/remedies";
+import { phrase } from "@joinlens/engine/base";
+import type { HotValues, Salting } from "@joinlens/engine/fixes";
+import { otherSide, type Side, type VisibleColumn } from "@joinlens/engine/logical";
 import type { Primary } from "../../sql/syntax/nodes";
 import { saltColumnName } from "../names";
 import { refuse } from "../refusal";

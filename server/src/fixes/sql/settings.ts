@@ -1,5 +1,5 @@
-import { phrase } from "@joinlens/engine/reasons";
-import type { Remedy } from "@joinlens/engine/remedies";
+import { phrase } from "@joinlens/engine/base";
+import type { Remedy } from "@joinlens/engine/fixes";
 import { spanOf } from "../../documents/mapping";
 import { tokenize } from "../../sql/syntax/lexer";
 import type { Command } from "../../sql/syntax/nodes";

@@ -1,4 +1,4 @@
-import { code, phrase } from "@joinlens/engine/reasons";
+import { code, phrase } from "@joinlens/engine/base";
 import { hasHole } from "../../sql/syntax/placeholders";
 import { quotedName } from "../names";
 import { refuse } from "../refusal";

@@ -1,6 +1,6 @@
-import { otherSide, SIDES, type Side } from "@joinlens/engine/plan";
-import { phrase } from "@joinlens/engine/reasons";
-import type { Remedy } from "@joinlens/engine/remedies";
+import { phrase } from "@joinlens/engine/base";
+import type { Remedy } from "@joinlens/engine/fixes";
+import { otherSide, SIDES, type Side } from "@joinlens/engine/logical";
 import { refuse } from "../refusal";
 import { appendConditions } from "./conditions";
 import { dropsRight, pads, stableName, unbracketed } from "./from-clause";

@@ -1,5 +1,5 @@
-import { isAggregate, otherSide } from "@joinlens/engine/plan";
-import { phrase } from "@joinlens/engine/reasons";
+import { phrase } from "@joinlens/engine/base";
+import { isAggregate, otherSide } from "@joinlens/engine/logical";
 import type { TextEdit } from "../../documents/mapped-text";
 import { descendantsOf, isCallOf, type Node, unaliased } from "../../sql/syntax/walk";
 import { attempt, refuse } from "../refusal";

@@ -1,5 +1,5 @@
-import type { Frame } from "@joinlens/engine/plan";
-import { code, phrase } from "@joinlens/engine/reasons";
+import type { Frame } from "@joinlens/engine/analyzer";
+import { code, phrase } from "@joinlens/engine/base";
 import type { Primary, Relation, Star } from "../../sql/syntax/nodes";
 import { isCallOf, nodesOf } from "../../sql/syntax/walk";
 import { refuse } from "../refusal";

@@ -1,6 +1,7 @@
-import { newAttribute, operatorsOf, subqueriesOf, UNKNOWN } from "@joinlens/engine/plan";
-import { plainText } from "@joinlens/engine/reasons";
-import { hotLists } from "@joinlens/engine/remedies";
+import { plainText } from "@joinlens/engine/base";
+import { hotLists } from "@joinlens/engine/fixes";
+import { newAttribute, operatorsOf, subqueriesOf } from "@joinlens/engine/logical";
+import { UNKNOWN } from "@joinlens/engine/spark";
 import { applyToText } from "../../documents/mapping";
 import { lower } from "../../sql/testing";
 import { writeSqlFix } from "./index";

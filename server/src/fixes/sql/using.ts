@@ -1,6 +1,6 @@
-import { SIDES, type Side } from "@joinlens/engine/plan";
-import { code, phrase } from "@joinlens/engine/reasons";
-import type { KeyPair } from "@joinlens/engine/remedies";
+import { code, phrase } from "@joinlens/engine/base";
+import type { KeyPair } from "@joinlens/engine/fixes";
+import { SIDES, type Side } from "@joinlens/engine/logical";
 import type { Star } from "../../sql/syntax/nodes";
 import { refuse } from "../refusal";
 import {

@@ -1,4 +1,4 @@
-import { code, phrase } from "@joinlens/engine/reasons";
+import { code, phrase } from "@joinlens/engine/base";
 import type { Primary } from "../../sql/syntax/nodes";
 import { childrenOf, descendantsOf, organisingKeys } from "../../sql/syntax/walk";
 import { refuse } from "../refusal";

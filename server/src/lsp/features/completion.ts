@@ -1,5 +1,6 @@
-import { defaultSetting, SETTING_SPECS, type SettingKey } from "@joinlens/engine/catalog";
-import { HINT_NAMES, type HintStrategy } from "@joinlens/engine/plan";
+import { HINT_NAMES } from "@joinlens/engine/analyzer";
+import type { HintStrategy } from "@joinlens/engine/logical";
+import { defaultSetting, SETTING_SPECS, type SettingKey } from "@joinlens/engine/spark";
 import { type CompletionItem, CompletionItemKind } from "vscode-languageserver";
 import { visible } from "../../present";
 import { type CursorContext, cursorContext } from "../cursor-context";

@@ -1,5 +1,5 @@
-import { formatBytes, type Phrase, phrase } from "@joinlens/engine/reasons";
-import { broadcastExcess, cureFor, type FixId, isCure, whyPointless } from "@joinlens/engine/remedies";
+import { formatBytes, type Phrase, phrase } from "@joinlens/engine/base";
+import { broadcastExcess, cureFor, type FixId, isCure, whyPointless } from "@joinlens/engine/fixes";
 import { type CodeAction, type CodeActionContext, CodeActionKind, CodeActionTriggerKind } from "vscode-languageserver";
 import type { TextEdit, TextUnit } from "../../documents/mapped-text";
 import { diagnosticsAt, phraseLine } from "../../present";

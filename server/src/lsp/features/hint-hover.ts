@@ -1,6 +1,7 @@
+import { HINT_NAMES } from "@joinlens/engine/analyzer";
+import { closestTo, code, lineOf, listOf, type Phrase, phrase } from "@joinlens/engine/base";
+import type { WrittenHint } from "@joinlens/engine/logical";
 import type { HintFate } from "@joinlens/engine/optimizer";
-import { HINT_NAMES, type WrittenHint } from "@joinlens/engine/plan";
-import { closestTo, code, lineOf, listOf, type Phrase, phrase } from "@joinlens/engine/reasons";
 import type { Span } from "../../documents/mapped-text";
 import { asSentence, finalChoice, markdownText, resolver, STRATEGY_NAMES, withoutRepeats } from "../../present";
 import type { Analysis } from "../../service/report";

@@ -1,4 +1,4 @@
-import { code, type Phrase, phrase } from "@joinlens/engine/reasons";
+import { code, type Phrase, phrase } from "@joinlens/engine/base";
 import type { CancellationToken } from "vscode-languageserver";
 import { finalChoice, resolver, STRATEGY_NAMES } from "../../present";
 import { type Milestone, milestonesOf } from "../../service/what-if-milestones";

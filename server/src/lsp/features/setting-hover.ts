@@ -1,6 +1,6 @@
-import { defaultSetting, isSettingKey, SETTING_SPECS, type SettingKey } from "@joinlens/engine/catalog";
-import type { WrittenSetting } from "@joinlens/engine/plan";
-import { code, lineOf, type Phrase, phrase } from "@joinlens/engine/reasons";
+import { code, lineOf, type Phrase, phrase } from "@joinlens/engine/base";
+import type { WrittenSetting } from "@joinlens/engine/logical";
+import { defaultSetting, isSettingKey, SETTING_SPECS, type SettingKey } from "@joinlens/engine/spark";
 import type { Span } from "../../documents/mapped-text";
 import { briefOf, joinLabel, markdownCode, markdownText, markdownWords, resolver } from "../../present";
 import type { Analysis, FileReport, Predicted } from "../../service/report";

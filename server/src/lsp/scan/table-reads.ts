@@ -1,4 +1,4 @@
-import { operatorsOf, type Scan } from "@joinlens/engine/plan";
+import { operatorsOf, type Scan } from "@joinlens/engine/logical";
 import type { Analysis, FileReport } from "../../service/report";
 
 const scans = new WeakMap<Analysis, Scan[]>();

@@ -1,5 +1,6 @@
-import { defaultSetting, isSettingKey, NO_CONTENTS } from "@joinlens/engine/catalog";
-import { formatBytes, formatCount } from "@joinlens/engine/reasons";
+import { formatBytes, formatCount } from "@joinlens/engine/base";
+import { NO_CONTENTS } from "@joinlens/engine/catalog";
+import { defaultSetting, isSettingKey } from "@joinlens/engine/spark";
 import { type Cursor, cursorAt, fieldAt } from "../../config/cursor";
 import { word } from "../../config/edit/patch";
 import { labelOf } from "../../config/shapes";

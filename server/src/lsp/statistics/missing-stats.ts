@@ -1,5 +1,5 @@
+import type { Missing } from "@joinlens/engine/base";
 import { normalName } from "@joinlens/engine/catalog";
-import type { Missing } from "@joinlens/engine/reasons";
 import { type CodeAction, CodeActionKind, type Command } from "vscode-languageserver";
 import { CONFIG_FILE } from "../../config/config";
 import { blankRange } from "../../config/edit/apply-patch";

@@ -1,5 +1,5 @@
+import { formatBytes, formatRows } from "@joinlens/engine/base";
 import type { TableStats } from "@joinlens/engine/catalog";
-import { formatBytes, formatRows } from "@joinlens/engine/reasons";
 import { CompletionItemKind } from "vscode-languageserver";
 import type { Span } from "../../documents/mapped-text";
 import { markdownCode, markdownWords, visible } from "../../present";

@@ -1,4 +1,4 @@
-import { concatMap } from "@joinlens/engine/reasons";
+import { concatMap } from "@joinlens/engine/base";
 import { argumentsOf, parametersOf } from "./convert-expressions";
 import type { Arm, Block, Expression, Imported, Jump, Name, Statement, WithItem } from "./nodes";
 import {

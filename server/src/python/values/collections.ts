@@ -1,4 +1,4 @@
-import { concatMap, type Phrase } from "@joinlens/engine/reasons";
+import { concatMap, type Phrase } from "@joinlens/engine/base";
 import { MAX_ITEMS, MAX_VALUE_DEPTH } from "../limits";
 import { type Journal, now, Store } from "./journal";
 import { guessedText, text } from "./text";

@@ -1,4 +1,4 @@
-import type { Phrase } from "@joinlens/engine/reasons";
+import type { Phrase } from "@joinlens/engine/base";
 import { spanOf } from "../../documents/mapping";
 import { MAX_VALUE_DEPTH } from "../limits";
 import { dict, list, pairsOf } from "./collections";

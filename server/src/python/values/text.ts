@@ -1,4 +1,4 @@
-import type { Phrase } from "@joinlens/engine/reasons";
+import type { Phrase } from "@joinlens/engine/base";
 import type { Encoder, MappedText, Segment, Span } from "../../documents/mapped-text";
 import { concatMapped, sliceMapped, unmapped } from "../../documents/mapping";
 import { MAX_GUESSED_PARTS, MAX_TEXT_FORMS, MAX_TEXT_LENGTH } from "../limits";

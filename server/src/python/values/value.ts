@@ -1,10 +1,10 @@
-import type { Frame, Term } from "@joinlens/engine/plan";
-import type { Phrase } from "@joinlens/engine/reasons";
+import type { Frame, Term } from "@joinlens/engine/analyzer";
+import type { Phrase } from "@joinlens/engine/base";
 import type { MappedText } from "../../documents/mapped-text";
-import type { Invocation } from "../evaluator/invocation";
-import type { Context, Place } from "../evaluator/place";
-import type { Scope } from "../evaluator/scope";
-import type { NativeType } from "../library/native";
+import type { Invocation } from "../interpreter/invocation";
+import type { Context, Place } from "../interpreter/place";
+import type { Scope } from "../interpreter/scope";
+import type { NativeType } from "../stdlib/native";
 import type { Expression, FunctionDefinition, Lambda } from "../syntax/nodes";
 import type { Store } from "./journal";
 

@@ -1,4 +1,4 @@
-import { build, type Frame } from "@joinlens/engine/plan";
+import { build, type Frame } from "@joinlens/engine/analyzer";
 import type { Command, Expression, Primary, Setting } from "../syntax/nodes";
 import { hasHole } from "../syntax/placeholders";
 import { lowerMerge } from "./joins";

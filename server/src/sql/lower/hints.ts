@@ -1,4 +1,4 @@
-import { build, type Frame, type HintParameter } from "@joinlens/engine/plan";
+import { build, type Frame, type HintParameter } from "@joinlens/engine/analyzer";
 import { nameParts } from "../syntax/name-parts";
 import type { Hint, HintComment } from "../syntax/nodes";
 import { hasHole } from "../syntax/placeholders";

@@ -1,4 +1,4 @@
-import { build, type Frame, type JoinOn } from "@joinlens/engine/plan";
+import { build, type Frame, type JoinOn } from "@joinlens/engine/analyzer";
 import type { Block } from "../site";
 import type { Call, Expression, Join, Name, Primary, Select } from "../syntax/nodes";
 import { hasHole, holeLabel } from "../syntax/placeholders";

@@ -1,4 +1,4 @@
-import { build, type Frame, type JoinOptions } from "@joinlens/engine/plan";
+import { build, type Frame, type JoinOptions } from "@joinlens/engine/analyzer";
 import type { Site } from "../../sites/sites";
 import type { Join, Merge, Relation } from "../syntax/nodes";
 import { hasHole } from "../syntax/placeholders";

@@ -1,3 +1,5 @@
+import type { Term } from "@joinlens/engine/analyzer";
+import { literal } from "@joinlens/engine/logical";
 import {
   BIGINT,
   BINARY,
@@ -5,13 +7,11 @@ import {
   type DataType,
   DOUBLE,
   decimal,
-  literal,
   MAX_DECIMAL_PRECISION,
   parseDataType,
   STRING,
-  type Term,
   UNKNOWN,
-} from "@joinlens/engine/plan";
+} from "@joinlens/engine/spark";
 import type { Literal } from "../syntax/nodes";
 
 const SUFFIX_TYPES: Readonly<Record<string, DataType>> = {

@@ -1,4 +1,4 @@
-import { aliasTerm, build, callTerm, type Frame, nameTerm, type Term } from "@joinlens/engine/plan";
+import { aliasTerm, build, callTerm, type Frame, nameTerm, type Term } from "@joinlens/engine/analyzer";
 import type { Expression, Pivot } from "../syntax/nodes";
 import { descendantsOf, unaliased } from "../syntax/walk";
 import type { Scope } from "./scope";

@@ -1,4 +1,4 @@
-import { build, type Frame, nameTerm, type Term, unknownTerm } from "@joinlens/engine/plan";
+import { build, type Frame, nameTerm, type Term, unknownTerm } from "@joinlens/engine/analyzer";
 import type { Body, Cte, Expression, Query, SetOperation } from "../syntax/nodes";
 import type { Scope } from "./scope";
 import { isAll, lowerSelect, ordinalOf, sortsItself } from "./select";

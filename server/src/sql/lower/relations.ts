@@ -1,5 +1,6 @@
-import { build, type Frame, UNKNOWN } from "@joinlens/engine/plan";
-import type { Origin } from "@joinlens/engine/reasons";
+import { build, type Frame } from "@joinlens/engine/analyzer";
+import type { Origin } from "@joinlens/engine/base";
+import { UNKNOWN } from "@joinlens/engine/spark";
 import { UNNAMED_SUBQUERY } from "../site";
 import type { Alias, Primary, Relation, Source } from "../syntax/nodes";
 import { unaliased } from "../syntax/walk";

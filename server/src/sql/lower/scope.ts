@@ -1,5 +1,5 @@
-import type { Frame, Session } from "@joinlens/engine/plan";
-import type { Origin } from "@joinlens/engine/reasons";
+import type { Frame, Session } from "@joinlens/engine/analyzer";
+import type { Origin } from "@joinlens/engine/base";
 import { RefusedFile } from "../../documents/document";
 import type { MappedText, Span } from "../../documents/mapped-text";
 import { spanOf } from "../../documents/mapping";

@@ -1,4 +1,4 @@
-import { build, type Query as Clauses, type Frame, nameTerm, type Term, unknownTerm } from "@joinlens/engine/plan";
+import { build, type Query as Clauses, type Frame, nameTerm, type Term, unknownTerm } from "@joinlens/engine/analyzer";
 import type { Block } from "../site";
 import type { Expression, Query, Select } from "../syntax/nodes";
 import { unaliased } from "../syntax/walk";

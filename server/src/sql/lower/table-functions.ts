@@ -1,5 +1,7 @@
-import { build, type Frame, isGeneratorCall, type Term, UNKNOWN } from "@joinlens/engine/plan";
-import type { Origin } from "@joinlens/engine/reasons";
+import { build, type Frame, type Term } from "@joinlens/engine/analyzer";
+import type { Origin } from "@joinlens/engine/base";
+import { isGeneratorCall } from "@joinlens/engine/logical";
+import { UNKNOWN } from "@joinlens/engine/spark";
 import type { Alias, Call, Expression } from "../syntax/nodes";
 import { descendantsOf } from "../syntax/walk";
 import { lowerQuery } from "./queries";

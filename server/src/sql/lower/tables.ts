@@ -1,5 +1,5 @@
-import { build, type Frame, type ReadOptions } from "@joinlens/engine/plan";
-import { type Origin, withoutCredentials } from "@joinlens/engine/reasons";
+import { build, type Frame, type ReadOptions } from "@joinlens/engine/analyzer";
+import { type Origin, withoutCredentials } from "@joinlens/engine/base";
 import { nameParts } from "../syntax/name-parts";
 import type { Expression, Primary, Source } from "../syntax/nodes";
 import { hasHole, holeLabel } from "../syntax/placeholders";

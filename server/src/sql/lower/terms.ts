@@ -1,4 +1,5 @@
-import { callTerm, parseDataType, STRING, type Term, UNKNOWN, unknownTerm } from "@joinlens/engine/plan";
+import { callTerm, type Term, unknownTerm } from "@joinlens/engine/analyzer";
+import { parseDataType, STRING, UNKNOWN } from "@joinlens/engine/spark";
 import type { Call, Expression, Literal, Name, Subquery, WindowSpec } from "../syntax/nodes";
 import { hasHole } from "../syntax/placeholders";
 import { isCallOf, ungrouped } from "../syntax/walk";

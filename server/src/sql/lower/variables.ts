@@ -1,5 +1,5 @@
-import type { Session, Term } from "@joinlens/engine/plan";
-import { code, listOf, type Phrase, phrase, withoutCredentials } from "@joinlens/engine/reasons";
+import type { Session, Term } from "@joinlens/engine/analyzer";
+import { code, listOf, type Phrase, phrase, withoutCredentials } from "@joinlens/engine/base";
 import type { Expression } from "../syntax/nodes";
 import { fillHoles } from "../syntax/placeholders";
 import { isCallOf, ungrouped } from "../syntax/walk";
@@ -21,9 +21,6 @@ export function declaredIn(session: Session): Declared {
   declarations.set(session, declared);
   return declared;
 }
-
-export const declaresNothing = (session: Session): boolean =>
-  Object.values(declarations.get(session) ?? {}).every((names) => (names as Map<string, unknown>).size === 0);
 
 const NAMESPACE = /^(?:hivevar|hiveconf|sparkconf|spark):/;
 

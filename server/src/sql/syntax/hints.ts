@@ -1,4 +1,4 @@
-import { hintStrategy } from "@joinlens/engine/plan";
+import { hintStrategy } from "@joinlens/engine/analyzer";
 import { Cursor } from "./cursor";
 import { type Token, tokenize } from "./lexer";
 import { parseLiteral } from "./literals";

@@ -1,4 +1,4 @@
-import type { JoinType } from "@joinlens/engine/plan";
+import type { JoinType } from "@joinlens/engine/logical";
 
 /** Offsets into the text that was parsed. */
 export interface Range {

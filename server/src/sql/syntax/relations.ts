@@ -1,4 +1,4 @@
-import { parseJoinType } from "@joinlens/engine/plan";
+import { parseJoinType } from "@joinlens/engine/analyzer";
 import { type Cursor, PastLimit } from "./cursor";
 import { parseAliased, parseCondition, parseExpression } from "./expressions";
 import { atClause, atExtension, atJoin, atPivot, isName } from "./lookahead";

@@ -1,4 +1,4 @@
-import type { Missing } from "@joinlens/engine/reasons";
+import type { Missing } from "@joinlens/engine/base";
 import { BLANK, map } from "../../config/edit/patch";
 import type { MapNode } from "../../config/yaml-node";
 

@@ -1,4 +1,4 @@
-import { formatBytes, formatRows } from "@joinlens/engine/reasons";
+import { formatBytes, formatRows } from "@joinlens/engine/base";
 import type { Change } from "../../config/edit/patch";
 import { inlineText } from "../../config/edit/write-yaml";
 import type { YamlNode } from "../../config/yaml-node";

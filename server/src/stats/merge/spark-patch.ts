@@ -1,4 +1,4 @@
-import { defaultSetting, isSettingKey, SETTING_SPECS } from "@joinlens/engine/catalog";
+import { defaultSetting, isSettingKey, SETTING_SPECS } from "@joinlens/engine/spark";
 import { map, quoted, word } from "../../config/edit/patch";
 import { modelledVersion } from "../../config/read-spark";
 import type { MapNode } from "../../config/yaml-node";

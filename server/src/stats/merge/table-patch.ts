@@ -1,5 +1,5 @@
 import type { Portion, TableStats } from "@joinlens/engine/catalog";
-import { isNumeric, parseDataType } from "@joinlens/engine/plan";
+import { isNumeric, parseDataType } from "@joinlens/engine/spark";
 import { Unreadable } from "../../config/amounts";
 import { columnValue } from "../../config/column-values";
 import { list, map, quoted, REMOVED, word } from "../../config/edit/patch";

@@ -1,4 +1,4 @@
-import { maskCredentials, withoutCredentials } from "@joinlens/engine/reasons";
+import { maskCredentials, withoutCredentials } from "@joinlens/engine/base";
 import { type MeasuredColumn, type MeasuredTable, type Measurement, RefusedStatistics } from "../measurement";
 
 const FORMAT_VERSION = 1;

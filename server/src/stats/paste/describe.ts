@@ -1,4 +1,4 @@
-import { parseDataType } from "@joinlens/engine/plan";
+import { parseDataType } from "@joinlens/engine/spark";
 import { type MeasuredColumn, type MeasuredTable, RefusedStatistics } from "../measurement";
 import { type PrintedTable, SHOW_ALL } from "./printed-tables";
 

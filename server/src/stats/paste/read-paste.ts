@@ -1,5 +1,5 @@
+import { withoutCredentials } from "@joinlens/engine/base";
 import { Catalog, type CatalogContents, columnStats, normalName } from "@joinlens/engine/catalog";
-import { withoutCredentials } from "@joinlens/engine/reasons";
 import { withoutByteOrderMark } from "../../documents/saved-text";
 import { type MeasuredColumn, type MeasuredTable, type Measurement, RefusedStatistics, today } from "../measurement";
 import { withRoundedRanges } from "../rounded-ranges";

@@ -10,7 +10,7 @@ import {
   type Program,
   type Scan,
   subqueriesOf,
-} from "@joinlens/engine/plan";
+} from "@joinlens/engine/logical";
 import { Lineage, type TableColumn } from "./lineage";
 
 export interface JoinedTable {

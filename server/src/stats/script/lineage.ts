@@ -6,7 +6,7 @@ import {
   outputOf,
   type Plan,
   type Scan,
-} from "@joinlens/engine/plan";
+} from "@joinlens/engine/logical";
 
 /** A column of a table. One without a name stands for all the columns that the config does not list. */
 export interface TableColumn {

@@ -1,5 +1,4 @@
-import { SETTING_SPECS } from "@joinlens/engine/catalog";
-import { isKnown, typeText } from "@joinlens/engine/plan";
+import { isKnown, SETTING_SPECS, typeText } from "@joinlens/engine/spark";
 import { doubleQuoted } from "../../config/edit/double-quoted";
 import type { JoinedTable } from "./joined-tables";
 import template from "./measure.py?raw" with { type: "text" };

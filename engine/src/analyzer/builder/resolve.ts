@@ -1,0 +1,173 @@
+import { type Attribute, type Expr, literal, referencesOf } from "../../logical";
+import { BOOLEAN, type DataType, UNKNOWN } from "../../spark";
+import { typedCall } from "../typing/typed-call";
+import type { Frame } from "./frame";
+import { endsWithName, findByName, findOwned, findVisible, type Match, unknownOver } from "./names";
+import { wholeRow } from "./projection";
+import type { Term } from "./term";
+
+/** A query around a subquery, and those of its columns that the subquery has read. */
+export interface OuterScope {
+  readonly frame: Frame;
+  readonly read: Map<number, Attribute>;
+}
+
+/** Names that are not columns of the input, by their lower case. */
+export interface Aliases {
+  /** These hide a column of the same name: a lambda's parameters, or the select list for `ORDER BY`. */
+  readonly first?: ReadonlyMap<string, Expr>;
+  /** These count only where no column has the name. */
+  readonly last?: ReadonlyMap<string, Expr>;
+}
+
+function fieldType(type: DataType, name: string): DataType {
+  if (type.kind === "map") return type.value;
+  if (type.kind === "array") return { kind: "array", element: fieldType(type.element, name) };
+  const fields = type.kind === "struct" ? type.fields : [];
+  return fields.find((field) => field.name.toLowerCase() === name.toLowerCase())?.type ?? UNKNOWN;
+}
+
+export const fieldOf = (child: Expr, name: string): Expr => ({
+  kind: "field",
+  child,
+  name,
+  type: fieldType(child.type, name),
+});
+
+function findAlias(aliases: ReadonlyMap<string, Expr> | undefined, parts: readonly string[]): Match | undefined {
+  const expr = aliases?.get(parts[0]?.toLowerCase() ?? "");
+  return expr && { expr, fields: parts.slice(1) };
+}
+
+function findOuter(frame: Frame, parts: readonly string[]): Match | undefined {
+  for (const scope of frame.session.outerScopes) {
+    const match = findByName(scope.frame, parts, "columns");
+    // `origin.id` is a field of the subquery's own table if it can be, even where the outer one has such a struct.
+    const isUnqualified = match?.fields.length === parts.length - 1;
+    if (!match || (isUnqualified && findVisible(frame, parts, "structs"))) continue;
+    for (const attribute of referencesOf(match.expr)) scope.read.set(attribute.id, attribute);
+    return match;
+  }
+  return undefined;
+}
+
+/** What a name becomes when nothing has it. The tables that could have had it are then taken as partly listed. */
+function standIn(frame: Frame, owner: Frame, parts: readonly string[]): Expr {
+  const qualified =
+    parts.length > 1 ? owner.columns.filter(({ qualifier }) => endsWithName(qualifier, parts.slice(0, -1))) : [];
+  const suspects = qualified.length > 0 ? qualified : owner.columns;
+  const present = new Set(frame.columns.map(({ attribute }) => attribute.id));
+  const expr = unknownOver(
+    parts.at(-1) ?? "",
+    suspects.filter(({ attribute }) => present.has(attribute.id)),
+  );
+  // A name with an unknown part may be any of the listed columns.
+  if (parts.some((part) => part.includes("${"))) return expr;
+  frame.session.listedTables.lacked(expr, [...new Set(suspects.flatMap(({ listedTable }) => listedTable ?? []))]);
+  return expr;
+}
+
+function resolveName(frame: Frame, { parts, frame: owner }: Term & { kind: "name" }, aliases: Aliases): Expr {
+  const lateral = findAlias(aliases.last, parts);
+  const hiding = findAlias(aliases.first, parts);
+  if (owner || !(lateral ?? hiding)) frame.session.noteRead(frame, owner, parts);
+  const match = owner
+    ? findOwned(frame, owner, parts)
+    : (hiding ??
+      (lateral ? (findVisible(frame, parts, "never") ?? lateral) : findByName(frame, parts, "columns")) ??
+      findOuter(frame, parts) ??
+      findVisible(frame, parts, "structs"));
+  return match ? match.fields.reduce(fieldOf, match.expr) : standIn(frame, owner ?? frame, parts);
+}
+
+/** Builds a frame that may read the columns of `outer`. Returns it with the columns that it did read. */
+export function correlatedTo(outer: Frame, build: () => Frame): { frame: Frame; correlated: Attribute[] } {
+  const { session } = outer;
+  const enclosing = session.outerScopes;
+  const scope: OuterScope = { frame: outer, read: new Map() };
+  session.outerScopes = [scope, ...enclosing];
+  try {
+    return { frame: build(), correlated: [...scope.read.values()] };
+  } finally {
+    session.outerScopes = enclosing;
+  }
+}
+
+function resolveSubquery(outer: Frame, term: Term & { kind: "subquery" }, values: readonly Expr[]): Expr {
+  const { frame, correlated } = correlatedTo(outer, term.build);
+  const type = term.form === "scalar" ? frame.columns.find((column) => !column.open)?.attribute.type : BOOLEAN;
+  const plan = wholeRow(frame, term.origin);
+  return { kind: "subquery", form: term.form, values, plan, correlated, type: type ?? UNKNOWN, origin: term.origin };
+}
+
+/** A qualified star may name a table of the enclosing query. */
+function starColumns(frame: Frame, name: readonly string[]): Attribute[] {
+  const columnsOf = ({ columns }: Frame): Attribute[] =>
+    columns.filter(({ qualifier }) => endsWithName(qualifier, name)).map(({ attribute }) => attribute);
+  const own = columnsOf(frame);
+  const outer =
+    own.length > 0 || name.length === 0
+      ? undefined
+      : frame.session.outerScopes.find((scope) => columnsOf(scope.frame).length > 0);
+  if (!outer) return own;
+  const read = columnsOf(outer.frame);
+  for (const attribute of read) outer.read.set(attribute.id, attribute);
+  return read;
+}
+
+function resolveArguments(frame: Frame, call: Term & { kind: "call" }, aliases: Aliases): Expr[] {
+  if (call.args.every(({ kind }) => kind !== "star")) return call.args.map((arg) => resolve(frame, arg, aliases));
+  return call.args.flatMap((arg) => {
+    if (arg.kind !== "star") return resolve(frame, arg, aliases);
+    if (call.name.toLowerCase() === "count" && !call.distinct) return literal(1n);
+    frame.session.noteStar(frame, arg);
+    return starColumns(frame, arg.qualifier ?? []);
+  });
+}
+
+export function resolve(frame: Frame, term: Term, aliases: Aliases = {}): Expr {
+  const one = (operand: Term): Expr => resolve(frame, operand, aliases);
+  switch (term.kind) {
+    case "literal":
+      return term;
+    case "name":
+      return resolveName(frame, term, aliases);
+    case "star":
+      frame.session.noteStar(frame, term);
+      return unknownOver(
+        "*",
+        frame.columns.filter(({ qualifier }) => endsWithName(qualifier, term.qualifier ?? [])),
+      );
+    case "unknown-columns":
+      return unknownOver("*", frame.columns);
+    case "call":
+      return typedCall(term.name, resolveArguments(frame, term, aliases), frame.session.dialect, term.distinct);
+    case "cast":
+      return { kind: "cast", child: one(term.child), type: term.type, implicit: false };
+    case "field":
+      return fieldOf(one(term.child), term.name);
+    case "alias":
+      return one(term.child);
+    case "windowed": {
+      const call = one(term.call);
+      return {
+        kind: "windowed",
+        call,
+        partitionBy: term.partitionBy.map(one),
+        orderBy: term.orderBy.map(one),
+        type: call.type,
+      };
+    }
+    case "lambda": {
+      const parameters = term.parameters.map((name) => [name.toLowerCase(), unknownOver(name, [])] as const);
+      const body = resolve(frame, term.body, { ...aliases, first: new Map([...(aliases.first ?? []), ...parameters]) });
+      return { kind: "call", name: "lambda", args: [body], type: body.type };
+    }
+    case "subquery":
+      return resolveSubquery(frame, term, term.values.map(one));
+    case "opaque": {
+      const anyColumn = term.cause === "unknown" ? frame.columns.map(({ attribute }) => attribute) : [];
+      return { ...term, args: term.args?.map(one) ?? anyColumn, type: term.type ?? UNKNOWN };
+    }
+  }
+}

@@ -1,0 +1,14 @@
+export * as build from "./builder";
+export type { Frame } from "./builder/frame";
+export { HINT_NAMES, type HintParameter, hintStrategy } from "./builder/hints";
+export { type JoinOn, type JoinOptions, parseJoinType } from "./builder/joins";
+export type { Merge } from "./builder/merge";
+export { buildProgram } from "./builder/program";
+export type { Query } from "./builder/select";
+export type { Session } from "./builder/session";
+export type { ReadOptions } from "./builder/sources";
+export * from "./builder/term";
+export * from "./typing/coercion";
+export { isBuiltIn } from "./typing/function-types";
+export * from "./typing/null-handling";
+export * from "./typing/typed-call";

@@ -1,0 +1,99 @@
+import type { Missing, Phrase } from "../base";
+
+export interface KnownEstimate {
+  readonly known: true;
+  readonly low: number;
+  readonly likely: number;
+  readonly high: number;
+  readonly assumptions: readonly Phrase[];
+}
+
+export interface UnknownEstimate {
+  readonly known: false;
+  readonly missing: readonly Missing[];
+}
+
+/** A real quantity, as opposed to what Spark's planner believes. The unit keeps the kinds of size apart. */
+export type Estimate<Unit extends string = string> = (KnownEstimate | UnknownEstimate) & { readonly unit?: Unit };
+
+export type Rows = Estimate<"rows">;
+/** Uncompressed rows in memory. */
+export type RowBytes = Estimate<"row bytes">;
+/** Rows as a shuffle writes them, compressed. */
+export type ShuffleBytes = Estimate<"shuffle bytes">;
+/** The hash table that is built from them. */
+export type RelationBytes = Estimate<"relation bytes">;
+
+/** Self-joins square their rows, so amounts stop growing here. */
+const MAX_AMOUNT = 1e300;
+/** A long chain of joins passes on only the nearest of its assumptions and gaps. */
+const MAX_CARRIED = 12;
+
+const NOTHING: readonly never[] = [];
+
+/** Each item once, in order. */
+export function gathered<Item>(...lists: readonly (readonly Item[])[]): readonly Item[] {
+  let all: readonly Item[] = NOTHING;
+  for (const list of lists) {
+    const before = all;
+    if (list.length > 0 && list !== before)
+      all = before.length === 0 ? list : before.concat(list.filter((item) => !before.includes(item)));
+    if (all.length > MAX_CARRIED) all = all.slice(-MAX_CARRIED);
+  }
+  return all;
+}
+
+export const capped = (amount: number): number => Math.min(amount, MAX_AMOUNT);
+
+export const ranged = (
+  low: number,
+  likely: number,
+  high: number,
+  assumptions: readonly Phrase[] = [],
+): KnownEstimate => ({
+  known: true,
+  low: capped(Math.min(low, likely)),
+  likely: capped(likely),
+  high: capped(Math.max(high, likely)),
+  assumptions,
+});
+
+export const exact = (amount: number, assumptions?: readonly Phrase[]): KnownEstimate =>
+  ranged(amount, amount, amount, assumptions);
+
+export const unknown = (missing: readonly Missing[]): UnknownEstimate => ({ known: false, missing });
+
+export const missingOf = (estimate: Estimate): readonly Missing[] => (estimate.known ? [] : estimate.missing);
+export const assumptionsOf = (estimate: Estimate): readonly Phrase[] => (estimate.known ? estimate.assumptions : []);
+
+/** `change` must not fall as its argument rises. */
+export const mapped = (
+  { low, likely, high, assumptions }: KnownEstimate,
+  change: (amount: number) => number,
+): KnownEstimate => ranged(change(low), change(likely), change(high), assumptions);
+
+/** Has the same relative range around another likely value. */
+export const resized = (estimate: KnownEstimate, likely: number): KnownEstimate =>
+  estimate.likely === 0
+    ? ranged(likely, likely, estimate.high, estimate.assumptions)
+    : mapped(estimate, (amount) => capped(amount / estimate.likely) * likely);
+
+/** `combine` must not fall as either argument rises. */
+export function combined(
+  a: Estimate,
+  b: Estimate,
+  combine: (a: number, b: number) => number,
+): KnownEstimate | UnknownEstimate {
+  if (!a.known || !b.known) return unknown(gathered(missingOf(a), missingOf(b)));
+  const assumptions = gathered(a.assumptions, b.assumptions);
+  return ranged(combine(a.low, b.low), combine(a.likely, b.likely), combine(a.high, b.high), assumptions);
+}
+
+export const sum = (a: Estimate, b: Estimate): KnownEstimate | UnknownEstimate => combined(a, b, (x, y) => x + y);
+export const product = (a: Estimate, b: Estimate): KnownEstimate | UnknownEstimate => combined(a, b, (x, y) => x * y);
+
+export function total<Item>(items: readonly Item[], amount: (item: Item) => number): number {
+  let sofar = 0;
+  for (let index = 0; index < items.length; index++) sofar += amount(items[index] as Item);
+  return sofar;
+}

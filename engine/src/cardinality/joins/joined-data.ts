@@ -1,0 +1,121 @@
+import { concatMap } from "../../base";
+import { type Join, otherSide, outputOf, type Plan, referencesOf, SIDES, type Side } from "../../logical";
+import { equiKeys } from "../../optimizer";
+import {
+  byColumn,
+  computedId,
+  type Dataset,
+  groupsBeside,
+  groupWith,
+  type IsLive,
+  liveGroups,
+  settledGroup,
+  uniqueKeyWithin,
+  unknownData,
+  untoldStep,
+} from "../dataset";
+import { coarsened, type Group, merged, narrowed, normalised, shareOf } from "../distribution/cells";
+import { NULL } from "../distribution/values";
+import { capped, gathered, type KnownEstimate, missingOf } from "../estimate";
+import { evenValuesOf } from "../keys";
+import { FULL } from "../sizes/width";
+import { joinedKeys, joinedRows, unmatchedData } from "./bounds";
+import { type KeyPair, keyPairs } from "./key-pairs";
+import { type JoinInput, keyOf, matches } from "./matching";
+import { joinOutput, keyColumns, type Matching } from "./output";
+import { type BySide, bySide, outputsPairs } from "./sides";
+
+function inputOf(data: Dataset, side: Side, pairs: readonly KeyPair[], { origin }: Join): JoinInput {
+  const keys = pairs.map((pair) => pair[side]);
+  const ids = keys.map((_, at) => computedId(side === "left" ? at : at + keys.length));
+  const group = groupWith(data, keys, origin, ids);
+  const rows = (data.rows as KnownEstimate).likely;
+  return { group, others: groupsBeside(data, group), rows, uniqueKey: uniqueKeyWithin(data, keys) };
+}
+
+/** NULL in a share of the rows. */
+function padded({ columns, cells }: Group, share: number): Group {
+  const scaled = cells.map((cell) => ({ ...cell, share: cell.share * (1 - share) }));
+  return { columns, cells: merged(normalised([...scaled, { share, values: columns.map(() => NULL) }])) };
+}
+
+/** Shares of the output below this do not change a column's width. */
+const SLIGHT = 0.05;
+
+function thinningAfter(
+  before: Dataset["thinning"],
+  side: Plan,
+  padding: number,
+  repeated: number,
+): Dataset["thinning"] {
+  if (padding + repeated < SLIGHT) return before;
+  return new Map(
+    outputOf(side).map(({ id }) => {
+      const { filled, varied } = before.get(id) ?? FULL;
+      return [id, { filled: filled * (1 - padding), varied: varied * Math.max(0, 1 - padding - repeated) }];
+    }),
+  );
+}
+
+const bothOf = <Value>(
+  a: ReadonlyMap<number, Value>,
+  b: ReadonlyMap<number, Value> | undefined,
+): ReadonlyMap<number, Value> => (!b?.size ? a : a.size === 0 ? b : new Map([...a, ...b]));
+
+function matchedData(matching: Matching, isLive: IsLive): Dataset {
+  const { join, sides, pairs, inputs } = matching;
+  const { matched, unmatched, surviving, repeated, residual, doubtful } = joinOutput(matching);
+  const cells = [...matched, ...unmatched.left, ...unmatched.right];
+  const likely = capped(shareOf(cells));
+  const columns = keyColumns(inputs);
+  const keys = narrowed(
+    { columns, cells: normalised(cells) },
+    columns.filter((id) => id > 0 && isLive(id)),
+  );
+  const kept = outputsPairs(join.type) ? SIDES : SIDES.slice(0, 1);
+  const paddings = bySide((side) => shareOf(unmatched[otherSide(side)]) / likely || 0);
+  const others = concatMap(kept, (side) => {
+    const padding = paddings[side];
+    const repeats = likely > surviving[side] * 1.01;
+    return liveGroups(inputs[side].others, isLive)
+      .map((group) => (repeats ? settledGroup(group, surviving[side]) : group))
+      .map((group) => (padding > 0 ? padded(group, padding) : group));
+  });
+  const thinning = kept.map((side) =>
+    thinningAfter(sides[side].thinning, join[side], paddings[side], repeated[side] / likely || 0),
+  );
+  const gaps = gathered(sides.left.gaps, sides.right.gaps, join.exists ? untoldStep(join, "a subquery's result") : []);
+  const keyIds = new Set(referencesOf(...concatMap(pairs, (pair) => [pair.left, pair.right])).map(({ id }) => id));
+  return {
+    rows: joinedRows(matching, likely, residual, doubtful, pairs.length > 0),
+    groups: byColumn([...others, { ...keys, cells: coarsened(keys.cells) }]),
+    gaps,
+    uniqueKeys: joinedKeys(
+      matching,
+      bySide((side) => surviving[side] / (inputs[side].rows || 1)),
+    ),
+    droppedNulls: new Map([...sides.left.droppedNulls, ...sides.right.droppedNulls].filter(([id]) => !keyIds.has(id))),
+    thinning: bothOf(thinning[0] as Dataset["thinning"], thinning[1]),
+  };
+}
+
+export function joinedData(sides: BySide<Dataset>, join: Join, isLive: IsLive): Dataset {
+  if (join.written?.typeUnknown) return unknownData(untoldStep(join, "the join's type"));
+  const pairs = keyPairs(join);
+  const unique = bySide(
+    (side) =>
+      uniqueKeyWithin(
+        sides[side],
+        pairs.map((pair) => pair[side]),
+      ) !== undefined,
+  );
+  const shape = { join, sides, unique };
+  if (!sides.left.rows.known || !sides.right.rows.known)
+    return unmatchedData(shape, gathered(missingOf(sides.left.rows), missingOf(sides.right.rows)));
+  if (equiKeys(join).uncertain) return unmatchedData(shape, untoldStep(join, "the join's condition"));
+  const inputs = bySide((side) => inputOf(sides[side], side, pairs, join));
+  const found = matches(inputs, pairs);
+  if (found) return matchedData({ join, sides, unique, pairs, inputs, found }, isLive);
+  const keys = concatMap(SIDES, (side) => inputs[side].group.cells).map((cell) => ({ values: keyOf(cell, pairs) }));
+  return unmatchedData(shape, gathered(...evenValuesOf(keys).map(({ missing }) => missing)));
+}

@@ -1,0 +1,133 @@
+import type { Missing, Phrase } from "../../base";
+import type { Catalog } from "../../catalog";
+import {
+  type Attribute,
+  type Expr,
+  evaluate,
+  isPassed,
+  operandsOf,
+  outputOf,
+  type Plan,
+  referencesOf,
+  type Scan,
+} from "../../logical";
+import { opaqueGap } from "../dataset";
+import { type Estimate, exact, gathered, mapped, ranged, sum, total, unknown } from "../estimate";
+import { scannedWidth } from "./table-widths";
+import { FULL, fixedWidth, hasVariableLength, padded, SLOT_BYTES, type Thinning, type Width } from "./width";
+
+const DIGESTS = new Map(Object.entries({ md5: 32, sha1: 40, sha: 40, sha2: 64, uuid: 36 }));
+const JOINS_OPERANDS = new Set(["concat", "concat_ws", "struct", "named_struct", "array", "map", "to_json"]);
+const COLLECTS = new Set(["collect_list", "collect_set", "array_agg", "listagg", "string_agg"]);
+const SHORT_TEXT: Width = { extra: ranged(0, 16, 200), compressed: 10 };
+
+/** One row. */
+export interface RowWidth {
+  readonly bytes: Estimate;
+  readonly compressed: number;
+}
+
+const scaled = ({ extra, compressed }: Width, factor: number): Width => ({
+  extra: extra.known ? mapped(extra, (bytes) => bytes * factor) : extra,
+  compressed: compressed * factor,
+});
+const together = (widths: readonly Width[]): Width =>
+  widths.reduce((a, b) => ({ extra: sum(a.extra, b.extra), compressed: a.compressed + b.compressed }));
+const likelyOf = ({ extra }: Width): number => (extra.known ? extra.likely : Infinity);
+const ofLength = (length: number, compressed: number): Width => ({ extra: exact(padded(length)), compressed });
+
+/** The real width of every column of a plan, as opposed to the nominal one that the planner uses. */
+export class Widths {
+  private readonly byId = new Map<number, Width>();
+  private readonly scans = new Map<number, Scan>();
+
+  constructor(private readonly catalog: Catalog) {}
+
+  /** Takes in the columns that an operator makes. `rowsEach` is how many input rows go into one of its own. */
+  define(plan: Plan, rowsEach: number): void {
+    switch (plan.kind) {
+      case "scan":
+        for (const { id } of plan.columns) this.scans.set(id, plan);
+        break;
+      case "project":
+      case "aggregate":
+      case "window":
+        for (const column of plan.kind === "window" ? plan.added : plan.columns)
+          if (!isPassed(column)) this.byId.set(column.attribute.id, this.of(column.expr, rowsEach));
+        break;
+      case "local":
+        this.defineVarying(plan.columns, (at) => (plan.rows?.[0]?.[at] ? this.of(plan.rows[0][at]) : SHORT_TEXT));
+        break;
+      case "union": {
+        const branches = plan.children.map(outputOf);
+        const all = (at: number): Width => together(branches.map((columns) => this.of(columns[at] as Attribute)));
+        this.defineVarying(plan.columns, (at) => scaled(all(at), 1 / branches.length));
+        break;
+      }
+      case "opaque": {
+        const extra = unknown([opaqueGap(plan)]);
+        this.defineVarying(plan.columns, () => ({ extra, compressed: 0 }));
+      }
+    }
+  }
+
+  private defineVarying(columns: readonly Attribute[], widthAt: (at: number) => Width): void {
+    for (const [at, { id, type }] of columns.entries()) if (hasVariableLength(type)) this.byId.set(id, widthAt(at));
+  }
+
+  /** A table's columns are measured only once they are read. */
+  private ofColumn(column: Attribute): Width | undefined {
+    const scan = this.byId.has(column.id) ? undefined : this.scans.get(column.id);
+    if (scan) this.byId.set(column.id, scannedWidth(column, scan, this.catalog.stats(scan.table)));
+    return this.byId.get(column.id);
+  }
+
+  of(expr: Expr, rowsEach = 1): Width {
+    const defined = expr.kind === "attribute" ? this.ofColumn(expr) : undefined;
+    if (defined) return defined;
+    if (!hasVariableLength(expr.type)) return fixedWidth(expr.type, expr.kind === "literal" ? 1 : Infinity);
+    if (expr.kind === "literal") return ofLength(expr.value === null ? 0 : String(expr.value).length, 0.1);
+    const name = expr.kind === "call" ? expr.name : "";
+    const digest = DIGESTS.get(name);
+    if (digest) return ofLength(digest, digest + 4);
+    const operands = operandsOf(expr);
+    const asText = (operand: Expr): Width =>
+      hasVariableLength(operand.type) ? this.of(operand, rowsEach) : ofLength(SLOT_BYTES, 5);
+    if (operands.length === 0 || expr.kind === "field") return SHORT_TEXT;
+    if (COLLECTS.has(name)) return scaled(asText(operands[0] as Expr), rowsEach);
+    if (JOINS_OPERANDS.has(name)) return together(operands.map(asText));
+    const widest = operands.map(asText).reduce((a, b) => (likelyOf(a) >= likelyOf(b) ? a : b));
+    const cut = name === "substring" && operands[2] ? Number(evaluate(operands[2]) ?? Infinity) : Infinity;
+    return padded(cut) < likelyOf(widest) ? ofLength(Math.max(0, cut), Math.max(0, cut) / 2 + 4) : widest;
+  }
+
+  /** An unsafe row: a bit for each column's NULL, a slot for each column, then the values of varying length. */
+  row(columns: readonly Expr[], thinning?: ReadonlyMap<number, Thinning>): RowWidth {
+    const fixed = SLOT_BYTES * (Math.ceil(columns.length / 64) + columns.length);
+    const bytes = { low: fixed, likely: fixed, high: fixed };
+    let compressed = 0;
+    let assumptions: readonly Phrase[] = [];
+    let missing: readonly Missing[] | undefined;
+    for (const column of columns) {
+      const { extra, compressed: own } = this.of(column);
+      const { filled, varied } = (column.kind === "attribute" && thinning?.get(column.id)) || FULL;
+      compressed += own * varied;
+      if (!extra.known) missing = gathered(missing ?? [], extra.missing);
+      else if (extra.high > 0) {
+        bytes.low += extra.low * filled;
+        bytes.likely += extra.likely * filled;
+        bytes.high += extra.high;
+        if (extra.assumptions.length > 0) assumptions = gathered(assumptions, extra.assumptions);
+      }
+    }
+    return {
+      bytes: missing ? unknown(missing) : ranged(bytes.low, bytes.likely, bytes.high, assumptions),
+      compressed: Math.max(0.1, Math.min(compressed, bytes.likely * 0.9)),
+    };
+  }
+
+  /** The compressed bytes of a row that a hot value of these keys saves by repeating. */
+  savedByRepeating(keys: readonly Expr[]): number {
+    return total(referencesOf(...keys), (column) => Math.max(0, this.of(column).compressed - 0.1));
+  }
+}

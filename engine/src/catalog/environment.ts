@@ -1,0 +1,23 @@
+import type { Phrase } from "../base";
+import type { Field, SparkVersion } from "../spark";
+
+export interface TableSchema {
+  readonly key: string;
+  readonly columns: readonly Field[];
+  /** Absent where the config does not say. Only then is a list of nothing but join keys taken to be partial. */
+  readonly partial: boolean | undefined;
+  readonly format: string | undefined;
+  /** Set where the name matched by a guess. */
+  readonly assumption: Phrase | undefined;
+}
+
+/** What the builder needs of the catalog. */
+export interface Environment {
+  readonly version: SparkVersion;
+  /** Set where the user has stated no version, so that the code may run on any. */
+  readonly versionIsDefault?: boolean;
+  /** An unknown part of the name is written `${…}`. `namespace` is what `USE` chose. */
+  findTable(name: string, namespace: string | undefined): TableSchema | undefined;
+  /** A setting's value before the code sets any: the config's, else Spark's default. */
+  initialSetting(key: string): string | undefined;
+}

@@ -1,0 +1,44 @@
+import { code, formatBytes, formatRows, type Phrase, phrase } from "../base";
+import type { Estimate } from "../cardinality";
+import type { JoinPrediction } from "../runtime";
+import { broadcastExcess, driverMemory, likely, unfitBuild } from "./symptoms";
+
+const RESULT_SIZE = "spark.driver.maxResultSize";
+
+const least = (estimate: Estimate): number => (estimate.known ? estimate.low : 0);
+
+/**
+ * Why Spark would fail to run the join. A broadcast must be past a limit with the whole range of its estimate. A limit of
+ * the driver counts only where the config or the code states it, since clusters commonly raise the defaults.
+ */
+export function failureOf(prediction: JoinPrediction): Phrase | undefined {
+  const built = unfitBuild(prediction);
+  if (built) {
+    const bytes = formatBytes(likely(prediction.memory?.build[built].bytes) ?? 0);
+    return phrase`a hash table of about ${bytes} from ${code(prediction[built].label)} does not fit in a task's memory`;
+  }
+  const excess = broadcastExcess(prediction);
+  if (!excess) return undefined;
+  const { side, limit, amount, allowed, fails } = excess;
+  const { label, relationBytes, compressedBytes } = prediction[side];
+  const broadcast = phrase`a broadcast of ${code(label)}`;
+  if (fails && limit === "rows")
+    return phrase`${broadcast}, at ${formatRows(amount)}, is past Spark's limit of ${formatRows(allowed)}`;
+  const size = phrase`${broadcast}, at about ${formatBytes(likely(relationBytes) ?? amount)},`;
+  if (fails) return phrase`${size} is past Spark's limit of ${formatBytes(allowed)}`;
+  const driver = driverMemory(prediction.settings);
+  if (driver && least(relationBytes) >= driver) return phrase`${size} is more than the driver's ${formatBytes(driver)}`;
+  const { value, source, uncertain } = prediction.settings.describe(RESULT_SIZE);
+  const isPast = source !== "default" && !uncertain && Number(value) > 0 && least(compressedBytes) >= Number(value);
+  return isPast ? phrase`${size} is past ${code(RESULT_SIZE)}` : undefined;
+}
+
+/** Why a change would make a job fail. With `always`, it counts even if the join fails as it is. */
+export function newFailure(
+  before: JoinPrediction,
+  after: JoinPrediction | undefined,
+  always = false,
+): Phrase | undefined {
+  const failure = after && (always || !failureOf(before)) ? failureOf(after) : undefined;
+  return failure && phrase`The job would fail: ${failure}.`;
+}

@@ -1,0 +1,106 @@
+import { type Catalog, type ColumnStats, columnStats, type TableStats } from "../catalog";
+import {
+  type Attribute,
+  allOf,
+  type Expr,
+  exprKey,
+  type Join,
+  outputOf,
+  type Plan,
+  referencesOf,
+  type Side,
+  splitAt,
+  type VisibleColumn,
+} from "../logical";
+import type { JoinPrediction } from "../runtime";
+import { findSalt, hasColumn, type KeyEquality, keyEqualities, lineageOf, type Salt } from "../salting";
+import { isKnown, UNKNOWN } from "../spark";
+import type { KeyPair } from "./remedy";
+
+export const withoutImplicitCast = (expr: Expr): Expr => (expr.kind === "cast" && expr.implicit ? expr.child : expr);
+
+/** The written condition, with the equalities that Spark takes into it from a `WHERE`. */
+export function fullCondition({ join, keys }: JoinPrediction, written: Join): Expr | undefined {
+  const isInner = join.type === "inner" || join.type === "cross";
+  if (!isInner || keys.left.length <= keyEqualities(written).length) return written.condition;
+  const columnsOf = ({ left, right }: KeyEquality): string => `${referencesOf(left, right).map(exprKey)}`;
+  const own = new Set(keyEqualities(written).map(columnsOf));
+  const added = keyEqualities(written, join.condition).filter(
+    (equality) =>
+      !own.has(columnsOf(equality)) && referencesOf(equality.left).every((column) => hasColumn(written.left, column)),
+  );
+  return added.length === 0
+    ? written.condition
+    : allOf([...splitAt("and", written.condition), ...added.map(({ test }) => test)]);
+}
+
+/** A column of an open schema is not among those that the join lists. */
+export function visibleColumn(join: Join, side: Side, attribute: Attribute): VisibleColumn {
+  const columns = join.written?.[side] ?? [];
+  const [rest, ...more] = columns.filter((column) => column.attribute.type.kind === "rest");
+  const qualifier = rest && more.length === 0 ? rest.qualifier : [];
+  return (
+    columns.find((column) => column.attribute.id === attribute.id) ?? { name: attribute.name, qualifier, attribute }
+  );
+}
+
+/** The columns that their names tell apart. */
+export function uniquelyNamed(columns: readonly VisibleColumn[]): VisibleColumn[] {
+  const counts = new Map<string, number>();
+  for (const { name } of columns) counts.set(name.toLowerCase(), (counts.get(name.toLowerCase()) ?? 0) + 1);
+  return columns.filter(
+    ({ name, attribute }) => counts.get(name.toLowerCase()) === 1 && attribute.type.kind !== "rest",
+  );
+}
+
+export function namedColumns(join: Join, side: Side): VisibleColumn[] {
+  const listed = join.written?.[side] ?? [];
+  const isOpen = listed.some(({ attribute }) => attribute.type.kind === "rest");
+  return uniquelyNamed(isOpen ? outputOf(join[side]).map((attribute) => visibleColumn(join, side, attribute)) : listed);
+}
+
+/** The equality as a pair of plain columns, if it is one. */
+export function keyPair(join: Join, equality: Pick<KeyEquality, Side>): KeyPair | undefined {
+  const [left, right] = [withoutImplicitCast(equality.left), withoutImplicitCast(equality.right)];
+  if (left.kind !== "attribute" || right.kind !== "attribute") return undefined;
+  const type = isKnown(left.type) && isKnown(right.type) ? equality.left.type : UNKNOWN;
+  return { left: visibleColumn(join, "left", left), right: visibleColumn(join, "right", right), type };
+}
+
+export interface TableColumn {
+  readonly scan: Plan;
+  readonly table: TableStats;
+  readonly name: string;
+  readonly stats: ColumnStats | undefined;
+}
+
+/** The declared table's column that starts at `source`, if that is a scan of one. */
+export function columnAt(source: Plan | undefined, { name }: Attribute, catalog: Catalog): TableColumn | undefined {
+  const table = source?.kind === "scan" ? catalog.stats(source.table) : undefined;
+  return source && table && { scan: source, table, name: name.toLowerCase(), stats: columnStats(table, name) };
+}
+
+/** Nothing where the statistics do not say. A share of an unknown number of rows counts as one row. */
+export function declaredNulls(column: TableColumn | undefined): number | undefined {
+  const nulls = column?.stats?.nulls;
+  return nulls && ("rows" in nulls ? nulls.rows : Math.ceil(nulls.share * (column.table.rows ?? 1)));
+}
+
+/** The declared column that an expression over `plan` is, unchanged. */
+export function tableColumn(plan: Plan, expr: Expr, catalog: Catalog): TableColumn | undefined {
+  const [route, ...more] = lineageOf(plan, [expr]);
+  const column = route?.exprs[0] && withoutImplicitCast(route.exprs[0]);
+  return column?.kind === "attribute" && more.length === 0
+    ? columnAt(route?.sources.get(column.id), column, catalog)
+    : undefined;
+}
+
+const salts = new WeakMap<JoinPrediction, Salt | undefined>();
+
+/** The salt that the code has put on this join. */
+export function saltOf(prediction: JoinPrediction): Salt | undefined {
+  const { written, root } = prediction;
+  if (!salts.has(prediction))
+    salts.set(prediction, written && findSalt(root.plan, written, fullCondition(prediction, written)));
+  return salts.get(prediction);
+}

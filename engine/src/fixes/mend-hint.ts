@@ -1,0 +1,132 @@
+import { HINT_NAMES, hintStrategy } from "../analyzer";
+import { closestTo, code, type Origin, phrase } from "../base";
+import type { Catalog } from "../catalog";
+import { type Alias, childrenOf, operatorsAbove, operatorsOf, type Plan, SIDES, type WrittenHint } from "../logical";
+import { canBuild, type JoinPrediction } from "../runtime";
+import { newFailure } from "./failures";
+import type { Cure, Refusal } from "./remedy";
+import { type Fixer, outcomeOf, predictIn, refuse, withPlan } from "./trial";
+
+const isFollowed = ({ planned, join }: JoinPrediction, hint: Origin): boolean =>
+  SIDES.some((side) => join.hints?.[side]?.origin === hint) && !planned.ignoredHints.some((one) => one.hint === hint);
+
+/**
+ * The join's type rules the hint out, whatever the statistics and the settings. A later filter or join can make an outer
+ * join inner, so there the action must be in sight, with no such step on the way to it.
+ */
+export function isIgnoredForGood({ written, keys, root, origin, join }: JoinPrediction, hint: Origin): boolean {
+  const side = SIDES.find((one) => join.hints?.[one]?.origin === hint);
+  const strategy = side && join.hints?.[side]?.strategy;
+  if (!side || !written || written.written?.typeUnknown || keys.uncertain || keys.left.length === 0) return false;
+  if (strategy !== "broadcast" && strategy !== "shuffle_hash") return false;
+  if (canBuild(strategy === "broadcast" ? "BroadcastHashJoin" : "ShuffledHashJoin", written.type, side)) return false;
+  if (!written.type.endsWith("outer")) return true;
+  const own = operatorsOf(root.plan).filter((plan) => plan.kind === "join" && plan.origin === origin);
+  const above = operatorsAbove(root.plan, own);
+  return (
+    root.action !== "none" &&
+    own.length > 0 &&
+    !above.some(({ kind }) => /^(filter|join|opaque|set-operation|generate)$/.test(kind))
+  );
+}
+
+/** A hint that does nothing may belong to no join. */
+export function removalOf(hint: Origin, prediction: JoinPrediction | undefined, catalog: Catalog): Cure {
+  const remedy = { fix: "remove-hint", hint } as const;
+  const title = phrase`Remove the hint`;
+  if (!prediction)
+    return { remedy, title, outcome: phrase`the plan stays the same`, keeps: "rows-and-plan", after: undefined };
+  const root = withPlan(prediction.root, (plan) => (plan.kind === "hint" && plan.origin === hint ? plan.child : plan));
+  const after = predictIn(root, prediction, catalog);
+  // Even a hint that its join ignores can hide another, or keep Spark from reordering joins.
+  const same =
+    !isFollowed(prediction, hint) &&
+    JSON.stringify(after?.planned.choice) === JSON.stringify(prediction.planned.choice);
+  const outcome = same ? phrase`the plan stays the same` : outcomeOf(prediction, after);
+  return { remedy, title, outcome, keeps: same ? "rows-and-plan" : "rows", after };
+}
+
+export const removeHint: Fixer = (prediction, catalog) => {
+  const { hints } = prediction.join;
+  const built = prediction.planned.choice?.buildSide;
+  const hint = (built && hints?.[built]) ?? hints?.right ?? hints?.left;
+  return hint ? removalOf(hint.origin, prediction, catalog) : refuse("remove-hint", phrase`No hint reaches this join.`);
+};
+
+/** The hint name that an unknown one most likely means: `SHUFFLEHASH`, `BROADCAST_HASH`, `SORT_MERGE`, `BRODCAST`. */
+export function intendedName(name: string): string | undefined {
+  const usual = Object.values(HINT_NAMES).map(([first]) => first as string);
+  const letters = (text: string): string => text.toUpperCase().replace(/[^A-Z]/g, "");
+  const near = closestTo(name, Object.values(HINT_NAMES).flat(), 2);
+  return usual.find(
+    (known) => letters(name).includes(letters(known)) || (near && hintStrategy(near) === hintStrategy(known)),
+  );
+}
+
+/** The name in sight that a parameter most likely means: the alias that hides it, or one spelt much like it. */
+export function intendedParameter({ parameter = "", visible }: WrittenHint): string | undefined {
+  const last = (name: string): string => name.split(".").at(-1) as string;
+  const wanted = last(parameter).toLowerCase();
+  const hiding = visible.filter(({ name, hides }) =>
+    [name, ...hides].some((one) => last(one).toLowerCase() === wanted),
+  );
+  if (hiding.length > 0) return hiding.length === 1 ? last(hiding[0]?.name ?? "") : undefined;
+  const names = visible.map(({ name }) => last(name));
+  const near =
+    wanted.length > 2
+      ? closestTo(wanted, [...names, ...visible.flatMap(({ hides }) => hides.map(last))], 2)
+      : undefined;
+  const meant = visible.filter(({ name, hides }) => [name, ...hides].some((one) => last(one) === near));
+  return meant.length === 1 ? last(meant[0]?.name ?? "") : undefined;
+}
+
+/** The named relation that one side of a join reads. */
+export function relationAt(side: Plan): Alias | undefined {
+  let below = side;
+  while ("child" in below && below.kind !== "alias") below = below.child;
+  return below.kind === "alias" ? below : undefined;
+}
+
+/** The relations of that name among those of the hint's own joins. */
+function namedBy(hint: WrittenHint, name: string, root: Plan): Set<Plan | undefined> {
+  const joins = operatorsOf(root).filter((plan) => plan.kind === "join" && hint.joins.includes(plan.origin));
+  return new Set(
+    joins
+      .flatMap(childrenOf)
+      .map(relationAt)
+      .filter((relation) => relation?.name.at(-1) === name),
+  );
+}
+
+export function correctionOf(
+  hint: WrittenHint,
+  prediction: JoinPrediction | undefined,
+  catalog: Catalog,
+): Cure | Refusal {
+  const part = hint.strategy ? "parameter" : "name";
+  const to = part === "name" ? intendedName(hint.name) : hint.matched ? undefined : intendedParameter(hint);
+  if (!to) return refuse("correct-hint", phrase`No other spelling would make Spark follow the hint.`);
+  const strategy = hint.strategy ?? hintStrategy(to);
+  const { origin } = hint;
+  const relations = prediction && part === "parameter" ? namedBy(hint, to, prediction.root.plan) : undefined;
+  const corrected = (plan: Plan, original: Plan): Plan => {
+    if (relations?.has(original)) return { kind: "hint", child: plan, strategy, origin };
+    return plan.kind === "hint" && plan.origin === origin ? { ...plan, strategy } : plan;
+  };
+  const after = prediction && predictIn(withPlan(prediction.root, corrected), prediction, catalog);
+  const ignored = after?.planned.ignoredHints.find((one) => one.hint === origin);
+  if (ignored) return refuse("correct-hint", phrase`Spark would ignore it even as ${code(to)}. ${ignored.reason}`);
+  const failure = prediction && newFailure(prediction, after);
+  if (failure) return refuse("correct-hint", phrase`Spark would follow it as ${code(to)}. ${failure}`);
+  const spelt = part === "name" && hint.name === hint.name.toLowerCase() ? to.toLowerCase() : to;
+  return {
+    remedy: { fix: "correct-hint", hint: origin, part, to: spelt },
+    title: part === "name" ? phrase`Correct the hint to ${code(spelt)}` : phrase`Correct the hint to name ${code(to)}`,
+    outcome: prediction ? outcomeOf(prediction, after) : phrase`Spark then knows the hint`,
+    keeps: "rows",
+    after,
+  };
+}
+
+/** A misspelt hint never reaches its join, so only its finding can offer this. */
+export const correctHint: Fixer = () => refuse("correct-hint", phrase`No misspelt hint is reported on this join.`);

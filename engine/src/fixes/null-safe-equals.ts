@@ -1,0 +1,69 @@
+import { code, listOf, phrase } from "../base";
+import { allOf, type Expr, exprKey, isCall, type Join, predicate, SIDES, splitAt } from "../logical";
+import type { JoinPrediction } from "../runtime";
+import { type KeyEquality, keyEqualities } from "../salting";
+import { keyPair, saltOf, withoutImplicitCast } from "./join-keys";
+import { hasNoNulls, likely } from "./symptoms";
+import { type Fixer, isPhrase, outcomeOf, predictWith, refuse, writtenJoin } from "./trial";
+
+/** The equality in `a = b OR (a IS NULL AND b IS NULL)`, which says what `<=>` says. */
+export function spelledOutNullSafe(join: Join, part: Expr): KeyEquality | undefined {
+  const options = splitAt("or", part);
+  const [equality] = options.flatMap((option) => (isCall(option, "=") ? keyEqualities(join, option) : []));
+  const nullTests = options.flatMap((option) => (option === equality?.test ? [] : splitAt("and", option)));
+  if (!equality || options.length !== 2 || nullTests.length !== 2) return undefined;
+  const tested = nullTests.map((test) => isCall(test, "isnull") && test.args[0] && exprKey(test.args[0]));
+  return [equality.left, equality.right].every((operand) => tested.includes(exprKey(withoutImplicitCast(operand))))
+    ? equality
+    : undefined;
+}
+
+/** The `=` keys, among the planned ones, that hold NULLs, with how many each side has. */
+export function nullableKeys(prediction: JoinPrediction): { equality: KeyEquality; left: number; right: number }[] {
+  if (SIDES.every((side) => likely(prediction[side].nullKeys) === 0)) return [];
+  const equalities = keyEqualities(prediction.join);
+  if (equalities.length !== prediction.left.nullsByKey.length) return [];
+  return equalities.flatMap((equality, index) => {
+    const [left = 0, right = 0] = [prediction.left, prediction.right].map(({ nullsByKey }) =>
+      Math.round(likely(nullsByKey[index]) ?? 0),
+    );
+    return !equality.nullSafe && (left >= 1 || right >= 1) ? { equality, left, right } : [];
+  });
+}
+
+export const nullSafeEquals: Fixer = (prediction, catalog) => {
+  const fix = "null-safe-equals";
+  const join = writtenJoin(prediction);
+  if (isPhrase(join)) return refuse(fix, join);
+  const parts = splitAt("and", join.condition);
+  const spelled = parts.flatMap((part) => spelledOutNullSafe(join, part) ?? []);
+  const plain = keyEqualities(join).filter(
+    ({ nullSafe, test }) => !nullSafe && test !== saltOf(prediction)?.equality.test,
+  );
+  const both = nullableKeys(prediction).filter(({ left, right }) => left >= 1 && right >= 1);
+  const matching = plain.filter(({ left }) => both.some(({ equality }) => exprKey(equality.left) === exprKey(left)));
+  const chosen = [spelled, matching, plain].find((some) => some.length > 0) ?? [];
+  const keys = chosen.flatMap((equality) => keyPair(join, equality) ?? []);
+  if (keys.length === 0 || keys.length < chosen.length)
+    return refuse(fix, phrase`The join's condition has no ${code("=")} between two plain columns.`);
+
+  if (spelled.length === 0 && SIDES.some((side) => hasNoNulls(prediction, side)))
+    return refuse(fix, phrase`One side has no NULL keys, so no more rows would match.`);
+
+  const safe = parts.map((part) => {
+    const equality = chosen.find(({ test }) => splitAt("or", part).includes(test));
+    return equality ? predicate("<=>", equality.left, equality.right) : part;
+  });
+  const after = predictWith(prediction, { ...join, condition: allOf(safe) }, catalog);
+  const names = listOf(keys.map(({ left }) => code(left.name)));
+  return {
+    remedy: { fix, join, keys },
+    title:
+      spelled.length > 0
+        ? phrase`Compare ${names} with ${code("<=>")}, which Spark takes as a key`
+        : phrase`Match NULL with NULL in ${names} (changes the result)`,
+    outcome: outcomeOf(prediction, after),
+    keeps: spelled.length > 0 ? "rows" : "nothing",
+    after,
+  };
+};

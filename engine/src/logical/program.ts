@@ -1,0 +1,78 @@
+import type { Origin } from "../base";
+import type { AttributeIds } from "./attribute-ids";
+import type { HintStrategy, Plan } from "./operators";
+
+export interface WrittenSetting {
+  readonly key: string;
+  /** Absent where the code computes it from something unknown. */
+  readonly value: string | undefined;
+  /** On the session's builder or a `SparkConf`, or on a running session. */
+  readonly phase: "startup" | "runtime";
+  readonly origin: Origin;
+}
+
+/** What Spark would plan: an action, or a DataFrame that nothing consumes. */
+export interface Root {
+  readonly plan: Plan;
+  /** `explain` plans without running. `none` is the unconsumed DataFrame. */
+  readonly action: "write" | "collect" | "explain" | "none";
+  /** The code's own settings in force here, oldest first. */
+  readonly settings: readonly WrittenSetting[];
+  readonly origin: Origin;
+}
+
+/** One join hint, or one parameter of it, as written. */
+export interface WrittenHint {
+  readonly name: string;
+  /** Absent where Spark does not know the name. */
+  readonly strategy: HintStrategy | undefined;
+  readonly parameter: string | undefined;
+  /** It became a `Hint` operator with this origin. */
+  readonly matched: boolean;
+  /** The DataFrame that it gives is thrown away. */
+  readonly discarded?: boolean;
+  /** The names that its parameter could have matched, each with the names that it hides. */
+  readonly visible: readonly { readonly name: string; readonly hides: readonly string[] }[];
+  /** The origins of the joins among those names. */
+  readonly joins: readonly Origin[];
+  readonly origin: Origin;
+}
+
+export interface SharedVariableUse {
+  readonly kind: "broadcast-of-dataframe" | "accumulator-decides";
+  readonly origin: Origin;
+}
+
+/** Something that Spark's analyzer will reject. */
+export interface AnalysisFailure {
+  /** `one-sided-column` is a join column that one side computes and the other lacks. */
+  readonly kind: "nested-generator" | "one-sided-column";
+  readonly column: string;
+  readonly origin: Origin;
+}
+
+/**
+ * A DataFrame's read that reaches back to one input, and that a rewrite in between can break: `df["k"]`, `alias.k`,
+ * `alias.*`, or a column that a projection has dropped.
+ */
+export interface QualifiedRead {
+  /** What it is read from. A join's condition reads from both sides. */
+  readonly from: readonly Plan[];
+  /** The DataFrame of `df["k"]`. */
+  readonly owner: Plan | undefined;
+  /** The name as written, in parts. A star is `*`. */
+  readonly parts: readonly string[];
+}
+
+/** A script as plans, with the facts that are not plans. */
+export interface Program {
+  readonly roots: readonly Root[];
+  /** The actions with no join to plan. A fix must still leave their results alone. */
+  readonly otherActions: readonly Pick<Root, "plan" | "origin">[];
+  readonly settings: readonly WrittenSetting[];
+  readonly hints: readonly WrittenHint[];
+  readonly sharedVariables: readonly SharedVariableUse[];
+  readonly failures: readonly AnalysisFailure[];
+  readonly attributeIds: AttributeIds;
+  readonly qualifiedReads: readonly QualifiedRead[];
+}

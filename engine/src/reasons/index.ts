@@ -1,7 +1,0 @@
-export * from "./credentials";
-export * from "./lists";
-export * from "./missing";
-export * from "./origin";
-export * from "./phrase";
-export * from "./quantities";
-export * from "./spelling";

@@ -1,0 +1,141 @@
+import { code, formatBytes, formatTimes, lineOf, type Origin, type Phrase, phrase } from "../../base";
+import type { Settings } from "../../catalog";
+import { type JoinType, SIDES, type Side } from "../../logical";
+import type { SettingKey } from "../../spark";
+import type { Step } from "../layout/layout";
+import type { Run } from "../partitions/runs";
+import type { Skew, SplitObstacle } from "../prediction";
+import { hotMappers, type ShuffledJoin } from "../shuffled-join";
+import { MERGED_PIECES, type SkewTest } from "./skewed-partitions";
+
+export type Obstacle = NonNullable<Skew["obstacle"]>;
+
+const STEP_NAMES: Readonly<Record<Step["kind"], string>> = {
+  buckets: "bucketed table",
+  repartition: "repartition",
+  aggregate: "aggregation",
+  distinct: "deduplication",
+  window: "window",
+  join: "join",
+  single: "step",
+};
+
+/** "the aggregation on line 14". */
+export const stepName = ({ kind, origin }: Step): Phrase => phrase`the ${STEP_NAMES[kind]} on ${lineOf(origin)}`;
+
+const obstacle = (kind: SplitObstacle, cause: Phrase, origin?: Origin): Obstacle => ({
+  kind,
+  reason: phrase`AQE will not split it: ${cause}`,
+  origin,
+});
+
+function switchedOff(key: SettingKey, kind: SplitObstacle, settings: Settings): Obstacle | undefined {
+  const { value, origin } = settings.describe(key);
+  const where = origin === undefined ? [] : phrase` (${lineOf(origin)})`;
+  return value ? undefined : obstacle(kind, phrase`${code(key)} is off${where}`, origin);
+}
+
+/** The other side's partition is copied for each piece, which would repeat the rows that it keeps unmatched. */
+function canSplit(type: JoinType, side: Side): boolean {
+  if (type === "full_outer" || type === "existence") return false;
+  return type === "inner" || type === "cross" || side === (type === "right_outer" ? "right" : "left");
+}
+
+function joinTypeCause(type: JoinType, side: Side): Phrase {
+  if (type === "full_outer") return phrase`it splits neither side of a full outer join`;
+  if (type === "existence")
+    return phrase`it splits neither side of the join behind a subquery under ${code("OR")} or in a select list`;
+  return phrase`it never splits the ${side} side of a ${type.replace("_outer", "").replace("_", " ")} join`;
+}
+
+/** What keeps AQE from splitting a side, however large its partitions are. */
+export function standingObstacle(
+  { join, exchanges, arrivals }: ShuffledJoin,
+  side: Side,
+  settings: Settings,
+): Obstacle | undefined {
+  const off =
+    switchedOff("spark.sql.adaptive.enabled", "aqe-off", settings) ??
+    switchedOff("spark.sql.adaptive.skewJoin.enabled", "skew-join-off", settings);
+  if (off) return off;
+  if (!canSplit(join.type, side)) return obstacle("join-type", joinTypeCause(join.type, side));
+  const blamed = SIDES.find((it) => exchanges[it].step);
+  const step = blamed && exchanges[blamed].step;
+  if (!blamed || !step) return undefined;
+  const label = code(arrivals[blamed].label);
+  if (step.kind === "repartition")
+    return obstacle(
+      "repartitioned",
+      phrase`${label} is partitioned by ${stepName(step)}, which AQE leaves as it is`,
+      step.origin,
+    );
+  const keeps =
+    step.kind === "buckets" ? phrase`is read by its buckets` : phrase`keeps the partitioning of ${stepName(step)}`;
+  return obstacle(
+    "partitioning-reused-before",
+    phrase`both sides must come straight from a shuffle, and ${label} ${keeps}`,
+    step.origin,
+  );
+}
+
+export function reusedAfter(step: Step | undefined, settings: Settings): Obstacle | undefined {
+  if (!step || settings.get("spark.sql.adaptive.forceOptimizeSkewedJoin")) return undefined;
+  const what =
+    step.ofJoin === undefined
+      ? "this join's partitioning"
+      : phrase`the partitioning of the join on ${lineOf(step.ofJoin)}, and a stage is split as a whole`;
+  return obstacle("partitioning-reused-after", phrase`${stepName(step)} reuses ${what}`, step.origin);
+}
+
+/** Why a partition's size does not have it split. */
+export function sizeObstacle(
+  shuffled: ShuffledJoin,
+  side: Side,
+  run: Run,
+  test: SkewTest,
+  settings: Settings,
+): Obstacle {
+  const bytes = test.bytesOf(run);
+  const size = phrase`its shuffle of about ${formatBytes(bytes)}`;
+  const setAt = (key: SettingKey): Origin | undefined => settings.describe(key).origin;
+  const thresholdKey = "spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes";
+  const factorKey = "spark.sql.adaptive.skewJoin.skewedPartitionFactor";
+  const advisoryKey = "spark.sql.adaptive.advisoryPartitionSizeInBytes";
+  const threshold = settings.get(thresholdKey);
+  if (bytes <= threshold)
+    return obstacle(
+      "under-threshold",
+      phrase`${size} is under the skew threshold of ${formatBytes(threshold)}`,
+      setAt(thresholdKey),
+    );
+  if (bytes <= test.limit) {
+    const times = phrase`${formatTimes(bytes / test.median)} the median, not over ${formatTimes(settings.get(factorKey))}`;
+    return obstacle("under-factor", phrase`${size} is ${times}`, setAt(factorKey));
+  }
+  if (test.isAveraged(run)) {
+    const most = settings.get("spark.shuffle.minNumPartitionsToHighlyCompress");
+    const origin =
+      setAt("spark.sql.adaptive.coalescePartitions.initialPartitionNum") ?? setAt("spark.sql.shuffle.partitions");
+    return obstacle(
+      "averaged-sizes",
+      phrase`with more than ${most} partitions it sees only their average size`,
+      origin,
+    );
+  }
+  const { count, gatheredBy } = hotMappers(shuffled, side);
+  if (count !== 1 || bytes < test.target * MERGED_PIECES)
+    return obstacle(
+      "under-target",
+      phrase`${size} makes only one piece of the ${formatBytes(test.target)} that it aims for`,
+      setAt(advisoryKey),
+    );
+  const why =
+    gatheredBy === undefined
+      ? phrase`one task reads all of ${code(shuffled.arrivals[side].label)}`
+      : phrase`${lineOf(gatheredBy)} has gathered these rows in one`;
+  return obstacle(
+    "one-mapper",
+    phrase`it splits only between the tasks that wrote the shuffle, and ${why}`,
+    gatheredBy,
+  );
+}

@@ -1,0 +1,168 @@
+import type { Missing, Origin, Phrase } from "../base";
+import type { RelationBytes, RowBytes, Rows, ShuffleBytes } from "../cardinality/estimate";
+import type { Settings } from "../catalog";
+import type { Join, JoinType, Root, Side } from "../logical";
+import type { EquiKeys, HintFate, PlannerBytes } from "../optimizer/results";
+import type { KnownValue } from "../spark";
+
+export type Strategy =
+  "BroadcastHashJoin" | "ShuffledHashJoin" | "SortMergeJoin" | "BroadcastNestedLoopJoin" | "CartesianProduct";
+
+export interface Choice {
+  readonly strategy: Strategy;
+  readonly buildSide: Side | undefined;
+}
+
+/** What the planner picks before the run. */
+export interface Selection {
+  /** Absent where it depends on something in `missing`. */
+  readonly choice: Choice | undefined;
+  readonly cause: "hint" | "size" | "null-aware" | "default" | "unknown";
+  readonly reasons: readonly Phrase[];
+  /** The hints that reached the join and that it does not follow. */
+  readonly ignoredHints: readonly {
+    readonly hint: Origin;
+    readonly side: Side;
+    readonly cause: "illegal-side" | "outranked" | "no-keys";
+    readonly reason: Phrase;
+  }[];
+  readonly missing: readonly Missing[];
+  readonly assumptions: readonly Phrase[];
+}
+
+/** One value of the join's key that holds far more rows than most. */
+export interface HotKey {
+  /** One for each key as written, after its cast. `undefined` is a value that is not known, or a column that varies. */
+  readonly values: readonly (KnownValue | undefined)[];
+  readonly rows: number;
+  /** Where a column varies, as a salt does: how many keys like this one there are, each with `rows`. */
+  readonly variants?: number;
+  /** Absent where the value, and so its hash, is not known. */
+  readonly partition: number | undefined;
+}
+
+/** Partitions that are alike, so that the cost follows hot keys and not the number of partitions. */
+export interface PartitionGroup {
+  readonly count: number;
+  /** Of each one. */
+  readonly rows: number;
+  readonly hotKeys: readonly HotKey[];
+}
+
+export interface Shuffle {
+  readonly partitions: number;
+  /** Likely rows by partition id, before AQE. Nothing where the rows are unknown or the partitions too many to list. */
+  partitionRows(): readonly number[] | undefined;
+  readonly mappers: number | undefined;
+  readonly bytes: ShuffleBytes;
+}
+
+export interface SidePrediction {
+  readonly tables: readonly string[];
+  /** A short name for it: its one table, or its variable or alias. */
+  readonly label: string;
+  readonly keys: readonly string[];
+  readonly plannerBytes: PlannerBytes;
+  /** After the filters that Spark adds. */
+  readonly rows: Rows;
+  readonly rowBytes: RowBytes;
+  /** The hash table, if this whole side were broadcast. */
+  readonly relationBytes: RelationBytes;
+  /** The compressed rows, which a shuffle writes and a broadcast sends to the driver. */
+  readonly compressedBytes: ShuffleBytes;
+  readonly distinctKeys: Rows;
+  /** Rows with a NULL in a key, before Spark filters them. */
+  readonly nullKeys: Rows;
+  /** The same for each of `keys`. */
+  readonly nullsByKey: readonly Rows[];
+  readonly unique: boolean | undefined;
+  /** Largest first. */
+  readonly hotKeys: readonly HotKey[];
+  /** As planned. Absent while the strategy is unknown. */
+  readonly moves: "shuffle" | "broadcast" | "reuses-partitioning" | "stays" | undefined;
+  readonly shuffle: Shuffle | undefined;
+}
+
+export interface Task {
+  readonly rows: Rows;
+  readonly bytes: RowBytes;
+  readonly sideRows: { readonly [side in Side]: number };
+  readonly hotKeys: readonly HotKey[];
+}
+
+/** The join's tasks at one moment, both sides together. */
+export interface Tasks {
+  readonly count: number;
+  readonly largest: Task;
+  readonly median: Task;
+  /** Largest first. */
+  readonly groups: readonly PartitionGroup[];
+}
+
+export type SplitObstacle =
+  | "aqe-off"
+  | "skew-join-off"
+  | "join-type"
+  | "under-threshold"
+  | "under-factor"
+  | "under-target"
+  | "one-mapper"
+  | "averaged-sizes"
+  | "partitioning-reused-after"
+  | "partitioning-reused-before"
+  | "repartitioned";
+
+/** A side whose largest partition stands out, and what AQE does about it. */
+export interface Skew {
+  readonly side: Side;
+  /** The shuffle bytes above which AQE calls a partition skewed. */
+  readonly limit: number;
+  /** Into how many pieces AQE splits the largest partition. 1 is no split. */
+  readonly pieces: number;
+  readonly obstacle?: { readonly kind: SplitObstacle; readonly reason: Phrase; readonly origin?: Origin };
+}
+
+export interface TaskMemory {
+  /** What one task gets, where the executor's memory is declared. */
+  readonly available: number;
+  readonly ordinaryTasksSpill: boolean;
+  /** The largest build partition's hash table, for each side as if it were built. */
+  readonly build: { readonly [side in Side]: { readonly bytes: RelationBytes; readonly fits: boolean | undefined } };
+}
+
+export interface JoinPrediction {
+  readonly origin: Origin;
+  readonly root: Root;
+  readonly settings: Settings;
+  /** The join in `root.plan`, which remedies rewrite. Absent for a subquery or a set operation. */
+  readonly written: Join | undefined;
+  /** The join in the optimized plan; for a `removed` one, as it was when it went. */
+  readonly join: Join;
+  readonly status: "planned" | "removed" | "streaming";
+  readonly type: JoinType;
+  readonly keys: EquiKeys;
+  readonly planned: Selection;
+  /** The final plan. Absent with AQE off, or where it cannot be told. `race` says what Spark itself leaves to timing. */
+  readonly adaptive: (Choice & { readonly skewSplit: boolean; readonly race?: Phrase }) | undefined;
+  readonly left: SidePrediction;
+  readonly right: SidePrediction;
+  readonly outputRows: Rows;
+  /** The planned shuffle's partitions. Absent without a shuffle, or without the rows. */
+  readonly tasksBefore: Tasks | undefined;
+  /** The tasks that really run: after AQE, or the stream side's own for a broadcast. */
+  readonly tasksAfter: Tasks | undefined;
+  readonly skew: readonly Skew[];
+  readonly memory: TaskMemory | undefined;
+  /** Why this strategy, and why AQE does or does not change it or split. */
+  readonly reasons: readonly Phrase[];
+  readonly assumptions: readonly Phrase[];
+  readonly missing: readonly Missing[];
+}
+
+/** What Spark would do at one action. */
+export interface Simulation {
+  readonly root: Root;
+  /** Inputs before the joins that read them. */
+  readonly joins: readonly JoinPrediction[];
+  readonly hints: readonly HintFate[];
+}

@@ -1,0 +1,114 @@
+import { code, concatMap, type Missing, type Phrase, phrase } from "../base";
+import { assumptionsOf, evenValuesOf, keepsUnmatched, missingOf } from "../cardinality";
+import type { Settings } from "../catalog";
+import { SIDES } from "../logical";
+import type { SettingKey } from "../spark";
+import { stepName } from "./adaptive/split-obstacles";
+import { isShuffled } from "./layout/exchanges";
+import type { PlannedJoin } from "./planned-joins";
+import type { Course } from "./run-join";
+import type { RunningJoin, ShuffledJoin } from "./shuffled-join";
+
+const SHAPING_SETTINGS: readonly SettingKey[] = [
+  "spark.sql.shuffle.partitions",
+  "spark.sql.adaptive.enabled",
+  "spark.sql.adaptive.autoBroadcastJoinThreshold",
+  "spark.sql.adaptive.coalescePartitions.initialPartitionNum",
+  "spark.sql.adaptive.advisoryPartitionSizeInBytes",
+  "spark.sql.adaptive.skewJoin.enabled",
+  "spark.sql.adaptive.skewJoin.skewedPartitionFactor",
+  "spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes",
+];
+
+/** Each item once. Equal ones are often made apart, as by two scans of one table. */
+export function withoutRepeats<Item>(items: readonly Item[]): Item[] {
+  const once = [...new Set(items)];
+  return once.length < 2 ? once : [...new Map(once.map((item) => [JSON.stringify(item), item])).values()];
+}
+
+/** Which shuffles the plan does without, and what thins out a side before it moves. */
+export function movementReasons({ join, exchanges }: PlannedJoin, { arrivals }: RunningJoin): Phrase[] {
+  const reasons = concatMap(SIDES, (side): Phrase[] => {
+    const { shuffled = true, step = undefined } = exchanges?.[side] ?? {};
+    if (shuffled || !step) return [];
+    const how =
+      step.kind === "buckets"
+        ? phrase`it is bucketed on the keys`
+        : phrase`${stepName(step)} has already partitioned it`;
+    return [phrase`${code(arrivals[side].label)} is not shuffled, as ${how}`];
+  });
+  const { runtimeFilter } = join;
+  if (!runtimeFilter) return reasons;
+  const label = code(arrivals[runtimeFilter.side].label);
+  const thins =
+    runtimeFilter.kind === "bloom"
+      ? phrase`A Bloom filter drops most rows of ${label} that have no match`
+      : phrase`Spark skips the partitions of ${label} that the other side rules out`;
+  return [...reasons, thins];
+}
+
+export function timeoutReasons(
+  { selection: { choice } }: PlannedJoin,
+  { arrivals }: RunningJoin,
+  settings: Settings,
+): Phrase[] {
+  const built = choice?.buildSide && !isShuffled(choice) ? arrivals[choice.buildSide] : undefined;
+  const seconds = settings.get("spark.sql.broadcastTimeout");
+  if (!built?.costly || seconds < 0 || settings.get("spark.sql.adaptive.enabled")) return [];
+  return [
+    phrase`With AQE off, computing ${code(built.label)} counts against the ${seconds} s of ${code("spark.sql.broadcastTimeout")}`,
+  ];
+}
+
+function unreadSettings(settings: Settings): Phrase[] {
+  return SHAPING_SETTINGS.filter((key) => settings.describe(key).uncertain).map(
+    (key) => phrase`${code(key)} is ${String(settings.get(key) ?? "unset")}, as its value cannot be read`,
+  );
+}
+
+function shuffleAssumptions(
+  { join, pairs, arrivals, placements, layouts }: ShuffledJoin,
+  course: Course,
+  settings: Settings,
+): Phrase[] {
+  const ofSides = concatMap(SIDES, (side) => {
+    const { distribution, label } = arrivals[side];
+    if (!placements[side]) return [];
+    const shufflesNulls = keepsUnmatched(join.type, side) || pairs.some(({ nullSafe }) => nullSafe);
+    const mayHideNulls =
+      shufflesNulls && evenValuesOf(distribution.cells ?? []).some(({ nullsMissing }) => nullsMissing);
+    const isSplit = course.skew.some((skew) => skew.side === side && skew.pieces > 1);
+    return [
+      ...distribution.assumptions,
+      ...(mayHideNulls ? [phrase`the keys of ${code(label)} hold no NULLs, as no ${code("nulls")} are stated`] : []),
+      ...(placements[side].guessed
+        ? [phrase`the hot keys of ${code(label)} that cannot be hashed fall in arbitrary partitions`]
+        : []),
+      ...(isSplit ? (layouts[side].assumptions ?? []) : []),
+    ];
+  });
+  const byDefault = course.skew.length > 0 && settings.describe("spark.sql.adaptive.enabled").source === "default";
+  return [...ofSides, ...(byDefault ? [phrase`AQE is on, as it is by default`] : []), ...unreadSettings(settings)];
+}
+
+export function assumptionsAt(
+  running: RunningJoin,
+  shuffled: ShuffledJoin | undefined,
+  course: Course,
+  settings: Settings,
+): Phrase[] {
+  return [
+    ...(running.join.assumption ? [running.join.assumption] : []),
+    ...concatMap(SIDES, (side) => assumptionsOf(running.arrivals[side].distribution.rows)),
+    ...(shuffled ? shuffleAssumptions(shuffled, course, settings) : []),
+    ...concatMap(SIDES, (side) => assumptionsOf(running.arrivals[side].rowBytes)),
+  ];
+}
+
+/** The keys' statistics matter only where rows are dealt out by them, or may be. */
+export function missingAt({ arrivals }: RunningJoin, { choice }: Course, isPartitioned: boolean): Missing[] {
+  return concatMap(SIDES, (side) => {
+    const { distribution, rowBytes } = arrivals[side];
+    return [...missingOf(rowBytes), ...(isPartitioned || !choice ? distribution.missing : [])];
+  });
+}

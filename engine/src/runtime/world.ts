@@ -1,0 +1,11 @@
+import type { RealData } from "../cardinality";
+import type { Catalog, Settings } from "../catalog";
+import type { Planning } from "../optimizer";
+
+/** What holds throughout one action. */
+export interface World {
+  readonly catalog: Catalog;
+  readonly settings: Settings;
+  readonly planning: Planning;
+  readonly data: RealData;
+}

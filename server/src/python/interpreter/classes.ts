@@ -1,0 +1,141 @@
+import { knownFrame } from "../pyspark/as-frame";
+import type { ClassDefinition } from "../syntax/nodes";
+import { areEqual } from "../values/collections";
+import { Store } from "../values/journal";
+import { text } from "../values/text";
+import { type Class, callable, external, type Instance, NONE, resolved, unknown, type Value } from "../values/value";
+import { declaredAs } from "./annotations";
+import { bind } from "./assignment";
+import { callValue } from "./calls";
+import { evaluate } from "./expressions";
+import { callBlindly, callClosure, decorate, defaultOf } from "./functions";
+import { callAt, type Invocation } from "./invocation";
+import type { Context, Place } from "./place";
+import { Scope } from "./scope";
+import { executeBlock } from "./statements";
+import { bindClassComments } from "./table-comments";
+
+const blankInstance = (type: Class): Instance => ({ kind: "instance", class: type, members: new Store() });
+
+function styleFrom(base: Value): Class["style"] {
+  if (base.kind === "class") return base.style;
+  const name = base.kind === "external" ? base.path : base.kind === "unknown" ? base.label : "";
+  if (/Enum$/.test(name)) return "enum";
+  if (/TypedDict$/.test(name)) return "dict";
+  return /(NamedTuple|BaseModel|BaseSettings)$/.test(name) ? "record" : "plain";
+}
+
+/** `auto()` gives a `StrEnum`'s member its own name, in lower case. */
+function makeMembers(type: Class, ofStrings: boolean): void {
+  for (const [name, binding] of type.members) {
+    if (binding.kind === "function" || name.startsWith("_")) continue;
+    const member = blankInstance(type);
+    const isAuto = ofStrings && binding.kind === "unknown" && binding.given?.length === 0;
+    member.members.set("name", text(name)).set("value", isAuto ? text(name.toLowerCase()) : binding);
+    type.members.set(name, member);
+  }
+}
+
+export function defineClass(node: ClassDefinition, at: Context): void {
+  const bases = node.bases.flatMap((base) => (base.kind === "keyword" ? [] : evaluate(base, at)));
+  const inherited = bases.flatMap((base) => (base.kind === "class" ? base.lineage : []));
+  const style = bases.map(styleFrom).find((one) => one !== "plain") ?? "plain";
+  const type: Class = {
+    kind: "class",
+    name: node.name.id,
+    lineage: [],
+    members: new Store(),
+    fields: new Map(),
+    style,
+  };
+  // A base that several share comes after them all.
+  type.lineage.push(type, ...[...new Set(inherited.reverse())].reverse());
+  for (const base of type.lineage.slice(1)) base.heirs = [...(base.heirs ?? []), type];
+  if (at.file === at.run.entry && inherited.length > 0) at.run.unusedSubclasses.add(type);
+  const body = { ...at, scope: new Scope(at.scope, type) };
+  if (at.file.hasTableComments) bindClassComments(body);
+  executeBlock(node.body, body);
+  if (style === "enum")
+    makeMembers(
+      type,
+      bases.some((base) => base.kind === "external" && base.path === "enum.StrEnum"),
+    );
+  const decorated = decorate(type, node.decorators, at);
+  bind(node.name.id, decorated.kind === "class" ? decorated : type, at);
+}
+
+export function inheritedMember(lineage: readonly Class[], name: string): Value | undefined {
+  return resolved(lineage.find(({ members }) => members.has(name))?.members.get(name));
+}
+
+/** A member of a class as `holder.name` gives it: a method bound, and a property read. */
+export function boundMember(member: Value, holder: Instance | Class, place: Place): Value {
+  if (member.kind !== "function" || member.role === "static") return member;
+  if (member.role === "class") {
+    const type = holder.kind === "class" ? holder : holder.class;
+    return callable((call) => callClosure(member, call, type));
+  }
+  if (member.role === "property") return callClosure(member, callAt(place), holder);
+  return holder.kind === "class" ? member : callable((call) => callClosure(member, call, holder));
+}
+
+export const framesWrappedAs = ({ wrapped }: Instance, name: string): Value[] | undefined =>
+  wrapped && /^_*(s?df|spark_?df|data_?frame|frame)$/i.test(name) ? [wrapped] : undefined;
+
+/** A base class that cannot be read most likely keeps its keywords as attributes, and its one DataFrame as `df`. */
+export function runUnreadInit(instance: Instance, call: Invocation): Value {
+  const [frame, ...others] = [...call.args, ...call.keywords.values()].flatMap((arg) => knownFrame(arg) ?? []);
+  if (others.length === 0) instance.wrapped ??= frame;
+  for (const [name, value] of call.keywords) if (!instance.members.has(name)) instance.members.set(name, value);
+  return NONE;
+}
+
+/** An attribute that nothing has set, as far as can be told. */
+export function unsetAttribute(instance: Instance, name: string, label: string, place?: Place): Value {
+  const value = unknown(label, { named: true, place, given: framesWrappedAs(instance, name) });
+  // Its annotation may lead back to this class.
+  instance.members.set(name, value);
+  const field = instance.class.lineage.find(({ fields }) => fields.has(name))?.fields.get(name);
+  const declared = declaredAs(value, field?.annotation, field?.at);
+  instance.members.set(name, declared);
+  return declared;
+}
+
+function fillFields(instance: Instance, call: Invocation): void {
+  const { lineage } = instance.class;
+  const fields = new Map(lineage.toReversed().flatMap((type) => [...type.fields]));
+  for (const [index, [name, { annotation, at }]] of [...fields].entries()) {
+    const value =
+      call.args[index] ?? call.keywords.get(name) ?? defaultOf(name, inheritedMember(lineage, name), call.run);
+    if (value) instance.members.set(name, value.kind === "unknown" ? declaredAs(value, annotation, at) : value);
+  }
+  const finish = inheritedMember(lineage, "__post_init__");
+  if (finish?.kind === "function") callClosure(finish, call.passing([]), instance);
+}
+
+export function instantiate(type: Class, call: Invocation): Value {
+  if (type.style === "enum") {
+    const [wanted] = call.args;
+    const matches = (member: Instance): boolean | undefined =>
+      wanted && areEqual(resolved(member.members.get("value")) as Value, wanted);
+    return [...type.members.values()].filter((one) => one.kind === "instance").find(matches) ?? unknown(type.name);
+  }
+  if (type.style === "dict") return callValue(external("builtins.dict"), call);
+  call.run.unusedSubclasses.delete(type);
+  const instance = blankInstance(type);
+  const init = inheritedMember(type.lineage, "__init__");
+  const isOwn = type.members.has("__init__");
+  if (type.style === "record" && !isOwn) fillFields(instance, call);
+  else if (init) callValue(boundMember(init, instance, call), call);
+  else runUnreadInit(instance, call);
+  return instance;
+}
+
+/** An object of the class, made with unknown arguments. */
+export function someInstance(type: Class): Instance {
+  const instance = blankInstance(type);
+  const init = inheritedMember(type.lineage, "__init__") ?? inheritedMember(type.lineage, "__post_init__");
+  const self = init?.kind === "function" ? init.node.parameters[0] : undefined;
+  if (init?.kind === "function" && self && !self.stars) callBlindly(init, new Map([[self.name, instance]]));
+  return instance;
+}

@@ -1,0 +1,159 @@
+import { MAX_INTEGER_BITS, MAX_ITEMS, MAX_TEXT_LENGTH } from "../limits";
+import { mayBeColumn, operatorColumn } from "../pyspark/terms";
+import { areEqual, contains, dict, entryOf, itemsOf, list, pairsOf } from "../values/collections";
+import { formatPercents } from "../values/templates";
+import { appended, concat, hole, text, textOf } from "../values/text";
+import {
+  bigintOf,
+  constant,
+  isNone,
+  type List,
+  numberOf,
+  type Text,
+  truthOf,
+  truthValue,
+  unknown,
+  type Value,
+} from "../values/value";
+import { type Place, spanAt } from "./place";
+
+const COLUMN_OPERATORS: Readonly<Record<string, string>> = { "==": "=", "&": "and", "|": "or", "**": "pow" };
+const MAX_INTEGER = 1n << BigInt(MAX_INTEGER_BITS);
+
+const floorMod = (a: bigint, b: bigint): bigint => ((a % b) + b) % b;
+const isSmallPower = (a: bigint, b: bigint): boolean =>
+  b >= 0n && BigInt(a.toString(2).length - 1) * b <= MAX_INTEGER_BITS;
+
+const INTEGER_OPERATORS: Readonly<Record<string, (a: bigint, b: bigint) => bigint | undefined>> = {
+  "+": (a, b) => a + b,
+  "-": (a, b) => a - b,
+  "*": (a, b) => a * b,
+  "//": (a, b) => (b === 0n ? undefined : (a - floorMod(a, b)) / b),
+  "%": (a, b) => (b === 0n ? undefined : floorMod(a, b)),
+  "**": (a, b) => (isSmallPower(a, b) && b <= MAX_INTEGER_BITS ? a ** b : undefined),
+  "<<": (a, b) => (isSmallPower(2n, b) ? a << b : undefined),
+  ">>": (a, b) => (isSmallPower(2n, b) ? a >> b : undefined),
+  "&": (a, b) => a & b,
+  "|": (a, b) => a | b,
+};
+
+const NUMBER_OPERATORS: Readonly<Record<string, (a: number, b: number) => number | boolean>> = {
+  "+": (a, b) => a + b,
+  "-": (a, b) => a - b,
+  "*": (a, b) => a * b,
+  "/": (a, b) => a / b,
+  "//": (a, b) => Math.floor(a / b),
+  "**": (a, b) => a ** b,
+  "<": (a, b) => a < b,
+  "<=": (a, b) => a <= b,
+  ">": (a, b) => a > b,
+  ">=": (a, b) => a >= b,
+};
+
+function onNumbers(operator: string, left: Value, right: Value): Value | undefined {
+  const [a, b, onIntegers] = [bigintOf(left), bigintOf(right), INTEGER_OPERATORS[operator]];
+  if (a !== undefined && b !== undefined && onIntegers) {
+    const result = onIntegers(a, b);
+    return result !== undefined && -MAX_INTEGER < result && result < MAX_INTEGER ? constant(result) : undefined;
+  }
+  const [x, y] = [numberOf(left), numberOf(right)];
+  const result = x === undefined || y === undefined ? undefined : NUMBER_OPERATORS[operator]?.(x, y);
+  return typeof result === "boolean" || Number.isFinite(result) ? constant(result as number | boolean) : undefined;
+}
+
+function onText(operator: string, left: Value, right: Value, { at, node }: Place): Value | undefined {
+  const part = (value: Value): Text => appended(textOf(value), () => spanAt(at, node));
+  if (operator === "+") return concat([part(left), part(right)]);
+  // A string that is divided is a `Path`.
+  if (operator === "/") return concat([part(left), text("/"), part(right)]);
+  if (operator === "%" && left.kind === "text") {
+    const args = right.kind === "list" && right.type === "tuple" ? right.items : [right];
+    return formatPercents(left, (field) =>
+      typeof field === "number" ? args[field] : right.kind === "dict" ? entryOf(right, text(field)) : undefined,
+    );
+  }
+  if (operator !== "*") return undefined;
+  const [repeated, times] = left.kind === "text" ? [left, numberOf(right)] : [right as Text, numberOf(left)];
+  if (times === undefined || times * repeated.text.length > MAX_TEXT_LENGTH) return hole("repeated");
+  return {
+    ...repeated,
+    text: repeated.text.repeat(Math.max(times, 0)),
+    source: undefined,
+    guessed: undefined,
+    others: undefined,
+  };
+}
+
+function onLists(operator: string, left: Value, right: Value): Value | undefined {
+  const own = (left.kind === "list" ? left : right) as List;
+  if (operator === "*") {
+    const times = numberOf(own === left ? right : left);
+    if (times === undefined || times * Math.max(own.items.length, 1) > MAX_ITEMS) return list([], true);
+    return list(Array.from({ length: times }, () => own.items).flat(), own.open, own.type);
+  }
+  const [a, b] = [itemsOf(left), itemsOf(right)];
+  if (operator === "+" || operator === "|") return list([...a.items, ...b.items], a.open || b.open, own.type);
+  if (operator !== "-" && operator !== "&") return undefined;
+  const found = a.items.map((item) => contains(right, item));
+  const items = a.items.filter((_, index) => found[index] !== (operator === "-"));
+  return list(items, a.open || found.includes(undefined), own.type);
+}
+
+function areIdentical(left: Value, right: Value): boolean | undefined {
+  const other = isNone(left) ? right : isNone(right) ? left : undefined;
+  if (!other) return areEqual(left, right);
+  const mayBeNone = other.kind === "unknown" || other.kind === "external" || (other.kind === "text" && other.guess);
+  // A parameter that is only declared as a DataFrame or a string may be optional.
+  const isDeclared =
+    other.kind === "frame" ? other.frame.inputs.length === 0 && other.frame.plan.kind === "opaque" : false;
+  return mayBeNone || isDeclared || (other.kind === "text" && other.hasHoles) ? undefined : isNone(other);
+}
+
+const negated = (truth: boolean | undefined): boolean | undefined => (truth === undefined ? undefined : !truth);
+
+function onKnown(operator: string, left: Value, right: Value, place: Place): Value | undefined {
+  if (operator === "==" || operator === "!=") {
+    const equal = areEqual(left, right);
+    return equal === undefined ? undefined : constant(equal === (operator === "=="));
+  }
+  if (left.kind === "text" || right.kind === "text") return onText(operator, left, right, place);
+  if (left.kind === "list" || right.kind === "list") return onLists(operator, left, right);
+  if (left.kind === "dict" && right.kind === "dict")
+    return dict([...pairsOf(left), ...pairsOf(right)], left.open || right.open);
+  return onNumbers(operator, left, right);
+}
+
+/** Keeps what is known of how a result came about. */
+function unknownResult(name: string, operands: readonly Value[]): Value {
+  const unknowns = operands.filter((operand) => operand.kind === "unknown");
+  return unknown("value", {
+    column: unknowns.some(mayBeColumn) ? operatorColumn(name, operands) : undefined,
+    draws: unknowns.some((operand) => operand.draws) ? {} : undefined,
+    fromAccumulator: unknowns.some((operand) => operand.fromAccumulator),
+    family: unknowns.some((operand) => operand.family === "foreign") ? "foreign" : undefined,
+  });
+}
+
+export function operate(operator: string, left: Value, right: Value, place: Place): Value {
+  if (operator === "is") return truthValue(areIdentical(left, right));
+  if (operator === "is not") return truthValue(negated(areIdentical(left, right)));
+  if (operator === "in" || operator === "not in") {
+    place.at.run.steps += right.kind === "list" ? right.items.length >> 3 : 0;
+    return truthValue(operator === "in" ? contains(right, left) : negated(contains(right, left)));
+  }
+  const name = COLUMN_OPERATORS[operator] ?? operator;
+  if (left.kind === "column" || right.kind === "column") return operatorColumn(name, [left, right]);
+  const result = onKnown(operator, left, right, place) ?? unknownResult(name, [left, right]);
+  place.at.run.steps += result.kind === "list" ? result.items.length >> 3 : 0;
+  return result;
+}
+
+export function operateOnOne(operator: string, operand: Value): Value {
+  if (operator === "+") return operand;
+  const name = operator === "-" ? "negative" : "not";
+  if (operator === "not" && truthOf(operand) !== undefined) return constant(!truthOf(operand));
+  if (operator !== "not" && operand.kind === "column") return operatorColumn(name, [operand]);
+  if (operator === "-" && operand.kind === "constant" && operand.value !== null && typeof operand.value !== "boolean")
+    return constant(-operand.value);
+  return unknownResult(name, [operand]);
+}

@@ -1,0 +1,85 @@
+import type { Origin } from "@joinlens/engine/base";
+import type { Span } from "../../documents/mapped-text";
+import { spanOf } from "../../documents/mapping";
+import type { Site, SiteSyntax } from "../../sites/sites";
+import type { ParsedCell } from "../site";
+import type { SourceFile } from "../source-files";
+import type { Range, Statement, TopLevel } from "../syntax/nodes";
+import type { Closure, List, Value } from "../values/value";
+import type { Run } from "./run";
+import type { Scope } from "./scope";
+
+/** One call of a function of the user's. */
+export interface Activation {
+  readonly closure: Closure;
+  readonly returned: Value[];
+  readonly yielded: List;
+}
+
+/** Where the evaluation stands. */
+export interface Context {
+  readonly run: Run;
+  readonly scope: Scope;
+  readonly file: SourceFile;
+  readonly cell: ParsedCell;
+  readonly top: TopLevel;
+  readonly statement: Statement;
+  readonly activation: Activation | undefined;
+  readonly callers: Callers | undefined;
+}
+
+/** The calls and `%run`s that led somewhere, innermost first. */
+export interface Callers {
+  readonly span: () => Span;
+  readonly outer: Callers | undefined;
+}
+
+export interface Place {
+  readonly at: Context;
+  readonly node: Range;
+}
+
+export const sourceOf = ({ cell, top }: Context, { start, end }: Range): string =>
+  cell.code.text.slice(top.offset + start, top.offset + end);
+
+export const spanAt = ({ cell, top }: Context, { start, end }: Range): Span =>
+  spanOf(cell.code, top.offset + start, top.offset + end) as Span;
+
+export function spansOf(callers: Callers | undefined): Span[] {
+  const spans: Span[] = [];
+  for (let caller = callers; caller; caller = caller.outer) spans.push(caller.span());
+  return spans.reverse();
+}
+
+/** Few sites are ever shown, so each works out its positions only when asked. */
+export class LazySite implements Site {
+  sideNames: Site["sideNames"];
+
+  constructor(
+    protected readonly at: Context,
+    private readonly node: Range,
+  ) {}
+
+  get span(): Span {
+    return spanAt(this.at, this.node);
+  }
+
+  get statement(): Span {
+    const { statement } = this.at;
+    const body = "body" in statement ? statement.body[0] : undefined;
+    if (!body) return spanAt(this.at, statement);
+    const header = sourceOf(this.at, { start: statement.start, end: body.start });
+    const end = statement.start + header.replace(/(\n[ \t]*(#.*)?)+$/, "").trimEnd().length;
+    return spanAt(this.at, { start: statement.start, end: Math.max(end, this.node.end) });
+  }
+
+  get calls(): Span[] {
+    return spansOf(this.at.callers);
+  }
+
+  get syntax(): SiteSyntax | undefined {
+    return undefined;
+  }
+}
+
+export const originAt = ({ at, node }: Place): Origin => at.run.addSite(new LazySite(at, node));

@@ -1,0 +1,134 @@
+import { MAX_HEIRS } from "../limits";
+import type { Node } from "../syntax/nodes";
+import { descendantsOf } from "../syntax/walk";
+import { list } from "../values/collections";
+import { type Class, type Closure, type Instance, unknown, type Value } from "../values/value";
+import { explore } from "./branches";
+import { inheritedMember, someInstance } from "./classes";
+import { callBlindly, nameOf } from "./functions";
+import { type Context, sourceOf } from "./place";
+import type { Run } from "./run";
+import { Scope } from "./scope";
+
+const MAY_JOIN = /join|\bsql\b|merge|subtract|intersect|exceptAll|\bdef\b/i;
+
+/**
+ * Notes code that a known condition leads past. Its joins are still the file's, so it is evaluated at the end with the
+ * variables as they are now, unless another call runs it first.
+ */
+export function skip(nodes: readonly Node[], at: Context, evaluate: (at: Context) => void): void {
+  const { run } = at;
+  const [first, last] = [nodes[0], nodes.at(-1)];
+  if (!first || !last || at.file !== run.entry || run.reached.has(first) || run.skipped.has(first)) return;
+  if (!MAY_JOIN.test(sourceOf(at, { start: first.start, end: last.end }))) return void run.reached.add(first);
+  const scope = new Scope(at.scope);
+  for (const node of descendantsOf(nodes)) {
+    const value = node.kind === "name" ? at.scope.find(node.id) : undefined;
+    if (node.kind !== "name" || !value) continue;
+    // The code was passed over because a variable is `None`, and would not be if it ran.
+    const isUnset = value.kind === "constant" && value.value === null;
+    scope.variables.set(node.id, isUnset ? unknown(node.id, { named: true, place: { at, node } }) : value);
+  }
+  const { state } = run.session;
+  const activation = at.activation && { ...at.activation, returned: [], yielded: list([]) };
+  run.skipped.set(first, () => {
+    run.session.state = state;
+    explore({ at, node: first }, () => void evaluate({ ...at, scope, activation }));
+  });
+}
+
+const mentions = new WeakMap<Node, ReadonlySet<string>>();
+
+function wordsIn({ node, at }: Closure): ReadonlySet<string> {
+  const words = mentions.get(node) ?? new Set(sourceOf(at, node).match(/[\p{L}_][\p{L}\p{N}_]*/gu));
+  mentions.set(node, words);
+  return words;
+}
+
+/** Those that no other mentions come first, so that a helper gets its real arguments from its caller. */
+function callersFirst(closures: readonly Closure[]): Closure[] {
+  const byName = new Map<string, Closure[]>();
+  for (const closure of closures) byName.set(nameOf(closure), [...(byName.get(nameOf(closure)) ?? []), closure]);
+  const calleesOf = (caller: Closure): Closure[] =>
+    [...wordsIn(caller)].flatMap((word) => (word === nameOf(caller) ? [] : (byName.get(word) ?? [])));
+  const callers = new Map(closures.map((closure) => [closure, 0]));
+  for (const callee of closures.flatMap(calleesOf)) callers.set(callee, (callers.get(callee) ?? 0) + 1);
+  const ordered = new Set(closures.filter((closure) => callers.get(closure) === 0));
+  for (const caller of ordered) {
+    for (const callee of calleesOf(caller)) {
+      callers.set(callee, (callers.get(callee) ?? 0) - 1);
+      if (callers.get(callee) === 0) ordered.add(callee);
+    }
+  }
+  return [...new Set([...ordered, ...closures])];
+}
+
+interface Uncalled {
+  readonly closure: Closure;
+  readonly owner: Class | undefined;
+}
+
+/** Methods of another file's base class that call those of this one, such as a `run` that reads, transforms and writes. */
+function templateMethods(methods: readonly Closure[], run: Run): Uncalled[] {
+  const owners = new Set(methods.flatMap(({ at }) => at.scope.owner ?? []));
+  return [...owners].flatMap((owner) => {
+    const own = methods.filter(({ at }) => at.scope.owner === owner).map(nameOf);
+    const inherited = owner.lineage.slice(1).flatMap(({ members }) => [...members]);
+    return inherited.flatMap(([name, closure]) => {
+      if (closure.kind !== "function" || closure.at.file === run.entry || owner.members.has(name)) return [];
+      return !name.startsWith("_") && own.some((word) => wordsIn(closure).has(word)) ? { closure, owner } : [];
+    });
+  });
+}
+
+/** A base class leaves its tables to its subclasses, so a method is run on each of those that inherit it. */
+function ownersOf(closure: Closure): (Class | undefined)[] {
+  const { owner } = closure.at.scope;
+  const heirs = (owner?.heirs ?? []).filter(
+    (heir) => !heir.heirs && inheritedMember(heir.lineage, nameOf(closure)) === closure,
+  );
+  return heirs.length > 0 ? heirs.slice(0, MAX_HEIRS) : [owner];
+}
+
+function callUncalled(run: Run, instances: Map<Class, Instance>): void {
+  const closures = [...run.defined.values()].filter(({ node }) => !run.called.has(node));
+  const ordered = callersFirst(closures).flatMap((closure) => ownersOf(closure).map((owner) => ({ closure, owner })));
+  const started = new Set<Closure>();
+  const { state } = run.session;
+  const selfOf = (owner: Class): Instance => {
+    const instance = instances.get(owner) ?? someInstance(owner);
+    instances.set(owner, instance);
+    return instance;
+  };
+  for (const { closure, owner } of [...templateMethods(closures, run), ...ordered]) {
+    const isDone = (): boolean =>
+      closure.at.file === run.entry && run.called.has(closure.node) && !started.has(closure);
+    if (isDone()) continue;
+    const known = new Map<string, Value>();
+    const [self] = closure.node.parameters;
+    if (owner && self && !self.stars && closure.role !== "static" && closure.node.kind === "function")
+      known.set(self.name, closure.role === "class" ? owner : selfOf(owner));
+    if (!isDone()) {
+      started.add(closure);
+      run.returned.push(callBlindly(closure, known));
+    }
+    run.session.state = state;
+  }
+}
+
+/** Evaluates what the file's own statements did not reach: scheduled work, uncalled functions and skipped code. */
+export function runUnreached(run: Run): void {
+  const instances = new Map<Class, Instance>();
+
+  do {
+    for (const task of run.scheduled) task();
+    run.scheduled.length = 0;
+    callUncalled(run, instances);
+    const { state } = run.session;
+    for (const [node, evaluate] of run.skipped) {
+      if (!run.reached.has(node)) evaluate();
+      run.reached.add(node);
+    }
+    run.session.state = state;
+  } while (run.scheduled.length > 0 || [...run.defined.keys()].some((node) => !run.called.has(node)));
+}

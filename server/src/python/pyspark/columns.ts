@@ -1,0 +1,119 @@
+import type { Term } from "@joinlens/engine/analyzer";
+import { literal } from "@joinlens/engine/logical";
+import { UNKNOWN } from "@joinlens/engine/spark";
+import type { Invocation } from "../interpreter/invocation";
+import { apply, type Handler, methods, stateOf } from "../stdlib/native";
+import { likelyText, textOf } from "../values/text";
+import { type Column, NONE, type Value } from "../values/value";
+import {
+  aliased,
+  column,
+  columnOver,
+  conditionOf,
+  fieldColumn,
+  isColumn,
+  operatorColumn,
+  termOf,
+  termsOf,
+} from "./terms";
+import { dataTypeOf } from "./types";
+import { WINDOW } from "./windows";
+
+/** `when(…).when(…).otherwise(…)` as one `case`. */
+export function caseColumn(cases: readonly Value[]): Column {
+  const operand = (value: Value, index: number): Term =>
+    index % 2 === 0 && index < cases.length - 1 ? conditionOf(value) : termOf(value, "literals");
+  return { cases, ...columnOver(cases, () => ({ kind: "call", name: "case", args: cases.map(operand) })) };
+}
+
+const calling =
+  (name?: string): Handler<Column> =>
+  (self, { args, keywords, signature }) =>
+    operatorColumn(name ?? signature.api, [self, ...args, ...keywords.values()]);
+
+function isIn(self: Column, call: Invocation): Value {
+  const { items, open } = call.rest();
+  const [first] = items;
+  if (first?.kind === "frame") {
+    const { origin } = call;
+    return columnOver([self], () => ({
+      kind: "subquery",
+      form: "in",
+      values: [self.term()],
+      build: () => first.frame,
+      origin,
+    }));
+  }
+  const unsure = items.find((item) => item.kind === "unknown" && !isColumn(item));
+  if (!open && !unsure && !first) return column(literal(false));
+  // Two unknown constants stand for a list of any length, where one would be read as an equality.
+  const more: Value[] = open || unsure ? [unsure ?? { kind: "unknown", label: "list" }] : [];
+  const values = [self, ...items, ...more, ...(first ? [] : more)];
+  return columnOver([self], () => ({
+    kind: "call",
+    name: "in",
+    args: values.map((value) => termOf(value, "literals")),
+  }));
+}
+
+function unmodelled(self: Column, label: string, args: readonly Value[]): Column {
+  const operands = [self, ...args];
+  return columnOver(operands, () => ({
+    kind: "opaque",
+    cause: "unknown",
+    label,
+    args: operands.map((operand) => termOf(operand, "literals")),
+  }));
+}
+
+const COLUMN_METHODS = methods<Column>({
+  "alias name()": (self, { args }) =>
+    aliased(
+      self,
+      args.map((name) => textOf(name).text),
+    ),
+  "cast astype try_cast(dataType)": (self, _, type) =>
+    columnOver([self], () => ({ kind: "cast", child: self.term(), type: dataTypeOf(type) ?? UNKNOWN })),
+  "isNull()": calling("isnull"),
+  "isNotNull()": calling("isnotnull"),
+  "isNaN()": calling("isnan"),
+  "eqNullSafe()": calling("<=>"),
+  "__eq__()": calling("="),
+  "__and__()": calling("and"),
+  "__or__()": calling("or"),
+  "substr()": calling("substring"),
+  "bitwiseAND()": calling("&"),
+  "bitwiseOR()": calling("|"),
+  "bitwiseXOR()": calling("^"),
+  "like ilike rlike contains startswith endswith()": calling(),
+  "isin()": isIn,
+  "between(lowerBound, upperBound)": (self, _, lower = NONE, upper = NONE) =>
+    operatorColumn("and", [operatorColumn(">=", [self, lower]), operatorColumn("<=", [self, upper])]),
+  "when(condition, value)": (self, _, condition = NONE, value = NONE) =>
+    self.cases ? caseColumn([...self.cases, condition, value]) : unmodelled(self, "when", [condition, value]),
+  "otherwise(value)": (self, _, value = NONE) =>
+    self.cases ? caseColumn([...self.cases, value]) : unmodelled(self, "otherwise", [value]),
+  "getField getItem(key)": (self, _, key = NONE) => {
+    const name = likelyText(key);
+    return name === undefined ? operatorColumn("get", [self, key]) : fieldColumn(self, name);
+  },
+  "asc desc asc_nulls_first asc_nulls_last desc_nulls_first desc_nulls_last outer()": (self) => self,
+  "over(window)": (self, _, window) => {
+    const any = { items: [], open: true };
+    const { partitionBy, orderBy } = stateOf(window, WINDOW) ?? { partitionBy: any, orderBy: any };
+    return columnOver([self], () => ({
+      kind: "windowed",
+      call: self.term(),
+      partitionBy: termsOf(partitionBy),
+      orderBy: termsOf(orderBy),
+    }));
+  },
+  "transform(f)": (self, call, change = NONE) => call.invoke(change, self),
+});
+
+export const isColumnMethod = (name: string): boolean => COLUMN_METHODS.has(name);
+
+export function callColumnMethod(self: Column, name: string, call: Invocation): Value {
+  const method = COLUMN_METHODS.get(name);
+  return method ? apply(method, self, call) : unmodelled(self, name, call.args);
+}

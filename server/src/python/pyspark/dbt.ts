@@ -1,0 +1,10 @@
+import type { Invocation } from "../interpreter/invocation";
+import { concat, text, textOf } from "../values/text";
+import { NONE, type Value } from "../values/value";
+import { readTable } from "./readers";
+
+/** `dbt.ref` and `dbt.source` in a Python model, which name their tables as in a SQL model. */
+export function readModel(method: string, call: Invocation): Value {
+  const table = textOf(call.args.at(-1) ?? NONE);
+  return readTable(method === "source" ? concat([textOf(call.args[0] ?? NONE), text("."), table]) : table, {}, call);
+}

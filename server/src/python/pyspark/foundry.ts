@@ -1,0 +1,45 @@
+import { type FunctionHandler, functions, methods, type NativeType, native, stateOf } from "../stdlib/native";
+import { once } from "../values/text";
+import { callable, foreign, NONE, type Value } from "../values/value";
+import { write } from "./actions";
+import { asFrame } from "./as-frame";
+import { readPaths } from "./readers";
+
+/** An `Input` or an `Output`, by how to read it. */
+const DATASET: NativeType<() => Value> = {
+  name: "Dataset",
+  methods: methods({
+    "dataframe()": (read) => read(),
+    "write_dataframe(df)": (_, call, value) => {
+      const frame = asFrame(value, call);
+      return frame ? write(frame, call) : NONE;
+    },
+    "pandas polars arrow filesystem()": (_, call) => foreign(call.signature.api),
+  }),
+};
+
+/** A decorator that runs its function with the datasets of its keywords, each as `hand` gives it. */
+const transform =
+  (hand: (dataset: Value, name: string) => Value): FunctionHandler =>
+  (made) =>
+    callable((call) => {
+      const [body = NONE] = call.args;
+      if (body.kind !== "function") return body;
+      call.run.scheduled.push(() => {
+        const known = new Map([...made.keywords].map(([name, dataset]) => [name, hand(dataset, name)]));
+        const result = call.run.evaluator.callBlindly(body, known);
+        if (result.kind === "frame") write(result, made);
+      });
+      return body;
+    });
+
+export const FOUNDRY = functions("transforms.api", {
+  "Input Output(alias)": (call, path = call.keywords.get("rid") ?? NONE) =>
+    native(
+      DATASET,
+      once(() => readPaths([path], {}, call)),
+    ),
+  "transform()": transform((dataset) => dataset),
+  "transform_df()": transform((dataset) => stateOf(dataset, DATASET)?.() ?? dataset),
+  "transform_pandas transform_polars()": transform((_, name) => foreign(name)),
+});

@@ -1,0 +1,94 @@
+import { aliasTerm, build, callTerm, type Term } from "@joinlens/engine/analyzer";
+import { literal } from "@joinlens/engine/logical";
+import { isNumeric } from "@joinlens/engine/spark";
+import type { Invocation } from "../interpreter/invocation";
+import { methods, type NativeType, native } from "../stdlib/native";
+import { type Items, pairsOf } from "../values/collections";
+import { textOf } from "../values/text";
+import type { DataFrame, Value } from "../values/value";
+import { frameValue } from "./as-frame";
+import { mappedOnWorkers } from "./row-steps";
+import { namedTerm, selectList, termOf, termsOf } from "./terms";
+
+/** A cube has two to the power of this many grouping sets. */
+const MAX_CUBE_COLUMNS = 12;
+
+interface Grouped {
+  readonly input: DataFrame;
+  readonly keys: Items;
+  readonly how: string;
+  readonly pivoted?: boolean;
+}
+
+function groupingSets(how: string, count: number): number[][] | undefined {
+  const indices = Array.from({ length: count }, (_, index) => index);
+  if (how === "cube" && count <= MAX_CUBE_COLUMNS)
+    return Array.from({ length: 2 ** count }, (_, mask) => indices.filter((index) => !((mask >> index) & 1)));
+  return how === "rollup" || how === "cube"
+    ? [...indices, count].map((left) => indices.slice(0, count - left))
+    : undefined;
+}
+
+function aggregate(
+  { input, keys, how, pivoted }: Grouped,
+  aggregates: readonly Term[],
+  open: boolean,
+  call: Invocation,
+): Value {
+  const groupBy = termsOf(keys);
+  const items = pivoted ? selectList(groupBy, true) : selectList([...groupBy, ...aggregates], open);
+  const query = { items, groupBy, groupingSets: groupingSets(how, groupBy.length) };
+  return frameValue(build.select(input.frame, query, call.origin), input.guess);
+}
+
+function namedAggregate(name: string, column: string): Term {
+  const sqlName = name === "mean" ? "avg" : name;
+  return aliasTerm(callTerm(sqlName, namedTerm(column)), `${sqlName}(${column === "*" ? 1 : column})`);
+}
+
+function agg(grouped: Grouped, call: Invocation): Value {
+  const [first] = call.args;
+  if (first?.kind === "dict") {
+    const terms = pairsOf(first).map(([column, name]) => namedAggregate(textOf(name).text, textOf(column).text));
+    return aggregate(grouped, terms, first.open, call);
+  }
+  const { items, open } = call.rest();
+  return aggregate(
+    grouped,
+    items.map((item) => termOf(item, "names")),
+    open,
+    call,
+  );
+}
+
+const GROUPED: NativeType<Grouped> = {
+  name: "GroupedData",
+  methods: methods({
+    "agg()": (grouped, call) => agg(grouped, call.passedToSpark()),
+    "count()": (grouped, call) => aggregate(grouped, [aliasTerm(callTerm("count", literal(1n)), "count")], false, call),
+    "sum avg mean min max()": (grouped, call) => {
+      const { items, open } = call.passedToSpark().rest();
+      const { frame } = grouped.input;
+      const numeric = frame.columns.filter(({ attribute }) => isNumeric(attribute.type)).map(({ name }) => name);
+      const names = items.length > 0 ? items.map((item) => textOf(item).text) : numeric;
+      const isUnsure = open || (items.length === 0 && !build.columnNames(frame));
+      return aggregate(
+        grouped,
+        names.map((name) => namedAggregate(call.signature.api, name)),
+        isUnsure,
+        call,
+      );
+    },
+    "pivot()": (grouped) => native(GROUPED, { ...grouped, pivoted: true }),
+    "applyInPandas applyInArrow apply applyInPandasWithState(func, schema)": ({ input }, call, body, schema) =>
+      frameValue(mappedOnWorkers(input.frame, call, body, schema), input.guess),
+    "cogroup()": (grouped) => native(GROUPED, grouped),
+  }),
+  otherMethod: ({ input }, call, name) => call.unfollowed(name, "spark", input),
+};
+
+export const GROUPING_METHODS = methods<DataFrame>({
+  "groupBy groupby rollup cube()": (input, call) =>
+    native(GROUPED, { input, keys: call.rest(), how: call.signature.api }),
+  "agg()": (input, call) => agg({ input, keys: { items: [], open: false }, how: "agg" }, call),
+});

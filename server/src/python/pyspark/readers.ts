@@ -1,0 +1,119 @@
+import { build, type Frame, type ReadOptions } from "@joinlens/engine/analyzer";
+import type { TableAccess } from "@joinlens/engine/logical";
+import type { Field } from "@joinlens/engine/spark";
+import { parseName } from "../../sql";
+import type { Invocation } from "../interpreter/invocation";
+import { methods, type NativeType, native } from "../stdlib/native";
+import { keywordsOf, spread } from "../values/collections";
+import { hasNoKnownPart, hole, likelyText, textOf } from "../values/text";
+import { given, isNone, NONE, type Text, type Value } from "../values/value";
+import { frameValue } from "./as-frame";
+import { pipelineView } from "./pipelines";
+import { schemaOf } from "./types";
+
+interface Reader {
+  readonly streaming: boolean;
+  readonly format?: string;
+  readonly schema?: readonly Field[];
+  /** By lower-case name. */
+  readonly options: ReadonlyMap<string, Value>;
+}
+
+/** Spark would refuse `None`, so code that was not followed must set the name. */
+const nameFrom = (value: Value | undefined, label: string): Text =>
+  value && !isNone(value) ? textOf(value) : hole(label);
+
+/** A read of which not even part of the name is known is a DataFrame from outside, which a comment can bind. */
+function fromUnknownName(name: Text, options: ReadOptions, call: Invocation): Value {
+  if (!options.streaming && !options.schema) return call.passing([]).unfollowed(name.text, "spark");
+  return frameValue(build.read(call.session, name.text, "path", options, call.origin));
+}
+
+export function readTable(written: Value | undefined, options: ReadOptions, call: Invocation): Value {
+  const name = nameFrom(written, "table");
+  const parts = parseName(name.text);
+  const [first = "", second = ""] = parts;
+  if (parts.length === 2 && second.includes("/"))
+    return readPaths([{ ...name, text: second }], { ...options, format: first }, call);
+  const isView = call.session.views.has(parts.join(".").toLowerCase());
+  if (hasNoKnownPart(name) && !isView) return fromUnknownName(name, options, call);
+  const own = first.toLowerCase() === "live" && parts.length === 2 ? [second] : parts;
+  pipelineView(own.join("."), call);
+  return frameValue(build.table(call.session, own, { assumption: name.guess, ...options }, call.origin));
+}
+
+export function readPaths(
+  paths: readonly Value[],
+  options: ReadOptions,
+  call: Invocation,
+  access: TableAccess = "path",
+): Value {
+  const [first = hole("path"), ...others] = paths.map((path) => nameFrom(path, "path"));
+  if (others.length === 0 && hasNoKnownPart(first)) return fromUnknownName(first, options, call);
+  const read = (path: Text): Frame =>
+    build.read(call.session, path.text, access, { assumption: path.guess, ...options }, call.origin);
+  return frameValue(
+    others.length === 0 ? read(first) : build.union([read(first), ...others.map(read)], { byName: true }, call.origin),
+  );
+}
+
+function readOptions({ streaming, format, schema, options }: Reader): ReadOptions {
+  const known = [...options].flatMap(([name, value]) => {
+    const written = value.kind === "constant" ? String(value.value) : likelyText(value);
+    return written === undefined ? [] : [[name, written] as const];
+  });
+  return { streaming, format, schema, options: Object.fromEntries(known) };
+}
+
+const withOptions = (reader: Reader, added: Iterable<readonly [string, Value]>): Reader => ({
+  ...reader,
+  options: new Map([...reader.options, ...[...added].map(([name, value]) => [name.toLowerCase(), value] as const)]),
+});
+
+/** The options in which sources without a path are given their table. */
+const NAMING_OPTIONS = ["path", "dbtable", "table", "subscribe", "collection", "es.resource", "streamname"];
+
+function load(base: Reader, call: Invocation, format: string | undefined, paths: readonly Value[]): Value {
+  const schema = schemaOf(call.keywords.get("schema")) ?? base.schema;
+  const reader = withOptions({ ...base, format, schema }, call.keywords);
+  const options = readOptions(reader);
+  call.run.noteSent(reader.options.values());
+  const [path] = paths;
+  // Iceberg's `load("db.t")` takes a table.
+  if (format === "iceberg" && path?.kind === "text" && !path.text.includes("/")) return readTable(path, options, call);
+  if (path) return readPaths(spread(paths).items, options, call);
+  const option = NAMING_OPTIONS.find((name) => reader.options.has(name));
+  const name = reader.options.get(option ?? "");
+  const isQuery = name?.kind === "text" && name.text.trimStart().startsWith("(");
+  if (name && !isQuery) return readPaths([name], options, call, option === "path" ? "path" : "jdbc");
+  return fromUnknownName(hole(format ?? "source"), options, call);
+}
+
+const pathsOf = ({ args, keywords }: Invocation, most = 1): Value[] =>
+  [...args.slice(0, most), keywords.get("path"), keywords.get("paths")].flatMap((path) => given(path) ?? []);
+
+const READER: NativeType<Reader> = {
+  name: "DataFrameReader",
+  methods: methods({
+    "format(source)": (reader, _, format) => native(READER, { ...reader, format: likelyText(format)?.toLowerCase() }),
+    "schema(schema)": (reader, _, schema) => native(READER, { ...reader, schema: schemaOf(schema) }),
+    "option(key, value)": (reader, _, key = NONE, value = NONE) =>
+      native(READER, withOptions(reader, [[textOf(key).text, value]])),
+    "options(options)": (reader, call, all) =>
+      native(READER, withOptions(reader, all?.kind === "dict" ? keywordsOf(all) : call.keywords)),
+    "table synapsesql(tableName)": (reader, call, name) =>
+      readTable(name, { ...readOptions(reader), schema: undefined }, call),
+    "load(path, format)": (reader, call, _, format) =>
+      load(reader, call, likelyText(format) ?? reader.format, pathsOf(call)),
+    "parquet()": (reader, call) => load(reader, call, "parquet", pathsOf(call, call.args.length)),
+    "csv json xml(path, schema)": (reader, call, _, schema) =>
+      load({ ...reader, schema: schemaOf(schema) ?? reader.schema }, call, call.signature.api, pathsOf(call)),
+    "orc text delta excel avro()": (reader, call) => load(reader, call, call.signature.api, pathsOf(call)),
+    "jdbc(url, table)": (reader, call, _, table = NONE) =>
+      load(withOptions(reader, [["dbtable", table]]), call, "jdbc", []),
+  }),
+  otherMethod: (_, call, name) => call.unfollowed(name, "spark"),
+};
+
+export const readerOf = (streaming: boolean): Value =>
+  native(READER, { streaming, format: undefined, schema: undefined, options: new Map() });

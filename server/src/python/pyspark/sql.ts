@@ -1,0 +1,60 @@
+import { build, type Frame, type Term, unknownTerm } from "@joinlens/engine/analyzer";
+import type { MappedText } from "../../documents/mapped-text";
+import { runSql, type SqlOptions, sqlTerm } from "../../sql";
+import type { Invocation } from "../interpreter/invocation";
+import { type Callers, spansOf } from "../interpreter/place";
+import type { Run } from "../interpreter/run";
+import type { Scope } from "../interpreter/scope";
+import { keywordsOf } from "../values/collections";
+import { unfilledText } from "../values/guesses";
+import { isWhollyUnknown, likelyText, mappedOf } from "../values/text";
+import type { Column, Text, Value } from "../values/value";
+import { frameValue } from "./as-frame";
+import { widgetKey } from "./databricks";
+import { column, columnOver, conditionOf, termOf } from "./terms";
+
+export function runSqlCell(code: MappedText, scope: Scope, run: Run, callers: Callers | undefined): void {
+  const widget = (name: string): string | undefined => likelyText(run.patches.get(widgetKey(name)));
+  const result = runSql(code, run.context, { calls: spansOf(callers), widget });
+  if (result) scope.variables.set("_sqldf", frameValue(result));
+}
+
+/** An expression of Spark SQL, as `expr`, `selectExpr` and `filter` take it. */
+export function sqlColumn(code: Value, call: Invocation): Column {
+  if (code.kind !== "text") return columnOver([code], () => conditionOf(code));
+  if (isWhollyUnknown(code)) return column(unknownTerm(code.text));
+  return column(sqlTerm(mappedOf(code), call.run.context, { host: call.origin }), code.guess);
+}
+
+function parametersOf(args: Value | undefined): SqlOptions["args"] {
+  const term = (value: Value): Term => termOf(value, "literals");
+  if (args?.kind === "dict") return new Map(keywordsOf(args).map(([name, value]) => [name, term(value)]));
+  return args?.kind === "list" ? args.items.map(term) : undefined;
+}
+
+/** `spark.sql`. Where branches made different queries, each is read, and the first is the result. */
+export function runQuery(query: Value | undefined, args: Value | undefined, call: Invocation): Value {
+  if (query?.kind !== "text" || isWhollyUnknown(query)) return call.unfollowed("sql", "spark");
+  const { run, origin, session } = call;
+  const keywords = [...call.keywords].filter(([name]) => name !== "args" && name !== "sqlQuery");
+  const formatted = keywords.map(([name, value]): [string, Frame | Term] => [
+    name,
+    value.kind === "frame" ? value.frame : termOf(value, "literals"),
+  ]);
+  const options = {
+    host: origin,
+    args: parametersOf(args),
+    formatted: formatted.length > 0 ? new Map(formatted) : undefined,
+  };
+  const read = (form: Text): Frame | undefined => {
+    run.joins += form.text.match(/\bjoin\b/gi)?.length ?? 0;
+
+    run.steps += form.text.length >> 3;
+    return runSql(mappedOf(run.passed(form, unfilledText(form, Boolean(query.others?.length)))), run.context, options);
+  };
+  run.noteSent([query]);
+  const { state } = session;
+  for (const other of query.others ?? []) read(other);
+  session.state = state;
+  return frameValue(read(query) ?? build.opaque(session, { label: "sql" }, origin), query.guess);
+}

@@ -1,0 +1,240 @@
+import { isForeign } from "../interpreter/annotations";
+import { boundMember, framesWrappedAs, inheritedMember, runUnreadInit } from "../interpreter/classes";
+import type { Invocation } from "../interpreter/invocation";
+import { iterate } from "../interpreter/loops";
+import type { Scope } from "../interpreter/scope";
+import { MAX_ITEMS } from "../limits";
+import { dict, dictOfKeywords, itemsOf, keyOf, list, someItem, tuple } from "../values/collections";
+import { certainText, likelyText, text, textOf } from "../values/text";
+import {
+  bigintOf,
+  type Class,
+  type Closure,
+  callable,
+  constant,
+  integer,
+  isNone,
+  type List,
+  NONE,
+  numberOf,
+  resolved,
+  truthOf,
+  truthValue,
+  unknown,
+  type Value,
+} from "../values/value";
+import { pairsIn } from "./collection-methods";
+import { argumentsIn } from "./command-line";
+import { defaulted } from "./defaults";
+import { openFile } from "./files";
+import { type FunctionHandler, functions, methods, type NativeType, native } from "./native";
+import { attributesOf } from "./records";
+
+function range({ args }: Invocation): Value {
+  const bounds = args.map(bigintOf);
+  if (bounds.includes(undefined)) return list([], true);
+  const [start = 0n, end = 0n, step = 1n] = bounds.length === 1 ? [0n, bounds[0]] : bounds;
+  const length = step === 0n ? 0 : Math.max(Math.ceil(Number(end - start) / Number(step)), 0);
+  if (length > MAX_ITEMS) return list([], true);
+  return list(Array.from({ length }, (_, index) => constant(start + BigInt(index) * step)));
+}
+
+const collected =
+  (type: List["type"]): FunctionHandler =>
+  (_, source) => {
+    const { items, open } = source ? itemsOf(source) : { items: [], open: false };
+    return list([...items], open, type);
+  };
+
+function converted(value: Value | undefined, convert: (number: number) => bigint | number): Value {
+  if (value?.kind === "unknown") return value;
+  const digits = certainText(value)?.trim();
+  const number = numberOf(value) ?? (digits ? Number(digits) : Number.NaN);
+  return Number.isFinite(number) ? constant(convert(number)) : unknown("number");
+}
+
+export const toInteger =
+  (round: (number: number) => number): FunctionHandler =>
+  (_, value) =>
+    bigintOf(value) === undefined ? converted(value, (number) => BigInt(round(number))) : (value as Value);
+
+const extreme =
+  (sign: number): FunctionHandler =>
+  (call) => {
+    const { items, open } = call.rest();
+    if (open || call.keywords.size > 0 || items.length === 0 || items.some((item) => numberOf(item) === undefined))
+      return unknown("number");
+    return items.reduce((a, b) => (sign * ((numberOf(b) as number) - (numberOf(a) as number)) > 0 ? b : a));
+  };
+
+export function mapped(call: Invocation, change: Value | undefined, source: Value | undefined): Value {
+  const results: Value[] = [];
+  const { exact } = iterate(call, source, "item", (item) => void results.push(call.invoke(change ?? NONE, item)));
+  return list(results, !exact);
+}
+
+function sorted(call: Invocation, source: Value | undefined): Value {
+  const { items, open } = itemsOf(source);
+  const keys = new Map(items.map((item) => [item, numberOf(item) ?? keyOf(item)]));
+  if (call.keywords.size > 0 || [...keys.values()].includes(undefined)) return list([...items], true);
+  return list(
+    items.toSorted((a, b) => ((keys.get(a) as number) < (keys.get(b) as number) ? -1 : 1)),
+    open,
+  );
+}
+
+function zipped({ args }: Invocation): Value {
+  const sources = args.map(itemsOf);
+  const lengths = sources.flatMap(({ items, open }) => (open && items.length === 0 ? [] : items.length));
+  const rowAt = (index: number): Value[] =>
+    sources.map(({ items }, side) => items[index] ?? someItem(args[side], "item"));
+  const rows = Array.from({ length: lengths.length > 0 ? Math.min(...lengths) : 0 }, (_, index) => tuple(rowAt(index)));
+  return list(
+    rows,
+    sources.some(({ open }) => open),
+  );
+}
+
+function typeNameOf(value: Value): string | undefined {
+  if (value.kind === "constant")
+    return value.value === null
+      ? "NoneType"
+      : { bigint: "int", number: "float", boolean: "bool" }[typeof value.value as string];
+  if (value.kind === "list") return value.type;
+  return { text: "str", dict: "dict", frame: "DataFrame", column: "Column" }[value.kind as string];
+}
+
+function isInstance(value: Value, type: Value): boolean | undefined {
+  if (type.kind === "list") {
+    const answers = type.items.map((one) => isInstance(value, one));
+    return answers.includes(true) || (answers.includes(undefined) ? undefined : false);
+  }
+  if (isForeign(value) && type.kind === "external" && type.path === "pyspark.sql.DataFrame") return false;
+  if (type.kind === "class")
+    return value.kind === "instance" ? value.class.lineage.includes(type) : typeNameOf(value) ? false : undefined;
+  const [actual, wanted] = [typeNameOf(value), type.kind === "external" ? type.path.split(".").at(-1) : undefined];
+  if (!actual || !wanted || !/^(str|list|tuple|set|dict|int|float|bool|DataFrame|Column)$/.test(wanted))
+    return undefined;
+  return actual === wanted || (actual === "bool" && wanted === "int");
+}
+
+const SUPER: NativeType<{ readonly self: Value | undefined; readonly from: Closure | undefined }> = {
+  name: "super",
+  methods: methods({}),
+  attribute({ self, from }, name, place) {
+    if (self?.kind !== "instance" && self?.kind !== "class") return undefined;
+    const { lineage } = self.kind === "class" ? self : self.class;
+    const later = lineage.slice(lineage.indexOf(from?.at.scope.enclosingClass as Class) + 1);
+    const member = inheritedMember(later, name);
+    if (member || self.kind === "class") return member && boundMember(member, self, place);
+    if (name === "__init__") return callable((call) => runUnreadInit(self, call));
+    const given = framesWrappedAs(self, name);
+    return given && unknown(name, { given, place });
+  },
+};
+
+const inRole =
+  (role: Closure["role"]): FunctionHandler =>
+  (_, method = NONE) => {
+    if (method.kind === "function") method.role = role;
+    return method;
+  };
+export const asProperty = inRole("property");
+
+const quantified =
+  (decisive: boolean): FunctionHandler =>
+  (_, source) => {
+    const { items, open } = itemsOf(source);
+    const truths = items.map(truthOf);
+    if (!open && truths.includes(decisive)) return constant(decisive);
+    return truthValue(open || truths.includes(undefined) ? undefined : !decisive);
+  };
+
+/** Imports are left out, since reading one would load its module. */
+function variablesIn(scope: Scope): Value {
+  return dictOfKeywords(
+    [...scope.variables].flatMap(([name, value]) => (value.kind === "lazy" ? [] : [[name, value] as const])),
+    true,
+  );
+}
+
+export const BUILTINS = functions("builtins", {
+  "range()": range,
+  "list iter(items)": collected("list"),
+  "tuple(items)": collected("tuple"),
+  "set frozenset(items)": collected("set"),
+  "dict()": ({ args, keywords, open: passesMore }) => {
+    const { pairs, open } = pairsIn(args[0]);
+    return dict(
+      [...pairs, ...[...keywords].map(([name, value]) => [text(name), value] as const)],
+      open || passesMore !== "",
+    );
+  },
+  "len(value)": (_, value) => {
+    const { items, open } = itemsOf(value);
+    return open ? unknown("length") : integer(items.length);
+  },
+  "str(value)": (_, value) => (value ? textOf(value) : text("")),
+  "int(value)": toInteger(Math.trunc),
+  "float(value)": (_, value) => converted(value, Number),
+  "bool(value)": (_, value) => (value?.kind === "unknown" ? value : truthValue(truthOf(value))),
+  "max()": extreme(1),
+  "min()": extreme(-1),
+  "sum(items, start)": (call, source, start = integer(0)) => {
+    const { items, open } = itemsOf(source);
+    const add = (total: Value, item: Value): Value => call.run.evaluator.operate("+", total, item, call);
+    return [...items, ...(open ? [unknown("item")] : [])].reduce(add, start);
+  },
+  "any(items)": quantified(true),
+  "all(items)": quantified(false),
+  "sorted(items)": sorted,
+  "reversed(items)": (_, source) => list(itemsOf(source).items.toReversed(), itemsOf(source).open),
+  "enumerate(items, start)": (_, source, start) => {
+    const { items, open } = itemsOf(source);
+    return list(
+      items.map((item, index) => tuple([integer(index + (numberOf(start) ?? 0)), item])),
+      open,
+    );
+  },
+  "zip()": zipped,
+  "map(function, items)": mapped,
+  "filter(function, items)": (call, test, source) => {
+    const { items, open } = itemsOf(source);
+    const truths = items.map((item) => truthOf(test && !isNone(test) ? call.invoke(test, item) : item));
+    return list(
+      items.filter((_, index) => truths[index] !== false),
+      open || truths.includes(undefined),
+    );
+  },
+  "next(items)": (_, source) =>
+    (itemsOf(source).open ? undefined : itemsOf(source).items[0]) ?? someItem(source, "item"),
+  "isinstance(value, type)": (_, value = NONE, type = NONE) => truthValue(isInstance(value, type)),
+  "getattr(object, name, default)": (call, object = NONE, name, fallback) => {
+    const member = likelyText(name);
+    if (!member) return call.unfollowed("getattr");
+    const value = call.run.evaluator.attribute(object, member, call);
+    return value.kind === "unknown" && likelyText(fallback) ? defaulted("attribute", name, fallback) : value;
+  },
+  "setattr(object, name, value)": (call, object = NONE, name, value = NONE) => {
+    const member = likelyText(name);
+    if (member) call.run.evaluator.setAttribute(object, member, value, call.at);
+    return NONE;
+  },
+  "vars(object)": (call, object) => {
+    if (!object) return variablesIn(call.at.scope);
+    return object.kind === "instance" ? attributesOf(object) : (argumentsIn(object) ?? call.unfollowed("vars"));
+  },
+  "locals()": (call) => variablesIn(call.at.scope),
+  "globals()": (call) => variablesIn(call.at.scope.module),
+  "type(value)": (_, value) => (value?.kind === "instance" ? value.class : unknown("type")),
+  "super()": ({ at }) => {
+    const from = at.activation?.closure;
+    return native(SUPER, { from, self: resolved(at.scope.find(from?.node.parameters[0]?.name ?? "")) });
+  },
+  "staticmethod(function)": inRole("static"),
+  "classmethod(function)": inRole("class"),
+  "property(function)": asProperty,
+  "print()": () => NONE,
+  "open(file)": (_, path) => openFile(path),
+  "abs round hash repr pow ord chr bytes input()": () => unknown("value"),
+});

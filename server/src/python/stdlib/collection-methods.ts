@@ -1,0 +1,118 @@
+import { code, type Phrase, phrase } from "@joinlens/engine/base";
+import type { Run } from "../interpreter/run";
+import { MAX_ITEMS } from "../limits";
+import {
+  areEqual,
+  contains,
+  dict,
+  entryKey,
+  entryOf,
+  type Items,
+  itemsOf,
+  keyOf,
+  list,
+  pairsOf,
+  setEntry,
+  tuple,
+} from "../values/collections";
+import type { Journal } from "../values/journal";
+import { likelyText, text } from "../values/text";
+import { type Dict, type List, NONE, numberOf, unknown, type Value } from "../values/value";
+import { defaulted } from "./defaults";
+import { methods } from "./native";
+
+/** A list is not taken back with a branch. One that a branch changes is left open instead. */
+function changed(target: List, journal: Journal, sure = true): Value {
+  target.open ||= !sure || target.born < journal.doubtsBefore;
+  return NONE;
+}
+
+export function extend(target: List, { items, open }: Items, journal: Journal): Value {
+  const fits = target.items.length + items.length <= MAX_ITEMS;
+  for (const item of fits ? [...items] : []) {
+    if (target.type !== "set" || !target.items.some((present) => areEqual(present, item))) target.items.push(item);
+  }
+  return changed(target, journal, fits && !open);
+}
+
+export const LIST_METHODS = methods<List>({
+  "append add(item)": (target, { run }, item = NONE) => extend(target, { items: [item], open: false }, run.journal),
+  "extend update(items)": (target, { run }, items) => extend(target, itemsOf(items), run.journal),
+  "insert(index, item)": (target, { run }, index, item = NONE) => {
+    target.items.splice(numberOf(index) ?? 0, 0, item);
+    return changed(target, run.journal, numberOf(index) !== undefined);
+  },
+  "remove discard(item)": (target, { run }, item = NONE) => {
+    const index = target.items.findIndex((present) => areEqual(present, item));
+    if (index >= 0) target.items.splice(index, 1);
+    return changed(target, run.journal, index >= 0 || contains(target, item) === false);
+  },
+  "pop(index)": (target, { run }, index) => {
+    const [item] = target.items.splice(numberOf(index) ?? -1, 1);
+    changed(target, run.journal, !index || numberOf(index) !== undefined);
+    return item && (!target.open || item.kind === "frame") ? item : unknown("item");
+  },
+  "reverse()": (target, { run }) => {
+    target.items.reverse();
+    return changed(target, run.journal);
+  },
+  "sort clear()": (target, { run }) => changed(target, run.journal, false),
+  "copy()": ({ items, open, type }) => list([...items], open, type),
+  "union(other)": (target, call, other = NONE) => call.run.evaluator.operate("|", target, other, call),
+  "difference(other)": (target, call, other = NONE) => call.run.evaluator.operate("-", target, other, call),
+  "intersection(other)": (target, call, other = NONE) => call.run.evaluator.operate("&", target, other, call),
+});
+
+/** The entry under a key. A key that is a guess may pick a list of another length. */
+export function chosenEntry(source: Dict, asked: Value, run: Run): Value | undefined {
+  const entry = entryOf(source, asked);
+  const guess = asked.kind === "text" ? asked.guess : undefined;
+  return entry && guess ? run.assumed(entry, "item", () => guess) : entry;
+}
+
+function lookUp(source: Dict, key: Value, fallback: Value, run: Run): Value {
+  const found = chosenEntry(source, key, run);
+  if (found) return found;
+  if (source.open && likelyText(key) && likelyText(fallback)) return defaulted("setting", key, fallback);
+  const label = key.kind === "text" ? key.text : "item";
+  if (source.open || keyOf(key) === undefined) return unknown(label);
+  return run.assumed(fallback, label, (): Phrase => phrase`${code(label)} has its default value`);
+}
+
+/** The pairs that `dict(source)` or `update(source)` takes. */
+export function pairsIn(source: Value | undefined): { pairs: [Value, Value][]; open: boolean } {
+  if (!source) return { pairs: [], open: false };
+  if (source.kind === "dict") return { pairs: pairsOf(source), open: source.open };
+  const { items, open } = itemsOf(source);
+  const pairs = items.map((item) => itemsOf(item).items as [Value, Value]).filter((pair) => pair.length === 2);
+  return { pairs, open: open || pairs.length < items.length };
+}
+
+export const DICT_METHODS = methods<Dict>({
+  "get(key, default)": (source, { run }, key = NONE, fallback = NONE) => lookUp(source, key, fallback, run),
+  "pop(key, default)": (source, { run }, key = NONE, fallback = NONE) => {
+    const value = lookUp(source, key, fallback, run);
+    if (source.entries.born < run.journal.doubtsBefore) source.open = true;
+    else source.entries.delete(entryKey(key));
+    return value;
+  },
+  "setdefault(key, default)": (target, { run }, key = NONE, fallback = NONE) => {
+    if (!entryOf(target, key)) setEntry(target, key, fallback, run.journal);
+    return entryOf(target, key) ?? fallback;
+  },
+  "update()": (target, { args, keywords, run }) => {
+    const { pairs, open } = pairsIn(args[0]);
+    for (const [key, value] of pairs) setEntry(target, key, value, run.journal);
+    for (const [name, value] of keywords) setEntry(target, text(name), value, run.journal);
+    target.open ||= open;
+    return NONE;
+  },
+  "keys()": (source) => list([...itemsOf(source).items], source.open),
+  "values()": (source) =>
+    list(
+      pairsOf(source).map(([, value]) => value),
+      source.open,
+    ),
+  "items()": (source) => list(pairsOf(source).map(tuple), source.open),
+  "copy()": (source) => dict(pairsOf(source), source.open, source.factory),
+});

@@ -1,0 +1,24 @@
+import { type Literal, literal } from "@joinlens/engine/logical";
+import { DATE } from "@joinlens/engine/spark";
+import { certainText, text } from "../values/text";
+import { numberOf, unknown, type Value } from "../values/value";
+import { functions, methods, type NativeType, native } from "./native";
+
+/** A `datetime.date`. A `datetime` is not followed, since its instant depends on the driver's time zone. */
+export const DATE_VALUE: NativeType<Literal> = {
+  name: "date",
+  methods: methods({ "isoformat()": ({ value }) => text(String(value)) }),
+};
+
+function dateOf(written: string | undefined): Value {
+  const isDay = written !== undefined && /^\d{4}-\d\d-\d\d$/.test(written) && !Number.isNaN(Date.parse(written));
+  return isDay ? native(DATE_VALUE, literal(written, DATE)) : unknown("date");
+}
+
+export const DATES = new Map([
+  ...functions("datetime", {
+    "date(year, month, day)": (_, ...parts) =>
+      dateOf(parts.map((part) => String(numberOf(part)).padStart(2, "0")).join("-")),
+  }),
+  ...functions("datetime.date", { "fromisoformat(text)": (_, written) => dateOf(certainText(written)) }),
+]);

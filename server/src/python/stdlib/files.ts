@@ -1,0 +1,61 @@
+import { basename, dirname, resolve, sep } from "node:path";
+import { code, phrase } from "@joinlens/engine/base";
+import { foldersAbove } from "../interpreter/imports";
+import type { Invocation } from "../interpreter/invocation";
+import { MAX_SETTINGS_LENGTH } from "../limits";
+import { likelyText, text } from "../values/text";
+import { foreign, type Text, type Value } from "../values/value";
+import { methods, type NativeType, native, stateOf } from "./native";
+
+/** The folder that the job runs in is taken to be one above the code. */
+const placesOf = (name: string, { at }: Invocation): string[] => [
+  ...new Set(foldersAbove(at.file.path).map((folder) => resolve(folder, name))),
+];
+
+function readSqlFile(path: Value | undefined, call: Invocation): Text | undefined {
+  const name = likelyText(path);
+  if (name === undefined || !/\.(sql|hql)$/i.test(name)) return undefined;
+  for (const place of placesOf(name, call)) {
+    const [cell, ...others] = call.run.context.open(place)?.cells ?? [];
+    if (cell?.language === "sql" && others.length === 0)
+      return { kind: "text", text: cell.code.text, hasHoles: false, source: () => cell.code };
+  }
+  return undefined;
+}
+
+/** A job may be deployed with other settings, so the text is a guess. Nothing outside the workspace is read. */
+function readSettingsFile(path: Value | undefined, call: Invocation): Text | undefined {
+  if (path?.kind !== "text") return undefined;
+  // An unknown folder at the start is most likely the project's own.
+  const name = path.text.replace(/^\$\{[^}]*\}\//, "");
+  if (name.includes("${") || !/\.(json|ya?ml|ini|cfg|conf)$/i.test(name)) return undefined;
+  const { context, entry } = call.run;
+  const folders = [dirname(entry.path), ...context.roots].map((folder) =>
+    folder.endsWith(sep) ? folder : folder + sep,
+  );
+  for (const place of placesOf(name, call)) {
+    const content = folders.some((folder) => place.startsWith(folder)) ? context.readText(place) : undefined;
+    if (content === undefined) continue;
+    if (content.length > MAX_SETTINGS_LENGTH) return undefined;
+    return { ...text(content), guess: phrase`The job runs with the workspace's ${code(basename(name))}` };
+  }
+  return undefined;
+}
+
+/** The text of a file of SQL or of settings. */
+export const readFile = (path: Value | undefined, call: Invocation): Value =>
+  readSqlFile(path, call) ?? readSettingsFile(path, call) ?? foreign("text");
+
+const FILE: NativeType<Value | undefined> = {
+  name: "file",
+  methods: methods({ "read()": (path, call) => readFile(path, call) }),
+  otherMethod: (_, __, name) => foreign(name),
+};
+
+export const openFile = (path: Value | undefined): Value => native(FILE, path);
+
+/** What a parser is handed: an open file's text, or a string as it is. */
+export function contentOf(source: Value | undefined, call: Invocation): Value | undefined {
+  const path = stateOf(source, FILE);
+  return path ? readFile(path, call) : source;
+}

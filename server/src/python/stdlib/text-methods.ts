@@ -1,0 +1,161 @@
+import type { Invocation } from "../interpreter/invocation";
+import { MAX_ITEMS } from "../limits";
+import { entryOf, itemsOf, keywordsOf, list, someItem } from "../values/collections";
+import { formatBraces, formatDollars, formatJinja, replaced } from "../values/templates";
+import {
+  appended,
+  certainText,
+  concat,
+  holdsHole,
+  hole,
+  inEachForm,
+  likelyText,
+  mappedOf,
+  slicer,
+  text,
+  textOf,
+} from "../values/text";
+import { given, NONE, numberOf, type Text, truthValue, unknown, type Value } from "../values/value";
+import { openFile, readFile } from "./files";
+import { methods } from "./native";
+
+function fieldOf(call: Invocation, keywords: ReadonlyMap<string, Value>, [first = "", ...members]: string[]) {
+  const start = /^\d+$/.test(first) ? call.args[Number(first)] : keywords.get(first);
+  return members.reduce((object: Value | undefined, name) => {
+    if (object?.kind === "dict") return entryOf(object, text(name));
+    return object?.kind === "list"
+      ? object.items[Number(name)]
+      : object && call.run.evaluator.attribute(object, name, call);
+  }, start);
+}
+
+function stripped(value: Text, characters: Value | undefined, sides: { left: boolean; right: boolean }): Text {
+  const set = given(characters) ? (likelyText(characters) ?? "") : " \t\r\n";
+  return inEachForm(value, (form) => {
+    let [start, end] = [0, form.text.length];
+    while (sides.left && start < end && set.includes(form.text[start] as string)) start++;
+    while (sides.right && start < end && set.includes(form.text[end - 1] as string)) end--;
+    return slicer(form)(start, end);
+  });
+}
+
+function recased(value: Text, change: (content: string) => string): Text {
+  return inEachForm(value, (form) => {
+    const content = change(form.text);
+    const source = () => ({
+      text: content,
+      segments: mappedOf(form).segments.map((one) => ({ ...one, encode: undefined })),
+    });
+    return { ...form, text: content, source: content.length === form.text.length ? source : undefined };
+  });
+}
+
+function split(value: Text, separator: Value | undefined, most: Value | undefined): Value {
+  const mark = given(separator) ? likelyText(separator) : undefined;
+  if ((given(separator) && !mark) || /^\$\{[^}]*\}$/.test(value.text)) return list([], true);
+  const slice = slicer(value);
+  const parts: Value[] = [];
+  const limit = Math.min(numberOf(most) ?? MAX_ITEMS, MAX_ITEMS);
+  let position = 0;
+  for (const found of value.text.matchAll(mark ? new RegExp(mark.replace(/[^\w\s]/g, "\\$&"), "g") : /\s+/g)) {
+    if (parts.length === limit) break;
+    if (mark || found.index > position) parts.push(slice(position, found.index));
+    position = found.index + found[0].length;
+  }
+  if (mark || position < value.text.length) parts.push(slice(position));
+  // A hole may hold a comma, but hardly a second statement.
+  return list(parts, (value.hasHoles || value.guess !== undefined) && mark !== ";");
+}
+
+function joined(separator: Text, source: Value | undefined, call: Invocation): Text {
+  const { items, open } = itemsOf(source);
+  const parts = [...items, ...(open && items.length === 0 ? [someItem(source, "items")] : [])].map((item) =>
+    appended(textOf(item), call.span),
+  );
+  const between = appended(separator, call.span);
+  const whole = concat(parts.flatMap((part, index) => (index === 0 ? part : [between, part])));
+  return open && !whole.hasHoles ? concat([whole, between, hole("items")]) : whole;
+}
+
+function hasEnd(value: Text, ends: Value | undefined, test: (content: string, end: string) => boolean): Value {
+  const content = certainText(value);
+  const choices = (ends?.kind === "list" ? ends.items : [ends]).map(certainText);
+  const isKnown = content !== undefined && !choices.includes(undefined);
+  return truthValue(isKnown ? choices.some((end) => test(content, end as string)) : undefined);
+}
+
+/** A `Path` is kept as its text. */
+export const joinedPath = (parts: readonly Value[]): Text =>
+  parts
+    .map((part) => textOf(part))
+    .reduce((path, part) => {
+      if (part.text.startsWith("/") || path.text === "") return part;
+      return concat(path.text.endsWith("/") ? [path, part] : [path, text("/"), part]);
+    }, text(""));
+
+/** The paths that a pattern matches. The disk is not asked, so each wildcard is an unknown part. */
+export function filesLike(pattern: Text): Value {
+  const form = pattern.text.replace(/(\*\*\/|[*?]|\[[^\]]+\])+/g, () => hole("file").text);
+  return list([{ ...text(form), hasHoles: holdsHole(form), guess: pattern.guess, oneOfMany: true }], true);
+}
+
+export const parentPath = (path: Text): Text => slicer(path)(0, Math.max(path.text.search(/[\\/][^\\/]*$/), 0));
+
+export const lastPart = (path: Text): Text => slicer(path)(path.text.lastIndexOf("/") + 1);
+
+export function splitEnding(path: Text): [Text, Text] {
+  const dot = path.text.search(/(?<=[^/])\.\w+$/);
+  const end = dot < 0 ? path.text.length : dot;
+  return [slicer(path)(0, end), slicer(path)(end)];
+}
+
+/** The attributes of a `Path`. */
+export function pathAttribute(path: Text, name: string): Text | undefined {
+  if (name === "parent") return parentPath(path);
+  return name === "name" ? lastPart(path) : name === "stem" ? splitEnding(lastPart(path))[0] : undefined;
+}
+
+export const TEXT_METHODS = methods<Text>({
+  "format()": (value, call) => formatBraces(value, (path) => fieldOf(call, call.keywords, path)),
+  "format_map(mapping)": (value, call, mapping) =>
+    formatBraces(value, (path) => fieldOf(call, new Map(mapping?.kind === "dict" ? keywordsOf(mapping) : []), path)),
+  "substitute safe_substitute(mapping)": (value, call, mapping) =>
+    formatDollars(
+      value,
+      (name) => call.keywords.get(name) ?? (mapping?.kind === "dict" ? entryOf(mapping, text(name)) : undefined),
+    ),
+  "render(context)": (value, call, context) => {
+    const names = new Map([...(context?.kind === "dict" ? keywordsOf(context) : []), ...call.keywords]);
+    return formatJinja(value, (path) => fieldOf(call, names, path));
+  },
+  "join(iterable)": (value, call, items) => joined(value, items, call),
+  "strip(chars)": (value, _, chars) => stripped(value, chars, { left: true, right: true }),
+  "lstrip(chars)": (value, _, chars) => stripped(value, chars, { left: true, right: false }),
+  "rstrip(chars)": (value, _, chars) => stripped(value, chars, { left: false, right: true }),
+  "lower casefold()": (value) => recased(value, (content) => content.toLowerCase()),
+  "upper()": (value) => recased(value, (content) => content.toUpperCase()),
+  "replace(old, new)": (value, _, old, replacement) => {
+    const target = likelyText(old);
+    return target && replacement ? replaced(value, target, textOf(replacement)) : hole("replaced");
+  },
+  "removeprefix(prefix)": (value, _, prefix) => {
+    const start = likelyText(prefix);
+    return start && value.text.startsWith(start) ? slicer(value)(start.length) : value;
+  },
+  "removesuffix(suffix)": (value, _, suffix) => {
+    const end = likelyText(suffix);
+    return end && value.text.endsWith(end) ? slicer(value)(0, value.text.length - end.length) : value;
+  },
+  "split(sep, maxsplit)": (value, _, separator, most) => split(value, separator, most),
+  "splitlines()": (value) => split(value, text("\n"), undefined),
+  "startswith(prefix)": (value, _, ends) => hasEnd(value, ends, (content, end) => content.startsWith(end)),
+  "endswith(suffix)": (value, _, ends) => hasEnd(value, ends, (content, end) => content.endsWith(end)),
+  "encode decode resolve absolute as_posix as_uri expanduser()": (value) => value,
+  "read_text()": (path, call) => readFile(path, call),
+  "open()": (path) => openFile(path),
+  "glob(pattern)": (folder, _, pattern = NONE) => filesLike(joinedPath([folder, pattern])),
+  "rglob(pattern)": (folder, _, pattern = NONE) => filesLike(joinedPath([folder, text("**"), pattern])),
+  "iterdir()": (folder) => filesLike(joinedPath([folder, text("*")])),
+  "joinpath()": (value, call) => joinedPath([value, ...call.args]),
+  "title capitalize zfill()": () => unknown("text"),
+});
