@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
 import { evaluate, literal, newAttribute } from "../logical";
-import { castScalar, INT, parseDataType } from "../spark";
+import { castScalar, dialectFor, INT, PROFILES, parseDataType } from "../spark";
 import { typedCall } from "./typing/typed-call";
 
 const call = (name, ...args) =>
   typedCall(
     name,
     args.map((arg) => (arg?.kind ? arg : literal(arg))),
-    { version: "3.5", ansi: false },
+    dialectFor(PROFILES["3.5"], false),
   );
 const unknown = newAttribute("k", INT);
 

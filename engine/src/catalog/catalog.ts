@@ -1,12 +1,18 @@
 import { code, type Phrase, phrase } from "../base";
-import type { WrittenSetting } from "../logical";
-import { defaultSetting, isSettingKey, type SparkVersion, UNKNOWN } from "../spark";
+import {
+  DEFAULT_PROFILE,
+  defaultSetting,
+  isSettingKey,
+  PROFILES,
+  Settings,
+  type SparkProfile,
+  type SparkVersion,
+  UNKNOWN,
+  type WrittenSetting,
+} from "../spark";
 import type { Environment, TableSchema } from ".";
-import { Settings } from "./settings";
 import { couldBe, globCovers, normalName } from "./table-names";
 import type { TableStats } from "./table-stats";
-
-export const SPARK_VERSIONS: readonly SparkVersion[] = ["3.5", "4.0", "4.1"];
 
 /** What the user has stated of their Spark and their tables. */
 export interface CatalogContents {
@@ -18,7 +24,12 @@ export interface CatalogContents {
   readonly tables: readonly TableStats[];
 }
 
-export const NO_CONTENTS: CatalogContents = { version: "4.1", versionIsDefault: true, conf: new Map(), tables: [] };
+export const NO_CONTENTS: CatalogContents = {
+  version: DEFAULT_PROFILE.version,
+  versionIsDefault: true,
+  conf: new Map(),
+  tables: [],
+};
 
 interface Index {
   readonly byKey: Map<string, TableStats>;
@@ -38,13 +49,13 @@ function indexOf(tables: readonly TableStats[]): Index {
 }
 
 export class Catalog implements Environment {
-  readonly version: SparkVersion;
+  readonly profile: SparkProfile;
   readonly versionIsDefault?: boolean;
   private index: Index;
   private readonly settingsByList = new WeakMap<readonly WrittenSetting[], Settings>();
 
   constructor(readonly contents: CatalogContents) {
-    this.version = contents.version;
+    this.profile = PROFILES[contents.version];
     this.versionIsDefault = contents.versionIsDefault;
     this.index = indexOf(contents.tables);
   }
@@ -63,13 +74,13 @@ export class Catalog implements Environment {
   }
 
   settings(written: readonly WrittenSetting[]): Settings {
-    const settings = this.settingsByList.get(written) ?? new Settings(this.version, this.contents.conf, written);
+    const settings = this.settingsByList.get(written) ?? new Settings(this.profile, this.contents.conf, written);
     this.settingsByList.set(written, settings);
     return settings;
   }
 
   initialSetting(key: string): string | undefined {
-    return this.contents.conf.get(key) ?? (isSettingKey(key) ? defaultSetting(key, this.version) : undefined);
+    return this.contents.conf.get(key) ?? (isSettingKey(key) ? defaultSetting(key, this.profile) : undefined);
   }
 
   findTable(written: string, namespace: string | undefined): TableSchema | undefined {

@@ -1,5 +1,5 @@
 import type { Phrase } from "../base";
-import type { Field, SparkVersion } from "../spark";
+import type { Field, SparkProfile } from "../spark";
 
 export interface TableSchema {
   readonly key: string;
@@ -13,7 +13,7 @@ export interface TableSchema {
 
 /** What the builder needs of the catalog. */
 export interface Environment {
-  readonly version: SparkVersion;
+  readonly profile: SparkProfile;
   /** Set where the user has stated no version, so that the code may run on any. */
   readonly versionIsDefault?: boolean;
   /** An unknown part of the name is written `${…}`. `namespace` is what `USE` chose. */

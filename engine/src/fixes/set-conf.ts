@@ -1,7 +1,7 @@
 import { code, listOf, MB, type Origin, type Phrase, phrase } from "../base";
-import type { Catalog, Settings } from "../catalog";
+import type { Catalog } from "../catalog";
 import type { JoinPrediction, SplitObstacle } from "../runtime";
-import type { SettingKey } from "../spark";
+import type { SettingKey, Settings } from "../spark";
 import type { Cure, Refusal } from "./remedy";
 import { broadcastExcess, likely, missedBroadcast, spills, straggler, unfitBuild } from "./symptoms";
 import { type Fixer, outcomeOf, predictIn, refuse } from "./trial";

@@ -1,9 +1,9 @@
 import { GB, MB } from "../base";
 import type { Estimate } from "../cardinality";
-import type { Settings } from "../catalog";
 import { otherSide, SIDES, type Side } from "../logical";
 import type { Choice, JoinPrediction, Task } from "../runtime";
 import { canBuild } from "../runtime";
+import type { Settings } from "../spark";
 import { INTEGER_BYTES, isInteger } from "../spark";
 import { saltOf } from "./join-keys";
 
@@ -12,8 +12,6 @@ const STRAGGLER_BYTES = 256 * MB;
 const EASY_BROADCAST_BYTES = 256 * MB;
 export const EASY_SHARE_OF_DRIVER = 8;
 const LARGE_SIDE_BYTES = GB;
-const FIXED_BROADCAST_LIMIT = 8 * GB;
-const MAX_BROADCAST_ROWS = { packed: 512_000_000, other: 357_913_941 };
 
 export const likely = (estimate: Estimate | undefined): number | undefined =>
   estimate?.known ? estimate.likely : undefined;
@@ -122,12 +120,12 @@ export function broadcastExcess(
     (sum, { type }) => sum + (isInteger(type) ? INTEGER_BYTES[type.kind] : Infinity),
     0,
   );
-  const tableLimit =
-    settings.version === "4.1" ? Number(settings.get("spark.sql.maxBroadcastTableSize")) : FIXED_BROADCAST_LIMIT;
+  const tableLimit = Number(settings.get("spark.sql.maxBroadcastTableSize"));
+  const rowLimit = settings.profile.limits[keyBytes <= 8 ? "broadcastRowsWithLongKey" : "broadcastRows"];
   const resultSize = settings.describe("spark.driver.maxResultSize");
   const limits = [
     { limit: "table-size", estimate: relationBytes, allowed: tableLimit, hard: true },
-    { limit: "rows", estimate: rows, allowed: MAX_BROADCAST_ROWS[keyBytes <= 8 ? "packed" : "other"], hard: true },
+    { limit: "rows", estimate: rows, allowed: rowLimit, hard: true },
     { limit: "driver", estimate: relationBytes, allowed: (driverMemory(settings) ?? Infinity) / 2, hard: false },
     {
       limit: "result-size",

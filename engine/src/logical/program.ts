@@ -1,15 +1,7 @@
 import type { Origin } from "../base";
+import type { WrittenSetting } from "../spark";
 import type { AttributeIds } from "./attribute-ids";
 import type { HintStrategy, Plan } from "./operators";
-
-export interface WrittenSetting {
-  readonly key: string;
-  /** Absent where the code computes it from something unknown. */
-  readonly value: string | undefined;
-  /** On the session's builder or a `SparkConf`, or on a running session. */
-  readonly phase: "startup" | "runtime";
-  readonly origin: Origin;
-}
 
 /** What Spark would plan: an action, or a DataFrame that nothing consumes. */
 export interface Root {

@@ -65,7 +65,7 @@ export function prepareOperator(written: Plan, run: Run): Plan {
       return replaceSetOperation(plan, journal);
     case "project":
       plan = mergeIntoAggregate(evaluateLocalProjection(plan, planning));
-      if (planning.settings.version === "3.5") plan = pushProjectionToOffset(plan);
+      if (planning.settings.profile.rules.pushProjectionToOffset) plan = pushProjectionToOffset(plan);
       return removeNoopProject(nested || features.has("python-udf") ? pushProjectionThroughLimit(plan) : plan);
     default:
       return plan;
@@ -73,10 +73,10 @@ export function prepareOperator(written: Plan, run: Run): Plan {
 }
 
 function simplifyExpressions(written: Plan, { planning, journal, features }: Run): Plan {
-  const mergesNullTests = features.has("or") && planning.settings.version !== "3.5";
+  const mergesNullTests = features.has("or") && planning.settings.profile.rules.optimizeJoinCondition;
   let plan = mergesNullTests ? optimizeJoinCondition(written) : written;
   if (features.has("null-test")) plan = nullPropagation(plan);
-  plan = constantPropagation(plan, planning.settings.version);
+  plan = constantPropagation(plan, planning.settings.profile);
   // An outer join that is removed can leave columns of NULLs.
   if (features.has("constant-column") || features.has("subquery") || journal.removals.size > 0)
     plan = foldablePropagation(plan);

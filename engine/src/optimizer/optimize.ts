@@ -26,7 +26,7 @@ export function optimize(written: Plan, planning: Planning): Optimized {
   const { operators, features } = contentsOf(written, planning);
   const viewed =
     features.has("constant-column") || features.has("sql-view")
-      ? keepViewProjections(written, settings.version)
+      ? keepViewProjections(written, settings.profile)
       : written;
   const inlined = features.has("random") ? inlineCte(viewed) : viewed;
   const unhinted =

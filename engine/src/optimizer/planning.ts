@@ -1,5 +1,6 @@
-import type { Catalog, Settings } from "../catalog";
+import type { Catalog } from "../catalog";
 import type { Cache } from "../logical";
+import type { Settings } from "../spark";
 import type { PlannerBytes } from "./results";
 
 /** What Spark knows as it plans one action. Sizes are remembered for each such object. */

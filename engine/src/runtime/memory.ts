@@ -1,6 +1,6 @@
 import { type BySide, bySide, resized } from "../cardinality";
-import type { Settings } from "../catalog";
 import type { Side } from "../logical";
+import type { Settings } from "../spark";
 import type { Arrival } from "./arrivals";
 import { largestOf, medianOf, type Run } from "./partitions/runs";
 import type { Choice, TaskMemory } from "./prediction";

@@ -1,9 +1,8 @@
 import type { Missing, Origin, Phrase } from "../base";
 import type { RelationBytes, RowBytes, Rows, ShuffleBytes } from "../cardinality/estimate";
-import type { Settings } from "../catalog";
 import type { Join, JoinType, Root, Side } from "../logical";
 import type { EquiKeys, HintFate, PlannerBytes } from "../optimizer/results";
-import type { KnownValue } from "../spark";
+import type { KnownValue, Settings } from "../spark";
 
 export type Strategy =
   "BroadcastHashJoin" | "ShuffledHashJoin" | "SortMergeJoin" | "BroadcastNestedLoopJoin" | "CartesianProduct";

@@ -8,7 +8,7 @@ import {
   type Rows,
   total,
 } from "../cardinality";
-import type { Settings } from "../catalog";
+import type { Settings } from "../spark";
 import { INTEGER_BYTES, isInteger } from "../spark";
 import type { Arrival } from "./arrivals";
 import type { World } from "./world";

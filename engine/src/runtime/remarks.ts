@@ -1,8 +1,7 @@
 import { code, concatMap, type Missing, type Phrase, phrase } from "../base";
 import { assumptionsOf, evenValuesOf, keepsUnmatched, missingOf } from "../cardinality";
-import type { Settings } from "../catalog";
 import { SIDES } from "../logical";
-import type { SettingKey } from "../spark";
+import type { SettingKey, Settings } from "../spark";
 import { stepName } from "./adaptive/split-obstacles";
 import { isShuffled } from "./layout/exchanges";
 import type { PlannedJoin } from "./planned-joins";

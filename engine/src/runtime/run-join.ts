@@ -1,7 +1,7 @@
 import { lineOf, type Missing, type Phrase, phrase } from "../base";
 import { total } from "../cardinality";
-import type { Settings } from "../catalog";
 import { otherSide, type Side } from "../logical";
+import type { Settings } from "../spark";
 import { coalescedCount } from "./adaptive/coalescing";
 import { type Replanning, replanned } from "./adaptive/replanning";
 import { splitting, standsOut } from "./adaptive/skew-splitting";

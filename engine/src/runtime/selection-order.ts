@@ -1,7 +1,6 @@
-import type { Settings } from "../catalog";
 import { type HintStrategy, type Join, type JoinType, otherSide, SIDES, type Side } from "../logical";
 import { isInnerLike } from "../optimizer";
-import type { DataType } from "../spark";
+import type { DataType, Settings } from "../spark";
 import type { Choice, Strategy } from "./prediction";
 
 /** Whether Spark can hold that side in memory and stream the other past it. */

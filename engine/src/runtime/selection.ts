@@ -1,8 +1,7 @@
 import { code, type Missing, type Phrase, phrase } from "../base";
-import type { Settings } from "../catalog";
 import { type Join, otherSide, SIDES, type Side } from "../logical";
 import { equiKeys, MAX_PLANNER_BYTES, type PlannerBytes } from "../optimizer";
-import type { DataType, SettingKey } from "../spark";
+import type { DataType, SettingKey, Settings } from "../spark";
 import type { Selection } from "./prediction";
 import { type Candidate, type Candidates, type Decision, decide, holdsType, type KeyKind } from "./selection-order";
 import { type Grounds, ignoredHints, reasonsFor } from "./selection-reasons";

@@ -1,6 +1,7 @@
 import type { RealData } from "../cardinality";
-import type { Catalog, Settings } from "../catalog";
+import type { Catalog } from "../catalog";
 import type { Planning } from "../optimizer";
+import type { Settings } from "../spark";
 
 /** What holds throughout one action. */
 export interface World {

@@ -2,6 +2,7 @@ export * from "./data-type";
 export * from "./parse-type";
 export * from "./profile";
 export * from "./setting-specs";
+export * from "./settings";
 export * from "./values/cast-scalar";
 export * from "./values/datetime";
 export * from "./values/decimal";

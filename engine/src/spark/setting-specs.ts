@@ -1,10 +1,6 @@
-import type { SparkVersion } from ".";
 import { bytes, count, flag, memory, ratio, seconds, type ValueKind, word } from "./setting-values";
 
 export interface SettingDetails {
-  /** The default on Spark 3.5, where that differs. */
-  readonly default35?: string;
-  readonly since?: SparkVersion;
   /** Read only when Spark starts. */
   readonly startup?: boolean;
 }
@@ -26,7 +22,7 @@ const setting = <Value, Default extends string | undefined>(
   details: SettingDetails = {},
 ): SettingSpec<Value, Default> => ({ kind, default: initial, summary, ...details });
 
-/** The settings that bear on joins. */
+/** The settings that bear on joins, each with its default in the oldest version that has it. Profiles hold the rest. */
 export const SETTING_SPECS = {
   "spark.sql.autoBroadcastJoinThreshold": setting(
     bytes,
@@ -49,9 +45,7 @@ export const SETTING_SPECS = {
     "300",
     "How long a broadcast may take with AQE off, computing its side included.",
   ),
-  "spark.sql.maxBroadcastTableSize": setting(bytes, "8GB", "The hash table size at which a broadcast fails.", {
-    since: "4.1",
-  }),
+  "spark.sql.maxBroadcastTableSize": setting(bytes, "8GB", "The hash table size at which a broadcast fails."),
   "spark.sql.defaultSizeInBytes": setting(
     bytes,
     MAX_LONG,
@@ -75,9 +69,8 @@ export const SETTING_SPECS = {
   "spark.sql.caseSensitive": setting(flag, "false", "Whether the letter case of names counts."),
   "spark.sql.ansi.enabled": setting(
     flag,
-    "true",
+    "false",
     "Stricter casts, which also change how keys of different types are compared.",
-    { default35: "false" },
   ),
   "spark.sql.session.timeZone": setting(word, undefined, "The zone in which dates and timestamps are compared."),
   "spark.sql.constraintPropagation.enabled": setting(
@@ -92,15 +85,13 @@ export const SETTING_SPECS = {
   ),
   "spark.sql.maxSinglePartitionBytes": setting(
     bytes,
-    "128MB",
+    MAX_LONG,
     "The largest single partition that is joined without a shuffle.",
-    { default35: MAX_LONG },
   ),
   "spark.sql.unionOutputPartitioning": setting(
     flag,
     "true",
     "Lets a union keep the partitioning that its inputs share.",
-    { since: "4.1" },
   ),
   "spark.sql.sources.bucketing.enabled": setting(
     flag,
@@ -114,9 +105,8 @@ export const SETTING_SPECS = {
   ),
   "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": setting(
     flag,
-    "false",
+    "true",
     "Lets AQE change the partitions of a cached plan.",
-    { default35: "true" },
   ),
   "spark.sql.files.maxPartitionBytes": setting(bytes, "128MB", "The most file bytes that one task reads."),
   "spark.sql.files.openCostInBytes": setting(
@@ -275,8 +265,3 @@ export type SettingValue<Key extends SettingKey> =
     : never;
 
 export const isSettingKey = (key: string): key is SettingKey => Object.hasOwn(SETTING_SPECS, key);
-
-export function defaultSetting(key: SettingKey, version: SparkVersion): string | undefined {
-  const spec: SettingSpec = SETTING_SPECS[key];
-  return (version === "3.5" ? spec.default35 : undefined) ?? spec.default;
-}

@@ -1,7 +1,14 @@
 import { closestTo } from "@joinlens/engine/base";
-import { normalName, SPARK_VERSIONS } from "@joinlens/engine/catalog";
+import { normalName } from "@joinlens/engine/catalog";
 import { RULE_IDS, SEVERITIES, type Severity } from "@joinlens/engine/rules";
-import { type DataType, parseDataType, SETTING_SPECS } from "@joinlens/engine/spark";
+import {
+  type DataType,
+  DEFAULT_PROFILE,
+  PROFILES,
+  parseDataType,
+  SETTING_SPECS,
+  SPARK_VERSIONS,
+} from "@joinlens/engine/spark";
 import { parseCount, parseDecimal, parseFlag, parsePortion, parseShare, parseSize, Unreadable } from "./amounts";
 import { entriesAs, type Fields, field, foldName, listOf, mapOf, type Read, record, type Shape, value } from "./shapes";
 
@@ -128,6 +135,10 @@ const SETTING_FIELDS: Fields = Object.fromEntries(
 
 const RULE_FIELDS: Fields = Object.fromEntries(RULE_IDS.map((id) => [id, field(level, `The severity of \`${id}\`.`)]));
 
+const VERSION_CHOICES = SPARK_VERSIONS.map((version) =>
+  PROFILES[version] === DEFAULT_PROFILE ? `${version} (the default)` : version,
+);
+
 const CONFIG_FIELDS = {
   version: field(
     value(
@@ -146,9 +157,11 @@ const CONFIG_FIELDS = {
     record({
       version: field(
         value({ label: "version", json: { type: ["string", "number"] }, choices: SPARK_VERSIONS }, (written) =>
-          /^v?\d+(?:\.\S*)?$/i.test(written.trim()) ? written.trim() : new Unreadable("is not a version, such as 3.5"),
+          /^v?\d+(?:\.\S*)?$/i.test(written.trim())
+            ? written.trim()
+            : new Unreadable(`is not a version, such as ${SPARK_VERSIONS[0]}`),
         ),
-        "Spark's version: 3.5, 4.0 or 4.1 (the default). Any other is modelled as the nearest of those.",
+        `Spark's version: ${VERSION_CHOICES.slice(0, -1).join(", ")} or ${VERSION_CHOICES.at(-1)}. Any other is modelled as the nearest of those.`,
       ),
       conf: field(
         mapOf(literal(), { keys: "setting", fold: (key) => key.toLowerCase(), known: SETTING_FIELDS }),

@@ -1,6 +1,6 @@
 import { closestTo, code, phrase } from "@joinlens/engine/base";
-import { type CatalogContents, NO_CONTENTS, SPARK_VERSIONS } from "@joinlens/engine/catalog";
-import { SETTING_SPECS, type SettingSpec } from "@joinlens/engine/spark";
+import { type CatalogContents, NO_CONTENTS } from "@joinlens/engine/catalog";
+import { nearestProfile, SETTING_SPECS, type SettingSpec } from "@joinlens/engine/spark";
 import { parseFlag, parseSize, parseWhole, Unreadable } from "./amounts";
 import type { WrittenConfig } from "./fields";
 import { type Complain, parsed, quote } from "./shapes";
@@ -27,12 +27,11 @@ function settingMeant(written: string): string | undefined {
   return LOOKALIKES.test(written) ? undefined : BY_SHORT_NAME.get(nearest ?? "");
 }
 
-export function modelledVersion(written: string | undefined): Pick<CatalogContents, "version" | "versionAssumption"> {
+function modelledVersion(written: string | undefined): Pick<CatalogContents, "version" | "versionAssumption"> {
   if (written === undefined) return { version: NO_CONTENTS.version };
-  const [major = 0, minor = 0] = written.match(/\d+/g)?.map(Number) ?? [];
-  const exact = SPARK_VERSIONS.find((version) => version === `${major}.${minor}`);
-  if (exact) return { version: exact };
-  const version = major < 4 ? "3.5" : "4.1";
+  const { profile, exact } = nearestProfile(written);
+  const { version } = profile;
+  if (exact) return { version };
   return { version, versionAssumption: phrase`Spark ${code(written)} plans as Spark ${version} does` };
 }
 

@@ -111,7 +111,7 @@ function accessFor(path: string, { files, host }: Tools, config: Config | undefi
 
 function withOpenSchemas(catalog: Catalog): Environment {
   return {
-    version: catalog.version,
+    profile: catalog.profile,
     versionIsDefault: catalog.versionIsDefault,
     initialSetting: (key) => catalog.initialSetting(key),
     findTable(name, namespace) {

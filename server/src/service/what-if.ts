@@ -1,10 +1,11 @@
 import { MB, type Origin, type Phrase, phrase } from "@joinlens/engine/base";
-import { Catalog, Settings } from "@joinlens/engine/catalog";
+import { Catalog } from "@joinlens/engine/catalog";
 import { cureFor, hintObstacle, isCure, partitionsKey, THRESHOLD } from "@joinlens/engine/fixes";
 import { operatorsOf, type Plan, type Root, transformUp } from "@joinlens/engine/logical";
 import { check, type Finding } from "@joinlens/engine/rules";
 import { type JoinPrediction, type Simulation, simulate } from "@joinlens/engine/runtime";
 import type { SettingKey } from "@joinlens/engine/spark";
+import { Settings } from "@joinlens/engine/spark";
 import type { Predicted } from "./report";
 import { grownTable } from "./what-if-growth";
 import type { Scenario } from "./what-if-scenario";
@@ -29,7 +30,7 @@ const ADAPTIVE = "spark.sql.adaptive.enabled";
 export function partitionsSetting({ prediction, analysis }: Predicted, adaptive: boolean | undefined) {
   const { root, origin, settings: written } = prediction;
   const toggle = { key: ADAPTIVE, value: String(adaptive ?? written.get(ADAPTIVE)), phase: "runtime", origin } as const;
-  const settings = new Settings(written.version, analysis.catalog.contents.conf, [...root.settings, toggle]);
+  const settings = new Settings(written.profile, analysis.catalog.contents.conf, [...root.settings, toggle]);
   const key = partitionsKey(settings);
   return { key, count: Number(settings.get(key)) };
 }

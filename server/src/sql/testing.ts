@@ -1,7 +1,7 @@
 import { buildProgram, type Frame } from "@joinlens/engine/analyzer";
 import { Catalog, NO_CONTENTS } from "@joinlens/engine/catalog";
 import { childrenOf, exprText, operatorsOf, subqueriesOf } from "@joinlens/engine/logical";
-import { parseSchema } from "@joinlens/engine/spark";
+import { PROFILES, parseSchema } from "@joinlens/engine/spark";
 import { positionOf, wholeUnit } from "../documents/mapping";
 import { Sites } from "../sites/sites";
 import { runSql } from "./front-end";
@@ -10,7 +10,7 @@ import { runSql } from "./front-end";
 export function lower(text, { tables = {}, version = "4.1", options = (_context) => ({}) } = {}) {
   const defaults = new Catalog(NO_CONTENTS);
   const environment = {
-    version,
+    profile: PROFILES[version],
     initialSetting: (key) => defaults.initialSetting(key),
     findTable: (key) => tables[key] && { key, columns: parseSchema(tables[key]), partial: false },
   };

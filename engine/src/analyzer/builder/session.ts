@@ -1,8 +1,9 @@
 import type { Origin } from "../../base";
 import type { Environment } from "../../catalog";
-import type { AttributeMaker, Plan, Program, Root, WrittenSetting } from "../../logical";
+import type { AttributeMaker, Plan, Program, Root } from "../../logical";
 import { subqueriesOf } from "../../logical";
-import type { Dialect } from "../../spark";
+import type { WrittenSetting } from "../../spark";
+import { type Dialect, dialectFor } from "../../spark";
 import type { Frame, FrameColumn, FrameInput } from "./frame";
 import { ListedTables } from "./listed-tables";
 import type { OpenColumns } from "./open-columns";
@@ -66,10 +67,7 @@ export class Session {
   ) {}
 
   get dialect(): Dialect {
-    return {
-      version: this.environment.version,
-      ansi: this.setting("spark.sql.ansi.enabled")?.toLowerCase() === "true",
-    };
+    return dialectFor(this.environment.profile, this.setting("spark.sql.ansi.enabled")?.toLowerCase() === "true");
   }
 
   frame(plan: Plan, columns: readonly FrameColumn[], inputs: readonly FrameInput[]): Frame {

@@ -33,7 +33,8 @@ function widerNumber(a: DataType, b: DataType, dialect: Dialect): DataType {
     const digits = Math.max(first.precision - first.scale, second.precision - second.scale);
     const scale = Math.max(first.scale, second.scale);
     if (digits + scale <= MAX_DECIMAL_PRECISION) return decimal(digits + scale, scale);
-    return decimal(MAX_DECIMAL_PRECISION, dialect.version === "3.5" ? scale : MAX_DECIMAL_PRECISION - digits);
+    const { wideDecimalKeepsIntegralDigits } = dialect.profile.behaviours;
+    return decimal(MAX_DECIMAL_PRECISION, wideDecimalKeepsIntegralDigits ? MAX_DECIMAL_PRECISION - digits : scale);
   }
   const [floating, other] = isFloating(a) ? [a, b] : [b, a];
   return isInteger(other) && !dialect.ansi ? floating : DOUBLE;
@@ -41,7 +42,8 @@ function widerNumber(a: DataType, b: DataType, dialect: Dialect): DataType {
 
 function stringComparedWith(other: DataType, dialect: Dialect): DataType {
   if (dialect.ansi && isNumeric(other)) return isInteger(other) ? BIGINT : DOUBLE;
-  return other.kind === "decimal" && (dialect.version === "3.5" || other.scale > 0) ? DOUBLE : other;
+  if (other.kind !== "decimal") return other;
+  return other.scale === 0 && dialect.profile.behaviours.stringComparesAsWholeDecimal ? other : DOUBLE;
 }
 
 /** The type that both operands of a comparison are cast to. */

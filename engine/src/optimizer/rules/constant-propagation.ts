@@ -1,5 +1,5 @@
 import { allOf, type Call, type Expr, isCall, mapSame, type Plan, splitAt } from "../../logical";
-import type { SparkVersion } from "../../spark";
+import type { SparkProfile } from "../../spark";
 import { type Definitions, keyOf, replaceParts, substitute } from "../expressions";
 import { wasFolded } from "./constant-folding";
 import { isPulledUp, type PulledUp } from "./pullup-correlated-predicates";
@@ -13,28 +13,28 @@ function restates({ name, args: [column, value] }: Call, constants: Definitions)
   return constant !== undefined && value !== undefined && keyOf(constant) === keyOf(value);
 }
 
-function withConstants(expr: Expr, constants: Definitions, version: SparkVersion): Expr {
-  const reached = version === "3.5" ? EQUALITIES : COMPARISONS;
+function withConstants(expr: Expr, constants: Definitions, profile: SparkProfile): Expr {
+  const reached = profile.behaviours.propagatesIntoInequalities ? COMPARISONS : EQUALITIES;
   return replaceParts(expr, (part) => {
     if (part.kind === "call" && reached.has(part.name))
       return restates(part, constants) ? part : substitute(part, constants);
-    return isPulledUp(part) ? inCorrelation(part, constants, version) : undefined;
+    return isPulledUp(part) ? inCorrelation(part, constants, profile) : undefined;
   });
 }
 
-function inCorrelation(subquery: PulledUp, constants: Definitions, version: SparkVersion): Expr {
+function inCorrelation(subquery: PulledUp, constants: Definitions, profile: SparkProfile): Expr {
   const outer = subquery.values.slice(subquery.values.length - subquery.parameters.length);
   const pinned = subquery.parameters.flatMap(({ id }, index) => {
     const value = outer[index]?.kind === "attribute" ? constants.get(outer[index].id) : undefined;
     return value ? [[id, value] as const] : [];
   });
-  const condition = subquery.condition && withConstants(subquery.condition, new Map(pinned), version);
+  const condition = subquery.condition && withConstants(subquery.condition, new Map(pinned), profile);
   const restated: PulledUp = { ...subquery, condition };
   return condition === subquery.condition ? subquery : restated;
 }
 
 /** In a filter `k = 1 AND k = v`, the second equality becomes `1 = v`. One that would have been a join's key then is none. */
-export function constantPropagation(plan: Plan, version: SparkVersion): Plan {
+export function constantPropagation(plan: Plan, profile: SparkProfile): Plan {
   if (plan.kind !== "filter" || !isCall(plan.condition, "and")) return plan;
   const parts = splitAt("and", plan.condition);
   const constants = new Map<number, Expr>();
@@ -44,12 +44,11 @@ export function constantPropagation(plan: Plan, version: SparkVersion): Plan {
     const column = part.args.find((arg) => arg.kind === "attribute");
     // By the time that Spark has folded a constant, the filter has gone into the join beneath it.
     const value = part.args.find((arg) => arg.kind === "literal" && !(plan.child.kind === "join" && wasFolded(arg)));
-    // Spark 3.5 leaves every such equality alone, and so misses that `k = 1 AND k = 2` keeps nothing.
-    if (!column || !value || (constants.has(column.id) && version !== "3.5")) continue;
+    if (!column || !value || (constants.has(column.id) && profile.behaviours.propagatesIntoRepeatedEquality)) continue;
     constants.set(column.id, value);
     sources.add(part);
   }
   if (constants.size === 0) return plan;
-  const restated = mapSame(parts, (part) => (sources.has(part) ? part : withConstants(part, constants, version)));
+  const restated = mapSame(parts, (part) => (sources.has(part) ? part : withConstants(part, constants, profile)));
   return restated === parts ? plan : { ...plan, condition: allOf(restated) ?? plan.condition };
 }

@@ -1,5 +1,5 @@
 import { type Expr, type Plan, type Project, transformUp } from "../../logical";
-import { isKnown, type SparkVersion } from "../../spark";
+import { isKnown, type SparkProfile } from "../../spark";
 import { mapColumns } from "../rewriting";
 
 const castToItself = (child: Expr): Expr =>
@@ -13,9 +13,11 @@ const overSqlView = (project: Project): Project => ({
 });
 
 /** Spark leaves a projection over a view that SQL defined, and from version 4 over a CTE. Constants rise as far as that. */
-export const keepViewProjections = (root: Plan, version: SparkVersion): Plan =>
+export const keepViewProjections = (root: Plan, profile: SparkProfile): Plan =>
   transformUp(root, (plan) => {
     if (plan.kind !== "alias" || plan.child.kind !== "project") return plan;
     if (plan.of === "sql-view") return { ...plan, child: overSqlView(plan.child) };
-    return plan.of === "cte" && version !== "3.5" ? { ...plan, child: { ...plan.child, inSparkPlan: true } } : plan;
+    return plan.of === "cte" && profile.behaviours.cteKeepsProjection
+      ? { ...plan, child: { ...plan.child, inSparkPlan: true } }
+      : plan;
   });

@@ -41,7 +41,7 @@ export function canBroadcastRight(join: Join, planning: Planning): boolean {
   const { settings } = planning;
   const { likely } = plannerBytes(join.right, planning);
   const small = likely !== undefined && likely <= settings.get("spark.sql.autoBroadcastJoinThreshold");
-  const keyed = settings.version === "3.5" || equiKeys(join).left.length > 0;
+  const keyed = !settings.profile.behaviours.semiJoinPushDownNeedsKey || equiKeys(join).left.length > 0;
   return keyed && (small || join.hints?.right?.strategy === "broadcast");
 }
 

@@ -1,6 +1,6 @@
 import { code, type Phrase, phrase } from "../../base";
 import { type Cure, settingsTitle } from "../../fixes";
-import type { WrittenSetting } from "../../logical";
+import type { WrittenSetting } from "../../spark";
 import { isSettingKey, SETTING_SPECS, type SettingKey, type SettingSpec } from "../../spark";
 import type { Report, Rule } from "../rule";
 import { intendedSetting, respelledValue } from "./setting-spelling";

@@ -3,6 +3,7 @@ import { cureFor, type FixId, likely, notInOf, saltOf, spelledOutNullSafe } from
 import { type Expr, isCall, type Join, referencesOf, SIDES, type Side, someExpr, splitAt } from "../../logical";
 import type { JoinPrediction } from "../../runtime";
 import { keyEqualities, lineageOf, sideRead } from "../../salting";
+import { lastVersionWithout } from "../../spark";
 import type { Rule, RuleContext } from "../rule";
 import { nameOf } from "../wording";
 
@@ -64,7 +65,7 @@ function cause(prediction: JoinPrediction): Phrase {
   if (notInOf(prediction)) return phrase`this ${code("NOT IN")} gives Spark no key`;
   if (!condition) return phrase`the join has no condition`;
   if (isSpelledNullSafe(written ?? join))
-    return phrase`Spark 3.5 finds no key in an ${code("OR")} that tests for NULL, as it does in ${code("<=>")}`;
+    return phrase`Spark ${lastVersionWithout(({ rules }) => rules.optimizeJoinCondition)} finds no key in an ${code("OR")} that tests for NULL, as it does in ${code("<=>")}`;
   if (someExpr(condition, (part) => part.kind === "opaque" && part.cause === "python-udf"))
     return phrase`Spark cannot see a key inside a UDF`;
   const hasEquality = (option: Expr): boolean => splitAt("and", option).some((test) => isCall(test, "="));

@@ -1,5 +1,5 @@
 import { total } from "../../cardinality";
-import type { Settings } from "../../catalog";
+import type { Settings } from "../../spark";
 import { parallelismOf } from "../layout/parallelism";
 import { added, type Run, scaledLoad } from "../partitions/runs";
 

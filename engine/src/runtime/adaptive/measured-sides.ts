@@ -1,6 +1,6 @@
 import { type BySide, bySide, product, type RowBytes } from "../../cardinality";
-import type { Settings } from "../../catalog";
 import { type Join, otherSide, type Side } from "../../logical";
+import type { Settings } from "../../spark";
 import { shuffleBytesOf } from "../arrivals";
 import { filledPartitions } from "../partitions/placement";
 import type { RunningJoin, ShuffledJoin } from "../shuffled-join";

@@ -1,8 +1,8 @@
 import { code, concatMap, formatBytes, type Missing, type Phrase, type PhrasePart, phrase } from "../../base";
 import { type BySide, bySide, missingOf } from "../../cardinality";
-import type { Settings } from "../../catalog";
 import { type Join, otherSide, SIDES, type Side } from "../../logical";
 import { exactBytes } from "../../optimizer";
+import type { Settings } from "../../spark";
 import { isShuffled } from "../layout/exchanges";
 import type { PlannedJoin } from "../planned-joins";
 import type { Choice } from "../prediction";

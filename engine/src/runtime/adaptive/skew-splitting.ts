@@ -1,7 +1,7 @@
 import { code, concatMap, formatBytes, type Phrase, phrase } from "../../base";
 import { bySide } from "../../cardinality";
-import type { Settings } from "../../catalog";
 import { SIDES, type Side } from "../../logical";
+import type { Settings } from "../../spark";
 import { shuffleBytesOf } from "../arrivals";
 import type { Step } from "../layout/layout";
 import { largestOf, medianOf, type Run, rowsIn } from "../partitions/runs";

@@ -1,6 +1,6 @@
 import { total } from "../../cardinality";
-import type { Settings } from "../../catalog";
 import type { Side } from "../../logical";
+import type { Settings } from "../../spark";
 import { shuffleBytesOf } from "../arrivals";
 import type { Load } from "../partitions/placement";
 import { medianOf, NO_LOAD, type Run, scaledLoad } from "../partitions/runs";

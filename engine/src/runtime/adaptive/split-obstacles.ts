@@ -1,7 +1,6 @@
 import { code, formatBytes, formatTimes, lineOf, type Origin, type Phrase, phrase } from "../../base";
-import type { Settings } from "../../catalog";
 import { type JoinType, SIDES, type Side } from "../../logical";
-import type { SettingKey } from "../../spark";
+import type { SettingKey, Settings } from "../../spark";
 import type { Step } from "../layout/layout";
 import type { Run } from "../partitions/runs";
 import type { Skew, SplitObstacle } from "../prediction";

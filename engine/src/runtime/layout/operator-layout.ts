@@ -12,6 +12,7 @@ import {
   type Scan,
   type Union,
 } from "../../logical";
+import { hasSetting } from "../../spark";
 import type { World } from "../world";
 import { clustered, partialRows, readers, repartitioned, single } from "./clustering";
 import { hashedOn, type Layout, type Partitioning, renamed } from "./layout";
@@ -46,7 +47,9 @@ function sharedPartitioning(plan: Union, inputs: readonly Layout[]): Partitionin
 }
 
 function unionLayout(plan: Union, inputs: readonly Layout[], { settings }: World): Layout {
-  const keeps = settings.version >= "4.1" && settings.get("spark.sql.unionOutputPartitioning");
+  const keeps =
+    hasSetting("spark.sql.unionOutputPartitioning", settings.profile) &&
+    settings.get("spark.sql.unionOutputPartitioning");
   const partitioning = keeps ? sharedPartitioning(plan, inputs) : undefined;
   if (partitioning) return { tasks: partitioning.count, partitioning };
   const isCounted = inputs.every(({ tasks }) => tasks !== undefined);

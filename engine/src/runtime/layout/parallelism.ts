@@ -1,6 +1,7 @@
 import { code, MB, phrase } from "../../base";
-import type { Settings, TableStats } from "../../catalog";
+import type { TableStats } from "../../catalog";
 import type { Scan } from "../../logical";
+import type { Settings } from "../../spark";
 import type { Layout } from "./layout";
 
 const ASSUMED_CORES = 8;

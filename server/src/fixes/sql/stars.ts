@@ -1,5 +1,6 @@
 import type { Frame } from "@joinlens/engine/analyzer";
 import { code, phrase } from "@joinlens/engine/base";
+import { lastVersionWithout } from "@joinlens/engine/spark";
 import type { Primary, Relation, Star } from "../../sql/syntax/nodes";
 import { isCallOf, nodesOf } from "../../sql/syntax/walk";
 import { refuse } from "../refusal";
@@ -41,7 +42,7 @@ export const starCovers = (place: JoinPlace, star: Star, table: Primary): boolea
 /** Only a stated version is trusted, since `* EXCEPT` is a syntax error on Spark 3.5. */
 export function hasStarExcept({ block }: JoinPlace): boolean {
   const environment = block.from?.session.environment;
-  return environment !== undefined && environment.version !== "3.5" && !environment.versionIsDefault;
+  return environment?.profile.behaviours.starExcept === true && !environment.versionIsDefault;
 }
 
 /** `a.*, b.*` for a plain `*`. It is not the same after `USING`, which merges columns. */
@@ -95,7 +96,8 @@ export function columnsOf(place: JoinPlace, star: Star): { readonly name: string
   const parts = table ? [table] : relationsIn(from).filter((part) => isOutput(place, part));
   const isListed = parts.every((part) => part.kind === "join" || (part.kind === "primary" && isSpeltOut(place, part)));
   if (!isListed || star.except.length > 0) {
-    const lack = hasStarExcept(place) ? [] : phrase`, and Spark 3.5 has no ${code("* EXCEPT")}`;
+    const version = lastVersionWithout(({ behaviours }) => behaviours.starExcept);
+    const lack = hasStarExcept(place) ? [] : phrase`, and Spark ${version} has no ${code("* EXCEPT")}`;
     const way = block.from?.session.environment.versionIsDefault
       ? phrase`, or state a later ${code("spark.version")} in the config`
       : [];

@@ -1,6 +1,13 @@
 import { HINT_NAMES } from "@joinlens/engine/analyzer";
 import type { HintStrategy } from "@joinlens/engine/logical";
-import { defaultSetting, SETTING_SPECS, type SettingKey } from "@joinlens/engine/spark";
+import {
+  DEFAULT_PROFILE,
+  defaultSetting,
+  hasSetting,
+  PROFILES,
+  SETTING_SPECS,
+  type SettingKey,
+} from "@joinlens/engine/spark";
 import { type CompletionItem, CompletionItemKind } from "vscode-languageserver";
 import { visible } from "../../present";
 import { type CursorContext, cursorContext } from "../cursor-context";
@@ -72,12 +79,12 @@ function relationNames({ span: { unit, start }, workspace }: Focus): Choice[] {
 }
 
 function settingNames({ workspace, span }: Focus): Choice[] {
-  const version = workspace.service.configFor(span.unit.path)?.contents.version ?? "4.1";
+  const profile = PROFILES[workspace.service.configFor(span.unit.path)?.contents.version ?? DEFAULT_PROFILE.version];
   return (Object.keys(SETTING_SPECS) as SettingKey[])
-    .filter((key) => version >= (SETTING_SPECS[key].since ?? version))
+    .filter((key) => hasSetting(key, profile))
     .map((key) => ({
       label: key,
-      detail: `default: ${defaultSetting(key, version) ?? "none"}`,
+      detail: `default: ${defaultSetting(key, profile) ?? "none"}`,
       documentation: SETTING_SPECS[key].summary,
     }));
 }

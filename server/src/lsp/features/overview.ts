@@ -18,7 +18,7 @@ function statusOf(workspace: Workspace, uri: string): FileStatus | null {
   );
   if (!analysis || (joins.length === 0 && !isSparks)) return null;
   return {
-    sparkVersion: analysis.catalog.version,
+    sparkVersion: analysis.catalog.profile.version,
     config: config ? workspace.uriOf(config) : null,
     configProblems: config?.problems.length ?? 0,
     joins: joins.length,

@@ -1,5 +1,5 @@
 import { code, lineOf, type Phrase, phrase } from "@joinlens/engine/base";
-import type { WrittenSetting } from "@joinlens/engine/logical";
+import type { WrittenSetting } from "@joinlens/engine/spark";
 import { defaultSetting, isSettingKey, SETTING_SPECS, type SettingKey } from "@joinlens/engine/spark";
 import type { Span } from "../../documents/mapped-text";
 import { briefOf, joinLabel, markdownCode, markdownText, markdownWords, resolver } from "../../present";
@@ -22,11 +22,11 @@ function settingAt(cursor: Span): { key: SettingKey; span: Span } | undefined {
 }
 
 function valueHere(key: SettingKey, here: readonly WrittenSetting[], { catalog }: Analysis): Phrase {
-  const initial = defaultSetting(key, catalog.version);
+  const initial = defaultSetting(key, catalog.profile);
   const configured = catalog.contents.conf.get(key);
   const fallback =
     configured === undefined
-      ? phrase`Spark ${catalog.version} ${initial === undefined ? "has no default that JoinLens assumes" : phrase`defaults to ${code(initial)}`}.`
+      ? phrase`Spark ${catalog.profile.version} ${initial === undefined ? "has no default that JoinLens assumes" : phrase`defaults to ${code(initial)}`}.`
       : phrase`${code("joinlens.yaml")} says ${code(configured)}.`;
   const [written] = here;
   if (!written) return fallback;

@@ -1,6 +1,6 @@
 import { formatBytes, formatCount } from "@joinlens/engine/base";
 import { NO_CONTENTS } from "@joinlens/engine/catalog";
-import { defaultSetting, isSettingKey } from "@joinlens/engine/spark";
+import { defaultSetting, isSettingKey, PROFILES } from "@joinlens/engine/spark";
 import { type Cursor, cursorAt, fieldAt } from "../../config/cursor";
 import { word } from "../../config/edit/patch";
 import { labelOf } from "../../config/shapes";
@@ -14,7 +14,7 @@ function aboutKey({ path, text }: Cursor, { workspace, span }: Focus): string | 
   if (!shape || !summary) return undefined;
   if (!isSettingKey(text)) return `**${markdownCode(visible(text))}** (${labelOf(shape.form)})\n\n${summary}`;
   const { version } = workspace.service.configFor(span.unit.path)?.contents ?? NO_CONTENTS;
-  const initial = defaultSetting(text, version);
+  const initial = defaultSetting(text, PROFILES[version]);
   const fallback = initial === undefined ? "No default is assumed." : `Spark ${version} defaults to \`${initial}\`.`;
   return `**\`${text}\`**\n\n${summary} ${fallback}`;
 }

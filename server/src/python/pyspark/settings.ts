@@ -1,5 +1,5 @@
 import { code, phrase } from "@joinlens/engine/base";
-import type { WrittenSetting } from "@joinlens/engine/logical";
+import type { WrittenSetting } from "@joinlens/engine/spark";
 import type { Invocation } from "../interpreter/invocation";
 import { pairsIn } from "../stdlib/collection-methods";
 import { defaulted } from "../stdlib/defaults";

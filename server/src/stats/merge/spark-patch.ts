@@ -1,20 +1,19 @@
-import { defaultSetting, isSettingKey, SETTING_SPECS } from "@joinlens/engine/spark";
+import { defaultSetting, isSettingKey, nearestProfile, SETTING_SPECS } from "@joinlens/engine/spark";
 import { map, quoted, word } from "../../config/edit/patch";
-import { modelledVersion } from "../../config/read-spark";
 import type { MapNode } from "../../config/yaml-node";
 import type { Measurement } from "../measurement";
 
 /** The version, and the settings that differ from what would be assumed without them. */
 export function sparkPatch(spark: NonNullable<Measurement["spark"]>, stated: ReadonlyMap<string, string>): MapNode {
-  const { version } = modelledVersion(spark.version);
+  const { profile } = nearestProfile(spark.version);
   const differing = [...spark.conf].filter(([key, value]) => {
     if (!isSettingKey(key)) return false;
     const { kind } = SETTING_SPECS[key];
-    const assumed = stated.get(key) ?? defaultSetting(key, version);
+    const assumed = stated.get(key) ?? defaultSetting(key, profile);
     return assumed === undefined || (kind.parse(value) ?? value) !== (kind.parse(assumed) ?? assumed);
   });
   return map({
-    version: quoted(/^\d+\.\d+/.exec(spark.version)?.[0] ?? version),
+    version: quoted(/^\d+\.\d+/.exec(spark.version)?.[0] ?? profile.version),
     conf: differing.length > 0 ? map(differing.map(([key, value]) => [key, word(value)] as const)) : undefined,
   });
 }

@@ -1,7 +1,16 @@
 import type { Origin } from "../base";
-import type { WrittenSetting } from "../logical";
-import type { Dialect, SparkVersion } from "../spark";
-import { defaultSetting, SETTING_SPECS, type SettingKey, type SettingSpec, type SettingValue } from "../spark";
+import { type Dialect, defaultSetting, dialectFor, hasSetting, type SparkProfile } from "./profile";
+import { SETTING_SPECS, type SettingKey, type SettingSpec, type SettingValue } from "./setting-specs";
+
+/** A setting as the code sets it. */
+export interface WrittenSetting {
+  readonly key: string;
+  /** Absent where the code computes it from something unknown. */
+  readonly value: string | undefined;
+  /** On the session's builder or a `SparkConf`, or on a running session. */
+  readonly phase: "startup" | "runtime";
+  readonly origin: Origin;
+}
 
 export interface EffectiveSetting<Value> {
   readonly value: Value;
@@ -20,13 +29,13 @@ export class Settings {
   private readonly effective = new Map<SettingKey, EffectiveSetting<unknown>>();
 
   constructor(
-    readonly version: SparkVersion,
+    readonly profile: SparkProfile,
     private readonly conf: ReadonlyMap<string, string>,
     private readonly written: readonly WrittenSetting[] = [],
   ) {}
 
   get dialect(): Dialect {
-    return { version: this.version, ansi: this.get("spark.sql.ansi.enabled") };
+    return dialectFor(this.profile, this.get("spark.sql.ansi.enabled"));
   }
 
   get<Key extends SettingKey>(key: Key): SettingValue<Key> {
@@ -40,10 +49,10 @@ export class Settings {
   }
 
   private read(key: SettingKey): EffectiveSetting<unknown> {
-    const { kind, since, startup }: SettingSpec = SETTING_SPECS[key];
+    const { kind, startup }: SettingSpec = SETTING_SPECS[key];
     const parse = (text: string | undefined): unknown => (text === undefined ? undefined : kind.parse(text));
-    let effective: EffectiveSetting<unknown> = { value: parse(defaultSetting(key, this.version)), source: "default" };
-    if (since && this.version < since) return effective;
+    let effective: EffectiveSetting<unknown> = { value: parse(defaultSetting(key, this.profile)), source: "default" };
+    if (!hasSetting(key, this.profile)) return effective;
     const overlay = (text: string | undefined, source: "config" | "code", origin?: Origin): void => {
       const value = parse(text);
       effective =
