@@ -1,10 +1,10 @@
-import type { Origin } from "../../base";
-import type { Alias, HintStrategy, Plan, Repartition } from "../../logical";
-import { childrenOf, mapChildren, operatorsOf } from "../../logical";
+import type { Origin } from "../base";
+import type { Alias, HintStrategy, Plan, Repartition } from "../logical";
+import { childrenOf, mapChildren, operatorsOf } from "../logical";
 import { type Frame, frameOver } from "./frame";
 import { endsWithName } from "./names";
 import { repartition } from "./steps";
-import { nameTerm } from "./term";
+import { nameTerm } from "./unresolved";
 
 /** Spark's names for each strategy, the usual one first. */
 export const HINT_NAMES: Readonly<Record<HintStrategy, readonly string[]>> = {

@@ -1,10 +1,10 @@
-import { type Origin, phrase } from "../../base";
-import type { JoinType } from "../../logical";
-import { operatorsOf } from "../../logical";
+import { type Origin, phrase } from "../base";
+import type { JoinType } from "../logical";
+import { operatorsOf } from "../logical";
 import { action, count } from "./actions";
 import type { Frame } from "./frame";
 import { type JoinOn, type JoinOptions, join } from "./joins";
-import type { Term } from "./term";
+import type { Term } from "./unresolved";
 
 export interface Merge {
   readonly target: Frame;

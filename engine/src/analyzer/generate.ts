@@ -1,10 +1,10 @@
-import type { Origin } from "../../base";
-import type { Call } from "../../logical";
-import { UNKNOWN } from "../../spark";
-import { generatedFields } from "../typing/function-types";
+import type { Origin } from "../base";
+import type { Call } from "../logical";
+import { UNKNOWN } from "../spark";
+import { generatedFields } from "./typing/function-types";
 import { type Frame, type FrameColumn, frameColumn, frameOver } from "./frame";
 import { resolve } from "./resolve";
-import type { Term } from "./term";
+import type { Term } from "./unresolved";
 
 export interface GeneratorOptions {
   /** The names of its columns, if the code gives any. */

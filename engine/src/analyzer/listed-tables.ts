@@ -1,4 +1,4 @@
-import { type Attribute, type Expr, isCall, referencesOf, splitAt } from "../../logical";
+import { type Attribute, type Expr, isCall, referencesOf, splitAt } from "../logical";
 
 interface ListedColumn {
   readonly table: string;

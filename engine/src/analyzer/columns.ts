@@ -1,11 +1,11 @@
-import type { Origin } from "../../base";
+import type { Origin } from "../base";
 import { type Frame, isOpen } from "./frame";
 import { findVisible, unknownOver } from "./names";
 import { type Projected, projection } from "./projection";
 import { resolve } from "./resolve";
 import { selectResolved } from "./select";
 import type { Selected } from "./select-list";
-import type { Term } from "./term";
+import type { Term } from "./unresolved";
 
 /** `withColumn` and `withColumns`: replaces a column in place, or adds it at the end. */
 export function withColumns(

@@ -1,4 +1,4 @@
-import type { Origin } from "../../base";
+import type { Origin } from "../base";
 import {
   type Attribute,
   type Expr,
@@ -11,8 +11,8 @@ import {
   type Named,
   someExpr,
   type Windowed,
-} from "../../logical";
-import { type DataType, REST, UNKNOWN } from "../../spark";
+} from "../logical";
+import { type DataType, REST, UNKNOWN } from "../spark";
 import { type Frame, type FrameColumn, frameColumn, frameOver } from "./frame";
 import { findByName, unknownOver } from "./names";
 import { carriedOpen, restColumn } from "./open-columns";

@@ -1,4 +1,4 @@
-import type { Attribute } from "../../logical";
+import type { Attribute } from "../logical";
 import { type FrameColumn, frameColumn } from "./frame";
 
 /**

@@ -1,12 +1,12 @@
-import type { Origin } from "../../base";
-import { type Expr, exprKey, isAggregateCall, isGeneratorCall, operandsOf, someExpr } from "../../logical";
+import type { Origin } from "../base";
+import { type Expr, exprKey, isAggregateCall, isGeneratorCall, operandsOf, someExpr } from "../logical";
 import { type Frame, frameOver } from "./frame";
 import { generated } from "./generate";
 import { type Projected, projection } from "./projection";
 import { resolve } from "./resolve";
 import { exprOf, resolveSelectList, type Selected } from "./select-list";
 import { type Grouping, isWindowed, Stage } from "./staging";
-import type { Term } from "./term";
+import type { Term } from "./unresolved";
 
 /** Everything of a `SELECT` after its `FROM` and `WHERE`. A DataFrame's `select` and `agg` use the first fields. */
 export interface Query {

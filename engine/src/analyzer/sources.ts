@@ -1,16 +1,16 @@
-import { isSecretName, maskCredentials, type Origin, type Phrase, withoutCredentials } from "../../base";
-import type { Attribute, LocalData, Range, Scan, TableAccess } from "../../logical";
-import { evaluate } from "../../logical";
-import type { Scalar } from "../../spark";
-import { BIGINT, type DataType, type Field, REST, UNKNOWN } from "../../spark";
-import { coerce, commonType } from "../typing/coercion";
+import { isSecretName, maskCredentials, type Origin, type Phrase, withoutCredentials } from "../base";
+import type { Attribute, LocalData, Range, Scan, TableAccess } from "../logical";
+import { evaluate } from "../logical";
+import type { Scalar } from "../spark";
+import { BIGINT, type DataType, type Field, REST, UNKNOWN } from "../spark";
+import { coerce, commonType } from "./typing/coercion";
 import { closedInput, columnWith, type Frame, type FrameColumn, frameColumn } from "./frame";
 import { restColumn } from "./open-columns";
 import { wholeRow } from "./projection";
 import { resolve } from "./resolve";
 import type { Session } from "./session";
 import { named, reference } from "./steps";
-import type { Term } from "./term";
+import type { Term } from "./unresolved";
 
 export interface ReadOptions {
   readonly format?: string;

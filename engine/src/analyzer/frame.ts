@@ -1,4 +1,4 @@
-import type { Attribute, Plan, VisibleColumn } from "../../logical";
+import type { Attribute, Plan, VisibleColumn } from "../logical";
 import type { OpenColumns } from "./open-columns";
 import type { Session } from "./session";
 

@@ -1,5 +1,5 @@
-import type { Origin } from "../../base";
-import type { Attribute, Expr, Named, Plan } from "../../logical";
+import type { Origin } from "../base";
+import type { Attribute, Expr, Named, Plan } from "../logical";
 import { type Frame, type FrameColumn, frameColumn } from "./frame";
 import { carriedOpen } from "./open-columns";
 

@@ -1,5 +1,5 @@
-import type { Attribute, Expr } from "../../logical";
-import { UNKNOWN } from "../../spark";
+import type { Attribute, Expr } from "../logical";
+import { UNKNOWN } from "../spark";
 import type { Frame, FrameColumn, FrameInput } from "./frame";
 
 /** A column, and the parts of the name that are left over for its struct fields. */

@@ -1,10 +1,10 @@
-import type { Attribute, Expr } from "../../logical";
-import { exprText } from "../../logical";
+import type { Attribute, Expr } from "../logical";
+import { exprText } from "../logical";
 import { type Frame, type FrameColumn, frameColumn } from "./frame";
 import { endsWithName, findOwned } from "./names";
 import type { Projected } from "./projection";
 import { fieldOf, resolve } from "./resolve";
-import type { Term } from "./term";
+import type { Term } from "./unresolved";
 
 /** An entry of a select list. `aliases` are the names as written, of which a generator may have several. */
 export type Selected =

@@ -1,11 +1,11 @@
-import type { Origin } from "../../base";
-import type { Alias, Limit, Repartition } from "../../logical";
-import { type Expr, referencesOf } from "../../logical";
-import { UNKNOWN } from "../../spark";
+import type { Origin } from "../base";
+import type { Alias, Limit, Repartition } from "../logical";
+import { type Expr, referencesOf } from "../logical";
+import { UNKNOWN } from "../spark";
 import { columnWith, type Frame, frameOver, passingInput } from "./frame";
 import { projection, withFreshIds } from "./projection";
 import { resolve } from "./resolve";
-import type { Term } from "./term";
+import type { Term } from "./unresolved";
 
 export function filter(input: Frame, term: Term, origin: Origin): Frame {
   const condition = resolve(input, term);

@@ -1,14 +1,14 @@
-import type { Origin } from "../../base";
-import type { Environment } from "../../catalog";
-import type { AttributeMaker, Plan, Program, Root } from "../../logical";
-import { subqueriesOf } from "../../logical";
-import type { WrittenSetting } from "../../spark";
-import { type Dialect, dialectFor } from "../../spark";
+import type { Origin } from "../base";
+import type { Environment } from "../catalog";
+import type { AttributeMaker, Plan, Program, Root } from "../logical";
+import { subqueriesOf } from "../logical";
+import type { WrittenSetting } from "../spark";
+import { type Dialect, dialectFor } from "../spark";
 import type { Frame, FrameColumn, FrameInput } from "./frame";
 import { ListedTables } from "./listed-tables";
 import type { OpenColumns } from "./open-columns";
 import type { OuterScope } from "./resolve";
-import type { Term } from "./term";
+import type { Term } from "./unresolved";
 
 export type Caches = ReadonlyMap<Plan, { readonly computed: boolean; readonly origin: Origin }>;
 

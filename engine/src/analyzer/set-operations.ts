@@ -1,7 +1,7 @@
-import type { Origin } from "../../base";
-import type { Project, SetOperation } from "../../logical";
-import { type Attribute, type Expr, literal, type Named } from "../../logical";
-import { coerce, commonType } from "../typing/coercion";
+import type { Origin } from "../base";
+import type { Project, SetOperation } from "../logical";
+import { type Attribute, type Expr, literal, type Named } from "../logical";
+import { coerce, commonType } from "./typing/coercion";
 import { closedInput, type Frame, type FrameColumn, type FrameInput, frameColumn, isOpen } from "./frame";
 import { findVisible, unknownOver } from "./names";
 import { restColumn } from "./open-columns";

@@ -1,6 +1,6 @@
-import type { Origin } from "../../base";
-import type { Literal, OpaqueExpr } from "../../logical";
-import type { DataType } from "../../spark";
+import type { Origin } from "../base";
+import type { Literal, OpaqueExpr } from "../logical";
+import type { DataType } from "../spark";
 import type { Frame } from "./frame";
 
 /** An expression as a front end reads it, before its names are resolved. Operators are named as in `Call`. */

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { Catalog, NO_CONTENTS } from "../../catalog";
-import { literal, operatorsOf, outputOf } from "../../logical";
-import { parseDataType } from "../../spark";
-import { aliasTerm, build, buildProgram, callTerm, nameTerm } from "..";
+import { Catalog, NO_CONTENTS } from "../catalog";
+import { literal, operatorsOf, outputOf } from "../logical";
+import { parseDataType } from "../spark";
+import { aliasTerm, build, buildProgram, callTerm, nameTerm } from ".";
 
 const TABLES = { a: "x int, k int, y string", b: "z date, k bigint", keys: "k int" };
 const tables = Object.entries(TABLES).map(([key, schema]) => ({

@@ -1,6 +1,6 @@
-import type { Environment } from "../../catalog";
-import type { Plan, Program, Root } from "../../logical";
-import { AttributeMaker, transformUp } from "../../logical";
+import type { Environment } from "../catalog";
+import type { Plan, Program, Root } from "../logical";
+import { AttributeMaker, transformUp } from "../logical";
 import { takeAllSeen } from "./open-columns";
 import { wholeRow } from "./projection";
 import { type Caches, type PendingRoot, Session } from "./session";

@@ -1,12 +1,12 @@
-import type { Origin } from "../../base";
-import type { Root } from "../../logical";
-import { operatorsOf } from "../../logical";
+import type { Origin } from "../base";
+import type { Root } from "../logical";
+import { operatorsOf } from "../logical";
 import type { Frame } from "./frame";
 import { wholeRow } from "./projection";
 import { select } from "./select";
 import type { Caches } from "./session";
 import { limit } from "./steps";
-import { callTerm } from "./term";
+import { callTerm } from "./unresolved";
 
 function changeCaches({ session }: Frame, caches: Caches): void {
   session.state = { ...session.state, caches };
