@@ -1,9 +1,9 @@
 import type { Origin } from "../base";
 import type { Call } from "../logical";
 import { UNKNOWN } from "../spark";
-import { generatedFields } from "./typing/function-types";
 import { type Frame, type FrameColumn, frameColumn, frameOver } from "./frame";
 import { resolve } from "./resolve";
+import { generatedFields } from "./typing/function-types";
 import type { Term } from "./unresolved";
 
 export interface GeneratorOptions {

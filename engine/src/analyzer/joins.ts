@@ -1,11 +1,11 @@
 import type { Origin } from "../base";
 import type { Join, JoinType, WrittenJoin } from "../logical";
 import { allOf, type Expr, isCall, mapOperands } from "../logical";
-import { typedCall } from "./typing/typed-call";
 import { closedInput, type Frame, type FrameColumn, frameColumn, isOpen, passingInput } from "./frame";
 import { findVisible, unknownOver } from "./names";
 import { type Projected, projection, withFreshIds } from "./projection";
 import { correlatedTo, resolve } from "./resolve";
+import { typedCall } from "./typing/typed-call";
 import { nameTerm, type Term } from "./unresolved";
 
 export type JoinOn =

@@ -1,5 +1,5 @@
 import type { Origin } from "../base";
-import type { Attribute, Expr, Named, Plan } from "../logical";
+import type { Attribute, Expr, NamedExpression, Plan } from "../logical";
 import { type Frame, type FrameColumn, frameColumn } from "./frame";
 import { carriedOpen } from "./open-columns";
 
@@ -21,7 +21,7 @@ export function projection(
   options: ProjectionOptions = {},
 ): Frame {
   const { session } = input;
-  const named: Named[] = [];
+  const named: NamedExpression[] = [];
   const carried = new Map<number, Attribute>();
 
   const define = (name: string, expr: Expr): Attribute => {

@@ -1,9 +1,9 @@
 import { type Attribute, type Expr, literal, referencesOf } from "../logical";
 import { BOOLEAN, type DataType, UNKNOWN } from "../spark";
-import { typedCall } from "./typing/typed-call";
 import type { Frame } from "./frame";
 import { endsWithName, findByName, findOwned, findVisible, type Match, unknownOver } from "./names";
 import { wholeRow } from "./projection";
+import { typedCall } from "./typing/typed-call";
 import type { Term } from "./unresolved";
 
 /** A query around a subquery, and those of its columns that the subquery has read. */

@@ -1,10 +1,10 @@
 import type { Origin } from "../base";
 import type { Project, SetOperation } from "../logical";
-import { type Attribute, type Expr, literal, type Named } from "../logical";
-import { coerce, commonType } from "./typing/coercion";
+import { type Attribute, type Expr, literal, type NamedExpression } from "../logical";
 import { closedInput, type Frame, type FrameColumn, type FrameInput, frameColumn, isOpen } from "./frame";
 import { findVisible, unknownOver } from "./names";
 import { restColumn } from "./open-columns";
+import { coerce, commonType } from "./typing/coercion";
 
 export interface UnionOptions {
   readonly byName?: boolean;
@@ -35,7 +35,7 @@ function align(frames: Inputs, options: UnionOptions, sharesFirstOutput: boolean
   const [first] = frames;
   const { attributes } = first.session;
   const byName = options.byName || frames.some(isOpen);
-  const lists = frames.map((): Named[] => []);
+  const lists = frames.map((): NamedExpression[] => []);
   const output: Attribute[] = [];
   const fromFirst = new Map<number, Attribute>();
 

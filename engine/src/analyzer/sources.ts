@@ -3,13 +3,13 @@ import type { Attribute, LocalData, Range, Scan, TableAccess } from "../logical"
 import { evaluate } from "../logical";
 import type { Scalar } from "../spark";
 import { BIGINT, type DataType, type Field, REST, UNKNOWN } from "../spark";
-import { coerce, commonType } from "./typing/coercion";
 import { closedInput, columnWith, type Frame, type FrameColumn, frameColumn } from "./frame";
 import { restColumn } from "./open-columns";
 import { wholeRow } from "./projection";
 import { resolve } from "./resolve";
 import type { Session } from "./session";
 import { named, reference } from "./steps";
+import { coerce, commonType } from "./typing/coercion";
 import type { Term } from "./unresolved";
 
 export interface ReadOptions {

@@ -8,7 +8,7 @@ import {
   isDeterministic,
   isGeneratorCall,
   mapOperands,
-  type Named,
+  type NamedExpression,
   someExpr,
   type Windowed,
 } from "../logical";
@@ -29,9 +29,9 @@ export const isWindowed = (expr: Expr): boolean => expr.kind === "windowed";
  * Later clauses are rewritten to read its columns, and it gains the columns that they need.
  */
 export class Stage {
-  private readonly columns: Named[] = [];
+  private readonly columns: NamedExpression[] = [];
   private readonly byKey = new Map<string, Attribute>();
-  private readonly windows = new Map<string, { readonly spec: Windowed; readonly added: Named[] }>();
+  private readonly windows = new Map<string, { readonly spec: Windowed; readonly added: NamedExpression[] }>();
   private readonly groupKeys: ReadonlySet<string>;
 
   constructor(

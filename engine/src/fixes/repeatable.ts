@@ -12,7 +12,7 @@ import {
   expressionsOf,
   isAggregateCall,
   isDeterministic,
-  type Named,
+  type NamedExpression,
   operandsOf,
   operatorsOf,
   outputOf,
@@ -95,7 +95,7 @@ function stableAfter(plan: Plan, stableIn: (input: Plan) => ReadonlySet<number>)
   const isGiven = ({ id }: Attribute): boolean => inputs.some((stable) => stable.has(id));
   const isStable = (expr: Expr): boolean =>
     referencesOf(expr).every(isGiven) && !doubtIn([expr]) && !someExpr(expr, isInexact);
-  const stableOf = (columns: readonly Named[]): Attribute[] =>
+  const stableOf = (columns: readonly NamedExpression[]): Attribute[] =>
     columns.filter(({ expr }) => isStable(expr)).map(({ attribute }) => attribute);
   const plainOf = (exprs: readonly Expr[]): Attribute[] =>
     exprs.filter((expr) => expr.kind === "attribute").filter(isGiven);

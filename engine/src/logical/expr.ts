@@ -89,13 +89,14 @@ export interface OpaqueExpr {
 export type Expr = Attribute | Literal | Call | Cast | FieldAccess | Windowed | Subquery | OpaqueExpr;
 
 /** A column of an operator's output. It passes through unchanged when `expr` is `attribute` itself. */
-export interface Named {
+export interface NamedExpression {
   readonly attribute: Attribute;
   readonly expr: Expr;
 }
 
-export const passed = (attribute: Attribute): Named => ({ attribute, expr: attribute });
-export const isPassed = ({ attribute, expr }: Named): boolean => expr.kind === "attribute" && expr.id === attribute.id;
+export const passed = (attribute: Attribute): NamedExpression => ({ attribute, expr: attribute });
+export const isPassed = ({ attribute, expr }: NamedExpression): boolean =>
+  expr.kind === "attribute" && expr.id === attribute.id;
 
 function naturalType(value: Scalar): DataType {
   if (value === null) return VOID;

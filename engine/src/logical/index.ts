@@ -4,6 +4,7 @@ export * from "./expr";
 export * from "./expr-text";
 export * from "./functions";
 export * from "./operators";
+export * from "./print";
 export * from "./program";
 export * from "./same-root";
 export * from "./traverse";

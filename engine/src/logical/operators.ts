@@ -1,6 +1,6 @@
 import type { Origin, Phrase } from "../base";
 import type { Field } from "../spark";
-import type { Attribute, Call, Expr, Named } from "./expr";
+import type { Attribute, Call, Expr, NamedExpression } from "./expr";
 
 export type Side = "left" | "right";
 export const SIDES: readonly Side[] = ["left", "right"];
@@ -75,7 +75,7 @@ export interface Opaque extends Operator<"opaque"> {
 }
 
 export interface Project extends Unary<"project"> {
-  readonly columns: readonly Named[];
+  readonly columns: readonly NamedExpression[];
   /** Set by the optimizer on one that only gives new ids, where Spark's plan has a projection too. */
   readonly inSparkPlan?: boolean;
 }
@@ -88,7 +88,7 @@ export interface Aggregate extends Unary<"aggregate"> {
   readonly groupBy: readonly Expr[];
   /** For rollups and cubes: each set, as indices into `groupBy`. */
   readonly groupingSets: readonly (readonly number[])[] | undefined;
-  readonly columns: readonly Named[];
+  readonly columns: readonly NamedExpression[];
 }
 
 /** `distinct` (all columns are keys) and `dropDuplicates`. */
@@ -102,7 +102,7 @@ export interface Window extends Unary<"window"> {
   readonly partitionBy: readonly Expr[];
   readonly orderBy: readonly Expr[];
   /** Added after the child's columns. */
-  readonly added: readonly Named[];
+  readonly added: readonly NamedExpression[];
 }
 
 export interface Generate extends Unary<"generate"> {

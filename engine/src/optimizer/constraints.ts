@@ -7,7 +7,7 @@ import {
   isCall,
   isDeterministic,
   type Join,
-  type Named,
+  type NamedExpression,
   operandsOf,
   outputOf,
   type Plan,
@@ -110,7 +110,7 @@ export function assuming(
 }
 
 /** Conditions on the one column that `expr` reads, where they read it only as `expr`. */
-function ofComputed({ attribute, expr }: Named, below: (column: Attribute) => Constraints): Constraints {
+function ofComputed({ attribute, expr }: NamedExpression, below: (column: Attribute) => Constraints): Constraints {
   const read = columnsRead(expr);
   if (!read[0] || read.length > 1 || someExpr(expr, isAggregateCall)) return nothingAbout(attribute);
   const written = keyOf(substitute(expr, new Map([[read[0].id, MEMBER]])));
@@ -122,7 +122,7 @@ function ofComputed({ attribute, expr }: Named, below: (column: Attribute) => Co
 
 function throughColumns(
   column: Attribute,
-  columns: readonly Named[],
+  columns: readonly NamedExpression[],
   below: (column: Attribute) => Constraints,
 ): Constraints {
   const named = columns.find(({ attribute }) => attribute.id === column.id);

@@ -3,7 +3,7 @@ import {
   type Filter,
   isCall,
   type Join,
-  type Named,
+  type NamedExpression,
   outputOf,
   type Plan,
   passed,
@@ -21,7 +21,7 @@ type KeySets = readonly (readonly string[])[];
 const MAX_KEY_SETS = 64;
 
 /** The sets that survive a select list, under each name that it gives them. */
-function throughColumns(sets: KeySets, columns: readonly Named[]): KeySets {
+function throughColumns(sets: KeySets, columns: readonly NamedExpression[]): KeySets {
   if (sets.length === 0) return sets;
   const names = new Map<string, string[]>();
   for (const { attribute, expr } of columns)

@@ -8,7 +8,7 @@ import {
   isDeterministic,
   isPassed,
   mapOperands,
-  type Named,
+  type NamedExpression,
   operandsOf,
   outputOf,
   type Plan,
@@ -43,7 +43,7 @@ export const isInferred = (expr: Expr): boolean => expr.kind === "call" && expr.
 export const isLiteral = (expr: Expr | undefined, value: Scalar): boolean =>
   expr?.kind === "literal" && expr.value === value;
 
-export const allDeterministic = (columns: readonly Named[]): boolean =>
+export const allDeterministic = (columns: readonly NamedExpression[]): boolean =>
   columns.every(({ expr }) => expr.kind === "attribute" || isDeterministic(expr));
 
 export const sameItems = <Item>(a: readonly Item[], b: readonly Item[]): boolean =>
@@ -89,7 +89,7 @@ export const inlinedInCondition = (condition: Expr, definitions: Definitions): E
   sizeOf(condition) <= MAX_INLINED_SIZE ? substitute(condition, definitions) : inlined(condition, definitions);
 
 /** What the columns that do not simply pass through stand for. */
-export const definitionsOf = memoize((columns: readonly Named[]): Definitions => {
+export const definitionsOf = memoize((columns: readonly NamedExpression[]): Definitions => {
   const definitions = new Map<number, Expr>();
   for (const column of columns) if (!isPassed(column)) definitions.set(column.attribute.id, column.expr);
   return definitions;

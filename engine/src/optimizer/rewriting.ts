@@ -5,7 +5,7 @@ import {
   type Join,
   mapOperands,
   mapSame,
-  type Named,
+  type NamedExpression,
   newAttribute,
   outputOf,
   type Plan,
@@ -25,10 +25,13 @@ export const emptyLike = (plan: Plan): Plan => ({
   origin: plan.origin,
 });
 
-export const defined = (name: string, expr: Expr): Named => ({ attribute: newAttribute(name, expr.type), expr });
+export const defined = (name: string, expr: Expr): NamedExpression => ({
+  attribute: newAttribute(name, expr.type),
+  expr,
+});
 
 /** The child's columns, then some more. */
-export const extended = (child: Plan, added: readonly Named[]): Project => ({
+export const extended = (child: Plan, added: readonly NamedExpression[]): Project => ({
   kind: "project",
   child,
   columns: [...outputOf(child).map(passed), ...added],
@@ -69,7 +72,10 @@ export const projected = (child: Plan, columns: readonly Attribute[]): Project =
   origin: child.origin,
 });
 
-export function mapColumns(columns: readonly Named[], change: (expr: Expr) => Expr): readonly Named[] {
+export function mapColumns(
+  columns: readonly NamedExpression[],
+  change: (expr: Expr) => Expr,
+): readonly NamedExpression[] {
   return mapSame(columns, (column) => {
     const expr = change(column.expr);
     return expr === column.expr ? column : { attribute: column.attribute, expr };

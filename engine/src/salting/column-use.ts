@@ -2,7 +2,7 @@ import {
   childrenOf,
   type Expr,
   expressionsOf,
-  type Named,
+  type NamedExpression,
   operatorsOf,
   outputOf,
   type Plan,
@@ -23,7 +23,8 @@ const usesByRoot = {
 
 const isRest = ({ type }: Expr): boolean => type.kind === "rest";
 
-const keepsName = ({ attribute, expr }: Named): boolean => expr.kind === "attribute" && expr.name === attribute.name;
+const keepsName = ({ attribute, expr }: NamedExpression): boolean =>
+  expr.kind === "attribute" && expr.name === attribute.name;
 
 function neededOfInput(plan: Plan, used: ReadonlySet<number>, use: Use): readonly Expr[] {
   if (plan.kind === "project") {
@@ -31,7 +32,7 @@ function neededOfInput(plan: Plan, used: ReadonlySet<number>, use: Use): readonl
     const input = outputOf(plan.child);
     const closes = input.some(isRest) && !outputOf(plan).some(isRest);
     const isListing = closes || (lists && plan.columns.length < LISTING_SHARE * input.length);
-    const matters = (named: Named): boolean =>
+    const matters = (named: NamedExpression): boolean =>
       used.has(named.attribute.id) || (use === "named" && (isListing || !keepsName(named)));
     return plan.columns.filter(matters).map(({ expr }) => expr);
   }

@@ -3,7 +3,7 @@ import {
   allOf,
   type Expr,
   type Join,
-  type Named,
+  type NamedExpression,
   otherSide,
   outputOf,
   type Plan,
@@ -59,7 +59,7 @@ interface UnionInput {
   readonly tagged: boolean;
 }
 
-const isTag = ({ expr }: Named): boolean => expr.kind === "literal" && expr.value !== null;
+const isTag = ({ expr }: NamedExpression): boolean => expr.kind === "literal" && expr.value !== null;
 
 const inputsByUnion = new WeakMap<Union, readonly UnionInput[]>();
 

@@ -6,7 +6,7 @@ import {
   isAggregateCall,
   literal,
   mapOperands,
-  type Named,
+  type NamedExpression,
   outputOf,
   referencesOf,
   someExpr,
@@ -24,7 +24,7 @@ const MAX_FOLLOWED_SETS = 64;
 export const oneRowData = (): Dataset => datasetOf(exact(1), [], [{ columns: [], coverage: 1 }]);
 
 /** The output columns that are functions of the keys, over the keys' `ids`. Keys outside the set are NULL. */
-function keyColumns(plan: Aggregate, set: readonly number[], ids: readonly number[]): Named[] {
+function keyColumns(plan: Aggregate, set: readonly number[], ids: readonly number[]): NamedExpression[] {
   const places = new Map(plan.groupBy.map((key, index) => [exprKey(key), set.indexOf(index)]));
   const overKeys = (expr: Expr): Expr => {
     const place = places.get(exprKey(expr));

@@ -1,10 +1,10 @@
 import type { Origin } from "../../base";
-import { isPassed, type Named } from "../../logical";
+import { isPassed, type NamedExpression } from "../../logical";
 import { byColumn, computedId, type Dataset, groupWith, type IsLive, withLiveColumns } from "../dataset";
 import { type Group, narrowed } from "../distribution/cells";
 import { plainColumn } from "../distribution/comparisons";
 
-function projectedGroups(input: Dataset, columns: readonly Named[], origin: Origin): Group[] {
+function projectedGroups(input: Dataset, columns: readonly NamedExpression[], origin: Origin): Group[] {
   let { groups } = input;
   const sources = columns.map(({ expr }, index) => {
     if (expr.kind === "attribute") return expr.id;
@@ -20,12 +20,12 @@ function projectedGroups(input: Dataset, columns: readonly Named[], origin: Orig
     const ids = outputs.get(group) ?? { from: [], to: [] };
     outputs.set(group, ids);
     ids.from.push(source);
-    ids.to.push((columns[index] as Named).attribute.id);
+    ids.to.push((columns[index] as NamedExpression).attribute.id);
   }
   return [...outputs].map(([group, { from, to }]) => ({ columns: to, cells: narrowed(group, from).cells }));
 }
 
-function pruned(input: Dataset, columns: readonly Named[], isLive: IsLive): Dataset {
+function pruned(input: Dataset, columns: readonly NamedExpression[], isLive: IsLive): Dataset {
   const ids = new Set(columns.map(({ attribute }) => attribute.id));
   const isKept = (id: number): boolean => ids.has(id);
   const uniqueKeys = input.uniqueKeys.filter((key) => key.columns.every(isKept));
@@ -33,7 +33,12 @@ function pruned(input: Dataset, columns: readonly Named[], isLive: IsLive): Data
 }
 
 /** The same rows with other columns. */
-export function projected(input: Dataset, columns: readonly Named[], origin: Origin, isLive: IsLive): Dataset {
+export function projected(
+  input: Dataset,
+  columns: readonly NamedExpression[],
+  origin: Origin,
+  isLive: IsLive,
+): Dataset {
   if (columns.every(isPassed)) return pruned(input, columns, isLive);
   const renamed = new Map<number, number>();
   for (const { attribute, expr } of columns) {

@@ -3,7 +3,7 @@ import {
   type Expr,
   isDeterministic,
   isPassed,
-  type Named,
+  type NamedExpression,
   outputOf,
   type Plan,
   type Project,
@@ -26,7 +26,7 @@ const isCheap = (expr: Expr): boolean =>
   expr.kind === "field" ? isCheap(expr.child) : expr.kind === "attribute" || isFoldable(expr);
 
 /** Spark will not compute a costly or a random column twice to save a projection. */
-function canInline(upper: readonly Named[], definitions: Definitions): boolean {
+function canInline(upper: readonly NamedExpression[], definitions: Definitions): boolean {
   const uses = partsOf(
     upper.map(({ expr }) => expr),
     (part) => part.kind === "attribute" && definitions.has(part.id),
@@ -44,7 +44,7 @@ function merge(upper: Project, lower: Project | Aggregate): Plan | undefined {
   if (definitions.size > 0 && !onlyNames && !canInline(upper.columns, definitions)) return undefined;
   if (lower.kind === "aggregate" && upper.columns.some(({ expr }) => hasSubquery(expr) || someExpr(expr, isPythonUdf)))
     return undefined;
-  const columns: Named[] = [];
+  const columns: NamedExpression[] = [];
   for (const column of upper.columns) {
     const expr = inlined(column.expr, definitions);
     if (!expr) return undefined;

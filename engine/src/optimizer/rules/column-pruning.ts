@@ -3,7 +3,7 @@ import {
   type Expr,
   expressionsOf,
   type Generate,
-  type Named,
+  type NamedExpression,
   operandsOf,
   outputOf,
   type Plan,
@@ -65,7 +65,7 @@ function reading(plan: Plan, passedOn?: Ids): Descent<Ids> {
   );
 }
 
-const keeping = (columns: readonly Named[], required: Required): readonly Named[] =>
+const keeping = (columns: readonly NamedExpression[], required: Required): readonly NamedExpression[] =>
   !required || columns.every(({ attribute }) => required.has(attribute.id))
     ? columns
     : columns.filter(({ attribute }) => required.has(attribute.id));

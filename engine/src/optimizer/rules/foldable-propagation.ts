@@ -1,4 +1,4 @@
-import { childrenOf, type Distinct, type Expr, type Named, outputOf, type Plan, SIDES } from "../../logical";
+import { childrenOf, type Distinct, type Expr, type NamedExpression, outputOf, type Plan, SIDES } from "../../logical";
 import { isAmong } from "../constraints";
 import { type Definitions, substitute } from "../expressions";
 import { passesOn } from "../join-types";
@@ -14,7 +14,7 @@ function both(a: Definitions, b: Definitions): Definitions {
   return new Map([...a, ...b]);
 }
 
-function constantsAmong(columns: readonly Named[], below: Definitions): Definitions {
+function constantsAmong(columns: readonly NamedExpression[], below: Definitions): Definitions {
   let constants: Map<number, Expr> | undefined;
   for (const { attribute, expr } of columns) {
     const value = expr.kind === "attribute" ? below.get(expr.id) : isFoldable(expr) && !firstValues.has(expr) && expr;

@@ -3,7 +3,7 @@ import {
   type Expr,
   expressionsOf,
   mapChildren,
-  type Named,
+  type NamedExpression,
   type Plan,
   type Project,
 } from "../../logical";
@@ -70,7 +70,7 @@ export function aliasNestedColumns<Top extends Project | Aggregate>(top: Top): T
   const inputs = rewritableInputs(lowest);
   const fields = fieldsToAlias(exprs).filter((field) => inputs.some((input) => readsOnly(field, outputIds(input))));
   if (fields.length === 0) return top;
-  const aliases = new Map<string, Named>(
+  const aliases = new Map<string, NamedExpression>(
     fields.map((field) => [keyOf(field), defined(field.kind === "field" ? field.name : "", field)]),
   );
   const withAliases = (input: Plan): Plan => {

@@ -1,4 +1,13 @@
-import { childrenOf, type Expr, expressionsOf, literal, type Named, outputOf, type Plan, SIDES } from "../../logical";
+import {
+  childrenOf,
+  type Expr,
+  expressionsOf,
+  literal,
+  type NamedExpression,
+  outputOf,
+  type Plan,
+  SIDES,
+} from "../../logical";
 import { partsOf, replaceParts } from "../expressions";
 import { passesOn } from "../join-types";
 import { nullableAsWritten, testsNull } from "../nullable-tests";
@@ -70,7 +79,7 @@ function neverNull(expr: Expr, column: (id: number) => boolean): boolean {
 /** Whether it is never NULL, whatever its columns hold. */
 export const cannotBeNull = (expr: Expr): boolean => neverNull(expr, () => false);
 
-const among = (columns: readonly Named[], below: ReadonlySet<number>): number[] =>
+const among = (columns: readonly NamedExpression[], below: ReadonlySet<number>): number[] =>
   columns.flatMap(({ attribute, expr }) => (neverNull(expr, (id) => below.has(id)) ? attribute.id : []));
 
 export const neverNullColumns = derived<ReadonlySet<number>>((plan, of) => {

@@ -6,7 +6,7 @@ import {
   type Filter,
   isAggregateCall,
   literal,
-  type Named,
+  type NamedExpression,
   outputOf,
   type Project,
   passed,
@@ -22,12 +22,12 @@ import { defined } from "../rewriting";
  * width and repeats each row `copies` times. Without `copies` it keeps the size, although the row changes.
  */
 export interface HiddenOperator {
-  readonly columns: readonly Named[];
+  readonly columns: readonly NamedExpression[];
   readonly copies?: number;
 }
 
-const asColumn = (expr: Expr): Named => (expr.kind === "attribute" ? passed(expr) : defined("", expr));
-const copied = (expr: Expr): Named => defined(expr.kind === "attribute" ? expr.name : "", expr);
+const asColumn = (expr: Expr): NamedExpression => (expr.kind === "attribute" ? passed(expr) : defined("", expr));
+const copied = (expr: Expr): NamedExpression => defined(expr.kind === "attribute" ? expr.name : "", expr);
 
 /** `ExtractPythonUDFs`: the input is cut to the columns that are read, and then gains each UDF's result for free. */
 function pythonEvaluation(plan: Project | Aggregate | Filter): HiddenOperator[] {
@@ -71,7 +71,7 @@ function severalDistinct({ child, groupBy, groupingSets: sets, columns }: Aggreg
   const groups = new Set(distinct.map(({ args }) => args.filter(readsColumns).map(keyOf).sort().join()));
   if (groups.size < 2) return [];
   const regular = calls.filter((call) => !distinct.includes(call) && !call.name.startsWith("grouping"));
-  const inputsOf = (some: typeof calls): Named[] =>
+  const inputsOf = (some: typeof calls): NamedExpression[] =>
     withoutRepeats(some.flatMap(({ args }) => args.filter(readsColumns))).map(copied);
   const ids = [INT, ...(sets ? [BIGINT] : [])].map((type) => defined("gid", literal(0n, type)));
   const keys = [...groupBy.map(asColumn), ...inputsOf(distinct), ...ids];

@@ -8,7 +8,7 @@ import {
   type Join,
   type Limit,
   type LocalData,
-  type Named,
+  type NamedExpression,
   outputOf,
   type Plan,
   passed,
@@ -141,7 +141,7 @@ function ofJoinInRollup(join: Join, rollup: Aggregate, of: (child: Plan) => Stat
 
 /** Catalyst's `SizeInBytesOnlyStatsPlanVisitor`. */
 function statisticsOf(plan: Plan, of: (child: Plan) => Statistics, planning: Planning, guess: Guess): Statistics {
-  const reshaped = (child: Plan, hidden: readonly HiddenOperator[], columns: readonly Named[]): Statistics =>
+  const reshaped = (child: Plan, hidden: readonly HiddenOperator[], columns: readonly NamedExpression[]): Statistics =>
     throughOperators(of(child).bytes, outputOf(child), [...hidden, { columns, copies: 1 }], guess);
   switch (plan.kind) {
     case "scan":

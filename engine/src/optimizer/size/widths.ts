@@ -1,5 +1,5 @@
 import type { Missing, Phrase } from "../../base";
-import type { Attribute, Named } from "../../logical";
+import type { Attribute, NamedExpression } from "../../logical";
 import type { DataType } from "../../spark";
 import { exactRatio, type Fraction, merged, type Ratio } from "./bytes";
 
@@ -79,7 +79,7 @@ function widthOf(columns: readonly Attribute[], guess: Guess, base = 0): Width {
 export const rowWidth = (columns: readonly Attribute[], guess: Guess): Width => widthOf(columns, guess, ROW_OVERHEAD);
 
 /** `W(output) / W(input)`. A column that is in both rows has the same width in both, even where that is unknown. */
-export function widthRatio(output: readonly Named[], input: readonly Attribute[], guess: Guess): Ratio {
+export function widthRatio(output: readonly NamedExpression[], input: readonly Attribute[], guess: Guess): Ratio {
   const after = output.reduce((width, { attribute }) => width + nominalWidth(attribute.type), ROW_OVERHEAD);
   const before = input.reduce((width, { type }) => width + nominalWidth(type), ROW_OVERHEAD);
   if (!Number.isNaN(after + before)) return exactRatio(after, before);

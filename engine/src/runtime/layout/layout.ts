@@ -1,6 +1,6 @@
 import { concatMap, type Origin, type Phrase } from "../../base";
 import type { Rows } from "../../cardinality";
-import { type Expr, exprKey, type Join, mapOperands, type Named, operandsOf } from "../../logical";
+import { type Expr, exprKey, type Join, mapOperands, type NamedExpression, operandsOf } from "../../logical";
 import type { Run } from "../partitions/runs";
 
 /** A step that puts rows with equal keys together, or needs them so. */
@@ -63,7 +63,10 @@ export const isClusteredBy = ({ partitioning }: Layout, exprs: readonly Expr[]):
   !partitioning?.pieces && placesIn(partitioning, exprs) !== undefined;
 
 /** The same partitioning under a projection's names. It is lost with any of its keys. */
-export function renamed(partitioning: Partitioning | undefined, columns: readonly Named[]): Partitioning | undefined {
+export function renamed(
+  partitioning: Partitioning | undefined,
+  columns: readonly NamedExpression[],
+): Partitioning | undefined {
   if (!partitioning) return undefined;
   const namesOf = (key: Expr): Expr[] => {
     const text = key.kind === "attribute" ? undefined : exprKey(key);
