@@ -1,7 +1,8 @@
 import { code, formatBytes, type Origin, type Phrase, phrase } from "../base";
 import type { Catalog } from "../catalog";
 import { type HintStrategy, operatorsOf, otherSide, type Plan, SIDES, type Side, subqueriesOf } from "../logical";
-import { canBuild, type JoinPrediction } from "../runtime";
+import { canBuild } from "../physical";
+import type { JoinPrediction } from "../runtime";
 import { notInOf } from "./not-exists";
 import type { Cure, Refusal } from "./remedy";
 import { broadcastExcess, canBroadcast, largerSide, likely } from "./symptoms";

@@ -11,8 +11,8 @@ import {
   predicate,
   type Side,
 } from "../logical";
+import { canBuild } from "../physical";
 import type { JoinPrediction } from "../runtime";
-import { canBuild } from "../runtime";
 import { keepsUnmatched, keyEqualities } from "../salting";
 import { typeName } from "./add-hint";
 import { hotKeysName } from "./add-salt";

@@ -1,8 +1,9 @@
 import { GB, MB } from "../base";
 import type { Estimate } from "../cardinality";
 import { otherSide, SIDES, type Side } from "../logical";
-import type { Choice, JoinPrediction, Task } from "../runtime";
-import { canBuild } from "../runtime";
+import type { Choice } from "../physical";
+import { canBuild } from "../physical";
+import type { JoinPrediction, Task } from "../runtime";
 import type { Settings } from "../spark";
 import { INTEGER_BYTES, isInteger } from "../spark";
 import { saltOf } from "./join-keys";

@@ -1,3 +1,2 @@
 export * from "./prediction";
-export { canBuild } from "./selection";
 export { simulate } from "./simulate";

@@ -1,9 +1,10 @@
 import { type BySide, bySide, resized } from "../cardinality";
 import type { Side } from "../logical";
+import type { Choice } from "../physical";
 import type { Settings } from "../spark";
 import type { Arrival } from "./arrivals";
 import { largestOf, medianOf, type Run } from "./partitions/runs";
-import type { Choice, TaskMemory } from "./prediction";
+import type { TaskMemory } from "./prediction";
 import { buildingPeak, type HashTable, pageBytes, poolOf, relationBytes } from "./relation-bytes";
 
 /** What a sort keeps for each row besides the row: its length, a pointer and a prefix of its key. */

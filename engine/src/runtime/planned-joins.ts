@@ -1,12 +1,12 @@
 import { type BySide, bySide } from "../cardinality";
 import { type Join, type Plan, SIDES } from "../logical";
 import { type PlannerBytes, sideBytes } from "../optimizer";
+import type { Selection } from "../physical";
+import { isShuffled, selectJoin } from "../physical";
 import { isClustering, reusesPartitioning } from "./layout/clustering";
-import { type Exchanges, exchangesOf, isShuffled, shuffledPartitioning, streamedLayout } from "./layout/exchanges";
+import { type Exchanges, exchangesOf, shuffledPartitioning, streamedLayout } from "./layout/exchanges";
 import type { Layout, Partitioning, Step } from "./layout/layout";
 import { operatorLayout } from "./layout/operator-layout";
-import type { Selection } from "./prediction";
-import { selectJoin } from "./selection";
 import type { World } from "./world";
 
 /** A join in the physical plan that Spark makes before the run. */

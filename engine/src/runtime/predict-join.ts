@@ -1,8 +1,9 @@
 import { assumptionsOf, bySide, keyPairs } from "../cardinality";
 import type { Join, Plan, Root } from "../logical";
 import { equiKeys, type Optimized } from "../optimizer";
+import { isShuffled } from "../physical";
 import { arrivalAt, measureOf } from "./arrivals";
-import { exchangesOf, isShuffled } from "./layout/exchanges";
+import { exchangesOf } from "./layout/exchanges";
 import type { Layout } from "./layout/layout";
 import { taskMemory } from "./memory";
 import { tasksOf } from "./partitions/tasks";

@@ -1,33 +1,9 @@
 import type { Missing, Origin, Phrase } from "../base";
 import type { RelationBytes, RowBytes, Rows, ShuffleBytes } from "../cardinality/estimate";
-import type { Join, JoinType, Root, Side } from "../logical";
+import type { Join, JoinType, Plan, Root, Side } from "../logical";
 import type { EquiKeys, HintFate, PlannerBytes } from "../optimizer/results";
+import type { Choice, Selection } from "../physical";
 import type { KnownValue, Settings } from "../spark";
-
-export type Strategy =
-  "BroadcastHashJoin" | "ShuffledHashJoin" | "SortMergeJoin" | "BroadcastNestedLoopJoin" | "CartesianProduct";
-
-export interface Choice {
-  readonly strategy: Strategy;
-  readonly buildSide: Side | undefined;
-}
-
-/** What the planner picks before the run. */
-export interface Selection {
-  /** Absent where it depends on something in `missing`. */
-  readonly choice: Choice | undefined;
-  readonly cause: "hint" | "size" | "null-aware" | "default" | "unknown";
-  readonly reasons: readonly Phrase[];
-  /** The hints that reached the join and that it does not follow. */
-  readonly ignoredHints: readonly {
-    readonly hint: Origin;
-    readonly side: Side;
-    readonly cause: "illegal-side" | "outranked" | "no-keys";
-    readonly reason: Phrase;
-  }[];
-  readonly missing: readonly Missing[];
-  readonly assumptions: readonly Phrase[];
-}
 
 /** One value of the join's key that holds far more rows than most. */
 export interface HotKey {
@@ -161,6 +137,8 @@ export interface JoinPrediction {
 /** What Spark would do at one action. */
 export interface Simulation {
   readonly root: Root;
+  /** The plan that the optimizer leaves. */
+  readonly optimized: Plan;
   /** Inputs before the joins that read them. */
   readonly joins: readonly JoinPrediction[];
   readonly hints: readonly HintFate[];

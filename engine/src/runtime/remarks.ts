@@ -1,9 +1,9 @@
 import { code, concatMap, type Missing, type Phrase, phrase } from "../base";
 import { assumptionsOf, evenValuesOf, keepsUnmatched, missingOf } from "../cardinality";
 import { SIDES } from "../logical";
+import { isShuffled } from "../physical";
 import type { SettingKey, Settings } from "../spark";
 import { stepName } from "./adaptive/split-obstacles";
-import { isShuffled } from "./layout/exchanges";
 import type { PlannedJoin } from "./planned-joins";
 import type { Course } from "./run-join";
 import type { RunningJoin, ShuffledJoin } from "./shuffled-join";

@@ -1,16 +1,18 @@
 import { lineOf, type Missing, type Phrase, phrase } from "../base";
 import { total } from "../cardinality";
 import { otherSide, type Side } from "../logical";
+import type { Choice } from "../physical";
+import { isShuffled } from "../physical";
 import type { Settings } from "../spark";
 import { coalescedCount } from "./adaptive/coalescing";
 import { type Replanning, replanned } from "./adaptive/replanning";
 import { splitting, standsOut } from "./adaptive/skew-splitting";
 import { stepName } from "./adaptive/split-obstacles";
-import { isShuffled, shuffledPartitioning, streamedLayout } from "./layout/exchanges";
+import { shuffledPartitioning, streamedLayout } from "./layout/exchanges";
 import type { Layout } from "./layout/layout";
 import { NO_LOAD, type Run, rowsIn } from "./partitions/runs";
 import type { PlannedJoin } from "./planned-joins";
-import type { Choice, JoinPrediction, Skew } from "./prediction";
+import type { JoinPrediction, Skew } from "./prediction";
 import type { RunningJoin, ShuffledJoin } from "./shuffled-join";
 
 /** How a join runs in the end. */

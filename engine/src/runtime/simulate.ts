@@ -83,5 +83,5 @@ export function simulate(root: Root, catalog: Catalog): Simulation {
   const removed = removedJoins.map(({ join, reason }) =>
     notRun(predictions(join, planning, action).at(-1) as JoinPrediction, "removed", reason),
   );
-  return { root, joins: predictions(plan, planning, action).concat(removed), hints };
+  return { root, optimized: plan, joins: predictions(plan, planning, action).concat(removed), hints };
 }

@@ -1,5 +1,6 @@
 import { formatRows, formatTimes } from "@joinlens/engine/base";
-import type { JoinPrediction, Strategy } from "@joinlens/engine/runtime";
+import type { Strategy } from "@joinlens/engine/physical";
+import type { JoinPrediction } from "@joinlens/engine/runtime";
 import { finalChoice } from "./names";
 import { visible } from "./text";
 import { tasksOf, timesMedian, UNEVEN } from "./verdict";

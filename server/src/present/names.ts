@@ -1,5 +1,6 @@
 import { hashedTextName, type JoinType, scalarText } from "@joinlens/engine/logical";
-import type { Choice, HotKey, JoinPrediction, Strategy } from "@joinlens/engine/runtime";
+import type { Choice, Strategy } from "@joinlens/engine/physical";
+import type { HotKey, JoinPrediction } from "@joinlens/engine/runtime";
 import { isHashedText } from "@joinlens/engine/spark";
 import { visible } from "./text";
 

@@ -1,7 +1,7 @@
 import { formatBytes, GB, phrase } from "../../base";
 import { cureFor, finalChoice, hasTrouble, largerSide, likely, saltOf } from "../../fixes";
 import { otherSide, SIDES } from "../../logical";
-import { canBuild } from "../../runtime";
+import { canBuild } from "../../physical";
 import { salesConfig, salesJob } from "../example-tables";
 import type { Rule } from "../rule";
 import { nameOf } from "../wording";

@@ -2,11 +2,10 @@ import { code, concatMap, formatBytes, type Missing, type Phrase, type PhrasePar
 import { type BySide, bySide, missingOf } from "../../cardinality";
 import { type Join, otherSide, SIDES, type Side } from "../../logical";
 import { exactBytes } from "../../optimizer";
+import type { Choice } from "../../physical";
+import { canBuild, isShuffled, type SideSize, selectJoin } from "../../physical";
 import type { Settings } from "../../spark";
-import { isShuffled } from "../layout/exchanges";
 import type { PlannedJoin } from "../planned-joins";
-import type { Choice } from "../prediction";
-import { canBuild, type SideSize, selectJoin } from "../selection";
 import type { RunningJoin, ShuffledJoin } from "../shuffled-join";
 import { type MeasuredSide, measuredSides } from "./measured-sides";
 

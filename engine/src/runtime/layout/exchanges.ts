@@ -2,7 +2,7 @@ import { concatMap } from "../../base";
 import { type BySide, bySide, keyPairs } from "../../cardinality";
 import { type Expr, type Join, otherSide, outputOf, type Plan, SIDES, type Side } from "../../logical";
 import { equiKeys, plannerBytes } from "../../optimizer";
-import type { Choice } from "../prediction";
+import type { Choice } from "../../physical";
 import type { World } from "../world";
 import { isClusteredBy, type Layout, type Partitioning, placesIn, type Step } from "./layout";
 import { shufflePartitions } from "./parallelism";
@@ -22,9 +22,6 @@ export interface Exchanges extends BySide<SideExchange> {
   /** The places of the hashed keys among the join's, in hashing order. */
   readonly order: readonly number[];
 }
-
-export const isShuffled = (choice: Choice | undefined): boolean =>
-  choice?.strategy === "SortMergeJoin" || choice?.strategy === "ShuffledHashJoin";
 
 /** One way to partition a side. `fresh` is by a shuffle directly beneath the join, which costs nothing to change. */
 interface Offer {

@@ -1,6 +1,7 @@
 import type { Phrase } from "@joinlens/engine/base";
 import type { Estimate } from "@joinlens/engine/cardinality";
-import type { Choice, JoinPrediction, SidePrediction } from "@joinlens/engine/runtime";
+import type { Choice } from "@joinlens/engine/physical";
+import type { JoinPrediction, SidePrediction } from "@joinlens/engine/runtime";
 import type { Span } from "../../documents/mapped-text";
 import { positionOf } from "../../documents/mapping";
 import { phraseLine } from "../../present";

@@ -1,7 +1,17 @@
 import { type HintStrategy, type Join, type JoinType, otherSide, SIDES, type Side } from "../logical";
 import { isInnerLike } from "../optimizer";
 import type { DataType, Settings } from "../spark";
-import type { Choice, Strategy } from "./prediction";
+
+export type Strategy =
+  "BroadcastHashJoin" | "ShuffledHashJoin" | "SortMergeJoin" | "BroadcastNestedLoopJoin" | "CartesianProduct";
+
+export interface Choice {
+  readonly strategy: Strategy;
+  readonly buildSide: Side | undefined;
+}
+
+export const isShuffled = (choice: Choice | undefined): boolean =>
+  choice?.strategy === "SortMergeJoin" || choice?.strategy === "ShuffledHashJoin";
 
 /** Whether Spark can hold that side in memory and stream the other past it. */
 export function canBuild(strategy: Strategy, type: JoinType, side: Side): boolean {
@@ -26,15 +36,15 @@ export interface Candidate {
 export type Candidates = Readonly<Record<Side, Candidate>>;
 
 /** Which of Spark's tests decided. */
-export type Step = HintStrategy | "small" | "hash-map" | "null-aware" | "last-resort";
+export type DecidingTest = HintStrategy | "small" | "hash-map" | "null-aware" | "last-resort";
 
 export interface Decision extends Choice {
-  readonly step: Step;
+  readonly test: DecidingTest;
 }
 
-export function holdsType(type: DataType, test: (part: DataType) => boolean): boolean {
-  if (type.kind === "array") return holdsType(type.element, test);
-  return type.kind === "struct" ? type.fields.some((field) => holdsType(field.type, test)) : test(type);
+export function holdsType(type: DataType, matches: (part: DataType) => boolean): boolean {
+  if (type.kind === "array") return holdsType(type.element, matches);
+  return type.kind === "struct" ? type.fields.some((field) => holdsType(field.type, matches)) : matches(type);
 }
 
 /** What the keys allow: none, a sort only (collated strings), or both sorting and hashing. */
@@ -50,25 +60,25 @@ export function decide(join: Join, keys: KeyKind, sides: Candidates, settings: S
   const hinted = (hint: HintStrategy) => (side: Side) => sides[side].hint === hint;
   const small = (side: Side): boolean => isSmall(sides[side]) && join.neverCopied !== side;
 
-  const build = (strategy: Strategy, step: Step, qualifies: (side: Side) => boolean): Decision | undefined => {
+  const build = (strategy: Strategy, test: DecidingTest, qualifies: (side: Side) => boolean): Decision | undefined => {
     const nested = strategy === "BroadcastNestedLoopJoin";
     if (!nested && keys !== "hashable") return undefined;
     const legal = SIDES.filter(
       (side) => canBuild(strategy, type, side) && qualifies(side) && (join.variant !== "single" || side === "right"),
     );
     const buildSide = legal.length === 2 ? (nested ? preferred : smaller) : legal[0];
-    return buildSide && { strategy, buildSide, step };
+    return buildSide && { strategy, buildSide, test };
   };
-  const unbuilt = (strategy: Strategy, step: Step, applies: boolean): Decision | undefined =>
-    applies ? { strategy, buildSide: undefined, step } : undefined;
-  const cartesian = (step: Step, wanted: boolean): Decision | undefined =>
-    unbuilt("CartesianProduct", step, wanted && isInnerLike(type) && !join.neverCopied);
-  const sortMerge = (step: Step, wanted: boolean): Decision | undefined =>
-    unbuilt("SortMergeJoin", step, wanted && join.variant !== "single");
+  const unbuilt = (strategy: Strategy, test: DecidingTest, applies: boolean): Decision | undefined =>
+    applies ? { strategy, buildSide: undefined, test } : undefined;
+  const cartesian = (test: DecidingTest, wanted: boolean): Decision | undefined =>
+    unbuilt("CartesianProduct", test, wanted && isInnerLike(type) && !join.neverCopied);
+  const sortMerge = (test: DecidingTest, wanted: boolean): Decision | undefined =>
+    unbuilt("SortMergeJoin", test, wanted && join.variant !== "single");
   const nestedLoop = (side: Side): Decision => ({
     strategy: "BroadcastNestedLoopJoin",
     buildSide: join.variant === "single" ? "right" : join.neverCopied ? otherSide(join.neverCopied) : side,
-    step: "last-resort",
+    test: "last-resort",
   });
   const fitsHashMap = (side: Side): boolean =>
     sides[side].hint === "prefer_shuffle_hash" ||
@@ -77,7 +87,7 @@ export function decide(join: Join, keys: KeyKind, sides: Candidates, settings: S
         Number(settings.get("spark.sql.autoBroadcastJoinThreshold")) * settings.get("spark.sql.shuffle.partitions") &&
       sides[side].bytes * BigInt(settings.get("spark.sql.shuffledHashJoinFactor")) <= sides[otherSide(side)].bytes);
 
-  if (join.variant === "null-aware") return { strategy: "BroadcastHashJoin", buildSide: "right", step: "null-aware" };
+  if (join.variant === "null-aware") return { strategy: "BroadcastHashJoin", buildSide: "right", test: "null-aware" };
   if (keys === "none") {
     return (
       build("BroadcastNestedLoopJoin", "broadcast", hinted("broadcast")) ??
