@@ -1,5 +1,5 @@
 import type { PythonSite } from "../python/site";
-import { surroundingsOf } from "../python/site";
+import { callSyntaxOf } from "../python/site";
 import type { Site } from "../sites/sites";
 
 // JSON keeps NULLs apart from their neighbours, which xxhash64 alone skips, and takes maps, which it rejects.
@@ -26,7 +26,7 @@ def assert_same_rows(old: DataFrame, new: DataFrame) -> None:
 /** The variable that the join's statement assigns. */
 function resultName({ syntax }: Site): string | undefined {
   if (syntax?.language !== "python") return undefined;
-  const { statement } = surroundingsOf(syntax as PythonSite);
+  const { statement } = callSyntaxOf(syntax as PythonSite);
   const [target] = statement.kind === "assign" ? statement.targets : [];
   return target?.kind === "name" ? target.id : undefined;
 }

@@ -1,7 +1,7 @@
 import { lineOf, type Origin, phrase } from "@joinlens/engine/base";
 import type { MappedText, Span, TextEdit } from "../documents/mapped-text";
 import { editOf, lineText, positionOf, spanOf } from "../documents/mapping";
-import { type PythonSite, surroundingsOf } from "../python/site";
+import { callSyntaxOf, type PythonSite } from "../python/site";
 import { descendantsOf } from "../python/syntax/walk";
 import { placeName } from "../sites/place-names";
 import { inSameUnit, type Site, type Sites } from "../sites/sites";
@@ -20,7 +20,7 @@ interface Host {
 
 function hostsOf({ syntax }: Site): Host[] {
   if (syntax?.language === "python") {
-    return surroundingsOf(syntax as PythonSite).cells.map(({ code, statements }) => ({
+    return callSyntaxOf(syntax as PythonSite).cells.map(({ code, statements }) => ({
       code,
       comment: (text) => `# ${text}`,
       closed: descendantsOf(statements).filter(({ kind }) => kind === "literal"),

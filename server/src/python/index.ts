@@ -3,30 +3,30 @@ import type { Document } from "../documents/document";
 import type { FrontEndContext } from "../sites/front-end";
 import { callMethod, callValue } from "./interpreter/calls";
 import { type Exposure, runExposed, runInherited } from "./interpreter/exposed";
-import { callBlindly } from "./interpreter/functions";
+import { callWithUnknownArguments } from "./interpreter/functions";
 import { attributeOf, setAttribute } from "./interpreter/members";
 import { runFile } from "./interpreter/modules";
 import { operate } from "./interpreter/operators";
-import { type Evaluator, Run } from "./interpreter/run";
-import { Scope } from "./interpreter/scope";
 import { runUnreached } from "./interpreter/unreached";
-import { MAX_JOINS, MAX_STEPS } from "./limits";
 import { runUnsentQueries } from "./pyspark/unsent-queries";
-import { SourceFiles } from "./source-files";
 import { loadTreeSitter, StatementParser } from "./syntax/parser";
+import { SourceFiles } from "./syntax/source-files";
+import { Evaluation, type Evaluator } from "./values/evaluation";
+import { MAX_JOINS, MAX_STEPS } from "./values/limits";
+import { Scope } from "./values/scope";
 import { text } from "./values/text";
 
 export type { Exposure } from "./interpreter/exposed";
-export { isLibrary } from "./stdlib/externals";
+export { isLibrary } from "./stdlib";
 
-export interface RunOptions {
+export interface PythonOptions {
   /** Takes each default as a value that a run may set otherwise. */
   readonly overridesDefaults?: boolean;
   /** With it, only these functions are called with unknown arguments. */
   readonly exposure?: Exposure;
 }
 
-export interface RunResult {
+export interface PythonResult {
   /** The plans rest on a default or another guess. */
   readonly assumes: boolean;
   /** A limit cut the evaluation short. */
@@ -37,7 +37,7 @@ export interface RunResult {
 
 export interface PythonFrontEnd {
   /** Evaluates every cell of the document, Python or SQL, on the context's session. */
-  run(document: Document, context: FrontEndContext, options?: RunOptions): RunResult;
+  run(document: Document, context: FrontEndContext, options?: PythonOptions): PythonResult;
   hasSyntaxError(document: Document): boolean;
   /** Frees what is kept of a file. An edited file needs no such call. */
   forget(path: string): void;
@@ -55,24 +55,24 @@ export async function loadPython(): Promise<PythonFrontEnd> {
     attribute: attributeOf,
     setAttribute,
     operate,
-    callBlindly,
+    callWithUnknownArguments,
   };
   return {
     run(document, context, { overridesDefaults = false, exposure } = {}) {
-      const run = new Run(context, files.get(document), files, evaluator);
-      run.overridesDefaults = overridesDefaults;
+      const evaluation = new Evaluation(context, files.get(document), files, evaluator);
+      evaluation.overridesDefaults = overridesDefaults;
       const scope = new Scope();
       scope.variables.set("__name__", text("__main__"));
-      run.modules.set(document.path, { kind: "module", scope, folder: undefined });
-      runFile(run.entry, scope, run, undefined);
-      const exposed = exposure ? runExposed(run, scope, exposure) : [];
+      evaluation.modules.set(document.path, { kind: "module", scope, folder: undefined });
+      runFile(evaluation.entry, scope, evaluation, undefined);
+      const exposed = exposure ? runExposed(evaluation, scope, exposure) : [];
       if (!exposure) {
-        runUnreached(run);
-        runInherited(run);
-        runUnsentQueries(run, [...scope.variables.values(), ...run.returned]);
+        runUnreached(evaluation);
+        runInherited(evaluation);
+        runUnsentQueries(evaluation, [...scope.variables.values(), ...evaluation.returned]);
       }
-      if (run.exhausted) context.report({ path: document.path, message: EXHAUSTED, fatal: false });
-      return { assumes: run.assumes, exhausted: run.exhausted, exposed };
+      if (evaluation.exhausted) context.report({ path: document.path, message: EXHAUSTED, fatal: false });
+      return { assumes: evaluation.assumes, exhausted: evaluation.exhausted, exposed };
     },
     hasSyntaxError: (document) =>
       files.get(document).cells.some(({ statements }) => statements.some(({ repaired }) => repaired)),

@@ -1,13 +1,7 @@
 import type { MappedText } from "../documents/mapped-text";
 import type { SiteSyntax } from "../sites/sites";
-import type { Block, Call, Expression, Node, Range, Statement, TopLevel } from "./syntax/nodes";
+import type { Block, Call, Expression, Node, ParsedCell, Range, Statement, TopLevel } from "./syntax/nodes";
 import { descendantsOf, shifted } from "./syntax/walk";
-
-export interface ParsedCell {
-  readonly code: MappedText;
-  readonly statements: readonly TopLevel[];
-  readonly comments: readonly Range[];
-}
 
 /** How code at one place can spell the parts of PySpark. Each gives nothing where no name in scope is bound to it. */
 export interface SparkNames {
@@ -19,7 +13,7 @@ export interface SparkNames {
   has(name: string): boolean;
 }
 
-/** Kept for every origin that a Python call makes. Read it through `surroundingsOf`. */
+/** Kept for every origin that a Python call makes. Read it through `callSyntaxOf`. */
 export interface PythonSite extends SiteSyntax {
   readonly language: "python";
   /** The Python cells of the file that holds the call. */
@@ -47,7 +41,7 @@ export interface PlacedCell {
   readonly comments: readonly Range[];
 }
 
-export interface Surroundings {
+export interface CallSyntax {
   readonly cells: readonly PlacedCell[];
   readonly cell: PlacedCell;
   readonly call: Call;
@@ -130,7 +124,7 @@ function namesIn({ statement }: TopLevel): ReadonlySet<string> {
 }
 
 /** The syntax around a site, with offsets that count in its cell. */
-export function surroundingsOf(site: PythonSite): Surroundings {
+export function callSyntaxOf(site: PythonSite): CallSyntax {
   const cell = placed(site.cell);
   const cells = site.cells.map(placed);
   const { offset } = site.top;

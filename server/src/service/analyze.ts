@@ -5,7 +5,7 @@ import { check, type Finding, type RuleId } from "@joinlens/engine/rules";
 import type { Config } from "../config/config";
 import { readTableEntry } from "../config/read-config";
 import { type Document, type Problem, RefusedFile } from "../documents/document";
-import type { PythonFrontEnd, RunResult } from "../python";
+import type { PythonFrontEnd, PythonResult } from "../python";
 import type { FrontEndContext } from "../sites/front-end";
 import { Sites } from "../sites/sites";
 import { messageOf } from "./error-message";
@@ -32,7 +32,7 @@ export interface Outcome {
   readonly dependencies: ReadonlySet<string>;
   /** The tables that its comments describe, as text. */
   readonly declared?: string;
-  readonly result?: RunResult;
+  readonly result?: PythonResult;
 }
 
 function problemOf(error: unknown, path: string, host: Host): Problem {
@@ -134,7 +134,7 @@ function buildPlans(
   const catalog = new Catalog(config?.contents ?? NO_CONTENTS);
   const roots = [...(config ? [dirname(config.path)] : []), ...tools.folders];
   const sameConfig = before?.catalog.contents === catalog.contents;
-  let last: { evaluation: Evaluation; result: RunResult } | undefined;
+  let last: { evaluation: Evaluation; result: PythonResult } | undefined;
   const evaluate = (session: Session): void => {
     const evaluation = new Evaluation(session, new Sites(before?.sites), roots, catalog, open, readText);
     last = {
@@ -171,7 +171,7 @@ export function analyze(document: Document, config: Config | undefined, tools: T
   }
 }
 
-function obstacleIn(document: Document, result: RunResult | undefined, { python }: Tools): string | undefined {
+function obstacleIn(document: Document, result: PythonResult | undefined, { python }: Tools): string | undefined {
   if (!result) return "cannot be analysed";
   if (result.exhausted) return "passes the limit of steps";
   return python.hasSyntaxError(document) ? "has a syntax error" : undefined;

@@ -2,7 +2,7 @@ import { type Origin, phrase } from "@joinlens/engine/base";
 import { type Cure, isIgnoredForGood, type Refusal } from "@joinlens/engine/fixes";
 import { SIDES } from "@joinlens/engine/logical";
 import type { JoinPrediction } from "@joinlens/engine/runtime";
-import { type PythonSite, surroundingsOf } from "../python/site";
+import { callSyntaxOf, type PythonSite } from "../python/site";
 import { descendantsOf } from "../python/syntax/walk";
 import { placeKey, type Site } from "../sites/sites";
 import type { SqlSite } from "../sql/site";
@@ -25,7 +25,7 @@ function belongsTo(hint: Site, join: Site): boolean {
     return own.block === block && isLiteral && !code.text.slice(statement.start, statement.end).includes("{");
   }
   const [own, site] = [hint.syntax as PythonSite, join.syntax as PythonSite];
-  const how = surroundingsOf(site).arguments.get("how");
+  const how = callSyntaxOf(site).arguments.get("how");
   const operands = descendantsOf([site.call]);
   return (
     how?.kind === "string" &&

@@ -1,4 +1,4 @@
-import type { PlacedCell, Surroundings } from "../../python/site";
+import type { CallSyntax, PlacedCell } from "../../python/site";
 import type { Import, Node } from "../../python/syntax/nodes";
 import { childrenOf, descendantsOf } from "../../python/syntax/walk";
 
@@ -76,7 +76,7 @@ export function globalBinders(cells: readonly PlacedCell[], name: string): Node[
 }
 
 /** All that binds the variable which a name means at the call. Python decides that by scope, whatever has run so far. */
-export function bindersAt({ ancestors, cells }: Surroundings, name: string): Node[] {
+export function bindersAt({ ancestors, cells }: CallSyntax, name: string): Node[] {
   // The body of a class is not seen from the functions in it.
   const scopes = ancestors
     .filter(opensScope)

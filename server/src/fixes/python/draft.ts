@@ -1,6 +1,6 @@
 import { lineOf, type Origin, phrase } from "@joinlens/engine/base";
 import type { Side } from "@joinlens/engine/logical";
-import { type PythonSite, type Surroundings, surroundingsOf } from "../../python/site";
+import { type CallSyntax, callSyntaxOf, type PythonSite } from "../../python/site";
 import type { Range } from "../../python/syntax/nodes";
 import type { FixContext } from "../fix-context";
 import { filled } from "../line-length";
@@ -21,7 +21,7 @@ export interface Change extends Range {
 /** The changes around one Python call, as they are gathered. Offsets count in its cell. */
 export class Draft {
   readonly site: PythonSite;
-  readonly around: Surroundings;
+  readonly around: CallSyntax;
   readonly source: string;
   readonly style: Style;
   readonly canHoist: boolean;
@@ -39,7 +39,7 @@ export class Draft {
     if (syntax?.language !== "python")
       refuse(phrase`The code on ${lineOf(origin)} is not a PySpark call that can be edited.`);
     this.site = syntax as PythonSite;
-    const around = surroundingsOf(this.site);
+    const around = callSyntaxOf(this.site);
     const has = (name: string): boolean => around.namesInUse.has(name) || isTaken?.(name) === true;
     this.around = { ...around, namesInUse: { has } };
     if (this.around.repaired) refuse(phrase`The statement on ${lineOf(origin)} has a syntax error.`);

@@ -1,5 +1,5 @@
 import { applyToText } from "../../documents/mapping";
-import type { SparkNames, Surroundings } from "../../python/site";
+import type { CallSyntax, SparkNames } from "../../python/site";
 import type { Import, Node, Statement } from "../../python/syntax/nodes";
 import { descendantsOf } from "../../python/syntax/walk";
 import { unusedName } from "../names";
@@ -39,7 +39,7 @@ export class Imports {
 
   constructor(
     private readonly names: SparkNames,
-    private readonly around: Surroundings,
+    private readonly around: CallSyntax,
     private readonly style: Style,
   ) {}
 

@@ -1,5 +1,4 @@
-import type { ParsedCell } from "../../python/site";
-import type { Statement, TopLevel } from "../../python/syntax/nodes";
+import type { ParsedCell, Statement, TopLevel } from "../../python/syntax/nodes";
 import { descendantsOf } from "../../python/syntax/walk";
 import { lineLengthOf } from "../line-length";
 import { indentAt, opensLine } from "./lines";

@@ -3,11 +3,11 @@ import { namedLikeSpark } from "../pyspark/recognition";
 import { SESSION } from "../pyspark/session";
 import { unknownColumn } from "../pyspark/terms";
 import type { Expression } from "../syntax/nodes";
+import { type Context, type Place, sourceOf } from "../values/place";
 import { hole } from "../values/text";
 import { type Class, foreign, resolved, type Unknown, unknown, type Value } from "../values/value";
-import { someInstance } from "./classes";
+import { instanceWithUnknownArguments } from "./classes";
 import { attributeOf } from "./members";
-import { type Context, type Place, sourceOf } from "./place";
 
 /** The dotted name of the one type that an annotation allows besides `None`. */
 function typeName(annotation: Expression, at: Context): string | undefined {
@@ -25,7 +25,7 @@ function ofClass(value: Unknown, type: Class): Value {
     return value;
   beingMade.add(type);
   try {
-    return someInstance(type);
+    return instanceWithUnknownArguments(type);
   } finally {
     beingMade.delete(type);
   }
@@ -47,7 +47,9 @@ export function declaredAs(value: Unknown, annotation: Expression | undefined, a
   const type = typeNamed(parts, place);
   const name = (type?.kind === "external" ? type.path.split(".") : parts).at(-1) as string;
   const isSparks =
-    type?.kind === "external" ? type.path.startsWith("pyspark") : at.file.dialect === "spark" && type?.kind !== "class";
+    type?.kind === "external"
+      ? type.path.startsWith("pyspark")
+      : at.file.sparkUsage === "spark" && type?.kind !== "class";
   if (isForeign(type) || (isSparks && name === "RDD")) return foreign(value.label);
   if (/^(Py)?Spark_?(DataFrame|DF)$/i.test(name) || (isSparks && name === "DataFrame"))
     return promote(isForeign(value) ? unknown(value.label, { given: [value] }) : value, place);
@@ -60,7 +62,7 @@ export function declaredAs(value: Unknown, annotation: Expression | undefined, a
 export function passedAs(value: Value, annotation: Expression | undefined, at: Context): Value {
   if (value.kind === "unknown") return declaredAs(value, annotation, at);
   const parts =
-    value.kind === "frame" && at.file.dialect !== "spark" && annotation && typeName(annotation, at)?.split(".");
+    value.kind === "frame" && at.file.sparkUsage !== "spark" && annotation && typeName(annotation, at)?.split(".");
   return parts && isForeign(typeNamed(parts, { at, node: annotation })) ? foreign("DataFrame") : value;
 }
 

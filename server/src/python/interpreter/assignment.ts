@@ -1,17 +1,17 @@
 import type { Expression, Sequence } from "../syntax/nodes";
 import { itemsOf, list, setEntry, someItem } from "../values/collections";
+import { type Context, sourceOf } from "../values/place";
 import { type Binding, numberOf, type Value } from "../values/value";
 import { evaluate } from "./expressions";
 import { membersOf, setAttribute } from "./members";
-import { type Context, sourceOf } from "./place";
 
 export function bind(name: string, value: Binding, at: Context): void {
   const scope = at.scope.redirected?.get(name) ?? at.scope;
-  at.run.journal.write(scope.variables, name, value);
+  at.evaluation.undoLog.write(scope.variables, name, value);
 }
 
 /** An unknown value is called after the first variable that holds it, since that is what a comment can bind. */
-function christen(value: Value, target: Expression, at: Context): void {
+function nameAfterTarget(value: Value, target: Expression, at: Context): void {
   if (value.kind !== "unknown" || value.named || value.pending || value.member) return;
   value.label = sourceOf(at, target);
   value.place = { at, node: target };
@@ -33,31 +33,31 @@ function unpack({ items: targets }: Sequence, value: Value, at: Context): void {
 }
 
 function setItem(container: Value, key: Value, value: Value, at: Context): void {
-  const { journal } = at.run;
-  if (container.kind === "dict") setEntry(container, key, value, journal);
+  const { undoLog } = at.evaluation;
+  if (container.kind === "dict") setEntry(container, key, value, undoLog);
   else if (container.kind === "unknown" && key.kind === "text")
-    journal.write(membersOf(container), `[${key.text}]`, value);
+    undoLog.write(membersOf(container), `[${key.text}]`, value);
   else if (container.kind === "list") {
     const index = numberOf(key);
     if (index !== undefined && container.items.at(index)) container.items = container.items.with(index, value);
-    container.open ||= index === undefined || container.born < journal.doubtsBefore;
+    container.open ||= index === undefined || container.createdAt < undoLog.conditionalSince;
   }
 }
 
 export function assign(target: Expression, value: Value, at: Context): void {
   switch (target.kind) {
     case "name":
-      christen(value, target, at);
+      nameAfterTarget(value, target, at);
       bind(target.id, value, at);
       break;
     case "attribute":
-      christen(value, target, at);
+      nameAfterTarget(value, target, at);
       setAttribute(evaluate(target.object, at), target.name.id, value, at);
       break;
     case "subscript": {
       const key = evaluate(target.index, at);
       if (key.kind === "text" && sourceOf(at, target.object) === "globals()")
-        at.run.journal.write(at.scope.module.variables, key.text, value);
+        at.evaluation.undoLog.write(at.scope.module.variables, key.text, value);
       else setItem(evaluate(target.object, at), key, value, at);
       break;
     }

@@ -2,14 +2,14 @@ import { knownFrame } from "../pyspark/as-frame";
 import { callColumnMethod } from "../pyspark/columns";
 import { callFrameMethod, isFrameMethod } from "../pyspark/dataframe";
 import { callUnknownMethod, isSparkOnly } from "../pyspark/unknown-methods";
+import { callExternal } from "../stdlib";
 import { DICT_METHODS, LIST_METHODS } from "../stdlib/collection-methods";
-import { callExternal } from "../stdlib/externals";
-import { apply, type Methods } from "../stdlib/native";
 import { TEXT_METHODS } from "../stdlib/text-methods";
+import type { Invocation } from "../values/invocation";
+import { apply, type Methods } from "../values/native";
 import { resolved, type Unknown, unknown, type Value } from "../values/value";
 import { inheritedMember, instantiate } from "./classes";
 import { callClosure } from "./functions";
-import type { Invocation } from "./invocation";
 import { attributeOf, labelAt } from "./members";
 
 export function callValue(callee: Value, call: Invocation): Value {
@@ -23,7 +23,7 @@ export function callValue(callee: Value, call: Invocation): Value {
     case "class":
       return instantiate(callee, call);
     case "instance": {
-      const method = inheritedMember(callee.class.lineage, "__call__");
+      const method = inheritedMember(callee.class.mro, "__call__");
       return method?.kind === "function" ? callClosure(method, call, callee) : call.unfollowed(callee.class.name);
     }
     case "native":
@@ -87,7 +87,7 @@ export function callMethod(receiver: Value, name: string, call: Invocation): Val
       return call.unfollowed(name, "foreign");
     case "instance":
       // A class that wraps or extends a DataFrame hands it the methods that it lacks.
-      if (!receiver.members.has(name) && !inheritedMember(receiver.class.lineage, name) && isFrameMethod(name))
+      if (!receiver.members.has(name) && !inheritedMember(receiver.class.mro, name) && isFrameMethod(name))
         return callUnknownMethod(
           { ...receiverOf(call), given: [...receiver.members.values()].filter((member) => member.kind === "frame") },
           name,

@@ -1,9 +1,9 @@
 import type { Binary, Conditional, Expression } from "../syntax/nodes";
+import type { Context } from "../values/place";
 import { truthOf, unknown, type Value } from "../values/value";
-import { decide, takeEach } from "./branches";
+import { decide, exploreAll } from "./branches";
 import { evaluate } from "./expressions";
 import { mergeValues } from "./merge";
-import type { Context } from "./place";
 import { skip } from "./unreached";
 
 export function passOver(node: Expression, at: Context): void {
@@ -12,7 +12,7 @@ export function passOver(node: Expression, at: Context): void {
 }
 
 export function reach(node: Expression, at: Context): Value {
-  at.run.reached.add(node);
+  at.evaluation.reached.add(node);
   return evaluate(node, at);
 }
 
@@ -39,7 +39,7 @@ export function choose(node: Conditional, at: Context): Value {
   const truth = decide(evaluate(node.test, at), place);
   if (truth === undefined) {
     const values: Value[] = [];
-    takeEach(
+    exploreAll(
       place,
       [node.body, node.otherwise].map((arm) => () => void values.push(reach(arm, at))),
     );

@@ -1,19 +1,19 @@
 import { knownFrame } from "../pyspark/as-frame";
 import type { ClassDefinition } from "../syntax/nodes";
 import { areEqual } from "../values/collections";
-import { Store } from "../values/journal";
+import { callAt, type Invocation } from "../values/invocation";
+import type { Context, Place } from "../values/place";
+import { Scope } from "../values/scope";
 import { text } from "../values/text";
+import { Store } from "../values/undo-log";
 import { type Class, callable, external, type Instance, NONE, resolved, unknown, type Value } from "../values/value";
 import { declaredAs } from "./annotations";
 import { bind } from "./assignment";
+import { bindClassComments } from "./binding-comments";
 import { callValue } from "./calls";
 import { evaluate } from "./expressions";
-import { callBlindly, callClosure, decorate, defaultOf } from "./functions";
-import { callAt, type Invocation } from "./invocation";
-import type { Context, Place } from "./place";
-import { Scope } from "./scope";
+import { callClosure, callWithUnknownArguments, decorate, defaultOf } from "./functions";
 import { executeBlock } from "./statements";
-import { bindClassComments } from "./table-comments";
 
 const blankInstance = (type: Class): Instance => ({ kind: "instance", class: type, members: new Store() });
 
@@ -38,22 +38,22 @@ function makeMembers(type: Class, ofStrings: boolean): void {
 
 export function defineClass(node: ClassDefinition, at: Context): void {
   const bases = node.bases.flatMap((base) => (base.kind === "keyword" ? [] : evaluate(base, at)));
-  const inherited = bases.flatMap((base) => (base.kind === "class" ? base.lineage : []));
+  const inherited = bases.flatMap((base) => (base.kind === "class" ? base.mro : []));
   const style = bases.map(styleFrom).find((one) => one !== "plain") ?? "plain";
   const type: Class = {
     kind: "class",
     name: node.name.id,
-    lineage: [],
+    mro: [],
     members: new Store(),
     fields: new Map(),
     style,
   };
   // A base that several share comes after them all.
-  type.lineage.push(type, ...[...new Set(inherited.reverse())].reverse());
-  for (const base of type.lineage.slice(1)) base.heirs = [...(base.heirs ?? []), type];
-  if (at.file === at.run.entry && inherited.length > 0) at.run.unusedSubclasses.add(type);
+  type.mro.push(type, ...[...new Set(inherited.reverse())].reverse());
+  for (const base of type.mro.slice(1)) base.subclasses = [...(base.subclasses ?? []), type];
+  if (at.file === at.evaluation.entry && inherited.length > 0) at.evaluation.unusedSubclasses.add(type);
   const body = { ...at, scope: new Scope(at.scope, type) };
-  if (at.file.hasTableComments) bindClassComments(body);
+  if (at.file.hasBindingComments) bindClassComments(body);
   executeBlock(node.body, body);
   if (style === "enum")
     makeMembers(
@@ -64,8 +64,8 @@ export function defineClass(node: ClassDefinition, at: Context): void {
   bind(node.name.id, decorated.kind === "class" ? decorated : type, at);
 }
 
-export function inheritedMember(lineage: readonly Class[], name: string): Value | undefined {
-  return resolved(lineage.find(({ members }) => members.has(name))?.members.get(name));
+export function inheritedMember(mro: readonly Class[], name: string): Value | undefined {
+  return resolved(mro.find(({ members }) => members.has(name))?.members.get(name));
 }
 
 /** A member of a class as `holder.name` gives it: a method bound, and a property read. */
@@ -95,21 +95,21 @@ export function unsetAttribute(instance: Instance, name: string, label: string, 
   const value = unknown(label, { named: true, place, given: framesWrappedAs(instance, name) });
   // Its annotation may lead back to this class.
   instance.members.set(name, value);
-  const field = instance.class.lineage.find(({ fields }) => fields.has(name))?.fields.get(name);
+  const field = instance.class.mro.find(({ fields }) => fields.has(name))?.fields.get(name);
   const declared = declaredAs(value, field?.annotation, field?.at);
   instance.members.set(name, declared);
   return declared;
 }
 
 function fillFields(instance: Instance, call: Invocation): void {
-  const { lineage } = instance.class;
-  const fields = new Map(lineage.toReversed().flatMap((type) => [...type.fields]));
+  const { mro } = instance.class;
+  const fields = new Map(mro.toReversed().flatMap((type) => [...type.fields]));
   for (const [index, [name, { annotation, at }]] of [...fields].entries()) {
     const value =
-      call.args[index] ?? call.keywords.get(name) ?? defaultOf(name, inheritedMember(lineage, name), call.run);
+      call.args[index] ?? call.keywords.get(name) ?? defaultOf(name, inheritedMember(mro, name), call.evaluation);
     if (value) instance.members.set(name, value.kind === "unknown" ? declaredAs(value, annotation, at) : value);
   }
-  const finish = inheritedMember(lineage, "__post_init__");
+  const finish = inheritedMember(mro, "__post_init__");
   if (finish?.kind === "function") callClosure(finish, call.passing([]), instance);
 }
 
@@ -121,9 +121,9 @@ export function instantiate(type: Class, call: Invocation): Value {
     return [...type.members.values()].filter((one) => one.kind === "instance").find(matches) ?? unknown(type.name);
   }
   if (type.style === "dict") return callValue(external("builtins.dict"), call);
-  call.run.unusedSubclasses.delete(type);
+  call.evaluation.unusedSubclasses.delete(type);
   const instance = blankInstance(type);
-  const init = inheritedMember(type.lineage, "__init__");
+  const init = inheritedMember(type.mro, "__init__");
   const isOwn = type.members.has("__init__");
   if (type.style === "record" && !isOwn) fillFields(instance, call);
   else if (init) callValue(boundMember(init, instance, call), call);
@@ -132,10 +132,11 @@ export function instantiate(type: Class, call: Invocation): Value {
 }
 
 /** An object of the class, made with unknown arguments. */
-export function someInstance(type: Class): Instance {
+export function instanceWithUnknownArguments(type: Class): Instance {
   const instance = blankInstance(type);
-  const init = inheritedMember(type.lineage, "__init__") ?? inheritedMember(type.lineage, "__post_init__");
+  const init = inheritedMember(type.mro, "__init__") ?? inheritedMember(type.mro, "__post_init__");
   const self = init?.kind === "function" ? init.node.parameters[0] : undefined;
-  if (init?.kind === "function" && self && !self.stars) callBlindly(init, new Map([[self.name, instance]]));
+  if (init?.kind === "function" && self && !self.stars)
+    callWithUnknownArguments(init, new Map([[self.name, instance]]));
   return instance;
 }

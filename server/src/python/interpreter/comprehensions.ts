@@ -1,19 +1,19 @@
 import type { Comprehension } from "../syntax/nodes";
 import { dict, formOfItems, itemsOf, list } from "../values/collections";
+import { type Context, sourceOf } from "../values/place";
+import { Scope } from "../values/scope";
 import { truthOf, type Value } from "../values/value";
 import { assign } from "./assignment";
 import type { Exit } from "./branches";
 import { passOver, reach } from "./choices";
 import { evaluate } from "./expressions";
 import { iterate } from "./loops";
-import { type Context, sourceOf } from "./place";
-import { Scope } from "./scope";
 
 export function comprehend(node: Comprehension, outer: Context): Value {
   const at = { ...outer, scope: new Scope(outer.scope) };
   const made: Value[] = [];
   let open = false;
-  let isBlind = false;
+  let isSummary = false;
   const fromClause = (index: number): Exit => {
     const clause = node.clauses[index];
     if (!clause) return void made.push(reach(node.element, at));
@@ -28,13 +28,13 @@ export function comprehend(node: Comprehension, outer: Context): Value {
       return fromClause(index + 1);
     });
     open ||= !exact;
-    isBlind ||= !exact && (itemsOf(source).items.length === 0 || formOfItems(itemsOf(source)) !== undefined);
+    isSummary ||= !exact && (itemsOf(source).items.length === 0 || formOfItems(itemsOf(source)) !== undefined);
     return undefined;
   };
   fromClause(0);
   if (made.length === 0) passOver(node.element, at);
   const [only] = made;
-  if (isBlind && made.length === 1 && only?.kind === "text") made[0] = { ...only, oneOfMany: true };
+  if (isSummary && made.length === 1 && only?.kind === "text") made[0] = { ...only, oneOfMany: true };
   if (node.makes !== "dict") return list(made, open, node.makes === "set" ? "set" : "list");
   return dict(
     made.map((pair) => itemsOf(pair).items as [Value, Value]).filter((pair) => pair.length === 2),

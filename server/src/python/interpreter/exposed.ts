@@ -1,11 +1,11 @@
 import type { Plan } from "@joinlens/engine/logical";
-import { MAX_VALUE_DEPTH } from "../limits";
 import { framesBehind, knownFrame } from "../pyspark/as-frame";
+import type { Evaluation } from "../values/evaluation";
+import { MAX_VALUE_DEPTH } from "../values/limits";
+import type { Scope } from "../values/scope";
 import { type Binding, type Class, type Closure, resolved, type Value } from "../values/value";
-import { inheritedMember, someInstance } from "./classes";
-import { callBlindly, nameOf } from "./functions";
-import type { Run } from "./run";
-import type { Scope } from "./scope";
+import { inheritedMember, instanceWithUnknownArguments } from "./classes";
+import { callWithUnknownArguments, nameOf } from "./functions";
 
 /** The names of a module that code which cannot be followed may use. */
 export interface Exposure {
@@ -28,37 +28,37 @@ function plansIn(value: Binding, depth = 0): Plan[] {
 }
 
 /** Calls a function, or a method of `type`, with unknown arguments. Returns its result, and the object. */
-function callUnseen(closure: Closure, type: Class | undefined): Value[] {
+function callFromOutside(closure: Closure, type: Class | undefined): Value[] {
   const [first] = closure.node.parameters;
-  if (!type || !first || closure.role === "static") return [callBlindly(closure)];
-  const self = closure.role === "class" ? type : someInstance(type);
-  return [callBlindly(closure, new Map([[first.name, self]])), self];
+  if (!type || !first || closure.role === "static") return [callWithUnknownArguments(closure)];
+  const self = closure.role === "class" ? type : instanceWithUnknownArguments(type);
+  return [callWithUnknownArguments(closure, new Map([[first.name, self]])), self];
 }
 
 /** Stands in for that code: calls each function with unknown arguments. Returns the DataFrames that it could get. */
-export function runExposed(run: Run, module: Scope, exposure: Exposure): Plan[] {
+export function runExposed(evaluation: Evaluation, module: Scope, exposure: Exposure): Plan[] {
   const results = [...module.variables].flatMap(([name, value]) => (exposure.reads.includes(name) ? [value] : []));
-  const { state } = run.session;
-  for (const closure of [...run.defined.values()]) {
+  const { state } = evaluation.session;
+  for (const closure of [...evaluation.defined.values()]) {
     const { scope } = closure.at;
     if (!(scope === module || scope.owner) || !exposure.calls.includes(nameOf(closure))) continue;
-    results.push(...callUnseen(closure, scope.owner));
-    run.session.state = state;
+    results.push(...callFromOutside(closure, scope.owner));
+    evaluation.session.state = state;
   }
   return results.flatMap((value) => plansIn(value));
 }
 
 /** A subclass may override no more than an attribute, and leave it to a framework to call what it inherits. */
-export function runInherited(run: Run): void {
-  const { state } = run.session;
-  for (const type of run.unusedSubclasses) {
-    const names = new Set(type.heirs ? [] : type.lineage.slice(1).flatMap(({ members }) => [...members.keys()]));
+export function runInherited(evaluation: Evaluation): void {
+  const { state } = evaluation.session;
+  for (const type of evaluation.unusedSubclasses) {
+    const names = new Set(type.subclasses ? [] : type.mro.slice(1).flatMap(({ members }) => [...members.keys()]));
     for (const name of names) {
-      const method = name.startsWith("_") ? undefined : inheritedMember(type.lineage, name);
-      if (method?.kind !== "function" || method.at.file === run.entry) continue;
-      run.assumes = true;
-      if (run.overridesDefaults) callUnseen(method, type);
-      run.session.state = state;
+      const method = name.startsWith("_") ? undefined : inheritedMember(type.mro, name);
+      if (method?.kind !== "function" || method.at.file === evaluation.entry) continue;
+      evaluation.assumes = true;
+      if (evaluation.overridesDefaults) callFromOutside(method, type);
+      evaluation.session.state = state;
     }
   }
 }

@@ -2,20 +2,20 @@ import { concatMap } from "@joinlens/engine/base";
 import { extend } from "../stdlib/collection-methods";
 import type { Attribute, Binary, Call, Dictionary, Expression, Parenthesized, Subscript } from "../syntax/nodes";
 import { dict, itemsOf, keywordsOf, list, pairsOf } from "../values/collections";
+import { Invocation, NO_KEYWORDS } from "../values/invocation";
+import type { Context } from "../values/place";
 import { NONE, unknown, type Value } from "../values/value";
 import { assign } from "./assignment";
+import { boundByComment } from "./binding-comments";
 import { callMethod, callValue } from "./calls";
 import { choose, shortCircuit } from "./choices";
 import { comprehend } from "./comprehensions";
 import { closureOf } from "./functions";
-import { Invocation, NO_KEYWORDS } from "./invocation";
 import { itemOf, sliceOf } from "./items";
 import { attributeOf } from "./members";
 import { readName } from "./names";
 import { operate, operateOnOne } from "./operators";
-import type { Context } from "./place";
 import { evaluateStrings } from "./strings";
-import { boundTable } from "./table-comments";
 
 type Link = Attribute | Subscript | Call | Binary | Parenthesized;
 
@@ -44,7 +44,7 @@ export function evaluate(node: Expression, at: Context): Value {
     links.push(head as Link);
     head = base;
   }
-  at.run.steps += links.length + 1;
+  at.evaluation.steps += links.length + 1;
   let value = evaluateHead(head as Exclude<Expression, Link>, at);
   for (let link = links.pop(); link; link = links.pop()) value = follow(link, value, at);
   return value;
@@ -55,10 +55,10 @@ function follow(node: Link, base: Value, at: Context): Value {
     case "parenthesized":
       return base;
     case "attribute":
-      return boundTable(attributeOf(base, node.name.id, { at, node }), node, at);
+      return boundByComment(attributeOf(base, node.name.id, { at, node }), node, at);
     case "subscript": {
       if (node.index.kind !== "slice")
-        return boundTable(itemOf(base, evaluate(node.index, at), { at, node }), node, at);
+        return boundByComment(itemOf(base, evaluate(node.index, at), { at, node }), node, at);
       const { lower, upper, step } = node.index;
       return sliceOf(base, ...[lower, upper, step].map((bound) => (bound ? evaluate(bound, at) : NONE)));
     }
@@ -106,7 +106,7 @@ function dictionaryOf({ entries }: Dictionary, at: Context): Value {
 function evaluateHead(node: Exclude<Expression, Link>, at: Context): Value {
   switch (node.kind) {
     case "name":
-      return boundTable(readName(node, at), node, at);
+      return boundByComment(readName(node, at), node, at);
     case "constant":
       return node;
     case "string":
@@ -144,7 +144,8 @@ function evaluateHead(node: Exclude<Expression, Link>, at: Context): Value {
     }
     case "yield": {
       const value = node.value ? evaluate(node.value, at) : NONE;
-      if (at.activation) extend(at.activation.yielded, itemsOf(node.from ? value : list([value])), at.run.journal);
+      if (at.activation)
+        extend(at.activation.yielded, itemsOf(node.from ? value : list([value])), at.evaluation.undoLog);
       return unknown("yield");
     }
     case "slice":

@@ -1,26 +1,26 @@
 import { code, type Phrase, phrase } from "@joinlens/engine/base";
-import { MAX_BLIND_RECURSION, MAX_CALL_DEPTH, MAX_RECURSION } from "../limits";
 import type { Expression, FunctionDefinition, Lambda, Parameter } from "../syntax/nodes";
 import { dictOfKeywords, list } from "../values/collections";
+import type { Evaluation } from "../values/evaluation";
+import { Invocation } from "../values/invocation";
+import { MAX_CALL_DEPTH, MAX_CONDITIONAL_RECURSION, MAX_RECURSION } from "../values/limits";
+import type { Activation, Callers, Context } from "../values/place";
+import { Scope } from "../values/scope";
 import { guessedText } from "../values/text";
 import { type Closure, NONE, unknown, type Value } from "../values/value";
 import { declaredAs, passedAs } from "./annotations";
 import { bind } from "./assignment";
+import { bindParameterComments } from "./binding-comments";
 import { callValue } from "./calls";
 import { evaluate } from "./expressions";
-import { Invocation } from "./invocation";
 import { mergeValues } from "./merge";
-import type { Activation, Callers, Context } from "./place";
-import type { Run } from "./run";
-import { Scope } from "./scope";
 import { executeBlock } from "./statements";
-import { bindParameterComments } from "./table-comments";
 
 export function closureOf(node: FunctionDefinition | Lambda, at: Context): Closure {
   const defaults = new Map<string, Value>();
   for (const { name, fallback } of node.parameters) if (fallback) defaults.set(name, evaluate(fallback, at));
   const closure: Closure = { kind: "function", node, at, defaults };
-  if (at.file === at.run.entry && !at.run.defined.has(node)) at.run.defined.set(node, closure);
+  if (at.file === at.evaluation.entry && !at.evaluation.defined.has(node)) at.evaluation.defined.set(node, closure);
   return closure;
 }
 
@@ -44,8 +44,8 @@ export const nameOf = ({ node }: Closure): string => (node.kind === "function" ?
 const hasDefault = (name: string): Phrase => phrase`${code(name)} has its default value`;
 
 /** The default of a parameter or a field. */
-export const defaultOf = (name: string, fallback: Value | undefined, run: Run): Value | undefined =>
-  fallback && run.assumed(fallback, name, () => hasDefault(name));
+export const defaultOf = (name: string, fallback: Value | undefined, evaluation: Evaluation): Value | undefined =>
+  fallback && evaluation.assumed(fallback, name, () => hasDefault(name));
 
 /** What a parameter holds when no call says. A number or a string is taken at its default, but a switch can go either way. */
 function unknownArgument(closure: Closure, node: Parameter): Value {
@@ -56,7 +56,7 @@ function unknownArgument(closure: Closure, node: Parameter): Value {
     fallback?.kind === "constant" && (typeof fallback.value === "bigint" || typeof fallback.value === "number");
   const isFilled = fallback?.kind === "list" && fallback.items.length > 0;
   if (fallback && (isNumber || isFilled || /^(function|callable|instance|native|frame)$/.test(fallback.kind)))
-    return defaultOf(name, fallback, closure.at.run) as Value;
+    return defaultOf(name, fallback, closure.at.evaluation) as Value;
   const value = unknown(name, { named: true, place: { at: closure.at, node } });
   return declaredAs(value, annotation, closure.at);
 }
@@ -75,7 +75,7 @@ function bindArguments(closure: Closure, call: Invocation, self: Value | undefin
       const passed =
         args[next++] ??
         keywords.get(name) ??
-        (call.open ? undefined : defaultOf(name, closure.defaults.get(name), call.run));
+        (call.open ? undefined : defaultOf(name, closure.defaults.get(name), call.evaluation));
       keywords.delete(name);
       const value = passed && passedAs(passed, annotation, closure.at);
       variables.set(name, value ?? unknownArgument(closure, parameter));
@@ -85,19 +85,19 @@ function bindArguments(closure: Closure, call: Invocation, self: Value | undefin
 
 function runBody(closure: Closure, scope: Scope, callers: Callers | undefined): Value {
   const { node } = closure;
-  const { run } = closure.at;
-  const { doubtsBefore } = run.journal;
+  const { evaluation } = closure.at;
+  const { conditionalSince } = evaluation.undoLog;
   const activation: Activation = { closure, returned: [], yielded: list([]) };
   const at: Context = { ...closure.at, scope, activation, callers };
-  run.called.add(node);
-  run.stack.push({ node, doubtsBefore });
+  evaluation.called.add(node);
+  evaluation.stack.push({ node, conditionalSince });
   if (node.kind === "lambda") activation.returned.push(evaluate(node.body, at));
   else {
-    if (at.file.hasTableComments) bindParameterComments(at);
+    if (at.file.hasBindingComments) bindParameterComments(at);
     if (!executeBlock(node.body, at)) activation.returned.push(NONE);
   }
-  run.stack.pop();
-  run.journal.doubtsBefore = doubtsBefore;
+  evaluation.stack.pop();
+  evaluation.undoLog.conditionalSince = conditionalSince;
 
   const { returned, yielded } = activation;
   if (yielded.items.length > 0 || yielded.open) return yielded;
@@ -113,12 +113,13 @@ function runBody(closure: Closure, scope: Scope, callers: Callers | undefined): 
 }
 
 /** The limit that keeps a call from being followed. */
-function limitOn({ node, at: { run } }: Closure): string | undefined {
-  if (run.exhausted) return "call past the file's limit of steps";
-  if (run.stack.length >= MAX_CALL_DEPTH) return `call past the limit of ${MAX_CALL_DEPTH} nested calls`;
-  const own = run.stack.filter((frame) => frame.node === node);
+function limitOn({ node, at: { evaluation } }: Closure): string | undefined {
+  if (evaluation.exhausted) return "call past the file's limit of steps";
+  if (evaluation.stack.length >= MAX_CALL_DEPTH) return `call past the limit of ${MAX_CALL_DEPTH} nested calls`;
+  const own = evaluation.stack.filter((frame) => frame.node === node);
   const [outermost] = own;
-  const limit = outermost?.doubtsBefore === run.journal.doubtsBefore ? MAX_RECURSION : MAX_BLIND_RECURSION;
+  const limit =
+    outermost?.conditionalSince === evaluation.undoLog.conditionalSince ? MAX_RECURSION : MAX_CONDITIONAL_RECURSION;
   // A decorator's wrapper is inside itself whenever one decorated function calls another.
   const isWrapper = node.parameters.some(({ stars }) => stars === "**") && node.parameters.length <= 3;
   if (!outermost || isWrapper) return undefined;
@@ -135,12 +136,12 @@ export function callClosure(closure: Closure, call: Invocation, self?: Value): V
   return runBody(closure, scope, { span: call.span, outer: call.at.callers });
 }
 
-export function callBlindly(
+export function callWithUnknownArguments(
   closure: Closure,
   known: ReadonlyMap<string, Value> = new Map(),
   others?: (name: string) => Value,
 ): Value {
-  if (closure.at.run.stack.length > 0 && limitOn(closure)) return unknown(nameOf(closure));
+  if (closure.at.evaluation.stack.length > 0 && limitOn(closure)) return unknown(nameOf(closure));
   const scope = new Scope(closure.at.scope);
   for (const parameter of closure.node.parameters) {
     const { name, stars } = parameter;

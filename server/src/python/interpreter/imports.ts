@@ -1,13 +1,13 @@
 import { dirname, join, resolve } from "node:path";
-import { MAX_FOLDERS_UP } from "../limits";
 import { namedLikeSpark } from "../pyspark/recognition";
-import { externalMember, libraryModule, libraryNamed } from "../stdlib/externals";
+import { externalMember, libraryModule, libraryNamed } from "../stdlib";
 import type { Import, Imported } from "../syntax/nodes";
+import { MAX_FOLDERS_UP } from "../values/limits";
+import type { Context, Place } from "../values/place";
 import { type Binding, type Module, unknown, type Value } from "../values/value";
 import { bind } from "./assignment";
 import { attributeOf } from "./members";
 import { adoptNames, fileOfModule, loadModule, moduleMember } from "./modules";
-import type { Context, Place } from "./place";
 
 export function foldersAbove(path: string): string[] {
   const folders = [dirname(path)];
@@ -18,10 +18,10 @@ export function foldersAbove(path: string): string[] {
 }
 
 /** The folders where a dotted name may start. Jobs are run from many places, so each folder above the file is tried. */
-function startsOf(dots: number, { file, run }: Context): string[] {
+function startsOf(dots: number, { file, evaluation }: Context): string[] {
   if (dots > 0) return [join(dirname(file.path), "../".repeat(dots - 1))];
-  const folders = [...foldersAbove(file.path), ...run.context.roots, ...foldersAbove(run.entry.path)];
-  const added = run.searchPath.map((folder) => resolve(dirname(run.entry.path), folder));
+  const folders = [...foldersAbove(file.path), ...evaluation.context.roots, ...foldersAbove(evaluation.entry.path)];
+  const added = evaluation.searchPath.map((folder) => resolve(dirname(evaluation.entry.path), folder));
   return [...new Set([...added, ...folders, ...folders.map((folder) => join(folder, "src"))])];
 }
 
@@ -30,7 +30,7 @@ function locate(dotted: string, member: string | undefined, at: Context): string
   const name = dotted.replace(/^\.+/, "");
   const bases = startsOf(dotted.length - name.length, at).map((start) => join(start, ...name.split(".")));
   const exists = (base: string): boolean => {
-    const path = fileOfModule(base, at.run)?.path;
+    const path = fileOfModule(base, at.evaluation)?.path;
     return path !== undefined && (path !== at.file.path || dotted.startsWith("."));
   };
   return bases.find((base) => exists(base) || (member !== undefined && exists(join(base, member))));
@@ -39,8 +39,8 @@ function locate(dotted: string, member: string | undefined, at: Context): string
 /** Most modules only define things, and can wait until a name of theirs is read. */
 const HAS_EFFECTS = /^(?:\w+\.conf\.set\(|\S*DataFrame\.\w+ *=|setattr\( *\S*DataFrame|\w.*TempView\()/m;
 
-function hasEffects(base: string | undefined, { run }: Context): base is string {
-  const cells = base === undefined ? [] : (fileOfModule(base, run)?.cells ?? []);
+function hasEffects(base: string | undefined, { evaluation }: Context): base is string {
+  const cells = base === undefined ? [] : (fileOfModule(base, evaluation)?.cells ?? []);
   return cells.some((cell) => cell.language === "python" && HAS_EFFECTS.test(cell.code.text));
 }
 
@@ -56,7 +56,7 @@ function importModule({ path, alias }: Imported, place: Place): Binding {
   const library = libraryNamed(first);
   // `import pyspark.sql.functions` lets the code spell that module out.
   if (library && !alias)
-    place.at.scope.imports = (place.at.scope.imports ?? new Map()).set(`${path}.`, place.at.run.sites);
+    place.at.scope.imports = (place.at.scope.imports ?? new Map()).set(`${path}.`, place.at.evaluation.sites);
   if (library) return alias ? others.reduce((object, name) => attributeOf(object, name, place), library) : library;
   const base = locate(path, undefined, place.at);
   if (base === undefined) return missing(alias ?? first, place);
@@ -65,10 +65,10 @@ function importModule({ path, alias }: Imported, place: Place): Binding {
 }
 
 function importFromLibrary(library: Value, { path }: Imported, place: Place): Binding | undefined {
-  const { scope, run } = place.at;
+  const { scope, evaluation } = place.at;
   if (library.kind !== "external") return path === "*" ? undefined : attributeOf(library, path, place);
-  if (path !== "*") return externalMember(library.path, path, run);
-  scope.imports = (scope.imports ?? new Map()).set(`${library.path}.*`, run.sites);
+  if (path !== "*") return externalMember(library.path, path, evaluation);
+  scope.imports = (scope.imports ?? new Map()).set(`${library.path}.*`, evaluation.sites);
   scope.module.starred = [...new Set([library.path, ...scope.module.starred])];
   return undefined;
 }
@@ -97,7 +97,7 @@ export function runImport({ from, names }: Import, at: Context): void {
     if (!value) continue;
     const name = node.alias ?? (node.path.split(".")[0] as string);
     at.scope.imports ??= new Map();
-    if (!at.scope.imports.has(name)) at.scope.imports.set(name, at.run.sites);
+    if (!at.scope.imports.has(name)) at.scope.imports.set(name, at.evaluation.sites);
     bind(name, value, at);
   }
 }

@@ -2,21 +2,21 @@ import { frameItem } from "../pyspark/dataframe";
 import { fieldColumn, operatorColumn } from "../pyspark/terms";
 import { chosenEntry } from "../stdlib/collection-methods";
 import { keyOf, list, pairsOf, setEntry } from "../values/collections";
+import { callAt } from "../values/invocation";
+import type { Place } from "../values/place";
 import { slicer, textOf } from "../values/text";
 import { type Dict, isNone, numberOf, resolved, unknown, type Value } from "../values/value";
 import { callMethod, callValue } from "./calls";
 import { inheritedMember } from "./classes";
-import { callAt } from "./invocation";
 import { labelAt, unknownMember } from "./members";
 import { mergeValues } from "./merge";
-import type { Place } from "./place";
 
 function dictItem(source: Dict, key: Value, place: Place): Value | undefined {
-  const entry = chosenEntry(source, key, place.at.run);
+  const entry = chosenEntry(source, key, place.at.evaluation);
   if (entry) return entry;
   if (source.factory) {
     const made = callValue(source.factory, callAt(place));
-    setEntry(source, key, made, place.at.run.journal);
+    setEntry(source, key, made, place.at.evaluation.undoLog);
     return made;
   }
   // With an unknown key it is one of the values, and a known key may be one that was filed as unknown.
@@ -30,7 +30,7 @@ function knownItem(container: Value, index: Value, place: Place): Value | undefi
   const position = numberOf(index);
   switch (container.kind) {
     case "frame":
-      return frameItem(container, place.at.run.passed(index), callAt(place, index).passedToSpark());
+      return frameItem(container, place.at.evaluation.passed(index), callAt(place, index).passedToSpark());
     case "column":
       return index.kind === "text" ? fieldColumn(container, index.text) : operatorColumn("get", [container, index]);
     case "dict":
@@ -42,7 +42,7 @@ function knownItem(container: Value, index: Value, place: Place): Value | undefi
     case "class":
       return container.style === "enum" ? resolved(container.members.get(textOf(index).text)) : container;
     case "instance":
-      if (inheritedMember(container.class.lineage, "__getitem__"))
+      if (inheritedMember(container.class.mro, "__getitem__"))
         return callMethod(container, "__getitem__", callAt(place, index));
       return position === undefined ? undefined : resolved([...container.members.values()].at(position));
     case "native":
@@ -66,7 +66,7 @@ export function itemOf(container: Value, index: Value, place: Place): Value {
     return unknown(container.label, { family: container.family, pending: { on: container, apply } });
   }
   const { guess } = textOf(index);
-  const { text } = place.at.run.passed(textOf(index));
+  const { text } = place.at.evaluation.passed(textOf(index));
   return unknownMember(container, text, place, `[${text}]`, guess);
 }
 

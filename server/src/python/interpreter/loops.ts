@@ -1,36 +1,36 @@
 import { lineOf, phrase } from "@joinlens/engine/base";
-import { MAX_LOOP_CALLS, MAX_LOOP_JOINS, MAX_LOOP_ROUNDS, MAX_LOOP_STEPS } from "../limits";
 import { formOfItems, itemsOf, someItem } from "../values/collections";
+import type { Evaluation } from "../values/evaluation";
+import { MAX_LOOP_CALLS, MAX_LOOP_JOINS, MAX_LOOP_ROUNDS, MAX_LOOP_STEPS } from "../values/limits";
+import { originAt, type Place } from "../values/place";
 import type { Value } from "../values/value";
-import { type Exit, takeEach } from "./branches";
-import { originAt, type Place } from "./place";
-import type { Run } from "./run";
+import { type Exit, exploreAll } from "./branches";
 
 /** Gives the limit that a loop has reached, if any. Call it once a round. */
-export function loopLimiter(run: Run): () => string | undefined {
-  const { sites, joins, steps } = run;
+export function loopLimiter(evaluation: Evaluation): () => string | undefined {
+  const { sites, joins, steps } = evaluation;
   let rounds = 0;
   return () => {
     if (++rounds > MAX_LOOP_ROUNDS) return `loop past the limit of ${MAX_LOOP_ROUNDS} rounds`;
-    if (run.joins - joins >= MAX_LOOP_JOINS) return `loop past the limit of ${MAX_LOOP_JOINS} joins`;
-    if (run.sites - sites >= MAX_LOOP_CALLS) return `loop past the limit of ${MAX_LOOP_CALLS} Spark calls`;
+    if (evaluation.joins - joins >= MAX_LOOP_JOINS) return `loop past the limit of ${MAX_LOOP_JOINS} joins`;
+    if (evaluation.sites - sites >= MAX_LOOP_CALLS) return `loop past the limit of ${MAX_LOOP_CALLS} Spark calls`;
     // A loop that only makes test data would otherwise use up the whole file's steps.
-    if (run.steps - steps >= MAX_LOOP_STEPS && run.joins === joins)
+    if (evaluation.steps - steps >= MAX_LOOP_STEPS && evaluation.joins === joins)
       return `loop past the limit of ${MAX_LOOP_STEPS} steps`;
-    return run.exhausted ? "loop past the file's limit of steps" : undefined;
+    return evaluation.exhausted ? "loop past the file's limit of steps" : undefined;
   };
 }
 
 /** One round that stands for any number of them. What it changes becomes unknown. */
-export function blindRound({ at, node }: Place, label: string, round: () => Exit): void {
-  const { journal } = at.run;
-  const { doubtsBefore } = journal;
+export function summaryRound({ at, node }: Place, label: string, round: () => Exit): void {
+  const { undoLog } = at.evaluation;
+  const { conditionalSince } = undoLog;
   const toItsEnd = (): Exit => {
     const exit = round();
     return exit === "break" || exit === "continue" ? undefined : exit;
   };
-  takeEach({ at, node, blind: label }, [toItsEnd, () => undefined]);
-  journal.doubtsBefore = doubtsBefore;
+  exploreAll({ at, node, blind: label }, [toItsEnd, () => undefined]);
+  undoLog.conditionalSince = conditionalSince;
 }
 
 /** A DataFrame of a list that may not hold just these. */
@@ -51,14 +51,14 @@ export interface Looped {
 
 /** Unrolls a loop over what is known of `source`, and runs one more round for what is not. */
 export function iterate(place: Place, source: Value | undefined, label: string, round: (item: Value) => Exit): Looped {
-  const { journal } = place.at.run;
-  const { doubtsBefore } = journal;
+  const { undoLog } = place.at.evaluation;
+  const { conditionalSince } = undoLog;
   const { items, open } = itemsOf(source);
-  const limitReached = loopLimiter(place.at.run);
+  const limitReached = loopLimiter(place.at.evaluation);
   let limit: string | undefined;
   let exit: Exit;
   let rounds = 0;
-  if (open) journal.doubtFromHere();
+  if (open) undoLog.enterConditional();
   const form = formOfItems({ items, open });
   for (const item of form ? [] : [...items]) {
     limit = limitReached();
@@ -72,9 +72,9 @@ export function iterate(place: Place, source: Value | undefined, label: string, 
   // A list that was filled in a loop of unknown length already has an item that stands for the rest.
   const isCovered = open && items.some(({ kind }) => kind === "frame" || kind === "column");
   if (!exact && !exit && (limit || !isCovered)) {
-    blindRound(place, limit ?? "loop", () => round(form ?? someItem(source, label)));
+    summaryRound(place, limit ?? "loop", () => round(form ?? someItem(source, label)));
     rounds++;
   }
-  journal.doubtsBefore = doubtsBefore;
+  undoLog.conditionalSince = conditionalSince;
   return { exit, exact, rounds };
 }

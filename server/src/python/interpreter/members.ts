@@ -2,16 +2,16 @@ import type { Phrase } from "@joinlens/engine/base";
 import { frameAttribute } from "../pyspark/dataframe";
 import { familyOfMember, namedLikeSpark } from "../pyspark/recognition";
 import { fieldColumn } from "../pyspark/terms";
-import { externalMember } from "../stdlib/externals";
+import { externalMember } from "../stdlib";
 import { attributesOf } from "../stdlib/records";
 import { pathAttribute } from "../stdlib/text-methods";
-import { Store } from "../values/journal";
+import { type Context, type Place, sourceOf } from "../values/place";
 import { text } from "../values/text";
+import { Store } from "../values/undo-log";
 import { callable, type Instance, resolved, type Unknown, unknown, type Value } from "../values/value";
 import { callMethod } from "./calls";
 import { boundMember, inheritedMember, unsetAttribute } from "./classes";
 import { moduleMember } from "./modules";
-import { type Context, type Place, sourceOf } from "./place";
 
 /** A label is the code that made the value, where that is short enough to show. */
 export function labelAt({ at, node }: Place, otherwise: string): string {
@@ -40,7 +40,7 @@ function instanceAttribute(instance: Instance, name: string, place: Place): Valu
   if (own) return own;
   if (name === "__class__") return instance.class;
   if (name === "__dict__") return attributesOf(instance);
-  const member = inheritedMember(instance.class.lineage, name);
+  const member = inheritedMember(instance.class.mro, name);
   return member ? boundMember(member, instance, place) : unsetAttribute(instance, name, labelAt(place, name), place);
 }
 
@@ -53,11 +53,11 @@ export function attributeOf(object: Value, name: string, place: Place): Value {
       if (object.frame) return attributeOf(object.frame, name, place);
       return unknownMember(object, name, place);
     case "external":
-      return externalMember(object.path, name, place.at.run);
+      return externalMember(object.path, name, place.at.evaluation);
     case "instance":
       return instanceAttribute(object, name, place);
     case "class": {
-      const member = name === "__name__" ? text(object.name) : inheritedMember(object.lineage, name);
+      const member = name === "__name__" ? text(object.name) : inheritedMember(object.mro, name);
       return member ? boundMember(member, object, place) : unknown(`${object.name}.${name}`, { place });
     }
     case "module":
@@ -82,9 +82,9 @@ export function attributeOf(object: Value, name: string, place: Place): Value {
   }
 }
 
-export function setAttribute(object: Value, name: string, value: Value, { run }: Context): void {
-  if (object.kind === "instance" || object.kind === "class") run.journal.write(object.members, name, value);
-  else if (object.kind === "unknown") run.journal.write(membersOf(object), name, value);
-  else if (object.kind === "module" && object.scope) run.journal.write(object.scope.variables, name, value);
-  else if (object.kind === "external") run.patches.set(`${object.path}.${name}`, value);
+export function setAttribute(object: Value, name: string, value: Value, { evaluation }: Context): void {
+  if (object.kind === "instance" || object.kind === "class") evaluation.undoLog.write(object.members, name, value);
+  else if (object.kind === "unknown") evaluation.undoLog.write(membersOf(object), name, value);
+  else if (object.kind === "module" && object.scope) evaluation.undoLog.write(object.scope.variables, name, value);
+  else if (object.kind === "external") evaluation.patches.set(`${object.path}.${name}`, value);
 }

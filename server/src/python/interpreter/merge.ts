@@ -1,9 +1,10 @@
 import { build, type Frame } from "@joinlens/engine/analyzer";
 import { lineOf, type Phrase, phrase } from "@joinlens/engine/base";
-import { MAX_TEXT_FORMS, MAX_VALUE_DEPTH } from "../limits";
 import { asFrame } from "../pyspark/as-frame";
 import { unknownColumn } from "../pyspark/terms";
 import { dict, list } from "../values/collections";
+import { MAX_TEXT_FORMS, MAX_VALUE_DEPTH } from "../values/limits";
+import { originAt, type Place } from "../values/place";
 import { guessedIn, hole, isWhollyUnknown } from "../values/text";
 import {
   type Binding,
@@ -16,7 +17,6 @@ import {
   unknown,
   type Value,
 } from "../values/value";
-import { originAt, type Place } from "./place";
 
 /** Where paths parted on something that cannot be told. */
 export interface Fork extends Place {

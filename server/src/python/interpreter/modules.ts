@@ -1,44 +1,46 @@
 import { basename, dirname, join } from "node:path";
 import type { Cell, Document } from "../../documents/document";
-import { MAX_IMPORT_DEPTH, MAX_MODULES } from "../limits";
 import { runSqlCell } from "../pyspark/sql";
-import type { SourceFile } from "../source-files";
+import type { SourceFile } from "../syntax/source-files";
+import type { Evaluation } from "../values/evaluation";
+import { MAX_IMPORT_DEPTH, MAX_MODULES } from "../values/limits";
+import { type Callers, type Context, type Place, spanAt } from "../values/place";
+import { Scope } from "../values/scope";
 import { text } from "../values/text";
 import { type Module, resolved, type Value } from "../values/value";
 import { foldersAbove } from "./imports";
-import { type Callers, type Context, type Place, spanAt } from "./place";
-import type { Run } from "./run";
-import { Scope } from "./scope";
 import { execute } from "./statements";
 
-export function fileOfModule(base: string, { context }: Run): Document | undefined {
+export function fileOfModule(base: string, { context }: Evaluation): Document | undefined {
   return context.open(join(base, "__init__.py")) ?? context.open(`${base.replace(/[\\/]$/, "")}.py`);
 }
 
-const mayLoad = (run: Run, path: string): boolean =>
-  run.modules.size < MAX_MODULES && run.loading.length < MAX_IMPORT_DEPTH && !run.loading.includes(path);
+const mayLoad = (evaluation: Evaluation, path: string): boolean =>
+  evaluation.modules.size < MAX_MODULES &&
+  evaluation.loading.length < MAX_IMPORT_DEPTH &&
+  !evaluation.loading.includes(path);
 
 /** The module at a path without its extension. In a cycle of imports it has only the names that it has defined so far. */
 export function loadModule(base: string, { at, node }: Place): Module {
-  const { run } = at;
-  const document = fileOfModule(base, run);
+  const { evaluation } = at;
+  const document = fileOfModule(base, evaluation);
   if (!document) return { kind: "module", scope: undefined, folder: base };
-  const known = run.modules.get(document.path);
+  const known = evaluation.modules.get(document.path);
   if (known) return known;
   const folder = basename(document.path) === "__init__.py" ? dirname(document.path) : undefined;
-  if (!mayLoad(run, document.path)) return { kind: "module", scope: undefined, folder };
+  if (!mayLoad(evaluation, document.path)) return { kind: "module", scope: undefined, folder };
   const scope = new Scope();
   const module: Module = { kind: "module", scope, folder };
-  run.modules.set(document.path, module);
+  evaluation.modules.set(document.path, module);
   scope.variables.set("__name__", text(basename(base)));
-  runFile(run.files.get(document), scope, run, { span: () => spanAt(at, node), outer: at.callers });
+  runFile(evaluation.files.get(document), scope, evaluation, { span: () => spanAt(at, node), outer: at.callers });
   return module;
 }
 
 export function moduleMember({ scope, folder }: Module, name: string, place: Place): Value | undefined {
   const binding = scope?.variables.get(name);
   const base = folder === undefined ? undefined : join(folder, name);
-  const isFile = (): boolean => base !== undefined && fileOfModule(base, place.at.run) !== undefined;
+  const isFile = (): boolean => base !== undefined && fileOfModule(base, place.at.evaluation) !== undefined;
   const value = resolved(binding);
   // `from . import x` in a package's own `__init__.py` means the submodule.
   if (value && !(binding?.kind === "lazy" && value.kind === "unknown" && isFile())) return value;
@@ -46,26 +48,27 @@ export function moduleMember({ scope, folder }: Module, name: string, place: Pla
 }
 
 /** `from module import *`. */
-export function adoptNames(from: Scope | undefined, { scope, run }: Context): void {
+export function adoptNames(from: Scope | undefined, { scope, evaluation }: Context): void {
   for (const [name, value] of from?.variables ?? []) {
-    if (!name.startsWith("_")) run.journal.write(scope.variables, name, value);
+    if (!name.startsWith("_")) evaluation.undoLog.write(scope.variables, name, value);
   }
   scope.module.starred = [...new Set([...(from?.starred ?? []), ...scope.module.starred])];
-  for (const name of from?.imports?.keys() ?? []) scope.imports = (scope.imports ?? new Map()).set(name, run.sites);
+  for (const name of from?.imports?.keys() ?? [])
+    scope.imports = (scope.imports ?? new Map()).set(name, evaluation.sites);
 }
 
 const NOTEBOOK_ENDINGS = ["", ".py", ".ipynb", ".sql", ".json", ".Notebook/notebook-content.py"];
 
 /** A workspace path such as `/Repos/me/project/lib/setup` is matched by its end. */
-function notebookAt(target: string, from: string, run: Run): Document | undefined {
+function notebookAt(target: string, from: string, evaluation: Evaluation): Document | undefined {
   const parts = target.split("/").filter(Boolean);
   const tails = target.startsWith("/") ? parts.map((_, index) => parts.slice(index).join("/")) : [target];
-  const folders = target.startsWith(".") ? [dirname(from)] : [...foldersAbove(from), ...run.context.roots];
+  const folders = target.startsWith(".") ? [dirname(from)] : [...foldersAbove(from), ...evaluation.context.roots];
   for (const tail of tails) {
     for (const folder of folders) {
       for (const ending of NOTEBOOK_ENDINGS) {
         if (ending === "" && !/\.(py|ipynb|sql)$/.test(tail)) continue;
-        const document = run.context.open(join(folder, tail + ending));
+        const document = evaluation.context.open(join(folder, tail + ending));
         if (document && document.path !== from) return document;
       }
     }
@@ -73,30 +76,36 @@ function notebookAt(target: string, from: string, run: Run): Document | undefine
   return undefined;
 }
 
-function runNotebook(cell: Cell & { language: "run" }, from: SourceFile, scope: Scope, run: Run, outer?: Callers) {
-  const document = notebookAt(cell.target, from.path, run);
-  if (!document || !mayLoad(run, document.path) || run.exhausted) return;
+function runNotebook(
+  cell: Cell & { language: "run" },
+  from: SourceFile,
+  scope: Scope,
+  evaluation: Evaluation,
+  outer?: Callers,
+) {
+  const document = notebookAt(cell.target, from.path, evaluation);
+  if (!document || !mayLoad(evaluation, document.path) || evaluation.exhausted) return;
   // Notebooks that each run the next twice would otherwise cost nothing but time.
-  run.steps += 1000;
-  runFile(run.files.get(document), scope, run, { span: () => cell.span, outer });
+  evaluation.steps += 1000;
+  runFile(evaluation.files.get(document), scope, evaluation, { span: () => cell.span, outer });
 }
 
 /** Runs every cell. A statement that raises or returns does not keep the next from running, as in a notebook. */
-export function runFile(file: SourceFile, scope: Scope, run: Run, callers: Callers | undefined): void {
-  const { journal } = run;
-  const { doubtsBefore } = journal;
-  run.loading.push(file.path);
-  for (const { text, span } of file.comments) run.context.noteComment(text, span);
-  for (const problem of file.problems) run.context.report(problem);
+export function runFile(file: SourceFile, scope: Scope, evaluation: Evaluation, callers: Callers | undefined): void {
+  const { undoLog } = evaluation;
+  const { conditionalSince } = undoLog;
+  evaluation.loading.push(file.path);
+  for (const { text, span } of file.comments) evaluation.context.noteComment(text, span);
+  for (const problem of file.problems) evaluation.context.report(problem);
   for (const cell of file.steps) {
     if (!("language" in cell)) {
       for (const top of cell.statements) {
-        const at = { run, scope, file, cell, top, statement: top.statement, activation: undefined, callers };
+        const at = { evaluation, scope, file, cell, top, statement: top.statement, activation: undefined, callers };
         execute(at);
-        journal.doubtsBefore = doubtsBefore;
+        undoLog.conditionalSince = conditionalSince;
       }
-    } else if (cell.language === "run") runNotebook(cell, file, scope, run, callers);
-    else runSqlCell(cell.code, scope, run, callers);
+    } else if (cell.language === "run") runNotebook(cell, file, scope, evaluation, callers);
+    else runSqlCell(cell.code, scope, evaluation, callers);
   }
-  run.loading.pop();
+  evaluation.loading.pop();
 }

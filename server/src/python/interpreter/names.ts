@@ -1,11 +1,11 @@
 import { isSparkFunction } from "../pyspark/function-names";
 import { namedLikeSpark, usesSpark } from "../pyspark/recognition";
 import { SESSION } from "../pyspark/session";
-import { externalMember, isExternal } from "../stdlib/externals";
+import { externalMember, isExternal } from "../stdlib";
 import type { Name } from "../syntax/nodes";
+import type { Context } from "../values/place";
 import { text } from "../values/text";
 import { callable, external, resolved, unknown, type Value } from "../values/value";
-import type { Context } from "./place";
 
 const FUNCTIONS = "pyspark.sql.functions";
 
@@ -32,13 +32,13 @@ function undefinedName(node: Name, at: Context): Value {
   const modules = module.starred;
   if (modules.includes(FUNCTIONS) && isSparkFunction(id)) return external(`${FUNCTIONS}.${id}`);
   const home = [...modules, "builtins"].find((path) => isExternal(`${path}.${id}`));
-  if (home) return externalMember(home, id, at.run);
+  if (home) return externalMember(home, id, at.evaluation);
   if (id === "__file__") return text(at.file.path);
   if ((id === "table" || id === "sql") && at.file.format === "databricks" && /^\(/.test(textAfter(node, at)))
-    return callable((call) => call.run.evaluator.callMethod(SESSION, id, call));
+    return callable((call) => call.evaluation.evaluator.callMethod(SESSION, id, call));
   const preset = PRESET.get(id);
   if (preset) return external(preset);
-  if (usesSpark(at.file.dialect) && isSparkFunction(id) && /^\s*\(/.test(textAfter(node, at)))
+  if (usesSpark(at.file.sparkUsage) && isSparkFunction(id) && /^\s*\(/.test(textAfter(node, at)))
     return external(`${FUNCTIONS}.${id}`);
   module.undefinedNames ??= new Map();
   const made = unknown(id, { named: true, place: { at, node } });

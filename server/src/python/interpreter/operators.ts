@@ -1,6 +1,7 @@
-import { MAX_INTEGER_BITS, MAX_ITEMS, MAX_TEXT_LENGTH } from "../limits";
 import { mayBeColumn, operatorColumn } from "../pyspark/terms";
 import { areEqual, contains, dict, entryOf, itemsOf, list, pairsOf } from "../values/collections";
+import { MAX_INTEGER_BITS, MAX_ITEMS, MAX_TEXT_LENGTH } from "../values/limits";
+import { type Place, spanAt } from "../values/place";
 import { formatPercents } from "../values/templates";
 import { appended, concat, hole, text, textOf } from "../values/text";
 import {
@@ -15,7 +16,6 @@ import {
   unknown,
   type Value,
 } from "../values/value";
-import { type Place, spanAt } from "./place";
 
 const COLUMN_OPERATORS: Readonly<Record<string, string>> = { "==": "=", "&": "and", "|": "or", "**": "pow" };
 const MAX_INTEGER = 1n << BigInt(MAX_INTEGER_BITS);
@@ -138,13 +138,13 @@ export function operate(operator: string, left: Value, right: Value, place: Plac
   if (operator === "is") return truthValue(areIdentical(left, right));
   if (operator === "is not") return truthValue(negated(areIdentical(left, right)));
   if (operator === "in" || operator === "not in") {
-    place.at.run.steps += right.kind === "list" ? right.items.length >> 3 : 0;
+    place.at.evaluation.steps += right.kind === "list" ? right.items.length >> 3 : 0;
     return truthValue(operator === "in" ? contains(right, left) : negated(contains(right, left)));
   }
   const name = COLUMN_OPERATORS[operator] ?? operator;
   if (left.kind === "column" || right.kind === "column") return operatorColumn(name, [left, right]);
   const result = onKnown(operator, left, right, place) ?? unknownResult(name, [left, right]);
-  place.at.run.steps += result.kind === "list" ? result.items.length >> 3 : 0;
+  place.at.evaluation.steps += result.kind === "list" ? result.items.length >> 3 : 0;
   return result;
 }
 

@@ -14,18 +14,18 @@ import type {
   While,
 } from "../syntax/nodes";
 import { areEqual, itemsOf } from "../values/collections";
+import { type Context, sourceOf } from "../values/place";
 import { foreign, NONE, unknown, type Value } from "../values/value";
 import { declaredAs, foreignIf } from "./annotations";
 import { assign, bind } from "./assignment";
-import { decide, type Exit, explore, fillFrom, takeEach } from "./branches";
+import { withBindingComments } from "./binding-comments";
+import { decide, type Exit, explore, exploreAll, fillUnsetFrom } from "./branches";
 import { defineClass } from "./classes";
 import { evaluate } from "./expressions";
 import { defineFunction } from "./functions";
 import { runImport } from "./imports";
-import { blindRound, iterate, loopLimiter } from "./loops";
+import { iterate, loopLimiter, summaryRound } from "./loops";
 import { operate } from "./operators";
-import { type Context, sourceOf } from "./place";
-import { withTableComments } from "./table-comments";
 import { skip } from "./unreached";
 
 function passOver(block: Block, at: Context): void {
@@ -33,9 +33,9 @@ function passOver(block: Block, at: Context): void {
 }
 
 export function executeBlock(block: Block, outer: Context): Exit {
-  const { run, scope, file, cell, top, activation, callers } = outer;
+  const { evaluation, scope, file, cell, top, activation, callers } = outer;
   for (const statement of block) {
-    const exit = execute({ run, scope, file, cell, top, statement, activation, callers });
+    const exit = execute({ evaluation, scope, file, cell, top, statement, activation, callers });
     if (!exit) continue;
     if (statement !== block.at(-1)) passOver(block.slice(block.indexOf(statement) + 1), outer);
     return exit;
@@ -44,8 +44,8 @@ export function executeBlock(block: Block, outer: Context): Exit {
 }
 
 export function execute(at: Context): Exit {
-  if (at.file === at.run.entry) at.run.reached.add(at.statement);
-  return at.file.hasTableComments ? withTableComments(at, executePlainly) : executePlainly(at);
+  if (at.file === at.evaluation.entry) at.evaluation.reached.add(at.statement);
+  return at.file.hasBindingComments ? withBindingComments(at, executePlainly) : executePlainly(at);
 }
 
 function executeIf(node: If, at: Context): Exit {
@@ -56,7 +56,7 @@ function executeIf(node: If, at: Context): Exit {
     if (name) bind(name, foreign(name), at);
     return executeBlock(node.body, at);
   };
-  if (truth === undefined) return takeEach(place, [body, () => executeBlock(node.otherwise, at)]);
+  if (truth === undefined) return exploreAll(place, [body, () => executeBlock(node.otherwise, at)]);
   passOver(truth ? node.otherwise : node.body, at);
   return executeBlock(truth ? node.body : node.otherwise, at);
 }
@@ -79,23 +79,23 @@ function executeFor(node: For, at: Context): Exit {
 
 function executeWhile(node: While, at: Context): Exit {
   const place = { at, node: node.test };
-  const { journal } = at.run;
-  const { doubtsBefore } = journal;
-  const limitReached = loopLimiter(at.run);
+  const { undoLog } = at.evaluation;
+  const { conditionalSince } = undoLog;
+  const limitReached = loopLimiter(at.evaluation);
   let exit: Exit;
   while (!exit || exit === "continue") {
     exit = undefined;
     const truth = decide(evaluate(node.test, at), place);
     if (truth === false) break;
     // After a `break` under an unknown condition, the number of rounds cannot be told either.
-    const blind = truth === undefined || journal.doubtsBefore !== doubtsBefore ? "loop" : limitReached();
+    const blind = truth === undefined || undoLog.conditionalSince !== conditionalSince ? "loop" : limitReached();
     if (blind) {
-      blindRound(place, blind, () => executeBlock(node.body, at));
+      summaryRound(place, blind, () => executeBlock(node.body, at));
       break;
     }
     exit = executeBlock(node.body, at);
   }
-  journal.doubtsBefore = doubtsBefore;
+  undoLog.conditionalSince = conditionalSince;
   passOver(node.body, at);
   return afterLoop(node, exit, at);
 }
@@ -111,10 +111,10 @@ function executeTry(node: Try, at: Context): Exit {
   let exit = executeBlock(node.body, at);
   if (exit) passOver(node.otherwise, at);
   else exit = executeBlock(node.otherwise, at);
-  if (exit === "raise" && handlers.length > 0) exit = takeEach(place, handlers);
+  if (exit === "raise" && handlers.length > 0) exit = exploreAll(place, handlers);
   else {
     const { length } = returned;
-    for (const handler of handlers) fillFrom(place, explore(place, handler));
+    for (const handler of handlers) fillUnsetFrom(place, explore(place, handler));
     returned.length = length;
   }
   return executeBlock(node.cleanup, at) ?? exit;
@@ -137,7 +137,7 @@ function executeMatch(node: Match, at: Context): Exit {
     });
   }
   if (!settled) possible.push(() => undefined);
-  return possible.length === 1 ? possible[0]?.() : takeEach({ at, node: node.subject }, possible);
+  return possible.length === 1 ? possible[0]?.() : exploreAll({ at, node: node.subject }, possible);
 }
 
 function executeAssign({ targets, annotation, value }: Assign, at: Context): void {
@@ -152,9 +152,9 @@ function executeAssign({ targets, annotation, value }: Assign, at: Context): voi
 function executeAugmented(node: Augmented, at: Context): void {
   const [before, operand] = [evaluate(node.target, at), evaluate(node.value, at)];
   if (before.kind === "list" && before.type === "list" && node.operator === "+")
-    extend(before, itemsOf(operand), at.run.journal);
+    extend(before, itemsOf(operand), at.evaluation.undoLog);
   else if (before.kind === "native" && node.operator === "+" && before.type === ACCUMULATOR)
-    addTo(before.state as Accumulator, at.run);
+    addTo(before.state as Accumulator, at.evaluation);
   else assign(node.target, operate(node.operator, before, operand, { at, node }), at);
 }
 
@@ -168,7 +168,7 @@ function redirect({ kind, names }: Declaration, { scope }: Context): void {
 
 /** A hint changes no DataFrame in place, so one that is a whole statement does nothing. */
 function discard(node: Expression, at: Context): void {
-  const { hints } = at.run.session.facts;
+  const { hints } = at.evaluation.session.facts;
   const before = hints.length;
   const value = evaluate(node, at);
   const hint = hints.length > before ? hints.at(-1) : undefined;

@@ -1,10 +1,10 @@
 import type { Encoder, MappedText } from "../../documents/mapped-text";
 import { concatMapped, sliceMapped, spanOf, unmapped } from "../../documents/mapping";
 import type { Expression, Interpolation, Range, StringLiteral, Strings } from "../syntax/nodes";
+import { type Context, sourceOf, spanAt } from "../values/place";
 import { formatted } from "../values/templates";
 import { concat, inserted, reencoded } from "../values/text";
 import type { Text, Value } from "../values/value";
-import { type Context, sourceOf, spanAt } from "./place";
 
 const ESCAPE = String.raw`\\(?:x[\da-fA-F]{2}|u[\da-fA-F]{4}|U000[\da-fA-F]{5}|[0-7]{1,3}|[\n\\'"abfnrtv])`;
 const ESCAPES = new RegExp(ESCAPE, "g");

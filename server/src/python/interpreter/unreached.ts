@@ -1,14 +1,14 @@
-import { MAX_HEIRS } from "../limits";
 import type { Node } from "../syntax/nodes";
 import { descendantsOf } from "../syntax/walk";
 import { list } from "../values/collections";
+import type { Evaluation } from "../values/evaluation";
+import { MAX_SUBCLASSES } from "../values/limits";
+import { type Context, sourceOf } from "../values/place";
+import { Scope } from "../values/scope";
 import { type Class, type Closure, type Instance, unknown, type Value } from "../values/value";
 import { explore } from "./branches";
-import { inheritedMember, someInstance } from "./classes";
-import { callBlindly, nameOf } from "./functions";
-import { type Context, sourceOf } from "./place";
-import type { Run } from "./run";
-import { Scope } from "./scope";
+import { inheritedMember, instanceWithUnknownArguments } from "./classes";
+import { callWithUnknownArguments, nameOf } from "./functions";
 
 const MAY_JOIN = /join|\bsql\b|merge|subtract|intersect|exceptAll|\bdef\b/i;
 
@@ -17,10 +17,11 @@ const MAY_JOIN = /join|\bsql\b|merge|subtract|intersect|exceptAll|\bdef\b/i;
  * variables as they are now, unless another call runs it first.
  */
 export function skip(nodes: readonly Node[], at: Context, evaluate: (at: Context) => void): void {
-  const { run } = at;
+  const { evaluation } = at;
   const [first, last] = [nodes[0], nodes.at(-1)];
-  if (!first || !last || at.file !== run.entry || run.reached.has(first) || run.skipped.has(first)) return;
-  if (!MAY_JOIN.test(sourceOf(at, { start: first.start, end: last.end }))) return void run.reached.add(first);
+  if (!first || !last || at.file !== evaluation.entry || evaluation.reached.has(first) || evaluation.skipped.has(first))
+    return;
+  if (!MAY_JOIN.test(sourceOf(at, { start: first.start, end: last.end }))) return void evaluation.reached.add(first);
   const scope = new Scope(at.scope);
   for (const node of descendantsOf(nodes)) {
     const value = node.kind === "name" ? at.scope.find(node.id) : undefined;
@@ -29,10 +30,10 @@ export function skip(nodes: readonly Node[], at: Context, evaluate: (at: Context
     const isUnset = value.kind === "constant" && value.value === null;
     scope.variables.set(node.id, isUnset ? unknown(node.id, { named: true, place: { at, node } }) : value);
   }
-  const { state } = run.session;
+  const { state } = evaluation.session;
   const activation = at.activation && { ...at.activation, returned: [], yielded: list([]) };
-  run.skipped.set(first, () => {
-    run.session.state = state;
+  evaluation.skipped.set(first, () => {
+    evaluation.session.state = state;
     explore({ at, node: first }, () => void evaluate({ ...at, scope, activation }));
   });
 }
@@ -69,13 +70,13 @@ interface Uncalled {
 }
 
 /** Methods of another file's base class that call those of this one, such as a `run` that reads, transforms and writes. */
-function templateMethods(methods: readonly Closure[], run: Run): Uncalled[] {
+function templateMethods(methods: readonly Closure[], evaluation: Evaluation): Uncalled[] {
   const owners = new Set(methods.flatMap(({ at }) => at.scope.owner ?? []));
   return [...owners].flatMap((owner) => {
     const own = methods.filter(({ at }) => at.scope.owner === owner).map(nameOf);
-    const inherited = owner.lineage.slice(1).flatMap(({ members }) => [...members]);
+    const inherited = owner.mro.slice(1).flatMap(({ members }) => [...members]);
     return inherited.flatMap(([name, closure]) => {
-      if (closure.kind !== "function" || closure.at.file === run.entry || owner.members.has(name)) return [];
+      if (closure.kind !== "function" || closure.at.file === evaluation.entry || owner.members.has(name)) return [];
       return !name.startsWith("_") && own.some((word) => wordsIn(closure).has(word)) ? { closure, owner } : [];
     });
   });
@@ -84,25 +85,25 @@ function templateMethods(methods: readonly Closure[], run: Run): Uncalled[] {
 /** A base class leaves its tables to its subclasses, so a method is run on each of those that inherit it. */
 function ownersOf(closure: Closure): (Class | undefined)[] {
   const { owner } = closure.at.scope;
-  const heirs = (owner?.heirs ?? []).filter(
-    (heir) => !heir.heirs && inheritedMember(heir.lineage, nameOf(closure)) === closure,
+  const subclasses = (owner?.subclasses ?? []).filter(
+    (subclass) => !subclass.subclasses && inheritedMember(subclass.mro, nameOf(closure)) === closure,
   );
-  return heirs.length > 0 ? heirs.slice(0, MAX_HEIRS) : [owner];
+  return subclasses.length > 0 ? subclasses.slice(0, MAX_SUBCLASSES) : [owner];
 }
 
-function callUncalled(run: Run, instances: Map<Class, Instance>): void {
-  const closures = [...run.defined.values()].filter(({ node }) => !run.called.has(node));
+function callUncalled(evaluation: Evaluation, instances: Map<Class, Instance>): void {
+  const closures = [...evaluation.defined.values()].filter(({ node }) => !evaluation.called.has(node));
   const ordered = callersFirst(closures).flatMap((closure) => ownersOf(closure).map((owner) => ({ closure, owner })));
   const started = new Set<Closure>();
-  const { state } = run.session;
+  const { state } = evaluation.session;
   const selfOf = (owner: Class): Instance => {
-    const instance = instances.get(owner) ?? someInstance(owner);
+    const instance = instances.get(owner) ?? instanceWithUnknownArguments(owner);
     instances.set(owner, instance);
     return instance;
   };
-  for (const { closure, owner } of [...templateMethods(closures, run), ...ordered]) {
+  for (const { closure, owner } of [...templateMethods(closures, evaluation), ...ordered]) {
     const isDone = (): boolean =>
-      closure.at.file === run.entry && run.called.has(closure.node) && !started.has(closure);
+      closure.at.file === evaluation.entry && evaluation.called.has(closure.node) && !started.has(closure);
     if (isDone()) continue;
     const known = new Map<string, Value>();
     const [self] = closure.node.parameters;
@@ -110,25 +111,28 @@ function callUncalled(run: Run, instances: Map<Class, Instance>): void {
       known.set(self.name, closure.role === "class" ? owner : selfOf(owner));
     if (!isDone()) {
       started.add(closure);
-      run.returned.push(callBlindly(closure, known));
+      evaluation.returned.push(callWithUnknownArguments(closure, known));
     }
-    run.session.state = state;
+    evaluation.session.state = state;
   }
 }
 
 /** Evaluates what the file's own statements did not reach: scheduled work, uncalled functions and skipped code. */
-export function runUnreached(run: Run): void {
+export function runUnreached(evaluation: Evaluation): void {
   const instances = new Map<Class, Instance>();
 
   do {
-    for (const task of run.scheduled) task();
-    run.scheduled.length = 0;
-    callUncalled(run, instances);
-    const { state } = run.session;
-    for (const [node, evaluate] of run.skipped) {
-      if (!run.reached.has(node)) evaluate();
-      run.reached.add(node);
+    for (const task of evaluation.scheduled) task();
+    evaluation.scheduled.length = 0;
+    callUncalled(evaluation, instances);
+    const { state } = evaluation.session;
+    for (const [node, evaluate] of evaluation.skipped) {
+      if (!evaluation.reached.has(node)) evaluate();
+      evaluation.reached.add(node);
     }
-    run.session.state = state;
-  } while (run.scheduled.length > 0 || [...run.defined.keys()].some((node) => !run.called.has(node)));
+    evaluation.session.state = state;
+  } while (
+    evaluation.scheduled.length > 0 ||
+    [...evaluation.defined.keys()].some((node) => !evaluation.called.has(node))
+  );
 }

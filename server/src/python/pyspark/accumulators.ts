@@ -1,33 +1,32 @@
-import type { Invocation } from "../interpreter/invocation";
-import { methods, type NativeType } from "../stdlib/native";
+import type { Evaluation } from "../values/evaluation";
+import type { Invocation } from "../values/invocation";
+import { methods, type NativeType } from "../values/native";
 import { NONE, unknown, type Value } from "../values/value";
 import { runOnWorkers } from "./udfs";
-
-type Run = Invocation["run"];
 
 export interface Accumulator {
   addedByAction?: boolean;
   addedElsewhere?: boolean;
 }
 
-const runsInAction = new WeakSet<Run>();
+const runsInAction = new WeakSet<Evaluation>();
 
 /** Evaluates the function of a `foreach`, whose additions Spark counts once even when a task is retried. */
 export function runAsAction(body: Value | undefined, call: Invocation): void {
-  runsInAction.add(call.run);
+  runsInAction.add(call.evaluation);
   runOnWorkers(body, call);
-  runsInAction.delete(call.run);
+  runsInAction.delete(call.evaluation);
 }
 
-export function addTo(accumulator: Accumulator, run: Run): void {
-  accumulator[runsInAction.has(run) ? "addedByAction" : "addedElsewhere"] = true;
+export function addTo(accumulator: Accumulator, evaluation: Evaluation): void {
+  accumulator[runsInAction.has(evaluation) ? "addedByAction" : "addedElsewhere"] = true;
 }
 
 export const ACCUMULATOR: NativeType<Accumulator> = {
   name: "Accumulator",
   methods: methods({
     "add(term)": (accumulator, call) => {
-      addTo(accumulator, call.run);
+      addTo(accumulator, call.evaluation);
       return NONE;
     },
   }),

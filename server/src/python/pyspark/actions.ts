@@ -1,7 +1,7 @@
 import { build } from "@joinlens/engine/analyzer";
 import { parseName } from "../../sql";
-import type { Invocation } from "../interpreter/invocation";
-import { methods, type NativeType, native } from "../stdlib/native";
+import type { Invocation } from "../values/invocation";
+import { methods, type NativeType, native } from "../values/native";
 import { textOf } from "../values/text";
 import { type DataFrame, foreign, NONE, numberOf, unknown, type Value } from "../values/value";
 import { runAsAction } from "./accumulators";

@@ -1,7 +1,7 @@
 import { build, type Frame } from "@joinlens/engine/analyzer";
 import { code, type Phrase, phrase, withoutCredentials } from "@joinlens/engine/base";
-import { originAt, type Place } from "../interpreter/place";
 import { spread } from "../values/collections";
+import { originAt, type Place } from "../values/place";
 import { hasNoKnownPart } from "../values/text";
 import type { DataFrame, Unknown, Value } from "../values/value";
 
@@ -28,7 +28,7 @@ export function framesBehind(value: Unknown): Frame[] {
 }
 
 function fromOutside(value: Unknown, place: Place): DataFrame {
-  const { session } = place.at.run;
+  const { session } = place.at.evaluation;
   const origin = originAt(value.place ?? place);
   const inputs = framesBehind(value);
   const names =

@@ -1,6 +1,6 @@
 import { aliasTerm, build, type Frame, nameTerm, type Term } from "@joinlens/engine/analyzer";
-import type { Invocation } from "../interpreter/invocation";
 import { pairsOf } from "../values/collections";
+import type { Invocation } from "../values/invocation";
 import { holdsHole, textOf } from "../values/text";
 import { NONE, type Value } from "../values/value";
 import { sqlColumn } from "./sql";

@@ -1,8 +1,8 @@
 import type { Term } from "@joinlens/engine/analyzer";
 import { literal } from "@joinlens/engine/logical";
 import { UNKNOWN } from "@joinlens/engine/spark";
-import type { Invocation } from "../interpreter/invocation";
-import { apply, type Handler, methods, stateOf } from "../stdlib/native";
+import type { Invocation } from "../values/invocation";
+import { apply, type Handler, methods, stateOf } from "../values/native";
 import { likelyText, textOf } from "../values/text";
 import { type Column, NONE, type Value } from "../values/value";
 import {

@@ -1,14 +1,14 @@
 import { build } from "@joinlens/engine/analyzer";
-import type { Invocation } from "../interpreter/invocation";
-import type { Place } from "../interpreter/place";
-import { apply, methods, type NativeType, native } from "../stdlib/native";
+import { MERGE_INTO } from "../platforms/delta";
 import { itemsOf, list, tuple } from "../values/collections";
+import type { Invocation } from "../values/invocation";
+import { apply, methods, type NativeType, native } from "../values/native";
+import type { Place } from "../values/place";
 import { once, text, textOf } from "../values/text";
 import { type DataFrame, foreign, NONE, numberOf, unknown, type Value } from "../values/value";
 import { ACTIONS, writerOf } from "./actions";
 import { frameValue } from "./as-frame";
 import { COLUMN_STEPS, select } from "./column-steps";
-import { MERGE_INTO } from "./delta";
 import { GROUPING_METHODS } from "./grouping";
 import { JOIN_METHODS } from "./joins";
 import { MISSING_VALUE_STEPS } from "./missing-values";
@@ -20,7 +20,10 @@ import { schemaValue } from "./types";
 const OTHER_METHODS = methods<DataFrame>({
   "transform(func)": (self, call, change = NONE) => {
     const keywords = new Map([...call.keywords].filter(([name]) => name !== "func"));
-    const result = call.run.evaluator.call(change, call.passing([self, ...call.args.slice(1)], keywords, call.open));
+    const result = call.evaluation.evaluator.call(
+      change,
+      call.passing([self, ...call.args.slice(1)], keywords, call.open),
+    );
     return result.kind === "frame" || result.kind === "unknown" ? result : call.unfollowed("transform", "spark", self);
   },
   "randomSplit(weights)": (self, call, weights) => {
@@ -54,7 +57,7 @@ export const isFrameMethod = (name: string): boolean => everyMethod().has(name);
 
 /** A method that the project has added to `DataFrame`. */
 const addedMethod = (name: string, { at }: Place): Value | undefined =>
-  at.run.patches.get(`pyspark.sql.DataFrame.${name}`);
+  at.evaluation.patches.get(`pyspark.sql.DataFrame.${name}`);
 
 const NAMES_NO_COLUMNS = /^(transform|alias|hint|writeTo|mergeInto|create\w*View|registerTempTable)$/;
 
@@ -63,7 +66,7 @@ export function callFrameMethod(self: DataFrame, name: string, call: Invocation)
   const method = everyMethod().get(name);
   if (method) return apply(method, self, NAMES_NO_COLUMNS.test(name) ? call : call.passedToSpark());
   const added = addedMethod(name, call);
-  if (added) return call.run.evaluator.call(added, call.passing([self, ...call.args], call.keywords, call.open));
+  if (added) return call.evaluation.evaluator.call(added, call.passing([self, ...call.args], call.keywords, call.open));
   return call.unfollowed(name, "spark", self);
 }
 

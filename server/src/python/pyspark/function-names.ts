@@ -1,4 +1,4 @@
-import { words } from "../stdlib/native";
+import { words } from "../values/native";
 import { once } from "../values/text";
 
 const everyName = once(

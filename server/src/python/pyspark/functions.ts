@@ -1,7 +1,7 @@
 import { nameTerm, type Term, unknownTerm } from "@joinlens/engine/analyzer";
-import type { Invocation } from "../interpreter/invocation";
-import { apply, methods, words } from "../stdlib/native";
 import { spread } from "../values/collections";
+import type { Invocation } from "../values/invocation";
+import { apply, methods, words } from "../values/native";
 import { likelyText, textOf } from "../values/text";
 import { type Closure, NONE, type Value } from "../values/value";
 import { caseColumn } from "./columns";

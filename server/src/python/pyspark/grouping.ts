@@ -1,9 +1,9 @@
 import { aliasTerm, build, callTerm, type Term } from "@joinlens/engine/analyzer";
 import { literal } from "@joinlens/engine/logical";
 import { isNumeric } from "@joinlens/engine/spark";
-import type { Invocation } from "../interpreter/invocation";
-import { methods, type NativeType, native } from "../stdlib/native";
 import { type Items, pairsOf } from "../values/collections";
+import type { Invocation } from "../values/invocation";
+import { methods, type NativeType, native } from "../values/native";
 import { textOf } from "../values/text";
 import type { DataFrame, Value } from "../values/value";
 import { frameValue } from "./as-frame";

@@ -1,13 +1,13 @@
 import { build, type HintParameter, type JoinOptions, parseJoinType } from "@joinlens/engine/analyzer";
-import type { Invocation } from "../interpreter/invocation";
-import { type Context, sourceOf } from "../interpreter/place";
-import { methods } from "../stdlib/native";
+import { runsOnDatabricks } from "../platforms/databricks";
 import type { Argument } from "../syntax/nodes";
 import { spread } from "../values/collections";
+import type { Invocation } from "../values/invocation";
+import { methods } from "../values/native";
+import { type Context, sourceOf } from "../values/place";
 import { certainText, likelyText } from "../values/text";
 import { type DataFrame, given, numberOf, type Value } from "../values/value";
 import { frameArgument, frameValue } from "./as-frame";
-import { runsOnDatabricks } from "./databricks";
 import { readCondition } from "./join-conditions";
 import { guessIn, namedTerm } from "./terms";
 
@@ -46,7 +46,7 @@ function optionsOf(call: Invocation, on: Value | undefined, how: Value | undefin
 
 function join(left: DataFrame, call: Invocation, other?: Value, on?: Value, how?: Value): Value {
   nameSides(call);
-  call.run.joins++;
+  call.evaluation.joins++;
   const right = frameArgument(other, call.sideNames?.right ?? "other", call);
   const guess = left.guess ?? right.guess;
   const keyGuess = on && spread([on]).items.map(guessIn).find(Boolean);

@@ -1,8 +1,8 @@
 import { build, type Term } from "@joinlens/engine/analyzer";
 import { literal } from "@joinlens/engine/logical";
 import { BIGINT, type Field, UNKNOWN } from "@joinlens/engine/spark";
-import type { Invocation } from "../interpreter/invocation";
 import { entryOf, itemsOf, keywordsOf } from "../values/collections";
+import type { Invocation } from "../values/invocation";
 import { likelyText, text } from "../values/text";
 import { bigintOf, given, NONE, numberOf, type Value } from "../values/value";
 import { framesBehind, frameValue } from "./as-frame";

@@ -1,5 +1,5 @@
-import type { Scope } from "../interpreter/scope";
 import type { SparkNames } from "../site";
+import type { Scope } from "../values/scope";
 import type { Binding, Value } from "../values/value";
 import { isSparkFunction } from "./function-names";
 

@@ -1,6 +1,6 @@
-import { words } from "../stdlib/native";
 import type { Expression, FunctionDefinition, Lambda, Node } from "../syntax/nodes";
 import { descendantsOf } from "../syntax/walk";
+import { words } from "../values/native";
 
 const PURE_BUILTINS = new Set(
   words("abs all any bool chr divmod float int isinstance len list max min ord range round sorted str sum tuple zip"),

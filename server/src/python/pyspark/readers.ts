@@ -2,13 +2,13 @@ import { build, type Frame, type ReadOptions } from "@joinlens/engine/analyzer";
 import type { TableAccess } from "@joinlens/engine/logical";
 import type { Field } from "@joinlens/engine/spark";
 import { parseName } from "../../sql";
-import type { Invocation } from "../interpreter/invocation";
-import { methods, type NativeType, native } from "../stdlib/native";
+import { pipelineView } from "../platforms/pipelines";
 import { keywordsOf, spread } from "../values/collections";
+import type { Invocation } from "../values/invocation";
+import { methods, type NativeType, native } from "../values/native";
 import { hasNoKnownPart, hole, likelyText, textOf } from "../values/text";
 import { given, isNone, NONE, type Text, type Value } from "../values/value";
 import { frameValue } from "./as-frame";
-import { pipelineView } from "./pipelines";
 import { schemaOf } from "./types";
 
 interface Reader {
@@ -77,7 +77,7 @@ function load(base: Reader, call: Invocation, format: string | undefined, paths:
   const schema = schemaOf(call.keywords.get("schema")) ?? base.schema;
   const reader = withOptions({ ...base, format, schema }, call.keywords);
   const options = readOptions(reader);
-  call.run.noteSent(reader.options.values());
+  call.evaluation.noteSent(reader.options.values());
   const [path] = paths;
   // Iceberg's `load("db.t")` takes a table.
   if (format === "iceberg" && path?.kind === "text" && !path.text.includes("/")) return readTable(path, options, call);

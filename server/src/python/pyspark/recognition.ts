@@ -1,14 +1,14 @@
 import type { Document } from "../../documents/document";
-import { RIVALS } from "../stdlib/externals";
-import { words } from "../stdlib/native";
+import { GLUE_CONTEXT } from "../platforms/glue";
+import { RIVALS } from "../stdlib";
+import { words } from "../values/native";
 import { once } from "../values/text";
 import type { Unknown, Value } from "../values/value";
-import { GLUE_CONTEXT } from "./glue";
 import { SESSION } from "./session";
 import { SPARK_CONTEXT } from "./spark-context";
 
 /** Whose DataFrames a file works with, as far as its text shows. `mixed` has Spark's and another library's. */
-export type Dialect = "spark" | "mixed" | "other" | "unclear";
+export type SparkUsage = "spark" | "mixed" | "other" | "unclear";
 
 const SPARK_SIGNS =
   /\b(?:pyspark|awsglue|SparkSession|dbutils|transforms\.api)\b|@dlt\.(?:table|view)|\bspark\s*\.\s*(?:read|sql|table|conf|range|createDataFrame)|\.(?:withColumn|withColumnRenamed|selectExpr|groupBy|dropDuplicates|crossJoin|unionByName|createOrReplaceTempView)\(/;
@@ -18,7 +18,7 @@ const rivalImport = once(() => {
 });
 const PANDAS_SIGNS = /\.(?:i?loc\[|set_index\(|reset_index\(|with_columns\()/;
 
-export function dialectOf({ cells, format }: Document): Dialect {
+export function sparkUsageOf({ cells, format }: Document): SparkUsage {
   const texts = cells.flatMap((cell) => (cell.language === "python" ? cell.code.text : []));
   const has = (pattern: RegExp): boolean => texts.some((text) => pattern.test(text));
   // Snowpark copies PySpark's method names, so only Spark's own name tells the two apart.
@@ -30,7 +30,7 @@ export function dialectOf({ cells, format }: Document): Dialect {
   return hasRival ? "other" : "unclear";
 }
 
-export const usesSpark = (dialect: Dialect): boolean => dialect === "spark" || dialect === "mixed";
+export const usesSpark = (sparkUsage: SparkUsage): boolean => sparkUsage === "spark" || sparkUsage === "mixed";
 
 /** An unknown value that bears the usual name of a session or a context is taken for one. */
 export function namedLikeSpark({ label, family }: Unknown): Value | undefined {

@@ -1,7 +1,7 @@
 import { build, type Frame } from "@joinlens/engine/analyzer";
 import type { Repartition, SetOperation } from "@joinlens/engine/logical";
-import type { Invocation } from "../interpreter/invocation";
 import { spread } from "../values/collections";
+import type { Invocation } from "../values/invocation";
 import { textOf } from "../values/text";
 import { given, NONE, numberOf, truthOf, type Value } from "../values/value";
 import { frameArgument } from "./as-frame";

@@ -1,6 +1,6 @@
 import { build } from "@joinlens/engine/analyzer";
 import { parseName } from "../../sql";
-import { functions, methods, type NativeType, native } from "../stdlib/native";
+import { functions, methods, type NativeType, native } from "../values/native";
 import { likelyText, textOf } from "../values/text";
 import { NONE, unknown, type Value } from "../values/value";
 import { knownFrame } from "./as-frame";

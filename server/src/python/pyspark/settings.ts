@@ -1,9 +1,9 @@
 import { code, phrase } from "@joinlens/engine/base";
 import type { WrittenSetting } from "@joinlens/engine/spark";
-import type { Invocation } from "../interpreter/invocation";
 import { pairsIn } from "../stdlib/collection-methods";
 import { defaulted } from "../stdlib/defaults";
-import { methods, type NativeType, native } from "../stdlib/native";
+import type { Invocation } from "../values/invocation";
+import { methods, type NativeType, native } from "../values/native";
 import { certainText, likelyText, text, textOf } from "../values/text";
 import { NONE, unknown, type Value } from "../values/value";
 
@@ -35,7 +35,7 @@ export function get(call: Invocation, key: Value | undefined, fallback: Value | 
     const isWritten = call.session.state.settings.some((setting) => setting.key === name);
     return isWritten
       ? text(value)
-      : call.run.assumed(text(value), name, () => phrase`${code(name)} is not set otherwise`);
+      : call.evaluation.assumed(text(value), name, () => phrase`${code(name)} is not set otherwise`);
   }
   return fallback ? defaulted("setting", key, fallback) : unknown(name ?? "setting");
 }

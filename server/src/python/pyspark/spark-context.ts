@@ -1,4 +1,4 @@
-import { methods, type NativeType, native } from "../stdlib/native";
+import { methods, type NativeType, native } from "../values/native";
 import { foreign, NONE, type Value } from "../values/value";
 import { ACCUMULATOR } from "./accumulators";
 import { knownFrame } from "./as-frame";

@@ -1,21 +1,21 @@
 import { build, type Frame, type Term, unknownTerm } from "@joinlens/engine/analyzer";
 import type { MappedText } from "../../documents/mapped-text";
 import { runSql, type SqlOptions, sqlTerm } from "../../sql";
-import type { Invocation } from "../interpreter/invocation";
-import { type Callers, spansOf } from "../interpreter/place";
-import type { Run } from "../interpreter/run";
-import type { Scope } from "../interpreter/scope";
+import { widgetKey } from "../platforms/databricks";
 import { keywordsOf } from "../values/collections";
+import type { Evaluation } from "../values/evaluation";
 import { unfilledText } from "../values/guesses";
+import type { Invocation } from "../values/invocation";
+import { type Callers, spansOf } from "../values/place";
+import type { Scope } from "../values/scope";
 import { isWhollyUnknown, likelyText, mappedOf } from "../values/text";
 import type { Column, Text, Value } from "../values/value";
 import { frameValue } from "./as-frame";
-import { widgetKey } from "./databricks";
 import { column, columnOver, conditionOf, termOf } from "./terms";
 
-export function runSqlCell(code: MappedText, scope: Scope, run: Run, callers: Callers | undefined): void {
-  const widget = (name: string): string | undefined => likelyText(run.patches.get(widgetKey(name)));
-  const result = runSql(code, run.context, { calls: spansOf(callers), widget });
+export function runSqlCell(code: MappedText, scope: Scope, evaluation: Evaluation, callers: Callers | undefined): void {
+  const widget = (name: string): string | undefined => likelyText(evaluation.patches.get(widgetKey(name)));
+  const result = runSql(code, evaluation.context, { calls: spansOf(callers), widget });
   if (result) scope.variables.set("_sqldf", frameValue(result));
 }
 
@@ -23,7 +23,7 @@ export function runSqlCell(code: MappedText, scope: Scope, run: Run, callers: Ca
 export function sqlColumn(code: Value, call: Invocation): Column {
   if (code.kind !== "text") return columnOver([code], () => conditionOf(code));
   if (isWhollyUnknown(code)) return column(unknownTerm(code.text));
-  return column(sqlTerm(mappedOf(code), call.run.context, { host: call.origin }), code.guess);
+  return column(sqlTerm(mappedOf(code), call.evaluation.context, { host: call.origin }), code.guess);
 }
 
 function parametersOf(args: Value | undefined): SqlOptions["args"] {
@@ -35,7 +35,7 @@ function parametersOf(args: Value | undefined): SqlOptions["args"] {
 /** `spark.sql`. Where branches made different queries, each is read, and the first is the result. */
 export function runQuery(query: Value | undefined, args: Value | undefined, call: Invocation): Value {
   if (query?.kind !== "text" || isWhollyUnknown(query)) return call.unfollowed("sql", "spark");
-  const { run, origin, session } = call;
+  const { evaluation, origin, session } = call;
   const keywords = [...call.keywords].filter(([name]) => name !== "args" && name !== "sqlQuery");
   const formatted = keywords.map(([name, value]): [string, Frame | Term] => [
     name,
@@ -47,12 +47,16 @@ export function runQuery(query: Value | undefined, args: Value | undefined, call
     formatted: formatted.length > 0 ? new Map(formatted) : undefined,
   };
   const read = (form: Text): Frame | undefined => {
-    run.joins += form.text.match(/\bjoin\b/gi)?.length ?? 0;
+    evaluation.joins += form.text.match(/\bjoin\b/gi)?.length ?? 0;
 
-    run.steps += form.text.length >> 3;
-    return runSql(mappedOf(run.passed(form, unfilledText(form, Boolean(query.others?.length)))), run.context, options);
+    evaluation.steps += form.text.length >> 3;
+    return runSql(
+      mappedOf(evaluation.passed(form, unfilledText(form, Boolean(query.others?.length)))),
+      evaluation.context,
+      options,
+    );
   };
-  run.noteSent([query]);
+  evaluation.noteSent([query]);
   const { state } = session;
   for (const other of query.others ?? []) read(other);
   session.state = state;

@@ -1,6 +1,6 @@
 import type { Frame } from "@joinlens/engine/analyzer";
-import type { Invocation } from "../interpreter/invocation";
-import { type Handler, type Methods, methods } from "../stdlib/native";
+import type { Invocation } from "../values/invocation";
+import { type Handler, type Methods, methods } from "../values/native";
 import type { DataFrame, Value } from "../values/value";
 
 export type Step = (frame: Frame, call: Invocation, ...args: (Value | undefined)[]) => Frame;

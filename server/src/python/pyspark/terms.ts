@@ -3,10 +3,10 @@ import type { Phrase } from "@joinlens/engine/base";
 import { literal } from "@joinlens/engine/logical";
 import { STRING } from "@joinlens/engine/spark";
 import { parseName } from "../../sql";
-import { MAX_COLUMN_DEPTH, MAX_COLUMN_SIZE } from "../limits";
 import { DATE_VALUE } from "../stdlib/dates";
-import { stateOf } from "../stdlib/native";
 import type { Items } from "../values/collections";
+import { MAX_COLUMN_DEPTH, MAX_COLUMN_SIZE } from "../values/limits";
+import { stateOf } from "../values/native";
 import { holdsHole, textOf } from "../values/text";
 import type { Column, Unknown, Value } from "../values/value";
 

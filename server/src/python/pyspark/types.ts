@@ -8,8 +8,8 @@ import {
   STRING,
   UNKNOWN,
 } from "@joinlens/engine/spark";
-import { functions, methods, type NativeType, native, stateOf } from "../stdlib/native";
 import { dictOfKeywords, itemsOf, list, tuple } from "../values/collections";
+import { functions, methods, type NativeType, native, stateOf } from "../values/native";
 import { likelyText, text } from "../values/text";
 import { given, numberOf, type Value } from "../values/value";
 

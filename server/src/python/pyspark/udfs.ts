@@ -1,6 +1,6 @@
 import { type DataType, STRING } from "@joinlens/engine/spark";
-import type { Invocation } from "../interpreter/invocation";
-import { methods, type NativeType, native } from "../stdlib/native";
+import type { Invocation } from "../values/invocation";
+import { methods, type NativeType, native } from "../values/native";
 import { callable, foreign, given, type Unknown, type Value } from "../values/value";
 import { isPure } from "./purity";
 import { columnOver, termOf } from "./terms";
@@ -17,8 +17,8 @@ interface Udf {
 
 /** Evaluates a function that runs on the workers, where its arguments are plain values or pandas's. */
 export function runOnWorkers(body: Value | undefined, call: Invocation): Value | undefined {
-  if (body?.kind !== "function" || call.run.stack.some(({ node }) => node === body.node)) return undefined;
-  return call.run.evaluator.callBlindly(body, body.defaults, foreign);
+  if (body?.kind !== "function" || call.evaluation.stack.some(({ node }) => node === body.node)) return undefined;
+  return call.evaluation.evaluator.callWithUnknownArguments(body, body.defaults, foreign);
 }
 
 const UDF: NativeType<Udf> = {

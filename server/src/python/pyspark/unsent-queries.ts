@@ -2,8 +2,8 @@ import type { Span } from "../../documents/mapped-text";
 import { spanOf } from "../../documents/mapping";
 import { placeKey } from "../../sites/sites";
 import { runSql } from "../../sql";
-import type { Run } from "../interpreter/run";
-import { MAX_VALUE_DEPTH } from "../limits";
+import type { Evaluation } from "../values/evaluation";
+import { MAX_VALUE_DEPTH } from "../values/limits";
 import { mappedOf } from "../values/text";
 import type { Binding, Text } from "../values/value";
 
@@ -36,17 +36,17 @@ function queriesIn(value: Binding, depth = 0): Text[] {
  * Reads the queries that a file of a Spark project only holds or returns, for another file to run. A query that is
  * passed to anything, be it `spark.sql` or another engine's cursor, is not one of them.
  */
-export function runUnsentQueries(run: Run, kept: Iterable<Binding>): void {
+export function runUnsentQueries(evaluation: Evaluation, kept: Iterable<Binding>): void {
   const queries = [...kept].flatMap((value) => queriesIn(value));
-  const has = (pattern: RegExp): boolean => run.entry.cells.some(({ code }) => pattern.test(code.text));
+  const has = (pattern: RegExp): boolean => evaluation.entry.cells.some(({ code }) => pattern.test(code.text));
   if (queries.length === 0 || !has(SPARK_WORDS) || has(OTHER_ENGINES) || has(/jdbc/i)) return;
-  const sent = new Set(run.sentTexts.flatMap(joinsOf).map(placeKey));
+  const sent = new Set(evaluation.sentTexts.flatMap(joinsOf).map(placeKey));
   for (const query of queries) {
     const joins = joinsOf(query)
-      .filter(({ unit }) => unit.path === run.entry.path)
+      .filter(({ unit }) => unit.path === evaluation.entry.path)
       .map(placeKey);
     if (joins.every((place) => sent.has(place))) continue;
     for (const place of joins) sent.add(place);
-    runSql(mappedOf(query), run.context, { unsent: true });
+    runSql(mappedOf(query), evaluation.context, { unsent: true });
   }
 }

@@ -1,6 +1,6 @@
 import { parseJoinType } from "@joinlens/engine/analyzer";
-import type { Invocation } from "../interpreter/invocation";
 import { spread } from "../values/collections";
+import type { Invocation } from "../values/invocation";
 import { likelyText } from "../values/text";
 import type { Unknown, Value } from "../values/value";
 
@@ -25,7 +25,7 @@ const looksLikeFrame = (value: Value): boolean =>
 export function isSparkJoin(receiver: Unknown, call: Invocation): boolean {
   const { args, keywords } = call;
   const [other, on, how] = JOIN_PARAMETERS.map((name, index) => args[index] ?? keywords.get(name));
-  const { dialect } = call.at.file;
+  const { sparkUsage } = call.at.file;
   if (!other || args.length > 3 || [...keywords.keys()].some((name) => !JOIN_PARAMETERS.includes(name))) return false;
   const isUnset = other.kind === "constant" && other.value === null && on !== undefined;
   if (other.kind === "frame") return true;
@@ -33,14 +33,14 @@ export function isSparkJoin(receiver: Unknown, call: Invocation): boolean {
   if (on ? hasSparkArgument(call) : isSparks(other) && other.kind === "unknown" && !other.member) return true;
   const type = likelyText(how);
   const isOddType = type !== undefined && !parseJoinType(type);
-  if (dialect === "other" || isOddType || (on?.kind === "constant" && on.value !== null)) return false;
+  if (sparkUsage === "other" || isOddType || (on?.kind === "constant" && on.value !== null)) return false;
   if (isSparks(receiver)) return true;
-  if (!on && !how) return dialect === "spark" && looksLikeFrame(receiver) && looksLikeFrame(other);
+  if (!on && !how) return sparkUsage === "spark" && looksLikeFrame(receiver) && looksLikeFrame(other);
   if (/(^|\.)(\w*path|op|osp|sep)$/.test(receiver.label)) return false;
-  if (dialect === "spark") return true;
+  if (sparkUsage === "spark") return true;
   // pandas joins on the other side's index, so it has no use for a list of names or a condition.
   const isKeyed = on?.kind === "list" || (on?.kind === "unknown" && on.column !== undefined);
-  if (dialect === "mixed")
+  if (sparkUsage === "mixed")
     return on !== undefined && (isKeyed || !/(^|[._])(pd|pdf|pandas|pl)([._]|$)/i.test(receiver.label));
   // Neither pandas nor Polars has `distinct`, and SQLAlchemy has no `on`.
   const isDistinct = [receiver, other].some((side) => side.kind === "unknown" && side.pending?.method === "distinct");

@@ -1,5 +1,5 @@
-import { functions, methods, type NativeType, native } from "../stdlib/native";
 import type { Items } from "../values/collections";
+import { functions, methods, type NativeType, native } from "../values/native";
 import type { Value } from "../values/value";
 
 interface WindowSpec {

@@ -1,10 +1,11 @@
 import { isForeign } from "../interpreter/annotations";
 import { boundMember, framesWrappedAs, inheritedMember, runUnreadInit } from "../interpreter/classes";
-import type { Invocation } from "../interpreter/invocation";
 import { iterate } from "../interpreter/loops";
-import type { Scope } from "../interpreter/scope";
-import { MAX_ITEMS } from "../limits";
 import { dict, dictOfKeywords, itemsOf, keyOf, list, someItem, tuple } from "../values/collections";
+import type { Invocation } from "../values/invocation";
+import { MAX_ITEMS } from "../values/limits";
+import { type FunctionHandler, functions, methods, type NativeType, native } from "../values/native";
+import type { Scope } from "../values/scope";
 import { certainText, likelyText, text, textOf } from "../values/text";
 import {
   bigintOf,
@@ -27,7 +28,6 @@ import { pairsIn } from "./collection-methods";
 import { argumentsIn } from "./command-line";
 import { defaulted } from "./defaults";
 import { openFile } from "./files";
-import { type FunctionHandler, functions, methods, type NativeType, native } from "./native";
 import { attributesOf } from "./records";
 
 function range({ args }: Invocation): Value {
@@ -111,7 +111,7 @@ function isInstance(value: Value, type: Value): boolean | undefined {
   }
   if (isForeign(value) && type.kind === "external" && type.path === "pyspark.sql.DataFrame") return false;
   if (type.kind === "class")
-    return value.kind === "instance" ? value.class.lineage.includes(type) : typeNameOf(value) ? false : undefined;
+    return value.kind === "instance" ? value.class.mro.includes(type) : typeNameOf(value) ? false : undefined;
   const [actual, wanted] = [typeNameOf(value), type.kind === "external" ? type.path.split(".").at(-1) : undefined];
   if (!actual || !wanted || !/^(str|list|tuple|set|dict|int|float|bool|DataFrame|Column)$/.test(wanted))
     return undefined;
@@ -123,8 +123,8 @@ const SUPER: NativeType<{ readonly self: Value | undefined; readonly from: Closu
   methods: methods({}),
   attribute({ self, from }, name, place) {
     if (self?.kind !== "instance" && self?.kind !== "class") return undefined;
-    const { lineage } = self.kind === "class" ? self : self.class;
-    const later = lineage.slice(lineage.indexOf(from?.at.scope.enclosingClass as Class) + 1);
+    const { mro } = self.kind === "class" ? self : self.class;
+    const later = mro.slice(mro.indexOf(from?.at.scope.enclosingClass as Class) + 1);
     const member = inheritedMember(later, name);
     if (member || self.kind === "class") return member && boundMember(member, self, place);
     if (name === "__init__") return callable((call) => runUnreadInit(self, call));
@@ -182,7 +182,7 @@ export const BUILTINS = functions("builtins", {
   "min()": extreme(-1),
   "sum(items, start)": (call, source, start = integer(0)) => {
     const { items, open } = itemsOf(source);
-    const add = (total: Value, item: Value): Value => call.run.evaluator.operate("+", total, item, call);
+    const add = (total: Value, item: Value): Value => call.evaluation.evaluator.operate("+", total, item, call);
     return [...items, ...(open ? [unknown("item")] : [])].reduce(add, start);
   },
   "any(items)": quantified(true),
@@ -212,12 +212,12 @@ export const BUILTINS = functions("builtins", {
   "getattr(object, name, default)": (call, object = NONE, name, fallback) => {
     const member = likelyText(name);
     if (!member) return call.unfollowed("getattr");
-    const value = call.run.evaluator.attribute(object, member, call);
+    const value = call.evaluation.evaluator.attribute(object, member, call);
     return value.kind === "unknown" && likelyText(fallback) ? defaulted("attribute", name, fallback) : value;
   },
   "setattr(object, name, value)": (call, object = NONE, name, value = NONE) => {
     const member = likelyText(name);
-    if (member) call.run.evaluator.setAttribute(object, member, value, call.at);
+    if (member) call.evaluation.evaluator.setAttribute(object, member, value, call.at);
     return NONE;
   },
   "vars(object)": (call, object) => {

@@ -1,6 +1,4 @@
 import { code, type Phrase, phrase } from "@joinlens/engine/base";
-import type { Run } from "../interpreter/run";
-import { MAX_ITEMS } from "../limits";
 import {
   areEqual,
   contains,
@@ -15,68 +13,71 @@ import {
   setEntry,
   tuple,
 } from "../values/collections";
-import type { Journal } from "../values/journal";
+import type { Evaluation } from "../values/evaluation";
+import { MAX_ITEMS } from "../values/limits";
+import { methods } from "../values/native";
 import { likelyText, text } from "../values/text";
+import type { UndoLog } from "../values/undo-log";
 import { type Dict, type List, NONE, numberOf, unknown, type Value } from "../values/value";
 import { defaulted } from "./defaults";
-import { methods } from "./native";
 
 /** A list is not taken back with a branch. One that a branch changes is left open instead. */
-function changed(target: List, journal: Journal, sure = true): Value {
-  target.open ||= !sure || target.born < journal.doubtsBefore;
+function changed(target: List, undoLog: UndoLog, sure = true): Value {
+  target.open ||= !sure || target.createdAt < undoLog.conditionalSince;
   return NONE;
 }
 
-export function extend(target: List, { items, open }: Items, journal: Journal): Value {
+export function extend(target: List, { items, open }: Items, undoLog: UndoLog): Value {
   const fits = target.items.length + items.length <= MAX_ITEMS;
   for (const item of fits ? [...items] : []) {
     if (target.type !== "set" || !target.items.some((present) => areEqual(present, item))) target.items.push(item);
   }
-  return changed(target, journal, fits && !open);
+  return changed(target, undoLog, fits && !open);
 }
 
 export const LIST_METHODS = methods<List>({
-  "append add(item)": (target, { run }, item = NONE) => extend(target, { items: [item], open: false }, run.journal),
-  "extend update(items)": (target, { run }, items) => extend(target, itemsOf(items), run.journal),
-  "insert(index, item)": (target, { run }, index, item = NONE) => {
+  "append add(item)": (target, { evaluation }, item = NONE) =>
+    extend(target, { items: [item], open: false }, evaluation.undoLog),
+  "extend update(items)": (target, { evaluation }, items) => extend(target, itemsOf(items), evaluation.undoLog),
+  "insert(index, item)": (target, { evaluation }, index, item = NONE) => {
     target.items.splice(numberOf(index) ?? 0, 0, item);
-    return changed(target, run.journal, numberOf(index) !== undefined);
+    return changed(target, evaluation.undoLog, numberOf(index) !== undefined);
   },
-  "remove discard(item)": (target, { run }, item = NONE) => {
+  "remove discard(item)": (target, { evaluation }, item = NONE) => {
     const index = target.items.findIndex((present) => areEqual(present, item));
     if (index >= 0) target.items.splice(index, 1);
-    return changed(target, run.journal, index >= 0 || contains(target, item) === false);
+    return changed(target, evaluation.undoLog, index >= 0 || contains(target, item) === false);
   },
-  "pop(index)": (target, { run }, index) => {
+  "pop(index)": (target, { evaluation }, index) => {
     const [item] = target.items.splice(numberOf(index) ?? -1, 1);
-    changed(target, run.journal, !index || numberOf(index) !== undefined);
+    changed(target, evaluation.undoLog, !index || numberOf(index) !== undefined);
     return item && (!target.open || item.kind === "frame") ? item : unknown("item");
   },
-  "reverse()": (target, { run }) => {
+  "reverse()": (target, { evaluation }) => {
     target.items.reverse();
-    return changed(target, run.journal);
+    return changed(target, evaluation.undoLog);
   },
-  "sort clear()": (target, { run }) => changed(target, run.journal, false),
+  "sort clear()": (target, { evaluation }) => changed(target, evaluation.undoLog, false),
   "copy()": ({ items, open, type }) => list([...items], open, type),
-  "union(other)": (target, call, other = NONE) => call.run.evaluator.operate("|", target, other, call),
-  "difference(other)": (target, call, other = NONE) => call.run.evaluator.operate("-", target, other, call),
-  "intersection(other)": (target, call, other = NONE) => call.run.evaluator.operate("&", target, other, call),
+  "union(other)": (target, call, other = NONE) => call.evaluation.evaluator.operate("|", target, other, call),
+  "difference(other)": (target, call, other = NONE) => call.evaluation.evaluator.operate("-", target, other, call),
+  "intersection(other)": (target, call, other = NONE) => call.evaluation.evaluator.operate("&", target, other, call),
 });
 
 /** The entry under a key. A key that is a guess may pick a list of another length. */
-export function chosenEntry(source: Dict, asked: Value, run: Run): Value | undefined {
+export function chosenEntry(source: Dict, asked: Value, evaluation: Evaluation): Value | undefined {
   const entry = entryOf(source, asked);
   const guess = asked.kind === "text" ? asked.guess : undefined;
-  return entry && guess ? run.assumed(entry, "item", () => guess) : entry;
+  return entry && guess ? evaluation.assumed(entry, "item", () => guess) : entry;
 }
 
-function lookUp(source: Dict, key: Value, fallback: Value, run: Run): Value {
-  const found = chosenEntry(source, key, run);
+function lookUp(source: Dict, key: Value, fallback: Value, evaluation: Evaluation): Value {
+  const found = chosenEntry(source, key, evaluation);
   if (found) return found;
   if (source.open && likelyText(key) && likelyText(fallback)) return defaulted("setting", key, fallback);
   const label = key.kind === "text" ? key.text : "item";
   if (source.open || keyOf(key) === undefined) return unknown(label);
-  return run.assumed(fallback, label, (): Phrase => phrase`${code(label)} has its default value`);
+  return evaluation.assumed(fallback, label, (): Phrase => phrase`${code(label)} has its default value`);
 }
 
 /** The pairs that `dict(source)` or `update(source)` takes. */
@@ -89,21 +90,22 @@ export function pairsIn(source: Value | undefined): { pairs: [Value, Value][]; o
 }
 
 export const DICT_METHODS = methods<Dict>({
-  "get(key, default)": (source, { run }, key = NONE, fallback = NONE) => lookUp(source, key, fallback, run),
-  "pop(key, default)": (source, { run }, key = NONE, fallback = NONE) => {
-    const value = lookUp(source, key, fallback, run);
-    if (source.entries.born < run.journal.doubtsBefore) source.open = true;
+  "get(key, default)": (source, { evaluation }, key = NONE, fallback = NONE) =>
+    lookUp(source, key, fallback, evaluation),
+  "pop(key, default)": (source, { evaluation }, key = NONE, fallback = NONE) => {
+    const value = lookUp(source, key, fallback, evaluation);
+    if (source.entries.createdAt < evaluation.undoLog.conditionalSince) source.open = true;
     else source.entries.delete(entryKey(key));
     return value;
   },
-  "setdefault(key, default)": (target, { run }, key = NONE, fallback = NONE) => {
-    if (!entryOf(target, key)) setEntry(target, key, fallback, run.journal);
+  "setdefault(key, default)": (target, { evaluation }, key = NONE, fallback = NONE) => {
+    if (!entryOf(target, key)) setEntry(target, key, fallback, evaluation.undoLog);
     return entryOf(target, key) ?? fallback;
   },
-  "update()": (target, { args, keywords, run }) => {
+  "update()": (target, { args, keywords, evaluation }) => {
     const { pairs, open } = pairsIn(args[0]);
-    for (const [key, value] of pairs) setEntry(target, key, value, run.journal);
-    for (const [name, value] of keywords) setEntry(target, text(name), value, run.journal);
+    for (const [key, value] of pairs) setEntry(target, key, value, evaluation.undoLog);
+    for (const [name, value] of keywords) setEntry(target, text(name), value, evaluation.undoLog);
     target.open ||= open;
     return NONE;
   },

@@ -1,9 +1,9 @@
-import type { Invocation } from "../interpreter/invocation";
 import { dictOfKeywords, list } from "../values/collections";
+import type { Invocation } from "../values/invocation";
+import { type FunctionHandler, functions, methods, type NativeType, native, stateOf } from "../values/native";
 import { likelyText, text } from "../values/text";
 import { callable, NONE, unknown, type Value } from "../values/value";
 import { defaulted } from "./defaults";
-import { type FunctionHandler, functions, methods, type NativeType, native, stateOf } from "./native";
 
 type Arguments = Map<string, Value>;
 

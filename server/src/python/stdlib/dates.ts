@@ -1,8 +1,8 @@
 import { type Literal, literal } from "@joinlens/engine/logical";
 import { DATE } from "@joinlens/engine/spark";
+import { functions, methods, type NativeType, native } from "../values/native";
 import { certainText, text } from "../values/text";
 import { numberOf, unknown, type Value } from "../values/value";
-import { functions, methods, type NativeType, native } from "./native";
 
 /** A `datetime.date`. A `datetime` is not followed, since its instant depends on the driver's time zone. */
 export const DATE_VALUE: NativeType<Literal> = {

@@ -1,11 +1,11 @@
 import { basename, dirname, resolve, sep } from "node:path";
 import { code, phrase } from "@joinlens/engine/base";
 import { foldersAbove } from "../interpreter/imports";
-import type { Invocation } from "../interpreter/invocation";
-import { MAX_SETTINGS_LENGTH } from "../limits";
+import type { Invocation } from "../values/invocation";
+import { MAX_SETTINGS_LENGTH } from "../values/limits";
+import { methods, type NativeType, native, stateOf } from "../values/native";
 import { likelyText, text } from "../values/text";
 import { foreign, type Text, type Value } from "../values/value";
-import { methods, type NativeType, native, stateOf } from "./native";
 
 /** The folder that the job runs in is taken to be one above the code. */
 const placesOf = (name: string, { at }: Invocation): string[] => [
@@ -16,7 +16,7 @@ function readSqlFile(path: Value | undefined, call: Invocation): Text | undefine
   const name = likelyText(path);
   if (name === undefined || !/\.(sql|hql)$/i.test(name)) return undefined;
   for (const place of placesOf(name, call)) {
-    const [cell, ...others] = call.run.context.open(place)?.cells ?? [];
+    const [cell, ...others] = call.evaluation.context.open(place)?.cells ?? [];
     if (cell?.language === "sql" && others.length === 0)
       return { kind: "text", text: cell.code.text, hasHoles: false, source: () => cell.code };
   }
@@ -29,7 +29,7 @@ function readSettingsFile(path: Value | undefined, call: Invocation): Text | und
   // An unknown folder at the start is most likely the project's own.
   const name = path.text.replace(/^\$\{[^}]*\}\//, "");
   if (name.includes("${") || !/\.(json|ya?ml|ini|cfg|conf)$/i.test(name)) return undefined;
-  const { context, entry } = call.run;
+  const { context, entry } = call.evaluation;
   const folders = [dirname(entry.path), ...context.roots].map((folder) =>
     folder.endsWith(sep) ? folder : folder + sep,
   );

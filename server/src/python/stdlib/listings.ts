@@ -1,7 +1,7 @@
 import { list } from "../values/collections";
+import { type FunctionHandler, functions, methods, type NativeType, native } from "../values/native";
 import { hole, textOf } from "../values/text";
 import { NONE, type Value } from "../values/value";
-import { type FunctionHandler, functions, methods, type NativeType, native } from "./native";
 import { filesLike, joinedPath } from "./text-methods";
 
 /** An entry of a folder, by that folder. */

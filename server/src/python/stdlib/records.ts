@@ -1,9 +1,9 @@
-import type { Invocation } from "../interpreter/invocation";
 import { dictOfKeywords, itemsOf } from "../values/collections";
-import { Store } from "../values/journal";
+import type { Invocation } from "../values/invocation";
+import { type FunctionHandler, functions } from "../values/native";
 import { likelyText, textOf } from "../values/text";
+import { Store } from "../values/undo-log";
 import { type Class, callable, type Instance, NONE, resolved, unknown, type Value } from "../values/value";
-import { type FunctionHandler, functions } from "./native";
 
 const recordClass: FunctionHandler = ({ args: [type] }) => {
   const mark = (value: Value = NONE): Value => {
@@ -18,12 +18,12 @@ function namedTuple(call: Invocation, name: Value | undefined, names: Value | un
   const type: Class = {
     kind: "class",
     name: likelyText(name) ?? "tuple",
-    lineage: [],
+    mro: [],
     members: new Store(),
     fields: new Map(fields.map((field) => [field, { at: call.at }])),
     style: "record",
   };
-  type.lineage.push(type);
+  type.mro.push(type);
   return type;
 }
 

@@ -1,13 +1,13 @@
 import type { Phrase } from "@joinlens/engine/base";
 import { parseDocument } from "yaml";
-import type { Invocation } from "../interpreter/invocation";
-import { MAX_SETTINGS_LENGTH, MAX_VALUE_DEPTH } from "../limits";
 import { dict, list, spread } from "../values/collections";
+import type { Invocation } from "../values/invocation";
+import { MAX_SETTINGS_LENGTH, MAX_VALUE_DEPTH } from "../values/limits";
+import { type FunctionHandler, functions, methods, type NativeType, native } from "../values/native";
 import { holdsHole, likelyText, text, textOf } from "../values/text";
 import { NONE, type Text, unknown, type Value } from "../values/value";
 import { contentOf, readFile } from "./files";
 import { iniValue, readIni, type Sections } from "./ini";
-import { type FunctionHandler, functions, methods, type NativeType, native } from "./native";
 
 const setting = (content: string, guess: Phrase | undefined): Text => ({
   ...text(content),
@@ -17,9 +17,10 @@ const setting = (content: string, guess: Phrase | undefined): Text => ({
 
 /** Only strings are taken. A switch or a number may be set otherwise, and a collection may have other items. */
 function valueFrom(data: unknown, label: string, guess: Phrase | undefined, call: Invocation, depth = 0): Value {
-  call.run.steps++;
+  call.evaluation.steps++;
   if (typeof data === "string") return setting(data, guess);
-  if (typeof data !== "object" || data === null || depth > MAX_VALUE_DEPTH || call.run.exhausted) return unknown(label);
+  if (typeof data !== "object" || data === null || depth > MAX_VALUE_DEPTH || call.evaluation.exhausted)
+    return unknown(label);
   const inner = (part: unknown, name: string): Value => valueFrom(part, name, guess, call, depth + 1);
   if (Array.isArray(data))
     return list(

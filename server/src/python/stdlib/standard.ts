@@ -1,13 +1,13 @@
-import type { Invocation } from "../interpreter/invocation";
 import { iterate } from "../interpreter/loops";
 import { dict, itemsOf, list, spread, tuple } from "../values/collections";
-import { Store } from "../values/journal";
+import type { Invocation } from "../values/invocation";
+import { type FunctionHandler, functions, methods, type NativeType, native } from "../values/native";
 import { likelyText, text, textOf } from "../values/text";
+import { Store } from "../values/undo-log";
 import { bigintOf, callable, given, NONE, numberOf, type Text, unknown, type Value } from "../values/value";
 import { asProperty, mapped, toInteger } from "./builtins";
 import { defaulted } from "./defaults";
 import { readFile } from "./files";
-import { type FunctionHandler, functions, methods, type NativeType, native } from "./native";
 import { joinedPath, lastPart, parentPath, splitEnding } from "./text-methods";
 
 function reduce(call: Invocation, combine: Value = NONE, source?: Value, initial?: Value): Value {
@@ -18,7 +18,7 @@ function reduce(call: Invocation, combine: Value = NONE, source?: Value, initial
   const current = (): Value => running.get("value") as Value;
   const rest = open && others.length === 0 && first.kind === "frame" && !initial ? [first] : others;
   iterate(call, list(rest, open), "item", (item) => {
-    call.run.journal.write(running, "value", call.invoke(combine, current(), item));
+    call.evaluation.undoLog.write(running, "value", call.invoke(combine, current(), item));
     return undefined;
   });
   return current();
@@ -58,7 +58,7 @@ const EXECUTOR: NativeType<undefined> = {
   name: "Executor",
   methods: methods({
     "submit(fn)": (_, call, task = NONE) =>
-      native(FUTURE, call.run.evaluator.call(task, call.passing(call.args.slice(1), call.keywords, call.open))),
+      native(FUTURE, call.evaluation.evaluator.call(task, call.passing(call.args.slice(1), call.keywords, call.open))),
     "map(fn, items)": (_, call, task, items) => mapped(call, task, items),
   }),
 };
@@ -92,9 +92,9 @@ export const STANDARD = new Map([
   ]),
   ...functions("pathlib", { "Path PurePath PosixPath PurePosixPath()": ({ args }) => joinedPath(args) }),
   ...functions("sys.path", {
-    "append insert()": ({ args, run }) => {
+    "append insert()": ({ args, evaluation }) => {
       const folder = likelyText(args.at(-1));
-      if (folder && !run.searchPath.includes(folder)) run.searchPath.push(folder);
+      if (folder && !evaluation.searchPath.includes(folder)) evaluation.searchPath.push(folder);
       return NONE;
     },
   }),
@@ -103,7 +103,7 @@ export const STANDARD = new Map([
     "partial(func)": (made, func = NONE) =>
       callable((call) => {
         const keywords = new Map([...made.keywords, ...call.keywords]);
-        return call.run.evaluator.call(
+        return call.evaluation.evaluator.call(
           func,
           call.passing([...made.args.slice(1), ...call.args], keywords, call.open || made.open),
         );
@@ -117,7 +117,7 @@ export const STANDARD = new Map([
     Object.fromEntries(
       Object.entries(OPERATORS).map(([name, operator]): [string, FunctionHandler] => [
         `${name} __${name.replace("_", "")}__(a, b)`,
-        (call, a = NONE, b = NONE) => call.run.evaluator.operate(operator, a, b, call),
+        (call, a = NONE, b = NONE) => call.evaluation.evaluator.operate(operator, a, b, call),
       ]),
     ),
   ),

@@ -1,6 +1,7 @@
-import type { Invocation } from "../interpreter/invocation";
-import { MAX_ITEMS } from "../limits";
 import { entryOf, itemsOf, keywordsOf, list, someItem } from "../values/collections";
+import type { Invocation } from "../values/invocation";
+import { MAX_ITEMS } from "../values/limits";
+import { methods } from "../values/native";
 import { formatBraces, formatDollars, formatJinja, replaced } from "../values/templates";
 import {
   appended,
@@ -17,7 +18,6 @@ import {
 } from "../values/text";
 import { given, NONE, numberOf, type Text, truthValue, unknown, type Value } from "../values/value";
 import { openFile, readFile } from "./files";
-import { methods } from "./native";
 
 function fieldOf(call: Invocation, keywords: ReadonlyMap<string, Value>, [first = "", ...members]: string[]) {
   const start = /^\d+$/.test(first) ? call.args[Number(first)] : keywords.get(first);
@@ -25,7 +25,7 @@ function fieldOf(call: Invocation, keywords: ReadonlyMap<string, Value>, [first 
     if (object?.kind === "dict") return entryOf(object, text(name));
     return object?.kind === "list"
       ? object.items[Number(name)]
-      : object && call.run.evaluator.attribute(object, name, call);
+      : object && call.evaluation.evaluator.attribute(object, name, call);
   }, start);
 }
 

@@ -1,3 +1,5 @@
+import type { MappedText } from "../../documents/mapped-text";
+
 /**
  * Python as plain objects. Offsets are UTF-16 units. They count from the start of the top-level statement, so that an
  * edit elsewhere leaves a statement's tree as it is; `surroundingsOf` gives trees whose offsets count in the cell.
@@ -141,4 +143,10 @@ export interface TopLevel {
   readonly statement: Statement;
   /** It is half-typed, and the tree is that of a mended copy. */
   readonly repaired: boolean;
+}
+
+export interface ParsedCell {
+  readonly code: MappedText;
+  readonly statements: readonly TopLevel[];
+  readonly comments: readonly Range[];
 }

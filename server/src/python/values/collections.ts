@@ -1,12 +1,12 @@
 import { concatMap, type Phrase } from "@joinlens/engine/base";
-import { MAX_ITEMS, MAX_VALUE_DEPTH } from "../limits";
-import { type Journal, now, Store } from "./journal";
+import { MAX_ITEMS, MAX_VALUE_DEPTH } from "./limits";
 import { guessedText, text } from "./text";
+import { now, Store, type UndoLog } from "./undo-log";
 import { type Dict, type List, resolved, unknown, type Value } from "./value";
 
 export function list(items: Value[], open = false, type: List["type"] = "list"): List {
   if (items.length > MAX_ITEMS) return list([], true, type);
-  return { kind: "list", type, items: type === "set" ? withoutRepeats(items) : items, open, born: now() };
+  return { kind: "list", type, items: type === "set" ? withoutRepeats(items) : items, open, createdAt: now() };
 }
 
 export const tuple = (items: Value[]): List => list(items, false, "tuple");
@@ -41,12 +41,12 @@ export function entryKey(key: Value): string {
   return keyOf(key) ?? `?${key.kind === "text" ? key.text : key.kind === "unknown" ? key.label : key.kind}`;
 }
 
-export function setEntry(target: Dict, key: Value, value: Value, journal?: Journal): void {
+export function setEntry(target: Dict, key: Value, value: Value, undoLog?: UndoLog): void {
   const filed = entryKey(key);
-  const doubtful = journal && target.entries.born < journal.doubtsBefore && !target.entries.has(filed);
+  const doubtful = undoLog && target.entries.createdAt < undoLog.conditionalSince && !target.entries.has(filed);
   if (filed.startsWith("?") || doubtful) target.open = true;
   target.keys.set(filed, key);
-  if (journal) journal.write(target.entries, filed, value);
+  if (undoLog) undoLog.write(target.entries, filed, value);
   else target.entries.set(filed, value);
 }
 

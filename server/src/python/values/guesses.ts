@@ -1,7 +1,7 @@
 import type { Phrase } from "@joinlens/engine/base";
 import { spanOf } from "../../documents/mapping";
-import { MAX_VALUE_DEPTH } from "../limits";
 import { dict, list, pairsOf } from "./collections";
+import { MAX_VALUE_DEPTH } from "./limits";
 import { concat, guessedIn, guessedText, hole, inserted, mappedOf, slicer, textOf } from "./text";
 import { type GuessedRange, type Text, unknown, type Value } from "./value";
 

@@ -1,7 +1,7 @@
 import type { Phrase } from "@joinlens/engine/base";
 import type { Encoder, MappedText, Segment, Span } from "../../documents/mapped-text";
 import { concatMapped, sliceMapped, unmapped } from "../../documents/mapping";
-import { MAX_GUESSED_PARTS, MAX_TEXT_FORMS, MAX_TEXT_LENGTH } from "../limits";
+import { MAX_GUESSED_PARTS, MAX_TEXT_FORMS, MAX_TEXT_LENGTH } from "./limits";
 import { type GuessedRange, resolved, type Text, type Value } from "./value";
 
 export const text = (content: string): Text => ({ kind: "text", text: content, hasHoles: false, source: undefined });

@@ -1,12 +1,12 @@
 import type { Frame, Term } from "@joinlens/engine/analyzer";
 import type { Phrase } from "@joinlens/engine/base";
 import type { MappedText } from "../../documents/mapped-text";
-import type { Invocation } from "../interpreter/invocation";
-import type { Context, Place } from "../interpreter/place";
-import type { Scope } from "../interpreter/scope";
-import type { NativeType } from "../stdlib/native";
 import type { Expression, FunctionDefinition, Lambda } from "../syntax/nodes";
-import type { Store } from "./journal";
+import type { Invocation } from "./invocation";
+import type { NativeType } from "./native";
+import type { Context, Place } from "./place";
+import type { Scope } from "./scope";
+import type { Store } from "./undo-log";
 
 export interface Constant {
   readonly kind: "constant";
@@ -43,7 +43,7 @@ export interface List {
   items: Value[];
   /** It may have other items, or lack some of these. */
   open: boolean;
-  readonly born: number;
+  readonly createdAt: number;
 }
 
 export interface Dict {
@@ -69,13 +69,13 @@ export interface Class {
   readonly kind: "class";
   readonly name: string;
   /** Itself and the workspace's classes that it inherits from, in the order of look-up. */
-  readonly lineage: Class[];
+  readonly mro: Class[];
   readonly members: Store;
   /** The annotated names of its body, which are a dataclass's fields. */
   readonly fields: Map<string, { readonly annotation?: Expression; readonly at: Context }>;
   style: "plain" | "record" | "enum" | "dict";
   /** The classes that inherit from it. */
-  heirs?: Class[];
+  subclasses?: Class[];
 }
 
 export interface Instance {

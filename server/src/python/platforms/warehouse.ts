@@ -1,9 +1,9 @@
-import type { Invocation } from "../interpreter/invocation";
+import { runQuery } from "../pyspark/sql";
+import { OTHER_ENGINES } from "../pyspark/unsent-queries";
 import { entryOf } from "../values/collections";
+import type { Invocation } from "../values/invocation";
 import { text } from "../values/text";
 import { foreign, type Unknown, type Value } from "../values/value";
-import { runQuery } from "./sql";
-import { OTHER_ENGINES } from "./unsent-queries";
 
 const CONNECTOR = /^[ \t]*(?:from +databricks +import +sql|(?:import|from) +databricks\.sql)\b/m;
 

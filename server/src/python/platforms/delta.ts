@@ -1,11 +1,11 @@
 import { build, type Merge } from "@joinlens/engine/analyzer";
-import type { Invocation } from "../interpreter/invocation";
-import { functions, type Handler, methods, type NativeType, native } from "../stdlib/native";
+import { frameArgument, frameValue, promote } from "../pyspark/as-frame";
+import { callFrameMethod } from "../pyspark/dataframe";
+import { readPaths, readTable } from "../pyspark/readers";
+import { sqlColumn } from "../pyspark/sql";
+import type { Invocation } from "../values/invocation";
+import { functions, type Handler, methods, type NativeType, native } from "../values/native";
 import { type DataFrame, given, NONE, type Unknown, unknown, type Value } from "../values/value";
-import { frameArgument, frameValue, promote } from "./as-frame";
-import { callFrameMethod } from "./dataframe";
-import { readPaths, readTable } from "./readers";
-import { sqlColumn } from "./sql";
 
 /** A builder gathers its clauses in place. Its joins are made when it is executed, or else at the end of the file. */
 interface MergeBuilder {
@@ -57,8 +57,8 @@ function startMerge(target: DataFrame, source: DataFrame, condition: Value, call
     notMatchedBySource: false,
   };
   const builder = { statement, executed: false, call };
-  call.run.joins++;
-  call.run.scheduled.push(() => execute(builder));
+  call.evaluation.joins++;
+  call.evaluation.scheduled.push(() => execute(builder));
   return native(MERGE_BUILDER, builder);
 }
 
@@ -83,7 +83,7 @@ export function unknownDeltaTable(receiver: Unknown, call: Invocation): Value | 
   const isAliased = receiver.pending !== undefined && receiver.column !== undefined;
   if (!isAliased && condition.kind !== "column" && !(condition.kind === "text" && condition.text.includes("=")))
     return undefined;
-  return call.run.evaluator.callMethod(native(DELTA_TABLE, promote(receiver, call)), "merge", call);
+  return call.evaluation.evaluator.callMethod(native(DELTA_TABLE, promote(receiver, call)), "merge", call);
 }
 
 /** `DeltaTable.create` and the like, by how to read the table that they make. */

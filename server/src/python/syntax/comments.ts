@@ -1,9 +1,8 @@
-import type { Span } from "../documents/mapped-text";
-import { spanOf } from "../documents/mapping";
-import type { ParsedCell } from "./site";
-import type { Range, Statement } from "./syntax/nodes";
-import { isStatement } from "./syntax/pieces";
-import { descendantsOf } from "./syntax/walk";
+import type { Span } from "../../documents/mapped-text";
+import { spanOf } from "../../documents/mapping";
+import type { ParsedCell, Range, Statement } from "./nodes";
+import { isStatement } from "./pieces";
+import { descendantsOf } from "./walk";
 
 export interface Comment {
   /** What follows `joinlens:`. */
@@ -12,7 +11,7 @@ export interface Comment {
 }
 
 /** `name = table`, where the table is a key of the config or an entry in braces. */
-export interface TableComment {
+export interface BindingComment {
   readonly name: string;
   readonly table: string;
   readonly span: Span;
@@ -20,7 +19,7 @@ export interface TableComment {
 
 export interface Comments {
   readonly comments: Comment[];
-  readonly tableComments: Map<Statement, TableComment[]>;
+  readonly bindingComments: Map<Statement, BindingComment[]>;
 }
 
 const MARKER = /#\s*joinlens\s*:/gi;
@@ -45,7 +44,7 @@ function statementAt({ code, statements }: ParsedCell, comment: Range): Statemen
 
 /** The `joinlens:` comments of a file. Several may share a line. */
 export function commentsIn(cells: readonly ParsedCell[]): Comments {
-  const found: Comments = { comments: [], tableComments: new Map() };
+  const found: Comments = { comments: [], bindingComments: new Map() };
   for (const cell of cells) {
     for (const range of cell.comments) {
       const written = cell.code.text.slice(range.start, range.end);
@@ -59,7 +58,7 @@ export function commentsIn(cells: readonly ParsedCell[]): Comments {
         const statement = name && table && !/^ignore(-file)?\[/.test(name) && statementAt(cell, range);
         if (!statement) continue;
         const comment = { name, table: table.replace(/^(["'])(.*)\1$/, "$2"), span };
-        found.tableComments.set(statement, [...(found.tableComments.get(statement) ?? []), comment]);
+        found.bindingComments.set(statement, [...(found.bindingComments.get(statement) ?? []), comment]);
       }
     }
   }

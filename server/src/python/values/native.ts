@@ -1,6 +1,6 @@
-import type { Invocation, Signature } from "../interpreter/invocation";
-import type { Place } from "../interpreter/place";
-import type { Native, Value } from "../values/value";
+import type { Invocation, Signature } from "./invocation";
+import type { Place } from "./place";
+import type { Native, Value } from "./value";
 
 /** Takes the arguments in the order of its signature, whether they were passed by position or by keyword. */
 export type Handler<Self> = (self: Self, call: Invocation, ...args: (Value | undefined)[]) => Value;

@@ -1,7 +1,7 @@
-import type { Invocation } from "../interpreter/invocation";
+import { readTable } from "../pyspark/readers";
+import type { Invocation } from "../values/invocation";
 import { concat, text, textOf } from "../values/text";
 import { NONE, type Value } from "../values/value";
-import { readTable } from "./readers";
 
 /** `dbt.ref` and `dbt.source` in a Python model, which name their tables as in a SQL model. */
 export function readModel(method: string, call: Invocation): Value {

@@ -1,16 +1,16 @@
 import { build } from "@joinlens/engine/analyzer";
-import type { Invocation } from "../interpreter/invocation";
-import { type FunctionHandler, functions } from "../stdlib/native";
+import { write } from "../pyspark/actions";
+import { readTable } from "../pyspark/readers";
+import type { Invocation } from "../values/invocation";
+import { type FunctionHandler, functions } from "../values/native";
 import { likelyText } from "../values/text";
 import { callable, NONE, type Value } from "../values/value";
-import { write } from "./actions";
-import { readTable } from "./readers";
 
 const viewKey = (name: string): string => `dlt view ${name.toLowerCase()}`;
 
 /** A view is computed where it is read, so its function must have run by then, wherever in the file it stands. */
 export function pipelineView(name: string, call: Invocation): void {
-  const define = call.run.patches.get(viewKey(name));
+  const define = call.evaluation.patches.get(viewKey(name));
   if (define) call.invoke(define);
 }
 
@@ -20,19 +20,19 @@ const dataset =
   (made, first) => {
     const register = (call: Invocation, body: Value = NONE): Value => {
       if (body.kind !== "function") return body;
-      const { run } = call;
+      const { evaluation } = call;
       const name = likelyText(first) ?? (body.node.kind === "function" ? body.node.name.id : "");
       let hasRun = false;
       const define = (): Value => {
         if (hasRun) return NONE;
         hasRun = true;
-        const result = run.evaluator.callBlindly(body, body.defaults);
+        const result = evaluation.evaluator.callWithUnknownArguments(body, body.defaults);
         if (result.kind === "frame" && kind === "view") build.createView(result.frame, [name]);
         else if (result.kind === "frame") write(result, call);
         return NONE;
       };
-      if (kind === "view") run.patches.set(viewKey(name), callable(define));
-      run.scheduled.push(define);
+      if (kind === "view") evaluation.patches.set(viewKey(name), callable(define));
+      evaluation.scheduled.push(define);
       return body;
     };
     return first?.kind === "function" ? register(made, first) : callable((call) => register(call, call.args[0]));

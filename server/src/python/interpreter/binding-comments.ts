@@ -1,18 +1,18 @@
 import { build } from "@joinlens/engine/analyzer";
-import type { TableComment } from "../comments";
+import type { BindingComment } from "../syntax/comments";
 import type { Expression, Statement } from "../syntax/nodes";
 import { descendantsOf } from "../syntax/walk";
+import { type Context, originAt, sourceOf } from "../values/place";
+import type { Scope } from "../values/scope";
 import { once } from "../values/text";
 import { resolved, type Value } from "../values/value";
 import { assign, bind } from "./assignment";
 import type { Exit } from "./branches";
-import { type Context, originAt, sourceOf } from "./place";
-import type { Scope } from "./scope";
 
-const commentsOn = (at: Context): readonly TableComment[] => at.file.tableComments.get(at.statement) ?? [];
+const commentsOn = (at: Context): readonly BindingComment[] => at.file.bindingComments.get(at.statement) ?? [];
 
-function tableOf({ name, table, span }: TableComment, at: Context): Value {
-  const { context, session } = at.run;
+function tableOf({ name, table, span }: BindingComment, at: Context): Value {
+  const { context, session } = at.evaluation;
   const key = table.startsWith("{") ? context.declareTable(name.replace(/^self\./, ""), table, span) : table;
   const { statement } = at;
   const node = "name" in statement ? statement.name : statement;
@@ -21,7 +21,7 @@ function tableOf({ name, table, span }: TableComment, at: Context): Value {
 }
 
 /** From here on, the name is the table wherever its value is not known to be something else. */
-function remember(comment: TableComment, at: Context): () => Value {
+function remember(comment: BindingComment, at: Context): () => Value {
   const table = once(() => tableOf(comment, at));
   at.scope.tables = (at.scope.tables ?? new Map()).set(comment.name, table);
   return table;
@@ -33,8 +33,8 @@ const isUntied = (value: Value): boolean =>
   (value.kind === "frame" && value.frame.plan.kind === "opaque" && value.frame.inputs.length === 0);
 
 /** The value that `node` reads, or the table that a comment says it is. */
-export function boundTable(value: Value, node: Expression, at: Context): Value {
-  if (!at.file.hasTableComments || !isUntied(value)) return value;
+export function boundByComment(value: Value, node: Expression, at: Context): Value {
+  if (!at.file.hasBindingComments || !isUntied(value)) return value;
   const name = sourceOf(at, node).replace(/\s/g, "");
   for (let scope: Scope | undefined = at.scope; scope; scope = scope.parent) {
     const table = scope.tables?.get(name) ?? scope.tables?.get(name.replace(/^self\./, ""));
@@ -74,7 +74,7 @@ function targetOf(name: string, statement: Statement, at: Context): Expression |
   return isRead ? undefined : target;
 }
 
-export function withTableComments(at: Context, execute: (at: Context) => Exit): Exit {
+export function withBindingComments(at: Context, execute: (at: Context) => Exit): Exit {
   const { statement, scope } = at;
   const comments = statement.kind === "function" || statement.kind === "class" ? [] : commentsOn(at);
   const assigned = comments.flatMap((comment) => {

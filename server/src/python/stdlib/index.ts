@@ -1,23 +1,23 @@
-import type { Invocation } from "../interpreter/invocation";
-import type { Run } from "../interpreter/run";
-import { DATABRICKS } from "../pyspark/databricks";
-import { DELTA } from "../pyspark/delta";
-import { FOUNDRY } from "../pyspark/foundry";
+import { DATABRICKS } from "../platforms/databricks";
+import { DELTA } from "../platforms/delta";
+import { FOUNDRY } from "../platforms/foundry";
+import { GLUE } from "../platforms/glue";
+import { KEDRO } from "../platforms/kedro";
+import { PIPELINES } from "../platforms/pipelines";
+import { warehouseQuery } from "../platforms/warehouse";
 import { callSparkFunction } from "../pyspark/functions";
-import { GLUE } from "../pyspark/glue";
-import { KEDRO } from "../pyspark/kedro";
-import { PIPELINES } from "../pyspark/pipelines";
 import { SESSION, SESSION_CLASSES, sessionClassMember } from "../pyspark/session";
 import { TYPES } from "../pyspark/types";
-import { warehouseQuery } from "../pyspark/warehouse";
 import { WINDOWS } from "../pyspark/windows";
+import type { Evaluation } from "../values/evaluation";
+import type { Invocation } from "../values/invocation";
+import { apply, words } from "../values/native";
 import { once } from "../values/text";
 import { external, foreign, NONE, type Value } from "../values/value";
 import { BUILTINS } from "./builtins";
 import { COMMAND_LINE } from "./command-line";
 import { DATES } from "./dates";
 import { LISTINGS } from "./listings";
-import { apply, words } from "./native";
 import { RECORDS } from "./records";
 import { SETTINGS_FILES } from "./settings-files";
 import { STANDARD } from "./standard";
@@ -69,11 +69,11 @@ const ALIASES: ReadonlyMap<string, string> = new Map([
   ["databricks.sdk.runtime.display", "dbutils.display"],
 ]);
 
-export function externalMember(of: string, name: string, run: Run): Value {
+export function externalMember(of: string, name: string, evaluation: Evaluation): Value {
   const path = ALIASES.get(`${of}.${name}`) ?? `${of}.${name}`;
   if (path === "pyspark.pandas") return foreign(name);
   if (path === "databricks.sdk.runtime.spark" || path === "pyspark.shell.spark") return SESSION;
-  return run.patches.get(path) ?? sessionClassMember(path) ?? external(path);
+  return evaluation.patches.get(path) ?? sessionClassMember(path) ?? external(path);
 }
 
 const everyFunction = once(
@@ -110,7 +110,7 @@ export function callExternal(path: string, call: Invocation): Value {
   if (owner === "pyspark.sql.functions") return callSparkFunction(name, call.passedToSpark());
   if (owner === "pyspark.sql.DataFrame" || owner === "pyspark.sql.Column") {
     const [receiver = NONE, ...args] = call.args;
-    return call.run.evaluator.callMethod(receiver, name, call.passing(args, call.keywords, call.open));
+    return call.evaluation.evaluator.callMethod(receiver, name, call.passing(args, call.keywords, call.open));
   }
   return warehouseQuery(undefined, name, call) ?? call.unfollowed(name);
 }

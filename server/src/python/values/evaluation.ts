@@ -2,14 +2,14 @@ import type { Session } from "@joinlens/engine/analyzer";
 import type { Origin, Phrase } from "@joinlens/engine/base";
 import type { FrontEndContext } from "../../sites/front-end";
 import type { Site } from "../../sites/sites";
-import { MAX_JOINS, MAX_STEPS } from "../limits";
-import type { SourceFile, SourceFiles } from "../source-files";
 import type { Node } from "../syntax/nodes";
-import { overridden, unfilled } from "../values/guesses";
-import { Journal } from "../values/journal";
-import type { Class, Closure, Module, Text, Value } from "../values/value";
+import type { SourceFile, SourceFiles } from "../syntax/source-files";
+import { overridden, unfilled } from "./guesses";
 import type { Invocation } from "./invocation";
+import { MAX_JOINS, MAX_STEPS } from "./limits";
 import type { Context, Place } from "./place";
+import { UndoLog } from "./undo-log";
+import type { Class, Closure, Module, Text, Value } from "./value";
 
 const SHORTEST_QUERY = "select 1 from a join b".length;
 
@@ -21,20 +21,24 @@ export interface Evaluator {
   setAttribute(object: Value, name: string, value: Value, at: Context): void;
   operate(operator: string, left: Value, right: Value, place: Place): Value;
   /** Calls a function with these arguments, and with unknown ones for its other parameters. */
-  callBlindly(closure: Closure, known?: ReadonlyMap<string, Value>, others?: (name: string) => Value): Value;
+  callWithUnknownArguments(
+    closure: Closure,
+    known?: ReadonlyMap<string, Value>,
+    others?: (name: string) => Value,
+  ): Value;
 }
 
 /** One evaluation of an entry file, with all that it brings in. */
-export class Run {
+export class Evaluation {
   readonly session: Session;
-  readonly journal = new Journal();
+  readonly undoLog = new UndoLog();
   readonly modules = new Map<string, Module>();
   /** The files that are being imported or `%run`, outermost first. */
   readonly loading: string[] = [];
   /** What the code has added to `sys.path`. */
   readonly searchPath: string[] = [];
   /** The calls under way, outermost first, and `journal.doubtsBefore` at the start of each. */
-  readonly stack: { readonly node: Node; readonly doubtsBefore: number; tooDeep?: boolean }[] = [];
+  readonly stack: { readonly node: Node; readonly conditionalSince: number; tooDeep?: boolean }[] = [];
   readonly called = new Set<Node>();
   /** The functions that were passed to code that cannot be followed. */
   readonly handedOut = new Set<Node>();

@@ -2,12 +2,11 @@ import type { Origin } from "@joinlens/engine/base";
 import type { Span } from "../../documents/mapped-text";
 import { spanOf } from "../../documents/mapping";
 import type { Site, SiteSyntax } from "../../sites/sites";
-import type { ParsedCell } from "../site";
-import type { SourceFile } from "../source-files";
-import type { Range, Statement, TopLevel } from "../syntax/nodes";
-import type { Closure, List, Value } from "../values/value";
-import type { Run } from "./run";
+import type { ParsedCell, Range, Statement, TopLevel } from "../syntax/nodes";
+import type { SourceFile } from "../syntax/source-files";
+import type { Evaluation } from "./evaluation";
 import type { Scope } from "./scope";
+import type { Closure, List, Value } from "./value";
 
 /** One call of a function of the user's. */
 export interface Activation {
@@ -18,7 +17,7 @@ export interface Activation {
 
 /** Where the evaluation stands. */
 export interface Context {
-  readonly run: Run;
+  readonly evaluation: Evaluation;
   readonly scope: Scope;
   readonly file: SourceFile;
   readonly cell: ParsedCell;
@@ -82,4 +81,4 @@ export class LazySite implements Site {
   }
 }
 
-export const originAt = ({ at, node }: Place): Origin => at.run.addSite(new LazySite(at, node));
+export const originAt = ({ at, node }: Place): Origin => at.evaluation.addSite(new LazySite(at, node));

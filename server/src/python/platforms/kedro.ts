@@ -1,11 +1,11 @@
-import type { Invocation } from "../interpreter/invocation";
+import { readPaths, readTable } from "../pyspark/readers";
 import { readFile } from "../stdlib/files";
-import { functions, methods, type NativeType, native, stateOf } from "../stdlib/native";
 import { loadYaml } from "../stdlib/settings-files";
 import { entryOf, itemsOf, keywordsOf, list, spread } from "../values/collections";
+import type { Invocation } from "../values/invocation";
+import { functions, methods, type NativeType, native, stateOf } from "../values/native";
 import { concat, likelyText, text, textOf } from "../values/text";
 import { foreign, given, NONE, unknown, type Value } from "../values/value";
-import { readPaths, readTable } from "./readers";
 
 const CATALOG = "conf/base/catalog.yml";
 
@@ -38,15 +38,15 @@ const STEP: NativeType<Step> = { name: "Node", methods: methods({}) };
 
 function node(call: Invocation, body: Value = NONE, inputs: Value = NONE): Value {
   const step: Step = { renamed: false };
-  call.run.scheduled.push(() => {
+  call.evaluation.scheduled.push(() => {
     if (step.renamed || body.kind !== "function") return;
     const load = (name: Value): Value => dataset(name, call);
     const { items, open } = inputs.kind === "dict" ? { items: [], open: inputs.open } : spread([inputs]);
     if (open || inputs.kind === "unknown") return;
     const keywords =
       inputs.kind === "dict" ? [...keywordsOf(inputs)].map(([key, name]) => [key, load(name)] as const) : [];
-    call.run.returned.push(
-      call.run.evaluator.call(body, call.passing(given(inputs) ? items.map(load) : [], new Map(keywords))),
+    call.evaluation.returned.push(
+      call.evaluation.evaluator.call(body, call.passing(given(inputs) ? items.map(load) : [], new Map(keywords))),
     );
   });
   return native(STEP, step);

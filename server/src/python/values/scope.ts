@@ -1,5 +1,5 @@
-import { Store } from "../values/journal";
-import type { Binding, Class, Value } from "../values/value";
+import { Store } from "./undo-log";
+import type { Binding, Class, Value } from "./value";
 
 export class Scope {
   readonly variables = new Store();

@@ -1,10 +1,10 @@
-import type { SourceFile } from "../source-files";
+import { display } from "../pyspark/actions";
+import { knownFrame } from "../pyspark/as-frame";
 import { defaulted } from "../stdlib/defaults";
-import { functions } from "../stdlib/native";
+import type { SourceFile } from "../syntax/source-files";
+import { functions } from "../values/native";
 import { textOf } from "../values/text";
 import { NONE, unknown } from "../values/value";
-import { display } from "./actions";
-import { knownFrame } from "./as-frame";
 
 export const runsOnDatabricks = ({ format, cells }: SourceFile): boolean =>
   format === "databricks" || cells.some(({ code }) => /\b(dbutils|dlt)\./.test(code.text));
@@ -13,13 +13,13 @@ export const widgetKey = (name: string): string => `widget ${name}`;
 
 export const DATABRICKS = new Map([
   ...functions("dbutils.widgets", {
-    "text dropdown combobox multiselect(name, defaultValue)": ({ run }, name = NONE, fallback) => {
-      run.patches.set(widgetKey(textOf(name).text), defaulted("widget", name, fallback));
+    "text dropdown combobox multiselect(name, defaultValue)": ({ evaluation }, name = NONE, fallback) => {
+      evaluation.patches.set(widgetKey(textOf(name).text), defaulted("widget", name, fallback));
       return NONE;
     },
-    "get getArgument(name)": ({ run }, name = NONE) => {
+    "get getArgument(name)": ({ evaluation }, name = NONE) => {
       const { text } = textOf(name);
-      const value = run.patches.get(widgetKey(text));
+      const value = evaluation.patches.get(widgetKey(text));
       return value?.kind === "text" ? value : unknown(text);
     },
   }),

@@ -7,20 +7,20 @@ export const now = (): number => clock;
 
 /** The variables of a scope, the attributes of an object or the entries of a dict. */
 export class Store extends Map<string, Binding> {
-  readonly born = clock;
+  readonly createdAt = clock;
 }
 
 export type Changes = Map<Store, Map<string, Binding | undefined>>;
 
 /** Lets a branch be run and taken back, at a cost that follows what it writes. */
-export class Journal {
+export class UndoLog {
   /** What was made before this time is being changed under a condition that cannot be told. */
-  doubtsBefore = 0;
+  conditionalSince = 0;
   private branchStart = 0;
   private overwritten: Changes = new Map();
 
   write(store: Store, key: string, value: Binding): void {
-    if (store.born < this.branchStart) {
+    if (store.createdAt < this.branchStart) {
       const before = this.overwritten.get(store) ?? new Map<string, Binding | undefined>();
       this.overwritten.set(store, before);
       if (!before.has(key)) before.set(key, store.get(key));
@@ -29,15 +29,15 @@ export class Journal {
   }
 
   /** What follows may not run, as after a `continue` under an unknown condition. */
-  doubtFromHere(): void {
-    this.doubtsBefore = ++clock;
+  enterConditional(): void {
+    this.conditionalSince = ++clock;
   }
 
   /** Runs `branch`, undoes its writes, and returns them. */
   attempt(branch: () => void): Changes {
-    const { branchStart, overwritten, doubtsBefore } = this;
+    const { branchStart, overwritten, conditionalSince } = this;
     const changes: Changes = new Map();
-    this.doubtFromHere();
+    this.enterConditional();
     this.branchStart = clock;
     this.overwritten = changes;
     branch();
@@ -50,7 +50,7 @@ export class Journal {
     }
     this.branchStart = branchStart;
     this.overwritten = overwritten;
-    this.doubtsBefore = doubtsBefore;
+    this.conditionalSince = conditionalSince;
     return changes;
   }
 }

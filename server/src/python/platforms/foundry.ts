@@ -1,9 +1,9 @@
-import { type FunctionHandler, functions, methods, type NativeType, native, stateOf } from "../stdlib/native";
+import { write } from "../pyspark/actions";
+import { asFrame } from "../pyspark/as-frame";
+import { readPaths } from "../pyspark/readers";
+import { type FunctionHandler, functions, methods, type NativeType, native, stateOf } from "../values/native";
 import { once } from "../values/text";
 import { callable, foreign, NONE, type Value } from "../values/value";
-import { write } from "./actions";
-import { asFrame } from "./as-frame";
-import { readPaths } from "./readers";
 
 /** An `Input` or an `Output`, by how to read it. */
 const DATASET: NativeType<() => Value> = {
@@ -25,9 +25,9 @@ const transform =
     callable((call) => {
       const [body = NONE] = call.args;
       if (body.kind !== "function") return body;
-      call.run.scheduled.push(() => {
+      call.evaluation.scheduled.push(() => {
         const known = new Map([...made.keywords].map(([name, dataset]) => [name, hand(dataset, name)]));
-        const result = call.run.evaluator.callBlindly(body, known);
+        const result = call.evaluation.evaluator.callWithUnknownArguments(body, known);
         if (result.kind === "frame") write(result, made);
       });
       return body;

@@ -1,14 +1,14 @@
 import { build } from "@joinlens/engine/analyzer";
-import type { Invocation } from "../interpreter/invocation";
-import { functions, methods, type NativeType, native, stateOf, words } from "../stdlib/native";
+import { write } from "../pyspark/actions";
+import { frameArgument, frameValue } from "../pyspark/as-frame";
+import { readPaths, readTable } from "../pyspark/readers";
+import { SESSION } from "../pyspark/session";
+import { runOnWorkers } from "../pyspark/udfs";
 import { dict, entryOf, itemsOf, spread } from "../values/collections";
+import type { Invocation } from "../values/invocation";
+import { functions, methods, type NativeType, native, stateOf, words } from "../values/native";
 import { concat, likelyText, text, textOf } from "../values/text";
 import { type DataFrame, NONE, unknown, type Value } from "../values/value";
-import { write } from "./actions";
-import { frameArgument, frameValue } from "./as-frame";
-import { readPaths, readTable } from "./readers";
-import { SESSION } from "./session";
-import { runOnWorkers } from "./udfs";
 
 const dynamic = (value: Value, call: Invocation): Value => native(DYNAMIC_FRAME, frameArgument(value, "frame", call));
 const unwrapped = (value: Value | undefined, call: Invocation): DataFrame =>
@@ -24,7 +24,7 @@ function transformed(label: string, input: Value | undefined, call: Invocation):
 function join(left: Value | undefined, right: Value | undefined, made: Invocation): Value {
   const call = made.passing([]);
   const side = (value: Value | undefined): DataFrame => transformed("DynamicFrame", value, made.passing([]));
-  call.run.joins++;
+  call.evaluation.joins++;
   return dynamic(
     frameValue(
       build.join(side(left).frame, side(right).frame, { type: "inner", on: { kind: "unknown" } }, call.origin),
@@ -89,11 +89,11 @@ const CONTEXT: NativeType<undefined> = {
   name: "GlueContext",
   methods: methods({ "getSink()": () => native(WRITER, undefined) }),
   attribute: (_, name, place) =>
-    /^read(Stream)?$/.test(name) ? place.at.run.evaluator.attribute(SESSION, name, place) : contextMember(name),
+    /^read(Stream)?$/.test(name) ? place.at.evaluation.evaluator.attribute(SESSION, name, place) : contextMember(name),
   // `create_dynamic_frame_from_catalog` and the like are the same methods under one name.
   otherMethod(_, call, name) {
     const [, owner = "", method = name] = /^(\w+_frame)_(from_\w+)$/.exec(name) ?? [];
-    return call.run.evaluator.callMethod(contextMember(owner) ?? SESSION, method, call);
+    return call.evaluation.evaluator.callMethod(contextMember(owner) ?? SESSION, method, call);
   },
 };
 

@@ -1,11 +1,11 @@
-import type { Cell, Document, Problem } from "../documents/document";
-import { spanOf } from "../documents/mapping";
+import type { Cell, Document, Problem } from "../../documents/document";
+import { spanOf } from "../../documents/mapping";
+import { type SparkUsage, sparkUsageOf } from "../pyspark/recognition";
 import { type Comments, commentsIn } from "./comments";
-import { type Dialect, dialectOf } from "./pyspark/recognition";
-import type { ParsedCell } from "./site";
-import { MAX_BRACKET_DEPTH } from "./syntax/lines";
-import { parseCell, type StatementCache } from "./syntax/parse-cell";
-import type { StatementParser } from "./syntax/parser";
+import { MAX_BRACKET_DEPTH } from "./lines";
+import type { ParsedCell } from "./nodes";
+import { parseCell, type StatementCache } from "./parse-cell";
+import type { StatementParser } from "./parser";
 
 /** A document with its Python parsed. */
 export interface SourceFile extends Comments {
@@ -14,8 +14,8 @@ export interface SourceFile extends Comments {
   /** All its cells, in order. */
   readonly steps: readonly (ParsedCell | Cell)[];
   readonly cells: readonly ParsedCell[];
-  readonly dialect: Dialect;
-  readonly hasTableComments: boolean;
+  readonly sparkUsage: SparkUsage;
+  readonly hasBindingComments: boolean;
   readonly problems: readonly Problem[];
 }
 
@@ -49,8 +49,17 @@ export class SourceFiles {
     });
     const cells = steps.filter((step) => "statements" in step);
     const comments = commentsIn(cells);
-    const hasTableComments = comments.tableComments.size > 0;
-    const file = { path, format, steps, cells, dialect: dialectOf(document), ...comments, hasTableComments, problems };
+    const hasBindingComments = comments.bindingComments.size > 0;
+    const file = {
+      path,
+      format,
+      steps,
+      cells,
+      sparkUsage: sparkUsageOf(document),
+      ...comments,
+      hasBindingComments,
+      problems,
+    };
     this.entries.set(path, { document, file, statements });
     return file;
   }

@@ -7,10 +7,10 @@ export const MAX_JOINS = 10_000;
 export const MAX_CALL_DEPTH = 48;
 /** How often a function may be inside itself. The second is for calls under a condition that cannot be told. */
 export const MAX_RECURSION = 24;
-export const MAX_BLIND_RECURSION = 2;
+export const MAX_CONDITIONAL_RECURSION = 2;
 
 /** The subclasses on which a method that nothing calls is run. */
-export const MAX_HEIRS = 8;
+export const MAX_SUBCLASSES = 8;
 
 export const MAX_LOOP_ROUNDS = 20_000;
 export const MAX_LOOP_STEPS = 100_000;

@@ -5,10 +5,10 @@ import type { Site } from "../../sites/sites";
 import { sparkNamesAt } from "../pyspark/names-in-scope";
 import type { PythonSite } from "../site";
 import type { Call, Node, Range } from "../syntax/nodes";
-import { type Items, spread } from "../values/collections";
-import { type Closure, type Unknown, unknown, type Value } from "../values/value";
+import { type Items, spread } from "./collections";
+import type { Evaluation } from "./evaluation";
 import { type Context, LazySite, type Place, spanAt } from "./place";
-import type { Run } from "./run";
+import { type Closure, type Unknown, unknown, type Value } from "./value";
 
 export interface Signature {
   readonly api: string;
@@ -62,24 +62,24 @@ export class Invocation implements Place {
     readonly direct = false,
   ) {}
 
-  get run(): Run {
-    return this.at.run;
+  get evaluation(): Evaluation {
+    return this.at.evaluation;
   }
 
   get session(): Session {
-    return this.at.run.session;
+    return this.at.evaluation.session;
   }
 
   get origin(): Origin {
     if (this.madeOrigin === undefined) {
-      const { at, node, run, direct, on, keysGuessed } = this;
+      const { at, node, evaluation, direct, on, keysGuessed } = this;
       const { api, parameters } = this.signature;
       const site =
         node.kind === "call"
-          ? new CallSite(at, node, { api, parameters, direct, on, keysGuessed }, run.sites)
+          ? new CallSite(at, node, { api, parameters, direct, on, keysGuessed }, evaluation.sites)
           : new LazySite(at, headOf(node));
       site.sideNames = this.sideNames;
-      this.madeOrigin = run.addSite(site);
+      this.madeOrigin = evaluation.addSite(site);
     }
     return this.madeOrigin;
   }
@@ -98,30 +98,30 @@ export class Invocation implements Place {
 
   /** The call as Spark is taken to get it, where its arguments name columns or hold SQL. */
   passedToSpark(): Invocation {
-    const { at, node, run, open, direct } = this;
-    const args = this.args.map((arg) => run.passed(arg));
-    const keywords = [...this.keywords].map(([name, value]) => [name, run.passed(value)] as const);
-    return run.overridesDefaults ? new Invocation(at, node, args, new Map(keywords), open, direct) : this;
+    const { at, node, evaluation, open, direct } = this;
+    const args = this.args.map((arg) => evaluation.passed(arg));
+    const keywords = [...this.keywords].map(([name, value]) => [name, evaluation.passed(value)] as const);
+    return evaluation.overridesDefaults ? new Invocation(at, node, args, new Map(keywords), open, direct) : this;
   }
 
   invoke(callee: Value, ...args: Value[]): Value {
-    return this.run.evaluator.call(callee, this.passing(args));
+    return this.evaluation.evaluator.call(callee, this.passing(args));
   }
 
   /** Code that cannot be followed, such as a scheduler, may call the function with any arguments. */
   private handOut(closure: Closure): void {
-    const { run } = this;
-    run.assumes = true;
-    if (!run.overridesDefaults || run.handedOut.has(closure.node)) return;
-    run.handedOut.add(closure.node);
-    run.scheduled.push(() => run.evaluator.call(closure, this.passing([], NO_KEYWORDS, "*")));
+    const { evaluation } = this;
+    evaluation.assumes = true;
+    if (!evaluation.overridesDefaults || evaluation.handedOut.has(closure.node)) return;
+    evaluation.handedOut.add(closure.node);
+    evaluation.scheduled.push(() => evaluation.evaluator.call(closure, this.passing([], NO_KEYWORDS, "*")));
   }
 
   /** The result of a call that cannot be followed. */
   unfollowed(label: string, family?: Unknown["family"], receiver?: Value): Unknown {
     const given = [...(receiver ? [receiver] : []), ...this.args, ...this.keywords.values()];
     const { items } = spread(given);
-    this.run.noteSent(items);
+    this.evaluation.noteSent(items);
     for (const item of items) if (item.kind === "function" && item.node.kind === "function") this.handOut(item);
     return unknown(label, { family, given, place: { at: this.at, node: headOf(this.node) } });
   }
