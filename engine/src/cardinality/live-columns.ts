@@ -16,7 +16,21 @@ function deciding(plan: Plan, isLive: IsLive): readonly Expr[] {
     case "window":
     case "sort":
       return [];
-    default:
+    case "scan":
+    case "local":
+    case "range":
+    case "one-row":
+    case "opaque":
+    case "distinct":
+    case "generate":
+    case "limit":
+    case "repartition":
+    case "sample":
+    case "alias":
+    case "hint":
+    case "cache":
+    case "set-operation":
+    case "join":
       return expressionsOf(plan);
   }
 }

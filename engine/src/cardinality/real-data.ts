@@ -1,5 +1,5 @@
 import type { Catalog } from "../catalog";
-import { childrenOf, type Join, otherSide, outputOf, type Plan, type Side } from "../logical";
+import { type Join, keepsData, otherSide, outputOf, type Plan, type Side } from "../logical";
 import { type Dataset, type IsLive, opaqueGap, unknownData, untoldStep, withLiveColumns } from "./dataset";
 import { gathered, missingOf } from "./estimate";
 import { joinedData } from "./joins/joined-data";
@@ -53,6 +53,7 @@ export class RealData {
   }
 
   private compute(plan: Plan, isLive: IsLive): Dataset {
+    if (keepsData(plan)) return this.of(plan.child);
     const live = (data: Dataset): Dataset => withLiveColumns(data, isLive);
     switch (plan.kind) {
       case "scan":
@@ -95,8 +96,8 @@ export class RealData {
         const before = plan.children.map((child) => missingOf(this.of(child).rows));
         return unknownData(gathered(...before, [opaqueGap(plan)]));
       }
-      default:
-        return this.of(childrenOf(plan)[0] as Plan);
+      case "set-operation":
+        return this.of(plan.left);
     }
   }
 }

@@ -7,4 +7,5 @@ export * from "./operators";
 export * from "./print";
 export * from "./program";
 export * from "./same-root";
+export * from "./traits";
 export * from "./traverse";

@@ -1,10 +1,12 @@
+import { memoize } from "../base";
 import { type Attribute, type Expr, mapOperands, mapSame, operandsOf, type Subquery } from "./expr";
 import type { Plan } from "./operators";
+import { isBinary, isLeaf, isUnary, keepsColumns } from "./traits";
 
 export function childrenOf(plan: Plan): readonly Plan[] {
-  if ("child" in plan) return [plan.child];
-  if ("left" in plan) return [plan.left, plan.right];
-  return "children" in plan ? plan.children : [];
+  if (isUnary(plan)) return [plan.child];
+  if (isBinary(plan)) return [plan.left, plan.right];
+  return isLeaf(plan) ? [] : plan.children;
 }
 
 /** Returns the same operator when no child changes. */
@@ -12,9 +14,9 @@ export function mapChildren(plan: Plan, change: (child: Plan) => Plan): Plan {
   const before = childrenOf(plan);
   const after = mapSame(before, change);
   if (after === before) return plan;
-  if ("child" in plan) return { ...plan, child: after[0] as Plan };
-  if ("left" in plan) return { ...plan, left: after[0] as Plan, right: after[1] as Plan };
-  return "children" in plan ? { ...plan, children: after } : plan;
+  if (isUnary(plan)) return { ...plan, child: after[0] as Plan };
+  if (isBinary(plan)) return { ...plan, left: after[0] as Plan, right: after[1] as Plan };
+  return isLeaf(plan) ? plan : { ...plan, children: after };
 }
 
 export function expressionsOf(plan: Plan): readonly Expr[] {
@@ -35,7 +37,18 @@ export function expressionsOf(plan: Plan): readonly Expr[] {
     case "sort":
     case "repartition":
       return plan.by;
-    default:
+    case "scan":
+    case "local":
+    case "range":
+    case "one-row":
+    case "opaque":
+    case "limit":
+    case "sample":
+    case "alias":
+    case "hint":
+    case "cache":
+    case "union":
+    case "set-operation":
       return [];
   }
 }
@@ -59,12 +72,32 @@ function mapSubqueries(plan: Plan, change: (subquery: Plan) => Plan): Plan {
     const mapped = mapOperands(expr, visit);
     return mapped.kind === "subquery" ? { ...mapped, plan: change(mapped.plan) } : mapped;
   };
-  if (plan.kind === "project" || plan.kind === "aggregate") {
-    return { ...plan, columns: plan.columns.map((column) => ({ ...column, expr: visit(column.expr) })) };
+  switch (plan.kind) {
+    case "project":
+    case "aggregate":
+      return { ...plan, columns: plan.columns.map((column) => ({ ...column, expr: visit(column.expr) })) };
+    case "filter":
+    case "join":
+      return plan.condition ? { ...plan, condition: visit(plan.condition) } : plan;
+    case "scan":
+    case "local":
+    case "range":
+    case "one-row":
+    case "opaque":
+    case "distinct":
+    case "window":
+    case "generate":
+    case "limit":
+    case "sort":
+    case "repartition":
+    case "sample":
+    case "alias":
+    case "hint":
+    case "cache":
+    case "union":
+    case "set-operation":
+      return plan;
   }
-  if ((plan.kind === "filter" || plan.kind === "join") && plan.condition)
-    return { ...plan, condition: visit(plan.condition) };
-  return plan;
 }
 
 /** Every operator once, subqueries included, each after its inputs. It loops, so depth is no limit. */
@@ -98,19 +131,9 @@ export function transformUp(root: Plan, rule: (plan: Plan, original: Plan) => Pl
   return lookUp(root);
 }
 
-const outputs = new WeakMap<Plan, readonly Attribute[]>();
-
 /** For finished plans only: an open schema still gains columns while its program is being built. */
-export function outputOf(plan: Plan): readonly Attribute[] {
-  let output = outputs.get(plan);
-  if (!output) {
-    output = computeOutput(plan);
-    outputs.set(plan, output);
-  }
-  return output;
-}
-
-function computeOutput(plan: Plan): readonly Attribute[] {
+export const outputOf = memoize((plan: Plan): readonly Attribute[] => {
+  if (keepsColumns(plan)) return outputOf(plan.child);
   switch (plan.kind) {
     case "scan":
     case "local":
@@ -134,10 +157,8 @@ function computeOutput(plan: Plan): readonly Attribute[] {
       if (plan.exists) return [...outputOf(plan.left), plan.exists];
       if (plan.type === "left_semi" || plan.type === "left_anti") return outputOf(plan.left);
       return [...outputOf(plan.left), ...outputOf(plan.right)];
-    default:
-      return outputOf(plan.child);
   }
-}
+});
 
 /** The operators of `root` that read any of `inputs`, however indirectly, the nearest first. */
 export function operatorsAbove(root: Plan, inputs: readonly Plan[]): Plan[] {

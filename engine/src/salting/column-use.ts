@@ -2,12 +2,16 @@ import {
   childrenOf,
   type Expr,
   expressionsOf,
+  isLeaf,
+  keepsColumns,
   type NamedExpression,
   operatorsOf,
   outputOf,
   type Plan,
+  type Project,
   referencesOf,
   subqueriesOf,
+  traitsOf,
 } from "../logical";
 
 /** `read`: the result depends on it. `named`: the code would not resolve without it, though Spark may prune it. */
@@ -26,25 +30,36 @@ const isRest = ({ type }: Expr): boolean => type.kind === "rest";
 const keepsName = ({ attribute, expr }: NamedExpression): boolean =>
   expr.kind === "attribute" && expr.name === attribute.name;
 
+function neededByProject(plan: Project, used: ReadonlySet<number>, use: Use): readonly Expr[] {
+  const lists = plan.origin !== plan.child.origin || plan.child.kind !== "join";
+  const input = outputOf(plan.child);
+  const closes = input.some(isRest) && !outputOf(plan).some(isRest);
+  const isListing = closes || (lists && plan.columns.length < LISTING_SHARE * input.length);
+  const matters = (named: NamedExpression): boolean =>
+    used.has(named.attribute.id) || (use === "named" && (isListing || !keepsName(named)));
+  return plan.columns.filter(matters).map(({ expr }) => expr);
+}
+
 function neededOfInput(plan: Plan, used: ReadonlySet<number>, use: Use): readonly Expr[] {
-  if (plan.kind === "project") {
-    const lists = plan.origin !== plan.child.origin || plan.child.kind !== "join";
-    const input = outputOf(plan.child);
-    const closes = input.some(isRest) && !outputOf(plan).some(isRest);
-    const isListing = closes || (lists && plan.columns.length < LISTING_SHARE * input.length);
-    const matters = (named: NamedExpression): boolean =>
-      used.has(named.attribute.id) || (use === "named" && (isListing || !keepsName(named)));
-    return plan.columns.filter(matters).map(({ expr }) => expr);
+  if (isLeaf(plan) || keepsColumns(plan)) return expressionsOf(plan);
+  switch (plan.kind) {
+    case "project":
+      return neededByProject(plan, used, use);
+    case "union":
+      // A union's inputs must agree in all their columns, whichever are read later.
+      if (use === "named") return plan.children.flatMap(outputOf);
+      return plan.children.flatMap((child) =>
+        outputOf(child).filter((_, index) => used.has(plan.columns[index]?.id ?? 0)),
+      );
+    case "opaque":
+    case "set-operation":
+      return childrenOf(plan).flatMap(outputOf);
+    case "aggregate":
+    case "window":
+    case "generate":
+    case "join":
+      return expressionsOf(plan);
   }
-  // A union's inputs must agree in all their columns, whichever are read later.
-  if (plan.kind === "union" && use === "read") {
-    return plan.children.flatMap((child) =>
-      outputOf(child).filter((_, index) => used.has(plan.columns[index]?.id ?? 0)),
-    );
-  }
-  if (plan.kind === "opaque" || plan.kind === "set-operation" || plan.kind === "union")
-    return childrenOf(plan).flatMap(outputOf);
-  return expressionsOf(plan);
 }
 
 function findUses(root: Plan, use: Use): Map<Plan, Set<number>> {
@@ -63,7 +78,7 @@ function findUses(root: Plan, use: Use): Map<Plan, Set<number>> {
   for (const plan of operatorsOf(root).reverse()) {
     const used = uses.get(plan) ?? new Set();
     const read = neededOfInput(plan, used, use).flatMap((expr) => referencesOf(expr).map(({ id }) => id));
-    const passes = !["project", "aggregate", "union"].includes(plan.kind);
+    const passes = traitsOf(plan).columns !== "own";
     const wanted = new Set(passes ? [...used, ...read] : read);
     for (const child of childrenOf(plan))
       need(

@@ -2,9 +2,11 @@ import {
   type Attribute,
   type Expr,
   exprText,
+  followsRows,
   type Generate,
   isPassed,
   type Join,
+  keepsData,
   mapOperands,
   operandsOf,
   otherSide,
@@ -14,6 +16,7 @@ import {
   referencesOf,
   type Side,
   splitAt,
+  traitsOf,
 } from "../logical";
 import { enumeration, isNumberList, isProduct } from "./number-lists";
 
@@ -40,7 +43,6 @@ export interface Branch {
   readonly sources: ReadonlyMap<number, Plan>;
 }
 
-const ACROSS_ROWS = new Set(["distinct", "window", "limit", "sample"]);
 const MAX_BRANCHES = 16;
 const MAX_DEFINITIONS = 64;
 const MAX_TRACED_SIZE = 200_000;
@@ -173,19 +175,34 @@ class Trace implements Branch {
   /** Returns the operator to go on with. */
   step(plan: Plan): Plan | undefined {
     if (plan.kind === "join") return this.through(plan);
-    if (plan.kind === "aggregate" || !("child" in plan)) return this.settle(plan);
-    if (ACROSS_ROWS.has(plan.kind)) this.across = plan;
-    if (plan.kind === "project") {
-      this.define(plan, computedBy(plan));
-      for (const flag of this.flags.splice(0)) this.filter(substitute(flag, computedBy(plan)));
-    }
-    if (plan.kind === "filter") this.filter(plan.condition);
-    if (plan.kind === "limit" || plan.kind === "sample") this.narrowing.push(`${plan.kind}@${plan.origin}`);
-    if (plan.kind === "window") this.settle(plan, this.addedBy(plan.added.map(({ attribute }) => attribute)));
-    if (plan.kind === "generate") {
-      const [only, ...more] = plan.added;
-      if (only && more.length === 0 && !plan.outer) this.define(plan, new Map([[only.id, plan.generator]]));
-      else this.settle(plan, this.addedBy(plan.added));
+    if (!followsRows(plan)) return this.settle(plan);
+    if (keepsData(plan)) return plan.child;
+    if (!traitsOf(plan).rowByRow) this.across = plan;
+    switch (plan.kind) {
+      case "project":
+        this.define(plan, computedBy(plan));
+        for (const flag of this.flags.splice(0)) this.filter(substitute(flag, computedBy(plan)));
+        break;
+      case "filter":
+        this.filter(plan.condition);
+        break;
+      case "limit":
+      case "sample":
+        this.narrowing.push(`${plan.kind}@${plan.origin}`);
+        break;
+      case "window":
+        this.settle(plan, this.addedBy(plan.added.map(({ attribute }) => attribute)));
+        break;
+      case "generate": {
+        const [only, ...more] = plan.added;
+        if (only && more.length === 0 && !plan.outer) this.define(plan, new Map([[only.id, plan.generator]]));
+        else this.settle(plan, this.addedBy(plan.added));
+        break;
+      }
+      case "distinct":
+        break;
+      default:
+        plan satisfies never;
     }
     return plan.child;
   }

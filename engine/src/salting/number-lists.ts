@@ -1,4 +1,4 @@
-import { type Attribute, type Call, type Expr, evaluate, type Join, literal, type Plan } from "../logical";
+import { type Attribute, type Call, type Expr, evaluate, followsRows, type Join, literal, type Plan } from "../logical";
 import { arrayOf, BIGINT } from "../spark";
 
 const call = (name: string, type: Call["type"], args: readonly Expr[]): Call => ({ kind: "call", name, type, args });
@@ -23,6 +23,6 @@ export function enumeration(source: Plan | undefined, column: Attribute): Expr |
 /** A `range`, one column of literal rows, or a `SELECT` with no `FROM`, under steps that only name or compute. */
 export function isNumberList(plan: Plan): boolean {
   let below = plan;
-  while ("child" in below && below.kind !== "aggregate") below = below.child;
+  while (followsRows(below)) below = below.child;
   return below.kind === "range" || below.kind === "one-row" || (below.kind === "local" && below.columns.length === 1);
 }

@@ -2,6 +2,7 @@ import {
   type Attribute,
   allOf,
   type Expr,
+  isUnary,
   type Join,
   type NamedExpression,
   otherSide,
@@ -10,6 +11,8 @@ import {
   SIDES,
   type Side,
   splitAt,
+  traitsOf,
+  type UnaryPlan,
   type Union,
 } from "../logical";
 import { findSalt } from "./find-salt";
@@ -48,7 +51,9 @@ function soleShare(plan: Plan, key: Expr): Share | undefined {
 
 /** People split a join into two or three parts. A union of many is something else. */
 const MAX_PARTS = 8;
-const PASSING = new Set(["project", "filter", "alias", "hint", "cache", "repartition", "sort"]);
+/** It gives at most one row for each of its input's, whatever the other rows hold. */
+const mapsOrFilters = (plan: Plan): plan is UnaryPlan =>
+  isUnary(plan) && traitsOf(plan).rowByRow && traitsOf(plan).rows !== "multiplied";
 
 interface UnionInput {
   readonly input: Plan;
@@ -74,7 +79,7 @@ function findInputs(union: Union): UnionInput[] {
   return union.children.flatMap((input) => {
     const filters: Expr[] = [];
     let [ends, tagged] = [input, false];
-    for (; "child" in ends && PASSING.has(ends.kind); ends = ends.child) {
+    for (; mapsOrFilters(ends); ends = ends.child) {
       if (ends.kind === "filter") filters.push(...splitAt("and", ends.condition));
       tagged ||= ends.kind === "project" && ends.columns.some(isTag);
     }

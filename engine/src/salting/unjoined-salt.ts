@@ -1,4 +1,14 @@
-import { type Attribute, isPassed, type Join, otherSide, outputOf, type Plan, SIDES, type Side } from "../logical";
+import {
+  type Attribute,
+  followsRows,
+  isPassed,
+  type Join,
+  otherSide,
+  outputOf,
+  type Plan,
+  SIDES,
+  type Side,
+} from "../logical";
 import { SALT_NAME } from "./find-salt";
 import { lineageOf } from "./lineage";
 import { isNumberList, isProduct } from "./number-lists";
@@ -10,8 +20,7 @@ const MAX_STEPS = 12;
 
 function stepsUnder(plan: Plan): Plan[] {
   const steps = [plan];
-  for (let step = plan; "child" in step && step.kind !== "aggregate" && steps.length < MAX_STEPS; step = step.child)
-    steps.push(step.child);
+  for (let step = plan; followsRows(step) && steps.length < MAX_STEPS; step = step.child) steps.push(step.child);
   return steps;
 }
 

@@ -5,6 +5,8 @@ import {
   type Expr,
   evaluate,
   isPassed,
+  keepsColumns,
+  matchesRows,
   operandsOf,
   outputOf,
   type Plan,
@@ -45,6 +47,7 @@ export class Widths {
 
   /** Takes in the columns that an operator makes. `rowsEach` is how many input rows go into one of its own. */
   define(plan: Plan, rowsEach: number): void {
+    if (keepsColumns(plan) || matchesRows(plan)) return;
     switch (plan.kind) {
       case "scan":
         for (const { id } of plan.columns) this.scans.set(id, plan);
@@ -67,7 +70,15 @@ export class Widths {
       case "opaque": {
         const extra = unknown([opaqueGap(plan)]);
         this.defineVarying(plan.columns, () => ({ extra, compressed: 0 }));
+        break;
       }
+      case "range":
+      case "one-row":
+      case "generate":
+        // Their columns are as wide as their types say.
+        break;
+      default:
+        plan satisfies never;
     }
   }
 

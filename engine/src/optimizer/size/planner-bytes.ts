@@ -186,7 +186,12 @@ function statisticsOf(plan: Plan, of: (child: Plan) => Statistics, planning: Pla
     }
     case "set-operation":
       return of(plan.left);
-    default:
+    case "distinct":
+    case "generate":
+    case "sort":
+    case "repartition":
+    case "alias":
+    case "hint":
       return { bytes: atLeastOne(of(plan.child).bytes) };
   }
 }
