@@ -1,12 +1,12 @@
 import type { Environment } from "../catalog";
 import type { Plan, Program, Root } from "../logical";
-import { AttributeMaker, transformUp } from "../logical";
+import { AttributeMaker, transformUpWithSubqueries } from "../logical";
 import { takeAllSeen } from "./open-columns";
 import { wholeRow } from "./projection";
 import { type Caches, type PendingRoot, Session } from "./session";
 
 function withCaches(root: Plan, caches: Caches): Plan {
-  return transformUp(root, (child, original) => {
+  return transformUpWithSubqueries(root, (child, original) => {
     const entry = caches.get(original);
     return entry ? { kind: "cache", child, how: "cache", ...entry } : child;
   });

@@ -16,7 +16,7 @@ import {
   SIDES,
   type Side,
   splitAt,
-  transformUp,
+  transformUpWithSubqueries,
   type VisibleColumn,
 } from "../logical";
 import type { JoinPrediction } from "../runtime";
@@ -54,7 +54,7 @@ function neutralized(step: Definition["step"], { attribute }: Definition): Plan 
 export function unsalted(join: Join, salt: Salt): Join {
   const side = (which: Side): Plan => {
     const { definition } = salt[which];
-    return transformUp(join[which], (plan, original) =>
+    return transformUpWithSubqueries(join[which], (plan, original) =>
       original === definition?.step ? neutralized(plan as Definition["step"], definition) : plan,
     );
   };

@@ -1,6 +1,6 @@
 import { formatBytes, formatCount, formatRows, type Phrase, phrase } from "../base";
 import type { Catalog } from "../catalog";
-import { type Join, type Plan, type Root, type Side, transformUp } from "../logical";
+import { type Join, type Plan, type Root, type Side, transformUpWithSubqueries } from "../logical";
 import { type JoinPrediction, simulate } from "../runtime";
 import type { SettingKey } from "../spark";
 import type { Cure, FixId, Refusal } from "./remedy";
@@ -25,7 +25,7 @@ export const largestRows = (prediction: JoinPrediction): number => likely(predic
 
 export const withPlan = (root: Root, change: (plan: Plan, original: Plan) => Plan): Root => ({
   ...root,
-  plan: transformUp(root.plan, change),
+  plan: transformUpWithSubqueries(root.plan, change),
 });
 
 /** Of several plannings of the same join, the worst. */

@@ -123,7 +123,7 @@ export function operatorsOf(root: Plan): Plan[] {
 }
 
 /** Rewrites from the leaves up, subqueries included, and keeps shared operators shared. */
-export function transformUp(root: Plan, rule: (plan: Plan, original: Plan) => Plan): Plan {
+export function transformUpWithSubqueries(root: Plan, rule: (plan: Plan, original: Plan) => Plan): Plan {
   const rewritten = new Map<Plan, Plan>();
   const lookUp = (plan: Plan): Plan => rewritten.get(plan) ?? plan;
   for (const plan of operatorsOf(root))

@@ -13,7 +13,7 @@ import { equiKeys } from "./equi-keys";
 import { keyOf } from "./expressions";
 import { isSemiOrAnti } from "./join-types";
 import { maxRows } from "./max-rows";
-import { derived } from "./walk";
+import { derived } from "./transform";
 
 /** Sets of columns on which no two rows agree. Each column is given by its `exprKey`. */
 type KeySets = readonly (readonly string[])[];

@@ -1,6 +1,6 @@
 import { isInnerLike, isSemiOrAnti } from "./join-types";
 import { rangeRows } from "./size/leaf-bytes";
-import { derived } from "./walk";
+import { derived } from "./transform";
 
 /** Catalyst's `maxRows`: the most rows that the plan can give, whatever the data. */
 export const maxRows = derived<number>((plan, of) => {

@@ -1,6 +1,6 @@
 import type { Plan } from "../logical";
 import type { Feature } from "./contents";
-import type { Journal } from "./journal";
+import type { JoinNotes } from "./join-notes";
 import type { Planning } from "./planning";
 import { mapExpressions, updated } from "./rewriting";
 import { withoutContradictions } from "./rules/boolean-simplification";
@@ -28,12 +28,12 @@ import { rewriteCorrelatedScalarSubquery } from "./rules/rewrite-correlated-scal
 import { rewriteLateralSubquery } from "./rules/rewrite-lateral-subquery";
 import { markNullAware } from "./rules/rewrite-predicate-subquery";
 import { schemaPruning } from "./rules/schema-pruning";
-import type { CopyBudget } from "./walk";
+import type { CopyBudget } from "./transform";
 
 /** One optimization of one action. */
 export interface Run extends SubqueryContext {
   readonly planning: Planning;
-  readonly journal: Journal;
+  readonly notes: JoinNotes;
   readonly budget: CopyBudget;
   /** A subquery or a cached plan may share operators with the plan around it, and each is prepared once. */
   readonly prepared: Map<Plan, Plan>;
@@ -42,14 +42,14 @@ export interface Run extends SubqueryContext {
 
 /** The rules that meet each operator once, before the rounds. */
 export function prepareOperator(written: Plan, run: Run): Plan {
-  const { planning, journal, features } = run;
+  const { planning, notes, features } = run;
   if (written.kind === "project" && written.inSparkPlan && written.child.kind !== "local") return written;
   const nested = features.has("subquery");
   let plan = nested ? pullupCorrelatedPredicates(written, run) : written;
   // Folding early saves a round. An OR must wait, as Spark orders the joins before it finds a key in there.
   if (!features.has("or")) plan = mapExpressions(plan, simplify);
   if (features.has("null-test")) noteNullableTests(plan);
-  if (features.has("local")) plan = propagateEmptyRelation(convertToLocalRelation(plan, planning), journal);
+  if (features.has("local")) plan = propagateEmptyRelation(convertToLocalRelation(plan, planning), notes);
   switch (plan.kind) {
     case "distinct":
       return removeNoopUnion(plan);
@@ -58,11 +58,11 @@ export function prepareOperator(written: Plan, run: Run): Plan {
     case "cache":
       return updated(plan, { child: run.optimize(plan.child) });
     case "join":
-      return rewriteLateralSubquery(plan, journal);
+      return rewriteLateralSubquery(plan, notes);
     case "aggregate":
       return pullOutGroupingExpressions(plan.groupingSets ? plan : withPlainKeys(plan));
     case "set-operation":
-      return replaceSetOperation(plan, journal);
+      return replaceSetOperation(plan, notes);
     case "project":
       plan = mergeIntoAggregate(evaluateLocalProjection(plan, planning));
       if (planning.settings.profile.rules.pushProjectionToOffset) plan = pushProjectionToOffset(plan);
@@ -72,26 +72,26 @@ export function prepareOperator(written: Plan, run: Run): Plan {
   }
 }
 
-function simplifyExpressions(written: Plan, { planning, journal, features }: Run): Plan {
+function simplifyExpressions(written: Plan, { planning, notes, features }: Run): Plan {
   const mergesNullTests = features.has("or") && planning.settings.profile.rules.optimizeJoinCondition;
   let plan = mergesNullTests ? optimizeJoinCondition(written) : written;
   if (features.has("null-test")) plan = nullPropagation(plan);
   plan = constantPropagation(plan, planning.settings.profile);
   // An outer join that is removed can leave columns of NULLs.
-  if (features.has("constant-column") || features.has("subquery") || journal.removals.size > 0)
+  if (features.has("constant-column") || features.has("subquery") || notes.removals.size > 0)
     plan = foldablePropagation(plan);
   plan = mapExpressions(plan, simplify);
   if (plan.kind === "filter" || plan.kind === "join") plan = mapExpressions(plan, withoutContradictions);
   return mergesNullTests ? optimizeJoinCondition(plan) : plan;
 }
 
-function simplifyShape(plan: Plan, { journal }: Run): Plan {
+function simplifyShape(plan: Plan, { notes }: Run): Plan {
   switch (plan.kind) {
     case "project":
-      return removeOuterJoin(pushProjectionThroughUnion(removeNoopProject(collapseProject(plan))), journal);
+      return removeOuterJoin(pushProjectionThroughUnion(removeNoopProject(collapseProject(plan))), notes);
     case "aggregate":
     case "distinct":
-      return removeOuterJoin(removeRedundantAggregates(plan), journal);
+      return removeOuterJoin(removeRedundantAggregates(plan), notes);
     case "union":
       return combineUnions(plan);
     case "limit":
@@ -105,14 +105,14 @@ function simplifyShape(plan: Plan, { journal }: Run): Plan {
 export function simplifyOperator(written: Plan, run: Run): Plan {
   if (written.kind === "scan") return written;
   const plan = simplifyShape(pruneFilters(simplifyExpressions(written, run)), run);
-  return run.features.has("subquery") ? rewriteCorrelatedScalarSubquery(plan, run.journal) : plan;
+  return run.features.has("subquery") ? rewriteCorrelatedScalarSubquery(plan, run.notes) : plan;
 }
 
 /** The rules that meet each operator once, when the plan's shape is settled. */
-export function finishOperator(plan: Plan, { planning, journal, features }: Run): Plan {
+export function finishOperator(plan: Plan, { planning, notes, features }: Run): Plan {
   if (plan.kind === "join") {
     const join = planning.settings.get("spark.sql.optimizeNullAwareAntiJoin") ? markNullAware(plan) : plan;
-    return features.has("runtime-filter") ? injectRuntimeFilter(join, planning, journal) : join;
+    return features.has("runtime-filter") ? injectRuntimeFilter(join, planning, notes) : join;
   }
   const pruned = features.has("field") ? schemaPruning(plan) : plan;
   return features.has("python-udf") ? extractPythonUdfs(pruned) : pruned;

@@ -2,17 +2,17 @@ import { phrase } from "../base";
 import { operatorsOf, type Plan } from "../logical";
 import { runBatches } from "./batches";
 import { contentsOf } from "./contents";
-import { Journal } from "./journal";
+import { JoinNotes } from "./join-notes";
 import type { Run } from "./operator-rules";
 import type { Planning } from "./planning";
 import type { Optimized } from "./results";
 import { eliminateResolvedHint } from "./rules/eliminate-resolved-hint";
 import { keepViewProjections } from "./rules/eliminate-view";
 import { inlineCte } from "./rules/inline-cte";
-import { CopyBudget, MAX_COPIES } from "./walk";
+import { CopyBudget, MAX_COPIES } from "./transform";
 
-function removedJoins(written: readonly Plan[], optimized: Plan, journal: Journal): Optimized["removedJoins"] {
-  const removed = new Map(journal.removals);
+function removedJoins(written: readonly Plan[], optimized: Plan, notes: JoinNotes): Optimized["removedJoins"] {
+  const removed = new Map(notes.removals);
   const reason = phrase`Spark removes this join: nothing reads its result`;
   for (const join of written)
     if (join.kind === "join" && !removed.has(join.origin)) removed.set(join.origin, { join, reason });
@@ -33,11 +33,11 @@ export function optimize(written: Plan, planning: Planning): Optimized {
     features.has("hint") || features.has("subquery")
       ? eliminateResolvedHint(inlined, settings.get("spark.sql.optimizer.disableHints"))
       : undefined;
-  const journal = new Journal();
+  const notes = new JoinNotes();
 
   const run: Run = {
     planning,
-    journal,
+    notes,
     budget: new CopyBudget(),
     prepared: new Map(),
     features,
@@ -48,12 +48,12 @@ export function optimize(written: Plan, planning: Planning): Optimized {
   const plan = run.optimize(unhinted?.plan ?? inlined);
   if (run.budget.exhausted) {
     const limit = phrase`The plan reuses its inputs past the limit of ${MAX_COPIES} rewritten steps, so its sizes may be too high`;
-    for (const { kind, origin } of operatorsOf(plan)) if (kind === "join") journal.note(origin, limit);
+    for (const { kind, origin } of operatorsOf(plan)) if (kind === "join") notes.note(origin, limit);
   }
   return {
     plan,
-    removedJoins: removedJoins(operators, plan, journal),
-    notes: journal.notes,
+    removedJoins: removedJoins(operators, plan, notes),
+    notes: notes.notes,
     hints: unhinted?.fates ?? [],
   };
 }

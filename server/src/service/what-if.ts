@@ -1,7 +1,7 @@
 import { MB, type Origin, type Phrase, phrase } from "@joinlens/engine/base";
 import { Catalog } from "@joinlens/engine/catalog";
 import { cureFor, hintObstacle, isCure, partitionsKey, THRESHOLD } from "@joinlens/engine/fixes";
-import { operatorsOf, type Plan, type Root, transformUp } from "@joinlens/engine/logical";
+import { operatorsOf, type Plan, type Root, transformUpWithSubqueries } from "@joinlens/engine/logical";
 import { check, type Finding } from "@joinlens/engine/rules";
 import { type JoinPrediction, type Simulation, simulate } from "@joinlens/engine/runtime";
 import type { SettingKey } from "@joinlens/engine/spark";
@@ -70,7 +70,7 @@ function withHint({ prediction, analysis }: Predicted, { strategy, side }: Hint)
     return isCure(cure) ? cure.after?.root.plan : undefined;
   }
   const replaced = [join.hints?.left?.origin, join.hints?.right?.origin];
-  return transformUp(root.plan, (plan, original) => {
+  return transformUpWithSubqueries(root.plan, (plan, original) => {
     if (plan.kind === "hint" && replaced.includes(plan.origin)) return plan.child;
     if (original !== written || plan.kind !== "join") return plan;
     return { ...plan, [side]: { kind: "hint", strategy, child: plan[side], origin: plan.origin } };

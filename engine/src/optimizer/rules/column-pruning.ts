@@ -13,7 +13,14 @@ import {
 } from "../../logical";
 import { outputIds } from "../expressions";
 import { projected, updated } from "../rewriting";
-import { type CopyBudget, type Descent, downward, passThrough, rewritableInputs, withChildren } from "../walk";
+import {
+  type CopyBudget,
+  passThrough,
+  rewritableInputs,
+  type TopDownStep,
+  transformDown,
+  withChildren,
+} from "../transform";
 import { collapseProject, removeNoopProject } from "./collapse-project";
 import { aliasNestedColumns } from "./nested-column-aliasing";
 
@@ -47,7 +54,7 @@ function narrowed(plan: Plan, required: Required): Plan {
 }
 
 /** Each input gives exactly the columns that are asked of it. */
-const overNarrowed = (plan: Plan, demands: readonly Required[]): Descent<Ids> => ({
+const overNarrowed = (plan: Plan, demands: readonly Required[]): TopDownStep<Ids> => ({
   inputs: rewritableInputs(plan),
   demands,
   build: (inputs) =>
@@ -57,7 +64,7 @@ const overNarrowed = (plan: Plan, demands: readonly Required[]): Descent<Ids> =>
     ),
 });
 
-function reading(plan: Plan, passedOn?: Ids): Descent<Ids> {
+function reading(plan: Plan, passedOn?: Ids): TopDownStep<Ids> {
   const needed = idsRead(expressionsOf(plan), new Set(passedOn));
   return overNarrowed(
     plan,
@@ -70,7 +77,7 @@ const keeping = (columns: readonly NamedExpression[], required: Required): reado
     ? columns
     : columns.filter(({ attribute }) => required.has(attribute.id));
 
-function pruneProject(written: Project, required: Required, hasFields: boolean): Descent<Ids> {
+function pruneProject(written: Project, required: Required, hasFields: boolean): TopDownStep<Ids> {
   let project = updated(written, { columns: keeping(written.columns, required) });
   if (project.child.kind === "project") project = collapseProject(project) as Project;
   if (hasFields) project = aliasNestedColumns(project);
@@ -81,26 +88,26 @@ function pruneProject(written: Project, required: Required, hasFields: boolean):
   };
 }
 
-function pruneWindow(window: Window, required: Ids): Descent<Ids> {
+function pruneWindow(window: Window, required: Ids): TopDownStep<Ids> {
   const added = keeping(window.added, required);
   if (added.length > 0) return reading(updated(window, { added }), required);
   return { inputs: [window.child], demands: [demandOn(window.child, required)], build: (inputs) => inputs[0] as Plan };
 }
 
-function pruneGenerate(generate: Generate, required: Ids): Descent<Ids> {
+function pruneGenerate(generate: Generate, required: Ids): TopDownStep<Ids> {
   const unrequired = new Set([...idsRead([generate.generator])].filter((id) => !required.has(id)));
   const same = unrequired.size === (generate.unrequired?.size ?? 0);
   return reading(same ? generate : { ...generate, unrequired }, required);
 }
 
-function pruneUnion(union: Union, required: Ids): Descent<Ids> {
+function pruneUnion(union: Union, required: Ids): TopDownStep<Ids> {
   const kept = (columns: readonly Attribute[]) =>
     columns.filter((_, index) => required.has(union.columns[index]?.id ?? 0));
   const demands = union.children.map((child) => demandOn(child, idsRead(kept(outputOf(child)))));
   return overNarrowed({ ...union, columns: kept(union.columns) }, demands);
 }
 
-function prune(plan: Plan, required: Required, hasFields: boolean): Descent<Ids> {
+function prune(plan: Plan, required: Required, hasFields: boolean): TopDownStep<Ids> {
   if (plan.kind === "project") return pruneProject(plan, required, hasFields);
   if (plan.kind === "join") return reading(plan, required ?? outputIds(plan));
   if (plan.kind === "aggregate") {
@@ -142,7 +149,7 @@ export const columnPruning = (
   budget: CopyBudget,
   observe?: (plan: Plan, required: Required) => void,
 ): Plan =>
-  downward<Ids>(
+  transformDown<Ids>(
     root,
     {
       step(plan, required) {

@@ -14,13 +14,13 @@ import {
   predicate,
   SIDES,
   splitAt,
-  transformUp,
+  transformUpWithSubqueries,
 } from "../../logical";
 import { INT } from "../../spark";
 import { columnsRead, type Definitions, outputIds, pairedUp, partition, readsOnly, substitute } from "../expressions";
 import { isInnerLike, passesOn } from "../join-types";
 import { defined, filtered, mapExpressions, projected, withConditions } from "../rewriting";
-import { derived, withChildren } from "../walk";
+import { derived, withChildren } from "../transform";
 import { simplify } from "./constant-folding";
 
 /** A subquery that no longer reads the query around it, and the conditions on which to join the two instead. */
@@ -33,7 +33,7 @@ const DOMAIN = "the outer query's distinct values";
 
 /** Where a condition cannot be lifted out, Spark joins the subquery to the distinct values of the outer columns. */
 export function withDomain(subquery: Plan, outer: Plan, values: readonly Expr[]): Plan {
-  return transformUp(subquery, (plan) => {
+  return transformUpWithSubqueries(subquery, (plan) => {
     if (plan.kind !== "opaque" || plan.label !== DOMAIN) return plan;
     const columns = plan.columns.map((attribute, index) => ({ attribute, expr: values[index] ?? attribute }));
     return { kind: "aggregate", child: outer, groupBy: values, groupingSets: undefined, columns, origin: plan.origin };
@@ -155,7 +155,9 @@ class Decorrelation {
       type,
     });
     const standIns = pairedUp(this.outer, this.outer.map(constant));
-    const plan = transformUp(subquery, (operator) => mapExpressions(operator, (expr) => substitute(expr, standIns)));
+    const plan = transformUpWithSubqueries(subquery, (operator) =>
+      mapExpressions(operator, (expr) => substitute(expr, standIns)),
+    );
     const args = [...this.outer, ...outputOf(plan)];
     return {
       plan,

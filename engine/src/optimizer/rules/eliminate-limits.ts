@@ -1,7 +1,7 @@
 import type { Plan } from "../../logical";
 import { maxRows } from "../max-rows";
 import { emptyLike } from "../rewriting";
-import { withChildren } from "../walk";
+import { withChildren } from "../transform";
 import { withoutGrouping } from "./remove-redundant-aggregates";
 
 /** `LimitPushDown`: one distinct row is any one row. */

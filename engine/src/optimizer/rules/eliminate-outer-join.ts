@@ -25,8 +25,8 @@ import {
   readsOnly,
   substitute,
 } from "../expressions";
+import type { JoinNotes } from "../join-notes";
 import { pads } from "../join-types";
-import type { Journal } from "../journal";
 import { simplify } from "./constant-folding";
 
 /** Whether no row passes in which all of that input's columns are NULL. */
@@ -42,7 +42,7 @@ function rejectsPadding(condition: Expr, input: Plan): boolean {
 }
 
 /** A later filter that drops the padded rows makes an outer join inner, or a full one one-sided. */
-export function eliminateOuterJoin(join: Join, conditions: readonly Expr[], filter: Origin, journal: Journal): Join {
+export function eliminateOuterJoin(join: Join, conditions: readonly Expr[], filter: Origin, notes: JoinNotes): Join {
   if (!join.type.endsWith("outer") || join.variant || join.written?.typeUnknown) return join;
   const rejecting = (side: Side): Expr | undefined =>
     pads(join.type, side) ? conditions.find((condition) => rejectsPadding(condition, join[side])) : undefined;
@@ -54,7 +54,7 @@ export function eliminateOuterJoin(join: Join, conditions: readonly Expr[], filt
     isCall(cause, "isnotnull") && cause.inferred
       ? phrase`a later step on ${lineOf(filter)}`
       : phrase`${code(exprText(cause))} on ${lineOf(filter)}`;
-  journal.note(
+  notes.note(
     join.origin,
     phrase`Spark makes it ${type === "inner" ? "an inner" : `a ${type.replace("_", " ")}`} join: ${step} drops the rows that it would pad with NULLs`,
   );
@@ -84,7 +84,7 @@ function unreadJoin(reader: Plan): { join: Join; kept: Side } | undefined {
 }
 
 /** Removes an outer join that adds no column, where the rows that it could repeat make no difference. */
-export function removeOuterJoin(plan: Plan, journal: Journal): Plan {
+export function removeOuterJoin(plan: Plan, notes: JoinNotes): Plan {
   if (plan.kind !== "project" && plan.kind !== "aggregate" && plan.kind !== "distinct") return plan;
   const reader =
     plan.kind !== "project" && plan.child.kind === "project" && allDeterministic(plan.child.columns)
@@ -100,6 +100,6 @@ export function removeOuterJoin(plan: Plan, journal: Journal): Plan {
   else if (reader.kind === "project" && keys.length > 0 && isUniqueOn(join[other], keys))
     because = phrase`that side is unique on the keys`;
   else return plan;
-  journal.removed(join, phrase`Spark removes this join: no column of its ${other} side is used, and ${because}`);
+  notes.removed(join, phrase`Spark removes this join: no column of its ${other} side is used, and ${because}`);
   return { ...plan, child: reader === plan ? join[kept] : { ...reader, child: join[kept] } };
 }

@@ -9,10 +9,10 @@ import {
   type Side,
   type Subquery,
   subqueriesOf,
-  transformUp,
+  transformUpWithSubqueries,
 } from "../../logical";
 import type { HintFate } from "../results";
-import { derived } from "../walk";
+import { derived } from "../transform";
 
 export type ReachedHint = NonNullable<NonNullable<Join["hints"]>[Side]>;
 
@@ -84,7 +84,7 @@ export function eliminateResolvedHint(root: Plan, disabled: boolean): WithoutHin
     return winner;
   };
 
-  const plan = transformUp(root, (operator, original) => {
+  const plan = transformUpWithSubqueries(root, (operator, original) => {
     if (operator.kind === "hint" || operator.kind === "alias") return operator.child;
 
     for (const subquery of subqueriesOf(original)) {

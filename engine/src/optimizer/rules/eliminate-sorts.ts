@@ -1,7 +1,7 @@
 import { expressionsOf, isAggregateCall, isDeterministic, mapChildren, type Plan } from "../../logical";
 import { isFloating } from "../../spark";
 import { partsOf } from "../expressions";
-import { derived, withChildren } from "../walk";
+import { derived, withChildren } from "../transform";
 
 const keepsOrderOnly = (plan: Plan): plan is Plan & { child: Plan } =>
   (plan.kind === "project" || plan.kind === "filter" || plan.kind === "repartition" || plan.kind === "sort") &&

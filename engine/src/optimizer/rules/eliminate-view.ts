@@ -1,4 +1,4 @@
-import { type Expr, type Plan, type Project, transformUp } from "../../logical";
+import { type Expr, type Plan, type Project, transformUpWithSubqueries } from "../../logical";
 import { isKnown, type SparkProfile } from "../../spark";
 import { mapColumns } from "../rewriting";
 
@@ -14,7 +14,7 @@ const overSqlView = (project: Project): Project => ({
 
 /** Spark leaves a projection over a view that SQL defined, and from version 4 over a CTE. Constants rise as far as that. */
 export const keepViewProjections = (root: Plan, profile: SparkProfile): Plan =>
-  transformUp(root, (plan) => {
+  transformUpWithSubqueries(root, (plan) => {
     if (plan.kind !== "alias" || plan.child.kind !== "project") return plan;
     if (plan.of === "sql-view") return { ...plan, child: overSqlView(plan.child) };
     return plan.of === "cte" && profile.behaviours.cteKeepsProjection

@@ -3,7 +3,7 @@ import { isAmong } from "../constraints";
 import { type Definitions, substitute } from "../expressions";
 import { passesOn } from "../join-types";
 import { mapExpressions, onlyChangesIds, projected } from "../rewriting";
-import { derived } from "../walk";
+import { derived } from "../transform";
 import { isFoldable } from "./constant-folding";
 
 const NONE: Definitions = new Map();

@@ -13,11 +13,11 @@ import {
 } from "../../logical";
 import { equiKeys } from "../equi-keys";
 import { columnsRead, definitionsOf, outputIds } from "../expressions";
-import type { Journal } from "../journal";
+import type { JoinNotes } from "../join-notes";
 import type { Planning } from "../planning";
 import { fileBytes } from "../size/leaf-bytes";
 import { plannerBytes } from "../size/planner-bytes";
-import { derived } from "../walk";
+import { derived } from "../transform";
 
 const SELECTIVE = new Set([
   "=",
@@ -100,7 +100,7 @@ export const mayGetRuntimeFilters = (operators: readonly Plan[], { catalog, sett
   operators.some((plan) => plan.kind === "scan" && catalog.stats(plan.table)?.partitionedBy?.length);
 
 /** With `PartitionPruning`: a filtered side's keys thin out the other side's scan. Sizes and strategies stay as they are. */
-export function injectRuntimeFilter(plan: Plan, planning: Planning, journal: Journal): Plan {
+export function injectRuntimeFilter(plan: Plan, planning: Planning, notes: JoinNotes): Plan {
   if (plan.kind !== "join") return plan;
   for (const side of SIDES) {
     if (!mayLoseRows(plan, side) || !hasSelectiveFilter(plan[otherSide(side)])) continue;
@@ -109,7 +109,7 @@ export function injectRuntimeFilter(plan: Plan, planning: Planning, journal: Jou
       const kind = source && kindFor(plan, side, source.scan, source.column, planning);
       if (!kind) continue;
       const table = code(source.scan.table);
-      journal.note(
+      notes.note(
         plan.origin,
         kind === "bloom"
           ? phrase`A Bloom filter of the ${otherSide(side)} side's keys drops rows of ${table} before the shuffle`

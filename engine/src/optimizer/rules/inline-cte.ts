@@ -1,7 +1,14 @@
-import { expressionsOf, isDeterministic, operatorsOf, outputOf, type Plan, transformUp } from "../../logical";
+import {
+  expressionsOf,
+  isDeterministic,
+  operatorsOf,
+  outputOf,
+  type Plan,
+  transformUpWithSubqueries,
+} from "../../logical";
 import { outputIds } from "../expressions";
 import { projected } from "../rewriting";
-import { CopyBudget, upward, withChildren } from "../walk";
+import { CopyBudget, transformUp, withChildren } from "../transform";
 import { columnPruning } from "./column-pruning";
 
 /** What a use of a CTE reads, beneath the projection that gives that use its own column ids. */
@@ -22,7 +29,7 @@ export function inlineCte(root: Plan): Plan {
     .filter((definition) => seen.size === seen.add(definition).size);
   const shared = new Set([...new Set(reused)].filter(isRandom));
   if (shared.size === 0) return root;
-  return transformUp(root, (child, original) =>
+  return transformUpWithSubqueries(root, (child, original) =>
     shared.has(original)
       ? {
           kind: "repartition",
@@ -44,7 +51,7 @@ export function pruneSharedCtes(root: Plan): Plan {
     if ("sharesCte" in plan) for (const id of required ?? outputIds(plan)) read.add(id);
   });
   if (read.size === 0) return root;
-  return upward(root, (plan) =>
+  return transformUp(root, (plan) =>
     "sharesCte" in plan
       ? withChildren(plan, [
           projected(

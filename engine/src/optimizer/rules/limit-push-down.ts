@@ -1,7 +1,7 @@
 import { type Join, type Plan, SIDES, type Side } from "../../logical";
 import { allDeterministic } from "../expressions";
 import { isSemiOrAnti } from "../join-types";
-import { withChildren } from "../walk";
+import { withChildren } from "../transform";
 
 const MAX_DEPTH = 50;
 

@@ -10,7 +10,7 @@ import {
 import type { DataType } from "../../spark";
 import { columnsRead, keyOf, outputIds, partsOf, readsOnly, replaceParts, withoutRepeats } from "../expressions";
 import { defined, extended, mapExpressions } from "../rewriting";
-import { rewritableInputs } from "../walk";
+import { rewritableInputs } from "../transform";
 
 /** A column, or a field of one at any depth. A map's entries are not fields. */
 export const isColumnPath = (expr: Expr): boolean =>

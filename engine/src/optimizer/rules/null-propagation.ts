@@ -12,7 +12,7 @@ import { partsOf, replaceParts } from "../expressions";
 import { passesOn } from "../join-types";
 import { nullableAsWritten, testsNull } from "../nullable-tests";
 import { mapExpressions } from "../rewriting";
-import { derived } from "../walk";
+import { derived } from "../transform";
 
 const NEVER_NULL = new Set([
   "count",

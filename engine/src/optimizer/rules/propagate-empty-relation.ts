@@ -13,8 +13,8 @@ import {
 } from "../../logical";
 import { constraintsOn, factAbout } from "../constraints";
 import { columnsRead, isLiteral, keyOf } from "../expressions";
+import type { JoinNotes } from "../join-notes";
 import { isInnerLike } from "../join-types";
-import type { Journal } from "../journal";
 import { emptyLike, filtered, withBranches } from "../rewriting";
 
 const isEmpty = (plan: Plan): boolean => plan.kind === "local" && plan.source === "values" && plan.rowCount === 0;
@@ -69,7 +69,7 @@ export function pruneFilters(plan: Plan): Plan {
 }
 
 /** Spark runs this before and after the rounds, so their rules draw nothing from a join that it removes late. */
-export function propagateEmptyRelation(plan: Plan, journal: Journal): Plan {
+export function propagateEmptyRelation(plan: Plan, notes: JoinNotes): Plan {
   if (plan.kind === "union")
     return withBranches(
       plan,
@@ -77,7 +77,7 @@ export function propagateEmptyRelation(plan: Plan, journal: Journal): Plan {
     );
   if (plan.kind === "join") {
     const result = withoutJoin(plan);
-    if (result) journal.removed(plan, phrase`Spark removes this join: it can tell that no rows match`);
+    if (result) notes.removed(plan, phrase`Spark removes this join: it can tell that no rows match`);
     return result ?? plan;
   }
   if (!("child" in plan) || plan.kind === "cache" || (plan.kind === "aggregate" && plan.groupBy.length === 0))

@@ -11,15 +11,15 @@ import {
   splitAt,
   type Union,
 } from "../../logical";
-import { beneath } from "../beneath";
 import { equiKeys } from "../equi-keys";
 import { allDeterministic, columnsRead, hasSubquery, outputIds, pairedUp, substitute } from "../expressions";
+import type { JoinNotes } from "../join-notes";
 import { isInnerLike, isSemiOrAnti } from "../join-types";
-import type { Journal } from "../journal";
 import type { Planning } from "../planning";
+import { pushThrough } from "../push-through";
 import { renamed } from "../rewriting";
 import { plannerBytes } from "../size/planner-bytes";
-import { withChildren } from "../walk";
+import { withChildren } from "../transform";
 import { isFoldable } from "./constant-folding";
 
 /** How many operators one join may pass in one round, all branches of unions counted. */
@@ -50,7 +50,7 @@ class Sinking {
 
   constructor(
     private readonly planning: Planning,
-    private readonly journal: Journal,
+    private readonly notes: JoinNotes,
   ) {}
 
   /** The plan with the join lower down, or nothing where it stays. */
@@ -60,12 +60,12 @@ class Sinking {
     if (left.kind === "union") return this.intoBranches(join, left);
     if (left.kind === "join") return this.intoJoin(join, left);
     if (!("child" in left) || !this.mayPass(join, left)) return undefined;
-    const lower = over(join, left.child, (part, right) => beneath(left, part, right));
+    const lower = over(join, left.child, (part, right) => pushThrough(left, part, right));
     const sunk = lower && this.sink(lower);
     // Column pruning would put a bare projection straight back.
     if (!lower || (!sunk && left.kind === "project" && left.columns.every(isPassed))) return undefined;
     if (left.kind === "aggregate" || left.kind === "distinct")
-      this.journal.note(
+      this.notes.note(
         join.origin,
         phrase`Spark runs it before the grouping on ${lineOf(left.origin)}, as it can broadcast`,
       );
@@ -87,7 +87,7 @@ class Sinking {
   }
 
   private intoBranches(join: Join, union: Union): Plan {
-    this.journal.note(join.origin, phrase`Spark runs it once for each branch of the union on ${lineOf(union.origin)}`);
+    this.notes.note(join.origin, phrase`Spark runs it once for each branch of the union on ${lineOf(union.origin)}`);
     const children = union.children.map((child) => {
       const names = pairedUp(union.columns, outputOf(child));
       const branch = over(join, child, (part) => substitute(part, names)) as Join;
@@ -105,7 +105,7 @@ class Sinking {
         read.every(({ id }) => outputIds(lower[one]).has(id)),
     );
     if (!side || lower.variant) return undefined;
-    this.journal.note(
+    this.notes.note(
       join.origin,
       phrase`Spark runs it on the ${side} input of the join on ${lineOf(lower.origin)}, before that join`,
     );
@@ -115,7 +115,7 @@ class Sinking {
 }
 
 /** A semi or anti join only drops rows, so it moves down as a filter does. A filter or a computed column stops it. */
-export function pushDownLeftSemiAntiJoin(plan: Plan, planning: Planning, journal: Journal): Plan {
+export function pushDownLeftSemiAntiJoin(plan: Plan, planning: Planning, notes: JoinNotes): Plan {
   if (plan.kind !== "join" || !isSemiOrAnti(plan.type)) return plan;
-  return new Sinking(planning, journal).sink(plan) ?? plan;
+  return new Sinking(planning, notes).sink(plan) ?? plan;
 }

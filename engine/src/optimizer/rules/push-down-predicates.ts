@@ -11,7 +11,6 @@ import {
   splitAt,
   type Union,
 } from "../../logical";
-import { beneath } from "../beneath";
 import {
   keyOf,
   outputIds,
@@ -22,10 +21,18 @@ import {
   substitute,
   withoutRepeats,
 } from "../expressions";
+import type { JoinNotes } from "../join-notes";
 import { isInnerLike, needsMatch, passesOn } from "../join-types";
-import type { Journal } from "../journal";
+import { pushThrough } from "../push-through";
 import { filtered, withConditions } from "../rewriting";
-import { type CopyBudget, type Descent, type DownwardPass, downward, passThrough, withChildren } from "../walk";
+import {
+  type CopyBudget,
+  passThrough,
+  type TopDownPass,
+  type TopDownStep,
+  transformDown,
+  withChildren,
+} from "../transform";
 import { eliminateOuterJoin } from "./eliminate-outer-join";
 
 import { fitsInJoin, reorderJoin } from "./reorder-join";
@@ -42,11 +49,11 @@ const pendingOf = (parts: readonly Expr[], origin: Origin): Pending | undefined 
 const applied = (plan: Plan, pending: Pending | undefined): Plan =>
   pending ? filtered(plan, withoutRepeats(pending.parts), pending.origin) : plan;
 
-function throughUnary(plan: Plan & { child: Plan }, { parts, origin }: Pending): Descent<Pending> {
+function throughUnary(plan: Plan & { child: Plan }, { parts, origin }: Pending): TopDownStep<Pending> {
   const down: Expr[] = [];
   const up: Expr[] = [];
   for (const part of parts) {
-    const below = beneath(plan, part);
+    const below = pushThrough(plan, part);
     if (!below) up.push(part);
     else if (isCall(below, "and")) down.push(...splitAt("and", below));
     else down.push(below);
@@ -58,7 +65,7 @@ function throughUnary(plan: Plan & { child: Plan }, { parts, origin }: Pending):
   };
 }
 
-function throughUnion(union: Union, { parts, origin }: Pending): Descent<Pending> {
+function throughUnion(union: Union, { parts, origin }: Pending): TopDownStep<Pending> {
   const demands = union.children.map((child) => {
     const names = pairedUp(union.columns, outputOf(child));
     return pendingOf(
@@ -74,7 +81,7 @@ const mayBeAnything = (part: Expr): boolean =>
   part.kind === "opaque" && part.cause === "unknown" && part.args.length === 0;
 
 /** `PushPredicateThroughJoin`. */
-function throughJoin(join: Join, pending: Pending | undefined): Descent<Pending> {
+function throughJoin(join: Join, pending: Pending | undefined): TopDownStep<Pending> {
   const down: Record<Side, Expr[]> = { left: [], right: [] };
   const goesDown = (part: Expr, takes: typeof needsMatch): boolean => {
     const side = readsOnly(part, outputIds(join.left)) ? "left" : readsOnly(part, outputIds(join.right)) && "right";
@@ -103,28 +110,28 @@ function absorbs({ parts }: Pending, condition: Expr): boolean {
   return splitAt("or", condition).some((part) => keyOf(part) === keyOf(only));
 }
 
-class PushDown implements DownwardPass<Pending> {
+class PushDown implements TopDownPass<Pending> {
   /** Whether it has left work for another round. */
   unsettled = false;
   readonly satisfy = applied;
   private readonly reorder: (plan: Plan) => Plan;
 
   constructor(
-    private readonly journal: Journal,
+    private readonly notes: JoinNotes,
     private readonly stalls: boolean,
   ) {
-    this.reorder = reorderJoin(journal);
+    this.reorder = reorderJoin(notes);
   }
 
   same(a: Pending, b: Pending): boolean {
     return sameItems(withoutRepeats(a.parts).map(keyOf), withoutRepeats(b.parts).map(keyOf));
   }
 
-  step(written: Plan, pending: Pending | undefined): Descent<Pending> {
+  step(written: Plan, pending: Pending | undefined): TopDownStep<Pending> {
     const plan = this.reorder(written);
     if (plan.kind === "filter") return this.throughFilter(plan, pending);
     if (plan.kind === "join") {
-      const join = pending ? eliminateOuterJoin(plan, pending.parts, pending.origin, this.journal) : plan;
+      const join = pending ? eliminateOuterJoin(plan, pending.parts, pending.origin, this.notes) : plan;
       this.unsettled ||= join !== plan;
       return throughJoin(join, pending);
     }
@@ -135,7 +142,7 @@ class PushDown implements DownwardPass<Pending> {
   }
 
   /** `CombineFilters`. Nothing passes a random test, but that test's neighbours do go down. */
-  private throughFilter(filter: Filter, pending: Pending | undefined): Descent<Pending> {
+  private throughFilter(filter: Filter, pending: Pending | undefined): TopDownStep<Pending> {
     const { child, condition, origin } = filter;
     if (!pending && child.kind === "scan") return { inputs: [], demands: [], build: () => filter };
     if (pending && absorbs(pending, condition))
@@ -167,10 +174,10 @@ class PushDown implements DownwardPass<Pending> {
  */
 export function pushDownPredicates(
   root: Plan,
-  journal: Journal,
+  notes: JoinNotes,
   budget: CopyBudget,
   stalls = false,
 ): { plan: Plan; unsettled: boolean } {
-  const pass = new PushDown(journal, stalls);
-  return { plan: downward(root, pass, budget), unsettled: pass.unsettled };
+  const pass = new PushDown(notes, stalls);
+  return { plan: transformDown(root, pass, budget), unsettled: pass.unsettled };
 }

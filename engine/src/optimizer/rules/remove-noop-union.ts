@@ -1,6 +1,6 @@
 import { outputOf, type Plan, type Union } from "../../logical";
 import { withBranches } from "../rewriting";
-import { withChildren } from "../walk";
+import { withChildren } from "../transform";
 
 /** The operator beneath projections that keep every column in its place. */
 function withoutRenames(plan: Plan): Plan {

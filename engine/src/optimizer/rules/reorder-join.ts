@@ -12,8 +12,8 @@ import {
   splitAt,
 } from "../../logical";
 import { columnsRead, outputIds, pairedUp, partition, readsOnly, substitute } from "../expressions";
+import type { JoinNotes } from "../join-notes";
 import { isInnerLike } from "../join-types";
-import type { Journal } from "../journal";
 import { filtered, mapExpressions, onlyChangesIds, projected } from "../rewriting";
 
 /** Subqueries that become joins themselves, and random tests, stay in a filter. */
@@ -96,7 +96,7 @@ function ordered({ first, joins, conditions }: Run): { plan: Plan; order: Join[]
  * Starts from the first table, and always takes the first remaining one that has a condition with those taken.
  * Sizes play no part. Each join keeps the origin of the one that brought in its right-hand table.
  */
-export function reorderJoin(journal: Journal): (plan: Plan) => Plan {
+export function reorderJoin(notes: JoinNotes): (plan: Plan) => Plan {
   const results = new WeakMap<Plan, Plan>();
   const settle = ({ operators }: Run): void => {
     for (const operator of operators) results.set(operator, operator);
@@ -116,10 +116,7 @@ export function reorderJoin(journal: Journal): (plan: Plan) => Plan {
     const changes = moved.length > 0 || absorbs;
     settle(changes ? flatten(plan) : run);
     for (const { origin } of moved)
-      journal.note(
-        origin,
-        phrase`Spark changes the order of these inner joins, so that each has a condition if it can`,
-      );
+      notes.note(origin, phrase`Spark changes the order of these inner joins, so that each has a condition if it can`);
     if (moved.length > 0) return { ...projected(plan, outputOf(top)), inSparkPlan: true };
     return changes ? plan : top;
   };

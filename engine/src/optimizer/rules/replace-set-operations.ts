@@ -25,7 +25,7 @@ import {
   sameItems,
   substitute,
 } from "../expressions";
-import type { Journal } from "../journal";
+import type { JoinNotes } from "../join-notes";
 import { defined, extended, filtered, projected } from "../rewriting";
 
 function asJoin({ left, right, operation, origin }: SetOperation): Join {
@@ -135,17 +135,16 @@ function byFiltering({ left, right, origin }: SetOperation): Plan | undefined {
 }
 
 /** `INTERSECT` and `EXCEPT` are a semi or anti join with `<=>` on every column, and then `DISTINCT`. */
-export function replaceSetOperation(plan: Plan, journal: Journal): Plan {
+export function replaceSetOperation(plan: Plan, notes: JoinNotes): Plan {
   if (plan.kind !== "set-operation") return plan;
   const join = asJoin(plan);
   const name = code(`${plan.operation.toUpperCase()}${plan.all ? " ALL" : ""}`);
   if (plan.all) {
-    journal.removed(join, phrase`Spark runs ${name} as a union and an aggregate, with no join`);
+    notes.removed(join, phrase`Spark runs ${name} as a union and an aggregate, with no join`);
     return byCounting(plan);
   }
   const filter = plan.operation === "except" ? byFiltering(plan) : undefined;
-  if (filter)
-    journal.removed(join, phrase`Both sides of this ${name} read the same rows, so Spark runs it as a filter`);
-  else journal.note(plan.origin, phrase`Spark runs ${name} as a join on every column`);
+  if (filter) notes.removed(join, phrase`Both sides of this ${name} read the same rows, so Spark runs it as a filter`);
+  else notes.note(plan.origin, phrase`Spark runs ${name} as a join on every column`);
   return { kind: "distinct", child: filter ?? join, keys: outputOf(plan), origin: plan.origin };
 }

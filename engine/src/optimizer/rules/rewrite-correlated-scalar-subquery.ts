@@ -11,9 +11,9 @@ import {
   predicate,
 } from "../../logical";
 import { definitionsOf, isLiteral, keyOf, partsOf, replaceParts, substitute } from "../expressions";
-import type { Journal } from "../journal";
+import type { JoinNotes } from "../join-notes";
 import { defined, extended, mapExpressions, projected, renamed } from "../rewriting";
-import { withChildren } from "../walk";
+import { withChildren } from "../transform";
 import { simplify } from "./constant-folding";
 import { neverNullColumns } from "./null-propagation";
 import { isPulledUp, joinSubquery, type PulledUp, topAggregate } from "./pullup-correlated-predicates";
@@ -33,7 +33,7 @@ function valueForNoRows({ written, type }: PulledUp): Expr {
   return simplify(replaceParts(value, overNothing));
 }
 
-function joined(left: Plan, written: PulledUp, journal: Journal): { plan: Join; value: Expr } {
+function joined(left: Plan, written: PulledUp, notes: JoinNotes): { plan: Join; value: Expr } {
   // A condition that was copied brings the same subquery twice, and each copy needs columns of its own.
   const { plan, names } = renamed(written.plan);
   const subquery = { ...written, plan, condition: written.condition && substitute(written.condition, names) };
@@ -47,7 +47,7 @@ function joined(left: Plan, written: PulledUp, journal: Journal): { plan: Join; 
     ? { kind: "call", name: "coalesce", args: [result, fallback], type: result.type }
     : result;
   const join = joinSubquery(left, counts ? { ...subquery, plan: extended(plan, [matched]) } : subquery, "left_outer");
-  journal.note(join.origin, phrase`Spark runs this subquery as a left outer join on its correlated columns`);
+  notes.note(join.origin, phrase`Spark runs this subquery as a left outer join on its correlated columns`);
   return {
     plan: written.atMostOneRow ? join : { ...join, variant: "single" },
     value: counts
@@ -61,13 +61,13 @@ function joined(left: Plan, written: PulledUp, journal: Journal): { plan: Join; 
   };
 }
 
-export function rewriteCorrelatedScalarSubquery(plan: Plan, journal: Journal): Plan {
+export function rewriteCorrelatedScalarSubquery(plan: Plan, notes: JoinNotes): Plan {
   if (plan.kind !== "filter" && plan.kind !== "project" && plan.kind !== "aggregate") return plan;
   const values = new Map<string, Expr>();
   let child = plan.child;
   for (const subquery of partsOf(expressionsOf(plan), isCorrelatedScalar)) {
     if (values.has(keyOf(subquery))) continue;
-    const { plan: join, value } = joined(child, subquery, journal);
+    const { plan: join, value } = joined(child, subquery, notes);
     const column = defined("subquery", value);
     values.set(keyOf(subquery), column.attribute);
     child = { ...extended(child, [column]), child: plan.kind === "filter" ? { ...join, ofFilter: subquery } : join };

@@ -1,8 +1,8 @@
 import { phrase } from "../../base";
 import { allOf, childrenOf, expressionsOf, type Join, operatorsOf, outputOf, type Plan, splitAt } from "../../logical";
 import { columnsRead, outputIds } from "../expressions";
+import type { JoinNotes } from "../join-notes";
 import { isInnerLike } from "../join-types";
-import type { Journal } from "../journal";
 import { extended, filtered, projected } from "../rewriting";
 import { decorrelate, withDomain } from "./decorrelate-inner-query";
 
@@ -30,12 +30,12 @@ function outerColumns({ left, right }: Join) {
 }
 
 /** A lateral join becomes an ordinary one, on the conditions that tie its subquery to the left side. */
-export function rewriteLateralSubquery(plan: Plan, journal: Journal): Plan {
+export function rewriteLateralSubquery(plan: Plan, notes: JoinNotes): Plan {
   if (plan.kind !== "join" || plan.written?.form !== "lateral") return plan;
   const own = splitAt("and", plan.condition);
   const perRow = isInnerLike(plan.type) ? grafted(plan.right, plan.left) : undefined;
   if (perRow) {
-    journal.removed(plan, phrase`The subquery reads no table, so Spark runs it without a join`);
+    notes.removed(plan, phrase`The subquery reads no table, so Spark runs it without a join`);
     return projected(filtered(perRow, own), outputOf(plan));
   }
   const outer = outerColumns(plan);

@@ -14,7 +14,7 @@ import {
 import { BOOLEAN } from "../../spark";
 import { keyPair } from "../equi-keys";
 import { keyOf, outputIds, partition, partsOf, readsOnly, replaceParts } from "../expressions";
-import type { Journal } from "../journal";
+import type { JoinNotes } from "../join-notes";
 import { filtered, mapExpressions, projected } from "../rewriting";
 import { isPulledUp, joinSubquery, type PulledUp } from "./pullup-correlated-predicates";
 
@@ -25,7 +25,7 @@ function negatedSubquery(expr: Expr): PulledUp | undefined {
   return operand && isPredicateSubquery(operand) ? operand : undefined;
 }
 
-function joinFor(left: Plan, subquery: PulledUp, negated: boolean, type: Join["type"], journal: Journal): Join {
+function joinFor(left: Plan, subquery: PulledUp, negated: boolean, type: Join["type"], notes: JoinNotes): Join {
   const { values, parameters, plan, form, origin } = subquery;
   const output = outputOf(plan);
   const equalities = values
@@ -35,7 +35,7 @@ function joinFor(left: Plan, subquery: PulledUp, negated: boolean, type: Join["t
     ? equalities.map((equality) => predicate("or", equality, predicate("isnull", equality)))
     : equalities;
   const name = code(`${negated ? "NOT " : ""}${form.toUpperCase()}`);
-  journal.note(
+  notes.note(
     origin,
     type === "existence"
       ? phrase`This ${name} is not a plain filter, so Spark runs it as a join that marks each row`
@@ -45,7 +45,7 @@ function joinFor(left: Plan, subquery: PulledUp, negated: boolean, type: Join["t
 }
 
 /** Each subquery in the operator's expressions becomes a column, which an existence join on an input fills. */
-function withExistenceJoins(plan: Plan, journal: Journal): Plan {
+function withExistenceJoins(plan: Plan, notes: JoinNotes): Plan {
   const marks = new Map<Expr, Expr>();
   const found = partsOf(
     expressionsOf(plan),
@@ -59,7 +59,7 @@ function withExistenceJoins(plan: Plan, journal: Journal): Plan {
       const exists = newAttribute("exists", BOOLEAN);
       marks.set(part, subquery === part ? exists : predicate("not", exists));
       return {
-        ...joinFor(left, subquery, subquery !== part, "existence", journal),
+        ...joinFor(left, subquery, subquery !== part, "existence", notes),
         exists,
         ofFilter: plan.kind === "filter" ? plan.condition : undefined,
       };
@@ -70,8 +70,8 @@ function withExistenceJoins(plan: Plan, journal: Journal): Plan {
 }
 
 /** `IN` and `EXISTS` become joins last of all, so Spark infers no filters for them and does not move them. */
-export function rewritePredicateSubquery(plan: Plan, journal: Journal): Plan {
-  if (plan.kind !== "filter") return withExistenceJoins(plan, journal);
+export function rewritePredicateSubquery(plan: Plan, notes: JoinNotes): Plan {
+  if (plan.kind !== "filter") return withExistenceJoins(plan, notes);
   const [nested, plain] = partition(
     splitAt("and", plan.condition),
     (part) => partsOf([part], isPredicateSubquery).length > 0,
@@ -79,11 +79,11 @@ export function rewritePredicateSubquery(plan: Plan, journal: Journal): Plan {
   if (nested.length === 0) return plan;
   return nested.reduce(
     (left, part) => {
-      if (isPredicateSubquery(part)) return joinFor(left, part, false, "left_semi", journal);
+      if (isPredicateSubquery(part)) return joinFor(left, part, false, "left_semi", notes);
       const negated = negatedSubquery(part);
       return negated
-        ? joinFor(left, negated, true, "left_anti", journal)
-        : withExistenceJoins(filtered(left, [part], plan.origin), journal);
+        ? joinFor(left, negated, true, "left_anti", notes)
+        : withExistenceJoins(filtered(left, [part], plan.origin), notes);
     },
     filtered(plan.child, plain, plan.origin),
   );

@@ -21,7 +21,7 @@ import { equiKeys } from "../equi-keys";
 import { isSemiOrAnti } from "../join-types";
 import type { Planning } from "../planning";
 import type { PlannerBytes } from "../results";
-import { derived } from "../walk";
+import { derived } from "../transform";
 import { combined, exactBytes, exactRatio, product, scaled, sum, unknownBytes } from "./bytes";
 import { GuessedWidths } from "./guessed-widths";
 import { groupingSets, type HiddenOperator, hiddenOperators } from "./hidden-operators";

@@ -1,7 +1,7 @@
 import { type Aggregate, type Expr, isAggregateCall, type Join, type Plan, someExpr, splitAt } from "../../logical";
-import { beneath } from "../beneath";
 import { definitionsOf, isInferred, outputIds, substitute } from "../expressions";
 import { isSemiOrAnti } from "../join-types";
+import { pushThrough } from "../push-through";
 
 const readsOnlyKeys = (condition: Expr, { columns }: Aggregate): boolean =>
   !someExpr(substitute(condition, definitionsOf(columns)), isAggregateCall);
@@ -18,7 +18,7 @@ function groupingSetsUnder(plan: Plan, conditions: readonly Expr[], join: Join):
   if (plan.kind === "aggregate")
     return plan.groupingSets && conditions.every((part) => readsOnlyKeys(part, plan)) ? plan : undefined;
   if (plan.kind !== "project") return undefined;
-  const below = conditions.flatMap((part) => beneath(plan, part, outputIds(join.right)) ?? []);
+  const below = conditions.flatMap((part) => pushThrough(plan, part, outputIds(join.right)) ?? []);
   return below.length === conditions.length ? groupingSetsUnder(plan.child, below, join) : undefined;
 }
 

@@ -2,7 +2,7 @@ import type { Origin, Phrase } from "../base";
 import type { Join } from "../logical";
 
 /** Where the rules write down what they did to each join. */
-export class Journal {
+export class JoinNotes {
   readonly notes = new Map<Origin, Phrase[]>();
   readonly removals = new Map<Origin, { readonly join: Join; readonly reason: Phrase }>();
   private readonly written = new Set<string>();

@@ -55,7 +55,7 @@ export function derived<Value extends NonNullable<unknown>>(
 export const rewritableInputs = (plan: Plan): readonly Plan[] => (plan.kind === "cache" ? [] : childrenOf(plan));
 
 /** Applies a rule to each operator, from the leaves up. `done` holds what it has made of each. */
-export const upward = (root: Plan, rule: (plan: Plan) => Plan, done = new Map<Plan, Plan>()): Plan =>
+export const transformUp = (root: Plan, rule: (plan: Plan) => Plan, done = new Map<Plan, Plan>()): Plan =>
   derived<Plan>((plan, of) => rule(plan.kind === "cache" ? plan : mapChildren(plan, of)), rewritableInputs, done)(root);
 
 export function withChildren(plan: Plan, children: readonly Plan[]): Plan {
@@ -64,7 +64,7 @@ export function withChildren(plan: Plan, children: readonly Plan[]): Plan {
 }
 
 /** What an operator asks of each input, and how it is put together again from their answers. */
-export interface Descent<Demand> {
+export interface TopDownStep<Demand> {
   readonly inputs: readonly Plan[];
   readonly demands: readonly (Demand | undefined)[];
   build(inputs: readonly Plan[]): Plan;
@@ -89,8 +89,8 @@ export class CopyBudget {
   }
 }
 
-export interface DownwardPass<Demand> {
-  step(plan: Plan, demand: Demand | undefined): Descent<Demand>;
+export interface TopDownPass<Demand> {
+  step(plan: Plan, demand: Demand | undefined): TopDownStep<Demand>;
   same(a: Demand, b: Demand): boolean;
   /** Past the budget: meets the demand on top of the plan as it is rewritten without one. */
   satisfy(plan: Plan, demand: Demand): Plan;
@@ -99,13 +99,13 @@ export interface DownwardPass<Demand> {
 /** One operator under one demand. */
 interface Visit<Demand> {
   readonly demand: Demand | undefined;
-  readonly descent: Descent<Demand>;
+  readonly step: TopDownStep<Demand>;
   readonly answers: Plan[];
   result: Plan | undefined;
 }
 
 /** Carries a demand, such as filters or the columns needed, from the root down. It loops, so depth is no limit. */
-export function downward<Demand>(root: Plan, pass: DownwardPass<Demand>, budget: CopyBudget): Plan {
+export function transformDown<Demand>(root: Plan, pass: TopDownPass<Demand>, budget: CopyBudget): Plan {
   const visitsOf = new Map<Plan, Visit<Demand>[]>();
   const enter = (plan: Plan, demand: Demand | undefined): Visit<Demand> => {
     const visits = visitsOf.get(plan);
@@ -114,10 +114,10 @@ export function downward<Demand>(root: Plan, pass: DownwardPass<Demand>, budget:
     );
     if (known) return known;
     const tooMany = demand !== undefined && visits !== undefined && !budget.allows(visits.length);
-    const descent: Descent<Demand> = tooMany
+    const step: TopDownStep<Demand> = tooMany
       ? { inputs: [plan], demands: [], build: (plain) => pass.satisfy(plain[0] as Plan, demand) }
       : pass.step(plan, demand);
-    const visit = { demand, descent, answers: [], result: undefined };
+    const visit = { demand, step, answers: [], result: undefined };
     if (!visits) visitsOf.set(plan, [visit]);
     else if (!tooMany) visits.push(visit);
     return visit;
@@ -125,12 +125,12 @@ export function downward<Demand>(root: Plan, pass: DownwardPass<Demand>, budget:
   const path = [enter(root, undefined)];
   for (;;) {
     const visit = path[path.length - 1] as Visit<Demand>;
-    const { descent, answers } = visit;
-    if (answers.length < descent.inputs.length) {
-      path.push(enter(descent.inputs[answers.length] as Plan, descent.demands[answers.length]));
+    const { step, answers } = visit;
+    if (answers.length < step.inputs.length) {
+      path.push(enter(step.inputs[answers.length] as Plan, step.demands[answers.length]));
       continue;
     }
-    visit.result ??= descent.build(answers);
+    visit.result ??= step.build(answers);
     path.pop();
     if (path.length === 0) return visit.result;
     path[path.length - 1]?.answers.push(visit.result);
@@ -138,7 +138,10 @@ export function downward<Demand>(root: Plan, pass: DownwardPass<Demand>, budget:
 }
 
 /** Leaves the operator as it is, and asks its inputs for these. */
-export const passThrough = <Demand>(plan: Plan, demands: readonly (Demand | undefined)[] = []): Descent<Demand> => ({
+export const passThrough = <Demand>(
+  plan: Plan,
+  demands: readonly (Demand | undefined)[] = [],
+): TopDownStep<Demand> => ({
   inputs: rewritableInputs(plan),
   demands,
   build: (inputs) => withChildren(plan, inputs),

@@ -6,7 +6,7 @@ import { keepNullable } from "./nullable-tests";
  * A condition on an operator's output as a condition on its one input, where it can be tested there instead.
  * It may also read `outside`, the right side of a semi join.
  */
-export function beneath(plan: Plan, condition: Expr, outside?: ReadonlySet<number>): Expr | undefined {
+export function pushThrough(plan: Plan, condition: Expr, outside?: ReadonlySet<number>): Expr | undefined {
   const within = (columns: readonly Expr[]): Expr | undefined => {
     const ids = columns.flatMap((column) => (column.kind === "attribute" ? column.id : []));
     return ids.length === columns.length &&
