@@ -34,7 +34,7 @@ const ALLOWED: Readonly<Record<string, readonly string[]>> = {
   "server/config": [...PLANS, "engine/rules", "server/documents", "yaml"],
   "server/sql": FRONT_END,
   "server/python": [...FRONT_END, "server/sql", "node", "web-tree-sitter", "yaml"],
-  "server/fixes": [...FRONT_END, "engine/fixes", ...server("python", "sql")],
+  "server/fixes": [...FRONT_END, ...engine("detectors", "fixes"), ...server("python", "sql")],
   "server/service": [...OVER_THE_SERVICE, ...server("python", "sql", "fixes"), "node:path"],
   "server/present": OVER_THE_SERVICE,
   "server/workspace": ["engine/base", ...server("documents", "config"), "node", "ignore", "@exodus"],

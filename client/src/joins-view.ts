@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { COMMANDS, CONFIG_FILE, type Grade, type JoinSummary } from "@joinlens/server/protocol";
+import { COMMANDS, CONFIG_FILE, type JoinSeverity, type JoinSummary } from "@joinlens/server/protocol";
 import * as vscode from "vscode";
 import { reveal } from "./commands";
 import type { Server } from "./server";
@@ -9,7 +9,7 @@ const VIEW = "joinlens.joins";
 /** The view follows typing at a distance. */
 const PAUSE_MS = 800;
 
-const ICONS: Readonly<Record<Grade, readonly [icon: string, colour: string]>> = {
+const ICONS: Readonly<Record<JoinSeverity, readonly [icon: string, colour: string]>> = {
   error: ["error", "problemsErrorIcon.foreground"],
   warning: ["warning", "problemsWarningIcon.foreground"],
   info: ["info", "problemsInfoIcon.foreground"],

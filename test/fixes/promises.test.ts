@@ -18,7 +18,7 @@ const summary = (prediction) => ({
 
 /** The fixed text parses, raises no new warning, and is predicted to do what was promised. */
 async function expectPromiseKept(program, fix: string) {
-  const { files, text, cure, refused } = await applyFix(program, fix);
+  const { files, text, simulated, refused } = await applyFix(program, fix);
   expect(refused).toBeUndefined();
   const before = files.diagnostics(program.file);
   const offering = before.filter(({ fixes }) => fixes.includes(fix)).map(({ rule }) => rule);
@@ -33,7 +33,8 @@ async function expectPromiseKept(program, fix: string) {
   expect(offering.length > 0 ? added : added.filter((rule) => rule.startsWith("broken-")), text).toEqual([]);
   const count = (all: string[]) => all.filter((rule) => offering.includes(rule)).length;
   if (offering.length > 0) expect(count(rules), text).toBeLessThan(count(before.map(({ rule }) => rule)));
-  if (cure.after) expect(files.predictions(program.file).map(summary), text).toContainEqual(summary(cure.after));
+  if (simulated.after)
+    expect(files.predictions(program.file).map(summary), text).toContainEqual(summary(simulated.after));
   return { offering, rules };
 }
 

@@ -175,11 +175,11 @@ describe("what a reviewer sees", () => {
   const longest = (text: string) => Math.max(...text.split("\n").map(({ length }) => length));
 
   test("the factor stands once, and the hot keys with their date", async () => {
-    const { text, cure } = await applyFix(
+    const { text, simulated } = await applyFix(
       { ...python(`result = fact.join(dim, fact.k == dim.k, "left")`), tables },
       "salt-hot-keys",
     );
-    const { factor } = cure.remedy;
+    const { factor } = simulated.fix;
     expect(text.match(new RegExp(`\\b(${factor}|${factor - 1})\\b`, "g"))).toHaveLength(1);
     expect(text).toContain(`SALT_FACTOR = ${factor}\n# Hot keys as measured on 2026-06-01.\nHOT_KEYS = [17]\n`);
     const query = sql("SELECT f.id\nFROM fact f\nLEFT JOIN dim d ON f.k = d.k");
@@ -235,7 +235,7 @@ result = salted_fact.join(copied_dim, ["k"], "left")`).source,
     // The config says that `id` has no NULLs, which may not last.
     ["F.col('id') % 8", "nothing", /is NULL come back/],
   ])("says whether rows come back without %s", async (salt, keeps, title) => {
-    const { cure, text } = await applyFix(
+    const { simulated, text } = await applyFix(
       python(`
 import os
 left = fact.withColumn("b", ${salt})  # Salt the facts.
@@ -244,7 +244,7 @@ result = left.join(right, ["k", "b"]).drop("b")`),
       "remove-salt",
     );
     expect(text).not.toContain("#");
-    expect(cure.keeps).toBe(keeps);
-    expect(cure.title.filter((part) => typeof part === "string").join("")).toMatch(title);
+    expect(simulated.keeps).toBe(keeps);
+    expect(simulated.title.filter((part) => typeof part === "string").join("")).toMatch(title);
   });
 });

@@ -40,7 +40,7 @@ a = spark.table("a").withColumn("salt", F.pmod(F.xxhash64("id"), F.lit(4)).cast(
 b = spark.table("b").withColumn("salt", F.explode(F.sequence(F.lit(0), F.lit(0.5))))
 a.join(b, ["k", "salt"]).drop("salt").show()`;
   const { fix } = await workspace({ "job.py": source, "joinlens.yaml": CONFIG });
-  expect(fix("job.py", "repair-salt").cure.remedy.factor).toBe(4);
+  expect(fix("job.py", "repair-salt").simulated.fix.factor).toBe(4);
 });
 
 test("a broken split is reported on its first join, though that one was typed last", async () => {

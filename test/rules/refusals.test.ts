@@ -58,9 +58,9 @@ test.each([
 
 test("a salt hashes the primary key, and falls back on the whole row", async () => {
   const keyed = await attempt(`result = events.join(dim, "k")`, "salt");
-  expect(keyed.cure.remedy.by).toMatchObject({ columns: [{ name: "id" }], wholeRow: true });
+  expect(keyed.simulated.fix.by).toMatchObject({ columns: [{ name: "id" }], wholeRow: true });
   const bare = await attempt(`result = events.drop("id").join(dim, "k")`, "salt");
-  expect(bare.cure.remedy.by).toMatchObject({ columns: [], wholeRow: true });
+  expect(bare.simulated.fix.by).toMatchObject({ columns: [], wholeRow: true });
 });
 
 test.each([
@@ -69,5 +69,5 @@ test.each([
 ])("a salt factor of %s that the user gives", async (saltFactor, refused) => {
   const result = await attempt(`result = events.join(dim, "k")`, "salt", { saltFactor });
   expect(result.refused).toEqual(refused);
-  expect(result.cure?.remedy.factor).toBe(refused ? undefined : saltFactor);
+  expect(result.simulated?.fix.factor).toBe(refused ? undefined : saltFactor);
 });

@@ -52,13 +52,15 @@ async function checkFixes(
 ) {
   for (const id of fixes) {
     const { fix, file, write, diagnostics, predictions } = await job(source, config, language);
-    const { text, cure } = fix(file, id, { line });
+    const { text, simulated } = fix(file, id, { line });
     write(file, text);
     const left = diagnostics(file).filter((one) => (isGrave(one) && one.rule !== hides) || one.rule === rule);
     expect(shown(left), `${id} leaves ${shown(left)}\n${text}`).toBe("");
     const got = predictions(file).map(summary);
-    if (cure.after)
-      expect(got, `${id} promised ${summary(cure.after)}, and gives ${got}\n${text}`).toContain(summary(cure.after));
+    if (simulated.after)
+      expect(got, `${id} promised ${summary(simulated.after)}, and gives ${got}\n${text}`).toContain(
+        summary(simulated.after),
+      );
   }
 }
 

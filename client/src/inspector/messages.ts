@@ -1,4 +1,4 @@
-import type { GrowthMilestone, InspectedCure, Inspection, Link, Scenario, Sentence } from "@joinlens/server/protocol";
+import type { GrowthMilestone, InspectedFix, Inspection, Link, Scenario, Sentence } from "@joinlens/server/protocol";
 
 export type ToPage =
   /** There is no join to show. `gone` says that there was one. */
@@ -12,7 +12,7 @@ export type ToPage =
 export type FromPage =
   | { readonly type: "ready" }
   | { readonly type: "scenario"; readonly scenario: Scenario }
-  | ({ readonly type: "apply" } & Pick<InspectedCure, "key" | "fix">)
+  | ({ readonly type: "apply" } & Pick<InspectedFix, "key" | "fix">)
   | { readonly type: "undo" }
   /** `follow` makes the join there the inspected one. */
   | { readonly type: "reveal"; readonly location: Link["location"]; readonly follow: boolean }

@@ -1,6 +1,6 @@
 import type {
   FollowParams,
-  InspectedCure,
+  InspectedFix,
   InspectParams,
   JoinAddress,
   Scenario,
@@ -110,7 +110,7 @@ export class InspectorPanel {
     this.fresh = true;
   }
 
-  private async apply(cure: Pick<InspectedCure, "key" | "fix">): Promise<void> {
+  private async apply(cure: Pick<InspectedFix, "key" | "fix">): Promise<void> {
     const refused = await this.write(cure);
     if (!refused) this.dropScenario();
     await this.update();
@@ -118,7 +118,7 @@ export class InspectorPanel {
   }
 
   /** Makes a cure's edit, or says why not. */
-  private async write({ key, fix }: Pick<InspectedCure, "key" | "fix">): Promise<Sentence | undefined> {
+  private async write({ key, fix }: Pick<InspectedFix, "key" | "fix">): Promise<Sentence | undefined> {
     const { address, scenario, server } = this;
     const answer = address && (await server.request("joinlens/cure", { address, scenario, key, fix }));
     if (!answer) return ["The server gave no answer. Its output may say why."];

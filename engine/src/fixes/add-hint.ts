@@ -1,12 +1,12 @@
 import { code, formatBytes, type Origin, type Phrase, phrase } from "../base";
 import type { Catalog } from "../catalog";
+import { broadcastExcess, canBroadcast, largerSide, likely } from "../detectors";
 import { type HintStrategy, operatorsOf, otherSide, type Plan, SIDES, type Side, subqueriesOf } from "../logical";
 import { canBuild } from "../physical";
 import type { JoinPrediction } from "../runtime";
+import type { Refusal, SimulatedFix } from "./fix";
 import { notInOf } from "./not-exists";
-import type { Cure, Refusal } from "./remedy";
-import { broadcastExcess, canBroadcast, largerSide, likely } from "./symptoms";
-import { type CureOptions, type Fixer, isPhrase, outcomeOf, predictIn, refuse, withPlan, writtenJoin } from "./trial";
+import { type Fixer, type FixOptions, isPhrase, outcomeOf, predictIn, refusal, withPlan, writtenJoin } from "./trial";
 
 type HintFix = "broadcast" | "shuffle-hash" | "merge-hint";
 
@@ -19,48 +19,48 @@ const STRATEGIES: Readonly<Record<HintFix, HintStrategy>> = {
 export const typeName = (type: string): string => type.replace("_", " ");
 
 /** Why Spark would not follow this hint on this side. */
-export function hintObstacle(fix: HintFix, prediction: JoinPrediction, side: Side): Phrase | undefined {
+export function hintObstacle(id: HintFix, prediction: JoinPrediction, side: Side): Phrase | undefined {
   const { settings, keys, type, join } = prediction;
   if (settings.get("spark.sql.optimizer.disableHints"))
     return phrase`${code("spark.sql.optimizer.disableHints")} is on.`;
   if (join.written?.form === "merge")
     return phrase`A ${code("MERGE")} has no place for a hint, other than inside a subquery for its source.`;
   if (keys.left.length === 0 && !keys.uncertain) {
-    return fix === "broadcast"
+    return id === "broadcast"
       ? undefined
       : phrase`The join has no equality between its sides, so the hint would do nothing.`;
   }
-  if (fix === "merge-hint") return undefined;
-  const legal = fix === "broadcast" ? canBroadcast(prediction, side) : canBuild("ShuffledHashJoin", type, side);
+  if (id === "merge-hint") return undefined;
+  const legal = id === "broadcast" ? canBroadcast(prediction, side) : canBuild("ShuffledHashJoin", type, side);
   if (legal) return undefined;
-  const verb = fix === "broadcast" ? "broadcast" : "build a hash table from";
+  const verb = id === "broadcast" ? "broadcast" : "build a hash table from";
   return phrase`Spark cannot ${verb} ${type === "full_outer" ? "either side" : `the ${side} side`} of a ${typeName(type)} join.`;
 }
 
 /** The smaller side if Spark can build it, else the other. With no sizes, the right. */
-export function sideToHint(fix: HintFix, prediction: JoinPrediction): Side {
+export function sideToHint(id: HintFix, prediction: JoinPrediction): Side {
   const sized = SIDES.every(
     (side) => prediction[side].rowBytes.known || prediction[side].plannerBytes.likely !== undefined,
   );
   const smaller = sized ? otherSide(largerSide(prediction)) : "right";
-  return hintObstacle(fix, prediction, smaller) && !hintObstacle(fix, prediction, otherSide(smaller))
+  return hintObstacle(id, prediction, smaller) && !hintObstacle(id, prediction, otherSide(smaller))
     ? otherSide(smaller)
     : smaller;
 }
 
-function titleOf(fix: HintFix, label: string): Phrase {
-  if (fix === "broadcast") return phrase`Broadcast ${code(label)}`;
-  return fix === "shuffle-hash"
+function titleOf(id: HintFix, label: string): Phrase {
+  if (id === "broadcast") return phrase`Broadcast ${code(label)}`;
+  return id === "shuffle-hash"
     ? phrase`Hash ${code(label)} in place of sorting both sides`
     : phrase`Ask for a sort-merge join`;
 }
 
-function caveatOf(fix: HintFix, prediction: JoinPrediction, side: Side): Phrase | undefined {
+function caveatOf(id: HintFix, prediction: JoinPrediction, side: Side): Phrase | undefined {
   const { label, relationBytes } = prediction[side];
   const bytes = likely(relationBytes);
-  if (fix === "shuffle-hash")
+  if (id === "shuffle-hash")
     return phrase`A hash table cannot spill: the job fails if a partition of ${code(label)} outgrows a task's memory.`;
-  if (fix !== "broadcast") return undefined;
+  if (id !== "broadcast") return undefined;
   if (bytes === undefined)
     return phrase`The size of ${code(label)} is not known, and Spark follows the hint at any size.`;
   return (
@@ -77,21 +77,23 @@ export function subqueryOf(prediction: JoinPrediction): Plan | undefined {
     .find(({ origin, form }) => origin === prediction.origin && form !== "scalar")?.plan;
 }
 
-function addHint(fix: HintFix, prediction: JoinPrediction, catalog: Catalog, options: CureOptions): Cure | Refusal {
+function addHint(
+  id: HintFix,
+  prediction: JoinPrediction,
+  catalog: Catalog,
+  options: FixOptions,
+): SimulatedFix | Refusal {
   const subquery = subqueryOf(prediction);
   const join = subquery ? prediction.join : writtenJoin(prediction);
-  if (isPhrase(join)) return refuse(fix, join);
-  const [strategy, side] = [
-    STRATEGIES[fix],
-    subquery ? "right" : (options.side ?? sideToHint(fix, prediction)),
-  ] as const;
-  const obstacle = hintObstacle(fix, prediction, side);
-  if (obstacle) return refuse(fix, obstacle);
+  if (isPhrase(join)) return refusal(id, join);
+  const [strategy, side] = [STRATEGIES[id], subquery ? "right" : (options.side ?? sideToHint(id, prediction))] as const;
+  const obstacle = hintObstacle(id, prediction, side);
+  if (obstacle) return refusal(id, obstacle);
   const hints = prediction.join.hints ?? {};
   const present = SIDES.find(
-    (hinted) => hints[hinted]?.strategy === strategy && (hinted === side || fix === "merge-hint"),
+    (hinted) => hints[hinted]?.strategy === strategy && (hinted === side || id === "merge-hint"),
   );
-  if (present) return refuse(fix, phrase`The join has that hint already.`);
+  if (present) return refusal(id, phrase`The join has that hint already.`);
 
   const replaces: Origin[] = [...new Set(SIDES.flatMap((hinted) => hints[hinted]?.origin ?? []))];
   const hinted = (child: Plan): Plan => ({ kind: "hint", child, strategy, origin: join.origin });
@@ -102,10 +104,10 @@ function addHint(fix: HintFix, prediction: JoinPrediction, catalog: Catalog, opt
   });
   const after = predictIn(root, prediction, catalog);
   return {
-    remedy: { fix, join, side, replaces },
-    title: titleOf(fix, prediction[side].label),
+    fix: { id, join, side, replaces },
+    title: titleOf(id, prediction[side].label),
     outcome: outcomeOf(prediction, after),
-    caveat: caveatOf(fix, prediction, side),
+    caveat: caveatOf(id, prediction, side),
     keeps: "rows",
     after,
   };

@@ -1,6 +1,7 @@
 import { comparisonType, typedCall } from "../analyzer";
 import { code, formatCount, formatRows, listOf, phrase } from "../base";
 import type { Catalog, TableStats } from "../catalog";
+import { likely, namedColumns, tableColumn } from "../detectors";
 import {
   allOf,
   childrenOf,
@@ -16,9 +17,7 @@ import {
 } from "../logical";
 import type { JoinPrediction } from "../runtime";
 import { keyEqualities, sideRead } from "../salting";
-import { namedColumns, tableColumn } from "./join-keys";
-import { likely } from "./symptoms";
-import { type Fixer, isPhrase, predictWith, refuse, writtenJoin } from "./trial";
+import { type Fixer, isPhrase, predictWith, refusal, writtenJoin } from "./trial";
 
 export interface PartialKey {
   readonly side: Side;
@@ -94,11 +93,11 @@ export function partialKey(prediction: JoinPrediction, catalog: Catalog): Partia
 }
 
 export const addKeyColumns: Fixer = (prediction, catalog) => {
-  const fix = "add-key-columns";
+  const id = "add-key-columns";
   const join = writtenJoin(prediction);
-  if (isPhrase(join)) return refuse(fix, join);
+  if (isPhrase(join)) return refusal(id, join);
   const partial = partialKey(prediction, catalog);
-  if (!partial) return refuse(fix, phrase`The join leaves out no column of a declared key.`);
+  if (!partial) return refusal(id, phrase`The join leaves out no column of a declared key.`);
   const { dialect } = prediction.settings;
   const keys = partial.lacking.flatMap((name) => {
     const own = namedColumns(join, partial.side).find(
@@ -114,7 +113,7 @@ export const addKeyColumns: Fixer = (prediction, catalog) => {
   });
   const names = listOf(partial.lacking.map(code));
   if (keys.length < partial.lacking.length)
-    return refuse(fix, phrase`The two sides do not both have ${names} at the join.`);
+    return refusal(id, phrase`The two sides do not both have ${names} at the join.`);
 
   const added = keys.map(({ left, right }) => typedCall("=", [left.attribute, right.attribute], dialect));
   const after = predictWith(
@@ -124,7 +123,7 @@ export const addKeyColumns: Fixer = (prediction, catalog) => {
   );
   const [was, is] = [likely(prediction.outputRows), likely(after?.outputRows)];
   return {
-    remedy: { fix, join, keys },
+    fix: { id, join, keys },
     title: phrase`Join on ${names} too (changes the result)`,
     outcome:
       was && is ? phrase`output ${formatCount(was)} → ${formatRows(is)}` : phrase`each row finds at most one match`,

@@ -1,17 +1,16 @@
 import { code, type Phrase, phrase } from "../base";
 import type { Catalog } from "../catalog";
+import { fullCondition, likely, namedColumns, saltOf, withoutImplicitCast } from "../detectors";
 import { type Join, otherSide, type Side, scalarText } from "../logical";
 import type { JoinPrediction } from "../runtime";
 import { isKept, keyEqualities } from "../salting";
 import { isHashedText } from "../spark";
 import { typeName } from "./add-hint";
+import type { HotValues, Refusal, SimulatedFix } from "./fix";
 import { hotSide, hotValues, shuffleableJoin } from "./hot-values";
-import { fullCondition, namedColumns, saltOf, withoutImplicitCast } from "./join-keys";
-import type { Cure, HotValues, Refusal } from "./remedy";
 import { hashedInCondition, saltSource } from "./salt-columns";
 import { firstFactor, saltedJoin, settleFactor } from "./salted-join";
-import { likely } from "./symptoms";
-import { type CureOptions, type Fixer, isPhrase, outcomeOf, predictWith, refuse } from "./trial";
+import { type Fixer, type FixOptions, isPhrase, outcomeOf, predictWith, refusal } from "./trial";
 
 /** A salt copies the side that it does not spread, so that side's rows may be output only with a match. */
 export function copyObstacle(join: Join, spread: Side): Phrase | undefined {
@@ -28,23 +27,23 @@ export function hotKeysName({ values, nulls }: HotValues): Phrase {
 }
 
 function addSalt(
-  fix: "salt" | "salt-hot-keys",
+  id: "salt" | "salt-hot-keys",
   prediction: JoinPrediction,
   catalog: Catalog,
-  options: CureOptions,
-): Cure | Refusal {
+  options: FixOptions,
+): SimulatedFix | Refusal {
   const join = shuffleableJoin(prediction);
-  if (isPhrase(join)) return refuse(fix, join);
-  if (saltOf(prediction)) return refuse(fix, phrase`The join is salted already.`);
+  if (isPhrase(join)) return refusal(id, join);
+  if (saltOf(prediction)) return refusal(id, phrase`The join is salted already.`);
   const spread = hotSide(prediction, join);
   const obstacle = copyObstacle(join, spread);
-  if (obstacle) return refuse(fix, obstacle);
-  const hot = fix === "salt-hot-keys" ? hotValues(prediction, join, spread, catalog) : undefined;
-  if (hot && isPhrase(hot)) return refuse(fix, hot);
+  if (obstacle) return refusal(id, obstacle);
+  const hot = id === "salt-hot-keys" ? hotValues(prediction, join, spread, catalog) : undefined;
+  if (hot && isPhrase(hot)) return refusal(id, hot);
 
   const keys = keyEqualities(join, fullCondition(prediction, join)).map((equality) => equality[spread]);
   const by = saltSource(prediction, join[spread], namedColumns(join, spread), keys.map(withoutImplicitCast), catalog);
-  if (isPhrase(by)) return refuse(fix, by);
+  if (isPhrase(by)) return refusal(id, by);
   const inCondition = hashedInCondition(prediction.root.plan, join, spread, by);
   const predict = (factor: number): JoinPrediction | undefined =>
     predictWith(
@@ -59,7 +58,7 @@ function addSalt(
   const salting = { join, spread, factor, by };
   const label = code(prediction[spread].label);
   return {
-    remedy: hot ? { fix: "salt-hot-keys", hot, ...salting } : { fix: "salt", ...salting },
+    fix: hot ? { id: "salt-hot-keys", hot, ...salting } : { id: "salt", ...salting },
     title: hot ? phrase`Salt ${hotKeysName(hot)} of ${label} ${factor} ways` : phrase`Salt ${label} ${factor} ways`,
     outcome: outcomeOf(prediction, after),
     keeps: "rows",

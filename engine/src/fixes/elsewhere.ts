@@ -1,18 +1,18 @@
 import { code, type Phrase, phrase } from "../base";
+import type { KeyPair } from "../detectors";
+import { broadcastExcess, fullCondition, keyPair, namedColumns, saltOf } from "../detectors";
 import { type Join, SIDES, type Side, type VisibleColumn } from "../logical";
 import type { JoinPrediction } from "../runtime";
 import { columnsUsedAbove, keyEqualities, saltFault } from "../salting";
 import { sameType } from "../spark";
 import { hintObstacle, subqueryOf } from "./add-hint";
 import { copyObstacle } from "./add-salt";
+import type { Fix, Refusal } from "./fix";
 import { shuffleableJoin } from "./hot-values";
-import { fullCondition, keyPair, namedColumns, saltOf } from "./join-keys";
 import { pruneObstacle } from "./prune-columns";
-import type { KeyPair, Refusal, Remedy } from "./remedy";
 import { saltRisk } from "./salt-columns";
 import { hotSplitObstacle, nullSplitObstacle } from "./split";
-import { broadcastExcess } from "./symptoms";
-import { isPhrase, refuse, writtenJoin } from "./trial";
+import { isPhrase, refusal, writtenJoin } from "./trial";
 
 const sameColumn = (a: VisibleColumn, b: VisibleColumn): boolean =>
   a.name.toLowerCase() === b.name.toLowerCase() && sameType(a.attribute.type, b.attribute.type);
@@ -38,15 +38,14 @@ function otherKeys(
   return absent && phrase`One of them does not join on ${code(absent.left.name)} in the same way.`;
 }
 
-function skewObstacle(remedy: Remedy, prediction: JoinPrediction): Phrase | undefined {
+function skewObstacle(fix: Fix, prediction: JoinPrediction): Phrase | undefined {
   const join = shuffleableJoin(prediction);
   if (isPhrase(join)) return join;
-  const keys = "hot" in remedy && remedy.hot ? otherKeys(prediction, join, [remedy.hot.key]) : undefined;
-  if ("spread" in remedy)
-    return copyObstacle(join, remedy.spread) ?? saltRisk(prediction, join[remedy.spread], remedy.by) ?? keys;
-  if (remedy.fix === "split-hot-keys") return hotSplitObstacle(prediction, join, remedy.hotSide) ?? keys;
-  if (remedy.fix !== "split-null-keys") return undefined;
-  return nullSplitObstacle(prediction, join, remedy.side) ?? otherKeys(prediction, join, remedy.keys, true);
+  const keys = "hot" in fix && fix.hot ? otherKeys(prediction, join, [fix.hot.key]) : undefined;
+  if ("spread" in fix) return copyObstacle(join, fix.spread) ?? saltRisk(prediction, join[fix.spread], fix.by) ?? keys;
+  if (fix.id === "split-hot-keys") return hotSplitObstacle(prediction, join, fix.hotSide) ?? keys;
+  if (fix.id !== "split-null-keys") return undefined;
+  return nullSplitObstacle(prediction, join, fix.side) ?? otherKeys(prediction, join, fix.keys, true);
 }
 
 function saltNeeded(prediction: JoinPrediction, join: Join, removed: KeyPair): Phrase | undefined {
@@ -61,47 +60,45 @@ function saltNeeded(prediction: JoinPrediction, join: Join, removed: KeyPair): P
 }
 
 function sizeObstacle(
-  { fix, side }: Extract<Remedy, { replaces: unknown }>,
+  { id, side }: Extract<Fix, { replaces: unknown }>,
   prediction: JoinPrediction,
 ): Phrase | undefined {
-  if (fix === "shuffle-hash" && prediction.memory?.build[side].fits === false)
+  if (id === "shuffle-hash" && prediction.memory?.build[side].fits === false)
     return phrase`In one of them a partition of ${code(prediction[side].label)} would not fit in a hash table.`;
-  if (fix !== "broadcast" || !broadcastExcess(prediction, side)) return undefined;
+  if (id !== "broadcast" || !broadcastExcess(prediction, side)) return undefined;
   return phrase`In one of them ${code(prediction[side].label)} is too large to broadcast.`;
 }
 
-function obstacle(remedy: Extract<Remedy, { join: Join }>, prediction: JoinPrediction): Phrase | undefined {
+function obstacle(fix: Extract<Fix, { join: Join }>, prediction: JoinPrediction): Phrase | undefined {
   // A hint is harmless on any type of join.
-  if ("replaces" in remedy && prediction.written?.written?.typeUnknown) return sizeObstacle(remedy, prediction);
-  const join = "replaces" in remedy && subqueryOf(prediction) ? prediction.join : writtenJoin(prediction);
+  if ("replaces" in fix && prediction.written?.written?.typeUnknown) return sizeObstacle(fix, prediction);
+  const join = "replaces" in fix && subqueryOf(prediction) ? prediction.join : writtenJoin(prediction);
   if (isPhrase(join)) return join;
   // The same join under another action differs only in what is done with its result.
-  const isSameJoin = join.written ? join.written === remedy.join.written : join === remedy.join;
-  switch (remedy.fix) {
+  const isSameJoin = join.written ? join.written === fix.join.written : join === fix.join;
+  switch (fix.id) {
     case "broadcast":
     case "shuffle-hash":
     case "merge-hint":
-      return (
-        (isSameJoin ? undefined : sizeObstacle(remedy, prediction)) ?? hintObstacle(remedy.fix, prediction, remedy.side)
-      );
+      return (isSameJoin ? undefined : sizeObstacle(fix, prediction)) ?? hintObstacle(fix.id, prediction, fix.side);
     case "prune-columns":
-      return pruneObstacle(remedy, prediction, join) ?? lacks(join, remedy.side, remedy.keep);
+      return pruneObstacle(fix, prediction, join) ?? lacks(join, fix.side, fix.keep);
     case "remove-salt":
-      return saltNeeded(prediction, join, remedy.salt);
+      return saltNeeded(prediction, join, fix.salt);
     case "null-safe-equals":
     case "add-key-columns": {
-      const columnsOn = (side: Side): VisibleColumn[] => remedy.keys.map((key) => key[side]);
+      const columnsOn = (side: Side): VisibleColumn[] => fix.keys.map((key) => key[side]);
       return lacks(join, "left", columnsOn("left")) ?? lacks(join, "right", columnsOn("right"));
     }
     default:
-      return isSameJoin ? undefined : skewObstacle(remedy, prediction);
+      return isSameJoin ? undefined : skewObstacle(fix, prediction);
   }
 }
 
 /** One line of source can be many joins. This says why a remedy made for one of them is not legal at another. */
-export function refusalAt(remedy: Remedy, prediction: JoinPrediction): Refusal | undefined {
+export function refusalAt(fix: Fix, prediction: JoinPrediction): Refusal | undefined {
   // A join that Spark removes under one action is still edited, and must stay right.
   const asWritten = prediction.status === "removed" ? ({ ...prediction, status: "planned" } as const) : prediction;
-  const reason = "join" in remedy ? obstacle(remedy, asWritten) : undefined;
-  return reason && refuse(remedy.fix, reason);
+  const reason = "join" in fix ? obstacle(fix, asWritten) : undefined;
+  return reason && refusal(fix.id, reason);
 }

@@ -1,5 +1,7 @@
 import { coerce } from "../analyzer";
 import { code, lineOf, type Phrase, phrase } from "../base";
+import type { KeyPair } from "../detectors";
+import { saltOf, visibleColumn, withoutImplicitCast } from "../detectors";
 import {
   allOf,
   type Expr,
@@ -22,9 +24,8 @@ import {
 import type { JoinPrediction } from "../runtime";
 import { type Definition, isNumberList, type Salt } from "../salting";
 import { INT } from "../spark";
+import type { SimulatedFix } from "./fix";
 import { shuffleableJoin } from "./hot-values";
-import { saltOf, visibleColumn, withoutImplicitCast } from "./join-keys";
-import type { Cure, KeyPair } from "./remedy";
 import { isPhrase } from "./trial";
 
 /** What a definition's step reads: for a cross join, the side that is not the list of salts. */
@@ -87,7 +88,7 @@ export interface Mendable {
   readonly join: Join;
   readonly found: Salt;
   readonly salt: KeyPair;
-  readonly definitions: Extract<Cure["remedy"], { fix: "remove-salt" }>["definitions"];
+  readonly definitions: Extract<SimulatedFix["fix"], { id: "remove-salt" }>["definitions"];
 }
 
 export function mendable(prediction: JoinPrediction): Mendable | Phrase {

@@ -15,7 +15,7 @@ import { typedCall } from "../analyzer";
 import { code, type Phrase, phrase } from "../base";
 import { type Expr, hashedTextName, literal, predicate, type Side } from "../logical";
 import { BIGINT, DATE, type DataType, type Dialect, DOUBLE, isHashedText, isNumeric, STRING } from "../spark";
-import type { HotList, HotValue, HotValues, KeyReading } from "./remedy";
+import type { HotList, HotValue, HotValues, KeyReading } from "./fix";
 
 const WHOLE_NUMBER = /^([+-]?\d+)(?:\.0*)?$/;
 const DAY = /^\d{4}-\d\d-\d\d$/;

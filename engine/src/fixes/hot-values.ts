@@ -1,13 +1,12 @@
 import { code, type Phrase, phrase } from "../base";
 import type { Catalog } from "../catalog";
+import { fullCondition, keyPair, largerSide, likely, straggler, tableColumn } from "../detectors";
 import { exprKey, type Join, SIDES, type Side } from "../logical";
 import type { JoinPrediction } from "../runtime";
 import { isKept, keepsUnmatched, keyEqualities } from "../salting";
 import { isKnown } from "../spark";
+import type { HotValues } from "./fix";
 import { hotLists } from "./hot-test";
-import { fullCondition, keyPair, tableColumn } from "./join-keys";
-import type { HotValues } from "./remedy";
-import { largerSide, likely, straggler } from "./symptoms";
 import { isPhrase, writtenJoin } from "./trial";
 
 /** More literals than this no longer read as code that somebody would commit. */

@@ -1,12 +1,12 @@
 import { HINT_NAMES, hintStrategy } from "../analyzer";
 import { closestTo, code, type Origin, phrase } from "../base";
 import type { Catalog } from "../catalog";
+import { newFailure } from "../detectors";
 import { type Alias, childrenOf, operatorsAbove, operatorsOf, type Plan, SIDES, type WrittenHint } from "../logical";
 import { canBuild } from "../physical";
 import type { JoinPrediction } from "../runtime";
-import { newFailure } from "./failures";
-import type { Cure, Refusal } from "./remedy";
-import { type Fixer, outcomeOf, predictIn, refuse, withPlan } from "./trial";
+import type { Refusal, SimulatedFix } from "./fix";
+import { type Fixer, outcomeOf, predictIn, refusal, withPlan } from "./trial";
 
 const isFollowed = ({ planned, join }: JoinPrediction, hint: Origin): boolean =>
   SIDES.some((side) => join.hints?.[side]?.origin === hint) && !planned.ignoredHints.some((one) => one.hint === hint);
@@ -32,11 +32,11 @@ export function isIgnoredForGood({ written, keys, root, origin, join }: JoinPred
 }
 
 /** A hint that does nothing may belong to no join. */
-export function removalOf(hint: Origin, prediction: JoinPrediction | undefined, catalog: Catalog): Cure {
-  const remedy = { fix: "remove-hint", hint } as const;
+export function removalOf(hint: Origin, prediction: JoinPrediction | undefined, catalog: Catalog): SimulatedFix {
+  const fix = { id: "remove-hint", hint } as const;
   const title = phrase`Remove the hint`;
   if (!prediction)
-    return { remedy, title, outcome: phrase`the plan stays the same`, keeps: "rows-and-plan", after: undefined };
+    return { fix, title, outcome: phrase`the plan stays the same`, keeps: "rows-and-plan", after: undefined };
   const root = withPlan(prediction.root, (plan) => (plan.kind === "hint" && plan.origin === hint ? plan.child : plan));
   const after = predictIn(root, prediction, catalog);
   // Even a hint that its join ignores can hide another, or keep Spark from reordering joins.
@@ -44,14 +44,16 @@ export function removalOf(hint: Origin, prediction: JoinPrediction | undefined, 
     !isFollowed(prediction, hint) &&
     JSON.stringify(after?.planned.choice) === JSON.stringify(prediction.planned.choice);
   const outcome = same ? phrase`the plan stays the same` : outcomeOf(prediction, after);
-  return { remedy, title, outcome, keeps: same ? "rows-and-plan" : "rows", after };
+  return { fix, title, outcome, keeps: same ? "rows-and-plan" : "rows", after };
 }
 
 export const removeHint: Fixer = (prediction, catalog) => {
   const { hints } = prediction.join;
   const built = prediction.planned.choice?.buildSide;
   const hint = (built && hints?.[built]) ?? hints?.right ?? hints?.left;
-  return hint ? removalOf(hint.origin, prediction, catalog) : refuse("remove-hint", phrase`No hint reaches this join.`);
+  return hint
+    ? removalOf(hint.origin, prediction, catalog)
+    : refusal("remove-hint", phrase`No hint reaches this join.`);
 };
 
 /** The hint name that an unknown one most likely means: `SHUFFLEHASH`, `BROADCAST_HASH`, `SORT_MERGE`, `BRODCAST`. */
@@ -103,10 +105,10 @@ export function correctionOf(
   hint: WrittenHint,
   prediction: JoinPrediction | undefined,
   catalog: Catalog,
-): Cure | Refusal {
+): SimulatedFix | Refusal {
   const part = hint.strategy ? "parameter" : "name";
   const to = part === "name" ? intendedName(hint.name) : hint.matched ? undefined : intendedParameter(hint);
-  if (!to) return refuse("correct-hint", phrase`No other spelling would make Spark follow the hint.`);
+  if (!to) return refusal("correct-hint", phrase`No other spelling would make Spark follow the hint.`);
   const strategy = hint.strategy ?? hintStrategy(to);
   const { origin } = hint;
   const relations = prediction && part === "parameter" ? namedBy(hint, to, prediction.root.plan) : undefined;
@@ -116,12 +118,12 @@ export function correctionOf(
   };
   const after = prediction && predictIn(withPlan(prediction.root, corrected), prediction, catalog);
   const ignored = after?.planned.ignoredHints.find((one) => one.hint === origin);
-  if (ignored) return refuse("correct-hint", phrase`Spark would ignore it even as ${code(to)}. ${ignored.reason}`);
+  if (ignored) return refusal("correct-hint", phrase`Spark would ignore it even as ${code(to)}. ${ignored.reason}`);
   const failure = prediction && newFailure(prediction, after);
-  if (failure) return refuse("correct-hint", phrase`Spark would follow it as ${code(to)}. ${failure}`);
+  if (failure) return refusal("correct-hint", phrase`Spark would follow it as ${code(to)}. ${failure}`);
   const spelt = part === "name" && hint.name === hint.name.toLowerCase() ? to.toLowerCase() : to;
   return {
-    remedy: { fix: "correct-hint", hint: origin, part, to: spelt },
+    fix: { id: "correct-hint", hint: origin, part, to: spelt },
     title: part === "name" ? phrase`Correct the hint to ${code(spelt)}` : phrase`Correct the hint to name ${code(to)}`,
     outcome: prediction ? outcomeOf(prediction, after) : phrase`Spark then knows the hint`,
     keeps: "rows",
@@ -130,4 +132,4 @@ export function correctionOf(
 }
 
 /** A misspelt hint never reaches its join, so only its finding can offer this. */
-export const correctHint: Fixer = () => refuse("correct-hint", phrase`No misspelt hint is reported on this join.`);
+export const correctHint: Fixer = () => refusal("correct-hint", phrase`No misspelt hint is reported on this join.`);

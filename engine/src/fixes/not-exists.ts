@@ -15,7 +15,7 @@ import {
   type Subquery,
 } from "../logical";
 import type { JoinPrediction } from "../runtime";
-import { type Fixer, outcomeOf, predictIn, refuse, withPlan } from "./trial";
+import { type Fixer, outcomeOf, predictIn, refusal, withPlan } from "./trial";
 
 function negatedIn(expr: Expr): Subquery | undefined {
   const [operand] = isCall(expr, "not") ? expr.args : [];
@@ -40,7 +40,7 @@ export function notInOf(prediction: JoinPrediction): Subquery | undefined {
 
 export const notExists: Fixer = (prediction, catalog) => {
   const subquery = notInOf(prediction);
-  if (!subquery) return refuse("not-exists", phrase`This join is not a ${code("NOT IN")} subquery.`);
+  if (!subquery) return refusal("not-exists", phrase`This join is not a ${code("NOT IN")} subquery.`);
   const { plan, values, correlated, origin } = subquery;
   const equal = values.map((value, index) =>
     typedCall("=", [outputOf(plan)[index] ?? value, value], prediction.settings.dialect),
@@ -60,7 +60,7 @@ export const notExists: Fixer = (prediction, catalog) => {
   );
   const after = predictIn(root, prediction, catalog);
   return {
-    remedy: { fix: "not-exists", subquery: origin },
+    fix: { id: "not-exists", subquery: origin },
     title: phrase`Use ${code("NOT EXISTS")} (changes the result where a key is NULL)`,
     outcome: phrase`a NULL in the subquery hides no row, and rows whose own key is NULL are kept; ${outcomeOf(prediction, after)}`,
     keeps: "nothing",

@@ -1,10 +1,9 @@
 import { code, listOf, phrase } from "../base";
+import { hasNoNulls, keyPair, likely, saltOf, withoutImplicitCast } from "../detectors";
 import { allOf, type Expr, exprKey, isCall, type Join, predicate, SIDES, splitAt } from "../logical";
 import type { JoinPrediction } from "../runtime";
 import { type KeyEquality, keyEqualities } from "../salting";
-import { keyPair, saltOf, withoutImplicitCast } from "./join-keys";
-import { hasNoNulls, likely } from "./symptoms";
-import { type Fixer, isPhrase, outcomeOf, predictWith, refuse, writtenJoin } from "./trial";
+import { type Fixer, isPhrase, outcomeOf, predictWith, refusal, writtenJoin } from "./trial";
 
 /** The equality in `a = b OR (a IS NULL AND b IS NULL)`, which says what `<=>` says. */
 export function spelledOutNullSafe(join: Join, part: Expr): KeyEquality | undefined {
@@ -32,9 +31,9 @@ export function nullableKeys(prediction: JoinPrediction): { equality: KeyEqualit
 }
 
 export const nullSafeEquals: Fixer = (prediction, catalog) => {
-  const fix = "null-safe-equals";
+  const id = "null-safe-equals";
   const join = writtenJoin(prediction);
-  if (isPhrase(join)) return refuse(fix, join);
+  if (isPhrase(join)) return refusal(id, join);
   const parts = splitAt("and", join.condition);
   const spelled = parts.flatMap((part) => spelledOutNullSafe(join, part) ?? []);
   const plain = keyEqualities(join).filter(
@@ -45,10 +44,10 @@ export const nullSafeEquals: Fixer = (prediction, catalog) => {
   const chosen = [spelled, matching, plain].find((some) => some.length > 0) ?? [];
   const keys = chosen.flatMap((equality) => keyPair(join, equality) ?? []);
   if (keys.length === 0 || keys.length < chosen.length)
-    return refuse(fix, phrase`The join's condition has no ${code("=")} between two plain columns.`);
+    return refusal(id, phrase`The join's condition has no ${code("=")} between two plain columns.`);
 
   if (spelled.length === 0 && SIDES.some((side) => hasNoNulls(prediction, side)))
-    return refuse(fix, phrase`One side has no NULL keys, so no more rows would match.`);
+    return refusal(id, phrase`One side has no NULL keys, so no more rows would match.`);
 
   const safe = parts.map((part) => {
     const equality = chosen.find(({ test }) => splitAt("or", part).includes(test));
@@ -57,7 +56,7 @@ export const nullSafeEquals: Fixer = (prediction, catalog) => {
   const after = predictWith(prediction, { ...join, condition: allOf(safe) }, catalog);
   const names = listOf(keys.map(({ left }) => code(left.name)));
   return {
-    remedy: { fix, join, keys },
+    fix: { id, join, keys },
     title:
       spelled.length > 0
         ? phrase`Compare ${names} with ${code("<=>")}, which Spark takes as a key`

@@ -1,7 +1,7 @@
 import { type Phrase, phrase } from "../base";
+import { broadcastSide, finalChoice, isShuffled, likely } from "../detectors";
 import type { JoinPrediction } from "../runtime";
-import type { Cure, FixId } from "./remedy";
-import { broadcastSide, finalChoice, isShuffled, likely } from "./symptoms";
+import type { FixId, SimulatedFix } from "./fix";
 import { largestRows } from "./trial";
 
 /** These are there to change how the join runs. The other fixes mend or tidy the code, which is a gain by itself. */
@@ -16,14 +16,14 @@ function figuresOf(prediction: JoinPrediction): string {
 }
 
 /** Why a legal rewrite is known to gain nothing. */
-export function whyPointless({ remedy: { fix }, after }: Cure, before: JoinPrediction): Phrase | undefined {
+export function whyPointless({ fix: { id }, after }: SimulatedFix, before: JoinPrediction): Phrase | undefined {
   if (!after || !before.planned.choice) return undefined;
-  if (SPREADING.includes(fix)) {
+  if (SPREADING.includes(id)) {
     if (!isShuffled(before.planned.choice)) return phrase`The join is not shuffled, so there is nothing to spread.`;
     const gainsNothing = largestRows(before) > 0 && largestRows(after) >= largestRows(before);
     return gainsNothing ? phrase`The largest task would be no smaller.` : undefined;
   }
-  return CHANGES_PLAN.includes(fix) && figuresOf(before) === figuresOf(after)
+  return CHANGES_PLAN.includes(id) && figuresOf(before) === figuresOf(after)
     ? phrase`The plan and its figures would stay the same.`
     : undefined;
 }

@@ -1,5 +1,6 @@
 import { code, formatBytes, type Phrase, phrase } from "../base";
 import type { Catalog } from "../catalog";
+import { broadcastSide, finalChoice, largerSide, likely } from "../detectors";
 import {
   type Join,
   otherSide,
@@ -13,9 +14,8 @@ import {
 } from "../logical";
 import type { JoinPrediction } from "../runtime";
 import { columnsUsedAbove, hasColumn } from "../salting";
-import type { Cure, Refusal, Remedy } from "./remedy";
-import { broadcastSide, finalChoice, largerSide, likely } from "./symptoms";
-import { isPhrase, predictIn, refuse, withPlan, writtenJoin } from "./trial";
+import type { Fix, Refusal, SimulatedFix } from "./fix";
+import { isPhrase, predictIn, refusal, withPlan, writtenJoin } from "./trial";
 
 /** The columns of a side that the join or a later step of this action names. */
 function neededColumns({ root }: JoinPrediction, join: Join, side: Side): VisibleColumn[] {
@@ -26,7 +26,7 @@ function neededColumns({ root }: JoinPrediction, join: Join, side: Side): Visibl
 
 /** Why the remedy's columns cannot go at this planning of its join. */
 export function pruneObstacle(
-  { side, keep, unused }: Extract<Remedy, { fix: "prune-columns" }>,
+  { side, keep, unused }: Extract<Fix, { id: "prune-columns" }>,
   prediction: JoinPrediction,
   join: Join,
 ): Phrase | undefined {
@@ -61,11 +61,11 @@ export const pruneColumns = (
   prediction: JoinPrediction,
   catalog: Catalog,
   others: readonly JoinPrediction[] = [],
-): Cure | Refusal => {
-  const fix = "prune-columns";
+): SimulatedFix | Refusal => {
+  const id = "prune-columns";
   const join = writtenJoin(prediction);
-  if (isPhrase(join)) return refuse(fix, join);
-  if (join.written?.form === "merge") return refuse(fix, phrase`A ${code("MERGE")} writes every column.`);
+  if (isPhrase(join)) return refusal(id, join);
+  if (join.written?.form === "merge") return refusal(id, phrase`A ${code("MERGE")} writes every column.`);
   const side = broadcastSide(finalChoice(prediction)) ?? otherSide(largerSide(prediction));
   const { label, relationBytes } = prediction[side];
   const columns = join.written?.[side] ?? [];
@@ -77,18 +77,18 @@ export const pruneColumns = (
   );
   const keep = columns.filter(({ name }) => names.has(name.toLowerCase()));
   if (columns.some(({ attribute }) => attribute.type.kind === "rest"))
-    return refuse(fix, phrase`The columns of ${code(label)} are not all declared.`);
+    return refusal(id, phrase`The columns of ${code(label)} are not all declared.`);
   if (keep.length === columns.length || keep.length === 0)
-    return refuse(fix, phrase`Every column of ${code(label)} is used.`);
+    return refusal(id, phrase`Every column of ${code(label)} is used.`);
   if (keep.length > new Set(keep.map(({ name }) => name.toLowerCase())).size)
-    return refuse(fix, phrase`${code(label)} has two columns of one name.`);
+    return refusal(id, phrase`${code(label)} has two columns of one name.`);
 
   const unused = columns.filter((column) => !keep.includes(column));
   const root = narrowed(prediction.root, join, side, keep);
   const after = predictIn(root, prediction, catalog);
   const [was, is] = [likely(relationBytes), likely(after?.[side].relationBytes)];
   return {
-    remedy: { fix, join, side, keep, unused },
+    fix: { id, join, side, keep, unused },
     title: phrase`Drop the unused ${unused.length > 1 ? "columns" : "column"} of ${code(label)} before the join`,
     outcome:
       was && is

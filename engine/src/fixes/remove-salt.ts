@@ -1,12 +1,12 @@
 import { propagatesNull } from "../analyzer";
 import { code, lineOf, type Phrase, phrase } from "../base";
+import { saltOf } from "../detectors";
 import { type Expr, operandsOf, referencesOf, SIDES } from "../logical";
 import type { JoinPrediction } from "../runtime";
 import { columnsUsedAbove, countOf, type Salt, type SaltSide, saltFault } from "../salting";
 import { mendable, unsalted } from "./existing-salt";
-import { saltOf } from "./join-keys";
-import type { Cure } from "./remedy";
-import { type Fixer, isPhrase, outcomeOf, predictWith, refuse } from "./trial";
+import type { SimulatedFix } from "./fix";
+import { type Fixer, isPhrase, outcomeOf, predictWith, refusal } from "./trial";
 
 const nullingColumns = (expr: Expr): Expr[] =>
   expr.kind === "attribute" ? [expr] : propagatesNull(expr) ? operandsOf(expr).flatMap(nullingColumns) : [];
@@ -24,36 +24,36 @@ function lostRows(salt: Salt): Phrase | undefined {
   return SIDES.every((side) => isCounted(salt[side])) ? undefined : phrase`any rows that it loses come back`;
 }
 
-const titleOf = (lost: Phrase | undefined): Pick<Cure, "title" | "keeps"> =>
+const titleOf = (lost: Phrase | undefined): Pick<SimulatedFix, "title" | "keeps"> =>
   lost
     ? { title: phrase`Remove the salt (may change the result: ${lost})`, keeps: "nothing" }
     : { title: phrase`Remove the salt`, keeps: "rows" };
 
 /** A salt that loses no row in the cure's own run may lose some in another, as with another number of salts. */
-export function removalInRuns(cure: Cure, runs: readonly JoinPrediction[]): Cure {
+export function removalInRuns(simulated: SimulatedFix, runs: readonly JoinPrediction[]): SimulatedFix {
   const salts = runs.flatMap((run) => saltOf(run) ?? []);
   const lost = salts.map(lostRows).find((rows) => rows !== undefined);
-  return lost ? { ...cure, ...titleOf(lost) } : cure;
+  return lost ? { ...simulated, ...titleOf(lost) } : simulated;
 }
 
 export const removeSalt: Fixer = (prediction, catalog) => {
   const parts = mendable(prediction);
-  if (isPhrase(parts)) return refuse("remove-salt", parts);
+  if (isPhrase(parts)) return refusal("remove-salt", parts);
   const { join, found, salt, definitions } = parts;
   const fault = saltFault(found, prediction.type);
   if (fault && fault.kind !== "spreads-nothing") {
-    return refuse(
+    return refusal(
       "remove-salt",
       phrase`The salt changes the join's rows, so taking it away would too. Repair it first.`,
     );
   }
   if (found.combined)
-    return refuse("remove-salt", phrase`The salt is part of one column with the key. Join on the key itself instead.`);
+    return refusal("remove-salt", phrase`The salt is part of one column with the key. Join on the key itself instead.`);
   const used = columnsUsedAbove(prediction.root.plan, join, "named");
   const column = referencesOf(found.equality.test).find(({ id }) => used.has(id));
   if (column)
-    return refuse("remove-salt", phrase`${code(column.name)} is still used after the join on ${lineOf(join.origin)}.`);
+    return refusal("remove-salt", phrase`${code(column.name)} is still used after the join on ${lineOf(join.origin)}.`);
   const after = predictWith(prediction, unsalted(join, found), catalog);
-  const remedy = { fix: "remove-salt", join, salt, definitions } as const;
-  return { remedy, ...titleOf(lostRows(found)), outcome: outcomeOf(prediction, after), after };
+  const fix = { id: "remove-salt", join, salt, definitions } as const;
+  return { fix, ...titleOf(lostRows(found)), outcome: outcomeOf(prediction, after), after };
 };

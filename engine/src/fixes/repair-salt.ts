@@ -1,5 +1,6 @@
 import { type Phrase, phrase } from "../base";
 import type { Catalog } from "../catalog";
+import { fullCondition, keyPair, likely, namedColumns, uniquelyNamed, withoutImplicitCast } from "../detectors";
 import { exprKey, type Join, literal, otherSide, outputOf, SIDES, type Side } from "../logical";
 import type { JoinPrediction } from "../runtime";
 import {
@@ -17,13 +18,11 @@ import {
 import { castScalar, isKnown } from "../spark";
 import { copyObstacle } from "./add-salt";
 import { inputOf, type Mendable, mendable, unsalted } from "./existing-salt";
+import type { HotValues, Refusal, SaltSource, SimulatedFix } from "./fix";
 import { hotLists } from "./hot-test";
-import { fullCondition, keyPair, namedColumns, uniquelyNamed, withoutImplicitCast } from "./join-keys";
-import type { Cure, HotValues, Refusal, SaltSource } from "./remedy";
 import { saltSource } from "./salt-columns";
 import { firstFactor, MAX_SALT_FACTOR, saltedJoin, settleFactor } from "./salted-join";
-import { likely } from "./symptoms";
-import { type CureOptions, isPhrase, outcomeOf, predictWith, refuse } from "./trial";
+import { type FixOptions, isPhrase, outcomeOf, predictWith, refusal } from "./trial";
 
 /** The keys that a salt for hot keys only names on either side. Nothing for a salt on every key. */
 function testedValues({ join, found }: Mendable, prediction: JoinPrediction): HotValues | Phrase | undefined {
@@ -78,19 +77,19 @@ function intendedFactor(found: Salt): number | undefined {
 const dependsOnFactor = ({ combination }: SaltBranch): boolean =>
   combination?.kind === "sum" || (combination?.kind === "text" && /^\d*$/.test(combination.separator));
 
-export function repairSalt(prediction: JoinPrediction, catalog: Catalog, options: CureOptions): Cure | Refusal {
+export function repairSalt(prediction: JoinPrediction, catalog: Catalog, options: FixOptions): SimulatedFix | Refusal {
   const parts = mendable(prediction);
-  if (isPhrase(parts)) return refuse("repair-salt", parts);
+  if (isPhrase(parts)) return refusal("repair-salt", parts);
   const { join, found, salt, definitions } = parts;
   const fault = saltFault(found, prediction.type);
   if (fault?.kind === "separators-differ" || SIDES.some((side) => found[side].branches.some(dependsOnFactor))) {
-    return refuse(
+    return refusal(
       "repair-salt",
       phrase`The key and the salt are combined in a way that can confuse keys. Join on them as two columns.`,
     );
   }
   const hot = testedValues(parts, prediction);
-  if (hot && isPhrase(hot)) return refuse("repair-salt", hot);
+  if (hot && isPhrase(hot)) return refusal("repair-salt", hot);
 
   const plain = unsalted(join, found);
   const before = predictWith(prediction, plain, catalog);
@@ -98,10 +97,10 @@ export function repairSalt(prediction: JoinPrediction, catalog: Catalog, options
   const spread =
     SIDES.find((side) => isKept(join, side)) ?? (left === right ? found.spread : left > right ? "left" : "right");
   const obstacle = copyObstacle(join, spread);
-  if (obstacle) return refuse("repair-salt", obstacle);
+  if (obstacle) return refusal("repair-salt", obstacle);
 
   const by = hashedColumns(prediction, join, found, spread, catalog);
-  if (isPhrase(by)) return refuse("repair-salt", by);
+  if (isPhrase(by)) return refusal("repair-salt", by);
   // The columns may go by other ids at the join, or not reach it. Any even salt gives the same partitions.
   const reaches = by.columns.length > 0 && by.columns.every(({ attribute }) => hasColumn(plain[spread], attribute));
   const predict = (factor: number): JoinPrediction | undefined =>
@@ -119,10 +118,10 @@ export function repairSalt(prediction: JoinPrediction, catalog: Catalog, options
     ? { factor: options.saltFactor, after: predict(options.saltFactor) }
     : settleFactor(first, predict);
 
-  const remedy = { fix: "repair-salt", join, salt, definitions, hot, spread, factor, by } as const;
+  const fix = { id: "repair-salt", join, salt, definitions, hot, spread, factor, by } as const;
   const changesRows = fault !== undefined && fault.kind !== "spreads-nothing";
   return {
-    remedy,
+    fix,
     title: changesRows
       ? phrase`Repair the salt, ${factor} ways (changes the result)`
       : phrase`Repair the salt: ${factor} ways, by a hash of the row (changes the salt's values)`,

@@ -1,5 +1,6 @@
 import { code, lineOf, type Phrase, phrase } from "../base";
 import type { Catalog } from "../catalog";
+import { type TableColumn, tableColumn } from "../detectors";
 import {
   type Attribute,
   type Expr,
@@ -14,8 +15,7 @@ import {
 import type { JoinPrediction } from "../runtime";
 import { columnsUsedAbove } from "../salting";
 import { fallibleColumns } from "./fallible";
-import { type TableColumn, tableColumn } from "./join-keys";
-import type { SaltSource } from "./remedy";
+import type { SaltSource } from "./fix";
 import { stableColumns } from "./repeatable";
 
 /** A column with fewer values would leave some salts far fuller than others. */

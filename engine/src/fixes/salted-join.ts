@@ -1,4 +1,5 @@
 import { typedCall } from "../analyzer";
+import { likely, outlier, STRAGGLER_FACTOR } from "../detectors";
 import {
   allOf,
   type Call,
@@ -16,9 +17,8 @@ import {
 } from "../logical";
 import type { JoinPrediction } from "../runtime";
 import { type Dialect, INT, STRING } from "../spark";
+import type { HotValues, Salting } from "./fix";
 import { hotTest } from "./hot-test";
-import type { HotValues, Salting } from "./remedy";
-import { likely, outlier, STRAGGLER_FACTOR } from "./symptoms";
 
 /** With nothing known of the skew. */
 const DEFAULT_FACTOR = 16;

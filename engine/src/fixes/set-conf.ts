@@ -1,10 +1,10 @@
 import { code, listOf, MB, type Origin, type Phrase, phrase } from "../base";
 import type { Catalog } from "../catalog";
+import { broadcastExcess, likely, missedBroadcast, spills, straggler, unfitBuild } from "../detectors";
 import type { JoinPrediction, SplitObstacle } from "../runtime";
 import type { SettingKey, Settings } from "../spark";
-import type { Cure, Refusal } from "./remedy";
-import { broadcastExcess, likely, missedBroadcast, spills, straggler, unfitBuild } from "./symptoms";
-import { type Fixer, outcomeOf, predictIn, refuse } from "./trial";
+import type { Refusal, SimulatedFix } from "./fix";
+import { type Fixer, outcomeOf, predictIn, refusal } from "./trial";
 
 export type Changes = Readonly<Partial<Record<SettingKey, string>>>;
 
@@ -102,11 +102,11 @@ export function settingsTitle(settings: readonly { key: string; value: string }[
 }
 
 /** Changes the settings under which a join runs, where the code sets them or else before the join. */
-function cureOf(changes: Changes, prediction: JoinPrediction, after: JoinPrediction | undefined): Cure {
+function cureOf(changes: Changes, prediction: JoinPrediction, after: JoinPrediction | undefined): SimulatedFix {
   const setAt = (key: string): Origin | undefined => prediction.settings.describe(key as SettingKey).origin;
   const settings = Object.entries(changes).map(([key, value]) => ({ key, value, setAt: setAt(key) }));
   return {
-    remedy: { fix: "set-conf", at: prediction.origin, settings },
+    fix: { id: "set-conf", at: prediction.origin, settings },
     title: settingsTitle(settings),
     outcome: outcomeOf(prediction, after),
     caveat: phrase`A setting holds for every later query of the session.`,
@@ -115,7 +115,7 @@ function cureOf(changes: Changes, prediction: JoinPrediction, after: JoinPredict
   };
 }
 
-export const setConf: Fixer = (prediction, catalog, { settings }): Cure | Refusal => {
+export const setConf: Fixer = (prediction, catalog, { settings }): SimulatedFix | Refusal => {
   if (settings) return cureOf(settings, prediction, predictUnder(settings, prediction, catalog));
   let changes: Changes = {};
   let current: JoinPrediction | undefined = prediction;
@@ -125,6 +125,6 @@ export const setConf: Fixer = (prediction, catalog, { settings }): Cure | Refusa
     changes = next;
     current = predictUnder(changes, prediction, catalog);
   }
-  if (Object.keys(changes).length === 0) return refuse("set-conf", phrase`No setting would help this join.`);
+  if (Object.keys(changes).length === 0) return refusal("set-conf", phrase`No setting would help this join.`);
   return cureOf(changes, prediction, current);
 };

@@ -1,11 +1,10 @@
 import { formatRows, lineOf, type Phrase, phrase } from "../base";
 import type { Catalog } from "../catalog";
+import { broadcastExcess, failureOf, spills, straggler, unfitBuild } from "../detectors";
 import { type JoinPrediction, type Simulation, simulate } from "../runtime";
 import type { SettingKey } from "../spark";
-import { failureOf } from "./failures";
-import type { Remedy } from "./remedy";
+import type { Fix } from "./fix";
 import { settingsTitle } from "./set-conf";
-import { broadcastExcess, spills, straggler, unfitBuild } from "./symptoms";
 import { joinsAround, largestRows } from "./trial";
 
 const MUCH_LARGER = 2;
@@ -26,7 +25,7 @@ export function harmToOthers(before: JoinPrediction, after: JoinPrediction, cata
   );
 }
 
-type SetConf = Remedy & { readonly fix: "set-conf" };
+type SetConf = Fix & { readonly id: "set-conf" };
 
 interface Harm {
   readonly join: JoinPrediction;
@@ -64,17 +63,17 @@ function harmsIn(simulation: Simulation, { settings, at }: SetConf, catalog: Cat
 
 /** A setting reaches every action of the session, and what cures one join can hurt another. Ending a failure outweighs a delay. */
 export function harmOfSettings(
-  remedy: SetConf,
+  fix: SetConf,
   cured: JoinPrediction,
   simulations: readonly Simulation[],
   catalog: Catalog,
 ): Phrase | undefined {
   for (const simulation of simulations) {
-    const harm = harmsIn(simulation, remedy, catalog).find(
-      ({ join, fails }) => join.origin !== remedy.at && (fails || !failureOf(cured)),
+    const harm = harmsIn(simulation, fix, catalog).find(
+      ({ join, fails }) => join.origin !== fix.at && (fails || !failureOf(cured)),
     );
     if (harm)
-      return phrase`${settingsTitle(remedy.settings)}, and the join on ${lineOf(harm.join.origin)} would ${harm.effect}.`;
+      return phrase`${settingsTitle(fix.settings)}, and the join on ${lineOf(harm.join.origin)} would ${harm.effect}.`;
   }
   return undefined;
 }

@@ -1,4 +1,5 @@
 import { code, type Phrase, phrase } from "../base";
+import { broadcastExcess, fullCondition, hasNoNulls, keyPair, likely, saltOf } from "../detectors";
 import {
   allOf,
   type Expr,
@@ -19,10 +20,8 @@ import { hotKeysName } from "./add-salt";
 import { unguardedKey } from "./fallible";
 import { hotTest } from "./hot-test";
 import { hotSide, hotValues, shuffleableJoin } from "./hot-values";
-import { fullCondition, keyPair, saltOf } from "./join-keys";
 import { unrepeatable } from "./repeatable";
-import { broadcastExcess, hasNoNulls, likely } from "./symptoms";
-import { type Fixer, isPhrase, outcomeOf, predictAll, refuse } from "./trial";
+import { type Fixer, isPhrase, outcomeOf, predictAll, refusal } from "./trial";
 
 const filtered = (child: Plan, condition: Expr): Plan => ({ kind: "filter", child, condition, origin: child.origin });
 
@@ -54,15 +53,15 @@ function splittable(prediction: JoinPrediction): Join | Phrase {
 }
 
 export const splitHotKeys: Fixer = (prediction, catalog) => {
-  const fix = "split-hot-keys";
+  const id = "split-hot-keys";
   const join = splittable(prediction);
-  if (isPhrase(join)) return refuse(fix, join);
+  if (isPhrase(join)) return refusal(id, join);
   const side = hotSide(prediction, join);
   if (prediction.join.hints?.[otherSide(side)]?.strategy === "broadcast")
-    return refuse(fix, phrase`The join is a broadcast already.`);
+    return refusal(id, phrase`The join is a broadcast already.`);
   const found = hotSplitObstacle(prediction, join, side) ?? hotValues(prediction, join, side, catalog);
-  if (isPhrase(found)) return refuse(fix, found);
-  if (found.values.length === 0) return refuse(fix, phrase`Only NULL is hot. Set the NULL keys aside instead.`);
+  if (isPhrase(found)) return refusal(id, found);
+  if (found.values.length === 0) return refusal(id, phrase`Only NULL is hot. Set the NULL keys aside instead.`);
 
   const hot = { ...found, nulls: false };
   const isHot = (one: Side): Expr => hotTest(hot, one, one === side, prediction.settings.dialect);
@@ -76,13 +75,13 @@ export const splitHotKeys: Fixer = (prediction, catalog) => {
   const hotPart = { ...join, [side]: filtered(join[side], isHot(side)), [otherSide(side)]: small };
   const { after, beside } = predictAll(prediction, union({ ...join, [side]: rest }, hotPart), catalog);
   if (beside.some((other) => broadcastExcess(other))) {
-    return refuse(
-      fix,
+    return refusal(
+      id,
       phrase`The hot keys have too many rows in ${code(prediction[otherSide(side)].label)} to broadcast.`,
     );
   }
   return {
-    remedy: { fix, join, hotSide: side, hot },
+    fix: { id, join, hotSide: side, hot },
     title: phrase`Join ${hotKeysName(hot)} apart, by a broadcast`,
     outcome: outcomeOf(prediction, after),
     caveat: phrase`Both sides are read twice.`,
@@ -101,9 +100,9 @@ export function nullSplitObstacle(prediction: JoinPrediction, join: Join, side: 
 }
 
 export const splitNullKeys: Fixer = (prediction, catalog) => {
-  const fix = "split-null-keys";
+  const id = "split-null-keys";
   const join = splittable(prediction);
-  if (isPhrase(join)) return refuse(fix, join);
+  if (isPhrase(join)) return refusal(id, join);
   const nulls = (one: Side): number => (keepsUnmatched(join, one) ? (likely(prediction[one].nullKeys) ?? 0) : -1);
   const side = nulls("right") > nulls("left") ? "right" : "left";
   const keys = keyEqualities(join).flatMap((equality) => (equality.nullSafe ? [] : (keyPair(join, equality) ?? [])));
@@ -112,15 +111,15 @@ export const splitNullKeys: Fixer = (prediction, catalog) => {
     keyEqualities(join).length > 0 || !keepsUnmatched(join, side)
       ? nullSplitObstacle(prediction, join, side)
       : undefined;
-  if (obstacle || !known) return refuse(fix, obstacle ?? phrase`No key of the join is a plain column.`);
+  if (obstacle || !known) return refusal(id, obstacle ?? phrase`No key of the join is a plain column.`);
 
-  if (hasNoNulls(prediction, side)) return refuse(fix, phrase`${code(prediction[side].label)} has no NULL keys.`);
+  if (hasNoNulls(prediction, side)) return refusal(id, phrase`${code(prediction[side].label)} has no NULL keys.`);
 
   const none: Plan = { kind: "limit", child: join[otherSide(side)], count: 0, offset: 0, origin: join.origin };
   const around = { ...join, [side]: filtered(join[side], predicate("not", known)), [otherSide(side)]: none };
   const { after } = predictAll(prediction, union({ ...join, [side]: filtered(join[side], known) }, around), catalog);
   return {
-    remedy: { fix, join, side, keys },
+    fix: { id, join, side, keys },
     title: phrase`Set the NULL keys of ${code(prediction[side].label)} aside, and add them back`,
     outcome: outcomeOf(prediction, after),
     caveat: phrase`${code(prediction[side].label)} is read twice.`,

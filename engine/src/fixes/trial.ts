@@ -1,12 +1,13 @@
 import { formatBytes, formatCount, formatRows, type Phrase, phrase } from "../base";
 import type { Catalog } from "../catalog";
-import { type Join, type Plan, type Root, type Side, transformUpWithSubqueries } from "../logical";
+import { broadcastSide, finalChoice, isShuffled, likely } from "../detectors";
+import type { Join, Plan, Root, Side } from "../logical";
+import { transformUpWithSubqueries } from "../logical";
 import { type JoinPrediction, simulate } from "../runtime";
 import type { SettingKey } from "../spark";
-import type { Cure, FixId, Refusal } from "./remedy";
-import { broadcastSide, finalChoice, isShuffled, likely } from "./symptoms";
+import type { FixId, Refusal, SimulatedFix } from "./fix";
 
-export interface CureOptions {
+export interface FixOptions {
   /** In place of the factor that the simulation picks. */
   readonly saltFactor?: number;
   /** The side to put a hint on, in place of the smaller one. */
@@ -16,10 +17,10 @@ export interface CureOptions {
 }
 
 /** One fix: what it would do to this join, or why it cannot. */
-export type Fixer = (prediction: JoinPrediction, catalog: Catalog, options: CureOptions) => Cure | Refusal;
+export type Fixer = (prediction: JoinPrediction, catalog: Catalog, options: FixOptions) => SimulatedFix | Refusal;
 
-export const refuse = (fix: FixId, refused: Phrase): Refusal => ({ fix, refused });
-export const isCure = (result: Cure | Refusal): result is Cure => "remedy" in result;
+export const refusal = (id: FixId, refused: Phrase): Refusal => ({ id, refused });
+export const isSimulated = (result: SimulatedFix | Refusal): result is SimulatedFix => "fix" in result;
 
 export const largestRows = (prediction: JoinPrediction): number => likely(prediction.tasksAfter?.largest.rows) ?? 0;
 

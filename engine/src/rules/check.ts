@@ -1,18 +1,18 @@
 import type { Origin } from "../base";
 import type { Catalog } from "../catalog";
-import { type Cure, helpfulCure, type Refusal } from "../fixes";
+import { helpfulFix, type Refusal, type SimulatedFix } from "../fixes";
 import type { JoinPrediction } from "../runtime";
 import { type Finding, type RuleId, SEVERITIES } from "./finding";
 import { oneForEachChain } from "./join-chain";
-import { lazyCures } from "./lazy-cures";
+import { lazyFixes } from "./lazy-fixes";
 import { QuietJoins } from "./quiet-joins";
 import { ONE_CAUSE_RULES, RULES } from "./registry";
 import type { Report, Rule, RuleContext } from "./rule";
 
 function findingOf(rule: Rule, report: Report, catalog: Catalog): Finding {
   const { prediction, severity = rule.severity, message, related = [], weight = 0, missing } = report;
-  function* helpful(): Generator<Cure | Refusal> {
-    if (prediction) for (const id of rule.fixes) yield helpfulCure(id, prediction, catalog);
+  function* helpful(): Generator<SimulatedFix | Refusal> {
+    if (prediction) for (const id of rule.fixes) yield helpfulFix(id, prediction, catalog);
   }
   const origin = report.origin ?? (prediction?.origin as Origin);
   return {
@@ -24,7 +24,7 @@ function findingOf(rule: Rule, report: Report, catalog: Catalog): Finding {
     weight,
     prediction,
     missing,
-    ...lazyCures(report.cures ?? helpful),
+    ...lazyFixes(report.fixes ?? helpful),
   };
 }
 
@@ -44,13 +44,13 @@ function oneForEachCause(findings: readonly Finding[]): Finding[] {
     const [first] = rivals.sort((a, b) => isGrave(b) - isGrave(a) || rank(a.rule) - rank(b.rule)) as [Finding];
     // While a join gives the wrong rows, a faster way to get them is no cure.
     const merged = first.rule === "broken-salt" ? [first] : rivals;
-    function* all(): Generator<Cure | Refusal> {
+    function* all(): Generator<SimulatedFix | Refusal> {
       for (const finding of merged) {
-        yield* finding.offers();
-        yield* finding.cures().refused;
+        yield* finding.eachFix();
+        yield* finding.fixes().refused;
       }
     }
-    return merged.length === 1 ? first : { ...first, ...lazyCures(all) };
+    return merged.length === 1 ? first : { ...first, ...lazyFixes(all) };
   });
   return [...firsts, ...independent];
 }

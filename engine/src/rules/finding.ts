@@ -1,5 +1,5 @@
 import type { Missing, Origin, Phrase } from "../base";
-import type { Cure, Refusal } from "../fixes/remedy";
+import type { Refusal, SimulatedFix } from "../fixes/fix";
 import type { JoinPrediction } from "../runtime/prediction";
 
 export const SEVERITIES = ["hint", "info", "warning", "error"] as const;
@@ -47,7 +47,7 @@ export interface Finding {
   /** For `missing-stats`. */
   readonly missing?: readonly Missing[];
   /** Simulates on first use. The cures that help, best first, and why the rule's other fixes are not offered. */
-  cures(): { readonly offered: readonly Cure[]; readonly refused: readonly Refusal[] };
+  fixes(): { readonly offered: readonly SimulatedFix[]; readonly refused: readonly Refusal[] };
   /** The offered cures, each simulated only when it is reached. */
-  offers(): Iterable<Cure>;
+  eachFix(): Iterable<SimulatedFix>;
 }

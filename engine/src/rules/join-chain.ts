@@ -1,5 +1,5 @@
 import { lineOf, listOf, type Phrase, phrase } from "../base";
-import { straggler } from "../fixes";
+import { straggler } from "../detectors";
 import { operatorsOf, SIDES } from "../logical";
 import type { JoinPrediction } from "../runtime";
 import type { Finding, RuleId } from "./finding";

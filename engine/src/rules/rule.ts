@@ -1,6 +1,6 @@
 import type { Origin } from "../base";
 import type { Catalog } from "../catalog";
-import type { Cure, FixId, Refusal } from "../fixes";
+import type { FixId, Refusal, SimulatedFix } from "../fixes";
 import type { Program } from "../logical";
 import type { JoinPrediction, Simulation } from "../runtime";
 import type { Finding, RuleId, Severity } from "./finding";
@@ -19,7 +19,7 @@ export interface RuleContext {
 export type Report = Pick<Finding, "message"> &
   Partial<Pick<Finding, "severity" | "origin" | "related" | "weight" | "missing" | "prediction">> & {
     /** In place of the rule's `fixes`, each offered where the simulation shows that it helps. */
-    readonly cures?: () => readonly (Cure | Refusal)[];
+    readonly fixes?: () => readonly (SimulatedFix | Refusal)[];
   };
 
 /** A job that the rule reports. It is shown on the rule's page, and run as a test. */

@@ -1,18 +1,18 @@
 import { SEVERITIES } from "@joinlens/engine/rules";
 import { visible } from "../present";
+import { type AnalyzedPaths, analyzePaths, couldNotReadAll } from "./analyze-paths";
 import { withoutAccepted, writeBaseline } from "./baseline";
 import { githubLines } from "./formats/github";
 import { jsonReport } from "./formats/json";
 import { sarifReport } from "./formats/sarif";
 import { checkLines } from "./formats/text";
-import { couldNotReadAll, type Survey, survey } from "./survey";
 import { counted, printLines, printProblems } from "./terminal";
 import { oneOf, parseOptions } from "./usage";
 
 const FORMATS = {
   text: checkLines,
-  json: (found: Survey): string[] => [jsonReport(found)],
-  sarif: (found: Survey): string[] => [sarifReport(found)],
+  json: (found: AnalyzedPaths): string[] => [jsonReport(found)],
+  sarif: (found: AnalyzedPaths): string[] => [sarifReport(found)],
   github: githubLines,
 };
 
@@ -26,7 +26,7 @@ export async function runCheck(args: string[]): Promise<number> {
   });
   const format = oneOf("--format", values.format ?? "text", Object.keys(FORMATS) as (keyof typeof FORMATS)[]);
   const failOn = SEVERITIES.indexOf(oneOf("--fail-on", values["fail-on"] ?? "warning", SEVERITIES));
-  const whole = await survey(positionals, values.config);
+  const whole = await analyzePaths(positionals, values.config);
   if (format === "text" || couldNotReadAll(whole)) printProblems(whole.problems);
 
   const { baseline, "write-baseline": newBaseline } = values;

@@ -1,7 +1,7 @@
-import type { FixId } from "@joinlens/engine/fixes";
+import type { FixId, Refusal } from "@joinlens/engine/fixes";
 import type { Span } from "../documents/mapped-text";
 import { positionOf } from "../documents/mapping";
-import type { Analysis, FileReport, Fix, RefusedFix } from "../service/report";
+import type { Analysis, FileReport, FixWithEdits } from "../service/report";
 import type { Service } from "../service/service";
 import { placeKey } from "../sites/sites";
 import { shownPlace } from "./terminal";
@@ -18,7 +18,7 @@ export interface FixRequest {
 export interface Attempt {
   readonly span: Span;
   readonly analysis: Analysis;
-  readonly result: Fix | RefusedFix;
+  readonly result: FixWithEdits | Refusal;
   /** A diagnostic there offers it. */
   readonly asked: boolean;
 }
@@ -88,6 +88,6 @@ export function findFixWithUsers(alone: FileReport, service: Service, request: F
   if (own?.asked) return own;
   service.reportAll(service.usersOf(alone.path));
   const attempt = findFix(service.report(alone.path), service, request);
-  const isBetter = attempt.asked || ("edits" in attempt.result && attempt.result.cure.after?.planned.choice);
+  const isBetter = attempt.asked || ("edits" in attempt.result && attempt.result.simulated.after?.planned.choice);
   return own && !isBetter && ("edits" in own.result || "refused" in attempt.result) ? own : attempt;
 }

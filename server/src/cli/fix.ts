@@ -3,9 +3,9 @@ import type { Phrase } from "@joinlens/engine/base";
 import { FIX_IDS } from "@joinlens/engine/fixes";
 import { applyEdits } from "../documents/apply-edits";
 import { phraseLine } from "../present";
+import { analyzePaths, couldNotReadAll } from "./analyze-paths";
 import { outputFix } from "./fix-output";
 import { type FixRequest, findFixWithUsers } from "./fix-target";
-import { couldNotReadAll, survey } from "./survey";
 import { printProblems, shownPlace } from "./terminal";
 import { Failure, oneOf, parseOptions, positiveInteger } from "./usage";
 
@@ -37,7 +37,7 @@ export async function runFix(args: string[]): Promise<number> {
   if (values.write && values.diff) throw new Failure("Choose either --write or --diff.");
   const request = requestOf(values);
 
-  const found = await survey([file, ...(values.from ?? [])], values.config);
+  const found = await analyzePaths([file, ...(values.from ?? [])], values.config);
   printProblems(found.problems);
   if (couldNotReadAll(found)) return 2;
   const report = found.reports.find(({ path }) => path === resolve(file));
@@ -53,7 +53,7 @@ export async function runFix(args: string[]): Promise<number> {
     throw new Failure(`${request.id} would edit another file, at ${shownPlace(elsewhere)}. Apply it in the editor.`, 1);
 
   await outputFix(report.path, report.document.source.text, applyEdits(report.document, result.edits), values);
-  const { title, outcome, caveat, keeps } = result.cure;
+  const { title, outcome, caveat, keeps } = result.simulated;
   // Only the title says that a fix changes the result.
   if (values.write || keeps === "nothing")
     process.stderr.write(`${shownPlace(span)}: ${say(title)}: ${say(outcome)}.\n`);

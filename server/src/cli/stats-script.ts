@@ -2,7 +2,7 @@ import { parseShare, Unreadable } from "../config/amounts";
 import { visible } from "../present/text";
 import { joinedTables } from "../stats/script/joined-tables";
 import { measuringCell } from "../stats/script/measuring-cell";
-import { couldNotReadAll, survey } from "./survey";
+import { analyzePaths, couldNotReadAll } from "./analyze-paths";
 import { printProblems } from "./terminal";
 import { Failure, parseOptions } from "./usage";
 
@@ -27,7 +27,7 @@ export async function runScript(args: string[]): Promise<number> {
   if (values.values && values["no-values"]) throw new Failure("Give --values or --no-values, not both.");
   const shown = values.values ? "literal" : values["no-values"] ? "none" : "hashed";
   const options = { sample: sampleShare(values.sample), where: values.where, values: shown } as const;
-  const found = await survey(positionals, values.config);
+  const found = await analyzePaths(positionals, values.config);
   printProblems(found.problems);
   const { tables, unbound } = joinedTables(found.reports.flatMap((report) => report.analysis ?? []));
   for (const variable of unbound.map(visible)) {

@@ -15,4 +15,4 @@ export interface FixContext {
 }
 
 /** The edits do not overlap. A remedy that cannot be written here without risk to the result is refused. */
-export type Written = { readonly edits: readonly TextEdit[] } | { readonly refused: Phrase };
+export type EditsOrRefusal = { readonly edits: readonly TextEdit[] } | { readonly refused: Phrase };

@@ -7,7 +7,7 @@ import { placeName } from "../sites/place-names";
 import { inSameUnit, type Site, type Sites } from "../sites/sites";
 import type { SqlSite } from "../sql/site";
 import { tokenize } from "../sql/syntax/lexer";
-import type { Written } from "./fix-context";
+import type { EditsOrRefusal } from "./fix-context";
 import { sqlComment } from "./sql/comment";
 
 /** Code in which a comment can be put. */
@@ -88,7 +88,7 @@ export function writeIgnoreComment(
   isJoin: boolean,
   sites: Sites,
   others: readonly Site[],
-): Written {
+): EditsOrRefusal {
   const site = sites.get(origin);
   const around = site.host === undefined ? [site] : [site, sites.get(site.host)];
   const hosts = around.flatMap(hostsOf);

@@ -1,5 +1,5 @@
 import { type Origin, type Phrase, phrase } from "@joinlens/engine/base";
-import type { Remedy } from "@joinlens/engine/fixes";
+import type { Fix } from "@joinlens/engine/fixes";
 import { childrenOf, type Join, type Plan, SIDES, subqueriesOf } from "@joinlens/engine/logical";
 import { placeKey } from "../sites/sites";
 import type { FixContext } from "./fix-context";
@@ -37,15 +37,15 @@ export const otherUsesOf = (step: Origin, join: Join, context: Plans): Origin[] 
   usesOf(placeIn(context, step), placeIn(context, join.origin), context);
 
 /** The steps that make a salt which the remedy rewrites. */
-export const definitionsOf = (remedy: Remedy): Origin[] =>
-  "definitions" in remedy ? SIDES.flatMap((side) => remedy.definitions[side] ?? []) : [];
+export const definitionsOf = (fix: Fix): Origin[] =>
+  "definitions" in fix ? SIDES.flatMap((side) => fix.definitions[side] ?? []) : [];
 
 /** Says so where another analysis has such an action on a salt that the remedy redefines, and the fix's own has not. */
-export function saltReadElsewhere(remedy: Remedy, own: Plans, other: Plans): Phrase | undefined {
-  if (!("definitions" in remedy)) return undefined;
-  const isRead = definitionsOf(remedy).some((step) => {
-    const seen = new Set(otherUsesOf(step, remedy.join, own).map((use) => placeIn(own, use)));
-    const uses = usesOf(placeIn(own, step), placeIn(own, remedy.join.origin), other);
+export function saltReadElsewhere(fix: Fix, own: Plans, other: Plans): Phrase | undefined {
+  if (!("definitions" in fix)) return undefined;
+  const isRead = definitionsOf(fix).some((step) => {
+    const seen = new Set(otherUsesOf(step, fix.join, own).map((use) => placeIn(own, use)));
+    const uses = usesOf(placeIn(own, step), placeIn(own, fix.join.origin), other);
     return uses.some((use) => !seen.has(placeIn(other, use)));
   });
   return isRead ? phrase`It reads the salted rows, which would change.` : undefined;

@@ -1,6 +1,6 @@
 import type { Phrase } from "@joinlens/engine/base";
 import type { TextEdit } from "../documents/mapped-text";
-import type { Written } from "./fix-context";
+import type { EditsOrRefusal } from "./fix-context";
 
 class CannotWrite extends Error {
   constructor(readonly reason: Phrase) {
@@ -13,7 +13,7 @@ export function refuse(reason: Phrase): never {
   throw new CannotWrite(reason);
 }
 
-export function attempt(write: () => readonly TextEdit[]): Written {
+export function attempt(write: () => readonly TextEdit[]): EditsOrRefusal {
   try {
     return { edits: write() };
   } catch (error) {

@@ -1,4 +1,4 @@
-import type { HotValues, Remedy } from "@joinlens/engine/fixes";
+import type { Fix, HotValues } from "@joinlens/engine/fixes";
 import { otherSide, type Side } from "@joinlens/engine/logical";
 import { provenanceOf } from "./hot-keys";
 
@@ -17,26 +17,26 @@ function hotRows({ key, values }: HotValues, side: Side): string {
 }
 
 /** The comment that goes with a fix: one line, with no marker. A fix that only takes code away or mends it has none. */
-export function whyOf(remedy: Remedy, names: SideNames = {}): string | undefined {
+export function whyOf(fix: Fix, names: SideNames = {}): string | undefined {
   const nameOf = (side: Side): string => mention(names[side], `the ${side} side`);
-  switch (remedy.fix) {
+  switch (fix.id) {
     case "broadcast":
-      return `Broadcast ${nameOf(remedy.side)}, so that ${nameOf(otherSide(remedy.side))} is not shuffled.`;
+      return `Broadcast ${nameOf(fix.side)}, so that ${nameOf(otherSide(fix.side))} is not shuffled.`;
     case "shuffle-hash":
-      return `Hash each partition of ${nameOf(remedy.side)}, so that neither side is sorted.`;
+      return `Hash each partition of ${nameOf(fix.side)}, so that neither side is sorted.`;
     case "merge-hint":
-      return `Sort and merge, so that ${nameOf(remedy.side)} need not fit in memory.`;
+      return `Sort and merge, so that ${nameOf(fix.side)} need not fit in memory.`;
     case "salt":
     case "repair-salt":
-      return `Spread each key over several tasks; ${nameOf(otherSide(remedy.spread))} is copied once per salt.`;
+      return `Spread each key over several tasks; ${nameOf(otherSide(fix.spread))} is copied once per salt.`;
     case "salt-hot-keys":
-      return `Spread ${hotRows(remedy.hot, remedy.spread)} over several tasks, so that none straggles.`;
+      return `Spread ${hotRows(fix.hot, fix.spread)} over several tasks, so that none straggles.`;
     case "split-hot-keys":
-      return `Join ${hotRows(remedy.hot, remedy.hotSide)} by broadcast, so that no task straggles.`;
+      return `Join ${hotRows(fix.hot, fix.hotSide)} by broadcast, so that no task straggles.`;
     case "split-null-keys":
       return "NULL keys match nothing and would crowd one task, so they skip the shuffle.";
     case "prune-columns":
-      return `Join only the columns of ${nameOf(remedy.side)} that are used.`;
+      return `Join only the columns of ${nameOf(fix.side)} that are used.`;
     case "null-safe-equals":
       return "NULL keys match each other.";
     case "add-key-columns":
@@ -44,18 +44,17 @@ export function whyOf(remedy: Remedy, names: SideNames = {}): string | undefined
     case "not-exists":
       return "With NOT IN, one NULL in the subquery would empty the result.";
     case "set-conf":
-      return whySet(remedy.settings.map(({ key }) => key));
+      return whySet(fix.settings.map(({ key }) => key));
     default:
       return undefined;
   }
 }
 
 /** The same for SQL, where hot values have no definition of their own that could bear their date. */
-export function datedWhyOf(remedy: Remedy, names?: SideNames): string | undefined {
-  const why = whyOf(remedy, names);
-  const listsValues =
-    (remedy.fix === "salt-hot-keys" || remedy.fix === "split-hot-keys") && remedy.hot.lists.length > 0;
-  return listsValues ? `${why} ${provenanceOf(remedy.hot)}` : why;
+export function datedWhyOf(fix: Fix, names?: SideNames): string | undefined {
+  const why = whyOf(fix, names);
+  const listsValues = (fix.id === "salt-hot-keys" || fix.id === "split-hot-keys") && fix.hot.lists.length > 0;
+  return listsValues ? `${why} ${provenanceOf(fix.hot)}` : why;
 }
 
 const SETTING_PURPOSES: readonly (readonly [RegExp, string])[] = [

@@ -24,9 +24,9 @@ import { largestRows } from "../present/verdict";
 import type { JoinReport } from "../service/report";
 import { findingsOf, partitionsSetting, whatIf } from "../service/what-if";
 import type { FoundJoin } from "./find-join";
-import { gradeOf } from "./grade";
-import { cardsOf, type Withheld } from "./inspection-cures";
-import type { InspectedCure, Inspection, Link, Scenario, Sentence } from "./protocol";
+import { cardsOf, type Withheld } from "./inspection-fixes";
+import { severityOf } from "./join-severity";
+import type { InspectedFix, Inspection, Link, Scenario, Sentence } from "./protocol";
 import type { Workspace } from "./workspace";
 
 const SKEW_RULES: readonly RuleId[] = ["skewed-join", "null-key-skew"];
@@ -62,8 +62,8 @@ function outcomeOf({ join, report }: FoundJoin, scenario: Scenario) {
     };
   };
   if (Object.keys(scenario).length > 0) {
-    const trial = whatIf(plan, scenario);
-    return { ...trial, findings: trial.findings.map((finding) => asConfigured(finding, false)) };
+    const result = whatIf(plan, scenario);
+    return { ...result, findings: result.findings.map((finding) => asConfigured(finding, false)) };
   }
   const shown = diagnosticsAt(join, report).map(({ finding, severity, analysis: { sites } }) => {
     return { ...finding, severity, sites, silent: false };
@@ -101,16 +101,16 @@ export function inspectionOf(found: FoundJoin, scenario: Scenario, workspace: Wo
   const { left, right, join, after } = planOutline(prediction, outcome);
   const { cards, withheld } = cardsOf(found, scenario, workspace);
   const cures = cards.map(
-    ({ key, fix: { id, cure }, view: { title, outcome, caveat }, before, tried }): InspectedCure => ({
+    ({ key, fix: { id, simulated }, view: { title, outcome, caveat }, before, tried }): InspectedFix => ({
       key,
       fix: id,
       tried,
       title: sentence(title),
       outcome: sentence(outcome),
       caveat: caveat && sentence(caveat),
-      changesResult: cure.keeps === "nothing",
+      changesResult: simulated.keeps === "nothing",
       before: largestRows(before),
-      after: largestRows(cure.after),
+      after: largestRows(simulated.after),
     }),
   );
   const hashTable = hashTableOf(prediction);
@@ -135,7 +135,7 @@ export function inspectionOf(found: FoundJoin, scenario: Scenario, workspace: Wo
       threshold: Number(written.settings.get("spark.sql.autoBroadcastJoinThreshold")),
       adaptive: written.settings.get("spark.sql.adaptive.enabled"),
     },
-    grade: gradeOf(prediction, outcome.findings, "warning"),
+    grade: severityOf(prediction, outcome.findings, "warning"),
     heading: sentence(view.heading),
     verdict: view.verdict,
     // The verdict has already said what a finding of skew says.
@@ -152,7 +152,7 @@ export function inspectionOf(found: FoundJoin, scenario: Scenario, workspace: Wo
     plan: { left: left.map(placed), right: right.map(placed), join: placed(join), after: after.map(placed) },
     cures,
     withheld: withheld
-      .filter(({ id, tried }) => !tried && !cures.some((cure) => cure.fix === id))
+      .filter(({ id, tried }) => !tried && !cures.some(({ fix }) => fix === id))
       .map(({ id, reason }) => ({ fix: id, reason: sentence(reason) })),
     waitsOn: view.waitsOn.map(asSentence).map(sentence),
     assumptions: view.assumptions.map(asSentence).map(sentence),

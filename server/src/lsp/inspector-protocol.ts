@@ -12,7 +12,7 @@ export type JoinAddress = { readonly uri: string } & (
   | { readonly rank: number; readonly among: readonly (readonly string[])[] }
 );
 
-export type Grade = "error" | "warning" | "info" | "unknown" | "healthy";
+export type JoinSeverity = "error" | "warning" | "info" | "unknown" | "healthy";
 
 export interface Link {
   readonly text: string;
@@ -22,7 +22,7 @@ export interface Link {
 /** A sentence in pieces, each to be shown as text. */
 export type Sentence = readonly (string | { readonly code: string } | Link)[];
 
-export interface InspectedCure {
+export interface InspectedFix {
   /** Names it among the join's cures. */
   readonly key: string;
   readonly fix: FixId;
@@ -46,7 +46,7 @@ export interface Inspection {
   readonly written: Required<Pick<Scenario, "threshold" | "adaptive">> & {
     readonly partitions: { readonly withAqe: number; readonly withoutAqe: number };
   };
-  readonly grade: Grade;
+  readonly grade: JoinSeverity;
   readonly heading: Sentence;
   readonly verdict: string;
   /** The one sentence that stands beside the verdict. */
@@ -63,7 +63,7 @@ export interface Inspection {
   readonly charts: readonly Chart[];
   readonly plan: PlanOutline<Link>;
   /** Of the code as it is written, whatever the scenario. Best first. */
-  readonly cures: readonly InspectedCure[];
+  readonly cures: readonly InspectedFix[];
   /** Why the findings' other fixes are not among them. */
   readonly withheld: readonly { readonly fix: string; readonly reason: Sentence }[];
   readonly waitsOn: readonly Sentence[];
@@ -72,7 +72,7 @@ export interface Inspection {
 
 export interface GrowthMilestone {
   readonly growth: number;
-  readonly grade: Grade;
+  readonly grade: JoinSeverity;
   readonly text: Sentence;
 }
 
@@ -88,9 +88,9 @@ export interface FollowParams {
   readonly asked: boolean;
 }
 
-export interface CureParams extends InspectParams, Pick<InspectedCure, "key" | "fix"> {}
+export interface FixParams extends InspectParams, Pick<InspectedFix, "key" | "fix"> {}
 
-export type CureResult = { readonly edit: WorkspaceEdit } | { readonly refused: Sentence };
+export type FixResult = { readonly edit: WorkspaceEdit } | { readonly refused: Sentence };
 
 /** Each answers `null` where there is no such join. */
 export interface InspectorRequests {
@@ -98,5 +98,5 @@ export interface InspectorRequests {
   "joinlens/follow": { params: FollowParams; result: JoinAddress | null };
   "joinlens/inspect": { params: InspectParams; result: Inspection | null };
   "joinlens/growth": { params: InspectParams; result: readonly GrowthMilestone[] | null };
-  "joinlens/cure": { params: CureParams; result: CureResult | null };
+  "joinlens/cure": { params: FixParams; result: FixResult | null };
 }

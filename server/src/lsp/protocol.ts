@@ -1,6 +1,6 @@
 /** What JoinLens's own client and its server say to each other beyond LSP. Both bundle it. */
 import type { Location, Range, WorkspaceEdit } from "vscode-languageserver";
-import type { Grade, InspectorRequests } from "./inspector-protocol";
+import type { InspectorRequests, JoinSeverity } from "./inspector-protocol";
 
 export { formatBytes, formatCount, formatRows, formatTimes } from "@joinlens/engine/base";
 export { CONFIG_FILE } from "../config/config";
@@ -60,7 +60,7 @@ export interface JoinSummary {
   readonly place: string;
   readonly brief: string;
   readonly detail: string;
-  readonly grade: Grade;
+  readonly grade: JoinSeverity;
 }
 
 export interface WorkspaceJoins {

@@ -13,7 +13,7 @@ import { Callers } from "./callers";
 import { CAPABILITIES } from "./capabilities";
 import { EditorHost } from "./editor-host";
 import { FEATURES } from "./features";
-import { explain } from "./features/margins";
+import { explain } from "./features/inlay-hints-and-lenses";
 import { OpenFiles } from "./open-files";
 import { pathStyle } from "./paths";
 import { ProjectListings } from "./project-listings";

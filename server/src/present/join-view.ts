@@ -1,16 +1,9 @@
 import { formatTimes, type Phrase, phrase } from "@joinlens/engine/base";
-import {
-  broadcastExcess,
-  type FixId,
-  meanOfOthers,
-  outlier,
-  spills,
-  straggler,
-  unfitBuild,
-} from "@joinlens/engine/fixes";
+import { broadcastExcess, meanOfOthers, outlier, spills, straggler, unfitBuild } from "@joinlens/engine/detectors";
+import type { FixId } from "@joinlens/engine/fixes";
 import { SEVERITIES } from "@joinlens/engine/rules";
 import type { JoinPrediction } from "@joinlens/engine/runtime";
-import type { Diagnostic, FileReport, Fix, JoinReport } from "../service/report";
+import type { Diagnostic, FileReport, FixWithEdits, JoinReport } from "../service/report";
 import { inSameUnit } from "../sites/sites";
 import { type Bar, histogramOf } from "./histogram";
 import { type SideRow, sideRows } from "./sides";
@@ -22,7 +15,7 @@ const MAX_OTHER_PLANS = 3;
 
 export type Health = "trouble" | "unknown" | "healthy";
 
-export interface CureView {
+export interface FixView {
   readonly fix: FixId;
   readonly title: Text;
   readonly outcome: Text;
@@ -45,14 +38,14 @@ export interface PredictionView {
 export interface JoinView extends PredictionView {
   readonly health: Health;
   /** Best first. */
-  readonly cures: readonly CureView[];
+  readonly cures: readonly FixView[];
   /** The calls that lead to a join in a helper, and the verdicts of its other plans. */
   readonly notes: readonly Text[];
 }
 
 /** The part of the service that writes cures. Only those that can be written are shown. */
 export interface FixSource {
-  offersFor(diagnostic: Diagnostic): Iterable<Fix>;
+  eachFixFor(diagnostic: Diagnostic): Iterable<FixWithEdits>;
 }
 
 /** The gravest first. */
@@ -98,11 +91,11 @@ export function predictionView(prediction: JoinPrediction, resolve: Resolve): Pr
   };
 }
 
-export const cureView = ({ id, cure }: Fix, resolve: Resolve): CureView => ({
+export const fixView = ({ id, simulated }: FixWithEdits, resolve: Resolve): FixView => ({
   fix: id,
-  title: resolve(cure.title),
-  outcome: resolve(cure.outcome),
-  caveat: cure.caveat && resolve(cure.caveat),
+  title: resolve(simulated.title),
+  outcome: resolve(simulated.outcome),
+  caveat: simulated.caveat && resolve(simulated.caveat),
 });
 
 export function notesOf({ span, plans }: JoinReport): Text[] {
@@ -131,11 +124,11 @@ export function notesOf({ span, plans }: JoinReport): Text[] {
   ];
 }
 
-function curesOf(diagnostics: readonly Diagnostic[], fixes: FixSource, most: number): CureView[] {
-  const byTitle = new Map<string, CureView>();
+function fixesOf(diagnostics: readonly Diagnostic[], fixes: FixSource, most: number): FixView[] {
+  const byTitle = new Map<string, FixView>();
   for (const diagnostic of diagnostics) {
-    for (const fix of fixes.offersFor(diagnostic)) {
-      const cure = cureView(fix, resolver(diagnostic.analysis.sites, diagnostic.span.unit));
+    for (const fix of fixes.eachFixFor(diagnostic)) {
+      const cure = fixView(fix, resolver(diagnostic.analysis.sites, diagnostic.span.unit));
       if (byTitle.set(plain(cure.title), cure).size === most) return [...byTitle.values()];
     }
   }
@@ -143,7 +136,7 @@ function curesOf(diagnostics: readonly Diagnostic[], fixes: FixSource, most: num
 }
 
 /** Each cure takes a simulation or more, so a view with room for few says so. */
-export function joinView(join: JoinReport, report: FileReport, fixes: FixSource, maxCures = Infinity): JoinView {
+export function joinView(join: JoinReport, report: FileReport, fixes: FixSource, maxFixes = Infinity): JoinView {
   const [{ prediction, analysis }] = join.plans;
   const diagnostics = diagnosticsAt(join, report);
   const view = predictionView(prediction, resolver(analysis.sites, join.span.unit));
@@ -153,7 +146,7 @@ export function joinView(join: JoinReport, report: FileReport, fixes: FixSource,
     health,
     // Of a healthy join with even tasks, the verdict says it all.
     histogram: health === "healthy" && !view.histogram.some((bar) => bar.standsOut) ? [] : view.histogram,
-    cures: curesOf(diagnostics, fixes, maxCures),
+    cures: fixesOf(diagnostics, fixes, maxFixes),
     notes: notesOf(join),
   };
 }

@@ -1,6 +1,6 @@
 import type { Span } from "../documents/mapped-text";
 import { histogramLines } from "./histogram";
-import { type CureView, type JoinView, showsSides } from "./join-view";
+import { type FixView, type JoinView, showsSides } from "./join-view";
 import { SIDE_HEADINGS, type SideRow, sideCells } from "./sides";
 import { joined, type Text } from "./text";
 
@@ -64,7 +64,7 @@ export function joinMarkdown(view: JoinView, link: Linker): string {
   const text = (runs: Text): string => markdownText(runs, link);
   const labelled = (label: string, items: readonly Text[]): string =>
     items.length > 0 ? `${label} ${text(joined(items, "; "))}.` : "";
-  const cure = ({ title, outcome, caveat }: CureView, index: number): string =>
+  const cure = ({ title, outcome, caveat }: FixView, index: number): string =>
     `${index + 1}. ${text(title)}: ${text(outcome)}.${caveat ? ` ${text(caveat)}` : ""}`;
   const paragraphs = [
     [`**${text(view.heading)} ${markdownWords(view.verdict)}**`, text(joined(view.causes, " "))]

@@ -1,67 +1,66 @@
 import { lineOf, type Missing, type Phrase, phrase } from "@joinlens/engine/base";
+import { broadcastExcess, broadcastSide } from "@joinlens/engine/detectors";
 import {
-  broadcastExcess,
-  broadcastSide,
-  type Cure,
+  type Fix,
   harmOfSettings,
   type Refusal,
-  type Remedy,
   refusalAt,
   removalInRuns,
+  type SimulatedFix,
 } from "@joinlens/engine/fixes";
 import { writeBindingComment } from "../fixes/binding-comment";
 import { writeComparisonCheck } from "../fixes/comparison-check";
-import type { Written } from "../fixes/fix-context";
+import { anchorOf, editsOf } from "../fixes/edits-of";
+import type { EditsOrRefusal } from "../fixes/fix-context";
 import { writeIgnoreComment } from "../fixes/ignore-comment";
 import { saltReadElsewhere } from "../fixes/other-uses";
-import { anchorOf, writeRemedy } from "../fixes/write-remedy";
 import { checkedRemoval } from "./hint-removal";
 import { NO_REACH, type OtherRun, type OtherRuns, plansOf, type Reach } from "./other-runs";
-import type { Analysis, Diagnostic, Fix, Fixes, JoinReport, Predicted, RefusedFix } from "./report";
+import type { Analysis, Diagnostic, Fixes, FixWithEdits, JoinReport, Predicted } from "./report";
 
 /** An origin can be named only beside its own analysis. */
 const withoutLines = (reason: Phrase): Phrase =>
   reason.map((part) => (typeof part === "object" && "at" in part ? "another line" : part));
 
 /** One line of source can be many joins. The edit reaches them all, so it must be legal at each. */
-function refusedElsewhere(remedy: Remedy, analysis: Analysis, plans: readonly Predicted[]): Phrase | undefined {
+function refusedElsewhere(fix: Fix, analysis: Analysis, plans: readonly Predicted[]): Phrase | undefined {
   for (const plan of plans) {
-    const refused = refusalAt(remedy, plan.prediction)?.refused;
+    const refused = refusalAt(fix, plan.prediction)?.refused;
     if (!refused) continue;
     const reason = plan.analysis.sites === analysis.sites ? refused : withoutLines(refused);
-    return phrase`The join on ${lineOf(anchorOf(remedy))} runs in more than one way. ${reason}`;
+    return phrase`The join on ${lineOf(anchorOf(fix))} runs in more than one way. ${reason}`;
   }
   return undefined;
 }
 
 function writeFor(
-  remedy: Remedy,
+  fix: Fix,
   analysis: Analysis,
   plans: readonly Predicted[],
   { readerOf, isTaken }: Reach,
-): Written {
-  const refused = refusedElsewhere(remedy, analysis, plans);
+): EditsOrRefusal {
+  const refused = refusedElsewhere(fix, analysis, plans);
   if (refused) return { refused };
   const runs = plans.flatMap(({ prediction: { written, origin }, analysis: { sites, program } }) =>
     written ? { join: written, site: sites.get(origin), program } : [],
   );
-  return writeRemedy(remedy, { sites: analysis.sites, program: analysis.program, runs, readerOf, isTaken });
+  return editsOf(fix, { sites: analysis.sites, program: analysis.program, runs, readerOf, isTaken });
 }
 
 /** A fix that is refused by itself needs no search for the code's users. */
-function writeForAll(remedy: Remedy, analysis: Analysis, join: JoinReport | undefined, others: OtherRuns): Written {
+function writeForAll(fix: Fix, analysis: Analysis, join: JoinReport | undefined, others: OtherRuns): EditsOrRefusal {
   const known = join?.plans ?? [];
-  const alone = writeFor(remedy, analysis, known, NO_REACH);
+  const alone = writeFor(fix, analysis, known, NO_REACH);
   if ("refused" in alone) return alone;
-  const reach = others.reachOf(remedy, analysis.sites, join);
+  const reach = others.reachOf(fix, analysis.sites, join);
   for (const run of reach.runs) {
-    const obstacle = run.obstacle ?? saltReadElsewhere(remedy, analysis, run.analysis);
+    const obstacle = run.obstacle ?? saltReadElsewhere(fix, analysis, run.analysis);
     if (obstacle) return { refused: phrase`${run.why} ${obstacle}` };
   }
   const runs = reach.runs.filter(({ predictions }) => predictions.length > 0);
   if (reach === NO_REACH) return alone;
-  const writeWith = (some: readonly OtherRun[]): Written =>
-    writeFor(remedy, analysis, [...known, ...some.flatMap(plansOf)], reach);
+  const writeWith = (some: readonly OtherRun[]): EditsOrRefusal =>
+    writeFor(fix, analysis, [...known, ...some.flatMap(plansOf)], reach);
   const written = writeWith(runs);
   if ("edits" in written || "refused" in writeWith([])) return written;
   for (const run of runs) {
@@ -72,39 +71,44 @@ function writeForAll(remedy: Remedy, analysis: Analysis, join: JoinReport | unde
 }
 
 /** A hint, a setting or a salt reaches further than the one run that its cure simulated. */
-function inAllRuns(cure: Cure, analysis: Analysis, join: JoinReport | undefined, others: OtherRuns): Cure | Refusal {
-  const { remedy, keeps, after } = cure;
-  if (remedy.fix === "remove-hint" && keeps === "rows-and-plan")
-    return checkedRemoval(cure, remedy.hint, analysis, join ? [...join.plans, ...others.plansInUsers(join)] : []);
-  if (remedy.fix === "remove-salt" && keeps === "rows" && join) {
-    const plans = [...join.plans, ...others.reachOf(remedy, analysis.sites, join).runs.flatMap(plansOf)];
+function inAllRuns(
+  simulated: SimulatedFix,
+  analysis: Analysis,
+  join: JoinReport | undefined,
+  others: OtherRuns,
+): SimulatedFix | Refusal {
+  const { fix, keeps, after } = simulated;
+  if (fix.id === "remove-hint" && keeps === "rows-and-plan")
+    return checkedRemoval(simulated, fix.hint, analysis, join ? [...join.plans, ...others.plansInUsers(join)] : []);
+  if (fix.id === "remove-salt" && keeps === "rows" && join) {
+    const plans = [...join.plans, ...others.reachOf(fix, analysis.sites, join).runs.flatMap(plansOf)];
     const runs = plans.map(({ prediction }) => prediction);
-    return removalInRuns(cure, runs);
+    return removalInRuns(simulated, runs);
   }
-  if (!after || !join) return cure;
-  const side = remedy.fix === "correct-hint" && after.planned.cause === "hint" && broadcastSide(after.planned.choice);
+  if (!after || !join) return simulated;
+  const side = fix.id === "correct-hint" && after.planned.cause === "hint" && broadcastSide(after.planned.choice);
   if (side && join.plans.some(({ prediction }) => broadcastExcess(prediction, side)?.fails))
-    return { fix: remedy.fix, refused: phrase`In another run of this join, that side is too large to broadcast.` };
-  if (remedy.fix !== "set-conf") return cure;
-  const harm = harmOfSettings(remedy, join.plans[0].prediction, analysis.simulations, analysis.catalog);
-  return harm ? { fix: remedy.fix, refused: harm } : cure;
+    return { id: fix.id, refused: phrase`In another run of this join, that side is too large to broadcast.` };
+  if (fix.id !== "set-conf") return simulated;
+  const harm = harmOfSettings(fix, join.plans[0].prediction, analysis.simulations, analysis.catalog);
+  return harm ? { id: fix.id, refused: harm } : simulated;
 }
 
 /** Writes a cure as edits in the language of its place, or says why that cannot be done. */
 export function writeFix(
-  tried: Cure | Refusal,
+  tried: SimulatedFix | Refusal,
   analysis: Analysis,
   join: JoinReport | undefined,
   others: OtherRuns,
-): Fix | RefusedFix {
-  const cure = "refused" in tried ? tried : inAllRuns(tried, analysis, join, others);
-  if ("refused" in cure) return { id: cure.fix, refused: cure.refused };
-  const id = cure.remedy.fix;
-  const written = writeForAll(cure.remedy, analysis, join, others);
-  return "refused" in written ? { id, refused: written.refused } : { id, cure, edits: written.edits };
+): FixWithEdits | Refusal {
+  const simulated = "refused" in tried ? tried : inAllRuns(tried, analysis, join, others);
+  if ("refused" in simulated) return { id: simulated.id, refused: simulated.refused };
+  const id = simulated.fix.id;
+  const written = writeForAll(simulated.fix, analysis, join, others);
+  return "refused" in written ? { id, refused: written.refused } : { id, simulated, edits: written.edits };
 }
 
-export function sortFixes(results: readonly (Fix | RefusedFix)[]): Fixes {
+export function sortFixes(results: readonly (FixWithEdits | Refusal)[]): Fixes {
   const offered = results.filter((result) => "edits" in result);
   const refused = results
     .filter((result) => "refused" in result)
@@ -113,7 +117,7 @@ export function sortFixes(results: readonly (Fix | RefusedFix)[]): Fixes {
 }
 
 /** The comment that silences this diagnostic's rule, here only. */
-export function ignoreFix(diagnostic: Diagnostic, all: readonly Diagnostic[]): Written {
+export function ignoreFix(diagnostic: Diagnostic, all: readonly Diagnostic[]): EditsOrRefusal {
   const { finding, analysis, span } = diagnostic;
   const siblings = all
     .filter((other) => other !== diagnostic && other.finding.rule === finding.rule)

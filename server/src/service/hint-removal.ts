@@ -1,5 +1,5 @@
 import { type Origin, phrase } from "@joinlens/engine/base";
-import { type Cure, isIgnoredForGood, type Refusal } from "@joinlens/engine/fixes";
+import { isIgnoredForGood, type Refusal, type SimulatedFix } from "@joinlens/engine/fixes";
 import { SIDES } from "@joinlens/engine/logical";
 import type { JoinPrediction } from "@joinlens/engine/runtime";
 import { callSyntaxOf, type PythonSite } from "../python/site";
@@ -41,11 +41,11 @@ function belongsTo(hint: Site, join: Site): boolean {
  * refused where another follows the hint. It keeps that promise, on which Fix All acts, only where no run ever could.
  */
 export function checkedRemoval(
-  cure: Cure,
+  simulated: SimulatedFix,
   hint: Origin,
   analysis: Analysis,
   plans: readonly Predicted[],
-): Cure | Refusal {
+): SimulatedFix | Refusal {
   const site = analysis.sites.get(hint);
   const hintIn = ({ prediction, analysis: { sites } }: Predicted): Origin | undefined =>
     SIDES.flatMap((side) => prediction.join.hints?.[side]?.origin ?? []).find(
@@ -59,11 +59,11 @@ export function checkedRemoval(
       ({ prediction, own }) => own !== undefined && prediction.status !== "removed" && !ignores(prediction, own),
     )
   )
-    return { fix: "remove-hint", refused: phrase`Another run of this join follows the hint.` };
+    return { id: "remove-hint", refused: phrase`Another run of this join follows the hint.` };
   const ownRun = plans.find((plan) => plan.analysis === analysis && hintIn(plan) === hint);
   const isCertain =
     ownRun !== undefined &&
     belongsTo(site, analysis.sites.get(ownRun.prediction.origin)) &&
     runs.every(({ prediction, own }) => own !== undefined && isIgnoredForGood(prediction, own));
-  return isCertain ? cure : { ...cure, keeps: "rows" };
+  return isCertain ? simulated : { ...simulated, keeps: "rows" };
 }

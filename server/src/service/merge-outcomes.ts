@@ -28,7 +28,7 @@ function withoutGuesses(path: string, plans: readonly Predicted[]): readonly Pre
   return plans.filter((plan) => !isUncalled(plan));
 }
 
-function gravity({ tasksAfter, planned, status }: JoinPrediction): number {
+function severityOf({ tasksAfter, planned, status }: JoinPrediction): number {
   if (status !== "planned") return -2;
   const rows = tasksAfter?.largest.rows;
   if (rows?.known) return rows.likely;
@@ -37,7 +37,7 @@ function gravity({ tasksAfter, planned, status }: JoinPrediction): number {
 
 const rankOf = ({ finding }: Diagnostic): number => (finding.prediction ? ONE_CAUSE_RULES.indexOf(finding.rule) : -1);
 
-export const byGravity = (a: Diagnostic, b: Diagnostic): number =>
+export const bySeverity = (a: Diagnostic, b: Diagnostic): number =>
   SEVERITIES.indexOf(b.severity) - SEVERITIES.indexOf(a.severity) ||
   rankOf(a) - rankOf(b) ||
   b.finding.weight - a.finding.weight;
@@ -94,14 +94,14 @@ export function mergeOutcomes(
   const found = outcomes
     .flatMap((outcome) => diagnosticsOf(path, outcome, config, spans))
     .filter(({ finding }) => !finding.prediction || !superseded.has(finding.prediction))
-    .sort(byGravity);
+    .sort(bySeverity);
   const diagnostics = groupBy(found, troubleOf).map(([worst]) => worst);
 
   const blamed = new Map(
     diagnostics.map(({ finding }, index) => [finding.prediction, diagnostics.length - index] as const).reverse(),
   );
   const worstFirst = ({ prediction: a }: Predicted, { prediction: b }: Predicted): number =>
-    (blamed.get(b) ?? 0) - (blamed.get(a) ?? 0) || gravity(b) - gravity(a);
+    (blamed.get(b) ?? 0) - (blamed.get(a) ?? 0) || severityOf(b) - severityOf(a);
   const joins = places.flatMap((plans): JoinReport[] => {
     const [first, ...others] = plans.toSorted(worstFirst);
     return first ? [{ span: spanOfJoin(first), plans: [first, ...others] }] : [];

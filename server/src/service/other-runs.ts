@@ -1,5 +1,5 @@
 import { type Phrase, phrase } from "@joinlens/engine/base";
-import type { FixId, Remedy } from "@joinlens/engine/fixes";
+import type { Fix, FixId } from "@joinlens/engine/fixes";
 import type { JoinPrediction } from "@joinlens/engine/runtime";
 import type { Span } from "../documents/mapped-text";
 import { definitionsOf } from "../fixes/other-uses";
@@ -81,10 +81,10 @@ export class OtherRuns {
     private readonly evaluations: Evaluations,
   ) {}
 
-  reachOf(remedy: Remedy, sites: Sites, join: JoinReport | undefined): Reach {
-    if (!join || !("join" in remedy)) return NO_REACH;
+  reachOf(fix: Fix, sites: Sites, join: JoinReport | undefined): Reach {
+    if (!join || !("join" in fix)) return NO_REACH;
     const { path } = join.span.unit;
-    const edited = [...new Set([path, ...definitionsOf(remedy).map((origin) => sites.get(origin).span.unit.path)])];
+    const edited = [...new Set([path, ...definitionsOf(fix).map((origin) => sites.get(origin).span.unit.path)])];
     const found = edited.map((file) => this.users.usersOf(file));
     const users = [...new Set(found.flatMap(({ paths }) => paths))];
     const entries = [...new Set([...edited, ...join.plans.map(({ analysis }) => analysis.entry), ...users])];
@@ -96,20 +96,20 @@ export class OtherRuns {
     const isTaken = (name: string): boolean => users.some((user) => this.users.sharesName(user, name));
 
     const isAlone = entries.length === 1 && unfollowed.length === 0;
-    const opensSchemas = NAMES_COLUMNS.includes(remedy.fix);
-    if (isAlone && !opensSchemas && ("replaces" in remedy || !this.evaluations.of(path).assumes)) return NO_REACH;
+    const opensSchemas = NAMES_COLUMNS.includes(fix.id);
+    if (isAlone && !opensSchemas && ("replaces" in fix || !this.evaluations.of(path).assumes)) return NO_REACH;
 
     const byUser = (entry: string): Phrase => phrase`${fileName(entry, path)} also runs this code.`;
     const plain = entries.flatMap((entry) => this.runIn(entry, {}, join.span, byUser(entry)));
     // A hint changes no row, so only the sizes that are known to reach it count.
-    if ("replaces" in remedy) return { runs: withoutStandIns(plain, join.plans), readerOf, isTaken };
+    if ("replaces" in fix) return { runs: withoutStandIns(plain, join.plans), readerOf, isTaken };
 
     const variant = { overridesDefaults: true, opensSchemas };
     const overridden = plain.flatMap((run) => this.overriddenTwin(run, variant, join.span));
     const idle = plain.filter(({ predictions }) => predictions.length === 0).map(({ analysis }) => analysis.entry);
     const lost = users.filter((user) => idle.includes(user)).map((user) => this.users.lostCallsIn(user, path));
-    const isPython = sites.get(remedy.join.origin).syntax?.language === "python";
-    const changesReads = isPython && CHANGES_READS.includes(remedy.fix);
+    const isPython = sites.get(fix.join.origin).syntax?.language === "python";
+    const changesReads = isPython && CHANGES_READS.includes(fix.id);
     const exposed = entries.flatMap((entry) =>
       this.exposedRun(entry, entry === path ? [...unfollowed, ...lost] : unfollowed, variant, join.span, changesReads),
     );

@@ -1,6 +1,5 @@
-import type { Phrase } from "@joinlens/engine/base";
 import type { Catalog } from "@joinlens/engine/catalog";
-import type { Cure, FixId } from "@joinlens/engine/fixes";
+import type { FixId, Refusal, SimulatedFix } from "@joinlens/engine/fixes";
 import type { Program } from "@joinlens/engine/logical";
 import type { Finding, Severity } from "@joinlens/engine/rules";
 import type { JoinPrediction, Simulation } from "@joinlens/engine/runtime";
@@ -68,19 +67,15 @@ export interface FileReport {
   readonly problems: readonly Problem[];
 }
 
-export interface Fix {
+/** A simulated fix, and the edits that make it. */
+export interface FixWithEdits {
   readonly id: FixId;
-  readonly cure: Cure;
+  readonly simulated: SimulatedFix;
   readonly edits: readonly TextEdit[];
-}
-
-export interface RefusedFix {
-  readonly id: FixId;
-  readonly refused: Phrase;
 }
 
 export interface Fixes {
   /** Best first. */
-  readonly offered: readonly Fix[];
-  readonly refused: readonly RefusedFix[];
+  readonly offered: readonly FixWithEdits[];
+  readonly refused: readonly Refusal[];
 }

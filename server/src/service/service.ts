@@ -1,11 +1,11 @@
 import {
-  type Cure,
-  type CureOptions,
-  cureFor,
   FIX_IDS,
   type FixId,
+  type FixOptions,
   type Refusal,
-  rankedCures,
+  rankedFixes,
+  type SimulatedFix,
+  simulateFix,
 } from "@joinlens/engine/fixes";
 import type { Config } from "../config/config";
 import { RefusedFile } from "../documents/document";
@@ -17,7 +17,7 @@ import { configCandidates, Files } from "./files";
 import { sortFixes, writeFix } from "./fixing";
 import { mergeOutcomes } from "./merge-outcomes";
 import { OtherRuns } from "./other-runs";
-import type { Analysis, Diagnostic, FileReport, Fix, Fixes, Host, JoinReport, RefusedFix } from "./report";
+import type { Analysis, Diagnostic, FileReport, Fixes, FixWithEdits, Host, JoinReport } from "./report";
 import { UserSearch } from "./users";
 
 export interface ServiceOptions {
@@ -127,44 +127,44 @@ export class Service {
   }
 
   /** Writes a cure as edits that are right for every user of the code, or says why not. Every fix goes through here. */
-  write(cure: Cure | Refusal, analysis: Analysis, join: JoinReport | undefined): Fix | RefusedFix {
-    return writeFix(cure, analysis, join, this.otherRuns);
+  write(simulated: SimulatedFix | Refusal, analysis: Analysis, join: JoinReport | undefined): FixWithEdits | Refusal {
+    return writeFix(simulated, analysis, join, this.otherRuns);
   }
 
   /** The cures that the diagnostic's rule offers. */
   fixesFor(diagnostic: Diagnostic): Fixes {
-    const { offered, refused } = diagnostic.finding.cures();
+    const { offered, refused } = diagnostic.finding.fixes();
     return this.writeAll([...offered, ...refused], diagnostic.analysis, this.joinOf(diagnostic));
   }
 
   /** The offered ones of them, best first, each worked out only when it is reached. */
-  *offersFor(diagnostic: Diagnostic): Generator<Fix> {
+  *eachFixFor(diagnostic: Diagnostic): Generator<FixWithEdits> {
     const join = this.joinOf(diagnostic);
-    for (const cure of diagnostic.finding.offers()) {
-      const fix = this.write(cure, diagnostic.analysis, join);
+    for (const simulated of diagnostic.finding.eachFix()) {
+      const fix = this.write(simulated, diagnostic.analysis, join);
       if ("edits" in fix) yield fix;
     }
   }
 
   /** The fixes that would help this join, best first, whether or not a rule asks for them. */
-  helpfulFixes(join: JoinReport): readonly Fix[] {
+  helpfulFixes(join: JoinReport): readonly FixWithEdits[] {
     const [{ prediction, analysis }] = join.plans;
-    return this.writeAll(rankedCures(prediction, analysis.catalog), analysis, join).offered;
+    return this.writeAll(rankedFixes(prediction, analysis.catalog), analysis, join).offered;
   }
 
   /** Every fix that is legal on this join, helpful or not. */
   fixesAt(join: JoinReport): Fixes {
     const [{ prediction, analysis }] = join.plans;
     return this.writeAll(
-      FIX_IDS.map((id) => cureFor(id, prediction, analysis.catalog)),
+      FIX_IDS.map((id) => simulateFix(id, prediction, analysis.catalog)),
       analysis,
       join,
     );
   }
 
-  fixAt(join: JoinReport, id: FixId, options?: CureOptions): Fix | RefusedFix {
+  fixAt(join: JoinReport, id: FixId, options?: FixOptions): FixWithEdits | Refusal {
     const [{ prediction, analysis }] = join.plans;
-    return this.write(cureFor(id, prediction, analysis.catalog, options), analysis, join);
+    return this.write(simulateFix(id, prediction, analysis.catalog, options), analysis, join);
   }
 
   /** The join that a diagnostic is about, if it is about one. */
@@ -173,8 +173,12 @@ export class Service {
     return this.gather(span.unit.path).joins.find((join) => placeKey(join.span) === placeKey(span));
   }
 
-  private writeAll(cures: readonly (Cure | Refusal)[], analysis: Analysis, join: JoinReport | undefined): Fixes {
-    return sortFixes(cures.map((cure) => this.write(cure, analysis, join)));
+  private writeAll(
+    fixes: readonly (SimulatedFix | Refusal)[],
+    analysis: Analysis,
+    join: JoinReport | undefined,
+  ): Fixes {
+    return sortFixes(fixes.map((simulated) => this.write(simulated, analysis, join)));
   }
 
   private get tools(): Tools {

@@ -1,6 +1,7 @@
 import type { Phrase } from "@joinlens/engine/base";
-import { type CureOptions, cureFor, type FixId, isCure, refuse, whyPointless } from "@joinlens/engine/fixes";
-import type { Fix, JoinReport, RefusedFix } from "./report";
+import type { Refusal } from "@joinlens/engine/fixes";
+import { type FixId, type FixOptions, isSimulated, refusal, simulateFix, whyPointless } from "@joinlens/engine/fixes";
+import type { FixWithEdits, JoinReport } from "./report";
 import type { Service } from "./service";
 import { HINT_FIXES, hasPlaceFor, settingsOf } from "./what-if";
 import type { Scenario } from "./what-if-scenario";
@@ -8,16 +9,16 @@ import type { Scenario } from "./what-if-scenario";
 const NO_PLACE: Phrase = ["Spark makes this join itself, so that side has no place for a hint."];
 
 /** For each part of a scenario, the edit that would make it true, or why there is none. */
-export function scenarioFixes(service: Service, join: JoinReport, scenario: Scenario): (Fix | RefusedFix)[] {
+export function scenarioFixes(service: Service, join: JoinReport, scenario: Scenario): (FixWithEdits | Refusal)[] {
   const { hint, saltFactor } = scenario;
   const [plan] = join.plans;
   const { prediction, analysis } = plan;
-  const tried = (id: FixId, options: CureOptions): Fix | RefusedFix => {
-    const cure = cureFor(id, prediction, analysis.catalog, options);
-    const pointless = isCure(cure) && whyPointless(cure, prediction);
-    return service.write(pointless ? refuse(id, pointless) : cure, analysis, join);
+  const tried = (id: FixId, options: FixOptions): FixWithEdits | Refusal => {
+    const simulated = simulateFix(id, prediction, analysis.catalog, options);
+    const pointless = isSimulated(simulated) && whyPointless(simulated, prediction);
+    return service.write(pointless ? refusal(id, pointless) : simulated, analysis, join);
   };
-  const fixes: (Fix | RefusedFix)[] = [];
+  const fixes: (FixWithEdits | Refusal)[] = [];
   if (hint) {
     const id = HINT_FIXES[hint.strategy];
     fixes.push(hasPlaceFor(prediction, hint) ? tried(id, { side: hint.side }) : { id, refused: NO_PLACE });

@@ -1,6 +1,6 @@
 import type { Finding } from "@joinlens/engine/rules";
 import type { Predicted } from "./report";
-import { type Trial, whatIf } from "./what-if";
+import { type ScenarioResult, whatIf } from "./what-if";
 import type { Scenario } from "./what-if-scenario";
 
 /** Changes are looked for between these growths, and one that is undone before the next is missed. */
@@ -9,15 +9,15 @@ const GROWTHS = [1, 2, 4, 8, 16, 32, 64, 125, 250, 500, 1000];
 /** The least growth at which the plan is another, or a finding comes that was not there. */
 export interface Milestone {
   readonly growth: number;
-  readonly trial: Trial;
+  readonly result: ScenarioResult;
   /** Absent where it is the plan that changes. */
   readonly finding: Finding | undefined;
 }
 
-const planOf = ({ prediction: { planned, adaptive } }: Trial): string =>
+const planOf = ({ prediction: { planned, adaptive } }: ScenarioResult): string =>
   [planned.choice, adaptive ?? planned.choice].map((choice) => `${choice?.strategy} ${choice?.buildSide}`).join();
 
-const troubleOf = ({ findings }: Trial): Finding[] =>
+const troubleOf = ({ findings }: ScenarioResult): Finding[] =>
   findings.filter(({ severity }) => severity === "warning" || severity === "error");
 
 const nameOf = ({ rule, severity }: Finding): string => `${rule} ${severity}`;
@@ -40,27 +40,28 @@ function growthsBetween(low: number, high: number): number[] {
 export function* milestonesOf(plan: Predicted, scenario: Scenario): Generator<Milestone | undefined> {
   let [low, last] = [1, whatIf(plan, { ...scenario, growth: 1 })];
   const seen = new Set(troubleOf(last).map(nameOf));
-  const newTrouble = (trial: Trial): Finding[] => troubleOf(trial).filter((finding) => !seen.has(nameOf(finding)));
-  const differs = (trial: Trial): boolean => planOf(trial) !== planOf(last) || newTrouble(trial).length > 0;
+  const newTrouble = (result: ScenarioResult): Finding[] =>
+    troubleOf(result).filter((finding) => !seen.has(nameOf(finding)));
+  const differs = (result: ScenarioResult): boolean => planOf(result) !== planOf(last) || newTrouble(result).length > 0;
 
   for (const high of GROWTHS.slice(1)) {
     const atHigh = whatIf(plan, { ...scenario, growth: high });
     yield;
     while (low < high && differs(atHigh)) {
-      let [growth, trial] = [high, atHigh];
+      let [growth, result] = [high, atHigh];
       for (let candidates = growthsBetween(low, high).slice(0, -1); candidates.length > 0; ) {
         const middle = candidates.length >> 1;
         const tried = whatIf(plan, { ...scenario, growth: candidates[middle] });
         yield;
-        if (differs(tried)) [growth, trial] = [candidates[middle] as number, tried];
+        if (differs(tried)) [growth, result] = [candidates[middle] as number, tried];
         candidates = differs(tried) ? candidates.slice(0, middle) : candidates.slice(middle + 1);
       }
-      if (planOf(trial) !== planOf(last)) yield { growth, trial, finding: undefined };
-      for (const finding of newTrouble(trial)) {
+      if (planOf(result) !== planOf(last)) yield { growth, result, finding: undefined };
+      for (const finding of newTrouble(result)) {
         seen.add(nameOf(finding));
-        yield { growth, trial, finding };
+        yield { growth, result, finding };
       }
-      [low, last] = [growth, trial];
+      [low, last] = [growth, result];
     }
     low = high;
   }

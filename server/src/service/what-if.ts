@@ -1,6 +1,6 @@
 import { MB, type Origin, type Phrase, phrase } from "@joinlens/engine/base";
 import { Catalog } from "@joinlens/engine/catalog";
-import { cureFor, hintObstacle, isCure, partitionsKey, THRESHOLD } from "@joinlens/engine/fixes";
+import { hintObstacle, isSimulated, partitionsKey, simulateFix, THRESHOLD } from "@joinlens/engine/fixes";
 import { operatorsOf, type Plan, type Root, transformUpWithSubqueries } from "@joinlens/engine/logical";
 import { check, type Finding } from "@joinlens/engine/rules";
 import { type JoinPrediction, type Simulation, simulate } from "@joinlens/engine/runtime";
@@ -11,7 +11,7 @@ import { grownTable } from "./what-if-growth";
 import type { Scenario } from "./what-if-scenario";
 
 /** A join as it would run in a scenario. */
-export interface Trial {
+export interface ScenarioResult {
   readonly prediction: JoinPrediction;
   readonly simulation: Simulation;
   readonly catalog: Catalog;
@@ -66,8 +66,8 @@ export const hasPlaceFor = ({ written }: JoinPrediction, { strategy, side }: Hin
 function withHint({ prediction, analysis }: Predicted, { strategy, side }: Hint): Plan | undefined {
   const { root, join, written } = prediction;
   if (!written) {
-    const cure = cureFor(HINT_FIXES[strategy], prediction, analysis.catalog);
-    return isCure(cure) ? cure.after?.root.plan : undefined;
+    const simulated = simulateFix(HINT_FIXES[strategy], prediction, analysis.catalog);
+    return isSimulated(simulated) ? simulated.after?.root.plan : undefined;
   }
   const replaced = [join.hints?.left?.origin, join.hints?.right?.origin];
   return transformUpWithSubqueries(root.plan, (plan, original) => {
@@ -101,25 +101,25 @@ export function findingsOf({ prediction, analysis }: Predicted, simulation: Simu
   return findings.filter((each) => each.prediction === prediction);
 }
 
-function trialOf(plan: Predicted, root: Root, catalog: Catalog): Omit<Trial, "refusals"> {
+function resultOf(plan: Predicted, root: Root, catalog: Catalog): Omit<ScenarioResult, "refusals"> {
   const simulation = simulate(root, catalog);
   const prediction = counterpart(plan, simulation);
   return { prediction, simulation, catalog, findings: findingsOf({ ...plan, prediction }, simulation, catalog) };
 }
 
 /** Simulates a join's action again, in a scenario. */
-export function whatIf(plan: Predicted, scenario: Scenario): Trial {
+export function whatIf(plan: Predicted, scenario: Scenario): ScenarioResult {
   const { root } = plan.prediction;
   const { hint, saltFactor } = scenario;
   const tried: ReadonlyMap<string, string> = settingsOf(plan, scenario);
   const hinted = hint && hasPlaceFor(plan.prediction, hint) ? withHint(plan, hint) : undefined;
   const changed = { ...root, settings: root.settings.filter(({ key }) => !tried.has(key)), plan: hinted ?? root.plan };
-  const trial = trialOf(plan, changed, catalogFor(plan, scenario));
-  const refusals = hint && hinted ? whyIgnored(trial.prediction, hint) : [];
-  if (saltFactor === undefined) return { ...trial, refusals };
-  const salted = cureFor("salt", trial.prediction, trial.catalog, { saltFactor });
-  if ("refused" in salted) return { ...trial, refusals: [...refusals, salted.refused] };
-  return { ...(salted.after ? trialOf(plan, salted.after.root, trial.catalog) : trial), refusals };
+  const result = resultOf(plan, changed, catalogFor(plan, scenario));
+  const refusals = hint && hinted ? whyIgnored(result.prediction, hint) : [];
+  if (saltFactor === undefined) return { ...result, refusals };
+  const salted = simulateFix("salt", result.prediction, result.catalog, { saltFactor });
+  if ("refused" in salted) return { ...result, refusals: [...refusals, salted.refused] };
+  return { ...(salted.after ? resultOf(plan, salted.after.root, result.catalog) : result), refusals };
 }
 
 /** The joins of these plans as they would run if the code did not write the settings at these origins. */

@@ -64,7 +64,7 @@ export async function workspace(initial: Record<string, string | object>) {
       const asked = saltFactor === undefined ? offered.find((fix) => fix.id === id) : undefined;
       const result = asked ?? (target && service.fixAt(target, id, { saltFactor }));
       if (document && result && "edits" in result)
-        return { text: applyEdits(document, result.edits), cure: result.cure };
+        return { text: applyEdits(document, result.edits), simulated: result.simulated };
       if (!target || !result || "edits" in result) return { refused: "Nothing is there to fix." };
       return { refused: phraseLine(result.refused, target.plans[0].analysis.sites, target.span.unit) };
     },

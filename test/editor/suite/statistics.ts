@@ -5,7 +5,6 @@ import {
   applyAction,
   closeEditors,
   eventually,
-  executeCommand,
   expectRules,
   folderWith,
   hoverText,

@@ -55,8 +55,8 @@ describe.each(SPARK_VERSIONS)("on Spark %s", (version) => {
       "spark.sql.adaptive.advisoryPartitionSizeInBytes": "1KB",
     };
     const program = python(`result = fact.join(dim, "k", "left")`);
-    const { text, cure } = await applyFix(program, "set-conf", version);
-    expect(cure.after.adaptive.skewSplit).toBe(true);
+    const { text, simulated } = await applyFix(program, "set-conf", version);
+    expect(simulated.after.adaptive.skewSplit).toBe(true);
     // AQE splits a partition between mappers, so there must be several.
     const jobs = [program.source, text].map((source) => ({
       ...program,

@@ -16,8 +16,8 @@ function prove(version, cases, { connect = false, check = undefined } = {}) {
 
   beforeAll(async () => {
     for (const example of cases) {
-      const { text, cure, refused } = await applyFix(example, example.fix, version);
-      fixed.set(example, { text, promised: cure?.after?.planned.choice, refused });
+      const { text, simulated, refused } = await applyFix(example, example.fix, version);
+      fixed.set(example, { text, promised: simulated?.after?.planned.choice, refused });
     }
     outcomeOf = await runAll(
       version,

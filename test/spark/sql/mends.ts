@@ -11,7 +11,7 @@ const COPIES = [
   "SELECT k, name, s FROM dims LATERAL VIEW explode(array(0, 1, 2)) salts AS s",
   "SELECT * FROM dims CROSS JOIN range(3) r(s)",
 ];
-const REPAIR = { fix: "repair-salt", salt: "s", spread: "left", factor: 4, by: ["id"] };
+const REPAIR = { id: "repair-salt", salt: "s", spread: "left", factor: 4, by: ["id"] };
 
 const repairs = [
   ...[...COPIES, "SELECT *, CAST(rand() * 5 AS INT) AS s FROM dims"].flatMap((copies) => [
@@ -20,9 +20,9 @@ const repairs = [
   ]),
   { before: salted("SELECT * FROM facts LATERAL VIEW explode(array(0, 1)) t AS s", COPIES[0]), request: REPAIR },
   { before: salted(RANDOM, "SELECT * FROM dims", "USING (k, s)"), request: REPAIR },
-  ...COPIES.map((copies) => ({ before: salted(HASHED, copies), request: { fix: "remove-salt", salt: "s" } })),
-  { before: salted(HASHED, COPIES[0], "USING (s, k)"), request: { fix: "remove-salt", salt: "s" } },
-  { before: PLAIN, request: { fix: "prune-columns", side: "right", keep: ["k", "name"] } },
+  ...COPIES.map((copies) => ({ before: salted(HASHED, copies), request: { id: "remove-salt", salt: "s" } })),
+  { before: salted(HASHED, COPIES[0], "USING (s, k)"), request: { id: "remove-salt", salt: "s" } },
+  { before: PLAIN, request: { id: "prune-columns", side: "right", keep: ["k", "name"] } },
 ].map((mend) => ({ ...mend, intended: PLAIN }));
 
 const ANTI = "SELECT * FROM facts f ANTI JOIN dims d ON f.k = d.k";
@@ -39,14 +39,14 @@ const exclusions = [
     "SELECT * FROM facts WHERE amount NOT IN (SELECT k FROM facts)",
     "SELECT * FROM facts f ANTI JOIN facts g ON f.amount = g.k",
   ],
-].map(([before, intended]) => ({ before, intended, request: { fix: "not-exists" } }));
+].map(([before, intended]) => ({ before, intended, request: { id: "not-exists" } }));
 
 const KEYS = { INNER: "f.k", LEFT: "f.k", RIGHT: "d.k", FULL: "coalesce(f.k, d.k) AS k" };
 const keyMends = Object.entries(KEYS).flatMap(([type, key]) => {
   const from = `FROM facts f ${type} JOIN dims d`;
   const all = `${key}, id, f.day, amount, d.day, name, size`;
-  const nullSafe = { fix: "null-safe-equals", keys: ["k"] };
-  const wider = { fix: "add-key-columns", keys: ["day"] };
+  const nullSafe = { id: "null-safe-equals", keys: ["k"] };
+  const wider = { id: "add-key-columns", keys: ["day"] };
   const both = "f.k = d.k AND f.day = d.day";
   return [
     [`SELECT * ${from} ON d.k = f.k`, nullSafe, `SELECT * ${from} ON f.k <=> d.k`],

@@ -46,7 +46,7 @@ describe.each(SPARK_VERSIONS)("SQL fixes on Spark %s", (version) => {
   });
 
   test("and the comparison sees a salt that lacks a copy", async () => {
-    const [{ before, request }] = REWRITES.filter((rewrite) => rewrite.request.fix === "salt");
+    const [{ before, request }] = REWRITES.filter((rewrite) => rewrite.request.id === "salt");
     const after = fixed(before, request, { version }).replace("sequence(0, 3 - 1)", "sequence(0, 1)");
     expect(await differing([{ intended: before, after }])).toHaveLength(1);
   });

@@ -46,14 +46,14 @@ function requestsFor(type, { nullSafe, leftKey = "id", rightKey = "size" }) {
   return ["left", "right"].flatMap((side) => {
     const salt = { spread: side, factor: 3, by: [side === "left" ? leftKey : rightKey] };
     const salts = [
-      { fix: "salt", ...salt },
-      { fix: "salt", ...salt, by: [] },
-      { fix: "salt-hot-keys", ...salt, hot: { ...hot, nulls: true } },
+      { id: "salt", ...salt },
+      { id: "salt", ...salt, by: [] },
+      { id: "salt-hot-keys", ...salt, hot: { ...hot, nulls: true } },
     ];
     return [
-      { fix: "broadcast", side },
-      ...(KEEPS[side].test(type) ? [...salts, { fix: "split-hot-keys", hotSide: side, hot }] : []),
-      ...(!nullSafe && KEEPS_NULLS[side].test(type) ? [{ fix: "split-null-keys", side, keys: ["k"] }] : []),
+      { id: "broadcast", side },
+      ...(KEEPS[side].test(type) ? [...salts, { id: "split-hot-keys", hotSide: side, hot }] : []),
+      ...(!nullSafe && KEEPS_NULLS[side].test(type) ? [{ id: "split-null-keys", side, keys: ["k"] }] : []),
     ];
   });
 }

@@ -1,7 +1,7 @@
-import { formatCount, type InspectedCure } from "@joinlens/server/protocol";
+import { formatCount, type InspectedFix } from "@joinlens/server/protocol";
 import { type Child, element, sentence } from "./dom";
 
-type OnApply = (cure: InspectedCure) => void;
+type OnApply = (cure: InspectedFix) => void;
 
 function meter(name: string, rows: number, most: number, kind: string): Child {
   const bar = element("i", kind);
@@ -9,7 +9,7 @@ function meter(name: string, rows: number, most: number, kind: string): Child {
   return [element("span", "", name), element("span", "track", bar), element("span", "value", formatCount(rows))];
 }
 
-function card(cure: InspectedCure, isBest: boolean, most: number, onApply: OnApply): HTMLElement {
+function card(cure: InspectedFix, isBest: boolean, most: number, onApply: OnApply): HTMLElement {
   const { key, before, after, tried, changesResult } = cure;
   const tags = [isBest && "Best", tried && "What if", changesResult && "Changes the result"];
   const apply = element(
@@ -45,7 +45,7 @@ function card(cure: InspectedCure, isBest: boolean, most: number, onApply: OnApp
   );
 }
 
-export function cures(all: readonly InspectedCure[], onApply: OnApply): Child {
+export function cures(all: readonly InspectedFix[], onApply: OnApply): Child {
   const best = all[0]?.tried || all[0]?.changesResult ? undefined : all[0];
   const triedFirst = all.toSorted((a, b) => Number(b.tried) - Number(a.tried));
   const most = Math.max(...all.flatMap(({ before = 0, after = 0 }) => [before, after]));

@@ -1,4 +1,4 @@
-import type { Grade, Link, Sentence } from "@joinlens/server/protocol";
+import type { JoinSeverity, Link, Sentence } from "@joinlens/server/protocol";
 import type { FromPage } from "../messages";
 
 declare function acquireVsCodeApi(): { postMessage(message: FromPage): void };
@@ -50,7 +50,7 @@ export const sentence = (pieces: Sentence): Child =>
     return "code" in piece ? codeOf(piece.code) : linkTo(piece);
   });
 
-const GRADE_NAMES: Readonly<Record<Grade, string>> = {
+const SEVERITY_NAMES: Readonly<Record<JoinSeverity, string>> = {
   error: "Error",
   warning: "Warning",
   info: "Note",
@@ -58,7 +58,7 @@ const GRADE_NAMES: Readonly<Record<Grade, string>> = {
   healthy: "Healthy",
 };
 
-export const badge = (grade: Grade): HTMLElement => element("span", `badge ${grade}`, GRADE_NAMES[grade]);
+export const badge = (grade: JoinSeverity): HTMLElement => element("span", `badge ${grade}`, SEVERITY_NAMES[grade]);
 
 /** A part of the page that is drawn again only when its data changes, so that it keeps the keyboard's focus. */
 export function part<Data>(parent: HTMLElement, draw: (data: Data) => Child): (data: Data) => void {

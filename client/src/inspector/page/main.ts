@@ -3,7 +3,7 @@ import "./page.css";
 import "./chart.css";
 import "./controls.css";
 import "./cards.css";
-import type { InspectedCure, Inspection, Sentence } from "@joinlens/server/protocol";
+import type { InspectedFix, Inspection, Sentence } from "@joinlens/server/protocol";
 import type { ToPage } from "../messages";
 import { TaskChart } from "./chart";
 import { type ControlsData, controls } from "./controls";
@@ -52,7 +52,7 @@ let atRest: ControlsData | undefined;
 /** From Apply until the cards are those of the edited code. */
 let applying = false;
 
-function apply({ key, fix }: InspectedCure): void {
+function apply({ key, fix }: InspectedFix): void {
   if (applying) return;
   applying = true;
   fill(boxes.notApplied);

@@ -1,14 +1,6 @@
 import { formatBytes, lineOf, MB, type Origin, phrase } from "../../base";
-import {
-  broadcastExcess,
-  type Cure,
-  driverMemory,
-  EASY_SHARE_OF_DRIVER,
-  likely,
-  missedBroadcast,
-  settingsTitle,
-  THRESHOLD,
-} from "../../fixes";
+import { broadcastExcess, driverMemory, EASY_SHARE_OF_DRIVER, likely, missedBroadcast } from "../../detectors";
+import { type SimulatedFix, settingsTitle, THRESHOLD } from "../../fixes";
 import { otherSide } from "../../logical";
 import type { JoinPrediction } from "../../runtime";
 import { salesConfig, salesJob } from "../example-tables";
@@ -40,11 +32,11 @@ function switchedOff(prediction: JoinPrediction): Report | undefined {
   };
 }
 
-function lowered(key: ThresholdKey, driver: number, at: Origin, setAt: Origin | undefined): Cure {
+function lowered(key: ThresholdKey, driver: number, at: Origin, setAt: Origin | undefined): SimulatedFix {
   const settings = [{ key, value: `${Math.max(1, Math.floor(driver / ADVISED_SHARE_OF_DRIVER / MB))}m`, setAt }];
   const outcome = phrase`larger sides are shuffled`;
   return {
-    remedy: { fix: "set-conf", at, settings },
+    fix: { id: "set-conf", at, settings },
     title: settingsTitle(settings),
     outcome,
     keeps: "rows",
@@ -77,7 +69,7 @@ function tooHigh(key: ThresholdKey, { program, catalog, joins }: RuleContext): R
       origin: at,
       message: phrase`${formatBytes(value)} of ${what} may be broadcast unasked, which is over an eighth of the driver's ${formatBytes(driver)}. ${growth}.`,
       weight: Number(value),
-      cures: () => [lowered(key, driver, at, origin)],
+      fixes: () => [lowered(key, driver, at, origin)],
     };
   });
 }

@@ -1,5 +1,6 @@
 import { code, formatBytes, lineOf, type Phrase, phrase } from "../../base";
-import { broadcastSide, likely, missedBroadcast as missedSide, THRESHOLD } from "../../fixes";
+import { broadcastSide, likely, missedBroadcast as missedSide } from "../../detectors";
+import { THRESHOLD } from "../../fixes";
 import { otherSide, SIDES, type Side } from "../../logical";
 import type { JoinPrediction } from "../../runtime";
 import { salesConfig, salesJob } from "../example-tables";

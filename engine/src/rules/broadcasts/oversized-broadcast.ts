@@ -1,5 +1,6 @@
 import { code, formatBytes, formatCount, formatRows, type Phrase, phrase } from "../../base";
-import { type BroadcastExcess, broadcastExcess, helpfulCure, notInOf } from "../../fixes";
+import { type BroadcastExcess, broadcastExcess } from "../../detectors";
+import { helpfulFix, notInOf } from "../../fixes";
 import type { JoinPrediction } from "../../runtime";
 import { salesConfig, salesJob } from "../example-tables";
 import type { Rule } from "../rule";
@@ -48,10 +49,10 @@ memory. The driver holds the collected rows and the hash table together, and AQE
       message: phrase`About ${size} of ${nameOf(prediction, side)} ${limit === "rows" ? "are" : "is"} broadcast, ${limitText(excess)}. ${cause(prediction, excess)}`,
       related: hintOn(prediction, side),
       weight: amount,
-      cures: () =>
+      fixes: () =>
         this.fixes
           .filter((id) => (id === "not-exists") === Boolean(notInOf(prediction)))
-          .map((id) => helpfulCure(id, prediction, catalog)),
+          .map((id) => helpfulFix(id, prediction, catalog)),
     };
   },
 };

@@ -1,5 +1,6 @@
 import { formatBytes, lineOf, MB, phrase } from "../../base";
-import { broadcastSide, finalChoice, isCure, likely, pruneColumns } from "../../fixes";
+import { broadcastSide, finalChoice, likely } from "../../detectors";
+import { isSimulated, pruneColumns } from "../../fixes";
 import type { Plan } from "../../logical";
 import { operatorsAbove } from "../../logical";
 import { salesJob } from "../example-tables";
@@ -43,14 +44,14 @@ result = enriched.select("event_id", "tier")`),
       bytes > WORTH_SAVING && prediction.written ? cacheAbove(prediction.root.plan, prediction.written) : undefined;
     if (!side || !cache) return undefined;
     const others = joins.filter(({ origin }) => origin === prediction.origin);
-    const cure = pruneColumns(prediction, catalog, others);
-    const pruned = isCure(cure) ? likely(cure.after?.[side].relationBytes) : undefined;
+    const simulated = pruneColumns(prediction, catalog, others);
+    const pruned = isSimulated(simulated) ? likely(simulated.after?.[side].relationBytes) : undefined;
     if (pruned === undefined || pruned > bytes / 2 || bytes - pruned < WORTH_SAVING) return undefined;
     return {
       message: phrase`${formatBytes(bytes)} of ${nameOf(prediction, side)} is broadcast where ${formatBytes(pruned)} is used: the cache on ${lineOf(cache.origin)} keeps Spark from dropping the other columns.`,
       related: [{ origin: cache.origin, message: phrase`Every column is kept here` }],
       weight: bytes,
-      cures: () => [cure],
+      fixes: () => [simulated],
     };
   },
 };

@@ -1,7 +1,7 @@
 import { comparisonType, decimalShape } from "../../analyzer";
 import { code, type Phrase, phrase } from "../../base";
 import type { Catalog } from "../../catalog";
-import { isShuffled, saltOf, tableColumn, withoutImplicitCast } from "../../fixes";
+import { isShuffled, saltOf, tableColumn, withoutImplicitCast } from "../../detectors";
 import { type Expr, evaluate, exprKey, exprText, type Plan, SIDES, type Side } from "../../logical";
 import type { JoinPrediction } from "../../runtime";
 import { type KeyEquality, keyEqualities, lineageOf } from "../../salting";

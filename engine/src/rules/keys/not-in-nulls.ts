@@ -1,5 +1,6 @@
 import { code, formatRows, phrase } from "../../base";
-import { cureFor, hasNoNulls, notInOf } from "../../fixes";
+import { hasNoNulls } from "../../detectors";
+import { notInOf, simulateFix } from "../../fixes";
 import { outputOf } from "../../logical";
 import type { Rule } from "../rule";
 import { nullsIn, total } from "./null-count";
@@ -34,13 +35,13 @@ WHERE c.page_id NOT IN (SELECT b.page_id FROM web.blocked b)`,
     if (nulls === 0 || hasNoNulls(prediction, "right")) return undefined;
     const isWhole = outputOf(plan).length === 1 && correlated.length === 0;
     const effect = phrase`${code("NOT IN")} ${isWhole ? "is never true and the result is empty" : "is not true for rows that match nothing"}`;
-    const cures = () => [cureFor("not-exists", prediction, catalog)];
+    const fixes = () => [simulateFix("not-exists", prediction, catalog)];
     return nulls
       ? {
           message: phrase`${formatRows(nulls)} of the subquery ${nulls === 1 ? "is" : "are"} NULL, so ${effect}.`,
           weight: nulls,
-          cures,
+          fixes,
         }
-      : { message: phrase`If the subquery gives one NULL, ${effect}.`, severity: "info", cures };
+      : { message: phrase`If the subquery gives one NULL, ${effect}.`, severity: "info", fixes };
   },
 };

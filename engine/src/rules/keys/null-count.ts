@@ -1,5 +1,5 @@
 import type { Catalog } from "../../catalog";
-import { columnAt, declaredNulls } from "../../fixes";
+import { columnAt, declaredNulls } from "../../detectors";
 import { type Attribute, type Expr, evaluate, type Plan, referencesOf } from "../../logical";
 import { type Branch, lineageOf } from "../../salting";
 

@@ -1,5 +1,5 @@
 import { code, formatCount, formatRows, phrase } from "../../base";
-import { cureFor, notInOf, nullableKeys } from "../../fixes";
+import { notInOf, nullableKeys, simulateFix } from "../../fixes";
 import { exprText, otherSide } from "../../logical";
 import { keepsUnmatched } from "../../salting";
 import type { Rule } from "../rule";
@@ -44,11 +44,11 @@ JOIN web.budgets b ON v.campaign = b.campaign`,
     const effect = keepsUnmatched(prediction, side) || merges ? `${verb} no match` : fate;
     // `NOT EXISTS` is how one asks for NULLs to be passed over.
     if (!shared || (!prediction.written && prediction.type === "left_anti"))
-      return { severity: "info", message: phrase`${rows} ${effect}.`, weight: key[side], cures: () => [] };
+      return { severity: "info", message: phrase`${rows} ${effect}.`, weight: key[side], fixes: () => [] };
     return {
       message: phrase`${rows} ${effect}, though ${nameOf(prediction, otherSide(side))} has ${formatCount(key[otherSide(side)])} too: ${code("=")} never matches NULL, and ${code("<=>")} does.`,
       weight: key[side],
-      cures: () => [cureFor("null-safe-equals", prediction, catalog)],
+      fixes: () => [simulateFix("null-safe-equals", prediction, catalog)],
     };
   },
 };

@@ -1,5 +1,6 @@
 import { code, formatCount, listOf, phrase } from "../../base";
-import { cureFor, partialKey as findPartialKey, likely } from "../../fixes";
+import { likely } from "../../detectors";
+import { partialKey as findPartialKey, simulateFix } from "../../fixes";
 import type { Rule } from "../rule";
 
 export const partialKey: Rule = {
@@ -39,7 +40,7 @@ orders.join(prices, "sku", "left").write.saveAsTable("shop.priced")`,
     return {
       message: phrase`${matches} rows of ${code(table.key)} match each ${listOf(used.map(code))}: the join leaves out ${listOf(lacking.map(code))}, the rest of that table's key.`,
       weight: likely(prediction.outputRows),
-      cures: () => [cureFor("add-key-columns", prediction, catalog)],
+      fixes: () => [simulateFix("add-key-columns", prediction, catalog)],
     };
   },
 };

@@ -1,5 +1,5 @@
 import { formatCount, formatRows, formatTimes, type Phrase, phrase } from "../../base";
-import { likely } from "../../fixes";
+import { likely } from "../../detectors";
 import { SIDES } from "../../logical";
 import type { JoinPrediction } from "../../runtime";
 import { isHashedText, sameValue } from "../../spark";

@@ -1,6 +1,7 @@
 import { code, lineOf, type Phrase, phrase } from "../../base";
 import type { Catalog } from "../../catalog";
-import { columnAt, cureFor, declaredNulls, isCure, refuse, saltOf, straggler, typeName } from "../../fixes";
+import { columnAt, declaredNulls, saltOf, straggler } from "../../detectors";
+import { isSimulated, refusal, simulateFix, typeName } from "../../fixes";
 import { isCall, otherSide, referencesOf, SIDES, type Side, someExpr } from "../../logical";
 import type { JoinPrediction } from "../../runtime";
 import { columnsUsedAbove, loneSuffix, type Salt, type SaltFault, saltFault, unjoinedSalt } from "../../salting";
@@ -87,7 +88,7 @@ function leftOut(prediction: JoinPrediction): Report | undefined {
   if (isTested || columnsUsedAbove(root.plan, written, "read").has(column.id)) return undefined;
   return {
     message: phrase`Every match comes out ${factor} times: ${nameOf(prediction, copied)} is copied for each ${code(column.name)}, but the join does not compare the salts.`,
-    cures: () => [],
+    fixes: () => [],
   };
 }
 
@@ -95,7 +96,7 @@ function drawnInCondition({ written }: JoinPrediction): Report | undefined {
   if (!written?.condition || !someExpr(written.condition, (part) => isCall(part, "rand"))) return undefined;
   return {
     message: phrase`The job fails: Spark rejects ${code("rand()")} in a join's condition. Compute the salt as a column before the join.`,
-    cures: () => [],
+    fixes: () => [],
   };
 }
 
@@ -105,7 +106,7 @@ function suffixedAlone(prediction: JoinPrediction): Report | undefined {
   const [salted, bare] = [nameOf(prediction, found.salted), nameOf(prediction, otherSide(found.salted))];
   return {
     message: phrase`Matches are lost: the key of ${salted} has a salt added, and ${code(found.key.name)} of ${bare} has none. That side needs a copy for every salt.`,
-    cures: () => [],
+    fixes: () => [],
   };
 }
 
@@ -144,14 +145,15 @@ result = salted.join(copies, ["customer_id", "salt"]).drop("salt")`),
     if (!salt) return leftOut(prediction) ?? suffixedAlone(prediction);
     const message = problem(salt, prediction, context);
     if (!message) return salt[otherSide(salt.spread)].varies ? undefined : suffixedAlone(prediction);
-    const cures = () =>
+    const fixes = () =>
       this.fixes.map((id) => {
-        const cure = unlessShared(cureFor(id, prediction, context.catalog), context);
-        if (isCure(cure) && nullsStartToMatch(salt, context.catalog))
-          return refuse(id, phrase`Join on the key and the salt as two columns.`);
-        const leavesSkew = id === "remove-salt" && isCure(cure) && cure.after && straggler(cure.after);
-        return leavesSkew ? refuse(id, phrase`A straggler would remain.`) : cure;
+        const simulated = unlessShared(simulateFix(id, prediction, context.catalog), context);
+        if (isSimulated(simulated) && nullsStartToMatch(salt, context.catalog))
+          return refusal(id, phrase`Join on the key and the salt as two columns.`);
+        const leavesSkew =
+          id === "remove-salt" && isSimulated(simulated) && simulated.after && straggler(simulated.after);
+        return leavesSkew ? refusal(id, phrase`A straggler would remain.`) : simulated;
       });
-    return { message, related: saltSteps(salt), cures };
+    return { message, related: saltSteps(salt), fixes };
   },
 };

@@ -1,5 +1,6 @@
 import { code, formatRows, type Origin, type Phrase, phrase } from "../../base";
-import { columnAt, declaredNulls, typeName } from "../../fixes";
+import { columnAt, declaredNulls } from "../../detectors";
+import { typeName } from "../../fixes";
 import { type SplitFault, splitFault } from "../../salting";
 import { salesJob } from "../example-tables";
 import type { Rule } from "../rule";

@@ -1,5 +1,5 @@
 import type { Catalog, Portion } from "../../catalog";
-import { columnAt, likely, STRAGGLER_FACTOR, stragglerBytes } from "../../fixes";
+import { columnAt, likely, STRAGGLER_FACTOR, stragglerBytes } from "../../detectors";
 import { otherSide, referencesOf } from "../../logical";
 import type { JoinPrediction } from "../../runtime";
 import { keepsUnmatched, keyEqualities, type Salt } from "../../salting";

@@ -1,5 +1,6 @@
 import { formatRows, phrase } from "../../base";
-import { broadcastSide, cureFor, finalChoice, saltOf } from "../../fixes";
+import { broadcastSide, finalChoice, saltOf } from "../../detectors";
+import { simulateFix } from "../../fixes";
 import { otherSide } from "../../logical";
 import { salesJob } from "../example-tables";
 import type { Rule } from "../rule";
@@ -40,7 +41,7 @@ result = salted.join(F.broadcast(copies), ["customer_id", "salt"]).drop("salt")`
       message: phrase`${salt.factor ? `${salt.factor} copies` : "Copies"} of ${nameOf(prediction, copied)} are made for nothing: ${why}.`,
       related: saltSteps(salt),
       weight: salt.factor,
-      cures: () => [unlessShared(cureFor("remove-salt", prediction, catalog), context)],
+      fixes: () => [unlessShared(simulateFix("remove-salt", prediction, catalog), context)],
     };
   },
 };

@@ -1,6 +1,7 @@
 import { formatRows, formatTimes, type Phrase, phrase } from "../../base";
 import type { Catalog } from "../../catalog";
-import { cureFor, helpfulCure, type Straggler, saltOf, straggler } from "../../fixes";
+import { type Straggler, saltOf, straggler } from "../../detectors";
+import { helpfulFix, simulateFix } from "../../fixes";
 import { otherSide } from "../../logical";
 import type { JoinPrediction } from "../../runtime";
 import type { Salt } from "../../salting";
@@ -58,11 +59,11 @@ result = salted.join(copies, ["customer_id", "salt"]).drop("salt")`),
     const few = salt && tooFew(prediction, salt);
     const message = salt && (few ?? tooMany(prediction, salt, catalog));
     if (!salt || !message) return undefined;
-    const repair = few ? helpfulCure : cureFor;
+    const repair = few ? helpfulFix : simulateFix;
     return {
       message,
       related: saltSteps(salt),
-      cures: () => [unlessShared(repair("repair-salt", prediction, catalog), context)],
+      fixes: () => [unlessShared(repair("repair-salt", prediction, catalog), context)],
     };
   },
 };

@@ -1,5 +1,6 @@
 import { phrase } from "../../base";
-import { broadcastSide, cureFor, finalChoice, saltOf } from "../../fixes";
+import { broadcastSide, finalChoice, saltOf } from "../../detectors";
+import { simulateFix } from "../../fixes";
 import { saltFault } from "../../salting";
 import { NO_SKEW_SPLIT, salesConfig, salesJob } from "../example-tables";
 import type { Rule } from "../rule";
@@ -32,8 +33,8 @@ result = salted.join(copies, ["customer_id", "salt"]).drop("salt")`),
     return {
       message: phrase`The salt of ${nameOf(prediction, salt.spread)} is random, so a retried task can lose or repeat rows. A hash of the row is the same on every run.`,
       related: saltSteps(salt),
-      cures: () => [
-        unlessShared(cureFor("repair-salt", prediction, context.catalog, { saltFactor: salt.factor }), context),
+      fixes: () => [
+        unlessShared(simulateFix("repair-salt", prediction, context.catalog, { saltFactor: salt.factor }), context),
       ],
     };
   },

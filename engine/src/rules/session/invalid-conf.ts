@@ -1,5 +1,5 @@
 import { code, type Phrase, phrase } from "../../base";
-import { type Cure, settingsTitle } from "../../fixes";
+import { type SimulatedFix, settingsTitle } from "../../fixes";
 import type { WrittenSetting } from "../../spark";
 import { isSettingKey, SETTING_SPECS, type SettingKey, type SettingSpec } from "../../spark";
 import type { Report, Rule } from "../rule";
@@ -11,7 +11,7 @@ const isAccepted = (key: SettingKey, value: string): boolean =>
   (key === "spark.executor.instances" && value.trim() === "0") ||
   SETTING_SPECS[key].kind.parse(value) !== undefined;
 
-function rewritten({ origin, phase }: WrittenSetting, key: SettingKey, value: string | undefined): Cure[] {
+function rewritten({ origin, phase }: WrittenSetting, key: SettingKey, value: string | undefined): SimulatedFix[] {
   const { startup }: SettingSpec = SETTING_SPECS[key];
   if (value === undefined || !isAccepted(key, value) || (startup && phase === "runtime")) return [];
   const settings = [{ key, value, setAt: origin }];
@@ -19,12 +19,12 @@ function rewritten({ origin, phase }: WrittenSetting, key: SettingKey, value: st
   // ANSI mode, the time zone and case sensitivity decide which rows match.
   const keeps = /ansi|timeZone|caseSensitive/.test(key) ? "nothing" : "rows";
   const title = keeps === "rows" ? settingsTitle(settings) : phrase`${settingsTitle(settings)} (may change the result)`;
-  return [{ remedy: { fix: "set-conf", at: origin, settings }, title, outcome, keeps, after: undefined }];
+  return [{ fix: { id: "set-conf", at: origin, settings }, title, outcome, keeps, after: undefined }];
 }
 
 function checkSetting(setting: WrittenSetting): Report[] {
   const { key, value, phase, origin } = setting;
-  const report = (message: Phrase, cures: () => Cure[] = () => []): Report[] => [{ origin, message, cures }];
+  const report = (message: Phrase, fixes: () => SimulatedFix[] = () => []): Report[] => [{ origin, message, fixes }];
   if (!isSettingKey(key)) {
     const meant = intendedSetting(key);
     if (!meant) return [];

@@ -1,4 +1,4 @@
-import { straggler } from "../../fixes";
+import { straggler } from "../../detectors";
 import { NO_SKEW_SPLIT, salesConfig, salesJob } from "../example-tables";
 import type { Rule } from "../rule";
 import { isNullKey, stragglerReport } from "./straggler-report";

@@ -1,5 +1,5 @@
 import { formatBytes, formatRows, formatTimes, listOf, type Phrase, phrase } from "../../base";
-import type { Straggler } from "../../fixes";
+import type { Straggler } from "../../detectors";
 import type { JoinPrediction, SplitObstacle } from "../../runtime";
 import type { Report } from "../rule";
 import { keysOf, valueText } from "../wording";

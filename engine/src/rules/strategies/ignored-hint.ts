@@ -1,5 +1,5 @@
 import { code, listOf, type Origin, type Phrase, phrase } from "../../base";
-import { correctionOf, intendedName, intendedParameter, refuse, relationAt, removalOf } from "../../fixes";
+import { correctionOf, intendedName, intendedParameter, refusal, relationAt, removalOf } from "../../fixes";
 import { operatorsAbove, operatorsOf, SIDES, type WrittenHint } from "../../logical";
 import type { HintFate } from "../../optimizer";
 import type { JoinPrediction, Simulation } from "../../runtime";
@@ -117,7 +117,7 @@ function checkProgram({ program, simulations, joins, catalog, bySource }: RuleCo
       );
     const removal = (prediction: JoinPrediction | undefined) =>
       isFollowed()
-        ? refuse("remove-hint", phrase`Another join follows this hint.`)
+        ? refusal("remove-hint", phrase`Another join follows this hint.`)
         : removalOf(hint.origin, prediction, catalog);
     return [...misnamed, ...ignored, ...withoutJoin(hint, fates)].map(({ reason, prediction }) => ({
       origin: prediction?.origin ?? hint.origin,
@@ -125,7 +125,7 @@ function checkProgram({ program, simulations, joins, catalog, bySource }: RuleCo
       severity: hint.name.toUpperCase() === "RANGE_JOIN" ? "info" : "warning",
       message: phrase`The ${code(hint.name)} hint is ignored: ${reason}.`,
       related: prediction ? [{ origin: hint.origin, message: phrase`The hint` }] : [],
-      cures: () =>
+      fixes: () =>
         isComment(hint.name) || hint.discarded ? [] : [correctionOf(hint, prediction, catalog), removal(prediction)],
     }));
   });

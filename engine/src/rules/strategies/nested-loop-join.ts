@@ -1,5 +1,6 @@
 import { code, formatCount, type Origin, type Phrase, phrase } from "../../base";
-import { cureFor, type FixId, likely, notInOf, saltOf, spelledOutNullSafe } from "../../fixes";
+import { likely, saltOf } from "../../detectors";
+import { type FixId, notInOf, simulateFix, spelledOutNullSafe } from "../../fixes";
 import { type Expr, isCall, type Join, referencesOf, SIDES, type Side, someExpr, splitAt } from "../../logical";
 import type { JoinPrediction } from "../../runtime";
 import { keyEqualities, lineageOf, sideRead } from "../../salting";
@@ -125,12 +126,12 @@ WHERE NOT (e.payer_id <=> e.customer_id)`,
       pairs === undefined
         ? phrase`Every row of ${sides[0]} meets every row of ${sides[1]}`
         : phrase`${formatCount(pairs)} pairs of rows are compared, ${formatCount(left ?? 0)} of ${sides[0]} by ${formatCount(right ?? 0)} of ${sides[1]}`;
-    const fix = fixFor(prediction);
+    const id = fixFor(prediction);
     return {
       severity: pairs === undefined && isMeant ? "info" : "warning",
       message: phrase`${work}: ${cause(prediction)}.`,
       weight: pairs,
-      cures: () => (fix ? [cureFor(fix, prediction, context.catalog)] : []),
+      fixes: () => (id ? [simulateFix(id, prediction, context.catalog)] : []),
     };
   },
 };

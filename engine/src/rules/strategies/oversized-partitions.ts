@@ -1,5 +1,5 @@
 import { formatBytes, formatCount, phrase } from "../../base";
-import { largerSide, likely, spills } from "../../fixes";
+import { largerSide, likely, spills } from "../../detectors";
 import { salesConfig, salesJob } from "../example-tables";
 import type { Rule } from "../rule";
 

@@ -1,5 +1,6 @@
 import { formatBytes, GB, phrase } from "../../base";
-import { cureFor, finalChoice, hasTrouble, largerSide, likely, saltOf } from "../../fixes";
+import { finalChoice, hasTrouble, largerSide, likely, saltOf } from "../../detectors";
+import { simulateFix } from "../../fixes";
 import { otherSide, SIDES } from "../../logical";
 import { canBuild } from "../../physical";
 import { salesConfig, salesJob } from "../example-tables";
@@ -52,7 +53,7 @@ of its size, and the largest build partition takes at most an eighth of a task's
     return {
       message: phrase`${formatBytes(sorted)} of ${nameOf(prediction, large)} is sorted to meet partitions of ${nameOf(prediction, small)} that would each hash into about ${formatBytes(build)}, of the ${formatBytes(memory.available)} that a task gets.`,
       weight: sorted,
-      cures: () => [cureFor("shuffle-hash", prediction, catalog)],
+      fixes: () => [simulateFix("shuffle-hash", prediction, catalog)],
     };
   },
 };

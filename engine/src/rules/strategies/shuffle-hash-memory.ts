@@ -1,5 +1,5 @@
 import { formatBytes, phrase } from "../../base";
-import { likely, unfitBuild } from "../../fixes";
+import { likely, unfitBuild } from "../../detectors";
 import { salesConfig, salesJob } from "../example-tables";
 import type { Rule } from "../rule";
 import { hintOn, nameOf } from "../wording";

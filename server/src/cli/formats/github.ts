@@ -2,7 +2,7 @@ import type { Severity } from "@joinlens/engine/rules";
 import type { Span } from "../../documents/mapped-text";
 import { positionOf } from "../../documents/mapping";
 import { phraseLine, visible } from "../../present";
-import type { Survey } from "../survey";
+import type { AnalyzedPaths } from "../analyze-paths";
 import { shownPath } from "../terminal";
 
 const COMMANDS: Readonly<Record<Severity, string>> = {
@@ -33,7 +33,7 @@ function annotation(severity: Severity, title: string, path: string, span: Span 
 }
 
 /** GitHub Actions' workflow commands. */
-export function githubLines({ reports, problems }: Survey): string[] {
+export function githubLines({ reports, problems }: AnalyzedPaths): string[] {
   const found = reports.flatMap(({ path, diagnostics }) =>
     diagnostics.map(({ span, severity, finding, analysis }) =>
       annotation(

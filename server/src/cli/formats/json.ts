@@ -6,8 +6,8 @@ import type { Span } from "../../documents/mapped-text";
 import { positionOf } from "../../documents/mapping";
 import { phraseLine } from "../../present";
 import type { Diagnostic, JoinReport, Predicted } from "../../service/report";
-import { type BudgetedFixes, withinBudget } from "../cure-budget";
-import type { Survey } from "../survey";
+import type { AnalyzedPaths } from "../analyze-paths";
+import { type BudgetedFixes, withinBudget } from "../fix-budget";
 import { shownPath } from "../terminal";
 
 const MAX_NUMBER = 1e300;
@@ -79,7 +79,7 @@ function diagnosticJson(diagnostic: Diagnostic, fixes: BudgetedFixes): object {
     endLine: end.line,
     endColumn: end.column,
     message: line(finding.message),
-    fixes: [...new Set(Array.from(fixes.offersFor(diagnostic), (fix) => fix.id))],
+    fixes: [...new Set(Array.from(fixes.eachFixFor(diagnostic), (fix) => fix.id))],
     fixesSimulated: fixes.covers(diagnostic),
     related: finding.related.map(({ origin, message }) => ({
       ...placeOf(analysis.sites.get(origin).span),
@@ -89,7 +89,7 @@ function diagnosticJson(diagnostic: Diagnostic, fixes: BudgetedFixes): object {
 }
 
 /** The document that `check` and `explain` both print. */
-export function jsonReport({ service, reports, problems }: Survey): string {
+export function jsonReport({ service, reports, problems }: AnalyzedPaths): string {
   const fixes = withinBudget(service, reports);
   const files = reports.map(({ path, joins, diagnostics }) => ({
     path: shownPath(path),

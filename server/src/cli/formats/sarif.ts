@@ -7,7 +7,7 @@ import type { Span } from "../../documents/mapped-text";
 import { positionOf } from "../../documents/mapping";
 import { phraseLine } from "../../present";
 import type { Diagnostic } from "../../service/report";
-import { couldNotReadAll, type Survey } from "../survey";
+import { type AnalyzedPaths, couldNotReadAll } from "../analyze-paths";
 import { shownPath } from "../terminal";
 import { cellPrefix } from "./github";
 
@@ -40,22 +40,22 @@ function result({ span, severity, finding, analysis: { sites } }: Diagnostic): o
   };
 }
 
-export function sarifReport(survey: Survey): string {
+export function sarifReport(analyzed: AnalyzedPaths): string {
   const rules = RULES.map((rule) => ({
     id: rule.id,
     shortDescription: message(rule.summary),
     defaultConfiguration: { level: LEVELS[rule.severity] },
   }));
-  const toolExecutionNotifications = survey.problems.map((problem) => ({
+  const toolExecutionNotifications = analyzed.problems.map((problem) => ({
     level: problem.fatal ? "error" : "warning",
     message: message(cellPrefix(problem.span) + problem.message),
     locations: [location(problem.path, problem.span)],
   }));
   const run = {
     tool: { driver: { name: "JoinLens", version, rules } },
-    invocations: [{ executionSuccessful: !couldNotReadAll(survey), toolExecutionNotifications }],
+    invocations: [{ executionSuccessful: !couldNotReadAll(analyzed), toolExecutionNotifications }],
     columnKind: "utf16CodeUnits",
-    results: survey.reports.flatMap((report) => report.diagnostics.map(result)),
+    results: analyzed.reports.flatMap((report) => report.diagnostics.map(result)),
   };
   return JSON.stringify(
     { $schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] },

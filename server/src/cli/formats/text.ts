@@ -14,8 +14,8 @@ import {
 } from "../../present";
 import type { Diagnostic, FileReport } from "../../service/report";
 import { placeKey } from "../../sites/sites";
-import { withinBudget } from "../cure-budget";
-import type { Survey } from "../survey";
+import type { AnalyzedPaths } from "../analyze-paths";
+import { withinBudget } from "../fix-budget";
 import { counted, shownPath, shownPlace, usesColour } from "../terminal";
 
 const MAX_EXCERPT_COLUMNS = 120;
@@ -73,7 +73,7 @@ function totals(reports: readonly FileReport[]): string {
 }
 
 /** Cures take most of the time to simulate, so they are left to `explain`. */
-export function checkLines({ reports }: Survey): string[] {
+export function checkLines({ reports }: AnalyzedPaths): string[] {
   const paint = painter(usesColour());
   const diagnostics = reports.flatMap((report) => report.diagnostics);
   const grave = diagnostics.find(({ severity }) => severity === "warning" || severity === "error");
@@ -85,7 +85,7 @@ export function checkLines({ reports }: Survey): string[] {
   ];
 }
 
-export function explainLines({ service, reports }: Survey): string[] {
+export function explainLines({ service, reports }: AnalyzedPaths): string[] {
   const colour = usesColour();
   const paint = painter(colour);
   const width = Math.min(process.stdout.columns || MAX_EXCERPT_COLUMNS, MAX_EXCERPT_COLUMNS) - INDENT.length;

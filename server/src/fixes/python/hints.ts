@@ -1,5 +1,5 @@
 import { lineOf, type Origin, phrase } from "@joinlens/engine/base";
-import type { Remedy } from "@joinlens/engine/fixes";
+import type { Fix } from "@joinlens/engine/fixes";
 import type { TextEdit } from "../../documents/mapped-text";
 import { placeKey } from "../../sites/sites";
 import type { FixContext } from "../fix-context";
@@ -11,7 +11,7 @@ import { JoinCall } from "./join-call";
 import { removeCall } from "./removal";
 import { replaceSide, selfJoinMentions } from "./sides";
 
-type AddHint = Extract<Remedy, { replaces: unknown }>;
+type AddHint = Extract<Fix, { replaces: unknown }>;
 
 const HINTS = { broadcast: "broadcast", "shuffle-hash": "shuffle_hash", "merge-hint": "merge" } as const;
 
@@ -27,10 +27,7 @@ function hintRemoved(hint: Origin, context: FixContext): Draft {
 
 export const removeHint = (hint: Origin, context: FixContext): TextEdit[] => editsOf([hintRemoved(hint, context)]);
 
-export function correctHint(
-  { hint, part, to }: Extract<Remedy, { fix: "correct-hint" }>,
-  context: FixContext,
-): TextEdit[] {
+export function correctHint({ hint, part, to }: Extract<Fix, { id: "correct-hint" }>, context: FixContext): TextEdit[] {
   const draft = new Draft(hint, context);
   const { call, arguments: passed } = draft.around;
   const wrong = part === "name" ? passed.get("name") : call.args.length === 2 ? call.args[1] : undefined;
@@ -42,13 +39,13 @@ export function correctHint(
   return editsOf([draft]);
 }
 
-export function addHint(remedy: AddHint, context: FixContext): TextEdit[] {
-  const call = new JoinCall(remedy.join, context);
-  const { side } = remedy;
+export function addHint(fix: AddHint, context: FixContext): TextEdit[] {
+  const call = new JoinCall(fix.join, context);
+  const { side } = fix;
   const node = call.sides[side];
   const isLongChain = isMethodCall(unwrapped(node)) && call.textOf(node).includes("\n");
-  const step = `hint(${call.string(HINTS[remedy.fix])})`;
-  const wraps = remedy.fix === "broadcast" && !isLongChain && (side === "right" || call.isSimple(side));
+  const step = `hint(${call.string(HINTS[fix.id])})`;
+  const wraps = fix.id === "broadcast" && !isLongChain && (side === "right" || call.isSimple(side));
   if (selfJoinMentions(call, side).length > 0) {
     replaceSide(
       call,
@@ -60,7 +57,7 @@ export function addHint(remedy: AddHint, context: FixContext): TextEdit[] {
     call.insert(node.start, `${call.function("broadcast")}(`);
     call.insert(node.end, ")");
   } else call.addStep(side, step);
-  call.explainWith(remedy);
-  const places = new Map(remedy.replaces.map((hint) => [placeKey(context.sites.get(hint).span), hint]));
+  call.explainWith(fix);
+  const places = new Map(fix.replaces.map((hint) => [placeKey(context.sites.get(hint).span), hint]));
   return editsOf([call, ...[...places.values()].map((hint) => hintRemoved(hint, context))]);
 }

@@ -1,7 +1,7 @@
 import { phrase } from "@joinlens/engine/base";
-import type { Remedy } from "@joinlens/engine/fixes";
+import type { Fix } from "@joinlens/engine/fixes";
 import type { TextEdit } from "../../documents/mapped-text";
-import type { FixContext, Written } from "../fix-context";
+import type { EditsOrRefusal, FixContext } from "../fix-context";
 import { attempt, refuse } from "../refusal";
 import { addHint, correctHint, removeHint } from "./hints";
 import { addKeyColumns } from "./key-columns";
@@ -13,39 +13,38 @@ import { salt } from "./salt";
 import { setConf } from "./settings";
 import { splitHotKeys, splitNullKeys } from "./split";
 
-function editsFor(remedy: Remedy, context: FixContext): TextEdit[] {
-  switch (remedy.fix) {
+function editsFor(fix: Fix, context: FixContext): TextEdit[] {
+  switch (fix.id) {
     case "broadcast":
     case "shuffle-hash":
     case "merge-hint":
-      return addHint(remedy, context);
+      return addHint(fix, context);
     case "remove-hint":
-      return removeHint(remedy.hint, context);
+      return removeHint(fix.hint, context);
     case "correct-hint":
-      return correctHint(remedy, context);
+      return correctHint(fix, context);
     case "salt":
     case "salt-hot-keys":
-      return salt(remedy, context);
+      return salt(fix, context);
     case "split-hot-keys":
-      return splitHotKeys(remedy, context);
+      return splitHotKeys(fix, context);
     case "split-null-keys":
-      return splitNullKeys(remedy, context);
+      return splitNullKeys(fix, context);
     case "repair-salt":
-      return repairSalt(remedy, context);
+      return repairSalt(fix, context);
     case "remove-salt":
-      return removeSalt(remedy, context);
+      return removeSalt(fix, context);
     case "prune-columns":
-      return pruneColumns(remedy, context);
+      return pruneColumns(fix, context);
     case "set-conf":
-      return setConf(remedy, context);
+      return setConf(fix, context);
     case "null-safe-equals":
-      return nullSafeEquals(remedy, context);
+      return nullSafeEquals(fix, context);
     case "add-key-columns":
-      return addKeyColumns(remedy, context);
+      return addKeyColumns(fix, context);
     case "not-exists":
       return refuse(phrase`Only a NOT IN that is written in SQL can be rewritten.`);
   }
 }
 
-export const writePythonFix = (remedy: Remedy, context: FixContext): Written =>
-  attempt(() => editsFor(remedy, context));
+export const writePythonFix = (fix: Fix, context: FixContext): EditsOrRefusal => attempt(() => editsFor(fix, context));

@@ -1,5 +1,5 @@
 import { lineOf, phrase } from "@joinlens/engine/base";
-import type { Remedy } from "@joinlens/engine/fixes";
+import type { Fix } from "@joinlens/engine/fixes";
 import type { Join, Side, WrittenJoin } from "@joinlens/engine/logical";
 import { isColumnMethod } from "../../python/pyspark/columns";
 import { isSparkFunction } from "../../python/pyspark/function-names";
@@ -135,8 +135,8 @@ export class JoinCall extends Draft {
       for (const step of steps) side === "left" ? addStepBefore(this, this.node, step) : addStepTo(this, right, step);
   }
 
-  explainWith(remedy: Remedy): void {
+  explainWith(fix: Fix): void {
     const names = { left: this.nameOf("left"), right: this.nameOf("right") };
-    this.explain(whyOf(remedy, names.left === names.right ? {} : names), commentPlace(this, this.node));
+    this.explain(whyOf(fix, names.left === names.right ? {} : names), commentPlace(this, this.node));
   }
 }

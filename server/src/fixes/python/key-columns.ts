@@ -1,5 +1,5 @@
 import { code, phrase } from "@joinlens/engine/base";
-import type { Remedy } from "@joinlens/engine/fixes";
+import type { Fix } from "@joinlens/engine/fixes";
 import { operatorsOf, type Side, type VisibleColumn } from "@joinlens/engine/logical";
 import type { TextEdit } from "../../documents/mapped-text";
 import type { FixContext } from "../fix-context";
@@ -41,15 +41,15 @@ function columnInCondition(call: JoinCall, side: Side, column: VisibleColumn): s
 }
 
 export function addKeyColumns(
-  remedy: Extract<Remedy, { fix: "null-safe-equals" | "add-key-columns" }>,
+  fix: Extract<Fix, { id: "null-safe-equals" | "add-key-columns" }>,
   context: FixContext,
 ): TextEdit[] {
-  const call = new JoinCall(remedy.join, context);
+  const call = new JoinCall(fix.join, context);
   call.requirePlainJoin();
   const { written } = call;
   const on = call.requireOn();
   if (written.using) {
-    const odd = remedy.keys.find(
+    const odd = fix.keys.find(
       ({ left, right }) =>
         !sameName(left.name, right.name) ||
         namesakesOf(written.left, left).length + namesakesOf(written.right, right).length > 0,
@@ -60,17 +60,17 @@ export function addKeyColumns(
       );
     addKeyNames(
       call,
-      remedy.keys.map(({ left }) => left.name),
+      fix.keys.map(({ left }) => left.name),
     );
   } else {
     addEqualities(
       call,
       on,
-      remedy.keys.map(
+      fix.keys.map(
         ({ left, right }) => `${columnInCondition(call, "left", left)} == ${columnInCondition(call, "right", right)}`,
       ),
     );
   }
-  call.explainWith(remedy);
+  call.explainWith(fix);
   return editsOf([call]);
 }

@@ -1,5 +1,6 @@
 import { code, lineOf, phrase } from "@joinlens/engine/base";
-import type { KeyPair, Remedy } from "@joinlens/engine/fixes";
+import type { KeyPair } from "@joinlens/engine/detectors";
+import type { Fix } from "@joinlens/engine/fixes";
 import { referencesOf, SIDES, type Side } from "@joinlens/engine/logical";
 import type { TextEdit } from "../../documents/mapped-text";
 import type { Expression } from "../../python/syntax/nodes";
@@ -130,15 +131,15 @@ function fromNames(call: JoinCall, on: Expression, using: readonly string[], key
 }
 
 export function nullSafeEquals(
-  remedy: Extract<Remedy, { fix: "null-safe-equals" | "add-key-columns" }>,
+  fix: Extract<Fix, { id: "null-safe-equals" | "add-key-columns" }>,
   context: FixContext,
 ): TextEdit[] {
-  const call = new JoinCall(remedy.join, context);
+  const call = new JoinCall(fix.join, context);
   call.requirePlainJoin();
   const { written } = call;
   const on = call.requireOn();
-  if (written.using) fromNames(call, on, written.using, remedy.keys);
-  else for (const key of remedy.keys) inCondition(call, spelledOn(call) ?? on, key);
-  call.explainWith(remedy);
+  if (written.using) fromNames(call, on, written.using, fix.keys);
+  else for (const key of fix.keys) inCondition(call, spelledOn(call) ?? on, key);
+  call.explainWith(fix);
   return editsOf([call]);
 }

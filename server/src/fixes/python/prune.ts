@@ -1,5 +1,5 @@
 import { code, phrase } from "@joinlens/engine/base";
-import type { Remedy } from "@joinlens/engine/fixes";
+import type { Fix } from "@joinlens/engine/fixes";
 import { type Join, operatorsOf, otherSide, type Plan } from "@joinlens/engine/logical";
 import type { TextEdit } from "../../documents/mapped-text";
 import type { FixContext } from "../fix-context";
@@ -12,10 +12,10 @@ import { requireAllUsesSeen } from "./escapes";
 import { JoinCall } from "./join-call";
 import { replaceSide, selfJoinMentions } from "./sides";
 
-export function pruneColumns(remedy: Extract<Remedy, { fix: "prune-columns" }>, context: FixContext): TextEdit[] {
-  const call = new JoinCall(remedy.join, context);
+export function pruneColumns(fix: Extract<Fix, { id: "prune-columns" }>, context: FixContext): TextEdit[] {
+  const call = new JoinCall(fix.join, context);
   call.requirePlainJoin();
-  const { side, keep, unused } = remedy;
+  const { side, keep, unused } = fix;
   requireAllUsesSeen(call, context);
   const isOthers = (join: Join, owner: Plan): boolean =>
     operatorsOf(join[otherSide(side)]).some(({ origin }) => origin === owner.origin);
@@ -33,6 +33,6 @@ export function pruneColumns(remedy: Extract<Remedy, { fix: "prune-columns" }>, 
   if (inner && inner.kind !== "keyword") addStepTo(call, inner, step);
   else if (selfJoinMentions(call, side).length > 0) replaceSide(call, side, "narrow", `${call.textOf(node)}.${step}`);
   else call.addStep(side, step);
-  call.explainWith(remedy);
+  call.explainWith(fix);
   return editsOf([call]);
 }

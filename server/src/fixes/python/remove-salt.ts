@@ -1,5 +1,5 @@
 import { code, lineOf, phrase } from "@joinlens/engine/base";
-import type { Remedy } from "@joinlens/engine/fixes";
+import type { Fix } from "@joinlens/engine/fixes";
 import {
   childrenOf,
   expressionsOf,
@@ -31,7 +31,7 @@ import { removeCall } from "./removal";
 import { removeLeftovers } from "./salt-leftovers";
 import { saltStep } from "./salt-step";
 
-type RemoveSalt = Extract<Remedy, { fix: "remove-salt" }>;
+type RemoveSalt = Extract<Fix, { id: "remove-salt" }>;
 
 /** Steps that pass the columns on without naming them. */
 const PASSING =
@@ -156,14 +156,14 @@ function removeFromDrops({ join, salt }: RemoveSalt, context: FixContext): Draft
   });
 }
 
-export function removeSalt(remedy: RemoveSalt, context: FixContext): TextEdit[] {
-  const call = new JoinCall(remedy.join, context);
+export function removeSalt(fix: RemoveSalt, context: FixContext): TextEdit[] {
+  const call = new JoinCall(fix.join, context);
   call.requirePlainJoin();
-  const drops = removeFromDrops(remedy, context);
-  const definitions = SIDES.map((side) => removeDefinition(side, remedy, drops, context));
+  const drops = removeFromDrops(fix, context);
+  const definitions = SIDES.map((side) => removeDefinition(side, fix, drops, context));
   const on = spelledOn(call);
   const removed =
-    on && (call.written.using ? removeKeyName(call, on, remedy.salt.left.name) : removeEquality(call, on, remedy));
+    on && (call.written.using ? removeKeyName(call, on, fix.salt.left.name) : removeEquality(call, on, fix));
   if (!removed)
     refuse(phrase`The salt cannot be told apart from the other keys in how ${lineOf(call.origin)} spells them.`);
   removeLeftovers([...definitions, call]);

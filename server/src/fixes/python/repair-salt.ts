@@ -1,5 +1,5 @@
 import { code, lineOf, phrase } from "@joinlens/engine/base";
-import type { Remedy } from "@joinlens/engine/fixes";
+import type { Fix } from "@joinlens/engine/fixes";
 import { operatorsOf, otherSide, SIDES, type Side } from "@joinlens/engine/logical";
 import type { TextEdit } from "../../documents/mapped-text";
 import type { PythonSite } from "../../python/site";
@@ -17,7 +17,7 @@ import { everySalt, hashedColumns, ifHot, oneSalt, type SaltedRows } from "./sal
 import { type SaltStep, saltStep } from "./salt-step";
 import { hoistSide } from "./sides";
 
-type RepairSalt = Extract<Remedy, { fix: "repair-salt" }>;
+type RepairSalt = Extract<Fix, { id: "repair-salt" }>;
 
 /** The code for the factor and for the lists of hot values. */
 interface Constants {
@@ -39,16 +39,16 @@ function defineConstants(drafts: readonly Draft[], { factor, hot }: RepairSalt):
   };
 }
 
-function saltFor(draft: Draft, side: Side, remedy: RepairSalt, { factor, lists }: Constants, rows: SaltedRows): string {
-  const { spread, by, hot } = remedy;
+function saltFor(draft: Draft, side: Side, fix: RepairSalt, { factor, lists }: Constants, rows: SaltedRows): string {
+  const { spread, by, hot } = fix;
   const isHot = hot && hotTest(draft, [hot.key[side].name], hot, lists, side === spread);
   if (side !== spread) return everySalt(draft, factor, isHot);
   return ifHot(draft, isHot, oneSalt(draft, factor, hashedColumns(draft, by, rows)));
 }
 
 /** The step that makes a side's salt, if it serves this side alone and has the columns that the new salt needs. */
-function editableStep(side: Side, remedy: RepairSalt, context: FixContext): SaltStep | undefined {
-  const { join, definitions, salt, hot } = remedy;
+function editableStep(side: Side, fix: RepairSalt, context: FixContext): SaltStep | undefined {
+  const { join, definitions, salt, hot } = fix;
   const origin = definitions[side];
   if (origin === undefined || operatorsOf(join[otherSide(side)]).some(isAtPlaceOf(context, origin))) return undefined;
   const onlyShows = (use: typeof origin): boolean =>
@@ -61,9 +61,9 @@ function editableStep(side: Side, remedy: RepairSalt, context: FixContext): Salt
 }
 
 /** Where a definition cannot be changed, a step just before the join can add the column, or overwrite it. */
-function defineAtJoin(call: JoinCall, side: Side, remedy: RepairSalt, constants: Constants): void {
-  const { name } = remedy.salt[side];
-  const origin = remedy.definitions[side];
+function defineAtJoin(call: JoinCall, side: Side, fix: RepairSalt, constants: Constants): void {
+  const { name } = fix.salt[side];
+  const origin = fix.definitions[side];
   const copies = operatorsOf(call.join[side]).some((plan) => plan.origin === origin && plan.kind !== "project");
   if (copies || !call.written.using?.some((key) => sameName(key, name))) {
     refuse(
@@ -73,11 +73,11 @@ function defineAtJoin(call: JoinCall, side: Side, remedy: RepairSalt, constants:
     );
   }
   // The row now holds the old salt, which may be random.
-  const by = { ...remedy.by, wholeRow: remedy.by.wholeRow && origin === undefined };
-  if (side === remedy.spread && origin !== undefined && by.columns.length === 0)
+  const by = { ...fix.by, wholeRow: fix.by.wholeRow && origin === undefined };
+  if (side === fix.spread && origin !== undefined && by.columns.length === 0)
     refuse(phrase`The step on ${lineOf(origin)} that makes ${code(name)} also serves other code, or cannot be edited.`);
   const hoist = (): string | undefined => hoistSide(call, side, call.variable("unsalted", side));
-  const salt = saltFor(call, side, { ...remedy, by }, constants, {
+  const salt = saltFor(call, side, { ...fix, by }, constants, {
     node: call.sides[side],
     plan: call.join[side],
     hoist,
@@ -85,18 +85,18 @@ function defineAtJoin(call: JoinCall, side: Side, remedy: RepairSalt, constants:
   call.addStep(side, `withColumn(${call.string(name)}, ${salt})`);
 }
 
-export function repairSalt(remedy: RepairSalt, context: FixContext): TextEdit[] {
-  const call = new JoinCall(remedy.join, context);
-  const steps = SIDES.map((side) => editableStep(side, remedy, context));
+export function repairSalt(fix: RepairSalt, context: FixContext): TextEdit[] {
+  const call = new JoinCall(fix.join, context);
+  const steps = SIDES.map((side) => editableStep(side, fix, context));
   const constants = defineConstants(
     steps.map((step) => step?.draft ?? call),
-    remedy,
+    fix,
   );
   for (const [index, side] of SIDES.entries()) {
     const step = steps[index];
-    if (step) step.redefine(saltFor(step.draft, side, remedy, constants, step.rows));
-    else defineAtJoin(call, side, remedy, constants);
+    if (step) step.redefine(saltFor(step.draft, side, fix, constants, step.rows));
+    else defineAtJoin(call, side, fix, constants);
   }
-  call.explainWith(remedy);
+  call.explainWith(fix);
   return editsOf([...steps.flatMap((step) => step?.draft ?? []), call]);
 }

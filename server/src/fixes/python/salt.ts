@@ -1,4 +1,4 @@
-import type { Remedy } from "@joinlens/engine/fixes";
+import type { Fix } from "@joinlens/engine/fixes";
 import { otherSide, SIDES, type Side } from "@joinlens/engine/logical";
 import type { TextEdit } from "../../documents/mapped-text";
 import type { FixContext } from "../fix-context";
@@ -12,7 +12,7 @@ import { JoinCall } from "./join-call";
 import { everySalt, hashedColumns, ifHot, oneSalt } from "./salt-columns";
 import { hoistSide, replaceSide, selfJoinMentions } from "./sides";
 
-type Salt = Extract<Remedy, { fix: "salt" | "salt-hot-keys" }>;
+type Salt = Extract<Fix, { id: "salt" | "salt-hot-keys" }>;
 
 /** A short side gets a variable. In a chain, the steps join the chain. */
 function addSalt(call: JoinCall, side: Side, isSpread: boolean, steps: readonly string[]): void {
@@ -25,10 +25,10 @@ function addSalt(call: JoinCall, side: Side, isSpread: boolean, steps: readonly 
   } else call.addStep(side, ...steps);
 }
 
-function addSalts(call: JoinCall, remedy: Salt, columnOf: (side: Side) => string): void {
-  const { spread, by, join } = remedy;
-  const factor = call.constant("salt_factor", String(remedy.factor));
-  const hot = "hot" in remedy ? defineHotTests(call, remedy.hot, spread) : undefined;
+function addSalts(call: JoinCall, fix: Salt, columnOf: (side: Side) => string): void {
+  const { spread, by, join } = fix;
+  const factor = call.constant("salt_factor", String(fix.factor));
+  const hot = "hot" in fix ? defineHotTests(call, fix.hot, spread) : undefined;
   const hoist = (): string | undefined => hoistSide(call, spread, call.variable("unsalted", spread));
   const hashed = hashedColumns(call, by, { node: call.sides[spread], plan: join[spread], hoist });
   const own = ifHot(call, hot?.[spread].test, call.define("row_salt", oneSalt(call, factor, hashed)));
@@ -39,28 +39,28 @@ function addSalts(call: JoinCall, remedy: Salt, columnOf: (side: Side) => string
   }
 }
 
-export function salt(remedy: Salt, context: FixContext): TextEdit[] {
-  const call = new JoinCall(remedy.join, context);
+export function salt(fix: Salt, context: FixContext): TextEdit[] {
+  const call = new JoinCall(fix.join, context);
   call.requirePlainJoin();
   requireKnownCallers(call, "how");
-  if ("hot" in remedy) requireKnownCallers(call, "on");
+  if ("hot" in fix) requireKnownCallers(call, "on");
   const { on, written, source } = call;
   const condition = written.using ? undefined : on;
   const spread = saltColumnName(written, source);
   // A condition has to tell the two columns apart.
   const copy = condition ? saltColumnName(written, source, "_copy") : spread;
-  addSalts(call, remedy, (side) => (side === remedy.spread ? spread : copy));
+  addSalts(call, fix, (side) => (side === fix.spread ? spread : copy));
 
   const column = (name: string): string => call.call("col", call.string(name));
-  const [left, right] = remedy.spread === "left" ? [spread, copy] : [copy, spread];
+  const [left, right] = fix.spread === "left" ? [spread, copy] : [copy, spread];
   if (condition) addEqualities(call, condition, [`${column(left)} == ${column(right)}`]);
   else addKeyNames(call, [spread]);
   // Another run of the same line may be of another type.
-  const showsRight = [remedy, ...(context.runs ?? [])].some(
+  const showsRight = [fix, ...(context.runs ?? [])].some(
     ({ join }) => join.type !== "left_semi" && join.type !== "left_anti",
   );
   const dropped = new Set(showsRight ? [left, right] : [left]);
   addStepAfter(call, call.node, `drop(${[...dropped].map((name) => call.string(name)).join(", ")})`);
-  call.explainWith(remedy);
+  call.explainWith(fix);
   return editsOf([call]);
 }

@@ -1,5 +1,5 @@
 import { lineOf, type Origin, phrase } from "@joinlens/engine/base";
-import type { Remedy } from "@joinlens/engine/fixes";
+import type { Fix } from "@joinlens/engine/fixes";
 import type { TextEdit } from "../../documents/mapped-text";
 import { editOf } from "../../documents/mapping";
 import type { Expression, Statement } from "../../python/syntax/nodes";
@@ -14,7 +14,7 @@ import { closesLine, commentLinesAbove, indentAt, lineEnd, opensLine } from "./l
 import { plainString } from "./literals";
 import { sessionSetup } from "./session-setup";
 
-type SetConf = Extract<Remedy, { fix: "set-conf" }>;
+type SetConf = Extract<Fix, { id: "set-conf" }>;
 type Setting = SetConf["settings"][number];
 
 /** A number or a boolean stays one where the code wrote one. */
@@ -61,23 +61,23 @@ function lineAbove(text: string, statement: Statement): number {
   );
 }
 
-function addSettings(remedy: SetConf, context: FixContext): TextEdit {
+function addSettings(fix: SetConf, context: FixContext): TextEdit {
   const { sites, runs = [] } = context;
-  const draft = new Draft(remedy.at, context);
+  const draft = new Draft(fix.at, context);
   const { cells } = draft.around;
   const isUndone = ({ key }: Setting): boolean =>
     cells.some(({ code }) => new RegExp(`(\\.unset\\(\\s*|RESET\\s+)["']?${key}|["']RESET["']`, "i").test(code.text));
-  if (remedy.settings.some(isUndone)) refuse(phrase`The code resets this setting.`);
+  if (fix.settings.some(isUndone)) refuse(phrase`The code resets this setting.`);
   // A run from another entry file has that file's session, which this edit leaves alone.
   const own = runs.filter(({ join, site }) => sites.get(join.origin) === site).map(({ site }) => site);
-  const calls = [sites.get(remedy.at), ...own.map((site) => (site.host === undefined ? site : sites.get(site.host)))];
+  const calls = [sites.get(fix.at), ...own.map((site) => (site.host === undefined ? site : sites.get(site.host)))];
   const { cell, statement, side, session } = sessionSetup(calls, cells);
   const { text } = cell.code;
   const indent = indentAt(text, statement.start);
-  const why = whyOf(remedy);
+  const why = whyOf(fix);
   const lines = [
     ...(why ? [draft.comment(why, indent)] : []),
-    ...remedy.settings.map(({ key, value }) =>
+    ...fix.settings.map(({ key, value }) =>
       wrapped(`${session}.conf.set(${draft.string(key)}, ${draft.string(value)})`, indent, draft.style),
     ),
   ].join(`\n${indent}`);
@@ -92,10 +92,10 @@ function addSettings(remedy: SetConf, context: FixContext): TextEdit {
   );
 }
 
-export function setConf(remedy: SetConf, context: FixContext): TextEdit[] {
-  const changed = remedy.settings.flatMap((setting) =>
+export function setConf(fix: SetConf, context: FixContext): TextEdit[] {
+  const changed = fix.settings.flatMap((setting) =>
     setting.setAt === undefined ? [] : changeSetting(setting.setAt, setting, context),
   );
-  const settings = remedy.settings.filter(({ setAt }) => setAt === undefined);
-  return [...editsOf(changed), ...(settings.length > 0 ? [addSettings({ ...remedy, settings }, context)] : [])];
+  const settings = fix.settings.filter(({ setAt }) => setAt === undefined);
+  return [...editsOf(changed), ...(settings.length > 0 ? [addSettings({ ...fix, settings }, context)] : [])];
 }

@@ -1,5 +1,5 @@
 import { code, lineOf, phrase } from "@joinlens/engine/base";
-import type { Remedy } from "@joinlens/engine/fixes";
+import type { Fix } from "@joinlens/engine/fixes";
 import { type Join, operatorsOf, otherSide, SIDES, type Side, type WrittenJoin } from "@joinlens/engine/logical";
 import type { TextEdit } from "../../documents/mapped-text";
 import type { Expression } from "../../python/syntax/nodes";
@@ -114,9 +114,9 @@ function split(
   addStepAfter(call, node, `union(${second})`);
 }
 
-export function splitHotKeys(remedy: Extract<Remedy, { fix: "split-hot-keys" }>, context: FixContext): TextEdit[] {
-  const call = new JoinCall(remedy.join, context);
-  const { hot, hotSide } = remedy;
+export function splitHotKeys(fix: Extract<Fix, { id: "split-hot-keys" }>, context: FixContext): TextEdit[] {
+  const call = new JoinCall(fix.join, context);
+  const { hot, hotSide } = fix;
   split(call, "hot_rows", () => {
     // Without the coalesce, a NULL key would fail both the test and its negation.
     const isHot = defineHotTests(call, hot, hotSide, (test) => call.call("coalesce", test, call.call("lit", "False")));
@@ -129,23 +129,23 @@ export function splitHotKeys(remedy: Extract<Remedy, { fix: "split-hot-keys" }>,
       },
     };
   });
-  call.explainWith(remedy);
+  call.explainWith(fix);
   return editsOf([call]);
 }
 
-export function splitNullKeys(remedy: Extract<Remedy, { fix: "split-null-keys" }>, context: FixContext): TextEdit[] {
-  const call = new JoinCall(remedy.join, context);
+export function splitNullKeys(fix: Extract<Fix, { id: "split-null-keys" }>, context: FixContext): TextEdit[] {
+  const call = new JoinCall(fix.join, context);
   split(call, "keyless_rows", () => {
-    const tests = remedy.keys.map((key) => `${columnOf(call, remedy.side, key[remedy.side])}.isNotNull()`);
+    const tests = fix.keys.map((key) => `${columnOf(call, fix.side, key[fix.side])}.isNotNull()`);
     const hasKey = call.define("has_key", tests.join(" & "));
     const lacksKey = tests.length > 1 && !call.canHoist ? `~(${hasKey})` : `~${hasKey}`;
     return {
-      side: remedy.side,
+      side: fix.side,
       steps: [`where(${hasKey})`],
       // Spark drops a join with no rows on one side. What stays is the padding, in the right order and types.
-      branch: (side, frame) => (side === remedy.side ? `${frame}.where(${lacksKey})` : `${frame}.limit(0)`),
+      branch: (side, frame) => (side === fix.side ? `${frame}.where(${lacksKey})` : `${frame}.limit(0)`),
     };
   });
-  call.explainWith(remedy);
+  call.explainWith(fix);
   return editsOf([call]);
 }

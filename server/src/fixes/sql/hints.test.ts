@@ -2,11 +2,11 @@ import { describe, expect, test } from "vitest";
 import { fixed } from "./testing";
 
 const withoutComment = (text) => text.replace(/^ *\/\* [A-Z].* \*\/\n/m, "");
-const hinted = (text, side = "right", more = {}) => withoutComment(fixed(text, { fix: "broadcast", side, ...more }));
+const hinted = (text, side = "right", more = {}) => withoutComment(fixed(text, { id: "broadcast", side, ...more }));
 
 describe("adding a hint", () => {
   test("names the alias, and says why above the join", () => {
-    expect(fixed("SELECT\n  *\nFROM facts f\n  JOIN dims d USING (k)", { fix: "broadcast", side: "right" })).toBe(
+    expect(fixed("SELECT\n  *\nFROM facts f\n  JOIN dims d USING (k)", { id: "broadcast", side: "right" })).toBe(
       `SELECT /*+ BROADCAST(d) */
   *
 FROM facts f
@@ -49,15 +49,15 @@ FROM facts f
 
   test("takes the place of the hints in its way", () => {
     const before = "SELECT /*+ MERGE(a, b), COALESCE(1) */ * FROM a, b";
-    expect(withoutComment(fixed(before, { fix: "shuffle-hash", side: "right", replacing: [0, 1] }))).toBe(
+    expect(withoutComment(fixed(before, { id: "shuffle-hash", side: "right", replacing: [0, 1] }))).toBe(
       "SELECT /*+ SHUFFLE_HASH(b), COALESCE(1) */ * FROM a, b",
     );
   });
 });
 
 describe("mending a hint", () => {
-  const on = (parameter, remedy) => (program) => ({
-    ...remedy,
+  const on = (parameter, fix) => (program) => ({
+    ...fix,
     hint: program.hints.find((hint) => hint.parameter === parameter).origin,
   });
 
@@ -68,12 +68,12 @@ describe("mending a hint", () => {
     ["SELECT /*+ BROADCAST(a, x, b) */ *", "SELECT /*+ BROADCAST(a, b) */ *"],
     ["SELECT /*+ BROADCAST(x) MERGE(a) */ *", "SELECT /*+ MERGE(a) */ *"],
   ])("removes x from %j", (before, after) => {
-    expect(fixed(`${before} FROM a, b`, on("x", { fix: "remove-hint" }))).toBe(`${after} FROM a, b`);
+    expect(fixed(`${before} FROM a, b`, on("x", { id: "remove-hint" }))).toBe(`${after} FROM a, b`);
   });
 
   test("corrects a name or a parameter", () => {
     const before = "SELECT /*+ shufflehash(b) */ * FROM a, b t";
-    const corrected = (part, to) => fixed(before, on("b", { fix: "correct-hint", part, to }));
+    const corrected = (part, to) => fixed(before, on("b", { id: "correct-hint", part, to }));
     expect(corrected("name", "SHUFFLE_HASH")).toBe("SELECT /*+ shuffle_hash(b) */ * FROM a, b t");
     expect(corrected("parameter", "t")).toBe("SELECT /*+ shufflehash(t) */ * FROM a, b t");
   });
@@ -84,7 +84,7 @@ describe("settings", () => {
   const script = "SET spark.sql.shuffle.partition=8;\n  select * from a, b";
 
   test("a new one stands before the statement", () => {
-    const request = ({ roots }) => ({ fix: "set-conf", at: roots[0].origin, settings: [{ key, value: "800" }] });
+    const request = ({ roots }) => ({ id: "set-conf", at: roots[0].origin, settings: [{ key, value: "800" }] });
     expect(withoutComment(fixed(script, request))).toBe(
       `SET spark.sql.shuffle.partition=8;\n  set ${key} = 800;\n  select * from a, b`,
     );
@@ -94,7 +94,7 @@ describe("settings", () => {
   test.each(["select 1, x", "select 1 from a", "use sales"])(
     "none is put after `%s`, which lacks its semicolon",
     (before) => {
-      const request = ({ roots }) => ({ fix: "set-conf", at: roots.at(-1).origin, settings: [{ key, value: "800" }] });
+      const request = ({ roots }) => ({ id: "set-conf", at: roots.at(-1).origin, settings: [{ key, value: "800" }] });
       const insert = "insert into t select * from a, b";
       expect(fixed(`${before}\n${insert}`, request)).toMatch(/^Refused: .*semicolon/);
       expect(fixed(`${before};\n${insert}`, request)).toContain(`\nset ${key} = 800;\n`);
@@ -103,7 +103,7 @@ describe("settings", () => {
 
   test("a written one is changed in place", () => {
     const request = ({ settings: [{ origin }] }) => ({
-      fix: "set-conf",
+      id: "set-conf",
       at: origin,
       settings: [{ key, value: "800", setAt: origin }],
     });

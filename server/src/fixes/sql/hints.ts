@@ -1,6 +1,6 @@
 import { HINT_NAMES } from "@joinlens/engine/analyzer";
 import { phrase } from "@joinlens/engine/base";
-import type { Remedy } from "@joinlens/engine/fixes";
+import type { Fix } from "@joinlens/engine/fixes";
 import type { HintStrategy, Join, Side } from "@joinlens/engine/logical";
 import { type PlacedHint, UNNAMED_SUBQUERY } from "../../sql/site";
 import { nameParts } from "../../sql/syntax/name-parts";
@@ -103,10 +103,10 @@ function placeHint(draft: Draft, join: Join, side: Side, name: string): Placed |
 /** `replaced` are the hints in the way, each with a draft of the text that holds it. */
 export function writeHint(
   draft: Draft,
-  { fix, join, side }: Remedy & { readonly fix: keyof typeof STRATEGIES },
+  { id, join, side }: Fix & { readonly id: keyof typeof STRATEGIES },
   replaced: readonly { readonly draft: Draft; readonly placed: PlacedHint }[],
 ): void {
-  let added = placeHint(draft, join, side, hintName(draft, STRATEGIES[fix]));
+  let added = placeHint(draft, join, side, hintName(draft, STRATEGIES[id]));
   for (const comment of new Set(replaced.map(({ placed }) => placed.comment))) {
     const own = replaced.filter(({ placed }) => placed.comment === comment);
     const takesNew = added?.select.comments?.[0] === comment;

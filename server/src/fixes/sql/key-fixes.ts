@@ -1,5 +1,5 @@
 import { code, phrase } from "@joinlens/engine/base";
-import type { KeyPair } from "@joinlens/engine/fixes";
+import type { KeyPair } from "@joinlens/engine/detectors";
 import type { Join, Side } from "@joinlens/engine/logical";
 import type { Call, Expression, Range } from "../../sql/syntax/nodes";
 import { descendantsOf, isCallOf, partsOf } from "../../sql/syntax/walk";

@@ -1,5 +1,5 @@
 import { code, phrase } from "@joinlens/engine/base";
-import type { KeyPair } from "@joinlens/engine/fixes";
+import type { KeyPair } from "@joinlens/engine/detectors";
 import type { VisibleColumn } from "@joinlens/engine/logical";
 import type { SqlSite } from "../../sql/site";
 import type { Call, Expression, Range } from "../../sql/syntax/nodes";

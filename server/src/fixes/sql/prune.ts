@@ -1,5 +1,5 @@
 import { code, phrase } from "@joinlens/engine/base";
-import type { Remedy } from "@joinlens/engine/fixes";
+import type { Fix } from "@joinlens/engine/fixes";
 import { otherSide } from "@joinlens/engine/logical";
 import type { Name, Primary } from "../../sql/syntax/nodes";
 import { descendantsOf } from "../../sql/syntax/walk";
@@ -52,7 +52,7 @@ function namesAround({ block }: JoinPlace, table: Primary): Name[] {
 }
 
 /** The list comes from the query alone, so it is right whatever columns the tables have. */
-export function pruneColumns(place: JoinPlace, { side, keep }: Remedy & { readonly fix: "prune-columns" }): void {
+export function pruneColumns(place: JoinPlace, { side, keep }: Fix & { readonly id: "prune-columns" }): void {
   const { block } = place;
   const table = unbracketed(place.side(side));
   if (table.kind !== "primary") refuse(phrase`The ${side} side is itself a join. Make it a CTE first.`);

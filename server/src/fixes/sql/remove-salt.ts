@@ -1,5 +1,5 @@
 import { code, phrase } from "@joinlens/engine/base";
-import type { KeyPair } from "@joinlens/engine/fixes";
+import type { KeyPair } from "@joinlens/engine/detectors";
 import type { Range } from "../../sql/syntax/nodes";
 import { isCallOf, nodesOf, ungrouped } from "../../sql/syntax/walk";
 import { refuse } from "../refusal";

@@ -1,5 +1,5 @@
 import { phrase } from "@joinlens/engine/base";
-import type { Remedy } from "@joinlens/engine/fixes";
+import type { Fix } from "@joinlens/engine/fixes";
 import { referencesOf, SIDES, type Side, splitAt, type VisibleColumn } from "@joinlens/engine/logical";
 import type { Primary, Range } from "../../sql/syntax/nodes";
 import { unaliased } from "../../sql/syntax/walk";
@@ -12,7 +12,7 @@ import { type Copier, copierRange, type Definition, lateralJoinOf, spellIn } fro
 import { identifier } from "./spelling";
 import { wrapTable } from "./wrap";
 
-type Repair = Remedy & { readonly fix: "repair-salt" };
+type Repair = Fix & { readonly id: "repair-salt" };
 
 /** Computes the salt in the select list, in place of the part of `FROM` that copied the rows. */
 function moveToItem(place: JoinPlace, { draft, select, name, item }: Definition, copier: Copier, salt: string): void {
@@ -29,31 +29,31 @@ function moveToItem(place: JoinPlace, { draft, select, name, item }: Definition,
 function mendedCopier(
   { draft, name }: Definition,
   copier: Copier,
-  remedy: Repair,
+  fix: Repair,
   salt: string,
 ): [Range, string] | undefined {
   if (copier.kind === "lateral-view") return [copier.generator, salt];
   const { source, lateral } = copier.right;
   if (lateral && source.kind === "function") return [source, salt];
-  if (remedy.hot) return undefined;
+  if (fix.hot) return undefined;
   if (source.kind === "derived") return [source, draft.sql`(SELECT ${salt} AS ${identifier(name)})`];
   if (source.kind !== "function") return undefined;
-  return [source, source.call.name === "range" ? draft.sql`range(${remedy.factor})` : salt];
+  return [source, source.call.name === "range" ? draft.sql`range(${fix.factor})` : salt];
 }
 
-function redefine(place: JoinPlace, definition: Definition, remedy: Repair, side: Side): void {
+function redefine(place: JoinPlace, definition: Definition, fix: Repair, side: Side): void {
   const { draft, copier, item, select } = definition;
   const isLateral = lateralJoinOf(place, select) !== undefined;
   const spell = (column: VisibleColumn): string =>
     select === place.block.select || isLateral ? place.column(side, column) : spellIn(definition, column);
   const salt = saltOf(
     draft,
-    remedy,
+    fix,
     side,
     spell,
-    () => hashedColumns(place, remedy)?.map(spell).join(", ") ?? (isLateral ? starsOfSide(place, side) : "*"),
+    () => hashedColumns(place, fix)?.map(spell).join(", ") ?? (isLateral ? starsOfSide(place, side) : "*"),
   );
-  const mended = copier && side !== remedy.spread ? mendedCopier(definition, copier, remedy, salt) : undefined;
+  const mended = copier && side !== fix.spread ? mendedCopier(definition, copier, fix, salt) : undefined;
   if (mended) draft.replace(...mended);
   else if (copier) moveToItem(place, definition, copier, salt);
   else if (item) draft.replace(unaliased(item), salt);
@@ -77,12 +77,8 @@ function saltHolder(place: JoinPlace, side: Side, reads: readonly VisibleColumn[
   );
 }
 
-export function repairSalt(
-  place: JoinPlace,
-  remedy: Repair,
-  definitions: { readonly [side in Side]?: Definition },
-): void {
-  const { salt, spread, hot } = remedy;
+export function repairSalt(place: JoinPlace, fix: Repair, definitions: { readonly [side in Side]?: Definition }): void {
+  const { salt, spread, hot } = fix;
   if (
     definitions.left &&
     definitions.left.select === definitions.right?.select &&
@@ -91,12 +87,12 @@ export function repairSalt(
     refuse(phrase`Both sides take their salt from the same step, and they need different ones.`);
   for (const side of SIDES) {
     const definition = definitions[side];
-    if (definition) redefine(place, definition, remedy, side);
+    if (definition) redefine(place, definition, fix, side);
     else {
-      const columns = side === spread ? hashedColumns(place, remedy) : undefined;
+      const columns = side === spread ? hashedColumns(place, fix) : undefined;
       const holder = saltHolder(place, side, [...(columns ?? []), ...(hot ? [hot.key[side]] : [])]);
       const spell = (column: VisibleColumn): string => place.column(side, column);
-      const value = saltOf(place.draft, remedy, side, spell, () => columns?.map(spell).join(", ") ?? "*");
+      const value = saltOf(place.draft, fix, side, spell, () => columns?.map(spell).join(", ") ?? "*");
       const items = place.draft.sql`*, ${value} AS ${identifier(salt[side].name)}`;
       wrapTable(place.draft, holder, { items, fallback: `${side}_side` });
     }

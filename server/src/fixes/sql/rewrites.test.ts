@@ -3,8 +3,8 @@ import { describe, expect, test } from "vitest";
 import { concatMapped, mappedSpan, unmapped } from "../../documents/mapping";
 import { fixed } from "./testing";
 
-const SALT = { fix: "salt", spread: "left", factor: 8, by: ["id"] };
-const SPLIT = { fix: "split-hot-keys", hotSide: "left", hot: { values: [7n] } };
+const SALT = { id: "salt", spread: "left", factor: 8, by: ["id"] };
+const SPLIT = { id: "split-hot-keys", hotSide: "left", hot: { values: [7n] } };
 const ON = "FROM facts f LEFT JOIN dims d ON f.k = d.k";
 const hashOf = (columns) => `CAST(pmod(xxhash64(CAST(struct(${columns}) AS STRING)), 8) AS INT)`;
 const isSeven = (key) => `try_cast(try_cast(trim(${key}) AS DOUBLE) AS BIGINT) IN (7)`;
@@ -58,7 +58,7 @@ join (select *, EXPLODE(SEQUENCE(0, 8 - 1)) as _join_salt from dims as d) as d
     ["bigint", 2n ** 62n, "typeof(f.k) <> 'float' AND try_cast(trim(f.k) AS DOUBLE) IN (4611686018427387904)"],
   ])("a hot %s is tested for in a way that suits any type", (type, value, expected) => {
     const tables = { facts: `id int, k ${type}`, dims: `k ${type}, name string` };
-    const request = { ...SALT, fix: "salt-hot-keys", hot: { values: [value] } };
+    const request = { ...SALT, id: "salt-hot-keys", hot: { values: [value] } };
     expect(fixed(`SELECT id ${ON}`, request, { tables })).toContain(`CASE WHEN ${expected} THEN`);
   });
 
@@ -101,7 +101,7 @@ WHERE id > 1
   test("under an aggregate, only the join is", () => {
     const before = "SELECT d.name, sum(f.amount)\nFROM facts f\nLEFT JOIN dims d ON f.k = d.k\nGROUP BY d.name";
     expect(
-      bare(before, { fix: "split-null-keys", side: "left", keys: ["k"] }),
+      bare(before, { id: "split-null-keys", side: "left", keys: ["k"] }),
     ).toBe(`SELECT joined.name, sum(joined.amount)
 FROM (
   SELECT d.name, f.amount
@@ -124,7 +124,7 @@ GROUP BY joined.name`);
     "a placeholder may span rows in %s",
     (text) => {
       const before = text.replace("$FROM", "FROM facts f FULL JOIN dims d USING (k)");
-      expect(fixed(before, { fix: "split-null-keys", side: "left", keys: ["k"] })).toMatch(/^Refused/);
+      expect(fixed(before, { id: "split-null-keys", side: "left", keys: ["k"] })).toMatch(/^Refused/);
     },
   );
 
@@ -165,13 +165,13 @@ describe("inside a one-line f-string", () => {
 
 describe("keys", () => {
   test("NOT IN becomes NOT EXISTS", () => {
-    expect(
-      bare("SELECT * FROM facts WHERE k NOT IN (SELECT k FROM dims d WHERE size > 1)", { fix: "not-exists" }),
-    ).toBe("SELECT * FROM facts WHERE NOT EXISTS (SELECT 1 FROM dims d WHERE size > 1 AND d.k = facts.k)");
+    expect(bare("SELECT * FROM facts WHERE k NOT IN (SELECT k FROM dims d WHERE size > 1)", { id: "not-exists" })).toBe(
+      "SELECT * FROM facts WHERE NOT EXISTS (SELECT 1 FROM dims d WHERE size > 1 AND d.k = facts.k)",
+    );
   });
 
   test("null-safe equality touches only its own key", () => {
-    const request = { fix: "null-safe-equals", keys: ["k"] };
+    const request = { id: "null-safe-equals", keys: ["k"] };
     const query = (test) => `SELECT * FROM facts f JOIN dims d ON f.day = d.day AND (${test})`;
     expect(bare(query("d.k=f.k"), request)).toBe(query("d.k<=>f.k"));
     expect(bare(query("f.k = d.k OR f.k IS NULL AND d.k IS NULL"), request)).toBe(query("f.k <=> d.k"));
@@ -185,7 +185,7 @@ d AS (
   LATERAL VIEW explode(sequence(0, 3)) t AS s
 )
 ${select} FROM f JOIN d ON f.k = d.k AND f.s = d.s`;
-  const request = { fix: "remove-salt", salt: "s" };
+  const request = { id: "remove-salt", salt: "s" };
 
   test("takes its columns, its equality and its EXCEPT", () => {
     expect(fixed(salted("SELECT f.* EXCEPT (s)"), request)).toBe(`WITH f AS (SELECT * FROM facts),

@@ -1,5 +1,5 @@
 import { phrase } from "@joinlens/engine/base";
-import type { Remedy } from "@joinlens/engine/fixes";
+import type { Fix } from "@joinlens/engine/fixes";
 import { spanOf } from "../../documents/mapping";
 import { tokenize } from "../../sql/syntax/lexer";
 import type { Command } from "../../sql/syntax/nodes";
@@ -7,7 +7,7 @@ import { refuse } from "../refusal";
 import { whyOf } from "../why";
 import { Draft } from "./draft";
 
-type SetConf = Remedy & { readonly fix: "set-conf" };
+type SetConf = Fix & { readonly id: "set-conf" };
 
 const DBT = /\{\{-?\s*(?:ref|source|config)\s*\(/;
 /** Its cells are scripts. Other notebooks may send a cell to Spark as one statement. */
@@ -48,19 +48,19 @@ function afterSetup(draft: Draft, { settings }: SetConf): number {
 }
 
 /** Returns the draft that holds the changes. */
-export function writeSettings(draft: Draft, remedy: SetConf): Draft {
+export function writeSettings(draft: Draft, fix: SetConf): Draft {
   const { node } = draft.site;
   if (node?.kind === "set") {
-    for (const { key, value } of remedy.settings) {
+    for (const { key, value } of fix.settings) {
       if (node.key.text !== key) draft.replace(node.key, key);
       if (node.value.text !== value) draft.replace(node.value, value);
     }
     return draft;
   }
-  const start = afterSetup(draft, remedy);
+  const start = afterSetup(draft, fix);
   const above = new Draft({ ...draft.site, statement: { ...draft.site.statement, start } }, draft.style);
-  for (const { key, value } of remedy.settings)
+  for (const { key, value } of fix.settings)
     above.insert(start, draft.sql`SET ${key} = ${value};`, above.lineBreak(start));
-  above.explain(start, whyOf(remedy));
+  above.explain(start, whyOf(fix));
   return above;
 }

@@ -1,5 +1,5 @@
 import { phrase } from "@joinlens/engine/base";
-import type { Remedy } from "@joinlens/engine/fixes";
+import type { Fix } from "@joinlens/engine/fixes";
 import { otherSide, SIDES, type Side } from "@joinlens/engine/logical";
 import { refuse } from "../refusal";
 import { appendConditions } from "./conditions";
@@ -10,7 +10,7 @@ import { hotTest } from "./salt-expressions";
 import { identifier } from "./spelling";
 import { wrapTable } from "./wrap";
 
-export type Split = Remedy & { readonly fix: "split-hot-keys" | "split-null-keys" };
+export type Split = Fix & { readonly id: "split-hot-keys" | "split-null-keys" };
 
 /** One of the two joins whose union stands for the written one. */
 export interface Branch {
@@ -20,10 +20,10 @@ export interface Branch {
   readonly empty?: Side;
 }
 
-export function branchesOf(place: JoinPlace, remedy: Split): [Branch, Branch] {
+export function branchesOf(place: JoinPlace, fix: Split): [Branch, Branch] {
   const { sql } = place.draft;
-  if (remedy.fix === "split-null-keys") {
-    const { side, keys } = remedy;
+  if (fix.id === "split-null-keys") {
+    const { side, keys } = fix;
     const { node } = place;
     if (!pads(node, place.side(otherSide(side))) && !(node.type === "left_anti" && side === "left"))
       refuse(phrase`Spark already drops this side's NULL keys before the shuffle.`);
@@ -35,7 +35,7 @@ export function branchesOf(place: JoinPlace, remedy: Split): [Branch, Branch] {
       { keeps: { [side]: keys.length > 1 ? `(${lacking})` : lacking }, empty: otherSide(side) },
     ];
   }
-  const { hot, hotSide } = remedy;
+  const { hot, hotSide } = fix;
   requireFixedKey(place, hot.key);
   const test = (side: Side): string => hotTest(place.draft, hot, place.column(side, hot.key[side]), side === hotSide);
   const [left, right] = SIDES.map(test);

@@ -114,11 +114,11 @@ function splitJoin(place: JoinPlace, [first, second]: readonly [Branch, Branch])
 /** Tries both shapes of split, the one that repeats less first. */
 export function writeSplit(
   place: JoinPlace,
-  remedy: Split,
+  fix: Split,
   explain: (draft: Draft, at: number) => void,
 ): readonly TextEdit[] {
-  const branches = branchesOf(place, remedy);
-  const isWhole = place.block.select.from === place.node && remedy.fix === "split-hot-keys" && isRowWise(place);
+  const branches = branchesOf(place, fix);
+  const isWhole = place.block.select.from === place.node && fix.id === "split-hot-keys" && isRowWise(place);
   const [preferred, other] = isWhole ? [splitSelect, splitJoin] : [splitJoin, splitSelect];
   const write = (split: typeof splitJoin): TextEdit[] => {
     const target = place.fork();

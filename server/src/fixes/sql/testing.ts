@@ -28,7 +28,7 @@ function pairOf(join, spelled) {
 const hotOf = (key, { values, nulls = false }) => ({ key, values, nulls, lists: hotLists(values, key.type) });
 
 /** Turns the names in a request into the columns and origins of a remedy, without asking whether it is wise. */
-function remedyOf({ joins, program, operators }, { at = -1, by = [], hot, keys = [], keep = [], salt, ...rest }) {
+function fixOf({ joins, program, operators }, { at = -1, by = [], hot, keys = [], keep = [], salt, ...rest }) {
   const join = joins.at(at);
   const makesSalt = (plan) =>
     (plan.added ?? []).some(({ name }) => name === salt) ||
@@ -53,8 +53,8 @@ function remedyOf({ joins, program, operators }, { at = -1, by = [], hot, keys =
 /** The source after a fix, or the reason for its refusal. `request` may be a function of the program. */
 export function fixed(code, request, settings = {}): string {
   const lowered = lower(code, { tables: TABLES, ...settings });
-  const { join, ...joinless } = typeof request === "function" ? request(lowered.program) : remedyOf(lowered, request);
-  const written = writeSqlFix(join && joinless.fix !== "not-exists" ? { join, ...joinless } : joinless, lowered);
+  const { join, ...joinless } = typeof request === "function" ? request(lowered.program) : fixOf(lowered, request);
+  const written = writeSqlFix(join && joinless.id !== "not-exists" ? { join, ...joinless } : joinless, lowered);
   if ("refused" in written) return `Refused: ${plainText(written.refused, String)}`;
   return applyToText(written.edits[0].unit.text, written.edits);
 }

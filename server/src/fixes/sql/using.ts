@@ -1,5 +1,5 @@
 import { code, phrase } from "@joinlens/engine/base";
-import type { KeyPair } from "@joinlens/engine/fixes";
+import type { KeyPair } from "@joinlens/engine/detectors";
 import { SIDES, type Side } from "@joinlens/engine/logical";
 import type { Star } from "../../sql/syntax/nodes";
 import { refuse } from "../refusal";

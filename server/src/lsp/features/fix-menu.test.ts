@@ -79,7 +79,7 @@ test("the command line's fix refuses what would fail, and warns of what may", as
   expect((await fix("huge", "shuffle-hash")).refused).toMatch(/would fail/);
   expect((await fix("large", "broadcast", { "spark.driver.memory": "2g" })).refused).toMatch(/driver's 2 GB/);
   expect((await fix("large", "broadcast", { "spark.driver.maxResultSize": "1g" })).refused).toMatch(/maxResultSize/);
-  expect((await fix("large", "broadcast")).cure.caveat.join("")).toMatch(/too large to broadcast safely/);
+  expect((await fix("large", "broadcast")).simulated.caveat.join("")).toMatch(/too large to broadcast safely/);
 });
 
 test("a hash table must fit in every run of its line", async () => {

@@ -1,9 +1,18 @@
 import { formatBytes, type Phrase, phrase } from "@joinlens/engine/base";
-import { broadcastExcess, cureFor, type FixId, isCure, whyPointless } from "@joinlens/engine/fixes";
+import { broadcastExcess } from "@joinlens/engine/detectors";
+import { type FixId, isSimulated, simulateFix, whyPointless } from "@joinlens/engine/fixes";
 import { type CodeAction, type CodeActionContext, CodeActionKind, CodeActionTriggerKind } from "vscode-languageserver";
 import type { TextEdit, TextUnit } from "../../documents/mapped-text";
 import { diagnosticsAt, phraseLine } from "../../present";
-import type { Analysis, Diagnostic, FileReport, Fix, Fixes, JoinReport, Predicted } from "../../service/report";
+import type {
+  Analysis,
+  Diagnostic,
+  FileReport,
+  Fixes,
+  FixWithEdits,
+  JoinReport,
+  Predicted,
+} from "../../service/report";
 import { FIX_ALL } from "../capabilities";
 import { editorDiagnostic } from "../diagnostics";
 import type { Feature, Focus } from "../feature";
@@ -48,11 +57,11 @@ function actionsOf(
     kind,
     disabled: { reason },
   });
-  const offer = ({ id, cure, edits }: Fix): CodeAction => {
+  const offer = ({ id, simulated, edits }: FixWithEdits): CodeAction => {
     const edit = workspace.workspaceEdit(edits);
     if (!edit) return refusal(id, workspace.obstacleTo(edits) as string);
-    const caveat = cure.caveat ? phrase`. ${cure.caveat}` : [];
-    return { title: phraseLine(phrase`${cure.title}: ${cure.outcome}${caveat}`, sites, reader), kind, edit };
+    const caveat = simulated.caveat ? phrase`. ${simulated.caveat}` : [];
+    return { title: phraseLine(phrase`${simulated.title}: ${simulated.outcome}${caveat}`, sites, reader), kind, edit };
   };
   return [
     ...fixes.offered.map(offer),
@@ -67,11 +76,13 @@ export function diagnosticsIn({ report, span }: Focus): Diagnostic[] {
 }
 
 /** An editor may apply the preferred fix unseen. It never changes the result, nor drops a hint that may be of use. */
-const mayBePreferred = ({ id, cure }: Fix, { finding }: Diagnostic): boolean =>
-  id === "remove-hint" && finding.rule === "ignored-hint" ? cure.keeps === "rows-and-plan" : cure.keeps !== "nothing";
+const mayBePreferred = ({ id, simulated }: FixWithEdits, { finding }: Diagnostic): boolean =>
+  id === "remove-hint" && finding.rule === "ignored-hint"
+    ? simulated.keeps === "rows-and-plan"
+    : simulated.keeps !== "nothing";
 
 /** Moves the fixes that have a reason against them among the refused. */
-function without({ offered, refused }: Fixes, reasonAgainst: (fix: Fix) => Phrase | undefined): Fixes {
+function without({ offered, refused }: Fixes, reasonAgainst: (fix: FixWithEdits) => Phrase | undefined): Fixes {
   const judged = offered.map((fix) => ({ fix, reason: reasonAgainst(fix) }));
   return {
     offered: judged.flatMap(({ fix, reason }) => (reason ? [] : fix)),
@@ -80,20 +91,20 @@ function without({ offered, refused }: Fixes, reasonAgainst: (fix: Fix) => Phras
 }
 
 /** The command line writes a broadcast that only a larger driver could take, with a warning. The menu leaves it out. */
-function whyTooLarge({ cure: { remedy, after } }: Fix): Phrase | undefined {
-  const excess = after && /^(broadcast|correct-hint)$/.test(remedy.fix) ? broadcastExcess(after) : undefined;
+function whyTooLarge({ simulated: { fix, after } }: FixWithEdits): Phrase | undefined {
+  const excess = after && /^(broadcast|correct-hint)$/.test(fix.id) ? broadcastExcess(after) : undefined;
   return (
     excess && phrase`At about ${formatBytes(excess.amount)}, the broadcast is more than the driver can safely take.`
   );
 }
 
 /** A rewrite of one line is of use if any run of it gains. */
-function whyUseless({ id, cure }: Fix, { plans: [worst, ...others] }: JoinReport): Phrase | undefined {
+function whyUseless({ id, simulated }: FixWithEdits, { plans: [worst, ...others] }: JoinReport): Phrase | undefined {
   const gains = ({ prediction, analysis }: Predicted): boolean => {
-    const own = cureFor(id, prediction, analysis.catalog);
-    return isCure(own) && !whyPointless(own, prediction);
+    const own = simulateFix(id, prediction, analysis.catalog);
+    return isSimulated(own) && !whyPointless(own, prediction);
   };
-  const reason = whyPointless(cure, worst.prediction);
+  const reason = whyPointless(simulated, worst.prediction);
   return reason && !others.some(gains) ? reason : undefined;
 }
 
@@ -122,7 +133,9 @@ function refactorings({ workspace, span }: Focus, report: FileReport, context: C
     const taken = new Set(listed.flatMap((each) => service.fixesFor(each).offered.map(({ id }) => id)));
     const { offered, refused } = without(service.fixesAt(join), (fix) => whyTooLarge(fix) ?? whyUseless(fix, join));
     // What cannot be done, or changes the result, is of interest only to one who asked for refactorings.
-    const wanted = offered.filter(({ id, cure }) => !taken.has(id) && (context.only || cure.keeps !== "nothing"));
+    const wanted = offered.filter(
+      ({ id, simulated }) => !taken.has(id) && (context.only || simulated.keeps !== "nothing"),
+    );
     const fixes = { offered: wanted, refused: context.only ? refused : [] };
     return actionsOf(fixes, CodeActionKind.RefactorRewrite, join.plans[0].analysis, span.unit, workspace);
   });
@@ -132,7 +145,9 @@ function refactorings({ workspace, span }: Focus, report: FileReport, context: C
 function fixAll({ workspace, span }: Focus, report: FileReport): CodeAction[] {
   const edits: TextEdit[] = [];
   for (const diagnostic of report.diagnostics.filter((each) => sameUnit(each.span.unit, span.unit))) {
-    const safe = workspace.service.fixesFor(diagnostic).offered.find(({ cure }) => cure.keeps === "rows-and-plan");
+    const safe = workspace.service
+      .fixesFor(diagnostic)
+      .offered.find(({ simulated }) => simulated.keeps === "rows-and-plan");
     const fits = (edit: TextEdit): boolean =>
       sameUnit(edit.unit, span.unit) && !edits.some((other) => touches(edit, other));
     if (safe?.edits.every(fits)) edits.push(...safe.edits);

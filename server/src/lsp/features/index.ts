@@ -1,13 +1,13 @@
 import type { Feature } from "../feature";
 import { STATISTICS_FEATURES } from "../statistics";
-import { asides } from "./asides";
 import { completion } from "./completion";
 import { fixes } from "./fixes";
 import { hintHover } from "./hint-hover";
+import { inlayHintsAndLenses } from "./inlay-hints-and-lenses";
 import { inspector } from "./inspector";
 import { joinHover } from "./join-hover";
-import { margins } from "./margins";
 import { overview } from "./overview";
+import { secondaryActions } from "./secondary-actions";
 import { settingHover } from "./setting-hover";
 import { snippets } from "./snippets";
 
@@ -16,11 +16,11 @@ export const FEATURES: readonly Feature[] = [
   hintHover,
   settingHover,
   fixes,
-  margins,
+  inlayHintsAndLenses,
   completion,
   snippets,
   overview,
   inspector,
   ...STATISTICS_FEATURES,
-  asides,
+  secondaryActions,
 ];

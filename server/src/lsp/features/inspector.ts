@@ -5,11 +5,11 @@ import { type Milestone, milestonesOf } from "../../service/what-if-milestones";
 import type { Feature } from "../feature";
 import { findJoin, followCursor } from "../find-join";
 import { inspectionOf, sentenceOf } from "../inspection";
-import { freshCardsOf } from "../inspection-cures";
-import type { CureParams, CureResult, FollowParams, GrowthMilestone, InspectParams } from "../protocol";
+import { freshCardsOf } from "../inspection-fixes";
+import type { FixParams, FixResult, FollowParams, GrowthMilestone, InspectParams } from "../protocol";
 import type { Workspace } from "../workspace";
 
-function milestoneText({ finding, trial: { prediction } }: Milestone): Phrase {
+function milestoneText({ finding, result: { prediction } }: Milestone): Phrase {
   if (finding?.rule === "oversized-broadcast") return phrase`The broadcast stops fitting. ${finding.message}`;
   if (finding) return finding.message;
   const [planned, final] = [prediction.planned.choice, finalChoice(prediction)];
@@ -41,7 +41,7 @@ async function growthOf(workspace: Workspace, { address, scenario }: InspectPara
   return milestones;
 }
 
-function editOf(workspace: Workspace, { address, scenario, key, fix }: CureParams): CureResult {
+function editOf(workspace: Workspace, { address, scenario, key, fix }: FixParams): FixResult {
   const found = findJoin(workspace, address);
   if (!found) return { refused: ["The join is gone."] };
   const { cards, withheld } = freshCardsOf(found, scenario, workspace);
@@ -64,6 +64,6 @@ export const inspector: Feature = {
       return found && inspectionOf(found, scenario, workspace);
     });
     onRequest("joinlens/growth", (params: InspectParams, token) => growthOf(workspace, params, token));
-    onRequest("joinlens/cure", (params: CureParams) => editOf(workspace, params));
+    onRequest("joinlens/cure", (params: FixParams) => editOf(workspace, params));
   },
 };

@@ -8,7 +8,7 @@ import { rangeOf, touches } from "../spans";
 import type { Workspace } from "../workspace";
 
 /** A hover has little room. The quick fixes and the inspector list them all. */
-const MAX_CURES = 3;
+const MAX_FIXES = 3;
 
 export const markdownHover = (value: string, span: Span): Hover => ({
   contents: { kind: MarkupKind.Markdown, value },
@@ -39,7 +39,7 @@ export const joinHover: Feature = {
   hover({ report, span, workspace }) {
     const join = report?.joins.find((each) => touches(each.span, span));
     if (!report || !join) return undefined;
-    const view = joinMarkdown(joinView(join, report, workspace.service, MAX_CURES), workspace.link);
+    const view = joinMarkdown(joinView(join, report, workspace.service, MAX_FIXES), workspace.link);
     return markdownHover([view, links(join, report, workspace)].filter(Boolean).join("\n\n"), join.span);
   },
 };

@@ -2,7 +2,7 @@ import { positionOf } from "../../documents/mapping";
 import { briefOf, diagnosticsAt, fileName, joinLabel, phraseLine, visible } from "../../present";
 import { headingOf, largestRows, verdictOf } from "../../present/verdict";
 import type { FileReport, JoinReport } from "../../service/report";
-import { GRADES, joinGrade } from "../grade";
+import { JOIN_SEVERITIES, joinSeverity } from "../join-severity";
 import { shownSpan } from "../json-cells";
 import { rangeOf } from "../spans";
 import { MAX_LISTED_FILES } from "./listing";
@@ -26,7 +26,7 @@ function summaryOf(join: JoinReport, report: FileReport): ScannedJoin {
     place: `${visible(fileName(path))}:${inCell}${positionOf(span.unit, span.start).line}`,
     brief: briefOf(prediction) ?? "unknown",
     detail: lines.join("\n"),
-    grade: joinGrade(join, report),
+    grade: joinSeverity(join, report),
   };
 }
 
@@ -35,7 +35,9 @@ const largestTask = ({ plans }: JoinReport): number => largestRows(plans[0].pred
 /** `listed` is how many files the search found. */
 export function worstJoins(reports: readonly FileReport[], listed: number): ScannedJoins {
   const joins = reports
-    .flatMap((report) => report.joins.map((join) => ({ join, report, rank: GRADES.indexOf(joinGrade(join, report)) })))
+    .flatMap((report) =>
+      report.joins.map((join) => ({ join, report, rank: JOIN_SEVERITIES.indexOf(joinSeverity(join, report)) })),
+    )
     .sort((a, b) => a.rank - b.rank || largestTask(b.join) - largestTask(a.join));
   const notes = [
     joins.length > MAX_LISTED_JOINS && `These are the worst ${MAX_LISTED_JOINS} of ${joins.length} joins.`,

@@ -3,7 +3,7 @@ import { briefOf, joinLabel, joinLines, joinView } from "../../present";
 import type { JoinReport } from "../../service/report";
 import type { Feature, Focus } from "../feature";
 import { findJoin } from "../find-join";
-import { joinGrade } from "../grade";
+import { joinSeverity } from "../join-severity";
 import { COMMANDS, EXPLAIN, type JoinAddress } from "../protocol";
 import { positionAt, rangeOf, touches, wholeLines } from "../spans";
 import type { Workspace } from "../workspace";
@@ -21,7 +21,7 @@ export function explain(workspace: Workspace, address: JoinAddress): string | un
 }
 
 /** What stands beside the code unasked: a hint after each predicted join, and a lens above each that is in trouble. */
-export const margins: Feature = {
+export const inlayHintsAndLenses: Feature = {
   inlayHints(focus) {
     if (focus.workspace.client.settings.inlayHints?.enabled === false) return [];
     return joinsIn(focus).flatMap(({ span, plans: [{ prediction }] }): InlayHint | never[] => {
@@ -35,7 +35,7 @@ export const margins: Feature = {
     const { workspace } = focus;
     const report = workspace.client.settings.codeLens?.enabled === false ? undefined : focus.report;
     if (!report) return [];
-    const inTrouble = joinsIn(focus).filter((join) => ["error", "warning"].includes(joinGrade(join, report)));
+    const inTrouble = joinsIn(focus).filter((join) => ["error", "warning"].includes(joinSeverity(join, report)));
     const [verb, command] = workspace.offers(COMMANDS.inspect) ? ["Inspect", COMMANDS.inspect] : ["Explain", EXPLAIN];
     return inTrouble.map((join): CodeLens => {
       // Editors draw `$(name)` in a title as an icon.

@@ -1,7 +1,7 @@
-import type { FixId } from "@joinlens/engine/fixes";
+import type { FixId, Refusal } from "@joinlens/engine/fixes";
 import type { JoinPrediction } from "@joinlens/engine/runtime";
-import { asSentence, type CureView, cureView, diagnosticsAt, plain, resolver, type Text } from "../present";
-import type { Fix, JoinReport, Predicted, RefusedFix } from "../service/report";
+import { asSentence, diagnosticsAt, type FixView, fixView, plain, resolver, type Text } from "../present";
+import type { FixWithEdits, JoinReport, Predicted } from "../service/report";
 import type { Service } from "../service/service";
 import { scenarioFixes } from "../service/what-if-fixes";
 import type { FoundJoin } from "./find-join";
@@ -11,8 +11,8 @@ import type { Workspace } from "./workspace";
 export interface Card {
   /** Names it among the join's cures. */
   readonly key: string;
-  readonly fix: Fix;
-  readonly view: CureView;
+  readonly fix: FixWithEdits;
+  readonly view: FixView;
   readonly before: JoinPrediction;
   /** It is what the controls are set to. */
   readonly tried: boolean;
@@ -25,7 +25,7 @@ export interface Withheld {
 }
 
 interface Candidate {
-  readonly fix: Fix | RefusedFix;
+  readonly fix: FixWithEdits | Refusal;
   readonly plan: Predicted;
 }
 
@@ -52,7 +52,7 @@ export function cardsOf(found: FoundJoin, scenario: Scenario, workspace: Workspa
     const resolve = resolver(analysis.sites, join.span.unit);
     const obstacle = "edits" in fix ? workspace.obstacleTo(fix.edits) : undefined;
     if ("edits" in fix && obstacle === undefined) {
-      const view = cureView(fix, resolve);
+      const view = fixView(fix, resolve);
       cards.set(plain(view.title), { key: plain(view.title), fix, view, before: prediction, tried });
     } else {
       const reason = "refused" in fix ? fix.refused : [obstacle as string];

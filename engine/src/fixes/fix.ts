@@ -1,7 +1,8 @@
 import type { Origin, Phrase } from "../base";
+import type { KeyPair } from "../detectors";
 import type { Join, Side, VisibleColumn } from "../logical";
 import type { JoinPrediction } from "../runtime/prediction";
-import type { DataType, KnownValue } from "../spark";
+import type { KnownValue } from "../spark";
 
 export const FIX_IDS = [
   "broadcast",
@@ -23,13 +24,6 @@ export const FIX_IDS = [
 ] as const;
 
 export type FixId = (typeof FIX_IDS)[number];
-
-/** One equality of a join's condition between two plain columns, and the type that they are compared as. */
-export interface KeyPair {
-  readonly left: VisibleColumn;
-  readonly right: VisibleColumn;
-  readonly type: DataType;
-}
 
 export type HotValue = Exclude<KnownValue, null>;
 
@@ -74,41 +68,41 @@ export interface Salting {
 }
 
 /** What to change, in terms of the plan as written. Sides are those of `join.written`. */
-export type Remedy =
+export type Fix =
   /** `replaces` are the hints that would stand in its way. */
   | {
-      readonly fix: "broadcast" | "shuffle-hash" | "merge-hint";
+      readonly id: "broadcast" | "shuffle-hash" | "merge-hint";
       readonly join: Join;
       readonly side: Side;
       readonly replaces: readonly Origin[];
     }
-  | { readonly fix: "remove-hint"; readonly hint: Origin }
-  | { readonly fix: "correct-hint"; readonly hint: Origin; readonly part: "name" | "parameter"; readonly to: string }
-  | ({ readonly fix: "salt"; readonly join: Join } & Salting)
-  | ({ readonly fix: "salt-hot-keys"; readonly join: Join; readonly hot: HotValues } & Salting)
+  | { readonly id: "remove-hint"; readonly hint: Origin }
+  | { readonly id: "correct-hint"; readonly hint: Origin; readonly part: "name" | "parameter"; readonly to: string }
+  | ({ readonly id: "salt"; readonly join: Join } & Salting)
+  | ({ readonly id: "salt-hot-keys"; readonly join: Join; readonly hot: HotValues } & Salting)
   /** The rows of `hotSide` are parted, and the hot ones meet a broadcast of the other side's hot rows. */
-  | { readonly fix: "split-hot-keys"; readonly join: Join; readonly hotSide: Side; readonly hot: HotValues }
-  | { readonly fix: "split-null-keys"; readonly join: Join; readonly side: Side; readonly keys: readonly KeyPair[] }
+  | { readonly id: "split-hot-keys"; readonly join: Join; readonly hotSide: Side; readonly hot: HotValues }
+  | { readonly id: "split-null-keys"; readonly join: Join; readonly side: Side; readonly keys: readonly KeyPair[] }
   /**
    * `salt` is the pair of columns, and `definitions` the steps that make them: a projection, a generator or a cross
    * join. Both are defined anew, and a side that has none gets one. With `hot`, only those keys are salted.
    */
   | ({
-      readonly fix: "repair-salt";
+      readonly id: "repair-salt";
       readonly join: Join;
       readonly salt: KeyPair;
       readonly hot?: HotValues;
       readonly definitions: { readonly [side in Side]?: Origin };
     } & Salting)
   | {
-      readonly fix: "remove-salt";
+      readonly id: "remove-salt";
       readonly join: Join;
       readonly salt: KeyPair;
       readonly definitions: { readonly [side in Side]?: Origin };
     }
   /** `unused` are the side's other listed columns. */
   | {
-      readonly fix: "prune-columns";
+      readonly id: "prune-columns";
       readonly join: Join;
       readonly side: Side;
       readonly keep: readonly VisibleColumn[];
@@ -116,16 +110,16 @@ export type Remedy =
     }
   /** Each is set before the join's statement, or replaces the key and value that are written at `setAt`. */
   | {
-      readonly fix: "set-conf";
+      readonly id: "set-conf";
       readonly at: Origin;
       readonly settings: readonly { readonly key: string; readonly value: string; readonly setAt?: Origin }[];
     }
-  | { readonly fix: "not-exists"; readonly subquery: Origin }
-  | { readonly fix: "null-safe-equals" | "add-key-columns"; readonly join: Join; readonly keys: readonly KeyPair[] };
+  | { readonly id: "not-exists"; readonly subquery: Origin }
+  | { readonly id: "null-safe-equals" | "add-key-columns"; readonly join: Join; readonly keys: readonly KeyPair[] };
 
 /** A legal remedy, simulated. */
-export interface Cure {
-  readonly remedy: Remedy;
+export interface SimulatedFix {
+  readonly fix: Fix;
   /** Starts with the verb: "Broadcast `accounts`", "Salt `events` 16 ways". It says so if the result changes. */
   readonly title: Phrase;
   /** What it brings: "largest task 110M → 19M rows". */
@@ -138,6 +132,6 @@ export interface Cure {
 }
 
 export interface Refusal {
-  readonly fix: FixId;
+  readonly id: FixId;
   readonly refused: Phrase;
 }

@@ -14,8 +14,7 @@ import {
 } from "../logical";
 import type { JoinPrediction } from "../runtime";
 import { findSalt, hasColumn, type KeyEquality, keyEqualities, lineageOf, type Salt } from "../salting";
-import { isKnown, UNKNOWN } from "../spark";
-import type { KeyPair } from "./remedy";
+import { type DataType, isKnown, UNKNOWN } from "../spark";
 
 export const withoutImplicitCast = (expr: Expr): Expr => (expr.kind === "cast" && expr.implicit ? expr.child : expr);
 
@@ -57,6 +56,13 @@ export function namedColumns(join: Join, side: Side): VisibleColumn[] {
   const listed = join.written?.[side] ?? [];
   const isOpen = listed.some(({ attribute }) => attribute.type.kind === "rest");
   return uniquelyNamed(isOpen ? outputOf(join[side]).map((attribute) => visibleColumn(join, side, attribute)) : listed);
+}
+
+/** One equality of a join's condition between two plain columns, and the type that they are compared as. */
+export interface KeyPair {
+  readonly left: VisibleColumn;
+  readonly right: VisibleColumn;
+  readonly type: DataType;
 }
 
 /** The equality as a pair of plain columns, if it is one. */

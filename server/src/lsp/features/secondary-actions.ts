@@ -32,7 +32,7 @@ function checkAction(diagnostics: readonly Diagnostic[], workspace: Workspace): 
 }
 
 /** What is offered after a diagnostic's cures: to check one, or to do without. */
-export const asides: Feature = {
+export const secondaryActions: Feature = {
   codeActions(focus, context) {
     const diagnostics = asksFor(context, CodeActionKind.QuickFix) ? diagnosticsIn(focus) : [];
     return [

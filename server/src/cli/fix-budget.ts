@@ -1,6 +1,6 @@
 import type { Root } from "@joinlens/engine/logical";
 import type { FixSource } from "../present";
-import { byGravity } from "../service/merge-outcomes";
+import { bySeverity } from "../service/merge-outcomes";
 import type { Diagnostic, FileReport } from "../service/report";
 
 /**
@@ -28,9 +28,9 @@ export function withinBudget(source: FixSource, reports: readonly FileReport[]):
     spent.set(prediction.root, after);
     return before > 0 && after > MAX_COST;
   };
-  const cut = new Set(reports.flatMap(({ diagnostics }) => diagnostics.toSorted(byGravity)).filter(isCut));
+  const cut = new Set(reports.flatMap(({ diagnostics }) => diagnostics.toSorted(bySeverity)).filter(isCut));
   return {
     covers: (diagnostic) => !cut.has(diagnostic),
-    offersFor: (diagnostic) => (cut.has(diagnostic) ? [] : source.offersFor(diagnostic)),
+    eachFixFor: (diagnostic) => (cut.has(diagnostic) ? [] : source.eachFixFor(diagnostic)),
   };
 }

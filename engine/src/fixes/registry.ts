@@ -1,25 +1,24 @@
 import { code, formatBytes, type Phrase, phrase } from "../base";
 import type { Catalog } from "../catalog";
+import { finalChoice, fitsEasily, hasTrouble, helps, newFailure, straggler } from "../detectors";
 import type { VisibleColumn } from "../logical";
 import type { JoinPrediction } from "../runtime";
 import { broadcast, hintObstacle, mergeHint, shuffleHash, sideToHint } from "./add-hint";
 import { addKeyColumns } from "./add-key-columns";
 import { salt, saltHotKeys } from "./add-salt";
-import { newFailure } from "./failures";
+import type { Fix, FixId, Refusal, SimulatedFix } from "./fix";
 import { correctHint, removeHint } from "./mend-hint";
 import { notExists } from "./not-exists";
 import { nullSafeEquals } from "./null-safe-equals";
 import { SPREADING } from "./pointless";
 import { pruneColumns } from "./prune-columns";
-import type { Cure, FixId, Refusal, Remedy } from "./remedy";
 import { removeSalt } from "./remove-salt";
 import { repairSalt } from "./repair-salt";
 import { MAX_SALT_FACTOR } from "./salted-join";
 import { setConf } from "./set-conf";
 import { harmToOthers } from "./side-effects";
 import { splitHotKeys, splitNullKeys } from "./split";
-import { finalChoice, fitsEasily, hasTrouble, helps, straggler } from "./symptoms";
-import { type CureOptions, type Fixer, isCure, refuse } from "./trial";
+import { type Fixer, type FixOptions, isSimulated, refusal } from "./trial";
 
 const FIXERS: Readonly<Record<FixId, Fixer>> = {
   "repair-salt": repairSalt,
@@ -44,46 +43,46 @@ const FIXERS: Readonly<Record<FixId, Fixer>> = {
 const TUNING: readonly FixId[] = ["broadcast", "remove-hint", "merge-hint", "set-conf", ...SPREADING];
 
 /** The columns whose names a remedy's edit has to write. */
-function columnsNamedBy(remedy: Remedy): readonly VisibleColumn[] {
+function columnsNamedBy(fix: Fix): readonly VisibleColumn[] {
   const pairs = [
-    ...("keys" in remedy ? remedy.keys : []),
-    ...("salt" in remedy ? [remedy.salt] : []),
-    ...("hot" in remedy && remedy.hot ? [remedy.hot.key] : []),
+    ...("keys" in fix ? fix.keys : []),
+    ...("salt" in fix ? [fix.salt] : []),
+    ...("hot" in fix && fix.hot ? [fix.hot.key] : []),
   ];
   return [
     ...pairs.flatMap(({ left, right }) => [left, right]),
-    ...("by" in remedy ? [...remedy.by.columns, ...remedy.by.read] : []),
-    ...("keep" in remedy ? remedy.keep : []),
+    ...("by" in fix ? [...fix.by.columns, ...fix.by.read] : []),
+    ...("keep" in fix ? fix.keep : []),
   ];
 }
 
-function attempt(id: FixId, prediction: JoinPrediction, catalog: Catalog, options: CureOptions): Cure | Refusal {
+function attempt(id: FixId, prediction: JoinPrediction, catalog: Catalog, options: FixOptions): SimulatedFix | Refusal {
   const result = FIXERS[id](prediction, catalog, options);
-  const failure = isCure(result) && newFailure(prediction, result.after, "replaces" in result.remedy);
-  if (failure) return refuse(id, failure);
-  const unspelt = isCure(result) && columnsNamedBy(result.remedy).find(({ name }) => name.includes("${"));
+  const failure = isSimulated(result) && newFailure(prediction, result.after, "replaces" in result.fix);
+  if (failure) return refusal(id, failure);
+  const unspelt = isSimulated(result) && columnsNamedBy(result.fix).find(({ name }) => name.includes("${"));
   return unspelt
-    ? refuse(id, phrase`The name of the column ${code(unspelt.name)} cannot be told from the code.`)
+    ? refusal(id, phrase`The name of the column ${code(unspelt.name)} cannot be told from the code.`)
     : result;
 }
 
-const tried = new WeakMap<JoinPrediction, Map<FixId, Cure | Refusal>>();
+const tried = new WeakMap<JoinPrediction, Map<FixId, SimulatedFix | Refusal>>();
 
 /** What one fix would do to a join, whether or not that helps, or why it is not legal there. */
-export function cureFor(
+export function simulateFix(
   id: FixId,
   prediction: JoinPrediction,
   catalog: Catalog,
-  options: CureOptions = {},
-): Cure | Refusal {
+  options: FixOptions = {},
+): SimulatedFix | Refusal {
   const { saltFactor } = options;
   if (saltFactor !== undefined) {
     if (Number.isInteger(saltFactor) && saltFactor >= 2 && saltFactor <= MAX_SALT_FACTOR)
       return attempt(id, prediction, catalog, options);
-    return refuse(id, phrase`A salt's factor is a whole number from 2 to ${MAX_SALT_FACTOR}.`);
+    return refusal(id, phrase`A salt's factor is a whole number from 2 to ${MAX_SALT_FACTOR}.`);
   }
   if (options.side || options.settings) return attempt(id, prediction, catalog, options);
-  const known = tried.get(prediction) ?? new Map<FixId, Cure | Refusal>();
+  const known = tried.get(prediction) ?? new Map<FixId, SimulatedFix | Refusal>();
   const result = known.get(id) ?? attempt(id, prediction, catalog, options);
   tried.set(prediction, known.set(id, result));
   return result;
@@ -108,15 +107,15 @@ function futility(id: FixId, prediction: JoinPrediction): Phrase | undefined {
 }
 
 /** The cure, if its simulation shows that it ends the join's trouble. */
-export function helpfulCure(id: FixId, prediction: JoinPrediction, catalog: Catalog): Cure | Refusal {
+export function helpfulFix(id: FixId, prediction: JoinPrediction, catalog: Catalog): SimulatedFix | Refusal {
   const futile = futility(id, prediction);
-  const result = futile ? refuse(id, futile) : cureFor(id, prediction, catalog);
-  if (!isCure(result)) return result;
-  if (!helps(prediction, result.after)) return refuse(id, phrase`It would not cure this join: ${result.outcome}.`);
+  const result = futile ? refusal(id, futile) : simulateFix(id, prediction, catalog);
+  if (!isSimulated(result)) return result;
+  if (!helps(prediction, result.after)) return refusal(id, phrase`It would not cure this join: ${result.outcome}.`);
   const harm = result.after && harmToOthers(prediction, result.after, catalog);
-  return harm ? refuse(id, harm) : result;
+  return harm ? refusal(id, harm) : result;
 }
 
 /** The fixes that keep the rows and would help, best first. */
-export const rankedCures = (prediction: JoinPrediction, catalog: Catalog): Cure[] =>
-  hasTrouble(prediction) ? TUNING.map((id) => helpfulCure(id, prediction, catalog)).filter(isCure) : [];
+export const rankedFixes = (prediction: JoinPrediction, catalog: Catalog): SimulatedFix[] =>
+  hasTrouble(prediction) ? TUNING.map((id) => helpfulFix(id, prediction, catalog)).filter(isSimulated) : [];

@@ -10,7 +10,7 @@ import { withProgress } from "./terminal";
 import { Failure } from "./usage";
 
 /** What the named files and folders hold. */
-export interface Survey {
+export interface AnalyzedPaths {
   readonly service: Service;
   readonly reports: readonly FileReport[];
   /** Of the configs, the search and the files. */
@@ -38,7 +38,7 @@ function diskHost(folders: readonly string[]): Host {
 
 const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
 
-export async function survey(paths: readonly string[], configPath: string | undefined): Promise<Survey> {
+export async function analyzePaths(paths: readonly string[], configPath: string | undefined): Promise<AnalyzedPaths> {
   if (paths.length === 0) throw new Failure("Name at least one file or folder.");
   if (configPath !== undefined && (!existsSync(configPath) || isFolder(configPath))) {
     throw new Failure(`There is no config file at ${configPath}.`);
@@ -57,4 +57,4 @@ export async function survey(paths: readonly string[], configPath: string | unde
   return { service, reports, problems: [...configs, ...found, ...reports].flatMap((source) => source.problems) };
 }
 
-export const couldNotReadAll = ({ problems }: Survey): boolean => problems.some((problem) => problem.fatal);
+export const couldNotReadAll = ({ problems }: AnalyzedPaths): boolean => problems.some((problem) => problem.fatal);

@@ -1,0 +1,3 @@
+export * from "./failures";
+export * from "./join-keys";
+export * from "./symptoms";

@@ -1,0 +1,64 @@
+import { code, lineOf, listOf, type Origin, phrase } from "@joinlens/engine/base";
+import type { Fix } from "@joinlens/engine/fixes";
+import type { Sites } from "../sites/sites";
+import type { EditsOrRefusal, FixContext } from "./fix-context";
+import { writePythonFix } from "./python";
+import { attempt, refuse } from "./refusal";
+import { writeSqlFix } from "./sql";
+
+export function anchorOf(fix: Fix): Origin {
+  if ("join" in fix) return fix.join.origin;
+  if ("hint" in fix) return fix.hint;
+  return "at" in fix ? fix.at : fix.subquery;
+}
+
+const isSql = (origin: Origin, sites: Sites): boolean => sites.get(origin).syntax?.language === "sql";
+
+/** A remedy may reach into both languages. Each of its parts lies in one. */
+function partsOf(fix: Fix, sites: Sites): Fix[] {
+  if ("replaces" in fix) {
+    const isForeign = (hint: Origin): boolean => isSql(hint, sites) !== isSql(fix.join.origin, sites);
+    return [
+      { ...fix, replaces: fix.replaces.filter((hint) => !isForeign(hint)) },
+      ...fix.replaces.filter(isForeign).map((hint): Fix => ({ id: "remove-hint", hint })),
+    ];
+  }
+  if (fix.id !== "set-conf") return [fix];
+  const added = fix.settings.filter(({ setAt }) => setAt === undefined);
+  // `spark.sql` takes one statement, so a setting for it is made by the Python around it.
+  const at = sites.get(fix.at).host ?? fix.at;
+  return [
+    ...fix.settings.flatMap((setting) =>
+      setting.setAt === undefined ? [] : { ...fix, at: setting.setAt, settings: [setting] },
+    ),
+    ...(added.length > 0 ? [{ ...fix, at, settings: added }] : []),
+  ];
+}
+
+/** A value that the code computes, or sets on only one path, is not this fix's to overwrite. */
+function requireCertainSettings({ at, settings }: Fix & { id: "set-conf" }, { program }: FixContext): void {
+  // A finding on the setting's own line is about just that line.
+  const rewritten = settings.filter(({ setAt }) => setAt !== at);
+  const uncertain = program.roots
+    .flatMap((root) => root.settings)
+    .find(
+      ({ key, value, origin }) =>
+        value === undefined && rewritten.some((one) => one.key === key && one.setAt === origin),
+    );
+  if (uncertain)
+    refuse(phrase`The code on ${lineOf(uncertain.origin)} computes this setting, or makes it only in some runs.`);
+}
+
+/** Writes each part of a remedy in the language of its place. */
+export function editsOf(fix: Fix, context: FixContext): EditsOrRefusal {
+  const result = attempt(() => {
+    if (fix.id === "set-conf") requireCertainSettings(fix, context);
+    return partsOf(fix, context.sites).flatMap((part) => {
+      const written = (isSql(anchorOf(part), context.sites) ? writeSqlFix : writePythonFix)(part, context);
+      return "refused" in written ? refuse(written.refused) : written.edits;
+    });
+  });
+  if (fix.id !== "set-conf" || "edits" in result) return result;
+  const settings = listOf(fix.settings.map(({ key, value }) => phrase`${code(key)} to ${code(value)}`));
+  return { refused: phrase`${result.refused} Set ${settings} by hand, where the session is set up.` };
+}
