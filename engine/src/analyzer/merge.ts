@@ -1,4 +1,5 @@
 import { type Origin, phrase } from "../base";
+import { tableFormat } from "../catalog";
 import type { JoinType } from "../logical";
 import { operatorsOf } from "../logical";
 import { action, count } from "./actions";
@@ -30,7 +31,7 @@ export function merge(statement: Merge, origin: Origin): void {
 
   if (matched === "none" && !notMatchedBySource) {
     action(joined(source, target, "left_anti"), "write", origin);
-  } else if (format === undefined || format === "delta") {
+  } else if (format === undefined || tableFormat(format).mergeFindsFiles) {
     // Delta first finds the files to rewrite, reading little more than the columns of the condition.
     count(joined(source, target, notMatchedBySource ? "right_outer" : "inner"), origin);
     action(joined(source, target, notMatched || notMatchedBySource ? "full_outer" : "right_outer"), "write", origin);

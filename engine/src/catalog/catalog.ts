@@ -1,4 +1,5 @@
-import { code, type Phrase, phrase } from "../base";
+import { code, memoize, type Phrase, phrase } from "../base";
+import type { Scan } from "../logical";
 import {
   DEFAULT_PROFILE,
   defaultSetting,
@@ -12,6 +13,7 @@ import {
 } from "../spark";
 import type { Environment, TableSchema } from ".";
 import { couldBe, globCovers, normalName } from "./table-names";
+import { type TableSource, tableSource } from "./table-source";
 import type { TableStats } from "./table-stats";
 
 /** What the user has stated of their Spark and their tables. */
@@ -37,22 +39,20 @@ interface Index {
 }
 
 /** Every edit makes a catalog, and the simulations that outlive the edit keep it. */
-const indexes = new WeakMap<readonly TableStats[], Index>();
-
-function indexOf(tables: readonly TableStats[]): Index {
-  const index = indexes.get(tables) ?? {
+const indexOf = memoize(
+  (tables: readonly TableStats[]): Index => ({
     byKey: new Map(tables.map((table) => [table.key, table])),
     byName: new Map(tables.map((table) => [normalName(table.key), table])),
-  };
-  indexes.set(tables, index);
-  return index;
-}
+  }),
+);
 
 export class Catalog implements Environment {
   readonly profile: SparkProfile;
   readonly versionIsDefault?: boolean;
   private index: Index;
-  private readonly settingsByList = new WeakMap<readonly WrittenSetting[], Settings>();
+  readonly settings = memoize(
+    (written: readonly WrittenSetting[]) => new Settings(this.profile, this.contents.conf, written),
+  );
 
   constructor(readonly contents: CatalogContents) {
     this.profile = PROFILES[contents.version];
@@ -73,10 +73,8 @@ export class Catalog implements Environment {
     return this.index.byKey.get(key);
   }
 
-  settings(written: readonly WrittenSetting[]): Settings {
-    const settings = this.settingsByList.get(written) ?? new Settings(this.profile, this.contents.conf, written);
-    this.settingsByList.set(written, settings);
-    return settings;
+  source(scan: Scan, settings: Settings): TableSource {
+    return tableSource(scan, this.stats(scan.table), settings);
   }
 
   initialSetting(key: string): string | undefined {

@@ -5,6 +5,7 @@
 
 import { isBuiltIn } from "../analyzer";
 import { code, lineOf, type Phrase, phrase } from "../base";
+import { tableFormat } from "../catalog";
 import {
   type Attribute,
   childrenOf,
@@ -30,7 +31,6 @@ const ORDERED = names(`any_value approx_percentile array_agg collect_list collec
 /** Any other aggregate may add up floating-point numbers, whose last digits follow the order too. */
 const EXACT_AGGREGATES = names("count count_if min max");
 /** Spark lists such a source's files, or takes its snapshot, once for a query. Any other is asked at each read. */
-const FILE_FORMATS = names("parquet orc csv json text avro xml binaryfile delta iceberg hudi hive excel");
 
 /** What makes this one call give another value the next time. */
 function ownDoubt(expr: Expr): Phrase | undefined {
@@ -65,7 +65,7 @@ function doubtOfStep(plan: Plan): Phrase | undefined {
       return plan.source === "python" && plan.rowCount === undefined ? phrase`Python data` : undefined;
     case "scan": {
       const formats = [plan.format, plan.reader?.format].flatMap((format) => format?.toLowerCase() ?? []);
-      const live = formats.find((format) => !FILE_FORMATS.has(format.split(".").at(-1) as string));
+      const live = formats.find((format) => !tableFormat(format.split(".").at(-1)).repeatable);
       return live || plan.access === "jdbc" ? phrase`${live ? code(live) : "outside"} source` : undefined;
     }
     default:

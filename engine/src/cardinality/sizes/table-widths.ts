@@ -1,5 +1,5 @@
-import { code, concatMap, type Phrase, phrase } from "../../base";
-import type { ColumnStats, TableStats } from "../../catalog";
+import { code, concatMap, memoize, type Phrase, phrase } from "../../base";
+import { type ColumnStats, type TableStats, tableFormat } from "../../catalog";
 import type { Attribute, Scan } from "../../logical";
 import { type DataType, UNKNOWN } from "../../spark";
 import { ranged, total, unknown } from "../estimate";
@@ -13,7 +13,6 @@ const FEW_VALUES = 1000;
 const REPEATED_TEXT = 3;
 const USUAL_LENGTH = 16;
 const LONG_TEXT = 200;
-const TEXT_FORMATS = new Set(["csv", "json", "text", "xml"]);
 
 interface Column {
   readonly type: DataType;
@@ -63,15 +62,8 @@ function fileEvidence(table: TableStats, isText: boolean): Evidence {
   return { isText, ratio, unexplained, unstated };
 }
 
-const lastEvidence = new WeakMap<TableStats, Evidence>();
-
-function evidenceOf(table: TableStats, format = ""): Evidence {
-  const isText = TEXT_FORMATS.has(format);
-  const last = lastEvidence.get(table);
-  const evidence = last?.isText === isText ? last : fileEvidence(table, isText);
-  lastEvidence.set(table, evidence);
-  return evidence;
-}
+const textEvidence = memoize((table: TableStats) => fileEvidence(table, true));
+const binaryEvidence = memoize((table: TableStats) => fileEvidence(table, false));
 
 const guessed = (low: number, length: number, high: number, { table }: Scan, guess: Phrase): Width => ({
   extra: ranged(low, length, high, [phrase`the columns of ${code(table)} without an ${code("avgLength")} ${guess}`]),
@@ -93,7 +85,7 @@ export function scannedWidth({ name, type }: Attribute, scan: Scan, table: Table
   const stats: Partial<ColumnStats> = (table && statsByName(table).get(name.toLowerCase())) ?? {};
   if (!hasVariableLength(type)) return fixedWidth(type, stats.distinct);
   if (!table) return lacking(scan, "table");
-  const evidence = evidenceOf(table, scan.format);
+  const evidence = tableFormat(scan.format).isText ? textEvidence(table) : binaryEvidence(table);
   const { ratio, unexplained, unstated } = evidence;
   if (type.kind === "rest")
     return unexplained === undefined ? lacking(scan, "bytes") : byFiles(unexplained, scan, evidence);

@@ -15,7 +15,6 @@ import { equiKeys } from "../equi-keys";
 import { columnsRead, definitionsOf, outputIds } from "../expressions";
 import type { JoinNotes } from "../join-notes";
 import type { Planning } from "../planning";
-import { fileBytes } from "../size/leaf-bytes";
 import { plannerBytes } from "../size/planner-bytes";
 import { derived } from "../transform";
 
@@ -71,9 +70,8 @@ function kindFor(
   planning: Planning,
 ): NonNullable<Join["runtimeFilter"]>["kind"] | undefined {
   const { catalog, settings } = planning;
-  const partitioned = catalog
-    .stats(scan.table)
-    ?.partitionedBy?.some((name) => name.toLowerCase() === column.toLowerCase());
+  const source = catalog.source(scan, settings);
+  const partitioned = source.partitionColumns().some(({ name }) => name === column);
   const creating = plannerBytes(join[otherSide(side)], planning).likely;
   if (partitioned && settings.get("spark.sql.optimizer.dynamicPartitionPruning.enabled")) {
     // Spark prunes only by a broadcast that the join makes anyway.
@@ -82,13 +80,14 @@ function kindFor(
     const isBroadcast = isHinted ? join.hints?.[otherSide(side)]?.strategy === "broadcast" : isSmall;
     return isBroadcast ? "partition-pruning" : undefined;
   }
+  const files = source.fileSize();
   const blooms =
     settings.get("spark.sql.optimizer.runtime.bloomFilter.enabled") &&
     creating !== undefined &&
     creating > settings.get("spark.sql.autoBroadcastJoinThreshold") &&
     creating <= settings.get("spark.sql.optimizer.runtime.bloomFilter.creationSideThreshold") &&
     !SIDES.some((one) => join.hints?.[one]?.strategy === "broadcast") &&
-    fileBytes(scan, planning).low >=
+    (files.kind === "bytes" ? files.bytes : 1n) >=
       settings.get("spark.sql.optimizer.runtime.bloomFilter.applicationSideScanSizeThreshold");
   return blooms ? "bloom" : undefined;
 }

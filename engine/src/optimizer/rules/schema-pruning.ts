@@ -1,9 +1,8 @@
+import { tableFormat } from "../../catalog";
 import { type Expr, expressionsOf, isCall, type Plan, splitAt } from "../../logical";
 import type { DataType } from "../../spark";
 import { columnsRead, partsOf } from "../expressions";
 import { isColumnPath } from "./nested-column-aliasing";
-
-const COLUMNAR = new Set(["parquet", "orc", "delta", "iceberg"]);
 
 const namesOf = (path: Expr): string[] =>
   path.kind === "field" ? [...namesOf(path.child), path.name.toLowerCase()] : [];
@@ -27,7 +26,7 @@ export function schemaPruning(plan: Plan): Plan {
   if (plan.kind !== "project") return plan;
   const filter = plan.child.kind === "filter" ? plan.child : undefined;
   const scan = filter?.child ?? plan.child;
-  if (scan.kind !== "scan" || !COLUMNAR.has(scan.format?.toLowerCase() ?? "parquet")) return plan;
+  if (scan.kind !== "scan" || !tableFormat(scan.format).prunesFields) return plan;
   if (!scan.columns.some(({ type }) => type.kind === "struct" || type.kind === "array")) return plan;
   const paths = partsOf(
     [...expressionsOf(plan), ...splitAt("and", filter?.condition).filter((part) => !onlyTestsNull(part))],

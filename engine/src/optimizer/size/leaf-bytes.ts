@@ -1,46 +1,20 @@
+import type { SourceSize } from "../../catalog";
 import type { LocalData, Opaque, Range, Scan } from "../../logical";
 import type { Planning } from "../planning";
 import type { PlannerBytes } from "../results";
 import { exactBytes, unknownBytes } from "./bytes";
 
-/** Spark's own "unknown", which is a number like any other. */
-function sizeless(source: NonNullable<PlannerBytes["sizeless"]>, planning: Planning): PlannerBytes {
-  const bytes = BigInt(planning.settings.get("spark.sql.defaultSizeInBytes"));
-  return { ...exactBytes(source.cause === "not-analyzed" ? decompressed(bytes, planning) : bytes), sizeless: source };
-}
-
-const MAX_LONG = 2n ** 63n - 1n;
-
-function decompressed(bytes: bigint, { settings }: Planning): bigint {
-  const factor = settings.get("spark.sql.sources.fileCompressionFactor");
-  const result = factor === 1 ? bytes : BigInt(Math.floor(Math.min(Number(bytes) * factor, Number(MAX_LONG))));
-  return result < MAX_LONG ? result : MAX_LONG;
-}
-
-/** The size of all its files, as Spark counts them. */
-export function fileBytes({ table, origin }: Scan, planning: Planning): PlannerBytes {
-  const stats = planning.catalog.stats(table);
-  if (stats?.bytes === undefined)
-    return unknownBytes([{ kind: "statistic", table, field: stats ? "bytes" : "table", origin }]);
-  return exactBytes(decompressed(stats.bytes, planning));
-}
-
-/** Such tables list their own files, so Spark's catalog need not hold their size. */
-const SELF_DESCRIBING = new Set(["delta", "iceberg", "hudi"]);
-
-export const listsOwnFiles = (scan: Scan): boolean => SELF_DESCRIBING.has(scan.format?.toLowerCase() ?? "");
-
-export function scanBytes(scan: Scan, planning: Planning): PlannerBytes {
-  const { table, origin } = scan;
-  if (scan.access === "jdbc" || scan.format?.toLowerCase() === "jdbc")
-    return sizeless({ cause: "jdbc", table, origin }, planning);
-  const stats = planning.catalog.stats(table);
-  const inCatalog = scan.access === "catalog" && !listsOwnFiles(scan);
-  const partitioned = inCatalog && (stats?.partitionedBy?.length ?? 0) > 0;
-  if (partitioned && stats?.analyzed === false) return sizeless({ cause: "not-analyzed", table, origin }, planning);
-  const stored = partitioned || (inCatalog && stats?.analyzed) ? stats?.bytes : undefined;
-  const bytes = stored === undefined ? fileBytes(scan, planning) : exactBytes(stored);
-  return scan.assumption ? { ...bytes, assumptions: [scan.assumption] } : bytes;
+/** A source's size in bytes. One that counts rows has its bytes from `plannerBytes`. */
+export function sourceBytes(
+  size: Exclude<SourceSize, { kind: "rows" }>,
+  { table, origin, assumption }: Scan,
+): PlannerBytes {
+  if (size.kind === "default") return { ...exactBytes(size.bytes), sizeless: { cause: size.cause, table, origin } };
+  const bytes =
+    size.kind === "bytes"
+      ? exactBytes(size.bytes)
+      : unknownBytes([{ kind: "statistic", table, field: size.field, origin }]);
+  return assumption ? { ...bytes, assumptions: [assumption] } : bytes;
 }
 
 export function rangeRows({ bounds }: Range): bigint | undefined {
@@ -61,8 +35,10 @@ export function rangeBytes(range: Range): PlannerBytes {
 export const isLocalRelation = ({ source }: LocalData, { settings }: Planning): boolean =>
   source === "values" || (source === "pandas" && settings.get("spark.sql.execution.arrow.pyspark.enabled"));
 
-export const rddBytes = ({ origin }: LocalData, planning: Planning): PlannerBytes =>
-  sizeless({ cause: "python-data", origin }, planning);
+export const rddBytes = ({ origin }: LocalData, { settings }: Planning): PlannerBytes => ({
+  ...exactBytes(settings.get("spark.sql.defaultSizeInBytes")),
+  sizeless: { cause: "python-data", origin },
+});
 
 export function opaqueBytes({ children, label, origin }: Opaque): PlannerBytes {
   return unknownBytes([

@@ -5,8 +5,6 @@ import { columnsRead, hasSubquery, impliedWithin, isPythonUdf, partsOf, readsCol
 import type { Planning } from "../planning";
 import type { PlannerBytes } from "../results";
 import { exactBytes, exactRatio, type Ratio, scaled } from "./bytes";
-import { listsOwnFiles } from "./leaf-bytes";
-
 import { MAX_LISTED_PARTITIONS, testedValues } from "./partition-values";
 
 /** Stands for a condition that ties two partition columns together. */
@@ -61,11 +59,9 @@ function shareOfColumn(scan: Scan, column: Attribute, conditions: readonly Expr[
  * where the filter leaves the size alone, as it does for a folder that is read by path.
  */
 export function prunedBytes(filter: Filter, scan: Scan, planning: Planning): PlannerBytes | undefined {
-  const stats = planning.catalog.stats(scan.table);
-  if (!stats?.partitionedBy?.length || stats.bytes === undefined || (scan.access !== "catalog" && !listsOwnFiles(scan)))
-    return undefined;
-  const names = new Set(stats.partitionedBy.map((name) => name.toLowerCase()));
-  const columns = scan.columns.filter(({ name }) => names.has(name.toLowerCase()));
+  const prunable = planning.catalog.source(scan, planning.settings).prunable();
+  if (!prunable) return undefined;
+  const { columns } = prunable;
   const ids = new Set(columns.map(({ id }) => id));
   const conditions = splitAt("and", filter.condition)
     .filter((part) => isDeterministic(part) && !hasSubquery(part) && partsOf([part], isPythonUdf).length === 0)
@@ -78,5 +74,5 @@ export function prunedBytes(filter: Filter, scan: Scan, planning: Planning): Pla
     );
     const alone = own.map((part) => impliedWithin(part, new Set([column.id])) ?? UNREAD);
     return own.length === 0 ? bytes : scaled(bytes, shareOfColumn(scan, column, alone, planning));
-  }, exactBytes(stats.bytes));
+  }, exactBytes(prunable.bytes));
 }

@@ -25,7 +25,7 @@ import { derived } from "../transform";
 import { combined, exactBytes, exactRatio, product, scaled, sum, unknownBytes } from "./bytes";
 import { GuessedWidths } from "./guessed-widths";
 import { groupingSets, type HiddenOperator, hiddenOperators } from "./hidden-operators";
-import { isLocalRelation, opaqueBytes, rangeBytes, rangeRows, rddBytes, scanBytes } from "./leaf-bytes";
+import { isLocalRelation, opaqueBytes, rangeBytes, rangeRows, rddBytes, sourceBytes } from "./leaf-bytes";
 import { prunedBytes } from "./partition-pruning";
 import { rollupBeneath } from "./rollup-beneath";
 import { type Guess, rowWidth, widthRatio } from "./widths";
@@ -50,13 +50,9 @@ const atLeastOne = (bytes: PlannerBytes): PlannerBytes => (bytes.likely === 0n ?
 
 const unreadable = (what: string, { origin }: Plan): PlannerBytes => unknownBytes([{ kind: "code", what, origin }]);
 
-/** With the cost-based optimizer on, Spark counts an analysed table by its rows. */
-function ofScan(scan: Scan, planning: Planning, guess: Guess): Statistics {
-  const stats = planning.catalog.stats(scan.table);
-  const counted = scan.access === "catalog" && stats?.analyzed && planning.settings.get("spark.sql.cbo.enabled");
-  return counted && stats.rows !== undefined
-    ? ofRows(BigInt(Math.round(stats.rows)), scan.columns, guess)
-    : { bytes: scanBytes(scan, planning) };
+function ofScan(scan: Scan, { catalog, settings }: Planning, guess: Guess): Statistics {
+  const size = catalog.source(scan, settings).size();
+  return size.kind === "rows" ? ofRows(size.rows, scan.columns, guess) : { bytes: sourceBytes(size, scan) };
 }
 
 function ofLocalData(local: LocalData, planning: Planning, guess: Guess): Statistics {

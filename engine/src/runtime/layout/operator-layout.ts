@@ -16,21 +16,17 @@ import { hasSetting } from "../../spark";
 import type { World } from "../world";
 import { clustered, partialRows, readers, repartitioned, single } from "./clustering";
 import { hashedOn, type Layout, type Partitioning, renamed } from "./layout";
-import { parallelismOf, scanTasks } from "./parallelism";
+import { parallelismOf } from "./parallelism";
 
 /** Before the run, or once the stages beneath an operator have run. */
 export type Moment = "planned" | "running";
 
 function scanLayout(scan: Scan, { catalog, settings }: World): Layout {
-  const table = catalog.stats(scan.table);
-  const buckets =
-    scan.access === "catalog" && settings.get("spark.sql.sources.bucketing.enabled") ? table?.bucketedBy : undefined;
-  const keys = buckets?.columns.map((name) =>
-    scan.columns.find((column) => column.name.toLowerCase() === name.toLowerCase()),
-  );
-  const layout = scanTasks(scan, table, settings);
-  if (!buckets || !keys?.length || !keys.every((key) => key !== undefined)) return layout;
-  return { ...layout, partitioning: hashedOn(keys, buckets.buckets, { kind: "buckets", origin: scan.origin }) };
+  const source = catalog.source(scan, settings);
+  const splits = source.splits(parallelismOf(settings));
+  const buckets = source.buckets();
+  if (!buckets) return splits;
+  return { ...splits, partitioning: hashedOn(buckets.keys, buckets.count, { kind: "buckets", origin: scan.origin }) };
 }
 
 /** From Spark 4.1 on, a union of inputs that are partitioned alike stays so. */

@@ -1,0 +1,176 @@
+// What Spark learns from a table's connector as it plans a scan: its size, which filters lower that size, how the
+// scan is split into tasks, and how its rows are partitioned. The rest of the engine asks a `TableSource`, and so a
+// kind of table that differs in any of these is one class here.
+import { code, MB, type Phrase, phrase } from "../base";
+import type { Attribute, Scan } from "../logical";
+import type { Settings } from "../spark";
+import { tableFormat } from "./table-formats";
+import type { TableStats } from "./table-stats";
+
+/** What a source tells Spark's planner of its size. */
+export type SourceSize =
+  | { readonly kind: "bytes"; readonly bytes: bigint }
+  /** The planner multiplies these by the nominal width of a row. */
+  | { readonly kind: "rows"; readonly rows: bigint }
+  /** Spark has no size for it, and takes `spark.sql.defaultSizeInBytes`. */
+  | { readonly kind: "default"; readonly bytes: bigint; readonly cause: "not-analyzed" | "jdbc" }
+  /** Spark has a size, which the config does not give. */
+  | { readonly kind: "missing"; readonly field: "table" | "bytes" };
+
+/** A filter on `columns` is pushed into the scan, and leaves the share of `bytes` that its partitions hold. */
+export interface Prunable {
+  readonly columns: readonly Attribute[];
+  readonly bytes: bigint;
+}
+
+export interface Splits {
+  /** The tasks that get rows. */
+  readonly tasks: number | undefined;
+  readonly assumptions?: readonly Phrase[];
+}
+
+export interface Buckets {
+  readonly keys: readonly Attribute[];
+  readonly count: number;
+}
+
+/** One scan's table under one action's settings. */
+export interface TableSource {
+  /** The size with no filter. */
+  size(): SourceSize;
+  /** The size of all its files, whatever Spark's catalog holds. */
+  fileSize(): SourceSize;
+  /** The scan's columns that choose a table partition. Another side's keys can prune by these at run time. */
+  partitionColumns(): readonly Attribute[];
+  /** Nothing where no filter lowers the planner's size. */
+  prunable(): Prunable | undefined;
+  /** `parallelism` is the number of tasks that the cluster runs at once. */
+  splits(parallelism: number): Splits;
+  /** The hash partitioning that the scan's rows arrive in, if any. */
+  buckets(): Buckets | undefined;
+}
+
+const MAX_LONG = 2n ** 63n - 1n;
+/** Writers make a row group this large. */
+const ROW_GROUP_BYTES = 128 * MB;
+
+const sameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
+
+/** Files in a folder, read by their path or through Spark's catalog. */
+class FileSource implements TableSource {
+  constructor(
+    protected readonly scan: Scan,
+    protected readonly stats: TableStats | undefined,
+    protected readonly settings: Settings,
+  ) {}
+
+  /** With the cost-based optimizer on, Spark counts an analysed table by its rows. */
+  size(): SourceSize {
+    const { scan, stats, settings } = this;
+    const isCounted = scan.access === "catalog" && stats?.analyzed && settings.get("spark.sql.cbo.enabled");
+    return isCounted && stats.rows !== undefined
+      ? { kind: "rows", rows: BigInt(Math.round(stats.rows)) }
+      : this.sizeInBytes();
+  }
+
+  /** Spark does not list the files of a partitioned table in its catalog, so only `ANALYZE TABLE` gives it a size. */
+  protected sizeInBytes(): SourceSize {
+    const { scan, stats } = this;
+    if (scan.access !== "catalog" || !stats) return this.fileSize();
+    const isPartitioned = (stats.partitionedBy?.length ?? 0) > 0;
+    if (isPartitioned && stats.analyzed === false)
+      return { kind: "default", bytes: this.decompressed(this.defaultBytes()), cause: "not-analyzed" };
+    return (isPartitioned || stats.analyzed) && stats.bytes !== undefined
+      ? { kind: "bytes", bytes: stats.bytes }
+      : this.fileSize();
+  }
+
+  fileSize(): SourceSize {
+    const { stats } = this;
+    if (stats?.bytes === undefined) return { kind: "missing", field: stats ? "bytes" : "table" };
+    return { kind: "bytes", bytes: this.decompressed(stats.bytes) };
+  }
+
+  protected defaultBytes(): bigint {
+    return this.settings.get("spark.sql.defaultSizeInBytes");
+  }
+
+  private decompressed(bytes: bigint): bigint {
+    const factor = this.settings.get("spark.sql.sources.fileCompressionFactor");
+    const result = factor === 1 ? bytes : BigInt(Math.floor(Math.min(Number(bytes) * factor, Number(MAX_LONG))));
+    return result < MAX_LONG ? result : MAX_LONG;
+  }
+
+  partitionColumns(): readonly Attribute[] {
+    const names = this.stats?.partitionedBy;
+    return names ? this.scan.columns.filter((column) => names.some((name) => sameName(name, column.name))) : [];
+  }
+
+  /** A folder that is read by its path keeps its whole size under any filter. */
+  prunable(): Prunable | undefined {
+    return this.scan.access === "catalog" ? this.byPartitions() : undefined;
+  }
+
+  protected byPartitions(): Prunable | undefined {
+    const [columns, bytes] = [this.partitionColumns(), this.stats?.bytes];
+    return columns.length > 0 && bytes !== undefined ? { columns, bytes } : undefined;
+  }
+
+  /** Spark's `FilePartition` cuts large files at the split size, and packs small ones together up to it. */
+  splits(parallelism: number): Splits {
+    const { scan, stats, settings } = this;
+    if (stats?.bytes === undefined) return { tasks: undefined };
+    const bytes = Number(stats.bytes);
+    const { files } = stats;
+    const openCost = Number(settings.get("spark.sql.files.openCostInBytes"));
+    const perCore = (bytes + (files ?? 1) * openCost) / parallelism;
+    const split = Math.max(
+      1,
+      Math.min(Number(settings.get("spark.sql.files.maxPartitionBytes")), Math.max(openCost, perCore)),
+    );
+    if (!files) {
+      const assumptions = bytes < 2 * ROW_GROUP_BYTES ? [phrase`${code(scan.table)} is in several files`] : [];
+      return { tasks: Math.max(1, Math.ceil(bytes / split)), assumptions };
+    }
+    const size = bytes / files;
+    if (size <= split) return { tasks: Math.ceil(files / (1 + Math.floor((split - size) / (size + openCost || 1)))) };
+    const piece = tableFormat(scan.format).splitsAnywhere ? split : Math.max(split, ROW_GROUP_BYTES);
+    return { tasks: files * Math.ceil(size / piece) };
+  }
+
+  /** Only the catalog knows of buckets. */
+  buckets(): Buckets | undefined {
+    const { scan, stats, settings } = this;
+    const stated = stats?.bucketedBy;
+    if (!stated || scan.access !== "catalog" || !settings.get("spark.sql.sources.bucketing.enabled")) return undefined;
+    const keys = stated.columns.map((name) => scan.columns.find((column) => sameName(column.name, name)));
+    return keys.length > 0 && keys.every((key) => key !== undefined) ? { keys, count: stated.buckets } : undefined;
+  }
+}
+
+/** Delta, Iceberg and Hudi list their own files. So they have a size, and prune it, with or without the catalog. */
+class ManifestSource extends FileSource {
+  protected override sizeInBytes(): SourceSize {
+    return this.fileSize();
+  }
+
+  override prunable(): Prunable | undefined {
+    return this.byPartitions();
+  }
+}
+
+class JdbcSource extends FileSource {
+  protected override sizeInBytes(): SourceSize {
+    return { kind: "default", bytes: this.defaultBytes(), cause: "jdbc" };
+  }
+
+  /** A JDBC reader's options choose its tasks, and those are not followed. */
+  override splits(parallelism: number): Splits {
+    return this.scan.access === "jdbc" ? { tasks: undefined } : super.splits(parallelism);
+  }
+}
+
+const SOURCES = { files: FileSource, manifests: ManifestSource, jdbc: JdbcSource };
+
+export const tableSource = (scan: Scan, stats: TableStats | undefined, settings: Settings): TableSource =>
+  new SOURCES[scan.access === "jdbc" ? "jdbc" : tableFormat(scan.format).source](scan, stats, settings);
