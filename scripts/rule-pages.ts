@@ -46,7 +46,12 @@ async function rulePage(rule: Rule): Promise<string> {
 function indexPage(): string {
   const row = (rule: Rule): string => `| ${link(rule)} | ${rule.severity} | ${rule.summary} |`;
   const tables = Object.entries(RULE_GROUPS).map(([title, rules]) =>
-    [`## ${title}\n`, "| Rule | Default | Reports |", "| --- | --- | --- |", ...rules.map(row)].join("\n"),
+    [
+      `## ${title}\n`,
+      "| Rule | Default | Reports |",
+      "| --- | --- | --- |",
+      ...Object.values<Rule>(rules).map(row),
+    ].join("\n"),
   );
   return `${GENERATED}
 

@@ -5,8 +5,8 @@ import { rulePages, runExample } from "../../scripts/rule-pages";
 
 const FOLDER = new URL("../../docs/rules/", import.meta.url);
 
-test("every public rule id has one rule", () => {
-  expect(RULES.map(({ id }) => id).sort()).toEqual([...RULE_IDS].sort());
+test("every rule is registered under its own id", () => {
+  expect(RULES.map(({ id }) => id)).toEqual(RULE_IDS);
 });
 
 test.each(RULES)("the example of $id raises it alone, and is quiet once mended", async ({ id, severity, example }) => {

@@ -13,7 +13,7 @@ import {
   type VisibleColumn,
 } from "../logical";
 import type { JoinPrediction } from "../runtime";
-import { findSalt, hasColumn, type KeyEquality, keyEqualities, lineageOf, type Salt } from "../salting";
+import { hasColumn, type KeyEquality, keyEqualities, lineageOf } from "../salting";
 import { type DataType, isKnown, UNKNOWN } from "../spark";
 
 export const withoutImplicitCast = (expr: Expr): Expr => (expr.kind === "cast" && expr.implicit ? expr.child : expr);
@@ -99,14 +99,4 @@ export function tableColumn(plan: Plan, expr: Expr, catalog: Catalog): TableColu
   return column?.kind === "attribute" && more.length === 0
     ? columnAt(route?.sources.get(column.id), column, catalog)
     : undefined;
-}
-
-const salts = new WeakMap<JoinPrediction, Salt | undefined>();
-
-/** The salt that the code has put on this join. */
-export function saltOf(prediction: JoinPrediction): Salt | undefined {
-  const { written, root } = prediction;
-  if (!salts.has(prediction))
-    salts.set(prediction, written && findSalt(root.plan, written, fullCondition(prediction, written)));
-  return salts.get(prediction);
 }

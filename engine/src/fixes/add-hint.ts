@@ -1,11 +1,10 @@
 import { code, formatBytes, type Origin, type Phrase, phrase } from "../base";
 import type { Catalog } from "../catalog";
-import { broadcastExcess, canBroadcast, largerSide, likely } from "../detectors";
+import { broadcastExcess, canBroadcast, largerSide, likely, notInOf } from "../detectors";
 import { type HintStrategy, operatorsOf, otherSide, type Plan, SIDES, type Side, subqueriesOf } from "../logical";
 import { canBuild } from "../physical";
 import type { JoinPrediction } from "../runtime";
 import type { Refusal, SimulatedFix } from "./fix";
-import { notInOf } from "./not-exists";
 import { type Fixer, type FixOptions, isPhrase, outcomeOf, predictIn, refusal, withPlan, writtenJoin } from "./trial";
 
 type HintFix = "broadcast" | "shuffle-hash" | "merge-hint";

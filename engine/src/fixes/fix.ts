@@ -1,7 +1,7 @@
 import type { Origin, Phrase } from "../base";
 import type { KeyPair } from "../detectors";
 import type { Join, Side, VisibleColumn } from "../logical";
-import type { JoinPrediction } from "../runtime/prediction";
+import type { JoinPrediction } from "../runtime";
 import type { KnownValue } from "../spark";
 
 export const FIX_IDS = [

@@ -1,15 +1,12 @@
 export { hintObstacle, typeName } from "./add-hint";
-export { partialKey } from "./add-key-columns";
 export * from "./elsewhere";
 export * from "./fix";
 export { alwaysHotTypes, hotLists, readingOn, type TypeGuard, typeGuardOn } from "./hot-test";
 export { correctionOf, intendedName, intendedParameter, isIgnoredForGood, relationAt, removalOf } from "./mend-hint";
-export { notInOf } from "./not-exists";
-export { nullableKeys, spelledOutNullSafe } from "./null-safe-equals";
 export { whyPointless } from "./pointless";
 export { pruneColumns } from "./prune-columns";
 export * from "./registry";
 export { removalInRuns } from "./remove-salt";
 export { partitionsKey, settingsTitle, THRESHOLD } from "./set-conf";
 export { harmOfSettings } from "./side-effects";
-export { type FixOptions, isSimulated, refusal, strategyName } from "./trial";
+export { type FixOptions, isSimulated, refusal } from "./trial";

@@ -1,42 +1,8 @@
 import { typedCall } from "../analyzer";
-import { code, concatMap, phrase } from "../base";
-import {
-  allOf,
-  type Expr,
-  expressionsOf,
-  isCall,
-  mapOperands,
-  operandsOf,
-  operatorsOf,
-  outputOf,
-  type Plan,
-  predicate,
-  referencesOf,
-  type Subquery,
-} from "../logical";
-import type { JoinPrediction } from "../runtime";
+import { code, phrase } from "../base";
+import { negatedIn, notInOf } from "../detectors";
+import { allOf, type Expr, mapOperands, outputOf, type Plan, predicate, referencesOf, type Subquery } from "../logical";
 import { type Fixer, outcomeOf, predictIn, refusal, withPlan } from "./trial";
-
-function negatedIn(expr: Expr): Subquery | undefined {
-  const [operand] = isCall(expr, "not") ? expr.args : [];
-  return operand?.kind === "subquery" && operand.form === "in" ? operand : undefined;
-}
-
-function notInsOf(expr: Expr): Subquery[] {
-  const subquery = negatedIn(expr);
-  return subquery ? [subquery] : concatMap(operandsOf(expr), notInsOf);
-}
-
-const notInsByRoot = new WeakMap<Plan, readonly Subquery[]>();
-
-/** The `NOT IN` that Spark made this join from. */
-export function notInOf(prediction: JoinPrediction): Subquery | undefined {
-  if (prediction.written || (prediction.type !== "left_anti" && prediction.type !== "existence")) return undefined;
-  const { plan } = prediction.root;
-  const subqueries = notInsByRoot.get(plan) ?? operatorsOf(plan).flatMap(expressionsOf).flatMap(notInsOf);
-  notInsByRoot.set(plan, subqueries);
-  return subqueries.find(({ origin }) => origin === prediction.origin);
-}
 
 export const notExists: Fixer = (prediction, catalog) => {
   const subquery = notInOf(prediction);

@@ -1,34 +1,8 @@
 import { code, listOf, phrase } from "../base";
-import { hasNoNulls, keyPair, likely, saltOf, withoutImplicitCast } from "../detectors";
-import { allOf, type Expr, exprKey, isCall, type Join, predicate, SIDES, splitAt } from "../logical";
-import type { JoinPrediction } from "../runtime";
-import { type KeyEquality, keyEqualities } from "../salting";
+import { hasNoNulls, keyPair, nullableKeys, saltOf, spelledOutNullSafe } from "../detectors";
+import { allOf, exprKey, predicate, SIDES, splitAt } from "../logical";
+import { keyEqualities } from "../salting";
 import { type Fixer, isPhrase, outcomeOf, predictWith, refusal, writtenJoin } from "./trial";
-
-/** The equality in `a = b OR (a IS NULL AND b IS NULL)`, which says what `<=>` says. */
-export function spelledOutNullSafe(join: Join, part: Expr): KeyEquality | undefined {
-  const options = splitAt("or", part);
-  const [equality] = options.flatMap((option) => (isCall(option, "=") ? keyEqualities(join, option) : []));
-  const nullTests = options.flatMap((option) => (option === equality?.test ? [] : splitAt("and", option)));
-  if (!equality || options.length !== 2 || nullTests.length !== 2) return undefined;
-  const tested = nullTests.map((test) => isCall(test, "isnull") && test.args[0] && exprKey(test.args[0]));
-  return [equality.left, equality.right].every((operand) => tested.includes(exprKey(withoutImplicitCast(operand))))
-    ? equality
-    : undefined;
-}
-
-/** The `=` keys, among the planned ones, that hold NULLs, with how many each side has. */
-export function nullableKeys(prediction: JoinPrediction): { equality: KeyEquality; left: number; right: number }[] {
-  if (SIDES.every((side) => likely(prediction[side].nullKeys) === 0)) return [];
-  const equalities = keyEqualities(prediction.join);
-  if (equalities.length !== prediction.left.nullsByKey.length) return [];
-  return equalities.flatMap((equality, index) => {
-    const [left = 0, right = 0] = [prediction.left, prediction.right].map(({ nullsByKey }) =>
-      Math.round(likely(nullsByKey[index]) ?? 0),
-    );
-    return !equality.nullSafe && (left >= 1 || right >= 1) ? { equality, left, right } : [];
-  });
-}
 
 export const nullSafeEquals: Fixer = (prediction, catalog) => {
   const id = "null-safe-equals";

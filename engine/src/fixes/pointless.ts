@@ -1,8 +1,7 @@
 import { type Phrase, phrase } from "../base";
-import { broadcastSide, finalChoice, isShuffled, likely } from "../detectors";
+import { broadcastSide, finalChoice, isShuffled, largestRows, likely } from "../detectors";
 import type { JoinPrediction } from "../runtime";
 import type { FixId, SimulatedFix } from "./fix";
-import { largestRows } from "./trial";
 
 /** These are there to change how the join runs. The other fixes mend or tidy the code, which is a gain by itself. */
 const CHANGES_PLAN: readonly FixId[] = ["broadcast", "shuffle-hash", "merge-hint", "set-conf", "prune-columns"];

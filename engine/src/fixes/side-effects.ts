@@ -1,11 +1,11 @@
 import { formatRows, lineOf, type Phrase, phrase } from "../base";
 import type { Catalog } from "../catalog";
-import { broadcastExcess, failureOf, spills, straggler, unfitBuild } from "../detectors";
+import { broadcastExcess, failureOf, largestRows, spills, straggler, unfitBuild } from "../detectors";
 import { type JoinPrediction, type Simulation, simulate } from "../runtime";
 import type { SettingKey } from "../spark";
 import type { Fix } from "./fix";
 import { settingsTitle } from "./set-conf";
-import { joinsAround, largestRows } from "./trial";
+import { joinsAround } from "./trial";
 
 const MUCH_LARGER = 2;
 

@@ -1,6 +1,6 @@
 import { formatBytes, formatCount, formatRows, type Phrase, phrase } from "../base";
 import type { Catalog } from "../catalog";
-import { broadcastSide, finalChoice, isShuffled, likely } from "../detectors";
+import { broadcastSide, isShuffled, largestRows, likely, strategyName } from "../detectors";
 import type { Join, Plan, Root, Side } from "../logical";
 import { transformUpWithSubqueries } from "../logical";
 import { type JoinPrediction, simulate } from "../runtime";
@@ -21,8 +21,6 @@ export type Fixer = (prediction: JoinPrediction, catalog: Catalog, options: FixO
 
 export const refusal = (id: FixId, refused: Phrase): Refusal => ({ id, refused });
 export const isSimulated = (result: SimulatedFix | Refusal): result is SimulatedFix => "fix" in result;
-
-export const largestRows = (prediction: JoinPrediction): number => likely(prediction.tasksAfter?.largest.rows) ?? 0;
 
 export const withPlan = (root: Root, change: (plan: Plan, original: Plan) => Plan): Root => ({
   ...root,
@@ -80,19 +78,6 @@ export function writtenJoin({ written, status }: JoinPrediction): Join | Phrase 
 }
 
 export const isPhrase = (value: object): value is Phrase => Array.isArray(value);
-
-const STRATEGY_NAMES = {
-  BroadcastHashJoin: "broadcast hash join",
-  ShuffledHashJoin: "shuffled hash join",
-  SortMergeJoin: "sort-merge join",
-  BroadcastNestedLoopJoin: "nested-loop join",
-  CartesianProduct: "cartesian product",
-};
-
-export const strategyName = (prediction: JoinPrediction): string | undefined => {
-  const choice = finalChoice(prediction);
-  return choice && STRATEGY_NAMES[choice.strategy];
-};
 
 /** What a change brings: the new strategy, if it is one, and the largest task before and after. */
 export function outcomeOf(before: JoinPrediction, after: JoinPrediction | undefined): Phrase {

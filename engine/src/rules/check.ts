@@ -1,18 +1,18 @@
 import type { Origin } from "../base";
+import { memoize } from "../base";
 import type { Catalog } from "../catalog";
 import { helpfulFix, type Refusal, type SimulatedFix } from "../fixes";
 import type { JoinPrediction } from "../runtime";
-import { type Finding, type RuleId, SEVERITIES } from "./finding";
+import { type Finding, lazyFixes, SEVERITIES } from "./finding";
 import { oneForEachChain } from "./join-chain";
-import { lazyFixes } from "./lazy-fixes";
-import { QuietJoins } from "./quiet-joins";
+import type { RuleId } from "./registry";
 import { ONE_CAUSE_RULES, RULES } from "./registry";
-import type { Report, Rule, RuleContext } from "./rule";
+import type { PendingReport, Report, Rule, RuleContext } from "./rule";
 
-function findingOf(rule: Rule, report: Report, catalog: Catalog): Finding {
+function findingOf(rule: Rule, report: Report, context: RuleContext): Finding {
   const { prediction, severity = rule.severity, message, related = [], weight = 0, missing } = report;
   function* helpful(): Generator<SimulatedFix | Refusal> {
-    if (prediction) for (const id of rule.fixes) yield helpfulFix(id, prediction, catalog);
+    if (prediction) for (const id of rule.fixes) yield helpfulFix(id, prediction, context.catalog);
   }
   const origin = report.origin ?? (prediction?.origin as Origin);
   return {
@@ -24,7 +24,7 @@ function findingOf(rule: Rule, report: Report, catalog: Catalog): Finding {
     weight,
     prediction,
     missing,
-    ...lazyFixes(report.fixes ?? helpful),
+    ...lazyFixes(() => report.fixes?.(context) ?? helpful()),
   };
 }
 
@@ -42,7 +42,7 @@ function oneForEachCause(findings: readonly Finding[]): Finding[] {
   });
   const firsts = [...causes.values()].map((rivals) => {
     const [first] = rivals.sort((a, b) => isGrave(b) - isGrave(a) || rank(a.rule) - rank(b.rule)) as [Finding];
-    // While a join gives the wrong rows, a faster way to get them is no cure.
+    // While a join gives the wrong rows, a faster way to get them is no fix.
     const merged = first.rule === "broken-salt" ? [first] : rivals;
     function* all(): Generator<SimulatedFix | Refusal> {
       for (const finding of merged) {
@@ -55,7 +55,15 @@ function oneForEachCause(findings: readonly Finding[]): Finding[] {
   return [...firsts, ...independent];
 }
 
-/** Runs every rule that is on. A fault in one costs only that rule's finding on that join. No cure is simulated until it is asked for. */
+/** What each rule has said of a join. A prediction outlives an edit only while its plan and the statistics stay the same. */
+const answersOn = memoize((_: JoinPrediction) => new Map<Rule, PendingReport | undefined>());
+
+function askRule(rule: Rule, prediction: JoinPrediction, catalog: Catalog): PendingReport | undefined {
+  const report = rule.checkJoin?.(prediction, catalog);
+  return report ? () => report : rule.checkJoinInProgram?.(prediction, catalog);
+}
+
+/** Runs every rule that is on. A fault in one costs only that rule's finding on that join. No fix is simulated until it is asked for. */
 export function check(
   subject: Omit<RuleContext, "joins">,
   onFault: (error: unknown) => void,
@@ -64,18 +72,19 @@ export function check(
   const { simulations, catalog } = subject;
   const joins = simulations.flatMap((simulation) => simulation.joins).filter(({ status }) => status !== "removed");
   const context: RuleContext = { ...subject, joins };
+  const asked = joins.map((prediction) => ({ prediction, answers: answersOn(prediction) }));
   const findings: Finding[] = [];
-  const quiet = new QuietJoins(context);
   for (const rule of RULES.filter(({ id }) => isOn(id))) {
     try {
-      for (const report of rule.checkProgram?.(context) ?? []) findings.push(findingOf(rule, report, catalog));
+      for (const report of rule.checkProgram?.(context) ?? []) findings.push(findingOf(rule, report, context));
     } catch (error) {
       onFault(error);
     }
-    for (const prediction of rule.checkJoin ? joins : []) {
+    for (const { prediction, answers } of rule.checkJoin || rule.checkJoinInProgram ? asked : []) {
       try {
-        const report = quiet.check(rule, prediction);
-        if (report) findings.push(findingOf(rule, { prediction, ...report }, catalog));
+        if (!answers.has(rule)) answers.set(rule, askRule(rule, prediction, catalog));
+        const report = answers.get(rule)?.(context);
+        if (report) findings.push(findingOf(rule, { prediction, ...report }, context));
       } catch (error) {
         onFault(error);
       }

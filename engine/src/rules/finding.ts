@@ -1,38 +1,10 @@
 import type { Missing, Origin, Phrase } from "../base";
-import type { Refusal, SimulatedFix } from "../fixes/fix";
-import type { JoinPrediction } from "../runtime/prediction";
+import { type FixId, isSimulated, type Refusal, type SimulatedFix } from "../fixes";
+import type { JoinPrediction } from "../runtime";
+import type { RuleId } from "./registry";
 
 export const SEVERITIES = ["hint", "info", "warning", "error"] as const;
 export type Severity = (typeof SEVERITIES)[number];
-
-export const RULE_IDS = [
-  "missed-broadcast",
-  "oversized-broadcast",
-  "unpruned-broadcast",
-  "ignored-hint",
-  "broadcast-threshold",
-  "nested-loop-join",
-  "shuffle-hash-memory",
-  "prefer-shuffle-hash",
-  "oversized-partitions",
-  "skewed-join",
-  "null-key-skew",
-  "broken-salt",
-  "needless-salt",
-  "broken-split",
-  "salt-factor",
-  "unstable-salt",
-  "key-type-mismatch",
-  "null-keys-unmatched",
-  "not-in-nulls",
-  "row-explosion",
-  "partial-key",
-  "shared-variable-misuse",
-  "invalid-conf",
-  "missing-stats",
-] as const;
-
-export type RuleId = (typeof RULE_IDS)[number];
 
 export interface Finding {
   readonly rule: RuleId;
@@ -46,8 +18,39 @@ export interface Finding {
   readonly prediction: JoinPrediction | undefined;
   /** For `missing-stats`. */
   readonly missing?: readonly Missing[];
-  /** Simulates on first use. The cures that help, best first, and why the rule's other fixes are not offered. */
+  /** Simulates on first use. The fixes that help, best first, and why the rule's other fixes are not offered. */
   fixes(): { readonly offered: readonly SimulatedFix[]; readonly refused: readonly Refusal[] };
-  /** The offered cures, each simulated only when it is reached. */
+  /** The offered fixes, each simulated only when it is reached. */
   eachFix(): Iterable<SimulatedFix>;
+}
+
+type Fixes = ReturnType<Finding["fixes"]>;
+
+function* firstOfEachFix(results: Iterable<SimulatedFix | Refusal>): Generator<SimulatedFix> {
+  const seen = new Set<FixId>();
+  for (const result of results) {
+    if (!isSimulated(result) || seen.has(result.fix.id)) continue;
+    seen.add(result.fix.id);
+    yield result;
+  }
+}
+
+function sorted(results: readonly (SimulatedFix | Refusal)[]): Fixes {
+  const offered = [...firstOfEachFix(results)];
+  const refusals = results.flatMap((result) => (isSimulated(result) ? [] : [[result.id, result] as const]));
+  const refused = new Map(refusals.reverse());
+  for (const { fix } of offered) refused.delete(fix.id);
+  return { offered, refused: [...refused.values()].reverse() };
+}
+
+/** One of each fix, in the order given. A fix that is offered is not also refused. */
+export function lazyFixes(results: () => Iterable<SimulatedFix | Refusal>): Pick<Finding, "fixes" | "eachFix"> {
+  let fixes: Fixes | undefined;
+  return {
+    fixes() {
+      fixes ??= sorted([...results()]);
+      return fixes;
+    },
+    eachFix: () => fixes?.offered ?? firstOfEachFix(results()),
+  };
 }

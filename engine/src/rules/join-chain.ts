@@ -2,7 +2,8 @@ import { lineOf, listOf, type Phrase, phrase } from "../base";
 import { straggler } from "../detectors";
 import { operatorsOf, SIDES } from "../logical";
 import type { JoinPrediction } from "../runtime";
-import type { Finding, RuleId } from "./finding";
+import type { Finding } from "./finding";
+import { RULES_BY_ID } from "./registry";
 
 const MAX_LINES_NAMED = 3;
 
@@ -17,7 +18,7 @@ const continues = (later: JoinPrediction, earlier: JoinPrediction): boolean =>
   );
 
 /** One finding for a chain of joins with the same trouble, which points at the others. */
-function speakingFor(finding: Finding, others: readonly Finding[]): Finding {
+function pointingAt(finding: Finding, others: readonly Finding[]): Finding {
   const origins = [...new Set(others.map(({ origin }) => origin))];
   if (origins.length === 0) return finding;
   const which: Phrase =
@@ -31,19 +32,12 @@ function speakingFor(finding: Finding, others: readonly Finding[]): Finding {
   };
 }
 
-/** A hot key is cured where it is first shuffled. Partitions are made small enough for the join with the widest rows. */
-const SPEAKERS: Readonly<Partial<Record<RuleId, (chain: readonly Finding[]) => Finding | undefined>>> = {
-  "skewed-join": ([first]) => first,
-  "null-key-skew": ([first]) => first,
-  "oversized-partitions": (chain) => chain.toSorted((a, b) => b.weight - a.weight)[0],
-};
-
 /** Joins on one key share their tasks, and so their trouble. Each rule's findings come with inputs first. */
 export function oneForEachChain(findings: readonly Finding[]): Finding[] {
   const chains: Finding[][] = [];
   const alone = findings.filter((finding) => {
     const { rule, prediction } = finding;
-    if (!prediction || !SPEAKERS[rule]) return true;
+    if (!prediction || !RULES_BY_ID[rule].pickInChain) return true;
     const chain = chains.findLast((joins) => {
       const last = joins.at(-1);
       return last?.rule === rule && last.prediction && continues(prediction, last.prediction);
@@ -52,14 +46,10 @@ export function oneForEachChain(findings: readonly Finding[]): Finding[] {
     else chains.push([finding]);
     return false;
   });
-  const speakers = chains.flatMap((chain) => {
-    const speaker = chain[0] && SPEAKERS[chain[0].rule]?.(chain);
-    return speaker
-      ? speakingFor(
-          speaker,
-          chain.filter(({ origin }) => origin !== speaker.origin),
-        )
-      : [];
+  const picked = chains.flatMap((chain) => {
+    const shown = chain[0] && RULES_BY_ID[chain[0].rule].pickInChain?.(chain);
+    const others = chain.filter(({ origin }) => origin !== shown?.origin);
+    return shown ? pointingAt(shown, others) : [];
   });
-  return [...alone, ...speakers];
+  return [...alone, ...picked];
 }

@@ -2,7 +2,6 @@ import { broadcastThreshold } from "./broadcasts/broadcast-threshold";
 import { missedBroadcast } from "./broadcasts/missed-broadcast";
 import { oversizedBroadcast } from "./broadcasts/oversized-broadcast";
 import { unprunedBroadcast } from "./broadcasts/unpruned-broadcast";
-import type { RuleId } from "./finding";
 import { keyTypeMismatch } from "./keys/key-type-mismatch";
 import { notInNulls } from "./keys/not-in-nulls";
 import { nullKeysUnmatched } from "./keys/null-keys-unmatched";
@@ -25,16 +24,49 @@ import { oversizedPartitions } from "./strategies/oversized-partitions";
 import { preferShuffleHash } from "./strategies/prefer-shuffle-hash";
 import { shuffleHashMemory } from "./strategies/shuffle-hash-memory";
 
-export const RULE_GROUPS: Readonly<Record<string, readonly Rule[]>> = {
-  Broadcasts: [missedBroadcast, oversizedBroadcast, unprunedBroadcast, broadcastThreshold],
-  Strategies: [ignoredHint, nestedLoopJoin, shuffleHashMemory, preferShuffleHash, oversizedPartitions],
-  Skew: [skewedJoin, nullKeySkew],
-  "Salts and splits": [brokenSalt, needlessSalt, brokenSplit, saltFactor, unstableSalt],
-  Keys: [keyTypeMismatch, nullKeysUnmatched, notInNulls, rowExplosion, partialKey],
-  "Session and statistics": [sharedVariableMisuse, invalidConf, missingStats],
+/** Every rule by its id, under the headings of the docs. A rule whose id is missing here does not compile. */
+export const RULE_GROUPS = {
+  Broadcasts: {
+    "missed-broadcast": missedBroadcast,
+    "oversized-broadcast": oversizedBroadcast,
+    "unpruned-broadcast": unprunedBroadcast,
+    "broadcast-threshold": broadcastThreshold,
+  },
+  Strategies: {
+    "ignored-hint": ignoredHint,
+    "nested-loop-join": nestedLoopJoin,
+    "shuffle-hash-memory": shuffleHashMemory,
+    "prefer-shuffle-hash": preferShuffleHash,
+    "oversized-partitions": oversizedPartitions,
+  },
+  Skew: { "skewed-join": skewedJoin, "null-key-skew": nullKeySkew },
+  "Salts and splits": {
+    "broken-salt": brokenSalt,
+    "needless-salt": needlessSalt,
+    "broken-split": brokenSplit,
+    "salt-factor": saltFactor,
+    "unstable-salt": unstableSalt,
+  },
+  Keys: {
+    "key-type-mismatch": keyTypeMismatch,
+    "null-keys-unmatched": nullKeysUnmatched,
+    "not-in-nulls": notInNulls,
+    "row-explosion": rowExplosion,
+    "partial-key": partialKey,
+  },
+  "Session and statistics": {
+    "shared-variable-misuse": sharedVariableMisuse,
+    "invalid-conf": invalidConf,
+    "missing-stats": missingStats,
+  },
 };
 
-export const RULES: readonly Rule[] = Object.values(RULE_GROUPS).flat();
+type Groups = typeof RULE_GROUPS;
+export type RuleId = { [Title in keyof Groups]: keyof Groups[Title] }[keyof Groups];
+
+export const RULES_BY_ID: Readonly<Record<RuleId, Rule>> = Object.assign({}, ...Object.values(RULE_GROUPS));
+export const RULE_IDS = Object.keys(RULES_BY_ID) as readonly RuleId[];
+export const RULES: readonly Rule[] = Object.values(RULES_BY_ID);
 
 /** Where several of these describe one join's trouble, only the first is reported. */
 export const ONE_CAUSE_RULES: readonly RuleId[] = [

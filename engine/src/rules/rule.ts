@@ -3,8 +3,10 @@ import type { Catalog } from "../catalog";
 import type { FixId, Refusal, SimulatedFix } from "../fixes";
 import type { Program } from "../logical";
 import type { JoinPrediction, Simulation } from "../runtime";
-import type { Finding, RuleId, Severity } from "./finding";
+import type { Finding, Severity } from "./finding";
+import type { RuleId } from "./registry";
 
+/** The whole program, as one analysis sees it. It is new after every edit. */
 export interface RuleContext {
   readonly program: Program;
   readonly simulations: readonly Simulation[];
@@ -18,9 +20,12 @@ export interface RuleContext {
 /** What a check says. The rest of its finding comes from its rule and its join. */
 export type Report = Pick<Finding, "message"> &
   Partial<Pick<Finding, "severity" | "origin" | "related" | "weight" | "missing" | "prediction">> & {
-    /** In place of the rule's `fixes`, each offered where the simulation shows that it helps. */
-    readonly fixes?: () => readonly (SimulatedFix | Refusal)[];
+    /** The fixes to offer. By default they are those of the rule's `fixes` that the simulation shows to help. */
+    readonly fixes?: (context: RuleContext) => readonly (SimulatedFix | Refusal)[];
   };
+
+/** The part of a join's check that needs the whole program. It runs after every edit, so it must be quick. */
+export type PendingReport = (context: RuleContext) => Report | undefined;
 
 /** A job that the rule reports. It is shown on the rule's page, and run as a test. */
 export interface Example {
@@ -42,6 +47,12 @@ export interface Rule {
   readonly example: Example;
   /** Best first. */
   readonly fixes: readonly FixId[];
-  checkJoin?(prediction: JoinPrediction, context: RuleContext): Report | undefined;
+  /** Checks one join and its action. The answer is kept for as long as the prediction lives. */
+  checkJoin?(prediction: JoinPrediction, catalog: Catalog): Report | undefined;
+  /** Like `checkJoin`, where the answer also depends on other actions. It does all that it can on the join alone. */
+  checkJoinInProgram?(prediction: JoinPrediction, catalog: Catalog): PendingReport | undefined;
+  /** Checks what belongs to no one join, such as hints and settings. It runs after every edit. */
   checkProgram?(context: RuleContext): readonly Report[];
+  /** Where joins that run in the same tasks share this trouble, picks the one finding to show. Inputs come first. */
+  pickInChain?(chain: readonly Finding[]): Finding | undefined;
 }

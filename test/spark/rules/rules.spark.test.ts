@@ -1,6 +1,5 @@
 import { isSettingKey } from "@joinlens/engine/spark";
 import { describe, expect, test } from "vitest";
-import { intendedSetting } from "../../../engine/src/rules/session/setting-spelling";
 import { HAND_WRITTEN } from "../../rules/hand-written";
 import { callSpark, SPARK_VERSIONS } from "../harness";
 

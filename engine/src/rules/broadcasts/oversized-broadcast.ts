@@ -1,6 +1,6 @@
 import { code, formatBytes, formatCount, formatRows, type Phrase, phrase } from "../../base";
-import { type BroadcastExcess, broadcastExcess } from "../../detectors";
-import { helpfulFix, notInOf } from "../../fixes";
+import { type BroadcastExcess, broadcastExcess, notInOf } from "../../detectors";
+import { helpfulFix } from "../../fixes";
 import type { JoinPrediction } from "../../runtime";
 import { salesConfig, salesJob } from "../example-tables";
 import type { Rule } from "../rule";
@@ -39,7 +39,7 @@ memory. The driver holds the collected rows and the hash table together, and AQE
     mended: { fix: "remove-hint" },
   },
   fixes: ["not-exists", "broadcast", "remove-hint", "merge-hint", "set-conf"],
-  checkJoin(prediction, { catalog }) {
+  checkJoin(prediction, catalog) {
     const excess = broadcastExcess(prediction);
     if (!excess) return undefined;
     const { side, amount, limit, fails } = excess;

@@ -1,16 +1,35 @@
 import { formatBytes, lineOf, MB, phrase } from "../../base";
 import { broadcastSide, finalChoice, likely } from "../../detectors";
+import type { Refusal, SimulatedFix } from "../../fixes";
 import { isSimulated, pruneColumns } from "../../fixes";
-import type { Plan } from "../../logical";
+import type { Plan, Side } from "../../logical";
 import { operatorsAbove } from "../../logical";
+import type { JoinPrediction } from "../../runtime";
 import { salesJob } from "../example-tables";
-import type { Rule } from "../rule";
+import type { Report, Rule } from "../rule";
 import { nameOf } from "../wording";
 
 const WORTH_SAVING = 16 * MB;
 
 const cacheAbove = (root: Plan, join: Plan): Plan | undefined =>
   operatorsAbove(root, [join]).find(({ kind }) => kind === "cache");
+
+function savingReport(
+  prediction: JoinPrediction,
+  side: Side,
+  cache: Plan,
+  pruning: SimulatedFix | Refusal,
+): Report | undefined {
+  const bytes = likely(prediction[side].relationBytes) ?? 0;
+  const pruned = isSimulated(pruning) ? likely(pruning.after?.[side].relationBytes) : undefined;
+  if (pruned === undefined || pruned > bytes / 2 || bytes - pruned < WORTH_SAVING) return undefined;
+  return {
+    message: phrase`${formatBytes(bytes)} of ${nameOf(prediction, side)} is broadcast where ${formatBytes(pruned)} is used: the cache on ${lineOf(cache.origin)} keeps Spark from dropping the other columns.`,
+    related: [{ origin: cache.origin, message: phrase`Every column is kept here` }],
+    weight: bytes,
+    fixes: () => [pruning],
+  };
+}
 
 export const unprunedBroadcast: Rule = {
   id: "unpruned-broadcast",
@@ -37,21 +56,19 @@ result = enriched.select("event_id", "tier")`),
     mended: { fix: "prune-columns" },
   },
   fixes: ["prune-columns"],
-  checkJoin(prediction, { catalog, joins }) {
+  checkJoinInProgram(prediction, catalog) {
     const side = broadcastSide(finalChoice(prediction));
     const bytes = (side && likely(prediction[side].relationBytes)) ?? 0;
     const cache =
       bytes > WORTH_SAVING && prediction.written ? cacheAbove(prediction.root.plan, prediction.written) : undefined;
     if (!side || !cache) return undefined;
-    const others = joins.filter(({ origin }) => origin === prediction.origin);
-    const simulated = pruneColumns(prediction, catalog, others);
-    const pruned = isSimulated(simulated) ? likely(simulated.after?.[side].relationBytes) : undefined;
-    if (pruned === undefined || pruned > bytes / 2 || bytes - pruned < WORTH_SAVING) return undefined;
-    return {
-      message: phrase`${formatBytes(bytes)} of ${nameOf(prediction, side)} is broadcast where ${formatBytes(pruned)} is used: the cache on ${lineOf(cache.origin)} keeps Spark from dropping the other columns.`,
-      related: [{ origin: cache.origin, message: phrase`Every column is kept here` }],
-      weight: bytes,
-      fixes: () => [simulated],
+    // Pruning is simulated again only when one of the join's runs has changed.
+    let last: { runs: readonly JoinPrediction[]; report: Report | undefined } | undefined;
+    return ({ joins }) => {
+      const runs = joins.filter(({ origin }) => origin === prediction.origin);
+      if (last?.runs.length !== runs.length || last.runs.some((run, index) => run !== runs[index]))
+        last = { runs, report: savingReport(prediction, side, cache, pruneColumns(prediction, catalog, runs)) };
+      return last.report;
     };
   },
 };

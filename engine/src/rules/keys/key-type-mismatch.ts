@@ -140,7 +140,7 @@ JOIN crm.customers c ON CAST(o.customer_id AS STRING) = c.id`,
     },
   },
   fixes: [],
-  checkJoin(prediction, { catalog }) {
+  checkJoin(prediction, catalog) {
     const differ = ({ left, right }: KeyEquality): boolean =>
       !sameType(withoutImplicitCast(left).type, withoutImplicitCast(right).type);
     const equalities = keyEqualities(prediction.join).filter(differ);

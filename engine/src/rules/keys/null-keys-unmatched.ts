@@ -1,5 +1,6 @@
 import { code, formatCount, formatRows, phrase } from "../../base";
-import { notInOf, nullableKeys, simulateFix } from "../../fixes";
+import { notInOf, nullableKeys } from "../../detectors";
+import { simulateFix } from "../../fixes";
 import { exprText, otherSide } from "../../logical";
 import { keepsUnmatched } from "../../salting";
 import type { Rule } from "../rule";
@@ -32,7 +33,7 @@ JOIN web.budgets b ON v.campaign = b.campaign`,
     mended: { fix: "null-safe-equals" },
   },
   fixes: ["null-safe-equals"],
-  checkJoin(prediction, { catalog }) {
+  checkJoin(prediction, catalog) {
     const keys = nullableKeys(prediction);
     const shared = keys.find(({ left, right }) => left >= 1 && right >= 1);
     const key = shared ?? keys[0];

@@ -1,6 +1,7 @@
 import { code, formatCount, listOf, phrase } from "../../base";
-import { likely } from "../../detectors";
-import { partialKey as findPartialKey, simulateFix } from "../../fixes";
+import { findPartialKey, likely } from "../../detectors";
+import { simulateFix } from "../../fixes";
+
 import type { Rule } from "../rule";
 
 export const partialKey: Rule = {
@@ -31,7 +32,7 @@ orders.join(prices, "sku", "left").write.saveAsTable("shop.priced")`,
     mended: { fix: "add-key-columns" },
   },
   fixes: ["add-key-columns"],
-  checkJoin(prediction, { catalog }) {
+  checkJoin(prediction, catalog) {
     const partial = findPartialKey(prediction, catalog);
     if (!partial) return undefined;
     const { side, table, used, lacking } = partial;

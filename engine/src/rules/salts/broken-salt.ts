@@ -1,15 +1,16 @@
 import { code, lineOf, type Phrase, phrase } from "../../base";
 import type { Catalog } from "../../catalog";
 import { columnAt, declaredNulls, saltOf, straggler } from "../../detectors";
+import type { FixId } from "../../fixes";
 import { isSimulated, refusal, simulateFix, typeName } from "../../fixes";
+import type { Program } from "../../logical";
 import { isCall, otherSide, referencesOf, SIDES, type Side, someExpr } from "../../logical";
 import type { JoinPrediction } from "../../runtime";
 import { columnsUsedAbove, loneSuffix, type Salt, type SaltFault, saltFault, unjoinedSalt } from "../../salting";
 import { salesJob } from "../example-tables";
 import type { Report, Rule, RuleContext } from "../rule";
 import { nameOf, percent } from "../wording";
-import { rangeText, rowsWith, saltSteps } from "./salt-wording";
-import { unlessShared } from "./shared-salt";
+import { rangeText, rowsWith, saltSteps, unlessShared } from "./salt-report";
 
 function faultText(fault: SaltFault, salt: Salt, prediction: JoinPrediction): Phrase {
   const { factor } = salt;
@@ -59,12 +60,7 @@ function nullsStartToMatch(salt: Salt, catalog: Catalog): boolean {
   );
 }
 
-function problem(salt: Salt, prediction: JoinPrediction, { program, catalog }: RuleContext): Phrase | undefined {
-  const lacking = SIDES.find((side) => salt.equality[side].kind === "opaque");
-  const failure =
-    lacking && program.failures.find(({ kind, origin }) => kind === "one-sided-column" && origin === prediction.origin);
-  if (failure)
-    return phrase`The job fails: ${nameOf(prediction, lacking)} has no column ${code(failure.column)}, since only the other side is salted.`;
+function problem(salt: Salt, prediction: JoinPrediction, catalog: Catalog): Phrase | undefined {
   const fault = prediction.written?.written?.typeUnknown ? saltFault(salt, "inner") : saltFault(salt, prediction.type);
   if (fault) return faultText(fault, salt, prediction);
   if (nullsStartToMatch(salt, catalog)) {
@@ -74,6 +70,15 @@ function problem(salt: Salt, prediction: JoinPrediction, { program, catalog }: R
   const copied = otherSide(salt.spread);
   if (slow?.side !== copied || salt[copied].varies !== "copies" || slow.task.hotKeys.length === 0) return undefined;
   return phrase`The salt spreads nothing: the hot key is in ${nameOf(prediction, copied)}, which it copies, so each copy is as large as before.`;
+}
+
+/** The analyzer records a column that only one side has among the program's failures. */
+function oneSidedColumn(prediction: JoinPrediction, lacking: Side, { failures }: Program): Phrase | undefined {
+  const failure = failures.find(({ kind, origin }) => kind === "one-sided-column" && origin === prediction.origin);
+  return (
+    failure &&
+    phrase`The job fails: ${nameOf(prediction, lacking)} has no column ${code(failure.column)}, since only the other side is salted.`
+  );
 }
 
 function leftOut(prediction: JoinPrediction): Report | undefined {
@@ -110,6 +115,26 @@ function suffixedAlone(prediction: JoinPrediction): Report | undefined {
   };
 }
 
+const FIXES: readonly FixId[] = ["repair-salt", "remove-salt"];
+
+function saltReport(message: Phrase, salt: Salt, prediction: JoinPrediction, catalog: Catalog): Report {
+  const fixes = (context: RuleContext) =>
+    FIXES.map((id) => {
+      const simulated = unlessShared(simulateFix(id, prediction, catalog), context);
+      if (!isSimulated(simulated)) return simulated;
+      if (nullsStartToMatch(salt, catalog)) return refusal(id, phrase`Join on the key and the salt as two columns.`);
+      const leavesSkew = id === "remove-salt" && simulated.after && straggler(simulated.after);
+      return leavesSkew ? refusal(id, phrase`A straggler would remain.`) : simulated;
+    });
+  return { message, related: saltSteps(salt), fixes };
+}
+
+function checkSalt(salt: Salt, prediction: JoinPrediction, catalog: Catalog): Report | undefined {
+  const message = problem(salt, prediction, catalog);
+  if (message) return saltReport(message, salt, prediction, catalog);
+  return salt[otherSide(salt.spread)].varies ? undefined : suffixedAlone(prediction);
+}
+
 export const brokenSalt: Rule = {
   id: "broken-salt",
   severity: "error",
@@ -137,23 +162,18 @@ copies = customers.withColumn("salt", (F.rand() * 32).cast("int"))
 result = salted.join(copies, ["customer_id", "salt"]).drop("salt")`),
     mended: { fix: "repair-salt" },
   },
-  fixes: ["repair-salt", "remove-salt"],
-  checkJoin(prediction, context) {
+  fixes: FIXES,
+  checkJoinInProgram(prediction, catalog) {
     const rejected = drawnInCondition(prediction);
-    if (rejected) return rejected;
-    const salt = saltOf(prediction);
-    if (!salt) return leftOut(prediction) ?? suffixedAlone(prediction);
-    const message = problem(salt, prediction, context);
-    if (!message) return salt[otherSide(salt.spread)].varies ? undefined : suffixedAlone(prediction);
-    const fixes = () =>
-      this.fixes.map((id) => {
-        const simulated = unlessShared(simulateFix(id, prediction, context.catalog), context);
-        if (isSimulated(simulated) && nullsStartToMatch(salt, context.catalog))
-          return refusal(id, phrase`Join on the key and the salt as two columns.`);
-        const leavesSkew =
-          id === "remove-salt" && isSimulated(simulated) && simulated.after && straggler(simulated.after);
-        return leavesSkew ? refusal(id, phrase`A straggler would remain.`) : simulated;
-      });
-    return { message, related: saltSteps(salt), fixes };
+    const salt = rejected ? undefined : saltOf(prediction);
+    const report = salt
+      ? checkSalt(salt, prediction, catalog)
+      : (rejected ?? leftOut(prediction) ?? suffixedAlone(prediction));
+    const lacking = salt && SIDES.find((side) => salt.equality[side].kind === "opaque");
+    if (!lacking) return report && (() => report);
+    return ({ program }) => {
+      const failure = oneSidedColumn(prediction, lacking, program);
+      return failure ? saltReport(failure, salt, prediction, catalog) : report;
+    };
   },
 };

@@ -4,7 +4,7 @@ import { typeName } from "../../fixes";
 import { type SplitFault, splitFault } from "../../salting";
 import { salesJob } from "../example-tables";
 import type { Rule } from "../rule";
-import { rowsWith } from "./salt-wording";
+import { rowsWith } from "./salt-report";
 
 function faultText({ kind, key, of, joins }: SplitFault, nulls: number | undefined): Phrase {
   const column = code(of.column.name);
@@ -50,21 +50,22 @@ result = hot.unionByName(rest)`),
     },
   },
   fixes: [],
-  checkJoin({ root, written }, context) {
-    const { catalog } = context;
+  checkJoinInProgram({ root, written }, catalog) {
     const fault = written && !written.written?.typeUnknown ? splitFault(root.plan, written) : undefined;
     const nulls = fault?.key === null ? declaredNulls(columnAt(fault.of.source, fault.of.column, catalog)) : undefined;
     if (!fault || nulls === 0) return undefined;
-    const [first, ...others] = fault.joins.map(({ origin }) => origin).sort(context.bySource);
     const related = (origin: Origin, message: Phrase) => ({ origin, message });
-    return {
-      origin: first,
-      message: faultText(fault, nulls),
-      related: [
-        ...others.map((origin) => related(origin, phrase`Another part`)),
-        ...(fault.union ? [related(fault.union.origin, phrase`The parts are put together here`)] : []),
-      ],
-      weight: nulls,
+    return ({ bySource }) => {
+      const [first, ...others] = fault.joins.map(({ origin }) => origin).sort(bySource);
+      return {
+        origin: first,
+        message: faultText(fault, nulls),
+        related: [
+          ...others.map((origin) => related(origin, phrase`Another part`)),
+          ...(fault.union ? [related(fault.union.origin, phrase`The parts are put together here`)] : []),
+        ],
+        weight: nulls,
+      };
     };
   },
 };

@@ -1,13 +1,11 @@
 import { formatRows, phrase } from "../../base";
-import { broadcastSide, finalChoice, saltOf } from "../../detectors";
+import { broadcastSide, finalChoice, keyLoad, saltOf } from "../../detectors";
 import { simulateFix } from "../../fixes";
 import { otherSide } from "../../logical";
 import { salesJob } from "../example-tables";
 import type { Rule } from "../rule";
 import { nameOf } from "../wording";
-import { keyLoad } from "./hot-key-load";
-import { saltSteps } from "./salt-wording";
-import { unlessShared } from "./shared-salt";
+import { saltSteps, unlessShared } from "./salt-report";
 
 export const needlessSalt: Rule = {
   id: "needless-salt",
@@ -26,8 +24,7 @@ result = salted.join(F.broadcast(copies), ["customer_id", "salt"]).drop("salt")`
     mended: { fix: "remove-salt" },
   },
   fixes: ["remove-salt"],
-  checkJoin(prediction, context) {
-    const { catalog } = context;
+  checkJoin(prediction, catalog) {
     const salt = saltOf(prediction);
     const copied = salt && otherSide(salt.spread);
     if (!salt || !copied || salt[copied].varies !== "copies") return undefined;
@@ -41,7 +38,7 @@ result = salted.join(F.broadcast(copies), ["customer_id", "salt"]).drop("salt")`
       message: phrase`${salt.factor ? `${salt.factor} copies` : "Copies"} of ${nameOf(prediction, copied)} are made for nothing: ${why}.`,
       related: saltSteps(salt),
       weight: salt.factor,
-      fixes: () => [unlessShared(simulateFix("remove-salt", prediction, catalog), context)],
+      fixes: (context) => [unlessShared(simulateFix("remove-salt", prediction, catalog), context)],
     };
   },
 };

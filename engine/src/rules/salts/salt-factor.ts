@@ -1,6 +1,6 @@
 import { formatRows, formatTimes, type Phrase, phrase } from "../../base";
 import type { Catalog } from "../../catalog";
-import { type Straggler, saltOf, straggler } from "../../detectors";
+import { keyLoad, type Straggler, saltOf, straggler } from "../../detectors";
 import { helpfulFix, simulateFix } from "../../fixes";
 import { otherSide } from "../../logical";
 import type { JoinPrediction } from "../../runtime";
@@ -9,9 +9,7 @@ import { NO_SKEW_SPLIT, salesConfig, salesJob } from "../example-tables";
 import type { Rule } from "../rule";
 import { stragglerText } from "../skew/straggler-report";
 import { nameOf } from "../wording";
-import { keyLoad } from "./hot-key-load";
-import { saltSteps } from "./salt-wording";
-import { unlessShared } from "./shared-salt";
+import { saltSteps, unlessShared } from "./salt-report";
 
 /** A hot key that a salt for other keys passes over is plain skew. A salted one comes as several keys of like size. */
 function isSalted(prediction: JoinPrediction, { task, side }: Straggler, salt: Salt): boolean {
@@ -53,8 +51,7 @@ result = salted.join(copies, ["customer_id", "salt"]).drop("salt")`),
     mended: { fix: "repair-salt" },
   },
   fixes: ["repair-salt"],
-  checkJoin(prediction, context) {
-    const { catalog } = context;
+  checkJoin(prediction, catalog) {
     const salt = saltOf(prediction);
     const few = salt && tooFew(prediction, salt);
     const message = salt && (few ?? tooMany(prediction, salt, catalog));
@@ -63,7 +60,7 @@ result = salted.join(copies, ["customer_id", "salt"]).drop("salt")`),
     return {
       message,
       related: saltSteps(salt),
-      fixes: () => [unlessShared(repair("repair-salt", prediction, catalog), context)],
+      fixes: (context) => [unlessShared(repair("repair-salt", prediction, catalog), context)],
     };
   },
 };

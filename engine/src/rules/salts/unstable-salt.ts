@@ -5,8 +5,7 @@ import { saltFault } from "../../salting";
 import { NO_SKEW_SPLIT, salesConfig, salesJob } from "../example-tables";
 import type { Rule } from "../rule";
 import { nameOf } from "../wording";
-import { saltSteps } from "./salt-wording";
-import { unlessShared } from "./shared-salt";
+import { saltSteps, unlessShared } from "./salt-report";
 
 export const unstableSalt: Rule = {
   id: "unstable-salt",
@@ -26,15 +25,15 @@ result = salted.join(copies, ["customer_id", "salt"]).drop("salt")`),
     mended: { fix: "repair-salt" },
   },
   fixes: ["repair-salt"],
-  checkJoin(prediction, context) {
+  checkJoin(prediction, catalog) {
     const salt = saltOf(prediction);
     if (salt?.[salt.spread].varies !== "random") return undefined;
     if (broadcastSide(finalChoice(prediction)) || saltFault(salt, prediction.type)) return undefined;
     return {
       message: phrase`The salt of ${nameOf(prediction, salt.spread)} is random, so a retried task can lose or repeat rows. A hash of the row is the same on every run.`,
       related: saltSteps(salt),
-      fixes: () => [
-        unlessShared(simulateFix("repair-salt", prediction, context.catalog, { saltFactor: salt.factor }), context),
+      fixes: (context) => [
+        unlessShared(simulateFix("repair-salt", prediction, catalog, { saltFactor: salt.factor }), context),
       ],
     };
   },

@@ -1,6 +1,6 @@
 import { code, listOf, type Missing, type Phrase, phrase } from "../../base";
 import type { Rule } from "../rule";
-import { saltJoins } from "../strategies/nested-loop-join";
+import { unlessCopiesForSalt } from "../salts/salt-report";
 
 const MAX_NAMED = 3;
 
@@ -43,16 +43,16 @@ events.join(coupons, "coupon_id", "left").write.saveAsTable("sales.enriched")`,
     },
   },
   fixes: [],
-  checkJoin(prediction, context) {
+  checkJoinInProgram(prediction) {
     const missing = prediction.missing.filter(({ kind }) => kind !== "code");
-    if (missing.length === 0 || prediction.status !== "planned" || saltJoins(context).has(prediction.origin))
-      return undefined;
+    if (missing.length === 0 || prediction.status !== "planned") return undefined;
     const texts = [...new Map(missing.map(missingText).map((text) => [JSON.stringify(text), text])).values()];
     const named =
       texts.length > MAX_NAMED
         ? [...texts.slice(0, MAX_NAMED - 1), phrase`${texts.length - MAX_NAMED + 1} more`]
         : texts;
     const what = prediction.planned.choice ? "The size of this join's tasks" : "This join's strategy";
-    return { message: phrase`${what} depends on ${listOf(named)}.`, missing, weight: missing.length };
+    const message = phrase`${what} depends on ${listOf(named)}.`;
+    return unlessCopiesForSalt(prediction, { message, missing, weight: missing.length });
   },
 };

@@ -18,6 +18,8 @@ filters them out first, so that they cannot skew it and filtering them yourself 
     mended: { fix: "split-null-keys" },
   },
   fixes: ["broadcast", "set-conf", "split-null-keys", "salt-hot-keys", "salt"],
+  // A hot key is fixed where it is first shuffled.
+  pickInChain: ([first]) => first,
   checkJoin(prediction) {
     const slow = straggler(prediction);
     return slow && isNullKey(slow) ? stragglerReport(prediction, slow) : undefined;

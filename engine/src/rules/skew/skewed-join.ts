@@ -1,8 +1,26 @@
 import { straggler } from "../../detectors";
+import { type Expr, isCall, operatorsAbove, type Side, someExpr } from "../../logical";
+import type { JoinPrediction } from "../../runtime";
+import { keyEqualities, lineageOf } from "../../salting";
 import { NO_SKEW_SPLIT, salesConfig, salesJob } from "../example-tables";
 import type { Rule } from "../rule";
-import { hotKeysSetAside } from "./set-aside";
 import { isNullKey, stragglerReport } from "./straggler-report";
+
+const isUnknownConstant = (expr: Expr): boolean => expr.kind === "opaque" && expr.cause === "constant";
+
+/** The join is the "all the rest" part of a split whose hot keys are found at run time, so they most likely miss it. */
+export function hotKeysSetAside({ written, root }: JoinPrediction, side: Side): boolean {
+  if (!written) return false;
+  const leavesOut = (test: Expr): boolean =>
+    someExpr(test, (part) => isCall(part, "not") && someExpr(part, isUnknownConstant));
+  return (
+    lineageOf(
+      written[side],
+      keyEqualities(written).map((equality) => equality[side]),
+    ).some(({ filters }) => filters.some(leavesOut)) &&
+    operatorsAbove(root.plan, [written]).some(({ kind }) => kind === "union")
+  );
+}
 
 export const skewedJoin: Rule = {
   id: "skewed-join",
@@ -28,6 +46,8 @@ Only fixes that keep the rows, and that the simulation shows to end the straggle
     mended: { fix: "salt-hot-keys" },
   },
   fixes: ["broadcast", "set-conf", "salt-hot-keys", "split-hot-keys", "salt"],
+  // A hot key is fixed where it is first shuffled.
+  pickInChain: ([first]) => first,
   checkJoin(prediction) {
     const slow = straggler(prediction);
     if (!slow || isNullKey(slow) || hotKeysSetAside(prediction, slow.side)) return undefined;

@@ -1,28 +1,16 @@
-import { code, formatCount, type Origin, type Phrase, phrase } from "../../base";
-import { likely, saltOf } from "../../detectors";
-import { type FixId, notInOf, simulateFix, spelledOutNullSafe } from "../../fixes";
+import { code, formatCount, type Phrase, phrase } from "../../base";
+import { likely, notInOf, spelledOutNullSafe } from "../../detectors";
+import { type FixId, simulateFix } from "../../fixes";
 import { type Expr, isCall, type Join, referencesOf, SIDES, type Side, someExpr, splitAt } from "../../logical";
 import type { JoinPrediction } from "../../runtime";
 import { keyEqualities, lineageOf, sideRead } from "../../salting";
 import { lastVersionWithout } from "../../spark";
-import type { Rule, RuleContext } from "../rule";
+import type { Rule } from "../rule";
+import { unlessCopiesForSalt } from "../salts/salt-report";
 import { nameOf } from "../wording";
 
 const MANY_PAIRS = 10_000_000_000;
 const FEW_ROWS = 100;
-
-const saltJoinsAmong = new WeakMap<RuleContext["joins"], ReadonlySet<Origin>>();
-
-/** The cross joins that copy a side once for each salt. */
-export function saltJoins({ joins }: RuleContext): ReadonlySet<Origin> {
-  const known = saltJoinsAmong.get(joins);
-  if (known) return known;
-  const branches = joins.flatMap((prediction) => SIDES.flatMap((side) => saltOf(prediction)?.[side].branches ?? []));
-  const steps = branches.flatMap(({ route }) => route.definitions.map(({ step }) => step));
-  const origins = new Set(steps.flatMap(({ kind, origin }) => (kind === "join" ? origin : [])));
-  saltJoinsAmong.set(joins, origins);
-  return origins;
-}
 
 const isSpelledNullSafe = (join: Join): boolean =>
   splitAt("and", join.condition).some((part) => spelledOutNullSafe(join, part));
@@ -107,14 +95,14 @@ WHERE NOT (e.payer_id <=> e.customer_id)`,
     },
   },
   fixes: ["null-safe-equals", "not-exists", "remove-hint"],
-  checkJoin(prediction, context) {
-    const { keys, join, written, origin } = prediction;
+  checkJoinInProgram(prediction, catalog) {
+    const { keys, join, written } = prediction;
     if ((keys.left.length > 0 && !isHintedProduct(prediction)) || keys.uncertain || join.variant === "null-aware")
       return undefined;
     const [left, right] = SIDES.map((side) => likely(prediction[side].rows));
     const pairs = left === undefined || right === undefined ? undefined : left * right;
     if ([left, right].some((rows) => rows !== undefined && rows <= FEW_ROWS)) return undefined;
-    if ((pairs !== undefined && pairs < MANY_PAIRS) || saltJoins(context).has(origin)) return undefined;
+    if (pairs !== undefined && pairs < MANY_PAIRS) return undefined;
     if (isHintedProduct(prediction) ? pairs === undefined : written && mayHaveKey(written)) return undefined;
 
     const isMeant =
@@ -127,11 +115,11 @@ WHERE NOT (e.payer_id <=> e.customer_id)`,
         ? phrase`Every row of ${sides[0]} meets every row of ${sides[1]}`
         : phrase`${formatCount(pairs)} pairs of rows are compared, ${formatCount(left ?? 0)} of ${sides[0]} by ${formatCount(right ?? 0)} of ${sides[1]}`;
     const id = fixFor(prediction);
-    return {
+    return unlessCopiesForSalt(prediction, {
       severity: pairs === undefined && isMeant ? "info" : "warning",
       message: phrase`${work}: ${cause(prediction)}.`,
       weight: pairs,
-      fixes: () => (id ? [simulateFix(id, prediction, context.catalog)] : []),
-    };
+      fixes: () => (id ? [simulateFix(id, prediction, catalog)] : []),
+    });
   },
 };

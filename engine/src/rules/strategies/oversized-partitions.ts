@@ -22,6 +22,8 @@ more of them: \`spark.sql.shuffle.partitions\`, or \`initialPartitionNum\` where
     mended: { fix: "set-conf" },
   },
   fixes: ["set-conf"],
+  // The partitions must be small enough for the join with the widest rows.
+  pickInChain: (chain) => chain.toSorted((a, b) => b.weight - a.weight)[0],
   checkJoin(prediction) {
     const { memory, tasksAfter } = prediction;
     const bytes = likely(tasksAfter?.median.bytes);

@@ -31,7 +31,7 @@ of its size, and the largest build partition takes at most an eighth of a task's
     mended: { fix: "shuffle-hash" },
   },
   fixes: ["shuffle-hash"],
-  checkJoin(prediction, { catalog }) {
+  checkJoin(prediction, catalog) {
     const { memory, planned, written, type } = prediction;
     if (!memory || !written || written.written?.form === "merge" || planned.cause === "hint") return undefined;
     if (

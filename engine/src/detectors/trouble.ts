@@ -1,7 +1,44 @@
 import { code, formatBytes, formatRows, type Phrase, phrase } from "../base";
 import type { Estimate } from "../cardinality";
+import type { Side } from "../logical";
 import type { JoinPrediction } from "../runtime";
-import { broadcastExcess, driverMemory, likely, unfitBuild } from "./symptoms";
+import { broadcastExcess, driverMemory, missedBroadcast } from "./broadcasts";
+import { finalChoice, isFirm, isShuffled, largerSide, likely } from "./figures";
+import { straggler } from "./stragglers";
+
+/** The side of a shuffled hash join whose largest partition's table will not fit in a task. */
+export function unfitBuild(prediction: JoinPrediction): Side | undefined {
+  const { strategy, buildSide } = finalChoice(prediction) ?? {};
+  const build = strategy === "ShuffledHashJoin" && buildSide ? prediction.memory?.build[buildSide] : undefined;
+  return buildSide && build?.fits === false && isFirm(prediction, buildSide) ? buildSide : undefined;
+}
+
+export const spills = (prediction: JoinPrediction): boolean =>
+  finalChoice(prediction)?.strategy === "SortMergeJoin" &&
+  prediction.memory?.ordinaryTasksSpill === true &&
+  isFirm(prediction, largerSide(prediction));
+
+/** Copies can also hide a straggler, by raising the median. */
+const shrinksLargestTask = (before: JoinPrediction, after: JoinPrediction): boolean =>
+  (likely(after.tasksAfter?.largest.rows) ?? Infinity) < (likely(before.tasksAfter?.largest.rows) ?? 0) * 0.8;
+
+const FATAL = [broadcastExcess, unfitBuild];
+const SLOW = [straggler, missedBroadcast, spills];
+
+/** A change helps if it ends a trouble, and brings none that is as grave. */
+export function helps(before: JoinPrediction, after: JoinPrediction | undefined): boolean {
+  if (!after) return false;
+  const has = (prediction: JoinPrediction) => (symptom: (prediction: JoinPrediction) => unknown) =>
+    Boolean(symptom(prediction));
+  if (FATAL.some(has(after))) return false;
+  if (FATAL.some(has(before))) return true;
+  const worst = SLOW.find(has(before));
+  if (worst === straggler && isShuffled(finalChoice(after)) && !shrinksLargestTask(before, after)) return false;
+  return worst !== undefined && !has(after)(worst) && SLOW.filter(has(after)).every(has(before));
+}
+
+export const hasTrouble = (prediction: JoinPrediction): boolean =>
+  [...FATAL, ...SLOW].some((symptom) => symptom(prediction));
 
 const RESULT_SIZE = "spark.driver.maxResultSize";
 

@@ -1,8 +1,53 @@
-import type { Catalog, Portion } from "../../catalog";
-import { columnAt, likely, STRAGGLER_FACTOR, stragglerBytes } from "../../detectors";
-import { otherSide, referencesOf } from "../../logical";
-import type { JoinPrediction } from "../../runtime";
-import { keepsUnmatched, keyEqualities, type Salt } from "../../salting";
+import { MB } from "../base";
+import type { Catalog, Portion } from "../catalog";
+import { otherSide, referencesOf, type Side } from "../logical";
+import type { JoinPrediction, Task } from "../runtime";
+import { keepsUnmatched, keyEqualities, type Salt } from "../salting";
+import type { Settings } from "../spark";
+import { finalChoice, isShuffled, likely } from "./figures";
+import { columnAt } from "./join-keys";
+import { saltOf } from "./salts";
+
+export const STRAGGLER_FACTOR = 5;
+const STRAGGLER_BYTES = 256 * MB;
+
+export const stragglerBytes = (settings: Settings): number =>
+  Math.min(STRAGGLER_BYTES, Number(settings.get("spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes")));
+
+export interface Straggler {
+  readonly task: Task;
+  readonly rows: number;
+  readonly bytes: number;
+  readonly medianRows: number;
+  /** The side that brings most of its rows. */
+  readonly side: Side;
+}
+
+/** A large task of a shuffled join that has many times the median's rows, after AQE. */
+export function outlier(prediction: JoinPrediction): Straggler | undefined {
+  const { tasksAfter, settings } = prediction;
+  if (!tasksAfter || !isShuffled(finalChoice(prediction))) return undefined;
+  const task = tasksAfter.largest;
+  const [rows, bytes, medianRows] = [likely(task.rows), likely(task.bytes), likely(tasksAfter.median.rows)];
+  if (rows === undefined || bytes === undefined || medianRows === undefined) return undefined;
+  if (rows < STRAGGLER_FACTOR * medianRows || bytes < stragglerBytes(settings)) return undefined;
+  return { task, rows, bytes, medianRows, side: task.sideRows.left >= task.sideRows.right ? "left" : "right" };
+}
+
+/** The mean rows of the planned partitions besides the largest task. */
+export function meanOfOthers({ left, right, tasksBefore }: JoinPrediction, { rows }: Straggler): number {
+  const others = (tasksBefore?.count ?? 1) - 1;
+  return others > 0 ? ((likely(left.rows) ?? 0) + (likely(right.rows) ?? 0) - rows) / others : 0;
+}
+
+/**
+ * The task that holds a shuffled join up. A salt's rows lift the median only once they reach half of the partitions,
+ * so by the median alone a smaller task could count where a larger one does not. The mean does not move with the salt.
+ */
+export function straggler(prediction: JoinPrediction): Straggler | undefined {
+  const slow = outlier(prediction);
+  return slow && slow.rows < STRAGGLER_FACTOR * meanOfOthers(prediction, slow) && saltOf(prediction) ? undefined : slow;
+}
 
 /** What the declared statistics say of a salted join's key, salt aside. */
 export interface KeyLoad {

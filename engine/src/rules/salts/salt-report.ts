@@ -1,9 +1,30 @@
-import { lineOf, phrase } from "../../base";
-import { saltOf } from "../../detectors";
+import { lineOf, type Phrase, phrase } from "../../base";
+import { saltCrossJoins, saltOf } from "../../detectors";
 import { type Fix, isSimulated, type Refusal, refusal, type SimulatedFix } from "../../fixes";
 import { SIDES } from "../../logical";
 import type { JoinPrediction } from "../../runtime";
-import type { RuleContext } from "../rule";
+import { OTHER, type Probe, type Salt, type SaltValues } from "../../salting";
+import type { Finding } from "../finding";
+import type { PendingReport, Report, RuleContext } from "../rule";
+import { valueText } from "../wording";
+
+export function saltSteps(salt: Salt): Finding["related"] {
+  return SIDES.flatMap((side) => {
+    const origin = salt[side].definition?.step.origin;
+    return origin === undefined ? [] : { origin, message: phrase`The ${side} side's salt` };
+  });
+}
+
+export function rangeText({ min, max, listed, signed }: SaltValues): string {
+  if (signed) return "negative numbers too";
+  if (listed && listed.length <= 6) return listed.join(", ");
+  if (max === undefined) return `${min} and up`;
+  return min === max ? `only ${min}` : `${min} to ${max}${listed ? " with gaps" : ""}`;
+}
+
+export function rowsWith(key: Probe["value"]): Phrase {
+  return key === OTHER ? phrase`keys that are not singled out` : phrase`the key ${valueText(key)}`;
+}
 
 /** A join of the same two salts, such as this one in another call, gets both new definitions and stays right. */
 function isRepairedToo(fix: Fix, other: JoinPrediction): boolean {
@@ -25,3 +46,9 @@ export function unlessShared(result: SimulatedFix | Refusal, { joins }: RuleCont
   );
   return other ? refusal(id, phrase`The join on ${lineOf(other.origin)} uses the same salt.`) : result;
 }
+
+/** A cross join that copies a side for a salt is not reported. The salted join may belong to another action. */
+export const unlessCopiesForSalt =
+  ({ origin }: JoinPrediction, report: Report): PendingReport =>
+  ({ joins }) =>
+    saltCrossJoins(joins).has(origin) ? undefined : report;

@@ -1,0 +1,56 @@
+import type { Estimate } from "../cardinality";
+import type { Side } from "../logical";
+import type { Choice } from "../physical";
+import type { JoinPrediction } from "../runtime";
+
+export const likely = (estimate: Estimate | undefined): number | undefined =>
+  estimate?.known ? estimate.likely : undefined;
+
+export const largestRows = (prediction: JoinPrediction): number => likely(prediction.tasksAfter?.largest.rows) ?? 0;
+
+/** A filter of unknown effect may leave no rows at all, and then there is no basis to call a side too large. */
+export function isFirm(prediction: JoinPrediction, side: Side): boolean {
+  const { rows } = prediction[side];
+  return rows.known && rows.low > 0;
+}
+
+export function hasNoNulls(prediction: JoinPrediction, side: Side): boolean {
+  const { nullKeys } = prediction[side];
+  return nullKeys.known && nullKeys.high === 0 && nullKeys.assumptions.length === 0;
+}
+
+/** By real bytes, else by the planner's. A tie, or no way to tell, goes to the left. */
+export function largerSide({ left, right }: JoinPrediction): Side {
+  const real = [left, right].map(({ rowBytes }) => likely(rowBytes));
+  const [first, second] = real.includes(undefined)
+    ? [left, right].map(({ plannerBytes }) => plannerBytes.likely)
+    : real;
+  return second === undefined
+    ? first === undefined
+      ? "left"
+      : "right"
+    : first !== undefined && second > first
+      ? "right"
+      : "left";
+}
+
+export const finalChoice = ({ adaptive, planned }: JoinPrediction): Choice | undefined => adaptive ?? planned.choice;
+
+export const isShuffled = (choice: Choice | undefined): boolean =>
+  choice?.strategy === "SortMergeJoin" || choice?.strategy === "ShuffledHashJoin";
+
+export const broadcastSide = (choice: Choice | undefined): Side | undefined =>
+  choice?.strategy.startsWith("Broadcast") ? choice.buildSide : undefined;
+
+const STRATEGY_NAMES = {
+  BroadcastHashJoin: "broadcast hash join",
+  ShuffledHashJoin: "shuffled hash join",
+  SortMergeJoin: "sort-merge join",
+  BroadcastNestedLoopJoin: "nested-loop join",
+  CartesianProduct: "cartesian product",
+};
+
+export const strategyName = (prediction: JoinPrediction): string | undefined => {
+  const choice = finalChoice(prediction);
+  return choice && STRATEGY_NAMES[choice.strategy];
+};
