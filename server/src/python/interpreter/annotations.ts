@@ -1,11 +1,8 @@
-import { promote } from "../pyspark/as-frame";
-import { namedLikeSpark } from "../pyspark/recognition";
-import { SESSION } from "../pyspark/session";
-import { unknownColumn } from "../pyspark/terms";
 import type { Expression } from "../syntax/nodes";
+import type { Evaluation } from "../values/evaluation";
 import { type Context, type Place, sourceOf } from "../values/place";
 import { hole } from "../values/text";
-import { type Class, foreign, resolved, type Unknown, unknown, type Value } from "../values/value";
+import { type Class, foreign, isForeign, resolved, type Unknown, type Value } from "../values/value";
 import { instanceWithUnknownArguments } from "./classes";
 import { attributeOf } from "./members";
 
@@ -18,6 +15,7 @@ function typeName(annotation: Expression, at: Context): string | undefined {
   return (choices.length === 1 || written.includes("Annotated")) && /^[\w.]+$/.test(first) ? first : undefined;
 }
 
+/** The classes whose constructors are under way, since a constructor may take its own class. */
 const beingMade = new Set<Class>();
 
 function ofClass(value: Unknown, type: Class): Value {
@@ -36,37 +34,34 @@ function typeNamed([first = "", ...members]: readonly string[], place: Place): V
   return start && members.reduce((object, name) => attributeOf(object, name, place), start);
 }
 
-export const isForeign = (value: Value | undefined): boolean => value?.kind === "unknown" && value.family === "foreign";
+/** An unknown value, or what a library takes it for by its name. */
+export const recognized = (value: Unknown, { libraries }: Evaluation): Value =>
+  (isForeign(value) ? undefined : libraries.recognizeByName(value)) ?? value;
 
 /** What an unknown value is, going by its annotation or else by its name. */
-export function declaredAs(value: Unknown, annotation: Expression | undefined, at: Context | undefined): Value {
-  const parts = annotation && at && typeName(annotation, at)?.split(".");
-  if (!parts) return namedLikeSpark(value) ?? value;
+export function declaredAs(value: Unknown, annotation: Expression | undefined, at: Context): Value {
+  const parts = annotation && typeName(annotation, at)?.split(".");
+  if (!parts) return recognized(value, at.evaluation);
   if (parts[0] === "str") return hole(value.label);
   const place = { at, node: annotation };
   const type = typeNamed(parts, place);
+  if (isForeign(type)) return foreign(value.label);
   const name = (type?.kind === "external" ? type.path.split(".") : parts).at(-1) as string;
-  const isSparks =
-    type?.kind === "external"
-      ? type.path.startsWith("pyspark")
-      : at.file.sparkUsage === "spark" && type?.kind !== "class";
-  if (isForeign(type) || (isSparks && name === "RDD")) return foreign(value.label);
-  if (/^(Py)?Spark_?(DataFrame|DF)$/i.test(name) || (isSparks && name === "DataFrame"))
-    return promote(isForeign(value) ? unknown(value.label, { given: [value] }) : value, place);
-  if (type?.kind === "class") return ofClass(value, type);
-  if (isSparks && name === "Column") return value.column ?? (value.member ? value : unknownColumn(value.label));
-  return name === "SparkSession" ? SESSION : (namedLikeSpark(value) ?? value);
+  const object = at.evaluation.libraries.recognizeByType(value, name, type, place);
+  return object ?? (type?.kind === "class" ? ofClass(value, type) : recognized(value, at.evaluation));
 }
 
-/** An argument as its parameter takes it. Code for several libraries hands one value to a function for each. */
+/** An argument as its parameter takes it. */
 export function passedAs(value: Value, annotation: Expression | undefined, at: Context): Value {
   if (value.kind === "unknown") return declaredAs(value, annotation, at);
-  const parts =
-    value.kind === "frame" && at.file.sparkUsage !== "spark" && annotation && typeName(annotation, at)?.split(".");
-  return parts && isForeign(typeNamed(parts, { at, node: annotation })) ? foreign("DataFrame") : value;
+  if (!annotation || value.kind !== "native" || !value.passedAs) return value;
+  return value.passedAs(() => {
+    const parts = typeName(annotation, at)?.split(".");
+    return parts && typeNamed(parts, { at, node: annotation });
+  }, at);
 }
 
-/** The variable that a test such as `isinstance(df, pd.DataFrame)` shows to be another library's. */
+/** The variable that a test such as `isinstance(x, threading.Thread)` shows to be another library's. */
 export function foreignIf(test: Expression, at: Context): string | undefined {
   if (test.kind !== "call" || test.callee.kind !== "name" || test.callee.id !== "isinstance") return undefined;
   const [subject, type] = test.args;

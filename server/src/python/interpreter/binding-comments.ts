@@ -1,52 +1,40 @@
-import { build } from "@joinlens/engine/analyzer";
 import type { BindingComment } from "../syntax/comments";
 import type { Expression, Statement } from "../syntax/nodes";
 import { descendantsOf } from "../syntax/walk";
-import { type Context, originAt, sourceOf } from "../values/place";
+import { type Context, sourceOf } from "../values/place";
 import type { Scope } from "../values/scope";
 import { once } from "../values/text";
-import { resolved, type Value } from "../values/value";
+import { isNone, isTracked, resolved, unknown, type Value } from "../values/value";
 import { assign, bind } from "./assignment";
 import type { Exit } from "./branches";
 
 const commentsOn = (at: Context): readonly BindingComment[] => at.file.bindingComments.get(at.statement) ?? [];
 
-function tableOf({ name, table, span }: BindingComment, at: Context): Value {
-  const { context, session } = at.evaluation;
-  const key = table.startsWith("{") ? context.declareTable(name.replace(/^self\./, ""), table, span) : table;
-  const { statement } = at;
-  const node = "name" in statement ? statement.name : statement;
-  const frame = build.read(session, key, key.includes("/") ? "path" : "catalog", {}, originAt({ at, node }));
-  return { kind: "frame", frame };
-}
-
-/** From here on, the name is the table wherever its value is not known to be something else. */
+/** From here on, the name has the comment's value wherever its own is not known. */
 function remember(comment: BindingComment, at: Context): () => Value {
-  const table = once(() => tableOf(comment, at));
-  at.scope.tables = (at.scope.tables ?? new Map()).set(comment.name, table);
-  return table;
+  const bound = once(() => at.evaluation.libraries.valueOfComment(comment, at) ?? unknown(comment.name));
+  at.scope.commentBindings = (at.scope.commentBindings ?? new Map()).set(comment.name, bound);
+  return bound;
 }
 
-const isUntied = (value: Value): boolean =>
-  value.kind === "unknown" ||
-  (value.kind === "constant" && value.value === null) ||
-  (value.kind === "frame" && value.frame.plan.kind === "opaque" && value.frame.inputs.length === 0);
+const isUnbound = (value: Value): boolean =>
+  value.kind === "unknown" || isNone(value) || (value.kind === "native" && value.isPlaceholder === true);
 
-/** The value that `node` reads, or the table that a comment says it is. */
+/** The value that `node` reads, or what a comment says it is. */
 export function boundByComment(value: Value, node: Expression, at: Context): Value {
-  if (!at.file.hasBindingComments || !isUntied(value)) return value;
+  if (!at.file.hasBindingComments || !isUnbound(value)) return value;
   const name = sourceOf(at, node).replace(/\s/g, "");
   for (let scope: Scope | undefined = at.scope; scope; scope = scope.parent) {
-    const table = scope.tables?.get(name) ?? scope.tables?.get(name.replace(/^self\./, ""));
-    if (table) return table();
+    const bound = scope.commentBindings?.get(name) ?? scope.commentBindings?.get(name.replace(/^self\./, ""));
+    if (bound) return bound();
   }
   return value;
 }
 
 export function bindParameterComments(at: Context): void {
   for (const comment of commentsOn(at)) {
-    const table = remember(comment, at);
-    if (at.scope.variables.has(comment.name)) at.scope.variables.set(comment.name, table());
+    const bound = remember(comment, at);
+    if (at.scope.variables.has(comment.name)) at.scope.variables.set(comment.name, bound());
   }
 }
 
@@ -78,14 +66,14 @@ export function withBindingComments(at: Context, execute: (at: Context) => Exit)
   const { statement, scope } = at;
   const comments = statement.kind === "function" || statement.kind === "class" ? [] : commentsOn(at);
   const assigned = comments.flatMap((comment) => {
-    const table = remember(comment, at);
+    const bound = remember(comment, at);
     const target = targetOf(comment.name, statement, at);
-    if (target) return { target, table };
+    if (target) return { target, bound };
     const present = resolved(scope.find(comment.name));
-    if (present?.kind === "frame" || present?.kind === "unknown") bind(comment.name, table(), at);
+    if (isTracked(present) || present?.kind === "unknown") bind(comment.name, bound(), at);
     return [];
   });
   const exit = execute(at);
-  for (const { target, table } of assigned) assign(target, table(), at);
+  for (const { target, bound } of assigned) assign(target, bound(), at);
   return exit;
 }

@@ -1,50 +1,39 @@
-import type { Session } from "@joinlens/engine/analyzer";
-import { originAt, type Place } from "../values/place";
+import type { SavedState } from "../values/evaluation";
+import type { Fork, Place } from "../values/place";
 import type { Changes, Store } from "../values/undo-log";
-import { isNone, truthOf, type Value } from "../values/value";
-import { type Fork, mergeBindings } from "./merge";
+import { isNone, isTracked, truthOf, type Value } from "../values/value";
+import { mergeBindings } from "./merge";
 
 /** How a block ended, where that was not by reaching its end. */
 export type Exit = "return" | "break" | "continue" | "raise" | undefined;
 
 interface Path {
   readonly changes: Changes;
-  readonly state: Session["state"];
+  readonly state: SavedState;
   readonly exit: Exit;
 }
 
-/** Runs a branch and takes it back. The plans that it made remain. */
+/** Runs a branch and undoes it. What it built in a library remains. */
 export function explore({ at }: Place, branch: () => Exit): Path {
-  const { session, undoLog } = at.evaluation;
-  const before = session.state;
+  const { evaluation } = at;
+  const before = evaluation.saveState();
   let exit: Exit;
-  const changes = undoLog.attempt(() => {
+  const changes = evaluation.undoLog.attempt(() => {
     exit = branch();
   });
-  const { state } = session;
-  session.state = before;
+  const state = evaluation.saveState();
+  evaluation.restoreState(before);
   return { changes, state, exit };
 }
 
-/** A name that only a side path sets is still better known than not at all. */
+/** Keeps the names that only a dropped path sets, since a likely value is better than none. */
 export function fillUnsetFrom({ at }: Place, { changes }: Path): void {
   for (const [store, values] of changes) {
     for (const [key, value] of values) {
       const present = store.get(key);
-      const isBlank = !present || (present.kind === "constant" && isNone(present) && value?.kind === "frame");
+      const isBlank = !present || (present.kind === "constant" && isNone(present) && isTracked(value));
       if (value && isBlank) at.evaluation.undoLog.write(store, key, value);
     }
-  }
-}
-
-function mergeSettings(session: Session, paths: readonly Path[]): void {
-  const [first, ...others] = paths as [Path, ...Path[]];
-  session.state = first.state;
-  if (others.every(({ state }) => state.settings === first.state.settings)) return;
-  for (const setting of new Set(paths.flatMap(({ state }) => state.settings))) {
-    const valueOn = ({ state }: Path): string | undefined =>
-      state.settings.findLast(({ key }) => key === setting.key)?.value;
-    if (others.some((path) => valueOn(path) !== valueOn(first))) session.doubt(setting);
   }
 }
 
@@ -54,7 +43,7 @@ function mergePaths(fork: Fork, paths: readonly Path[]): void {
     for (const [store, values] of changes)
       written.set(store, new Set([...(written.get(store) ?? []), ...values.keys()]));
   }
-  mergeSettings(fork.at.evaluation.session, paths);
+  fork.at.evaluation.mergeStates(paths.map(({ state }) => state));
   for (const [store, keys] of written) {
     for (const key of keys) {
       const bindings = paths.flatMap(({ changes }) => changes.get(store)?.get(key) ?? store.get(key) ?? []);
@@ -77,7 +66,6 @@ export function exploreAll(fork: Fork, branches: readonly (() => Exit)[]): Exit 
 
 /** The truth of a value on which the code's path depends. */
 export function decide(value: Value, place: Place): boolean | undefined {
-  if (value.kind === "unknown" && value.fromAccumulator)
-    place.at.evaluation.session.facts.sharedVariables.push({ kind: "accumulator-decides", origin: originAt(place) });
+  if (value.kind === "unknown") value.onDecision?.(place);
   return truthOf(value);
 }

@@ -1,16 +1,10 @@
-import { knownFrame } from "../pyspark/as-frame";
-import { callColumnMethod } from "../pyspark/columns";
-import { callFrameMethod, isFrameMethod } from "../pyspark/dataframe";
-import { callUnknownMethod, isSparkOnly } from "../pyspark/unknown-methods";
-import { callExternal } from "../stdlib";
-import { DICT_METHODS, LIST_METHODS } from "../stdlib/collection-methods";
-import { TEXT_METHODS } from "../stdlib/text-methods";
 import type { Invocation } from "../values/invocation";
 import { apply, type Methods } from "../values/native";
-import { resolved, type Unknown, unknown, type Value } from "../values/value";
+import { labelAt } from "../values/place";
+import { isForeign, isNone, isTracked, resolved, type Unknown, unknown, type Value } from "../values/value";
 import { inheritedMember, instantiate } from "./classes";
 import { callClosure } from "./functions";
-import { attributeOf, labelAt } from "./members";
+import { attributeOf } from "./members";
 
 export function callValue(callee: Value, call: Invocation): Value {
   switch (callee.kind) {
@@ -27,9 +21,7 @@ export function callValue(callee: Value, call: Invocation): Value {
       return method?.kind === "function" ? callClosure(method, call, callee) : call.unfollowed(callee.class.name);
     }
     case "native":
-      return callee.type.methods.has("__call__")
-        ? callMethod(callee, "__call__", call)
-        : call.unfollowed(callee.type.name);
+      return callee.call?.(call) ?? call.unfollowed("call");
     case "unknown":
       return call.unfollowed(callee.label, callee.family === "foreign" ? "foreign" : undefined);
     default:
@@ -47,52 +39,46 @@ function receiverOf({ at, node }: Invocation): Unknown {
   return unknown(labelAt(place, "None"), { place, named: true });
 }
 
-/** The call would fail on this value, so code that was not followed must have put another there. */
-function isMisread(receiver: Value, name: string, { args, keywords }: Invocation): boolean {
-  if (receiver.kind === "constant") return receiver.value === null;
-  if (name !== "join" && !isSparkOnly(name)) return false;
-  if (receiver.kind === "text") return name !== "join" || args.length + keywords.size > 1;
-  if (receiver.kind === "unknown")
-    return receiver.family === "foreign" && !receiver.frame && name === "join" && knownFrame(args[0]) !== undefined;
-  return /^(list|dict|column|function|callable)$/.test(receiver.kind);
+function callExternal(path: string, call: Invocation): Value {
+  const { libraries } = call.evaluation;
+  const listed = libraries.functions.get(path);
+  if (listed) return apply(listed, undefined, call);
+  const dot = path.lastIndexOf(".");
+  const name = path.slice(dot + 1);
+  return libraries.callUnlisted(path.slice(0, dot), name, call) ?? call.unfollowed(name);
+}
+
+function callOnUnknown(receiver: Unknown, name: string, call: Invocation): Value {
+  if (receiver.proven) return receiver.proven.callMethod(name, call);
+  const result = call.evaluation.libraries.callOnUnknown(receiver, name, call);
+  return result ?? (isForeign(receiver) ? call.unfollowed(name, "foreign", receiver) : call.unfollowed(name));
 }
 
 /** `receiver.name(…)`. */
 export function callMethod(receiver: Value, name: string, call: Invocation): Value {
-  if (isMisread(receiver, name, call)) return callUnknownMethod(receiverOf(call), name, call);
+  const { libraries } = call.evaluation;
+  // The call would fail on this value, so code that was not followed must have put another there.
+  if (isNone(receiver) || libraries.isMisread(receiver, name, call)) return callOnUnknown(receiverOf(call), name, call);
   switch (receiver.kind) {
-    case "frame":
-      return callFrameMethod(receiver, name, call);
-    case "column":
-      return callColumnMethod(receiver, name, call);
-    case "native": {
-      const [type, state] = [receiver.type, receiver.state as never];
-      const member = type.methods.has(name) ? undefined : type.attribute?.(state, name, call);
-      if (member) return callValue(member, call);
-      return (
-        callListed(type.methods, state, name, call) ?? type.otherMethod?.(state, call, name) ?? call.unfollowed(name)
-      );
-    }
+    case "native":
+      return receiver.callMethod(name, call);
     case "text":
-      return callListed(TEXT_METHODS, receiver, name, call) ?? call.unfollowed(name, "foreign");
+      return callListed(libraries.builtinTypes.text, receiver, name, call) ?? call.unfollowed(name, "foreign");
     case "list":
-      return callListed(LIST_METHODS, receiver, name, call) ?? call.unfollowed(name);
+      return callListed(libraries.builtinTypes.list, receiver, name, call) ?? call.unfollowed(name);
     case "dict":
-      return callListed(DICT_METHODS, receiver, name, call) ?? call.unfollowed(name);
+      return callListed(libraries.builtinTypes.dict, receiver, name, call) ?? call.unfollowed(name);
     case "unknown": {
       const member = resolved(receiver.members?.get(name));
-      return member && member.kind !== "unknown" ? callValue(member, call) : callUnknownMethod(receiver, name, call);
+      return member && member.kind !== "unknown" ? callValue(member, call) : callOnUnknown(receiver, name, call);
     }
     case "constant":
       return call.unfollowed(name, "foreign");
     case "instance":
-      // A class that wraps or extends a DataFrame hands it the methods that it lacks.
-      if (!receiver.members.has(name) && !inheritedMember(receiver.class.mro, name) && isFrameMethod(name))
-        return callUnknownMethod(
-          { ...receiverOf(call), given: [...receiver.members.values()].filter((member) => member.kind === "frame") },
-          name,
-          call,
-        );
+      if (!receiver.members.has(name) && !inheritedMember(receiver.class.mro, name) && libraries.isDelegated(name)) {
+        const given = [...receiver.members.values()].filter((member) => member.kind === "native").filter(isTracked);
+        return callOnUnknown({ ...receiverOf(call), given }, name, call);
+      }
       return callValue(attributeOf(receiver, name, call), call);
     default:
       return callValue(attributeOf(receiver, name, call), call);

@@ -1,6 +1,6 @@
 import type { Binary, Conditional, Expression } from "../syntax/nodes";
 import type { Context } from "../values/place";
-import { truthOf, unknown, type Value } from "../values/value";
+import { isSymbolic, truthOf, unknown, type Value } from "../values/value";
 import { decide, exploreAll } from "./branches";
 import { evaluate } from "./expressions";
 import { mergeValues } from "./merge";
@@ -28,9 +28,9 @@ export function shortCircuit(node: Binary, left: Value, at: Context): Value {
   if (truth !== undefined) return right;
   if (right.kind === "constant" || right.kind === "unknown") {
     if (!stopsAt && truthOf(right) === false) return right;
-    return left.kind !== "unknown" || left.fromAccumulator || right.kind === "constant" ? left : right;
+    return left.kind !== "unknown" || left.onDecision || right.kind === "constant" ? left : right;
   }
-  return stopsAt || left.kind === "column" ? mergeValues([left, right], { at, node }) : unknown("condition");
+  return stopsAt || isSymbolic(left) ? mergeValues([left, right], { at, node }) : unknown("condition");
 }
 
 /** `a if test else b`. */

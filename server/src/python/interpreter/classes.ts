@@ -1,12 +1,22 @@
-import { knownFrame } from "../pyspark/as-frame";
 import type { ClassDefinition } from "../syntax/nodes";
-import { areEqual } from "../values/collections";
+import { areEqual, dictOfKeywords } from "../values/collections";
 import { callAt, type Invocation } from "../values/invocation";
 import type { Context, Place } from "../values/place";
 import { Scope } from "../values/scope";
 import { text } from "../values/text";
 import { Store } from "../values/undo-log";
-import { type Class, callable, external, type Instance, NONE, resolved, unknown, type Value } from "../values/value";
+import {
+  type Class,
+  callable,
+  external,
+  type Instance,
+  isTracked,
+  NONE,
+  objectOf,
+  resolved,
+  unknown,
+  type Value,
+} from "../values/value";
 import { declaredAs } from "./annotations";
 import { bind } from "./assignment";
 import { bindClassComments } from "./binding-comments";
@@ -79,24 +89,28 @@ export function boundMember(member: Value, holder: Instance | Class, place: Plac
   return holder.kind === "class" ? member : callable((call) => callClosure(member, call, holder));
 }
 
-export const framesWrappedAs = ({ wrapped }: Instance, name: string): Value[] | undefined =>
-  wrapped && /^_*(s?df|spark_?df|data_?frame|frame)$/i.test(name) ? [wrapped] : undefined;
+/** The tracked object that a base class which cannot be read may keep under this name. */
+export const wrappedAs = ({ wrapped }: Instance, name: string): Value[] | undefined =>
+  wrapped?.isKeptAs?.(name) ? [wrapped] : undefined;
 
-/** A base class that cannot be read most likely keeps its keywords as attributes, and its one DataFrame as `df`. */
+export const attributesOf = ({ members }: Instance): Value =>
+  dictOfKeywords([...members].map(([name, value]) => [name, resolved(value)]));
+
+/** A base class that cannot be read most likely keeps its keywords as attributes, and wraps its one tracked argument. */
 export function runUnreadInit(instance: Instance, call: Invocation): Value {
-  const [frame, ...others] = [...call.args, ...call.keywords.values()].flatMap((arg) => knownFrame(arg) ?? []);
-  if (others.length === 0) instance.wrapped ??= frame;
+  const [object, ...others] = [...call.args, ...call.keywords.values()].map(objectOf).filter(isTracked);
+  if (others.length === 0) instance.wrapped ??= object;
   for (const [name, value] of call.keywords) if (!instance.members.has(name)) instance.members.set(name, value);
   return NONE;
 }
 
 /** An attribute that nothing has set, as far as can be told. */
-export function unsetAttribute(instance: Instance, name: string, label: string, place?: Place): Value {
-  const value = unknown(label, { named: true, place, given: framesWrappedAs(instance, name) });
+export function unsetAttribute(instance: Instance, name: string, label: string, place: Place): Value {
+  const value = unknown(label, { named: true, place, given: wrappedAs(instance, name) });
   // Its annotation may lead back to this class.
   instance.members.set(name, value);
   const field = instance.class.mro.find(({ fields }) => fields.has(name))?.fields.get(name);
-  const declared = declaredAs(value, field?.annotation, field?.at);
+  const declared = declaredAs(value, field?.annotation, field?.at ?? place.at);
   instance.members.set(name, declared);
   return declared;
 }

@@ -1,9 +1,6 @@
-import type { Plan } from "@joinlens/engine/logical";
-import { framesBehind, knownFrame } from "../pyspark/as-frame";
 import type { Evaluation } from "../values/evaluation";
-import { MAX_VALUE_DEPTH } from "../values/limits";
 import type { Scope } from "../values/scope";
-import { type Binding, type Class, type Closure, resolved, type Value } from "../values/value";
+import type { Binding, Class, Closure, Value } from "../values/value";
 import { inheritedMember, instanceWithUnknownArguments } from "./classes";
 import { callWithUnknownArguments, nameOf } from "./functions";
 
@@ -11,20 +8,6 @@ import { callWithUnknownArguments, nameOf } from "./functions";
 export interface Exposure {
   readonly calls: readonly string[];
   readonly reads: readonly string[];
-}
-
-function partsOf(value: Value): Iterable<Binding> {
-  if (value.kind === "list") return value.items;
-  if (value.kind === "dict") return value.entries.values();
-  return value.kind === "instance" || value.kind === "class" ? value.members.values() : [];
-}
-
-function plansIn(value: Binding, depth = 0): Plan[] {
-  if (value.kind === "lazy" || depth > MAX_VALUE_DEPTH / 2) return [];
-  const known = knownFrame(value);
-  if (known) return [known.frame.plan];
-  if (value.kind === "unknown") return framesBehind(value).map(({ plan }) => plan);
-  return [...partsOf(value)].flatMap((part) => plansIn(resolved(part), depth + 1));
 }
 
 /** Calls a function, or a method of `type`, with unknown arguments. Returns its result, and the object. */
@@ -35,22 +18,22 @@ function callFromOutside(closure: Closure, type: Class | undefined): Value[] {
   return [callWithUnknownArguments(closure, new Map([[first.name, self]])), self];
 }
 
-/** Stands in for that code: calls each function with unknown arguments. Returns the DataFrames that it could get. */
-export function runExposed(evaluation: Evaluation, module: Scope, exposure: Exposure): Plan[] {
+/** Stands in for that code: calls each function with unknown arguments. Returns the values that it could get. */
+export function runExposed(evaluation: Evaluation, module: Scope, exposure: Exposure): Binding[] {
   const results = [...module.variables].flatMap(([name, value]) => (exposure.reads.includes(name) ? [value] : []));
-  const { state } = evaluation.session;
+  const state = evaluation.saveState();
   for (const closure of [...evaluation.defined.values()]) {
     const { scope } = closure.at;
     if (!(scope === module || scope.owner) || !exposure.calls.includes(nameOf(closure))) continue;
     results.push(...callFromOutside(closure, scope.owner));
-    evaluation.session.state = state;
+    evaluation.restoreState(state);
   }
-  return results.flatMap((value) => plansIn(value));
+  return results;
 }
 
 /** A subclass may override no more than an attribute, and leave it to a framework to call what it inherits. */
 export function runInherited(evaluation: Evaluation): void {
-  const { state } = evaluation.session;
+  const state = evaluation.saveState();
   for (const type of evaluation.unusedSubclasses) {
     const names = new Set(type.subclasses ? [] : type.mro.slice(1).flatMap(({ members }) => [...members.keys()]));
     for (const name of names) {
@@ -58,7 +41,7 @@ export function runInherited(evaluation: Evaluation): void {
       if (method?.kind !== "function" || method.at.file === evaluation.entry) continue;
       evaluation.assumes = true;
       if (evaluation.overridesDefaults) callFromOutside(method, type);
-      evaluation.session.state = state;
+      evaluation.restoreState(state);
     }
   }
 }

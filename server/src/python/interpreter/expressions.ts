@@ -1,7 +1,6 @@
 import { concatMap } from "@joinlens/engine/base";
-import { extend } from "../stdlib/collection-methods";
 import type { Attribute, Binary, Call, Dictionary, Expression, Parenthesized, Subscript } from "../syntax/nodes";
-import { dict, itemsOf, keywordsOf, list, pairsOf } from "../values/collections";
+import { dict, extend, itemsOf, keywordsOf, list, pairsOf } from "../values/collections";
 import { Invocation, NO_KEYWORDS } from "../values/invocation";
 import type { Context } from "../values/place";
 import { NONE, unknown, type Value } from "../values/value";
@@ -130,7 +129,7 @@ function evaluateHead(node: Exclude<Expression, Link>, at: Context): Value {
     case "starred":
       return evaluate(node.value, at);
     case "unary":
-      return operateOnOne(node.operator, evaluate(node.operand, at));
+      return operateOnOne(node.operator, evaluate(node.operand, at), at.evaluation);
     case "conditional":
       return choose(node, at);
     case "comprehension":

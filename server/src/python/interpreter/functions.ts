@@ -4,10 +4,11 @@ import { dictOfKeywords, list } from "../values/collections";
 import type { Evaluation } from "../values/evaluation";
 import { Invocation } from "../values/invocation";
 import { MAX_CALL_DEPTH, MAX_CONDITIONAL_RECURSION, MAX_RECURSION } from "../values/limits";
+import { isPlainObject } from "../values/native";
 import type { Activation, Callers, Context } from "../values/place";
 import { Scope } from "../values/scope";
 import { guessedText } from "../values/text";
-import { type Closure, NONE, unknown, type Value } from "../values/value";
+import { type Closure, isSymbolic, NONE, unknown, type Value } from "../values/value";
 import { declaredAs, passedAs } from "./annotations";
 import { bind } from "./assignment";
 import { bindParameterComments } from "./binding-comments";
@@ -29,7 +30,7 @@ export function decorate(definition: Value, decorators: readonly Expression[], a
   return decorators.reduceRight((inner, node) => {
     const decorator = evaluate(node, at);
     const result = decorator.kind === "unknown" ? inner : callValue(decorator, new Invocation(at, node, [inner]));
-    return /^(function|callable|class|native)$/.test(result.kind) ? result : inner;
+    return /^(function|callable|class)$/.test(result.kind) || isPlainObject(result) ? result : inner;
   }, definition);
 }
 
@@ -55,7 +56,10 @@ function unknownArgument(closure: Closure, node: Parameter): Value {
   const isNumber =
     fallback?.kind === "constant" && (typeof fallback.value === "bigint" || typeof fallback.value === "number");
   const isFilled = fallback?.kind === "list" && fallback.items.length > 0;
-  if (fallback && (isNumber || isFilled || /^(function|callable|instance|native|frame)$/.test(fallback.kind)))
+  if (
+    fallback &&
+    (isNumber || isFilled || (/^(function|callable|instance|native)$/.test(fallback.kind) && !isSymbolic(fallback)))
+  )
     return defaultOf(name, fallback, closure.at.evaluation) as Value;
   const value = unknown(name, { named: true, place: { at: closure.at, node } });
   return declaredAs(value, annotation, closure.at);
@@ -136,6 +140,7 @@ export function callClosure(closure: Closure, call: Invocation, self?: Value): V
   return runBody(closure, scope, { span: call.span, outer: call.at.callers });
 }
 
+/** Calls a function with the `known` arguments, and with unknown ones or `others` for its other parameters. */
 export function callWithUnknownArguments(
   closure: Closure,
   known: ReadonlyMap<string, Value> = new Map(),

@@ -1,10 +1,9 @@
 import { dirname, join, resolve } from "node:path";
-import { namedLikeSpark } from "../pyspark/recognition";
-import { externalMember, libraryModule, libraryNamed } from "../stdlib";
 import type { Import, Imported } from "../syntax/nodes";
 import { MAX_FOLDERS_UP } from "../values/limits";
 import type { Context, Place } from "../values/place";
 import { type Binding, type Module, unknown, type Value } from "../values/value";
+import { recognized } from "./annotations";
 import { bind } from "./assignment";
 import { attributeOf } from "./members";
 import { adoptNames, fileOfModule, loadModule, moduleMember } from "./modules";
@@ -20,7 +19,7 @@ export function foldersAbove(path: string): string[] {
 /** The folders where a dotted name may start. Jobs are run from many places, so each folder above the file is tried. */
 function startsOf(dots: number, { file, evaluation }: Context): string[] {
   if (dots > 0) return [join(dirname(file.path), "../".repeat(dots - 1))];
-  const folders = [...foldersAbove(file.path), ...evaluation.context.roots, ...foldersAbove(evaluation.entry.path)];
+  const folders = [...foldersAbove(file.path), ...evaluation.host.roots, ...foldersAbove(evaluation.entry.path)];
   const added = evaluation.searchPath.map((folder) => resolve(dirname(evaluation.entry.path), folder));
   return [...new Set([...added, ...folders, ...folders.map((folder) => join(folder, "src"))])];
 }
@@ -37,24 +36,22 @@ function locate(dotted: string, member: string | undefined, at: Context): string
 }
 
 /** Most modules only define things, and can wait until a name of theirs is read. */
-const HAS_EFFECTS = /^(?:\w+\.conf\.set\(|\S*DataFrame\.\w+ *=|setattr\( *\S*DataFrame|\w.*TempView\()/m;
-
 function hasEffects(base: string | undefined, { evaluation }: Context): base is string {
   const cells = base === undefined ? [] : (fileOfModule(base, evaluation)?.cells ?? []);
-  return cells.some((cell) => cell.language === "python" && HAS_EFFECTS.test(cell.code.text));
+  return cells.some((cell) => cell.language === "python" && evaluation.libraries.hasImportEffects(cell.code.text));
 }
 
 function missing(name: string, place: Place): Value {
-  const value = unknown(name, { named: true, place });
-  return namedLikeSpark(value) ?? value;
+  return recognized(unknown(name, { named: true, place }), place.at.evaluation);
 }
 
 function importModule({ path, alias }: Imported, place: Place): Binding {
+  const { libraries } = place.at.evaluation;
   const [first = "", ...others] = path.split(".");
-  const whole = alias ? libraryModule(path) : undefined;
+  const whole = alias ? libraries.moduleNamed(path) : undefined;
   if (whole) return whole;
-  const library = libraryNamed(first);
-  // `import pyspark.sql.functions` lets the code spell that module out.
+  const library = libraries.packageNamed(first);
+  // `import a.b.c` lets the code spell that module out.
   if (library && !alias)
     place.at.scope.imports = (place.at.scope.imports ?? new Map()).set(`${path}.`, place.at.evaluation.sites);
   if (library) return alias ? others.reduce((object, name) => attributeOf(object, name, place), library) : library;
@@ -67,7 +64,7 @@ function importModule({ path, alias }: Imported, place: Place): Binding {
 function importFromLibrary(library: Value, { path }: Imported, place: Place): Binding | undefined {
   const { scope, evaluation } = place.at;
   if (library.kind !== "external") return path === "*" ? undefined : attributeOf(library, path, place);
-  if (path !== "*") return externalMember(library.path, path, evaluation);
+  if (path !== "*") return evaluation.libraries.member(library.path, path, evaluation);
   scope.imports = (scope.imports ?? new Map()).set(`${library.path}.*`, evaluation.sites);
   scope.module.starred = [...new Set([library.path, ...scope.module.starred])];
   return undefined;
@@ -75,9 +72,12 @@ function importFromLibrary(library: Value, { path }: Imported, place: Place): Bi
 
 function importFrom(from: string, imported: Imported, place: Place): Binding | undefined {
   const { path, alias } = imported;
+  const { libraries } = place.at.evaluation;
   const [first = "", ...others] = from.split(".");
-  const root = libraryNamed(first);
-  const library = root ? others.reduce((object, name) => attributeOf(object, name, place), root) : libraryModule(from);
+  const root = libraries.packageNamed(first);
+  const library = root
+    ? others.reduce((object, name) => attributeOf(object, name, place), root)
+    : libraries.moduleNamed(from);
   if (library) return importFromLibrary(library, imported, place);
   const base = locate(from, path === "*" ? undefined : path, place.at);
   const load = (): Module | undefined => (base === undefined ? undefined : loadModule(base, place));

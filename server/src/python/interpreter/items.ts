@@ -1,14 +1,12 @@
-import { frameItem } from "../pyspark/dataframe";
-import { fieldColumn, operatorColumn } from "../pyspark/terms";
-import { chosenEntry } from "../stdlib/collection-methods";
-import { keyOf, list, pairsOf, setEntry } from "../values/collections";
+import { chosenEntry, keyOf, list, pairsOf, setEntry } from "../values/collections";
 import { callAt } from "../values/invocation";
-import type { Place } from "../values/place";
+import { apply } from "../values/native";
+import { labelAt, type Place } from "../values/place";
 import { slicer, textOf } from "../values/text";
-import { type Dict, isNone, numberOf, resolved, unknown, type Value } from "../values/value";
+import { type Dict, isNone, isTracked, numberOf, resolved, unknown, type Value } from "../values/value";
 import { callMethod, callValue } from "./calls";
 import { inheritedMember } from "./classes";
-import { labelAt, unknownMember } from "./members";
+import { unknownMember } from "./members";
 import { mergeValues } from "./merge";
 
 function dictItem(source: Dict, key: Value, place: Place): Value | undefined {
@@ -22,22 +20,18 @@ function dictItem(source: Dict, key: Value, place: Place): Value | undefined {
   // With an unknown key it is one of the values, and a known key may be one that was filed as unknown.
   const candidates = pairsOf(source).filter(([filed]) => keyOf(key) === undefined || keyOf(filed) === undefined);
   const values = candidates.map(([, value]) => value);
-  const isUseful = values.length > 0 && values.every(({ kind }) => kind === "frame");
-  return isUseful && values.length > 1 ? mergeValues(values, { ...place, blind: "[…]" }) : undefined;
+  const isUseful = values.length > 0 && values.every(isTracked);
+  return isUseful && values.length > 1 ? mergeValues(values, { ...place, summary: "[…]" }) : undefined;
 }
 
 function knownItem(container: Value, index: Value, place: Place): Value | undefined {
   const position = numberOf(index);
   switch (container.kind) {
-    case "frame":
-      return frameItem(container, place.at.evaluation.passed(index), callAt(place, index).passedToSpark());
-    case "column":
-      return index.kind === "text" ? fieldColumn(container, index.text) : operatorColumn("get", [container, index]);
     case "dict":
       return dictItem(container, index, place);
     case "list": {
       const item = position === undefined ? undefined : container.items.at(position);
-      return container.open && item?.kind !== "frame" ? undefined : item;
+      return container.open && !isTracked(item) ? undefined : item;
     }
     case "class":
       return container.style === "enum" ? resolved(container.members.get(textOf(index).text)) : container;
@@ -46,11 +40,12 @@ function knownItem(container: Value, index: Value, place: Place): Value | undefi
         return callMethod(container, "__getitem__", callAt(place, index));
       return position === undefined ? undefined : resolved([...container.members.values()].at(position));
     case "native":
-      return container.type.methods.has("__getitem__")
-        ? callMethod(container, "__getitem__", callAt(place, index))
-        : undefined;
-    case "external":
-      return container.path === "os.environ" ? callMethod(container, "get", callAt(place, index)) : container;
+      return container.item(index, place);
+    case "external": {
+      // A subscript of a class, as in `Optional[int]`, leaves it as it is.
+      const method = place.at.evaluation.libraries.functions.get(`${container.path}.__getitem__`);
+      return method ? apply(method, undefined, callAt(place, index)) : container;
+    }
     default:
       return undefined;
   }
@@ -60,13 +55,10 @@ function knownItem(container: Value, index: Value, place: Place): Value | undefi
 export function itemOf(container: Value, index: Value, place: Place): Value {
   if (container.kind !== "unknown")
     return knownItem(container, index, place) ?? unknown(labelAt(place, "item"), { place });
-  if (container.frame) return itemOf(container.frame, index, place);
-  if (index.kind === "list" || index.kind === "column" || (index.kind === "unknown" && index.column)) {
-    const apply = (frame: Value): Value => itemOf(frame, index, place);
-    return unknown(container.label, { family: container.family, pending: { on: container, apply } });
-  }
-  const { guess } = textOf(index);
-  const { text } = place.at.evaluation.passed(textOf(index));
+  if (container.proven) return itemOf(container.proven, index, place);
+  const item = place.at.evaluation.libraries.itemOfUnknown(container, index, place);
+  if (item) return item;
+  const { text, guess } = textOf(index);
   return unknownMember(container, text, place, `[${text}]`, guess);
 }
 

@@ -1,21 +1,23 @@
-import { lineOf, phrase } from "@joinlens/engine/base";
 import { formOfItems, itemsOf, someItem } from "../values/collections";
 import type { Evaluation } from "../values/evaluation";
-import { MAX_LOOP_CALLS, MAX_LOOP_JOINS, MAX_LOOP_ROUNDS, MAX_LOOP_STEPS } from "../values/limits";
-import { originAt, type Place } from "../values/place";
-import type { Value } from "../values/value";
+import { MAX_LOOP_ROUNDS, MAX_LOOP_STEPS } from "../values/limits";
+import type { Place } from "../values/place";
+import { isSymbolic, isTracked, type Value } from "../values/value";
 import { type Exit, exploreAll } from "./branches";
 
-/** Gives the limit that a loop has reached, if any. Call it once a round. */
+/** Returns a function that gives the limit that a loop has reached, if any. Call it once a round. */
 export function loopLimiter(evaluation: Evaluation): () => string | undefined {
-  const { sites, joins, steps } = evaluation;
+  const { steps } = evaluation;
+  const budgets = evaluation.budgets.map((budget) => budget.startLoop());
   let rounds = 0;
   return () => {
     if (++rounds > MAX_LOOP_ROUNDS) return `loop past the limit of ${MAX_LOOP_ROUNDS} rounds`;
-    if (evaluation.joins - joins >= MAX_LOOP_JOINS) return `loop past the limit of ${MAX_LOOP_JOINS} joins`;
-    if (evaluation.sites - sites >= MAX_LOOP_CALLS) return `loop past the limit of ${MAX_LOOP_CALLS} Spark calls`;
+    for (const budget of budgets) {
+      const limit = budget.limitReached();
+      if (limit) return `loop past the limit of ${limit}`;
+    }
     // A loop that only makes test data would otherwise use up the whole file's steps.
-    if (evaluation.steps - steps >= MAX_LOOP_STEPS && evaluation.joins === joins)
+    if (evaluation.steps - steps >= MAX_LOOP_STEPS && !budgets.some((budget) => budget.isProductive()))
       return `loop past the limit of ${MAX_LOOP_STEPS} steps`;
     return evaluation.exhausted ? "loop past the file's limit of steps" : undefined;
   };
@@ -29,17 +31,8 @@ export function summaryRound({ at, node }: Place, label: string, round: () => Ex
     const exit = round();
     return exit === "break" || exit === "continue" ? undefined : exit;
   };
-  exploreAll({ at, node, blind: label }, [toItsEnd, () => undefined]);
+  exploreAll({ at, node, summary: label }, [toItsEnd, () => undefined]);
   undoLog.conditionalSince = conditionalSince;
-}
-
-/** A DataFrame of a list that may not hold just these. */
-function doubted(item: Value, place: Place): Value {
-  if (item.kind !== "frame" || item.guess) return item;
-  return {
-    ...item,
-    guess: phrase`The loop on ${lineOf(originAt(place))} runs once for each DataFrame that the code shows`,
-  };
 }
 
 export interface Looped {
@@ -64,13 +57,13 @@ export function iterate(place: Place, source: Value | undefined, label: string, 
     limit = limitReached();
     if (limit) break;
     rounds++;
-    exit = round(open ? doubted(item, place) : item);
+    exit = round(open && item.kind === "native" ? (item.inOpenLoop?.(place) ?? item) : item);
     if (exit === "continue") exit = undefined;
     if (exit) break;
   }
   const exact = !open && !limit;
   // A list that was filled in a loop of unknown length already has an item that stands for the rest.
-  const isCovered = open && items.some(({ kind }) => kind === "frame" || kind === "column");
+  const isCovered = open && items.some((item) => isTracked(item) || isSymbolic(item));
   if (!exact && !exit && (limit || !isCovered)) {
     summaryRound(place, limit ?? "loop", () => round(form ?? someItem(source, label)));
     rounds++;

@@ -1,22 +1,12 @@
 import type { Phrase } from "@joinlens/engine/base";
-import { frameAttribute } from "../pyspark/dataframe";
-import { familyOfMember, namedLikeSpark } from "../pyspark/recognition";
-import { fieldColumn } from "../pyspark/terms";
-import { externalMember } from "../stdlib";
-import { attributesOf } from "../stdlib/records";
-import { pathAttribute } from "../stdlib/text-methods";
-import { type Context, type Place, sourceOf } from "../values/place";
+import { type Context, labelAt, type Place } from "../values/place";
 import { text } from "../values/text";
 import { Store } from "../values/undo-log";
-import { callable, type Instance, resolved, type Unknown, unknown, type Value } from "../values/value";
+import { callable, type Instance, isForeign, resolved, type Unknown, unknown, type Value } from "../values/value";
+import { recognized } from "./annotations";
 import { callMethod } from "./calls";
-import { boundMember, inheritedMember, unsetAttribute } from "./classes";
+import { attributesOf, boundMember, inheritedMember, unsetAttribute } from "./classes";
 import { moduleMember } from "./modules";
-
-/** A label is the code that made the value, where that is short enough to show. */
-export function labelAt({ at, node }: Place, otherwise: string): string {
-  return node.end - node.start <= 60 ? sourceOf(at, node).replace(/\s+/g, "") : otherwise;
-}
 
 export function membersOf(value: Unknown): Store {
   value.members ??= new Store();
@@ -28,9 +18,10 @@ export function unknownMember(of: Unknown, name: string, place: Place, key = nam
   const members = membersOf(of);
   const known = resolved(members.get(key));
   if (known) return known;
-  const family = familyOfMember(of, key);
+  const { evaluation } = place.at;
+  const family = isForeign(of) || evaluation.libraries.isForeignAttribute(key) ? "foreign" : undefined;
   const made = unknown(labelAt(place, name), { family, member: { of, name, guess }, place, named: true });
-  const value = namedLikeSpark(made) ?? made;
+  const value = recognized(made, evaluation);
   members.set(key, value);
   return value;
 }
@@ -47,13 +38,10 @@ function instanceAttribute(instance: Instance, name: string, place: Place): Valu
 export function attributeOf(object: Value, name: string, place: Place): Value {
   const method = (): Value => callable((call) => callMethod(object, name, call));
   switch (object.kind) {
-    case "frame":
-      return frameAttribute(object, name, place) ?? method();
     case "unknown":
-      if (object.frame) return attributeOf(object.frame, name, place);
-      return unknownMember(object, name, place);
+      return object.proven ? object.proven.attribute(name, place) : unknownMember(object, name, place);
     case "external":
-      return externalMember(object.path, name, place.at.evaluation);
+      return place.at.evaluation.libraries.member(object.path, name, place.at.evaluation);
     case "instance":
       return instanceAttribute(object, name, place);
     case "class": {
@@ -63,14 +51,9 @@ export function attributeOf(object: Value, name: string, place: Place): Value {
     case "module":
       return moduleMember(object, name, place) ?? unknown(labelAt(place, name), { place });
     case "native":
-      return (
-        object.type.attribute?.(object.state as never, name, place) ??
-        (object.type.methods.has(name) ? method() : unknown(labelAt(place, name), { place }))
-      );
-    case "column":
-      return fieldColumn(object, name);
+      return object.attribute(name, place);
     case "text":
-      return pathAttribute(object, name) ?? method();
+      return place.at.evaluation.libraries.builtinTypes.textAttribute(object, name) ?? method();
     case "list":
     case "dict":
       return method();

@@ -1,6 +1,5 @@
 import { basename, dirname, join } from "node:path";
 import type { Cell, Document } from "../../documents/document";
-import { runSqlCell } from "../pyspark/sql";
 import type { SourceFile } from "../syntax/source-files";
 import type { Evaluation } from "../values/evaluation";
 import { MAX_IMPORT_DEPTH, MAX_MODULES } from "../values/limits";
@@ -11,8 +10,8 @@ import { type Module, resolved, type Value } from "../values/value";
 import { foldersAbove } from "./imports";
 import { execute } from "./statements";
 
-export function fileOfModule(base: string, { context }: Evaluation): Document | undefined {
-  return context.open(join(base, "__init__.py")) ?? context.open(`${base.replace(/[\\/]$/, "")}.py`);
+export function fileOfModule(base: string, { host }: Evaluation): Document | undefined {
+  return host.open(join(base, "__init__.py")) ?? host.open(`${base.replace(/[\\/]$/, "")}.py`);
 }
 
 const mayLoad = (evaluation: Evaluation, path: string): boolean =>
@@ -63,12 +62,12 @@ const NOTEBOOK_ENDINGS = ["", ".py", ".ipynb", ".sql", ".json", ".Notebook/noteb
 function notebookAt(target: string, from: string, evaluation: Evaluation): Document | undefined {
   const parts = target.split("/").filter(Boolean);
   const tails = target.startsWith("/") ? parts.map((_, index) => parts.slice(index).join("/")) : [target];
-  const folders = target.startsWith(".") ? [dirname(from)] : [...foldersAbove(from), ...evaluation.context.roots];
+  const folders = target.startsWith(".") ? [dirname(from)] : [...foldersAbove(from), ...evaluation.host.roots];
   for (const tail of tails) {
     for (const folder of folders) {
       for (const ending of NOTEBOOK_ENDINGS) {
         if (ending === "" && !/\.(py|ipynb|sql)$/.test(tail)) continue;
-        const document = evaluation.context.open(join(folder, tail + ending));
+        const document = evaluation.host.open(join(folder, tail + ending));
         if (document && document.path !== from) return document;
       }
     }
@@ -95,8 +94,8 @@ export function runFile(file: SourceFile, scope: Scope, evaluation: Evaluation, 
   const { undoLog } = evaluation;
   const { conditionalSince } = undoLog;
   evaluation.loading.push(file.path);
-  for (const { text, span } of file.comments) evaluation.context.noteComment(text, span);
-  for (const problem of file.problems) evaluation.context.report(problem);
+  for (const { text, span } of file.comments) evaluation.host.noteComment(text, span);
+  for (const problem of file.problems) evaluation.host.report(problem);
   for (const cell of file.steps) {
     if (!("language" in cell)) {
       for (const top of cell.statements) {
@@ -105,7 +104,7 @@ export function runFile(file: SourceFile, scope: Scope, evaluation: Evaluation, 
         undoLog.conditionalSince = conditionalSince;
       }
     } else if (cell.language === "run") runNotebook(cell, file, scope, evaluation, callers);
-    else runSqlCell(cell.code, scope, evaluation, callers);
+    else evaluation.libraries.onSqlCell(cell.code, scope, evaluation, callers);
   }
   evaluation.loading.pop();
 }

@@ -1,53 +1,35 @@
-import { isSparkFunction } from "../pyspark/function-names";
-import { namedLikeSpark, usesSpark } from "../pyspark/recognition";
-import { SESSION } from "../pyspark/session";
-import { externalMember, isExternal } from "../stdlib";
 import type { Name } from "../syntax/nodes";
-import type { Context } from "../values/place";
+import { type Context, sourceOf } from "../values/place";
 import { text } from "../values/text";
-import { callable, external, resolved, unknown, type Value } from "../values/value";
+import { external, resolved, unknown, type Value } from "../values/value";
+import { recognized } from "./annotations";
 
-const FUNCTIONS = "pyspark.sql.functions";
-
-/** What a platform, or a notebook that cannot be read, is taken to have defined. */
-const PRESET: ReadonlyMap<string, string> = new Map([
-  ["F", FUNCTIONS],
-  ["Window", "pyspark.sql.Window"],
-  ["SparkSession", "pyspark.sql.SparkSession"],
-  ["DeltaTable", "delta.DeltaTable"],
-  ["dlt", "dlt"],
-  // Foundry's workbooks pass Spark's DataFrames under this name.
-  ["transform_pandas", "transforms.api.transform_df"],
-  ["Input", "transforms.api.Input"],
-  // Built into Python 2.
-  ["reduce", "functools.reduce"],
-  ["dbutils", "dbutils"],
-  ["display", "dbutils.display"],
-]);
+/** Whether a bracket follows the name, with at most `spaces` between them. */
+export function isCalled({ end }: Name, at: Context, spaces: number): boolean {
+  return sourceOf(at, { start: end, end: end + spaces + 1 })
+    .trimStart()
+    .startsWith("(");
+}
 
 function undefinedName(node: Name, at: Context): Value {
   const { id } = node;
+  const { evaluation } = at;
+  const { libraries } = evaluation;
   // Python allows `import *` only at the top of a module.
   const { module } = at.scope;
-  const modules = module.starred;
-  if (modules.includes(FUNCTIONS) && isSparkFunction(id)) return external(`${FUNCTIONS}.${id}`);
-  const home = [...modules, "builtins"].find((path) => isExternal(`${path}.${id}`));
-  if (home) return externalMember(home, id, at.evaluation);
+  const starred = libraries.starredName(module.starred, id);
+  if (starred) return starred;
+  const home = [...module.starred, "builtins"].find((path) => libraries.functions.has(`${path}.${id}`));
+  if (home) return libraries.member(home, id, evaluation);
   if (id === "__file__") return text(at.file.path);
-  if ((id === "table" || id === "sql") && at.file.format === "databricks" && /^\(/.test(textAfter(node, at)))
-    return callable((call) => call.evaluation.evaluator.callMethod(SESSION, id, call));
-  const preset = PRESET.get(id);
-  if (preset) return external(preset);
-  if (usesSpark(at.file.sparkUsage) && isSparkFunction(id) && /^\s*\(/.test(textAfter(node, at)))
-    return external(`${FUNCTIONS}.${id}`);
+  const path = libraries.globals.get(id);
+  const given = path === undefined ? libraries.undefinedName(node, at) : external(path);
+  if (given) return given;
   module.undefinedNames ??= new Map();
-  const made = unknown(id, { named: true, place: { at, node } });
-  const value = module.undefinedNames.get(id) ?? namedLikeSpark(made) ?? made;
+  const value =
+    module.undefinedNames.get(id) ?? recognized(unknown(id, { named: true, place: { at, node } }), evaluation);
   module.undefinedNames.set(id, value);
   return value;
 }
-
-const textAfter = ({ end }: Name, { cell, top }: Context): string =>
-  cell.code.text.slice(top.offset + end, top.offset + end + 2);
 
 export const readName = (node: Name, at: Context): Value => resolved(at.scope.find(node.id)) ?? undefinedName(node, at);

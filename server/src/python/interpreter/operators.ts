@@ -1,5 +1,5 @@
-import { mayBeColumn, operatorColumn } from "../pyspark/terms";
 import { areEqual, contains, dict, entryOf, itemsOf, list, pairsOf } from "../values/collections";
+import type { Evaluation } from "../values/evaluation";
 import { MAX_INTEGER_BITS, MAX_ITEMS, MAX_TEXT_LENGTH } from "../values/limits";
 import { type Place, spanAt } from "../values/place";
 import { formatPercents } from "../values/templates";
@@ -17,7 +17,6 @@ import {
   type Value,
 } from "../values/value";
 
-const COLUMN_OPERATORS: Readonly<Record<string, string>> = { "==": "=", "&": "and", "|": "or", "**": "pow" };
 const MAX_INTEGER = 1n << BigInt(MAX_INTEGER_BITS);
 
 const floorMod = (a: bigint, b: bigint): bigint => ((a % b) + b) % b;
@@ -103,9 +102,8 @@ function areIdentical(left: Value, right: Value): boolean | undefined {
   const other = isNone(left) ? right : isNone(right) ? left : undefined;
   if (!other) return areEqual(left, right);
   const mayBeNone = other.kind === "unknown" || other.kind === "external" || (other.kind === "text" && other.guess);
-  // A parameter that is only declared as a DataFrame or a string may be optional.
-  const isDeclared =
-    other.kind === "frame" ? other.frame.inputs.length === 0 && other.frame.plan.kind === "opaque" : false;
+  // A parameter of which only the type is known may be optional.
+  const isDeclared = other.kind === "native" && other.isPlaceholder;
   return mayBeNone || isDeclared || (other.kind === "text" && other.hasHoles) ? undefined : isNone(other);
 }
 
@@ -124,12 +122,12 @@ function onKnown(operator: string, left: Value, right: Value, place: Place): Val
 }
 
 /** Keeps what is known of how a result came about. */
-function unknownResult(name: string, operands: readonly Value[]): Value {
+function unknownResult(operator: string, operands: readonly Value[], { libraries }: Evaluation): Value {
   const unknowns = operands.filter((operand) => operand.kind === "unknown");
   return unknown("value", {
-    column: unknowns.some(mayBeColumn) ? operatorColumn(name, operands) : undefined,
+    candidate: libraries.operateOnUnknown(operator, operands),
     draws: unknowns.some((operand) => operand.draws) ? {} : undefined,
-    fromAccumulator: unknowns.some((operand) => operand.fromAccumulator),
+    onDecision: unknowns.find((operand) => operand.onDecision)?.onDecision,
     family: unknowns.some((operand) => operand.family === "foreign") ? "foreign" : undefined,
   });
 }
@@ -141,19 +139,18 @@ export function operate(operator: string, left: Value, right: Value, place: Plac
     place.at.evaluation.steps += right.kind === "list" ? right.items.length >> 3 : 0;
     return truthValue(operator === "in" ? contains(right, left) : negated(contains(right, left)));
   }
-  const name = COLUMN_OPERATORS[operator] ?? operator;
-  if (left.kind === "column" || right.kind === "column") return operatorColumn(name, [left, right]);
-  const result = onKnown(operator, left, right, place) ?? unknownResult(name, [left, right]);
+  if (left.kind === "native" && left.operate) return left.operate(operator, [left, right]);
+  if (right.kind === "native" && right.operate) return right.operate(operator, [left, right]);
+  const result = onKnown(operator, left, right, place) ?? unknownResult(operator, [left, right], place.at.evaluation);
   place.at.evaluation.steps += result.kind === "list" ? result.items.length >> 3 : 0;
   return result;
 }
 
-export function operateOnOne(operator: string, operand: Value): Value {
+export function operateOnOne(operator: string, operand: Value, evaluation: Evaluation): Value {
   if (operator === "+") return operand;
-  const name = operator === "-" ? "negative" : "not";
   if (operator === "not" && truthOf(operand) !== undefined) return constant(!truthOf(operand));
-  if (operator !== "not" && operand.kind === "column") return operatorColumn(name, [operand]);
+  if (operator !== "not" && operand.kind === "native" && operand.operate) return operand.operate(operator, [operand]);
   if (operator === "-" && operand.kind === "constant" && operand.value !== null && typeof operand.value !== "boolean")
     return constant(-operand.value);
-  return unknownResult(name, [operand]);
+  return unknownResult(operator, [operand], evaluation);
 }

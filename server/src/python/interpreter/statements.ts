@@ -1,5 +1,3 @@
-import { ACCUMULATOR, type Accumulator, addTo } from "../pyspark/accumulators";
-import { extend } from "../stdlib/collection-methods";
 import type {
   Assign,
   Augmented,
@@ -13,7 +11,7 @@ import type {
   Try,
   While,
 } from "../syntax/nodes";
-import { areEqual, itemsOf } from "../values/collections";
+import { areEqual, extend, itemsOf } from "../values/collections";
 import { type Context, sourceOf } from "../values/place";
 import { foreign, NONE, unknown, type Value } from "../values/value";
 import { declaredAs, foreignIf } from "./annotations";
@@ -88,9 +86,9 @@ function executeWhile(node: While, at: Context): Exit {
     const truth = decide(evaluate(node.test, at), place);
     if (truth === false) break;
     // After a `break` under an unknown condition, the number of rounds cannot be told either.
-    const blind = truth === undefined || undoLog.conditionalSince !== conditionalSince ? "loop" : limitReached();
-    if (blind) {
-      summaryRound(place, blind, () => executeBlock(node.body, at));
+    const summary = truth === undefined || undoLog.conditionalSince !== conditionalSince ? "loop" : limitReached();
+    if (summary) {
+      summaryRound(place, summary, () => executeBlock(node.body, at));
       break;
     }
     exit = executeBlock(node.body, at);
@@ -151,11 +149,11 @@ function executeAssign({ targets, annotation, value }: Assign, at: Context): voi
 
 function executeAugmented(node: Augmented, at: Context): void {
   const [before, operand] = [evaluate(node.target, at), evaluate(node.value, at)];
-  if (before.kind === "list" && before.type === "list" && node.operator === "+")
+  const place = { at, node };
+  if (node.operator === "+" && before.kind === "native" && before.addInPlace?.(operand, place)) return;
+  if (node.operator === "+" && before.kind === "list" && before.type === "list")
     extend(before, itemsOf(operand), at.evaluation.undoLog);
-  else if (before.kind === "native" && node.operator === "+" && before.type === ACCUMULATOR)
-    addTo(before.state as Accumulator, at.evaluation);
-  else assign(node.target, operate(node.operator, before, operand, { at, node }), at);
+  else assign(node.target, operate(node.operator, before, operand, place), at);
 }
 
 function redirect({ kind, names }: Declaration, { scope }: Context): void {
@@ -166,15 +164,8 @@ function redirect({ kind, names }: Declaration, { scope }: Context): void {
   }
 }
 
-/** A hint changes no DataFrame in place, so one that is a whole statement does nothing. */
 function discard(node: Expression, at: Context): void {
-  const { hints } = at.evaluation.session.facts;
-  const before = hints.length;
-  const value = evaluate(node, at);
-  const hint = hints.length > before ? hints.at(-1) : undefined;
-  if (!hint || value.kind !== "frame" || node.kind !== "call") return;
-  const isHintCall = /\b(hint|broadcast)$/.test(sourceOf(at, node.callee));
-  if (isHintCall) hints.splice(-1, 1, { ...hint, discarded: true });
+  if (node.kind !== "call" || !at.evaluation.libraries.evaluateDiscarded(node, at)) evaluate(node, at);
 }
 
 /** What `with` binds: for a generator made into a context manager, what it yields. */

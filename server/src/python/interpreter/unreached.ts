@@ -10,10 +10,8 @@ import { explore } from "./branches";
 import { inheritedMember, instanceWithUnknownArguments } from "./classes";
 import { callWithUnknownArguments, nameOf } from "./functions";
 
-const MAY_JOIN = /join|\bsql\b|merge|subtract|intersect|exceptAll|\bdef\b/i;
-
 /**
- * Notes code that a known condition leads past. Its joins are still the file's, so it is evaluated at the end with the
+ * Notes code that a known condition leads past. It is still part of the file, so it is evaluated at the end with the
  * variables as they are now, unless another call runs it first.
  */
 export function skip(nodes: readonly Node[], at: Context, evaluate: (at: Context) => void): void {
@@ -21,7 +19,9 @@ export function skip(nodes: readonly Node[], at: Context, evaluate: (at: Context
   const [first, last] = [nodes[0], nodes.at(-1)];
   if (!first || !last || at.file !== evaluation.entry || evaluation.reached.has(first) || evaluation.skipped.has(first))
     return;
-  if (!MAY_JOIN.test(sourceOf(at, { start: first.start, end: last.end }))) return void evaluation.reached.add(first);
+  const source = sourceOf(at, { start: first.start, end: last.end });
+  if (!/\bdef\b/i.test(source) && !evaluation.libraries.isWorthReaching(source))
+    return void evaluation.reached.add(first);
   const scope = new Scope(at.scope);
   for (const node of descendantsOf(nodes)) {
     const value = node.kind === "name" ? at.scope.find(node.id) : undefined;
@@ -30,19 +30,20 @@ export function skip(nodes: readonly Node[], at: Context, evaluate: (at: Context
     const isUnset = value.kind === "constant" && value.value === null;
     scope.variables.set(node.id, isUnset ? unknown(node.id, { named: true, place: { at, node } }) : value);
   }
-  const { state } = evaluation.session;
+  const state = evaluation.saveState();
   const activation = at.activation && { ...at.activation, returned: [], yielded: list([]) };
   evaluation.skipped.set(first, () => {
-    evaluation.session.state = state;
+    evaluation.restoreState(state);
     explore({ at, node: first }, () => void evaluate({ ...at, scope, activation }));
   });
 }
 
-const mentions = new WeakMap<Node, ReadonlySet<string>>();
+/** The key is the syntax node, which outlives an edit, where the closure does not. */
+const wordsByNode = new WeakMap<Node, ReadonlySet<string>>();
 
 function wordsIn({ node, at }: Closure): ReadonlySet<string> {
-  const words = mentions.get(node) ?? new Set(sourceOf(at, node).match(/[\p{L}_][\p{L}\p{N}_]*/gu));
-  mentions.set(node, words);
+  const words = wordsByNode.get(node) ?? new Set(sourceOf(at, node).match(/[\p{L}_][\p{L}\p{N}_]*/gu));
+  wordsByNode.set(node, words);
   return words;
 }
 
@@ -82,7 +83,7 @@ function templateMethods(methods: readonly Closure[], evaluation: Evaluation): U
   });
 }
 
-/** A base class leaves its tables to its subclasses, so a method is run on each of those that inherit it. */
+/** A base class leaves its attributes to its subclasses, so a method is run on each of those that inherit it. */
 function ownersOf(closure: Closure): (Class | undefined)[] {
   const { owner } = closure.at.scope;
   const subclasses = (owner?.subclasses ?? []).filter(
@@ -95,7 +96,7 @@ function callUncalled(evaluation: Evaluation, instances: Map<Class, Instance>): 
   const closures = [...evaluation.defined.values()].filter(({ node }) => !evaluation.called.has(node));
   const ordered = callersFirst(closures).flatMap((closure) => ownersOf(closure).map((owner) => ({ closure, owner })));
   const started = new Set<Closure>();
-  const { state } = evaluation.session;
+  const state = evaluation.saveState();
   const selfOf = (owner: Class): Instance => {
     const instance = instances.get(owner) ?? instanceWithUnknownArguments(owner);
     instances.set(owner, instance);
@@ -113,7 +114,7 @@ function callUncalled(evaluation: Evaluation, instances: Map<Class, Instance>): 
       started.add(closure);
       evaluation.returned.push(callWithUnknownArguments(closure, known));
     }
-    evaluation.session.state = state;
+    evaluation.restoreState(state);
   }
 }
 
@@ -125,12 +126,12 @@ export function runUnreached(evaluation: Evaluation): void {
     for (const task of evaluation.scheduled) task();
     evaluation.scheduled.length = 0;
     callUncalled(evaluation, instances);
-    const { state } = evaluation.session;
+    const state = evaluation.saveState();
     for (const [node, evaluate] of evaluation.skipped) {
       if (!evaluation.reached.has(node)) evaluate();
       evaluation.reached.add(node);
     }
-    evaluation.session.state = state;
+    evaluation.restoreState(state);
   } while (
     evaluation.scheduled.length > 0 ||
     [...evaluation.defined.keys()].some((node) => !evaluation.called.has(node))

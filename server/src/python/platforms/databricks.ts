@@ -1,25 +1,34 @@
+import { callMethod, isCalled } from "../interpreter";
 import { display } from "../pyspark/actions";
 import { knownFrame } from "../pyspark/as-frame";
-import { defaulted } from "../stdlib/defaults";
+import { type Platform, sessionOf } from "../pyspark/driver";
+import { SESSION } from "../pyspark/session";
+import { runQuery } from "../pyspark/sql";
+import { OTHER_ENGINES } from "../pyspark/unsent-queries";
+import { entriesOf } from "../stdlib/listings";
 import type { SourceFile } from "../syntax/source-files";
+import { entryOf } from "../values/collections";
+import { defaulted } from "../values/guesses";
+import type { Invocation } from "../values/invocation";
 import { functions } from "../values/native";
-import { textOf } from "../values/text";
-import { NONE, unknown } from "../values/value";
+import { likelyText, text, textOf } from "../values/text";
+import { callable, foreign, NONE, type Unknown, unknown, type Value } from "../values/value";
 
-export const runsOnDatabricks = ({ format, cells }: SourceFile): boolean =>
+const runsOnDatabricks = ({ format, cells }: SourceFile): boolean =>
   format === "databricks" || cells.some(({ code }) => /\b(dbutils|dlt)\./.test(code.text));
 
-export const widgetKey = (name: string): string => `widget ${name}`;
+/** The widgets that the code has declared, with their defaults. */
+class Widgets extends Map<string, Value> {}
 
-export const DATABRICKS = new Map([
+const DBUTILS = new Map([
   ...functions("dbutils.widgets", {
     "text dropdown combobox multiselect(name, defaultValue)": ({ evaluation }, name = NONE, fallback) => {
-      evaluation.patches.set(widgetKey(textOf(name).text), defaulted("widget", name, fallback));
+      evaluation.stateOf(Widgets).set(textOf(name).text, defaulted("widget", name, fallback));
       return NONE;
     },
     "get getArgument(name)": ({ evaluation }, name = NONE) => {
       const { text } = textOf(name);
-      const value = evaluation.patches.get(widgetKey(text));
+      const value = evaluation.stateOf(Widgets).get(text);
       return value?.kind === "text" ? value : unknown(text);
     },
   }),
@@ -27,6 +36,7 @@ export const DATABRICKS = new Map([
     "get(taskKey, key, default, debugValue)": (_, __, key, fallback, debug) =>
       defaulted("task value", key, fallback ?? debug),
   }),
+  ...functions("dbutils.fs", { "ls(dir)": entriesOf }),
   ...functions("dbutils", {
     "display(input)": (call, input) => {
       const frame = knownFrame(input);
@@ -34,3 +44,58 @@ export const DATABRICKS = new Map([
     },
   }),
 ]);
+
+const CONNECTOR = /^[ \t]*(?:from +databricks +import +sql|(?:import|from) +databricks\.sql)\b/m;
+
+/** The body of a request to the REST API, on its way to `json.dumps` or an HTTP client. */
+function requestedStatement({ args, keywords }: Invocation): Value | undefined {
+  const body = [...args, ...keywords.values()].find((arg) => arg.kind === "dict" && entryOf(arg, text("warehouse_id")));
+  return body?.kind === "dict" ? entryOf(body, text("statement")) : undefined;
+}
+
+function statementOf(receiver: Unknown | undefined, name: string, call: Invocation): Value | undefined {
+  if (/^(dumps|post|request|do)$/.test(name)) return requestedStatement(call);
+  if (
+    name === "execute_statement" &&
+    (call.keywords.has("warehouse_id") || receiver?.member?.name === "statement_execution")
+  )
+    return call.args[0] ?? call.keywords.get("statement");
+  const has = (pattern: RegExp): boolean => call.at.file.cells.some(({ code }) => pattern.test(code.text));
+  if (name !== "execute") return undefined;
+  if (!has(CONNECTOR) || has(OTHER_ENGINES)) return undefined;
+  return call.args[0] ?? call.keywords.get("operation");
+}
+
+/** A Databricks SQL warehouse runs Spark SQL, in a session of its own, and gives rows back. */
+function warehouseQuery(receiver: Unknown | undefined, name: string, call: Invocation): Value | undefined {
+  const statement = statementOf(receiver, name, call);
+  if (statement?.kind !== "text") return undefined;
+  const session = sessionOf(call);
+  const { state } = session;
+  runQuery(statement, undefined, call.passing([statement]));
+  session.state = state;
+  return foreign(name);
+}
+
+export const DATABRICKS: Platform = {
+  packages: ["dbutils"],
+  modules: /^databricks\.(sdk\.runtime|connect)$/,
+  aliases: {
+    "databricks.connect.DatabricksSession": "pyspark.sql.SparkSession",
+    "databricks.sdk.runtime.dbutils": "dbutils",
+    "databricks.sdk.runtime.display": "dbutils.display",
+  },
+  functions: [DBUTILS],
+  members: { "databricks.sdk.runtime.spark": () => SESSION },
+  globals: { dbutils: "dbutils", display: "dbutils.display" },
+  hints: { names: /^(skew|range_join)$/i, areKnownIn: runsOnDatabricks },
+  start: () => ({ state: new Widgets() }),
+  sqlVariable: (name, evaluation) => likelyText(evaluation.stateOf(Widgets).get(name)),
+  // A notebook has the session's `table` and `sql` as functions.
+  undefinedName: (node, at) =>
+    (node.id === "table" || node.id === "sql") && at.file.format === "databricks" && isCalled(node, at, 0)
+      ? callable((call) => callMethod(SESSION, node.id, call))
+      : undefined,
+  callUnlisted: (_, name, call) => warehouseQuery(undefined, name, call),
+  callOnUnknown: warehouseQuery,
+};

@@ -1,5 +1,8 @@
+import { callWithUnknownArguments } from "../interpreter";
 import { write } from "../pyspark/actions";
 import { asFrame } from "../pyspark/as-frame";
+import { DataFrame } from "../pyspark/dataframe";
+import type { Platform } from "../pyspark/driver";
 import { readPaths } from "../pyspark/readers";
 import { type FunctionHandler, functions, methods, type NativeType, native, stateOf } from "../values/native";
 import { once } from "../values/text";
@@ -27,13 +30,13 @@ const transform =
       if (body.kind !== "function") return body;
       call.evaluation.scheduled.push(() => {
         const known = new Map([...made.keywords].map(([name, dataset]) => [name, hand(dataset, name)]));
-        const result = call.evaluation.evaluator.callWithUnknownArguments(body, known);
-        if (result.kind === "frame") write(result, made);
+        const result = callWithUnknownArguments(body, known);
+        if (result instanceof DataFrame) write(result, made);
       });
       return body;
     });
 
-export const FOUNDRY = functions("transforms.api", {
+const TRANSFORMS_API = functions("transforms.api", {
   "Input Output(alias)": (call, path = call.keywords.get("rid") ?? NONE) =>
     native(
       DATASET,
@@ -43,3 +46,11 @@ export const FOUNDRY = functions("transforms.api", {
   "transform_df()": transform((dataset) => stateOf(dataset, DATASET)?.() ?? dataset),
   "transform_pandas transform_polars()": transform((_, name) => foreign(name)),
 });
+
+export const FOUNDRY: Platform = {
+  modules: /^transforms\.api$/,
+  aliases: { "transforms.api.transform.spark.using": "transforms.api.transform" },
+  functions: [TRANSFORMS_API],
+  // A workbook imports nothing, and its `transform_pandas` passes Spark's DataFrames.
+  globals: { transform_pandas: "transforms.api.transform_df", Input: "transforms.api.Input" },
+};

@@ -1,6 +1,9 @@
 import { build } from "@joinlens/engine/analyzer";
+import { attributeOf, callMethod } from "../interpreter";
 import { write } from "../pyspark/actions";
 import { frameArgument, frameValue } from "../pyspark/as-frame";
+import type { DataFrame } from "../pyspark/dataframe";
+import { driverOf, type Platform, sessionOf } from "../pyspark/driver";
 import { readPaths, readTable } from "../pyspark/readers";
 import { SESSION } from "../pyspark/session";
 import { runOnWorkers } from "../pyspark/udfs";
@@ -8,7 +11,7 @@ import { dict, entryOf, itemsOf, spread } from "../values/collections";
 import type { Invocation } from "../values/invocation";
 import { functions, methods, type NativeType, native, stateOf, words } from "../values/native";
 import { concat, likelyText, text, textOf } from "../values/text";
-import { type DataFrame, NONE, unknown, type Value } from "../values/value";
+import { NONE, unknown, type Value } from "../values/value";
 
 const dynamic = (value: Value, call: Invocation): Value => native(DYNAMIC_FRAME, frameArgument(value, "frame", call));
 const unwrapped = (value: Value | undefined, call: Invocation): DataFrame =>
@@ -17,14 +20,14 @@ const unwrapped = (value: Value | undefined, call: Invocation): DataFrame =>
 /** Glue runs its own transforms outside Spark's planner, so nothing is known of what they give. */
 function transformed(label: string, input: Value | undefined, call: Invocation): DataFrame {
   for (const body of [...call.args, ...call.keywords.values()]) runOnWorkers(body, call);
-  return frameValue(build.opaque(call.session, { label, inputs: [unwrapped(input, call).frame] }, call.origin));
+  return frameValue(build.opaque(sessionOf(call), { label, inputs: [unwrapped(input, call).frame] }, call.origin));
 }
 
 /** It is listed as a join, with no prediction and no fix. */
 function join(left: Value | undefined, right: Value | undefined, made: Invocation): Value {
   const call = made.passing([]);
   const side = (value: Value | undefined): DataFrame => transformed("DynamicFrame", value, made.passing([]));
-  call.evaluation.joins++;
+  driverOf(call).joins++;
   return dynamic(
     frameValue(
       build.join(side(left).frame, side(right).frame, { type: "inner", on: { kind: "unknown" } }, call.origin),
@@ -89,15 +92,15 @@ const CONTEXT: NativeType<undefined> = {
   name: "GlueContext",
   methods: methods({ "getSink()": () => native(WRITER, undefined) }),
   attribute: (_, name, place) =>
-    /^read(Stream)?$/.test(name) ? place.at.evaluation.evaluator.attribute(SESSION, name, place) : contextMember(name),
+    /^read(Stream)?$/.test(name) ? attributeOf(SESSION, name, place) : contextMember(name),
   // `create_dynamic_frame_from_catalog` and the like are the same methods under one name.
   otherMethod(_, call, name) {
     const [, owner = "", method = name] = /^(\w+_frame)_(from_\w+)$/.exec(name) ?? [];
-    return call.evaluation.evaluator.callMethod(contextMember(owner) ?? SESSION, method, call);
+    return callMethod(contextMember(owner) ?? SESSION, method, call);
   },
 };
 
-export const GLUE_CONTEXT: Value = native(CONTEXT, undefined);
+const GLUE_CONTEXT: Value = native(CONTEXT, undefined);
 
 /** Each value is unknown, and called after its argument. */
 const jobArguments = (names: Value | undefined): Value =>
@@ -109,7 +112,7 @@ const jobArguments = (names: Value | undefined): Value =>
 const TRANSFORMS =
   "ApplyMapping DropFields DropNullFields Filter Map Relationalize RenameField ResolveChoice SelectFields SelectFromCollection SplitFields SplitRows Unbox UnnestFrame";
 
-export const GLUE = new Map([
+const GLUE_FUNCTIONS = new Map([
   ...functions("awsglue", {
     "GlueContext()": () => GLUE_CONTEXT,
     [`Join DynamicFrame ${TRANSFORMS}()`]: (call) => call.unfollowed("transform"),
@@ -123,3 +126,10 @@ export const GLUE = new Map([
     }),
   ]),
 ]);
+
+export const GLUE: Platform = {
+  packages: ["awsglue"],
+  aliases: { "awsglue.context": "awsglue", "awsglue.dynamicframe": "awsglue", "awsglue.transforms": "awsglue" },
+  functions: [GLUE_FUNCTIONS],
+  recognizeByName: ({ label }) => (/(^|\.)_*glue_?(context|ctx)$/i.test(label) ? GLUE_CONTEXT : undefined),
+};

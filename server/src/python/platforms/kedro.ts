@@ -1,3 +1,5 @@
+import { callValue } from "../interpreter";
+import type { Platform } from "../pyspark/driver";
 import { readPaths, readTable } from "../pyspark/readers";
 import { readFile } from "../stdlib/files";
 import { loadYaml } from "../stdlib/settings-files";
@@ -46,7 +48,7 @@ function node(call: Invocation, body: Value = NONE, inputs: Value = NONE): Value
     const keywords =
       inputs.kind === "dict" ? [...keywordsOf(inputs)].map(([key, name]) => [key, load(name)] as const) : [];
     call.evaluation.returned.push(
-      call.evaluation.evaluator.call(body, call.passing(given(inputs) ? items.map(load) : [], new Map(keywords))),
+      callValue(body, call.passing(given(inputs) ? items.map(load) : [], new Map(keywords))),
     );
   });
   return native(STEP, step);
@@ -60,7 +62,13 @@ function pipeline({ keywords }: Invocation, nodes: Value = NONE): Value {
   return list([...items], open);
 }
 
-export const KEDRO = functions("kedro.pipeline", {
+const PIPELINE_FUNCTIONS = functions("kedro.pipeline", {
   "node Node(func, inputs)": node,
   "pipeline Pipeline(nodes)": (call, nodes = call.keywords.get("pipe")) => pipeline(call, nodes),
 });
+
+export const KEDRO: Platform = {
+  modules: /^kedro\.pipeline(\.\w+)?$/,
+  aliases: { "kedro.pipeline.modular_pipeline": "kedro.pipeline" },
+  functions: [PIPELINE_FUNCTIONS],
+};

@@ -1,7 +1,8 @@
-import type { Evaluation } from "../values/evaluation";
 import type { Invocation } from "../values/invocation";
 import { methods, type NativeType } from "../values/native";
+import { originAt, type Place } from "../values/place";
 import { NONE, unknown, type Value } from "../values/value";
+import { driverOf, sessionOf } from "./driver";
 import { runOnWorkers } from "./udfs";
 
 export interface Accumulator {
@@ -9,27 +10,29 @@ export interface Accumulator {
   addedElsewhere?: boolean;
 }
 
-const runsInAction = new WeakSet<Evaluation>();
-
 /** Evaluates the function of a `foreach`, whose additions Spark counts once even when a task is retried. */
 export function runAsAction(body: Value | undefined, call: Invocation): void {
-  runsInAction.add(call.evaluation);
+  const driver = driverOf(call);
+  driver.runsInAction = true;
   runOnWorkers(body, call);
-  runsInAction.delete(call.evaluation);
+  driver.runsInAction = false;
 }
 
-export function addTo(accumulator: Accumulator, evaluation: Evaluation): void {
-  accumulator[runsInAction.has(evaluation) ? "addedByAction" : "addedElsewhere"] = true;
+/** A retried task adds again, so code must not depend on a value that was added to outside an action. */
+function noteDecision(place: Place): void {
+  sessionOf(place).facts.sharedVariables.push({ kind: "accumulator-decides", origin: originAt(place) });
 }
 
 export const ACCUMULATOR: NativeType<Accumulator> = {
   name: "Accumulator",
   methods: methods({
-    "add(term)": (accumulator, call) => {
-      addTo(accumulator, call.evaluation);
+    "add __iadd__(term)": (accumulator, call) => {
+      accumulator[driverOf(call).runsInAction ? "addedByAction" : "addedElsewhere"] = true;
       return NONE;
     },
   }),
   attribute: ({ addedByAction, addedElsewhere }, name) =>
-    name === "value" ? unknown("accumulator", { fromAccumulator: addedElsewhere || !addedByAction }) : undefined,
+    name === "value"
+      ? unknown("accumulator", { onDecision: addedElsewhere || !addedByAction ? noteDecision : undefined })
+      : undefined,
 };

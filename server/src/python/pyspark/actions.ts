@@ -3,9 +3,11 @@ import { parseName } from "../../sql";
 import type { Invocation } from "../values/invocation";
 import { methods, type NativeType, native } from "../values/native";
 import { textOf } from "../values/text";
-import { type DataFrame, foreign, NONE, numberOf, unknown, type Value } from "../values/value";
+import { foreign, NONE, numberOf, unknown, type Value } from "../values/value";
 import { runAsAction } from "./accumulators";
 import { frameValue } from "./as-frame";
+import type { DataFrame } from "./dataframe";
+import { sessionOf } from "./driver";
 
 const SHOWN_ROWS = 20;
 const DISPLAYED_ROWS = 1000;
@@ -29,7 +31,7 @@ const WRITER: NativeType<DataFrame> = {
     "save saveAsTable insertInto parquet csv json orc text xml jdbc synapsesql delta()": write,
     "create replace createOrReplace append overwrite overwritePartitions start toTable table()": write,
     "foreachBatch(func)": (stream, call, body = NONE) => {
-      const batch = build.opaque(call.session, { label: "micro-batch", inputs: [stream.frame] }, call.origin);
+      const batch = build.opaque(sessionOf(call), { label: "micro-batch", inputs: [stream.frame] }, call.origin);
       call.invoke(body, frameValue(batch), foreign("batch_id"));
       return native(WRITER, stream);
     },

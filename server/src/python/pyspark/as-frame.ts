@@ -1,15 +1,19 @@
 import { build, type Frame } from "@joinlens/engine/analyzer";
 import { code, type Phrase, phrase, withoutCredentials } from "@joinlens/engine/base";
+import type { BindingComment } from "../syntax/comments";
 import { spread } from "../values/collections";
-import { originAt, type Place } from "../values/place";
+import { type Context, originAt, type Place } from "../values/place";
 import { hasNoKnownPart } from "../values/text";
-import type { DataFrame, Unknown, Value } from "../values/value";
+import { objectOf, type Unknown, type Value } from "../values/value";
+import { DataFrame } from "./dataframe";
+import { driverOf, sessionOf } from "./driver";
 
-export const frameValue = (frame: Frame, guess?: Phrase): DataFrame => ({ kind: "frame", frame, guess });
+export const frameValue = (frame: Frame, guess?: Phrase): DataFrame => new DataFrame(frame, guess);
 
 /** The DataFrame that a value is already known to be. */
 export function knownFrame(value: Value | undefined): DataFrame | undefined {
-  return value?.kind === "frame" ? value : value?.kind === "unknown" ? value.frame : undefined;
+  const object = objectOf(value);
+  return object instanceof DataFrame ? object : undefined;
 }
 
 /** The DataFrames that went into an unknown value, through any number of calls that were not followed. */
@@ -28,7 +32,7 @@ export function framesBehind(value: Unknown): Frame[] {
 }
 
 function fromOutside(value: Unknown, place: Place): DataFrame {
-  const { session } = place.at.evaluation;
+  const session = sessionOf(place);
   const origin = originAt(value.place ?? place);
   const inputs = framesBehind(value);
   const names =
@@ -49,26 +53,35 @@ function fromOutside(value: Unknown, place: Place): DataFrame {
 export function promote(value: Unknown, place: Place): DataFrame {
   const waiting: Unknown[] = [];
   let source = value;
-  for (; !source.frame && source.pending; source = source.pending.on) waiting.push(source);
-  source.frame ??= fromOutside(source, place);
-  let { frame } = source;
+  for (; !source.proven && source.pending; source = source.pending.on) waiting.push(source);
+  let frame = knownFrame(source) ?? fromOutside(source, place);
+  source.proven = frame;
   for (const step of waiting.reverse()) {
     const result = step.pending?.apply(frame);
-    step.frame = knownFrame(result) ?? (result?.kind === "unknown" ? promote(result, place) : fromOutside(step, place));
-    frame = step.frame;
+    frame = knownFrame(result) ?? (result?.kind === "unknown" ? promote(result, place) : fromOutside(step, place));
+    step.proven = frame;
   }
   return frame;
 }
 
-/** For a place where only a DataFrame can stand. */
+/** The value as a DataFrame, unless it is known to be something else. */
 export function asFrame(value: Value | undefined, place: Place): DataFrame | undefined {
   return (
     knownFrame(value) ?? (value?.kind === "unknown" && value.family !== "foreign" ? promote(value, place) : undefined)
   );
 }
 
-/** The same, where the code would fail on anything else, so that what was taken for something else was misread. */
+/** The value as a DataFrame, where the code would fail on anything else. A value of another kind was misread. */
 export function frameArgument(value: Value | undefined, label: string, place: Place): DataFrame {
   if (value?.kind === "unknown") return promote(value, place);
   return knownFrame(value) ?? fromOutside({ kind: "unknown", label, named: true }, place);
+}
+
+/** The table that `# joinlens: name = table` names, by a key of the config or by an entry in braces. */
+export function tableOfComment({ name, value, span }: BindingComment, at: Context): Value {
+  const { statement } = at;
+  const place = { at, node: "name" in statement ? statement.name : statement };
+  const { context, session } = driverOf(place);
+  const key = value.startsWith("{") ? context.declareTable(name.replace(/^self\./, ""), value, span) : value;
+  return frameValue(build.read(session, key, key.includes("/") ? "path" : "catalog", {}, originAt(place)));
 }

@@ -3,6 +3,7 @@ import { pairsOf } from "../values/collections";
 import type { Invocation } from "../values/invocation";
 import { holdsHole, textOf } from "../values/text";
 import { NONE, type Value } from "../values/value";
+import { sessionOf } from "./driver";
 import { sqlColumn } from "./sql";
 import { steps } from "./step";
 import { conditionOf, selectList, termOf, UNKNOWN_COLUMNS } from "./terms";
@@ -84,7 +85,7 @@ export const COLUMN_STEPS = steps({
     const { items, open } = call.rest();
     const names = items.map(nameOf);
     if (open || names.some(holdsHole))
-      return build.opaque(call.session, { label: "toDF", inputs: [frame] }, call.origin);
+      return build.opaque(sessionOf(call), { label: "toDF", inputs: [frame] }, call.origin);
     return names.length === 0 ? frame : build.nameColumns(frame, names, call.origin);
   },
   "to(schema)": (frame, call, schema) => {

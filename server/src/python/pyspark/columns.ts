@@ -1,10 +1,12 @@
 import type { Term } from "@joinlens/engine/analyzer";
+import type { Phrase } from "@joinlens/engine/base";
 import { literal } from "@joinlens/engine/logical";
 import { UNKNOWN } from "@joinlens/engine/spark";
 import type { Invocation } from "../values/invocation";
-import { apply, type Handler, methods, stateOf } from "../values/native";
+import { apply, type Handler, methods, type Native, stateOf } from "../values/native";
 import { likelyText, textOf } from "../values/text";
-import { type Column, NONE, type Value } from "../values/value";
+import { NONE, type Value } from "../values/value";
+import { DataFrame } from "./dataframe";
 import {
   aliased,
   column,
@@ -12,9 +14,11 @@ import {
   conditionOf,
   fieldColumn,
   isColumn,
+  mayBeColumn,
   operatorColumn,
   termOf,
   termsOf,
+  unknownColumn,
 } from "./terms";
 import { dataTypeOf } from "./types";
 import { WINDOW } from "./windows";
@@ -23,7 +27,12 @@ import { WINDOW } from "./windows";
 export function caseColumn(cases: readonly Value[]): Column {
   const operand = (value: Value, index: number): Term =>
     index % 2 === 0 && index < cases.length - 1 ? conditionOf(value) : termOf(value, "literals");
-  return { cases, ...columnOver(cases, () => ({ kind: "call", name: "case", args: cases.map(operand) })) };
+  const { term, depth, size, guess } = columnOver(cases, () => ({
+    kind: "call",
+    name: "case",
+    args: cases.map(operand),
+  }));
+  return new Column(term, depth, size, guess, cases);
 }
 
 const calling =
@@ -34,7 +43,7 @@ const calling =
 function isIn(self: Column, call: Invocation): Value {
   const { items, open } = call.rest();
   const [first] = items;
-  if (first?.kind === "frame") {
+  if (first instanceof DataFrame) {
     const { origin } = call;
     return columnOver([self], () => ({
       kind: "subquery",
@@ -113,7 +122,60 @@ const COLUMN_METHODS = methods<Column>({
 
 export const isColumnMethod = (name: string): boolean => COLUMN_METHODS.has(name);
 
-export function callColumnMethod(self: Column, name: string, call: Invocation): Value {
-  const method = COLUMN_METHODS.get(name);
-  return method ? apply(method, self, call) : unmodelled(self, name, call.args);
+const BINARY_OPERATORS: Readonly<Record<string, string>> = { "==": "=", "&": "and", "|": "or", "**": "pow" };
+
+/** A Python operator, applied to columns. */
+function overloaded(operator: string, operands: readonly Value[]): Column {
+  const name = operands.length > 1 ? (BINARY_OPERATORS[operator] ?? operator) : operator === "-" ? "negative" : "not";
+  return operatorColumn(name, operands);
+}
+
+/** `a.x == b.y` is a column if `a` or `b` proves to be a DataFrame. */
+export const operateOnUnknown = (operator: string, operands: readonly Value[]): Column | undefined =>
+  operands.some((operand) => operand.kind === "unknown" && mayBeColumn(operand))
+    ? overloaded(operator, operands)
+    : undefined;
+
+export class Column implements Native {
+  readonly kind = "native";
+
+  constructor(
+    /** Asked for only when a DataFrame uses it, by which time more is known of what its operands are. */
+    readonly term: () => Term,
+    readonly depth: number,
+    readonly size: number,
+    /** Set where the name of a column that it reads is a guess. */
+    readonly guess?: Phrase,
+    /** The conditions and results of a `when` that can still be extended. */
+    readonly cases?: readonly Value[],
+  ) {}
+
+  get typeName(): string {
+    return "Column";
+  }
+
+  get label(): string {
+    return "column";
+  }
+
+  callMethod(name: string, call: Invocation): Value {
+    const method = COLUMN_METHODS.get(name);
+    return method ? apply(method, this, call) : unmodelled(this, name, call.args);
+  }
+
+  attribute(name: string): Value {
+    return fieldColumn(this, name);
+  }
+
+  item(index: Value): Value {
+    return index.kind === "text" ? fieldColumn(this, index.text) : operatorColumn("get", [this, index]);
+  }
+
+  operate(operator: string, operands: readonly Value[]): Value {
+    return overloaded(operator, operands);
+  }
+
+  merge(): Value {
+    return unknownColumn("condition");
+  }
 }

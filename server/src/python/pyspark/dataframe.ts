@@ -1,37 +1,41 @@
-import { build } from "@joinlens/engine/analyzer";
-import { MERGE_INTO } from "../platforms/delta";
+import { build, type Frame } from "@joinlens/engine/analyzer";
+import { lineOf, type Phrase, phrase } from "@joinlens/engine/base";
+import { callValue } from "../interpreter";
 import { itemsOf, list, tuple } from "../values/collections";
-import type { Invocation } from "../values/invocation";
-import { apply, methods, type NativeType, native } from "../values/native";
-import type { Place } from "../values/place";
+import { callAt, type Invocation } from "../values/invocation";
+import { apply, boundMethod, methods, type Native, type NativeType, native } from "../values/native";
+import { type Context, type Fork, guessAt, originAt, type Place } from "../values/place";
 import { once, text, textOf } from "../values/text";
-import { type DataFrame, foreign, NONE, numberOf, unknown, type Value } from "../values/value";
+import { foreign, isForeign, NONE, numberOf, unknown, type Value } from "../values/value";
 import { ACTIONS, writerOf } from "./actions";
-import { frameValue } from "./as-frame";
+import { asFrame, frameValue } from "./as-frame";
 import { COLUMN_STEPS, select } from "./column-steps";
+import { FROM_SPARK } from "./driver";
 import { GROUPING_METHODS } from "./grouping";
+import { passed, passedToSpark } from "./guessed-sql";
 import { JOIN_METHODS } from "./joins";
+import { MERGE_INTO } from "./merge-into";
 import { MISSING_VALUE_STEPS } from "./missing-values";
 import { filter, ROW_STEPS } from "./row-steps";
 import { SESSION } from "./session";
-import { column, guessIn, namedTerm, UNKNOWN_COLUMNS } from "./terms";
+import { sparkUsageOf } from "./spark-usage";
+import { column, guessIn, namedTerm, possibleColumn, UNKNOWN_COLUMNS } from "./terms";
 import { schemaValue } from "./types";
 
 const OTHER_METHODS = methods<DataFrame>({
   "transform(func)": (self, call, change = NONE) => {
     const keywords = new Map([...call.keywords].filter(([name]) => name !== "func"));
-    const result = call.evaluation.evaluator.call(
-      change,
-      call.passing([self, ...call.args.slice(1)], keywords, call.open),
-    );
-    return result.kind === "frame" || result.kind === "unknown" ? result : call.unfollowed("transform", "spark", self);
+    const result = callValue(change, call.passing([self, ...call.args.slice(1)], keywords, call.open));
+    return result instanceof DataFrame || result.kind === "unknown"
+      ? result
+      : call.unfollowed("transform", FROM_SPARK, self);
   },
   "randomSplit(weights)": (self, call, weights) => {
     const { items, open } = itemsOf(weights);
     const total = items.reduce((sum, weight) => sum + (numberOf(weight) ?? Number.NaN), 0);
     const part = (weight: Value): Value =>
       frameValue(build.sample(self.frame, (numberOf(weight) ?? 0) / total || undefined, call.origin), self.guess);
-    return open ? call.unfollowed("randomSplit", "spark", self) : list(items.map(part));
+    return open ? call.unfollowed("randomSplit", FROM_SPARK, self) : list(items.map(part));
   },
   "metadataColumn(colName)": ({ frame }, _, name = NONE) => column(namedTerm(textOf(name).text, frame)),
   "colRegex()": () => column(UNKNOWN_COLUMNS),
@@ -62,20 +66,19 @@ const addedMethod = (name: string, { at }: Place): Value | undefined =>
 const NAMES_NO_COLUMNS = /^(transform|alias|hint|writeTo|mergeInto|create\w*View|registerTempTable)$/;
 
 /** A method that is not modelled gives a value that, if it is a DataFrame, is an opaque step over this one. */
-export function callFrameMethod(self: DataFrame, name: string, call: Invocation): Value {
+function callFrameMethod(self: DataFrame, name: string, call: Invocation): Value {
   const method = everyMethod().get(name);
-  if (method) return apply(method, self, NAMES_NO_COLUMNS.test(name) ? call : call.passedToSpark());
+  if (method) return apply(method, self, NAMES_NO_COLUMNS.test(name) ? call : passedToSpark(call));
   const added = addedMethod(name, call);
-  if (added) return call.evaluation.evaluator.call(added, call.passing([self, ...call.args], call.keywords, call.open));
-  return call.unfollowed(name, "spark", self);
+  if (added) return callValue(added, call.passing([self, ...call.args], call.keywords, call.open));
+  return call.unfollowed(name, FROM_SPARK, self);
 }
 
 /** `df.na` and `df.stat`, whose methods the DataFrame has too. */
 const NAMESPACE: NativeType<DataFrame> = {
   name: "DataFrameNaFunctions",
   methods: methods({}),
-  otherMethod: (self, call, name) =>
-    callFrameMethod(self, name === "fill" || name === "drop" ? `${name}na` : name, call),
+  otherMethod: (self, call, name) => self.callMethod(name === "fill" || name === "drop" ? `${name}na` : name, call),
 };
 
 function listedColumns({ frame }: DataFrame, each: (name: string) => Value): Value {
@@ -84,7 +87,7 @@ function listedColumns({ frame }: DataFrame, each: (name: string) => Value): Val
 }
 
 /** An attribute that is not a method. */
-export function frameAttribute(self: DataFrame, name: string, place: Place): Value | undefined {
+function frameAttribute(self: DataFrame, name: string, place: Place): Value | undefined {
   const { frame } = self;
   switch (name) {
     case "write":
@@ -118,11 +121,80 @@ export function frameAttribute(self: DataFrame, name: string, place: Place): Val
 }
 
 /** `df["k"]`, `df[0]`, `df[["a", "b"]]` and `df[condition]`. */
-export function frameItem({ frame, guess }: DataFrame, index: Value, call: Invocation): Value {
+function frameItem({ frame, guess }: DataFrame, index: Value, call: Invocation): Value {
   if (index.kind === "list") return frameValue(select(frame, call), guess);
-  if (index.kind === "column" || (index.kind === "unknown" && index.column))
-    return frameValue(filter(frame, call, index), guess);
+  if (possibleColumn(index)) return frameValue(filter(frame, call, index), guess);
   const position = numberOf(index);
   const name = position === undefined ? textOf(index).text : build.columnNames(frame)?.at(position);
   return column(namedTerm(name ?? "${column}", frame), guessIn(index));
+}
+
+const sameNames = (a: Frame, b: Frame): boolean =>
+  a.columns.length === b.columns.length && a.columns.every(({ key }, index) => key === b.columns[index]?.key);
+
+/** Frames with the same columns are followed along the first path. Otherwise a fix could name a column that is not there. */
+function mergeFrames(values: readonly Value[], fork: Fork): Value {
+  const frames = values.flatMap((value) => asFrame(value, fork) ?? []);
+  const first = frames[0] as DataFrame;
+  if (frames.every(({ frame }) => frame === first.frame)) return first;
+  if (!fork.summary && frames.every(({ frame }) => sameNames(frame, first.frame))) return first.guessed(guessAt(fork));
+  const options = { label: fork.summary ?? "if", inputs: frames.map(({ frame }) => frame) };
+  return frameValue(build.opaque(first.frame.session, options, originAt(fork)));
+}
+
+export class DataFrame implements Native {
+  readonly kind = "native";
+  readonly tracked = true;
+
+  constructor(
+    readonly frame: Frame,
+    /** Set where it is one branch's. Its joins state that as an assumption. */
+    readonly guess?: Phrase,
+  ) {}
+
+  get typeName(): string {
+    return "DataFrame";
+  }
+
+  get label(): string {
+    return "frame";
+  }
+
+  get isPlaceholder(): boolean {
+    return this.frame.inputs.length === 0 && this.frame.plan.kind === "opaque";
+  }
+
+  callMethod(name: string, call: Invocation): Value {
+    return callFrameMethod(this, name, call);
+  }
+
+  attribute(name: string, place: Place): Value {
+    return frameAttribute(this, name, place) ?? boundMethod(this, name);
+  }
+
+  item(index: Value, place: Place): Value {
+    return frameItem(this, passed(place.at.evaluation, index), passedToSpark(callAt(place, index)));
+  }
+
+  merge(values: readonly Value[], fork: Fork): Value {
+    return mergeFrames(values, fork);
+  }
+
+  guessed(guess: Phrase): Value {
+    return new DataFrame(this.frame, guess);
+  }
+
+  inOpenLoop(loop: Place): Value {
+    if (this.guess) return this;
+    return this.guessed(phrase`The loop on ${lineOf(originAt(loop))} runs once for each DataFrame that the code shows`);
+  }
+
+  /** Code for several libraries hands one value to a function for each. */
+  passedAs(type: () => Value | undefined, at: Context): Value {
+    return sparkUsageOf(at.file) !== "spark" && isForeign(type()) ? foreign("DataFrame") : this;
+  }
+
+  isKeptAs(name: string): boolean {
+    return /^_*(s?df|spark_?df|data_?frame|frame)$/i.test(name);
+  }
 }

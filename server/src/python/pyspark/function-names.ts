@@ -1,6 +1,8 @@
 import { words } from "../values/native";
 import { once } from "../values/text";
 
+export const FUNCTIONS = "pyspark.sql.functions";
+
 const everyName = once(
   () =>
     new Set(

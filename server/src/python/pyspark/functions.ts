@@ -4,7 +4,7 @@ import type { Invocation } from "../values/invocation";
 import { apply, methods, words } from "../values/native";
 import { likelyText, textOf } from "../values/text";
 import { type Closure, NONE, type Value } from "../values/value";
-import { caseColumn } from "./columns";
+import { Column, caseColumn } from "./columns";
 import { broadcast } from "./joins";
 import { sqlColumn } from "./sql";
 import {
@@ -55,7 +55,7 @@ function lambdaColumn(body: Closure, call: Invocation): Value {
 
 /** The items that stand for a list of unknown length, such as `[lit(i) for i in range(n)]`, read no column. */
 const areLiterals = (items: readonly Value[]): boolean =>
-  items.length > 0 && items.every((item) => item.kind === "column" && !readsColumns(item.term()));
+  items.length > 0 && items.every((item) => item instanceof Column && !readsColumns(item.term()));
 
 function builtIn(name: string, call: Invocation, passed: readonly Value[] = call.args): Value {
   const { items, open } = spread([...passed, ...call.keywords.values()], call.open === "*");

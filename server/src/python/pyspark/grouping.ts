@@ -5,8 +5,11 @@ import { type Items, pairsOf } from "../values/collections";
 import type { Invocation } from "../values/invocation";
 import { methods, type NativeType, native } from "../values/native";
 import { textOf } from "../values/text";
-import type { DataFrame, Value } from "../values/value";
+import type { Value } from "../values/value";
 import { frameValue } from "./as-frame";
+import type { DataFrame } from "./dataframe";
+import { FROM_SPARK } from "./driver";
+import { passedToSpark } from "./guessed-sql";
 import { mappedOnWorkers } from "./row-steps";
 import { namedTerm, selectList, termOf, termsOf } from "./terms";
 
@@ -64,10 +67,10 @@ function agg(grouped: Grouped, call: Invocation): Value {
 const GROUPED: NativeType<Grouped> = {
   name: "GroupedData",
   methods: methods({
-    "agg()": (grouped, call) => agg(grouped, call.passedToSpark()),
+    "agg()": (grouped, call) => agg(grouped, passedToSpark(call)),
     "count()": (grouped, call) => aggregate(grouped, [aliasTerm(callTerm("count", literal(1n)), "count")], false, call),
     "sum avg mean min max()": (grouped, call) => {
-      const { items, open } = call.passedToSpark().rest();
+      const { items, open } = passedToSpark(call).rest();
       const { frame } = grouped.input;
       const numeric = frame.columns.filter(({ attribute }) => isNumeric(attribute.type)).map(({ name }) => name);
       const names = items.length > 0 ? items.map((item) => textOf(item).text) : numeric;
@@ -84,7 +87,7 @@ const GROUPED: NativeType<Grouped> = {
       frameValue(mappedOnWorkers(input.frame, call, body, schema), input.guess),
     "cogroup()": (grouped) => native(GROUPED, grouped),
   }),
-  otherMethod: ({ input }, call, name) => call.unfollowed(name, "spark", input),
+  otherMethod: ({ input }, call, name) => call.unfollowed(name, FROM_SPARK, input),
 };
 
 export const GROUPING_METHODS = methods<DataFrame>({

@@ -1,14 +1,19 @@
 import { build, type HintParameter, type JoinOptions, parseJoinType } from "@joinlens/engine/analyzer";
-import { runsOnDatabricks } from "../platforms/databricks";
-import type { Argument } from "../syntax/nodes";
+import type { Site } from "../../sites/sites";
+import { evaluate } from "../interpreter";
+import type { Argument, Call } from "../syntax/nodes";
 import { spread } from "../values/collections";
 import type { Invocation } from "../values/invocation";
 import { methods } from "../values/native";
 import { type Context, sourceOf } from "../values/place";
 import { certainText, likelyText } from "../values/text";
-import { type DataFrame, given, numberOf, type Value } from "../values/value";
+import { given, isNone, numberOf, type Value } from "../values/value";
 import { frameArgument, frameValue } from "./as-frame";
-import { readCondition } from "./join-conditions";
+import { siteOf } from "./call-site";
+import { Column } from "./columns";
+import { DataFrame } from "./dataframe";
+import { driverOf, FROM_SPARK, sessionOf } from "./driver";
+import { type ReadCondition, readCondition } from "./join-conditions";
 import { guessIn, namedTerm } from "./terms";
 
 /** What the code calls a side, under any hint or alias. */
@@ -24,17 +29,14 @@ function variableOf(node: Argument | undefined, at: Context): string | undefined
     : undefined;
 }
 
-function nameSides(call: Invocation): void {
-  const { node, at } = call;
-  if (!call.direct || node.kind !== "call" || node.callee.kind !== "attribute") return;
+function sideNamesOf({ node, at, direct }: Invocation): Site["sideNames"] {
+  if (!direct || node.kind !== "call" || node.callee.kind !== "attribute") return undefined;
   const other = node.args.find((arg) => arg.kind !== "keyword" || arg.name.id === "other");
-  call.sideNames = { left: variableOf(node.callee.object, at), right: variableOf(other, at) };
+  return { left: variableOf(node.callee.object, at), right: variableOf(other, at) };
 }
 
-function optionsOf(call: Invocation, on: Value | undefined, how: Value | undefined): JoinOptions {
+function optionsOf(call: Invocation, condition: ReadCondition | undefined, how: Value | undefined): JoinOptions {
   if (call.signature.api === "crossJoin") return { type: "cross" };
-  const condition = on && readCondition(on);
-  call.on = condition?.form;
   const type = parseJoinType(likelyText(how) ?? "");
   return {
     type: type ?? "inner",
@@ -45,14 +47,17 @@ function optionsOf(call: Invocation, on: Value | undefined, how: Value | undefin
 }
 
 function join(left: DataFrame, call: Invocation, other?: Value, on?: Value, how?: Value): Value {
-  nameSides(call);
-  call.evaluation.joins++;
-  const right = frameArgument(other, call.sideNames?.right ?? "other", call);
+  const sideNames = sideNamesOf(call);
+  driverOf(call).joins++;
+  const right = frameArgument(other, sideNames?.right ?? "other", call);
   const guess = left.guess ?? right.guess;
   const keyGuess = on && spread([on]).items.map(guessIn).find(Boolean);
-  call.keysGuessed = keyGuess !== undefined;
+  const condition = on && !isNone(on) ? readCondition(on) : undefined;
+  const site = siteOf(call, { on: condition?.form, keysGuessed: keyGuess !== undefined });
+  if (site) site.sideNames = sideNames;
+  call.site = site;
   const assumption = guess ?? keyGuess;
-  const options = { assumption, ...optionsOf(call, given(on), given(how)) };
+  const options = { assumption, ...optionsOf(call, condition, given(how)) };
   return frameValue(build.join(left.frame, right.frame, options, call.origin), guess);
 }
 
@@ -63,7 +68,7 @@ export function broadcast(value: Value | undefined, call: Invocation): Value {
 
 function hintParameters(call: Invocation): HintParameter[] {
   return call.rest(1).items.flatMap((item): HintParameter | never[] => {
-    const term = item.kind === "text" ? namedTerm(item.text) : item.kind === "column" ? item.term() : undefined;
+    const term = item.kind === "text" ? namedTerm(item.text) : item instanceof Column ? item.term() : undefined;
     return numberOf(item) ?? (term?.kind === "name" ? { name: term.parts } : []);
   });
 }
@@ -73,13 +78,22 @@ export const JOIN_METHODS = methods<DataFrame>({
   "crossJoin(other)": join,
   "hint(name)": (self, call, name) => {
     const written = likelyText(name);
-    if (written === undefined) return call.unfollowed("hint", "spark", self);
-    // Databricks's own hints choose no strategy, and are no mistake there.
-    const isDatabricks = /^(skew|range_join)$/i.test(written);
-    if (isDatabricks && runsOnDatabricks(call.at.file)) return self;
-    return frameValue(
-      build.hint(self.frame, written, isDatabricks ? [] : hintParameters(call), call.origin),
-      self.guess,
-    );
+    if (written === undefined) return call.unfollowed("hint", FROM_SPARK, self);
+    const owner = driverOf(call).platforms.find(({ hints }) => hints?.names.test(written));
+    if (owner?.hints?.areKnownIn(call.at.file)) return self;
+    return frameValue(build.hint(self.frame, written, owner ? [] : hintParameters(call), call.origin), self.guess);
   },
 });
+
+/** A hint changes no DataFrame in place, so one that is a whole statement does nothing. */
+export function evaluateDiscardedHint(node: Call, at: Context): Value | undefined {
+  const { callee } = node;
+  const name = callee.kind === "attribute" ? callee.name.id : callee.kind === "name" ? callee.id : "";
+  if (name !== "hint" && name !== "broadcast") return undefined;
+  const { hints } = sessionOf({ at, node }).facts;
+  const before = hints.length;
+  const value = evaluate(node, at);
+  const hint = hints.length > before ? hints.at(-1) : undefined;
+  if (hint && value instanceof DataFrame) hints.splice(-1, 1, { ...hint, discarded: true });
+  return value;
+}

@@ -6,6 +6,7 @@ import type { Invocation } from "../values/invocation";
 import { likelyText, text } from "../values/text";
 import { bigintOf, given, NONE, numberOf, type Value } from "../values/value";
 import { framesBehind, frameValue } from "./as-frame";
+import { sessionOf } from "./driver";
 import { termOf } from "./terms";
 import { dataTypeOf, schemaOf } from "./types";
 
@@ -35,7 +36,8 @@ function rowOf(row: Value, fields: readonly Field[]): Term[] {
 }
 
 export function createDataFrame(call: Invocation, data: Value | undefined, schema: Value | undefined): Value {
-  const { session, origin } = call;
+  const { origin } = call;
+  const session = sessionOf(call);
   const { items, open } = itemsOf(data);
   const fields = fieldsOf(given(schema), items[0]);
   const inputs = data?.kind === "unknown" ? framesBehind(data) : [];
@@ -58,5 +60,5 @@ export function range(call: Invocation, ...[first, second, by, partitions]: (Val
   };
   const [start, end, step] = [whole(bounds[0], 0n), whole(bounds[1]), whole(given(by), 1n)];
   const known = start !== undefined && end !== undefined && step ? { start, end, step } : undefined;
-  return frameValue(build.range(call.session, known, numberOf(partitions), call.origin));
+  return frameValue(build.range(sessionOf(call), known, numberOf(partitions), call.origin));
 }

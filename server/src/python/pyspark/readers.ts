@@ -2,13 +2,13 @@ import { build, type Frame, type ReadOptions } from "@joinlens/engine/analyzer";
 import type { TableAccess } from "@joinlens/engine/logical";
 import type { Field } from "@joinlens/engine/spark";
 import { parseName } from "../../sql";
-import { pipelineView } from "../platforms/pipelines";
 import { keywordsOf, spread } from "../values/collections";
 import type { Invocation } from "../values/invocation";
 import { methods, type NativeType, native } from "../values/native";
 import { hasNoKnownPart, hole, likelyText, textOf } from "../values/text";
 import { given, isNone, NONE, type Text, type Value } from "../values/value";
 import { frameValue } from "./as-frame";
+import { driverOf, FROM_SPARK, sessionOf } from "./driver";
 import { schemaOf } from "./types";
 
 interface Reader {
@@ -25,8 +25,8 @@ const nameFrom = (value: Value | undefined, label: string): Text =>
 
 /** A read of which not even part of the name is known is a DataFrame from outside, which a comment can bind. */
 function fromUnknownName(name: Text, options: ReadOptions, call: Invocation): Value {
-  if (!options.streaming && !options.schema) return call.passing([]).unfollowed(name.text, "spark");
-  return frameValue(build.read(call.session, name.text, "path", options, call.origin));
+  if (!options.streaming && !options.schema) return call.passing([]).unfollowed(name.text, FROM_SPARK);
+  return frameValue(build.read(sessionOf(call), name.text, "path", options, call.origin));
 }
 
 export function readTable(written: Value | undefined, options: ReadOptions, call: Invocation): Value {
@@ -35,11 +35,11 @@ export function readTable(written: Value | undefined, options: ReadOptions, call
   const [first = "", second = ""] = parts;
   if (parts.length === 2 && second.includes("/"))
     return readPaths([{ ...name, text: second }], { ...options, format: first }, call);
-  const isView = call.session.views.has(parts.join(".").toLowerCase());
+  const isView = sessionOf(call).views.has(parts.join(".").toLowerCase());
   if (hasNoKnownPart(name) && !isView) return fromUnknownName(name, options, call);
-  const own = first.toLowerCase() === "live" && parts.length === 2 ? [second] : parts;
-  pipelineView(own.join("."), call);
-  return frameValue(build.table(call.session, own, { assumption: name.guess, ...options }, call.origin));
+  let own: readonly string[] = parts;
+  for (const platform of driverOf(call).platforms) own = platform.resolveTable?.(own, call) ?? own;
+  return frameValue(build.table(sessionOf(call), own, { assumption: name.guess, ...options }, call.origin));
 }
 
 export function readPaths(
@@ -51,7 +51,7 @@ export function readPaths(
   const [first = hole("path"), ...others] = paths.map((path) => nameFrom(path, "path"));
   if (others.length === 0 && hasNoKnownPart(first)) return fromUnknownName(first, options, call);
   const read = (path: Text): Frame =>
-    build.read(call.session, path.text, access, { assumption: path.guess, ...options }, call.origin);
+    build.read(sessionOf(call), path.text, access, { assumption: path.guess, ...options }, call.origin);
   return frameValue(
     others.length === 0 ? read(first) : build.union([read(first), ...others.map(read)], { byName: true }, call.origin),
   );
@@ -77,7 +77,7 @@ function load(base: Reader, call: Invocation, format: string | undefined, paths:
   const schema = schemaOf(call.keywords.get("schema")) ?? base.schema;
   const reader = withOptions({ ...base, format, schema }, call.keywords);
   const options = readOptions(reader);
-  call.evaluation.noteSent(reader.options.values());
+  driverOf(call).noteSent(reader.options.values());
   const [path] = paths;
   // Iceberg's `load("db.t")` takes a table.
   if (format === "iceberg" && path?.kind === "text" && !path.text.includes("/")) return readTable(path, options, call);
@@ -112,7 +112,7 @@ const READER: NativeType<Reader> = {
     "jdbc(url, table)": (reader, call, _, table = NONE) =>
       load(withOptions(reader, [["dbtable", table]]), call, "jdbc", []),
   }),
-  otherMethod: (_, call, name) => call.unfollowed(name, "spark"),
+  otherMethod: (_, call, name) => call.unfollowed(name, FROM_SPARK),
 };
 
 export const readerOf = (streaming: boolean): Value =>

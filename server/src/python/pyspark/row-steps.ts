@@ -5,6 +5,7 @@ import type { Invocation } from "../values/invocation";
 import { textOf } from "../values/text";
 import { given, NONE, numberOf, truthOf, type Value } from "../values/value";
 import { frameArgument } from "./as-frame";
+import { sessionOf } from "./driver";
 import { sqlColumn } from "./sql";
 import { type Step, steps } from "./step";
 import { isColumn, termOf, termsOf } from "./terms";
@@ -36,7 +37,7 @@ const setOperation =
 export const mappedOnWorkers: Step = (frame, call, body, schema) => {
   runOnWorkers(body, call);
   const options = { label: call.signature.api, inputs: [frame], schema: schemaOf(schema), keepsPlannerBytes: true };
-  return build.opaque(call.session, options, call.origin);
+  return build.opaque(sessionOf(call), options, call.origin);
 };
 
 /** The steps that choose, order, move or combine rows. */
@@ -85,5 +86,5 @@ export const ROW_STEPS = steps({
   "exceptAll(other)": setOperation("except", true),
   "mapInPandas mapInArrow(func, schema)": mappedOnWorkers,
   "describe summary unpivot melt crosstab freqItems transpose()": (frame, call) =>
-    build.opaque(call.session, { label: call.signature.api, inputs: [frame] }, call.origin),
+    build.opaque(sessionOf(call), { label: call.signature.api, inputs: [frame] }, call.origin),
 });

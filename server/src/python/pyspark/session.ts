@@ -1,9 +1,10 @@
 import { build } from "@joinlens/engine/analyzer";
 import { parseName } from "../../sql";
-import { functions, methods, type NativeType, native } from "../values/native";
+import { functions, isPlainObject, methods, type NativeType, native } from "../values/native";
 import { likelyText, textOf } from "../values/text";
 import { NONE, unknown, type Value } from "../values/value";
 import { knownFrame } from "./as-frame";
+import { sessionOf } from "./driver";
 import { createDataFrame, range } from "./local-data";
 import { readerOf, readTable } from "./readers";
 import { get, RUNTIME_CONF, SPARK_CONF, set, setAll } from "./settings";
@@ -16,21 +17,22 @@ const viewKey = (name: Value): string => parseName(textOf(name).text).join(".").
 const CATALOG: NativeType<undefined> = {
   name: "Catalog",
   methods: methods({
-    "setCurrentDatabase(dbName)": (_, { session }, name = NONE) => {
-      session.namespace = textOf(name).text;
+    "setCurrentDatabase(dbName)": (_, call, name = NONE) => {
+      sessionOf(call).namespace = textOf(name).text;
       return NONE;
     },
-    "dropTempView(viewName)": (_, { session }, name = NONE) => {
-      session.views.delete(viewKey(name));
+    "dropTempView(viewName)": (_, call, name = NONE) => {
+      sessionOf(call).views.delete(viewKey(name));
       return unknown("dropped");
     },
     "cacheTable uncacheTable(tableName)": (_, call, name = NONE) => {
-      const view = call.session.views.get(viewKey(name));
+      const view = sessionOf(call).views.get(viewKey(name));
       if (view && call.signature.api === "cacheTable") build.cache(view, call.origin);
       else if (view) build.uncache(view);
       return NONE;
     },
-    "clearCache()": (_, { session }) => {
+    "clearCache()": (_, call) => {
+      const session = sessionOf(call);
       session.state = { ...session.state, caches: new Map() };
       return NONE;
     },
@@ -41,7 +43,7 @@ const UDF_REGISTRY: NativeType<undefined> = {
   name: "UDFRegistration",
   methods: methods({
     "register(name, f, returnType)": (_, call, __, body = NONE, type) =>
-      body.kind === "native" ? body : defineUdf(body, type, call),
+      isPlainObject(body) ? body : defineUdf(body, type, call),
   }),
 };
 
@@ -87,8 +89,7 @@ const SPARK_SESSION: NativeType<undefined> = {
 
 export const SESSION: Value = native(SPARK_SESSION, undefined);
 
-export const sessionClassMember = (path: string): Value | undefined =>
-  path === "pyspark.sql.SparkSession.builder" ? native(BUILDER, undefined) : undefined;
+export const sessionBuilder = (): Value => native(BUILDER, undefined);
 
 export const SESSION_CLASSES = new Map([
   ...functions("pyspark.sql", { "SparkSession SQLContext HiveContext()": () => SESSION }),
@@ -103,5 +104,4 @@ export const SESSION_CLASSES = new Map([
   }),
   ...functions("pyspark.SparkContext", { "getOrCreate()": () => SPARK_CONTEXT }),
   ...functions("pyspark.SparkFiles", { "get(filename)": (_, name = NONE) => name }),
-  ...functions("delta", { "configure_spark_with_delta_pip(builder)": (_, builder = NONE) => builder }),
 ]);

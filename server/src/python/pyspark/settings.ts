@@ -1,11 +1,12 @@
 import { code, phrase } from "@joinlens/engine/base";
 import type { WrittenSetting } from "@joinlens/engine/spark";
 import { pairsIn } from "../stdlib/collection-methods";
-import { defaulted } from "../stdlib/defaults";
+import { defaulted } from "../values/guesses";
 import type { Invocation } from "../values/invocation";
 import { methods, type NativeType, native } from "../values/native";
 import { certainText, likelyText, text, textOf } from "../values/text";
 import { NONE, unknown, type Value } from "../values/value";
+import { sessionOf } from "./driver";
 
 function settingText(value: Value | undefined): string | undefined {
   if (value?.kind !== "constant") return certainText(value);
@@ -20,7 +21,7 @@ export function set(
   value: Value | undefined,
 ): Value {
   const name = likelyText(key);
-  if (name !== undefined) call.session.set({ key: name, value: settingText(value), phase, origin: call.origin });
+  if (name !== undefined) sessionOf(call).set({ key: name, value: settingText(value), phase, origin: call.origin });
   return NONE;
 }
 
@@ -30,9 +31,9 @@ export function setAll(call: Invocation, pairs: Value | undefined): void {
 
 export function get(call: Invocation, key: Value | undefined, fallback: Value | undefined): Value {
   const name = likelyText(key);
-  const value = name === undefined ? undefined : call.session.setting(name);
+  const value = name === undefined ? undefined : sessionOf(call).setting(name);
   if (name !== undefined && value !== undefined) {
-    const isWritten = call.session.state.settings.some((setting) => setting.key === name);
+    const isWritten = sessionOf(call).state.settings.some((setting) => setting.key === name);
     return isWritten
       ? text(value)
       : call.evaluation.assumed(text(value), name, () => phrase`${code(name)} is not set otherwise`);
@@ -47,7 +48,7 @@ export const RUNTIME_CONF: NativeType<undefined> = {
     "set(key, value)": (_, call, key, value) => set("runtime", call, key, value),
     "get(key, default)": (_, call, key, fallback) => get(call, key, fallback),
     "unset(key)": (_, call, key) => {
-      call.session.unset(likelyText(key) ?? "");
+      sessionOf(call).unset(likelyText(key) ?? "");
       return NONE;
     },
   }),

@@ -2,6 +2,7 @@ import { methods, type NativeType, native } from "../values/native";
 import { foreign, NONE, type Value } from "../values/value";
 import { ACCUMULATOR } from "./accumulators";
 import { knownFrame } from "./as-frame";
+import { sessionOf } from "./driver";
 
 const BROADCAST: NativeType<Value> = {
   name: "Broadcast",
@@ -15,7 +16,7 @@ const CONTEXT: NativeType<undefined> = {
   methods: methods({
     "broadcast(value)": (_, call, value = NONE) => {
       if (knownFrame(value))
-        call.session.facts.sharedVariables.push({ kind: "broadcast-of-dataframe", origin: call.origin });
+        sessionOf(call).facts.sharedVariables.push({ kind: "broadcast-of-dataframe", origin: call.origin });
       return native(BROADCAST, value);
     },
     "accumulator()": () => native(ACCUMULATOR, {}),

@@ -1,32 +1,34 @@
 import { aliasTerm, callTerm, type Frame, nameTerm, type Term, unknownTerm } from "@joinlens/engine/analyzer";
 import type { Phrase } from "@joinlens/engine/base";
 import { literal } from "@joinlens/engine/logical";
-import { STRING } from "@joinlens/engine/spark";
+import { DATE, STRING } from "@joinlens/engine/spark";
 import { parseName } from "../../sql";
 import { DATE_VALUE } from "../stdlib/dates";
 import type { Items } from "../values/collections";
-import { MAX_COLUMN_DEPTH, MAX_COLUMN_SIZE } from "../values/limits";
 import { stateOf } from "../values/native";
 import { holdsHole, textOf } from "../values/text";
-import type { Column, Unknown, Value } from "../values/value";
+import type { Unknown, Value } from "../values/value";
+import { knownFrame } from "./as-frame";
+import { Column } from "./columns";
+import { MAX_COLUMN_DEPTH, MAX_COLUMN_SIZE } from "./limits";
 
 /** PySpark reads a string as a column's name in most functions, and as a literal in operators. */
 export type Strings = "names" | "literals";
 
 export const UNKNOWN_COLUMNS: Term = { kind: "unknown-columns" };
 
-export const column = (term: Term, guess?: Phrase): Column => ({
-  kind: "column",
-  term: () => term,
-  depth: 1,
-  size: 1,
-  guess,
-});
+export const column = (term: Term, guess?: Phrase): Column => new Column(() => term, 1, 1, guess);
+
+/** The column that a value is, or that it is if its operands prove to be columns. */
+export function possibleColumn(value: Value): Column | undefined {
+  const object = value.kind === "unknown" ? value.candidate : value;
+  return object instanceof Column ? object : undefined;
+}
 
 /** Why a name, or a name that a column reads, may be another when the job runs. */
 export function guessIn(value: Value): Phrase | undefined {
-  if (value.kind === "unknown") return value.member?.guess ?? value.column?.guess;
-  return value.kind === "text" || value.kind === "column" ? value.guess : undefined;
+  if (value.kind === "unknown") return value.member?.guess ?? possibleColumn(value)?.guess;
+  return value.kind === "text" || value instanceof Column ? value.guess : undefined;
 }
 
 export const unknownColumn = (label: string): Column => column(unknownTerm(label));
@@ -37,12 +39,12 @@ export function columnOver(operands: readonly Value[], term: () => Term, strings
   let size = 1;
   let guess: Phrase | undefined;
   for (const operand of operands) {
-    const inner = operand.kind === "column" ? operand : operand.kind === "unknown" ? operand.column : undefined;
+    const inner = possibleColumn(operand);
     depth = Math.max(depth, (inner?.depth ?? 0) + 1);
     size += inner?.size ?? 1;
     if (operand.kind !== "text" || strings === "names") guess ??= guessIn(operand);
   }
-  if (depth <= MAX_COLUMN_DEPTH && size <= MAX_COLUMN_SIZE) return { kind: "column", term, depth, size, guess };
+  if (depth <= MAX_COLUMN_DEPTH && size <= MAX_COLUMN_SIZE) return new Column(term, depth, size, guess);
   return unknownColumn(`column past the limit of ${MAX_COLUMN_DEPTH} levels or ${MAX_COLUMN_SIZE} parts`);
 }
 
@@ -58,10 +60,10 @@ export const constantTerm = (label: string): Term => ({ kind: "opaque", cause: "
 
 /** Whether it would be a column if what it was read from proved to be a DataFrame. */
 export const mayBeColumn = (value: Unknown): boolean =>
-  value.family !== "foreign" && (value.member !== undefined || value.column !== undefined);
+  value.family !== "foreign" && (value.member !== undefined || value.candidate !== undefined);
 
 export const isColumn = (value: Value): boolean =>
-  value.kind === "column" || (value.kind === "unknown" && value.member?.of.frame !== undefined);
+  value instanceof Column || (value.kind === "unknown" && value.member?.of.proven !== undefined);
 
 export function readsColumns(term: Term): boolean {
   if (term.kind === "call") return term.args.some(readsColumns);
@@ -71,10 +73,11 @@ export function readsColumns(term: Term): boolean {
 
 function unknownAsTerm(value: Unknown, strings: Strings): Term {
   const { member, label } = value;
-  if (member?.of.frame) return namedTerm(member.name, member.of.frame.frame);
+  const owner = knownFrame(member?.of);
+  if (member && owner) return namedTerm(member.name, owner.frame);
   if (member && isColumn(member.of))
     return { kind: "field", child: unknownAsTerm(member.of, strings), name: member.name };
-  const term = value.column?.term();
+  const term = possibleColumn(value)?.term();
   if (term && readsColumns(term)) return term;
   const columns = value.given?.filter(isColumn) ?? [];
   if (columns.length > 0)
@@ -85,9 +88,8 @@ function unknownAsTerm(value: Unknown, strings: Strings): Term {
 }
 
 export function termOf(value: Value, strings: Strings): Term {
+  if (value instanceof Column) return value.term();
   switch (value.kind) {
-    case "column":
-      return value.term();
     case "constant": {
       const isTooWide = typeof value.value === "bigint" && BigInt.asIntN(64, value.value) !== value.value;
       return literal(isTooWide ? Number(value.value) : value.value);
@@ -103,8 +105,10 @@ export function termOf(value: Value, strings: Strings): Term {
     }
     case "unknown":
       return unknownAsTerm(value, strings);
-    case "native":
-      return stateOf(value, DATE_VALUE) ?? constantTerm(value.type.name);
+    case "native": {
+      const day = stateOf(value, DATE_VALUE);
+      return day ? literal(day, DATE) : constantTerm(value.tracked ? value.label : value.typeName);
+    }
     default:
       return value.kind === "instance" && value.class.style === "enum"
         ? termOf(textOf(value), strings)
@@ -115,7 +119,7 @@ export function termOf(value: Value, strings: Strings): Term {
 /** Where only a column can stand, as in a filter, an unknown value is any column at all. */
 export function conditionOf(value: Value): Term {
   const term = termOf(value, "literals");
-  return value.kind !== "column" && term.kind === "opaque" && term.cause === "constant"
+  return !(value instanceof Column) && term.kind === "opaque" && term.cause === "constant"
     ? unknownTerm(term.label)
     : term;
 }

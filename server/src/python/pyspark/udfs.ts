@@ -1,6 +1,7 @@
 import { type DataType, STRING } from "@joinlens/engine/spark";
+import { callWithUnknownArguments } from "../interpreter";
 import type { Invocation } from "../values/invocation";
-import { methods, type NativeType, native } from "../values/native";
+import { isPlainObject, methods, type NativeType, native } from "../values/native";
 import { callable, foreign, given, type Unknown, type Value } from "../values/value";
 import { isPure } from "./purity";
 import { columnOver, termOf } from "./terms";
@@ -18,7 +19,7 @@ interface Udf {
 /** Evaluates a function that runs on the workers, where its arguments are plain values or pandas's. */
 export function runOnWorkers(body: Value | undefined, call: Invocation): Value | undefined {
   if (body?.kind !== "function" || call.evaluation.stack.some(({ node }) => node === body.node)) return undefined;
-  return call.evaluation.evaluator.callWithUnknownArguments(body, body.defaults, foreign);
+  return callWithUnknownArguments(body, body.defaults, foreign);
 }
 
 const UDF: NativeType<Udf> = {
@@ -46,7 +47,7 @@ const UDF: NativeType<Udf> = {
 
 /** `udf(f, type)`, and the decorator with or without a type. */
 export function defineUdf(body: Value | undefined, type: Value | undefined, call: Invocation): Value {
-  if (!body || body.kind === "text" || body.kind === "native")
+  if (!body || body.kind === "text" || isPlainObject(body))
     return callable((later) => defineUdf(later.args[0] ?? foreign("udf"), body ?? type, later));
   const result = runOnWorkers(body, call);
   return native(UDF, {

@@ -6,6 +6,7 @@ import type { Evaluation } from "../values/evaluation";
 import { MAX_VALUE_DEPTH } from "../values/limits";
 import { mappedOf } from "../values/text";
 import type { Binding, Text } from "../values/value";
+import { Driver } from "./driver";
 
 const QUERY = /^\s*(?:(?:--[^\n]*\n|\/\*[^*]*\*\/|\()\s*)*(?:select|with|create|insert|merge)\s/i;
 /** A clause for a query that is put together elsewhere. Prose has neither a join type nor such capitals. */
@@ -36,17 +37,18 @@ function queriesIn(value: Binding, depth = 0): Text[] {
  * Reads the queries that a file of a Spark project only holds or returns, for another file to run. A query that is
  * passed to anything, be it `spark.sql` or another engine's cursor, is not one of them.
  */
-export function runUnsentQueries(evaluation: Evaluation, kept: Iterable<Binding>): void {
-  const queries = [...kept].flatMap((value) => queriesIn(value));
+export function runUnsentQueries(evaluation: Evaluation, kept: readonly Binding[]): undefined {
+  const { context, sentTexts } = evaluation.stateOf(Driver);
+  const queries = kept.flatMap((value) => queriesIn(value));
   const has = (pattern: RegExp): boolean => evaluation.entry.cells.some(({ code }) => pattern.test(code.text));
   if (queries.length === 0 || !has(SPARK_WORDS) || has(OTHER_ENGINES) || has(/jdbc/i)) return;
-  const sent = new Set(evaluation.sentTexts.flatMap(joinsOf).map(placeKey));
+  const sent = new Set(sentTexts.flatMap(joinsOf).map(placeKey));
   for (const query of queries) {
     const joins = joinsOf(query)
       .filter(({ unit }) => unit.path === evaluation.entry.path)
       .map(placeKey);
     if (joins.every((place) => sent.has(place))) continue;
     for (const place of joins) sent.add(place);
-    runSql(mappedOf(query), evaluation.context, { unsent: true });
+    runSql(mappedOf(query), context, { unsent: true });
   }
 }

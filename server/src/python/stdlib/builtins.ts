@@ -1,8 +1,18 @@
-import { isForeign } from "../interpreter/annotations";
-import { boundMember, framesWrappedAs, inheritedMember, runUnreadInit } from "../interpreter/classes";
-import { iterate } from "../interpreter/loops";
+import {
+  attributeOf,
+  attributesOf,
+  boundMember,
+  inheritedMember,
+  iterate,
+  operate,
+  runUnreadInit,
+  setAttribute,
+  wrappedAs,
+} from "../interpreter";
 import { dict, dictOfKeywords, itemsOf, keyOf, list, someItem, tuple } from "../values/collections";
+import { defaulted } from "../values/guesses";
 import type { Invocation } from "../values/invocation";
+import type { Libraries } from "../values/library";
 import { MAX_ITEMS } from "../values/limits";
 import { type FunctionHandler, functions, methods, type NativeType, native } from "../values/native";
 import type { Scope } from "../values/scope";
@@ -21,14 +31,13 @@ import {
   resolved,
   truthOf,
   truthValue,
+  typeNameOf,
   unknown,
   type Value,
 } from "../values/value";
 import { pairsIn } from "./collection-methods";
 import { argumentsIn } from "./command-line";
-import { defaulted } from "./defaults";
 import { openFile } from "./files";
-import { attributesOf } from "./records";
 
 function range({ args }: Invocation): Value {
   const bounds = args.map(bigintOf);
@@ -95,27 +104,18 @@ function zipped({ args }: Invocation): Value {
   );
 }
 
-function typeNameOf(value: Value): string | undefined {
-  if (value.kind === "constant")
-    return value.value === null
-      ? "NoneType"
-      : { bigint: "int", number: "float", boolean: "bool" }[typeof value.value as string];
-  if (value.kind === "list") return value.type;
-  return { text: "str", dict: "dict", frame: "DataFrame", column: "Column" }[value.kind as string];
-}
-
-function isInstance(value: Value, type: Value): boolean | undefined {
+function isInstance(value: Value, type: Value, libraries: Libraries): boolean | undefined {
   if (type.kind === "list") {
-    const answers = type.items.map((one) => isInstance(value, one));
+    const answers = type.items.map((one) => isInstance(value, one, libraries));
     return answers.includes(true) || (answers.includes(undefined) ? undefined : false);
   }
-  if (isForeign(value) && type.kind === "external" && type.path === "pyspark.sql.DataFrame") return false;
+  const actual = typeNameOf(value);
   if (type.kind === "class")
-    return value.kind === "instance" ? value.class.mro.includes(type) : typeNameOf(value) ? false : undefined;
-  const [actual, wanted] = [typeNameOf(value), type.kind === "external" ? type.path.split(".").at(-1) : undefined];
-  if (!actual || !wanted || !/^(str|list|tuple|set|dict|int|float|bool|DataFrame|Column)$/.test(wanted))
-    return undefined;
-  return actual === wanted || (actual === "bool" && wanted === "int");
+    return value.kind === "instance" ? value.class.mro.includes(type) : actual ? false : undefined;
+  if (type.kind !== "external") return undefined;
+  const wanted = type.path.split(".").at(-1) as string;
+  if (!/^(str|list|tuple|set|dict|int|float|bool)$/.test(wanted)) return libraries.isInstance(value, type);
+  return actual === undefined ? undefined : actual === wanted || (actual === "bool" && wanted === "int");
 }
 
 const SUPER: NativeType<{ readonly self: Value | undefined; readonly from: Closure | undefined }> = {
@@ -128,7 +128,7 @@ const SUPER: NativeType<{ readonly self: Value | undefined; readonly from: Closu
     const member = inheritedMember(later, name);
     if (member || self.kind === "class") return member && boundMember(member, self, place);
     if (name === "__init__") return callable((call) => runUnreadInit(self, call));
-    const given = framesWrappedAs(self, name);
+    const given = wrappedAs(self, name);
     return given && unknown(name, { given, place });
   },
 };
@@ -182,7 +182,7 @@ export const BUILTINS = functions("builtins", {
   "min()": extreme(-1),
   "sum(items, start)": (call, source, start = integer(0)) => {
     const { items, open } = itemsOf(source);
-    const add = (total: Value, item: Value): Value => call.evaluation.evaluator.operate("+", total, item, call);
+    const add = (total: Value, item: Value): Value => operate("+", total, item, call);
     return [...items, ...(open ? [unknown("item")] : [])].reduce(add, start);
   },
   "any(items)": quantified(true),
@@ -208,16 +208,17 @@ export const BUILTINS = functions("builtins", {
   },
   "next(items)": (_, source) =>
     (itemsOf(source).open ? undefined : itemsOf(source).items[0]) ?? someItem(source, "item"),
-  "isinstance(value, type)": (_, value = NONE, type = NONE) => truthValue(isInstance(value, type)),
+  "isinstance(value, type)": ({ evaluation }, value = NONE, type = NONE) =>
+    truthValue(isInstance(value, type, evaluation.libraries)),
   "getattr(object, name, default)": (call, object = NONE, name, fallback) => {
     const member = likelyText(name);
     if (!member) return call.unfollowed("getattr");
-    const value = call.evaluation.evaluator.attribute(object, member, call);
+    const value = attributeOf(object, member, call);
     return value.kind === "unknown" && likelyText(fallback) ? defaulted("attribute", name, fallback) : value;
   },
   "setattr(object, name, value)": (call, object = NONE, name, value = NONE) => {
     const member = likelyText(name);
-    if (member) call.evaluation.evaluator.setAttribute(object, member, value, call.at);
+    if (member) setAttribute(object, member, value, call.at);
     return NONE;
   },
   "vars(object)": (call, object) => {

@@ -1,39 +1,26 @@
 import { code, type Phrase, phrase } from "@joinlens/engine/base";
+import { operate } from "../interpreter";
 import {
   areEqual,
+  chosenEntry,
   contains,
   dict,
   entryKey,
   entryOf,
-  type Items,
+  extend,
   itemsOf,
   keyOf,
   list,
+  noteChange,
   pairsOf,
   setEntry,
   tuple,
 } from "../values/collections";
 import type { Evaluation } from "../values/evaluation";
-import { MAX_ITEMS } from "../values/limits";
+import { defaulted } from "../values/guesses";
 import { methods } from "../values/native";
 import { likelyText, text } from "../values/text";
-import type { UndoLog } from "../values/undo-log";
-import { type Dict, type List, NONE, numberOf, unknown, type Value } from "../values/value";
-import { defaulted } from "./defaults";
-
-/** A list is not taken back with a branch. One that a branch changes is left open instead. */
-function changed(target: List, undoLog: UndoLog, sure = true): Value {
-  target.open ||= !sure || target.createdAt < undoLog.conditionalSince;
-  return NONE;
-}
-
-export function extend(target: List, { items, open }: Items, undoLog: UndoLog): Value {
-  const fits = target.items.length + items.length <= MAX_ITEMS;
-  for (const item of fits ? [...items] : []) {
-    if (target.type !== "set" || !target.items.some((present) => areEqual(present, item))) target.items.push(item);
-  }
-  return changed(target, undoLog, fits && !open);
-}
+import { type Dict, isTracked, type List, NONE, numberOf, unknown, type Value } from "../values/value";
 
 export const LIST_METHODS = methods<List>({
   "append add(item)": (target, { evaluation }, item = NONE) =>
@@ -41,35 +28,28 @@ export const LIST_METHODS = methods<List>({
   "extend update(items)": (target, { evaluation }, items) => extend(target, itemsOf(items), evaluation.undoLog),
   "insert(index, item)": (target, { evaluation }, index, item = NONE) => {
     target.items.splice(numberOf(index) ?? 0, 0, item);
-    return changed(target, evaluation.undoLog, numberOf(index) !== undefined);
+    return noteChange(target, evaluation.undoLog, numberOf(index) !== undefined);
   },
   "remove discard(item)": (target, { evaluation }, item = NONE) => {
     const index = target.items.findIndex((present) => areEqual(present, item));
     if (index >= 0) target.items.splice(index, 1);
-    return changed(target, evaluation.undoLog, index >= 0 || contains(target, item) === false);
+    return noteChange(target, evaluation.undoLog, index >= 0 || contains(target, item) === false);
   },
   "pop(index)": (target, { evaluation }, index) => {
     const [item] = target.items.splice(numberOf(index) ?? -1, 1);
-    changed(target, evaluation.undoLog, !index || numberOf(index) !== undefined);
-    return item && (!target.open || item.kind === "frame") ? item : unknown("item");
+    noteChange(target, evaluation.undoLog, !index || numberOf(index) !== undefined);
+    return item && (!target.open || isTracked(item)) ? item : unknown("item");
   },
   "reverse()": (target, { evaluation }) => {
     target.items.reverse();
-    return changed(target, evaluation.undoLog);
+    return noteChange(target, evaluation.undoLog);
   },
-  "sort clear()": (target, { evaluation }) => changed(target, evaluation.undoLog, false),
+  "sort clear()": (target, { evaluation }) => noteChange(target, evaluation.undoLog, false),
   "copy()": ({ items, open, type }) => list([...items], open, type),
-  "union(other)": (target, call, other = NONE) => call.evaluation.evaluator.operate("|", target, other, call),
-  "difference(other)": (target, call, other = NONE) => call.evaluation.evaluator.operate("-", target, other, call),
-  "intersection(other)": (target, call, other = NONE) => call.evaluation.evaluator.operate("&", target, other, call),
+  "union(other)": (target, call, other = NONE) => operate("|", target, other, call),
+  "difference(other)": (target, call, other = NONE) => operate("-", target, other, call),
+  "intersection(other)": (target, call, other = NONE) => operate("&", target, other, call),
 });
-
-/** The entry under a key. A key that is a guess may pick a list of another length. */
-export function chosenEntry(source: Dict, asked: Value, evaluation: Evaluation): Value | undefined {
-  const entry = entryOf(source, asked);
-  const guess = asked.kind === "text" ? asked.guess : undefined;
-  return entry && guess ? evaluation.assumed(entry, "item", () => guess) : entry;
-}
 
 function lookUp(source: Dict, key: Value, fallback: Value, evaluation: Evaluation): Value {
   const found = chosenEntry(source, key, evaluation);

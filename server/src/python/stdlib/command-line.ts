@@ -1,9 +1,9 @@
 import { dictOfKeywords, list } from "../values/collections";
+import { defaulted } from "../values/guesses";
 import type { Invocation } from "../values/invocation";
 import { type FunctionHandler, functions, methods, type NativeType, native, stateOf } from "../values/native";
 import { likelyText, text } from "../values/text";
 import { callable, NONE, unknown, type Value } from "../values/value";
-import { defaulted } from "./defaults";
 
 type Arguments = Map<string, Value>;
 

@@ -1,6 +1,6 @@
 import { basename, dirname, resolve, sep } from "node:path";
 import { code, phrase } from "@joinlens/engine/base";
-import { foldersAbove } from "../interpreter/imports";
+import { foldersAbove } from "../interpreter";
 import type { Invocation } from "../values/invocation";
 import { MAX_SETTINGS_LENGTH } from "../values/limits";
 import { methods, type NativeType, native, stateOf } from "../values/native";
@@ -16,7 +16,7 @@ function readSqlFile(path: Value | undefined, call: Invocation): Text | undefine
   const name = likelyText(path);
   if (name === undefined || !/\.(sql|hql)$/i.test(name)) return undefined;
   for (const place of placesOf(name, call)) {
-    const [cell, ...others] = call.evaluation.context.open(place)?.cells ?? [];
+    const [cell, ...others] = call.evaluation.host.open(place)?.cells ?? [];
     if (cell?.language === "sql" && others.length === 0)
       return { kind: "text", text: cell.code.text, hasHoles: false, source: () => cell.code };
   }
@@ -29,12 +29,10 @@ function readSettingsFile(path: Value | undefined, call: Invocation): Text | und
   // An unknown folder at the start is most likely the project's own.
   const name = path.text.replace(/^\$\{[^}]*\}\//, "");
   if (name.includes("${") || !/\.(json|ya?ml|ini|cfg|conf)$/i.test(name)) return undefined;
-  const { context, entry } = call.evaluation;
-  const folders = [dirname(entry.path), ...context.roots].map((folder) =>
-    folder.endsWith(sep) ? folder : folder + sep,
-  );
+  const { host, entry } = call.evaluation;
+  const folders = [dirname(entry.path), ...host.roots].map((folder) => (folder.endsWith(sep) ? folder : folder + sep));
   for (const place of placesOf(name, call)) {
-    const content = folders.some((folder) => place.startsWith(folder)) ? context.readText(place) : undefined;
+    const content = folders.some((folder) => place.startsWith(folder)) ? host.readText(place) : undefined;
     if (content === undefined) continue;
     if (content.length > MAX_SETTINGS_LENGTH) return undefined;
     return { ...text(content), guess: phrase`The job runs with the workspace's ${code(basename(name))}` };

@@ -12,13 +12,10 @@ const ENTRY: NativeType<Value> = {
     name === "path" ? joinedPath([folder, hole("file")]) : name === "name" ? hole("file") : undefined,
 };
 
-const entriesOf: FunctionHandler = (call, folder) =>
-  folder ? list([{ ...native(ENTRY, folder), oneOfMany: true }], true) : call.unfollowed("files");
+export const entriesOf: FunctionHandler = (call, folder) =>
+  folder ? list([native(ENTRY, folder, true)], true) : call.unfollowed("files");
 
 export const LISTINGS = new Map([
   ...functions("glob", { "glob iglob(pathname)": (_, pattern = NONE) => filesLike(textOf(pattern)) }),
   ...functions("os", { "scandir(path)": entriesOf }),
-  ...["dbutils", "mssparkutils", "notebookutils", "notebookutils.mssparkutils"].flatMap((utilities) => [
-    ...functions(`${utilities}.fs`, { "ls(dir)": entriesOf }),
-  ]),
 ]);

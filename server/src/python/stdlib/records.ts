@@ -1,9 +1,10 @@
-import { dictOfKeywords, itemsOf } from "../values/collections";
+import { attributesOf } from "../interpreter";
+import { itemsOf } from "../values/collections";
 import type { Invocation } from "../values/invocation";
 import { type FunctionHandler, functions } from "../values/native";
 import { likelyText, textOf } from "../values/text";
 import { Store } from "../values/undo-log";
-import { type Class, callable, type Instance, NONE, resolved, unknown, type Value } from "../values/value";
+import { type Class, callable, NONE, unknown, type Value } from "../values/value";
 
 const recordClass: FunctionHandler = ({ args: [type] }) => {
   const mark = (value: Value = NONE): Value => {
@@ -31,9 +32,6 @@ const field: FunctionHandler = (call, fallback) => {
   const factory = call.keywords.get("default_factory") ?? call.keywords.get("factory");
   return fallback ?? (factory ? call.invoke(factory) : unknown("field"));
 };
-
-export const attributesOf = ({ members }: Instance): Value =>
-  dictOfKeywords([...members].map(([name, value]) => [name, resolved(value)]));
 
 const asDict: FunctionHandler = (call, record) =>
   record?.kind === "instance" ? attributesOf(record) : call.unfollowed("asdict");

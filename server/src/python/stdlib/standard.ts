@@ -1,12 +1,12 @@
-import { iterate } from "../interpreter/loops";
+import { callValue, iterate, operate } from "../interpreter";
 import { dict, itemsOf, list, spread, tuple } from "../values/collections";
+import { defaulted } from "../values/guesses";
 import type { Invocation } from "../values/invocation";
 import { type FunctionHandler, functions, methods, type NativeType, native } from "../values/native";
 import { likelyText, text, textOf } from "../values/text";
 import { Store } from "../values/undo-log";
-import { bigintOf, callable, given, NONE, numberOf, type Text, unknown, type Value } from "../values/value";
+import { bigintOf, callable, given, isTracked, NONE, numberOf, type Text, unknown, type Value } from "../values/value";
 import { asProperty, mapped, toInteger } from "./builtins";
-import { defaulted } from "./defaults";
 import { readFile } from "./files";
 import { joinedPath, lastPart, parentPath, splitEnding } from "./text-methods";
 
@@ -16,7 +16,7 @@ function reduce(call: Invocation, combine: Value = NONE, source?: Value, initial
   // The running value is kept like a variable, so that a round of unknown count makes it unknown.
   const running = new Store().set("value", first);
   const current = (): Value => running.get("value") as Value;
-  const rest = open && others.length === 0 && first.kind === "frame" && !initial ? [first] : others;
+  const rest = open && others.length === 0 && isTracked(first) && !initial ? [first] : others;
   iterate(call, list(rest, open), "item", (item) => {
     call.evaluation.undoLog.write(running, "value", call.invoke(combine, current(), item));
     return undefined;
@@ -58,7 +58,7 @@ const EXECUTOR: NativeType<undefined> = {
   name: "Executor",
   methods: methods({
     "submit(fn)": (_, call, task = NONE) =>
-      native(FUTURE, call.evaluation.evaluator.call(task, call.passing(call.args.slice(1), call.keywords, call.open))),
+      native(FUTURE, callValue(task, call.passing(call.args.slice(1), call.keywords, call.open))),
     "map(fn, items)": (_, call, task, items) => mapped(call, task, items),
   }),
 };
@@ -78,7 +78,7 @@ export const STANDARD = new Map([
     "fspath(path)": same,
   }),
   ...functions("os.environ", {
-    "get(key, default)": (_, key, fallback) => defaulted("environment variable", key, fallback),
+    "get __getitem__(key, default)": (_, key, fallback) => defaulted("environment variable", key, fallback),
   }),
   ...["os.path", "posixpath"].flatMap((module) => [
     ...functions(module, {
@@ -103,10 +103,7 @@ export const STANDARD = new Map([
     "partial(func)": (made, func = NONE) =>
       callable((call) => {
         const keywords = new Map([...made.keywords, ...call.keywords]);
-        return call.evaluation.evaluator.call(
-          func,
-          call.passing([...made.args.slice(1), ...call.args], keywords, call.open || made.open),
-        );
+        return callValue(func, call.passing([...made.args.slice(1), ...call.args], keywords, call.open || made.open));
       }),
     "wraps()": () => unchanging,
     "cache lru_cache()": harmless,
@@ -117,7 +114,7 @@ export const STANDARD = new Map([
     Object.fromEntries(
       Object.entries(OPERATORS).map(([name, operator]): [string, FunctionHandler] => [
         `${name} __${name.replace("_", "")}__(a, b)`,
-        (call, a = NONE, b = NONE) => call.evaluation.evaluator.operate(operator, a, b, call),
+        (call, a = NONE, b = NONE) => operate(operator, a, b, call),
       ]),
     ),
   ),

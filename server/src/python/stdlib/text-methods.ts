@@ -1,3 +1,4 @@
+import { attributeOf } from "../interpreter";
 import { entryOf, itemsOf, keywordsOf, list, someItem } from "../values/collections";
 import type { Invocation } from "../values/invocation";
 import { MAX_ITEMS } from "../values/limits";
@@ -23,9 +24,7 @@ function fieldOf(call: Invocation, keywords: ReadonlyMap<string, Value>, [first 
   const start = /^\d+$/.test(first) ? call.args[Number(first)] : keywords.get(first);
   return members.reduce((object: Value | undefined, name) => {
     if (object?.kind === "dict") return entryOf(object, text(name));
-    return object?.kind === "list"
-      ? object.items[Number(name)]
-      : object && call.evaluation.evaluator.attribute(object, name, call);
+    return object?.kind === "list" ? object.items[Number(name)] : object && attributeOf(object, name, call);
   }, start);
 }
 

@@ -10,10 +10,10 @@ export interface Comment {
   readonly span: Span;
 }
 
-/** `name = table`, where the table is a key of the config or an entry in braces. */
+/** `name = value`, where the value is a word, a quoted string or an entry in braces. A library says what it means. */
 export interface BindingComment {
   readonly name: string;
-  readonly table: string;
+  readonly value: string;
   readonly span: Span;
 }
 
@@ -54,10 +54,10 @@ export function commentsIn(cells: readonly ParsedCell[]): Comments {
         const text = written.slice(index + marker.length, end);
         const span = spanOf(cell.code, range.start + index, range.start + end) as Span;
         found.comments.push({ text, span });
-        const [, name, table] = BINDING.exec(text.replace(/\s+#.*/, "")) ?? [];
-        const statement = name && table && !/^ignore(-file)?\[/.test(name) && statementAt(cell, range);
+        const [, name, value] = BINDING.exec(text.replace(/\s+#.*/, "")) ?? [];
+        const statement = name && value && !/^ignore(-file)?\[/.test(name) && statementAt(cell, range);
         if (!statement) continue;
-        const comment = { name, table: table.replace(/^(["'])(.*)\1$/, "$2"), span };
+        const comment = { name, value: value.replace(/^(["'])(.*)\1$/, "$2"), span };
         found.bindingComments.set(statement, [...(found.bindingComments.get(statement) ?? []), comment]);
       }
     }

@@ -1,6 +1,5 @@
 import type { Cell, Document, Problem } from "../../documents/document";
 import { spanOf } from "../../documents/mapping";
-import { type SparkUsage, sparkUsageOf } from "../pyspark/recognition";
 import { type Comments, commentsIn } from "./comments";
 import { MAX_BRACKET_DEPTH } from "./lines";
 import type { ParsedCell } from "./nodes";
@@ -14,7 +13,7 @@ export interface SourceFile extends Comments {
   /** All its cells, in order. */
   readonly steps: readonly (ParsedCell | Cell)[];
   readonly cells: readonly ParsedCell[];
-  readonly sparkUsage: SparkUsage;
+
   readonly hasBindingComments: boolean;
   readonly problems: readonly Problem[];
 }
@@ -55,7 +54,7 @@ export class SourceFiles {
       format,
       steps,
       cells,
-      sparkUsage: sparkUsageOf(document),
+
       ...comments,
       hasBindingComments,
       problems,

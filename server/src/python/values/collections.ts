@@ -1,8 +1,9 @@
 import { concatMap, type Phrase } from "@joinlens/engine/base";
+import type { Evaluation } from "./evaluation";
 import { MAX_ITEMS, MAX_VALUE_DEPTH } from "./limits";
 import { guessedText, text } from "./text";
 import { now, Store, type UndoLog } from "./undo-log";
-import { type Dict, type List, resolved, unknown, type Value } from "./value";
+import { type Dict, isSymbolic, type List, labelOf, NONE, resolved, unknown, type Value } from "./value";
 
 export function list(items: Value[], open = false, type: List["type"] = "list"): List {
   if (items.length > MAX_ITEMS) return list([], true, type);
@@ -15,7 +16,7 @@ function withoutRepeats(items: readonly Value[]): Value[] {
   return [...new Map(items.map((item) => [keyOf(item) ?? item, item])).values()];
 }
 
-/** Equal for values that are the same key of a dict. Nothing, where that cannot be told. */
+/** A string that is equal for values that are the same key of a dict, or nothing where that cannot be told. */
 export function keyOf(value: Value, depth = 0): string | undefined {
   if (value.kind === "text") return value.hasHoles ? undefined : `'${value.text}`;
   if (value.kind === "constant") return String(value.value);
@@ -38,13 +39,13 @@ export function dict(pairs: Iterable<readonly [Value, Value]> = [], open = false
 
 /** An unknown key is filed under its label, so that `frames[name]` finds what `frames[name] = …` put there. */
 export function entryKey(key: Value): string {
-  return keyOf(key) ?? `?${key.kind === "text" ? key.text : key.kind === "unknown" ? key.label : key.kind}`;
+  return keyOf(key) ?? `?${key.kind === "text" ? key.text : labelOf(key)}`;
 }
 
 export function setEntry(target: Dict, key: Value, value: Value, undoLog?: UndoLog): void {
   const filed = entryKey(key);
-  const doubtful = undoLog && target.entries.createdAt < undoLog.conditionalSince && !target.entries.has(filed);
-  if (filed.startsWith("?") || doubtful) target.open = true;
+  const isConditional = undoLog && target.entries.createdAt < undoLog.conditionalSince && !target.entries.has(filed);
+  if (filed.startsWith("?") || isConditional) target.open = true;
   target.keys.set(filed, key);
   if (undoLog) undoLog.write(target.entries, filed, value);
   else target.entries.set(filed, value);
@@ -55,7 +56,7 @@ function guessed(value: Value, guess: Phrase, depth: number): Value {
   const inner = (part: Value): Value =>
     depth < MAX_VALUE_DEPTH / 2 ? guessed(part, guess, depth + 1) : unknown("value");
   if (value.kind === "text") return guessedText(value, guess);
-  if (value.kind === "frame") return { ...value, guess };
+  if (value.kind === "native") return value.guessed?.(guess) ?? value;
   if (value.kind === "list") return list(value.items.map(inner), value.open, value.type);
   if (value.kind === "dict")
     return dict(
@@ -113,7 +114,7 @@ export function someItem(source: Value | undefined, label: string): Value {
   return unknown(label, source?.kind === "unknown" ? { family: source.family, given: source.given } : undefined);
 }
 
-/** `f(a, b)` and `f([a, b])` alike, as most of PySpark takes them. */
+/** Flattens one level of lists, for functions that take `f(a, b)` and `f([a, b])` alike. */
 export function spread(values: readonly Value[], open = false): Items {
   if (!values.some((value) => value.kind === "list")) return { items: values, open };
   return {
@@ -124,7 +125,7 @@ export function spread(values: readonly Value[], open = false): Items {
 
 const isPlain = (value: Value): boolean =>
   value.kind === "constant" || (value.kind === "text" && !value.hasHoles && !value.guess);
-const isVague = ({ kind }: Value): boolean => kind === "unknown" || kind === "external" || kind === "column";
+const isVague = (value: Value): boolean => value.kind === "unknown" || value.kind === "external" || isSymbolic(value);
 
 /** Python's `==`, where it can be told. */
 export function areEqual(a: Value, b: Value, depth = 0): boolean | undefined {
@@ -139,7 +140,7 @@ export function areEqual(a: Value, b: Value, depth = 0): boolean | undefined {
     return a.items.every((item, index) => areEqual(item, b.items[index] as Value, depth + 1)) || undefined;
   }
   if (a.kind === "instance" && b.kind === "instance") return a.class.style === "enum" ? false : undefined;
-  return a.kind === b.kind || a.kind === "instance" || b.kind === "instance" ? undefined : false;
+  return labelOf(a) === labelOf(b) || a.kind === "instance" || b.kind === "instance" ? undefined : false;
 }
 
 /** Python's `in`, where it can be told. */
@@ -158,4 +159,25 @@ export function contains(container: Value, item: Value): boolean | undefined {
     sure &&= equal === false;
   }
   return sure ? false : undefined;
+}
+
+/** The undo log does not cover lists. A list that a branch changes is left open instead. */
+export function noteChange(target: List, undoLog: UndoLog, sure = true): Value {
+  target.open ||= !sure || target.createdAt < undoLog.conditionalSince;
+  return NONE;
+}
+
+export function extend(target: List, { items, open }: Items, undoLog: UndoLog): Value {
+  const fits = target.items.length + items.length <= MAX_ITEMS;
+  for (const item of fits ? [...items] : []) {
+    if (target.type !== "set" || !target.items.some((present) => areEqual(present, item))) target.items.push(item);
+  }
+  return noteChange(target, undoLog, fits && !open);
+}
+
+/** The entry under a key. A key that is a guess may pick a list of another length. */
+export function chosenEntry(source: Dict, asked: Value, evaluation: Evaluation): Value | undefined {
+  const entry = entryOf(source, asked);
+  const guess = asked.kind === "text" ? asked.guess : undefined;
+  return entry && guess ? evaluation.assumed(entry, "item", () => guess) : entry;
 }

@@ -1,36 +1,32 @@
-import type { Session } from "@joinlens/engine/analyzer";
 import type { Origin, Phrase } from "@joinlens/engine/base";
-import type { FrontEndContext } from "../../sites/front-end";
-import type { Site } from "../../sites/sites";
+import type { Document, Problem } from "../../documents/document";
+import type { Span } from "../../documents/mapped-text";
+import type { Site, Sites } from "../../sites/sites";
 import type { Node } from "../syntax/nodes";
 import type { SourceFile, SourceFiles } from "../syntax/source-files";
-import { overridden, unfilled } from "./guesses";
+import { overridden } from "./guesses";
 import type { Invocation } from "./invocation";
-import { MAX_JOINS, MAX_STEPS } from "./limits";
-import type { Context, Place } from "./place";
+import type { BranchState, Budget, Libraries, LibraryInstance } from "./library";
+import { MAX_STEPS } from "./limits";
 import { UndoLog } from "./undo-log";
-import type { Class, Closure, Module, Text, Value } from "./value";
+import { type Class, type Closure, isSymbolic, type Module, type Value } from "./value";
 
-const SHORTEST_QUERY = "select 1 from a join b".length;
-
-/** What the libraries need of the evaluator. */
-export interface Evaluator {
-  call(callee: Value, call: Invocation): Value;
-  callMethod(receiver: Value, name: string, call: Invocation): Value;
-  attribute(object: Value, name: string, place: Place): Value;
-  setAttribute(object: Value, name: string, value: Value, at: Context): void;
-  operate(operator: string, left: Value, right: Value, place: Place): Value;
-  /** Calls a function with these arguments, and with unknown ones for its other parameters. */
-  callWithUnknownArguments(
-    closure: Closure,
-    known?: ReadonlyMap<string, Value>,
-    others?: (name: string) => Value,
-  ): Value;
+/** What the interpreter needs of the program around it. */
+export interface Host {
+  readonly sites: Sites;
+  /** The folders where absolute imports may start. */
+  readonly roots: readonly string[];
+  open(path: string): Document | undefined;
+  readText(path: string): string | undefined;
+  noteComment(text: string, span: Span): void;
+  report(problem: Problem): void;
 }
 
-/** One evaluation of an entry file, with all that it brings in. */
+/** A snapshot of each library's branch state. */
+export type SavedState = readonly unknown[];
+
+/** The state of one evaluation of an entry file, with all that it imports. */
 export class Evaluation {
-  readonly session: Session;
   readonly undoLog = new UndoLog();
   readonly modules = new Map<string, Module>();
   /** The files that are being imported or `%run`, outermost first. */
@@ -50,12 +46,10 @@ export class Evaluation {
   readonly defined = new Map<Node, Closure>();
   /** How to evaluate each stretch of the entry file that a known condition led past. */
   readonly skipped = new Map<Node, () => void>();
-  /** What a platform runs once the file has loaded, such as a pipeline's tables. */
+  /** What a library runs once the file has loaded, such as the functions that its decorators registered. */
   readonly scheduled: (() => void)[] = [];
-  /** What the code has stored in a library, such as methods added to `DataFrame` and widgets' defaults, by its path. */
+  /** What the code has assigned to members of libraries, by their paths. */
   readonly patches = new Map<string, Value>();
-  /** The longer strings that were run as SQL, or passed to a call that was not followed. */
-  readonly sentTexts: Text[] = [];
   /** What the uncalled functions returned. */
   readonly returned: Value[] = [];
   /** Defaults are taken as values that a run may set otherwise, as a fix must take them. */
@@ -63,44 +57,56 @@ export class Evaluation {
   /** The plans rest on a default or another guess, and so may differ with `overridesDefaults`. */
   assumes = false;
   steps = 0;
-  joins = 0;
   sites = 0;
+  readonly budgets: Budget[] = [];
+  private readonly states = new Map<unknown, object>();
+  private readonly branchStates: BranchState<unknown>[] = [];
 
   constructor(
-    readonly context: FrontEndContext,
+    readonly host: Host,
     readonly entry: SourceFile,
     readonly files: SourceFiles,
-    readonly evaluator: Evaluator,
-  ) {
-    this.session = context.session;
+    readonly libraries: Libraries,
+    /** Calls any value. */
+    readonly call: (callee: Value, call: Invocation) => Value,
+  ) {}
+
+  install({ state, branchState, budget }: LibraryInstance): void {
+    this.states.set(state.constructor, state);
+    if (branchState) this.branchStates.push(branchState);
+    if (budget) this.budgets.push(budget);
+  }
+
+  /** The state that a library installed, by its class. */
+  stateOf<State extends object>(type: new (...args: never[]) => State): State {
+    return this.states.get(type) as State;
+  }
+
+  saveState(): SavedState {
+    return this.branchStates.map((state) => state.save());
+  }
+
+  restoreState(saved: SavedState): void {
+    for (const [index, state] of this.branchStates.entries()) state.restore(saved[index]);
+  }
+
+  mergeStates(paths: readonly SavedState[]): void {
+    for (const [index, state] of this.branchStates.entries()) state.merge(paths.map((saved) => saved[index]));
   }
 
   get exhausted(): boolean {
-    return this.steps > MAX_STEPS || this.joins > MAX_JOINS;
+    return this.steps > MAX_STEPS || this.budgets.some((budget) => budget.exhausted);
   }
 
-  /** What a default stands for. */
+  /** The value that a default stands for. Only data is a guess: a run is not taken to replace a function or an object. */
   assumed(fallback: Value, label: string, guess: () => Phrase): Value {
-    if (/^(function|callable|class|native|external|module|frame|unknown)$/.test(fallback.kind)) return fallback;
+    if (!/^(constant|text|list|dict|instance)$/.test(fallback.kind) && !isSymbolic(fallback)) return fallback;
     this.assumes = true;
     return this.overridesDefaults ? overridden(fallback, label, guess()) : fallback;
   }
 
-  /** A value as Spark is taken to get it, where it names columns or holds SQL. */
-  passed<Passed extends Value>(value: Passed, open = unfilled(value) as Passed): Passed {
-    this.assumes ||= open !== value;
-    return this.overridesDefaults ? open : value;
-  }
-
-  noteSent(values: Iterable<Value>): void {
-    for (const value of values) {
-      if (value.kind === "text" && value.text.length >= SHORTEST_QUERY)
-        this.sentTexts.push(value, ...(value.others ?? []));
-    }
-  }
-
   addSite(site: Site): Origin {
     this.sites++;
-    return this.context.sites.add(site);
+    return this.host.sites.add(site);
   }
 }

@@ -2,8 +2,7 @@
 
 /** Expressions evaluated for one file. After that, no call is followed and a loop runs once. */
 export const MAX_STEPS = 1_000_000;
-/** Joins and queries built for one file, with the same effect. */
-export const MAX_JOINS = 10_000;
+
 export const MAX_CALL_DEPTH = 48;
 /** How often a function may be inside itself. The second is for calls under a condition that cannot be told. */
 export const MAX_RECURSION = 24;
@@ -14,9 +13,6 @@ export const MAX_SUBCLASSES = 8;
 
 export const MAX_LOOP_ROUNDS = 20_000;
 export const MAX_LOOP_STEPS = 100_000;
-/** Spark calls, and joins among them, that one loop may make. */
-export const MAX_LOOP_CALLS = 5_000;
-export const MAX_LOOP_JOINS = 250;
 
 export const MAX_ITEMS = 100_000;
 export const MAX_TEXT_LENGTH = 2_000_000;
@@ -27,9 +23,6 @@ export const MAX_TEXT_FORMS = 8;
 export const MAX_GUESSED_PARTS = 200;
 /** How deep into lists and dicts values are compared and merged. */
 export const MAX_VALUE_DEPTH = 6;
-
-export const MAX_COLUMN_DEPTH = 400;
-export const MAX_COLUMN_SIZE = 50_000;
 
 /** Characters of a JSON, YAML or INI file that the code reads. */
 export const MAX_SETTINGS_LENGTH = 200_000;

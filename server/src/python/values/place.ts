@@ -1,4 +1,4 @@
-import type { Origin } from "@joinlens/engine/base";
+import { lineOf, type Origin, type Phrase, phrase } from "@joinlens/engine/base";
 import type { Span } from "../../documents/mapped-text";
 import { spanOf } from "../../documents/mapping";
 import type { Site, SiteSyntax } from "../../sites/sites";
@@ -82,3 +82,17 @@ export class LazySite implements Site {
 }
 
 export const originAt = ({ at, node }: Place): Origin => at.evaluation.addSite(new LazySite(at, node));
+
+/** A label is the code that made the value, where that is short enough to show. */
+export function labelAt({ at, node }: Place, otherwise: string): string {
+  return node.end - node.start <= 60 ? sourceOf(at, node).replace(/\s+/g, "") : otherwise;
+}
+
+/** Where paths parted on something that cannot be told. */
+export interface Fork extends Place {
+  /** Set where no path is a fair guess, as after a loop of unknown length. It names the value that stands for them all. */
+  readonly summary?: string;
+}
+
+export const guessAt = (fork: Fork): Phrase =>
+  phrase`The first of the paths that part on ${lineOf(originAt(fork))} is taken`;

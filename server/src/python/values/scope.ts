@@ -11,7 +11,7 @@ export class Scope {
   /** For a module: the modelled libraries that it imports with `*`. */
   starred: readonly string[] = [];
   /** What `joinlens:` comments bind, by the name as it is written. */
-  tables: Map<string, () => Value> | undefined;
+  commentBindings: Map<string, () => Value> | undefined;
   /** For a module: what its undefined names are taken to be. */
   undefinedNames: Map<string, Value> | undefined;
 

@@ -2,17 +2,17 @@ import type { Phrase } from "@joinlens/engine/base";
 import type { Encoder, MappedText, Segment, Span } from "../../documents/mapped-text";
 import { concatMapped, sliceMapped, unmapped } from "../../documents/mapping";
 import { MAX_GUESSED_PARTS, MAX_TEXT_FORMS, MAX_TEXT_LENGTH } from "./limits";
-import { type GuessedRange, resolved, type Text, type Value } from "./value";
+import { type GuessedRange, labelOf, resolved, type Text, type Value } from "./value";
 
 export const text = (content: string): Text => ({ kind: "text", text: content, hasHoles: false, source: undefined });
 
-/** As the catalog and the SQL lexer expect an unknown part. */
+/** An unknown part of a string, spelled `${label}`. */
 export function hole(label: string): Text {
   const name = label.replace(/[^\p{L}\p{N}_.]+/gu, "_").replace(/^[_.]+|[_.]+$/g, "");
   return { kind: "text", text: `\${${name || "unknown"}}`, hasHoles: true, source: undefined };
 }
 
-/** The text, as a guess from end to end. */
+/** Marks the whole text as a guess. */
 export const guessedText = (value: Text, guess: Phrase): Text => ({ ...value, guess, guessed: undefined });
 
 export const guessedIn = ({ text, guess, guessed }: Text): readonly GuessedRange[] =>
@@ -22,7 +22,7 @@ export const holdsHole = (content: string): boolean => content.includes("${");
 
 export const isWhollyUnknown = (value: Text): boolean => value.hasHoles && /^\s*\$\{[^}]*\}\s*$/.test(value.text);
 
-/** Of a name such as `${catalog}.${table}`. */
+/** True of a name such as `${catalog}.${table}`. */
 export const hasNoKnownPart = ({ text }: Text): boolean => !/[\p{L}\p{N}]/u.test(text.replace(/\$\{[^}]*\}/g, ""));
 
 /** The string, only where it is sure to be that when the job runs. */
@@ -46,7 +46,7 @@ export function textOf(value: Value, label?: string): Text {
   if (value.kind === "constant") return text(printed(value.value));
   const member = value.kind === "instance" && value.class.style === "enum" && resolved(value.members.get("value"));
   if (member && member.kind === "text") return member;
-  return hole(label ?? (value.kind === "unknown" ? value.label : value.kind));
+  return hole(label ?? labelOf(value));
 }
 
 export function concat(parts: readonly Text[]): Text {

@@ -2,7 +2,7 @@ import type { Binding } from "./value";
 
 let clock = 0;
 
-/** Orders the making of values against the start of branches. */
+/** A logical clock, which tells whether a value was created before a branch began or inside it. */
 export const now = (): number => clock;
 
 /** The variables of a scope, the attributes of an object or the entries of a dict. */
@@ -12,9 +12,9 @@ export class Store extends Map<string, Binding> {
 
 export type Changes = Map<Store, Map<string, Binding | undefined>>;
 
-/** Lets a branch be run and taken back, at a cost that follows what it writes. */
+/** Lets a branch be run and undone, at a cost in proportion to what it writes. */
 export class UndoLog {
-  /** What was made before this time is being changed under a condition that cannot be told. */
+  /** When the innermost condition that cannot be told began. A change to an older value may not happen in a real run. */
   conditionalSince = 0;
   private branchStart = 0;
   private overwritten: Changes = new Map();
@@ -28,7 +28,7 @@ export class UndoLog {
     store.set(key, value);
   }
 
-  /** What follows may not run, as after a `continue` under an unknown condition. */
+  /** Marks the code that follows as conditional, as it is after a `continue` under an unknown condition. */
   enterConditional(): void {
     this.conditionalSince = ++clock;
   }

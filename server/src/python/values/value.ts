@@ -1,9 +1,8 @@
-import type { Frame, Term } from "@joinlens/engine/analyzer";
 import type { Phrase } from "@joinlens/engine/base";
 import type { MappedText } from "../../documents/mapped-text";
 import type { Expression, FunctionDefinition, Lambda } from "../syntax/nodes";
 import type { Invocation } from "./invocation";
-import type { NativeType } from "./native";
+import type { Native } from "./native";
 import type { Context, Place } from "./place";
 import type { Scope } from "./scope";
 import type { Store } from "./undo-log";
@@ -61,20 +60,20 @@ export interface Closure {
   readonly node: FunctionDefinition | Lambda;
   readonly at: Context;
   defaults: ReadonlyMap<string, Value>;
-  /** How a class hands it out, where that is not as a plain method. */
+  /** What a decorator made of it, where it is not a plain method. */
   role?: "static" | "class" | "property";
 }
 
 export interface Class {
   readonly kind: "class";
   readonly name: string;
-  /** Itself and the workspace's classes that it inherits from, in the order of look-up. */
+  /** Its method resolution order: itself, then the workspace's classes that it inherits from. */
   readonly mro: Class[];
   readonly members: Store;
   /** The annotated names of its body, which are a dataclass's fields. */
   readonly fields: Map<string, { readonly annotation?: Expression; readonly at: Context }>;
   style: "plain" | "record" | "enum" | "dict";
-  /** The classes that inherit from it. */
+  /** The classes that inherit from it, at any depth. */
   subclasses?: Class[];
 }
 
@@ -82,8 +81,8 @@ export interface Instance {
   readonly kind: "instance";
   readonly class: Class;
   readonly members: Store;
-  /** The DataFrame that it handed to a base class that cannot be read. */
-  wrapped?: DataFrame;
+  /** The tracked object that it handed to a base class that cannot be read. */
+  wrapped?: Native;
 }
 
 export interface Module {
@@ -93,89 +92,54 @@ export interface Module {
   readonly folder: string | undefined;
 }
 
-/** A part of a library that is modelled, such as `pyspark.sql.functions.col`. */
+/** A part of a library that is modelled, such as `os.path.join`. */
 export interface External {
   readonly kind: "external";
   readonly path: string;
 }
 
-/** A bound method, a partial or a UDF. */
+/** A function that is not written in the workspace, such as a bound method or a partial. */
 export interface Callable {
   readonly kind: "callable";
   call(call: Invocation): Value;
 }
 
-/** An object of a library that is modelled, such as a reader or a window. */
-export interface Native {
-  readonly kind: "native";
-  readonly type: NativeType<never>;
-  readonly state: unknown;
-  /** As for a text. */
-  readonly oneOfMany?: boolean;
-}
+/**
+ * Where an unknown value comes from. It is `foreign` if it is a plain value or belongs to a library that is not
+ * modelled. Otherwise it is the result of a modelled library's method that is not followed.
+ */
+export type Family = "foreign" | { readonly library: string };
 
-export interface DataFrame {
-  readonly kind: "frame";
-  readonly frame: Frame;
-  /** Set where it is one branch's. Its joins state that as an assumption. */
-  readonly guess?: Phrase;
-}
-
-export interface Column {
-  readonly kind: "column";
-  /** Asked for only when a DataFrame uses it, by which time more is known of what its operands are. */
-  term(): Term;
-  readonly depth: number;
-  readonly size: number;
-  /** Set where the name of a column that it reads is a guess. */
-  readonly guess?: Phrase;
-  /** The conditions and results of a `when` that can still be extended. */
-  readonly cases?: readonly Value[];
-}
-
-/** A value that cannot be told. It remembers how it was made, in case later code shows it to be a DataFrame or a column. */
+/** A value that cannot be told. It remembers how it was made, in case later code proves it to be a library's object. */
 export interface Unknown {
   readonly kind: "unknown";
   label: string;
   place?: Place;
   /** `label` is a variable that a comment can bind. */
   named?: boolean;
-  /** `spark` came out of a DataFrame's method. `foreign` belongs to another library, or is an RDD or a plain value. */
-  readonly family?: "spark" | "foreign";
+  readonly family?: Family;
   /** It is `of.name` or `of["name"]`. */
   readonly member?: { readonly of: Unknown; readonly name: string; readonly guess?: Phrase };
   /** Its attributes and items, so that each is one value however often it is read. */
   members?: Store;
   /** It is the result of a call that was not followed, with these arguments. */
   readonly given?: readonly Value[];
-  /** It is the result of a method that DataFrames share with other things, which waits until `on` proves to be one. */
-  readonly pending?: { readonly on: Unknown; readonly method?: string; apply(frame: DataFrame): Value };
-  /** What it is once it has been used as a DataFrame. */
-  frame?: DataFrame;
-  /** What it is if its operands are columns. */
-  readonly column?: Column;
+  /** It is the result of an operation that a library carries out once `on` proves to be its object. */
+  readonly pending?: { readonly on: Unknown; readonly method?: string; apply(object: Native): Value };
+  /** The object that its use has proved it to be. Its methods, attributes and items are that object's from then on. */
+  proven?: Native;
+  /** The object that it is, if the values that it was computed from prove to be a library's. */
+  readonly candidate?: Native;
   /** A random number, between these as far as they are known. */
   readonly draws?: { readonly min?: bigint; readonly max?: bigint };
-  readonly fromAccumulator?: boolean;
+  /** Called where the code's path depends on this value, or on one that is computed from it. */
+  readonly onDecision?: (place: Place) => void;
   /** For a default that a run may override: how the default prints. */
   readonly likely?: Text;
 }
 
 export type Value =
-  | Constant
-  | Text
-  | List
-  | Dict
-  | Closure
-  | Class
-  | Instance
-  | Module
-  | External
-  | Callable
-  | Native
-  | DataFrame
-  | Column
-  | Unknown;
+  Constant | Text | List | Dict | Closure | Class | Instance | Module | External | Callable | Native | Unknown;
 
 /** An import of the workspace, which is evaluated only if its name is read. */
 export interface Lazy {
@@ -209,6 +173,38 @@ export const foreign = (label: string): Unknown => ({ kind: "unknown", label, fa
 export const truthValue = (truth: boolean | undefined): Value =>
   truth === undefined ? unknown("condition") : constant(truth);
 
+export const isForeign = (value: Value | undefined): boolean => value?.kind === "unknown" && value.family === "foreign";
+export const isTracked = (value: Binding | undefined): boolean => value?.kind === "native" && value.tracked === true;
+export const isSymbolic = (value: Value): boolean => value.kind === "native" && value.operate !== undefined;
+
+/** The library's object that a value is, or has proved to be. */
+export const objectOf = (value: Value | undefined): Native | undefined =>
+  value?.kind === "native" ? value : value?.kind === "unknown" ? value.proven : undefined;
+
+/** A word for a value that has no name. */
+export const labelOf = (value: Value): string =>
+  value.kind === "unknown" || value.kind === "native" ? value.label : value.kind;
+
+/** The name of its class, where that is one that `isinstance` can rule out. */
+export function typeNameOf(value: Value): string | undefined {
+  switch (value.kind) {
+    case "constant":
+      return value.value === null
+        ? "NoneType"
+        : { bigint: "int", number: "float", boolean: "bool" }[typeof value.value as string];
+    case "text":
+      return "str";
+    case "list":
+      return value.type;
+    case "dict":
+      return "dict";
+    case "native":
+      return value.tracked || value.operate ? value.typeName : undefined;
+    default:
+      return undefined;
+  }
+}
+
 export const isNone = (value: Value | undefined): boolean => value?.kind === "constant" && value.value === null;
 /** Nothing, where an optional argument is left out or `None`. */
 export const given = (value: Value | undefined): Value | undefined => (isNone(value) ? undefined : value);
@@ -235,9 +231,10 @@ export function truthOf(value: Value | undefined): boolean | undefined {
       return value.open ? undefined : value.entries.size > 0;
     case "unknown":
     case "external":
-    case "column":
     case undefined:
       return undefined;
+    case "native":
+      return value.operate ? undefined : true;
     default:
       return true;
   }
