@@ -1,4 +1,5 @@
 export * from "./credentials";
+export * from "./graph";
 export * from "./lists";
 export * from "./memo";
 export * from "./missing";

@@ -1,2 +1,10 @@
+export { ensureRequirements } from "./ensure-requirements";
+export { fingerprintsOf } from "./fingerprint";
 export { type Selection, type SideSize, selectJoin } from "./join-selection";
 export { type Choice, canBuild, isShuffled, type Strategy } from "./join-strategies";
+export * from "./operators";
+export { asHash, type Partitioning, type Step, shufflePartitions } from "./partitioning";
+export * from "./planner";
+export { printPhysicalPlan } from "./print";
+export { keepsStreamedPartitions } from "./properties";
+export * from "./stages";

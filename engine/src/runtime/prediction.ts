@@ -2,7 +2,7 @@ import type { Missing, Origin, Phrase } from "../base";
 import type { RelationBytes, RowBytes, Rows, ShuffleBytes } from "../cardinality/estimate";
 import type { Join, JoinType, Plan, Root, Side } from "../logical";
 import type { EquiKeys, HintFate, PlannerBytes } from "../optimizer/results";
-import type { Choice, Selection } from "../physical";
+import type { Choice, PhysicalPlan, Selection, Stage } from "../physical";
 import type { KnownValue, Settings } from "../spark";
 
 /** One value of the join's key that holds far more rows than most. */
@@ -14,6 +14,20 @@ export interface HotKey {
   readonly variants?: number;
   /** Absent where the value, and so its hash, is not known. */
   readonly partition: number | undefined;
+}
+
+/** What one partition, or one task, gets from one input. */
+export interface Load {
+  readonly rows: number;
+  /** Of those, the rows of hot keys, whose key compresses to nothing. */
+  readonly hotRows: number;
+  readonly hotKeys: readonly HotKey[];
+}
+
+/** Neighbouring partitions that each get the same load. */
+export interface PartitionLoad {
+  readonly count: number;
+  readonly load: Load;
 }
 
 /** Partitions that are alike, so that the cost follows hot keys and not the number of partitions. */
@@ -134,11 +148,31 @@ export interface JoinPrediction {
   readonly missing: readonly Missing[];
 }
 
+/** One place that a stage's rows come from. */
+export interface StageInput {
+  readonly operator: PhysicalPlan;
+  readonly rows: Rows;
+  /** Its partitions in order, before AQE splits or merges them. A broadcast has one. They may not be known. */
+  readonly partitions: readonly PartitionLoad[] | undefined;
+}
+
+export interface StagePrediction extends Omit<Stage, "inputs"> {
+  /** The number of its tasks, after AQE. */
+  readonly tasks: number | undefined;
+  readonly inputs: readonly StageInput[];
+}
+
 /** What Spark would do at one action. */
 export interface Simulation {
   readonly root: Root;
   /** The plan that the optimizer leaves. */
   readonly optimized: Plan;
+  /** The plan that Spark makes before the run, as `explain()` shows it. */
+  readonly physical: PhysicalPlan;
+  /** The plan as AQE leaves it. */
+  readonly finalPlan: PhysicalPlan;
+  /** The stages of the final plan, each after those that it reads. They are computed when first read. */
+  readonly stages: readonly StagePrediction[];
   /** Inputs before the joins that read them. */
   readonly joins: readonly JoinPrediction[];
   readonly hints: readonly HintFate[];

@@ -1,139 +1,219 @@
+// Runs one join whose inputs are ready: AQE may change its strategy or split its partitions, and that settles its
+// operator in the final plan and its tasks.
 import { lineOf, type Missing, type Phrase, phrase } from "../base";
-import { total } from "../cardinality";
-import { otherSide, type Side } from "../logical";
-import type { Choice } from "../physical";
-import { isShuffled } from "../physical";
+import { bySide, total } from "../cardinality";
+import { otherSide, SIDES, type Side } from "../logical";
+import {
+  asHash,
+  type BroadcastJoin,
+  type Choice,
+  childAt,
+  ensureRequirements,
+  isShuffled,
+  type JoinOperator,
+  keepsStreamedPartitions,
+  type PhysicalPlan,
+  type PlannedJoin,
+  type PlannerContext,
+  planJoin,
+  type ShuffledJoin,
+} from "../physical";
 import type { Settings } from "../spark";
 import { coalescedCount } from "./adaptive/coalescing";
 import { type Replanning, replanned } from "./adaptive/replanning";
+import { type Reliance, stepName } from "./adaptive/skew-obstacles";
 import { splitting, standsOut } from "./adaptive/skew-splitting";
-import { stepName } from "./adaptive/split-obstacles";
-import { shuffledPartitioning, streamedLayout } from "./layout/exchanges";
-import type { Layout } from "./layout/layout";
-import { NO_LOAD, type Run, rowsIn } from "./partitions/runs";
-import type { PlannedJoin } from "./planned-joins";
+import { type ReadyJoin, type ReadyShuffledJoin, sideLoad } from "./join-inputs";
+import { type Layout, UNKNOWN_LAYOUT } from "./layout";
+import { evenLoad, type PartitionRange, rowsIn } from "./loads";
 import type { JoinPrediction, Skew } from "./prediction";
-import type { RunningJoin, ShuffledJoin } from "./shuffled-join";
 
-/** How a join runs in the end. */
-export interface Course {
-  readonly choice: Choice | undefined;
-  readonly adaptive: JoinPrediction["adaptive"];
-  readonly runs: readonly Run[] | undefined;
-  readonly skew: readonly Skew[];
-  readonly layout: Layout;
-  readonly reasons: readonly Phrase[];
-  readonly missing: readonly Missing[];
+export interface JoinTasks {
+  /** The sides that the tasks read by partition, in the order of each range's loads. A broadcast side is not one. */
+  readonly sides: readonly Side[];
+  readonly ranges: readonly PartitionRange[];
 }
 
-type Running = Pick<Course, "runs" | "layout" | "skew" | "reasons"> & { readonly splits: boolean | undefined };
+interface FinalJoin {
+  /** Its operator in the final plan. */
+  readonly operator: JoinOperator;
+  readonly layout: Layout;
+  readonly tasks: JoinTasks | undefined;
+  readonly skew: readonly Skew[];
+  /** This is undefined where it depends on a size that is not known. */
+  readonly splits: boolean | undefined;
+  readonly reasons: readonly Phrase[];
+}
+
+/** How a join ran. */
+export interface JoinRun extends FinalJoin {
+  readonly planned: PlannedJoin;
+  readonly ready: ReadyJoin;
+  /** The strategy that ran, or the planned one where AQE's is not known. */
+  readonly choice: Choice | undefined;
+  readonly adaptive: JoinPrediction["adaptive"];
+  readonly missing: readonly Missing[];
+}
 
 /** Tasks are uneven from this many times their mean. */
 const UNEVEN = 2;
 
+const withoutTasks = (operator: JoinOperator, layout: Layout): FinalJoin => ({
+  operator,
+  layout,
+  tasks: undefined,
+  skew: [],
+  splits: false,
+  reasons: [],
+});
+
 function partitionedLayout(
-  shuffled: ShuffledJoin,
-  runs: readonly Run[] | undefined,
-  pieces: number,
+  { join, coPartitioning, inputs }: ReadyShuffledJoin,
+  ranges: readonly PartitionRange[] | undefined,
   settings: Settings,
 ): Layout {
-  const { join, exchanges, layouts, arrivals } = shuffled;
-  const partitioning = shuffledPartitioning(join, exchanges, layouts);
-  const bytes = total([arrivals.left, arrivals.right], ({ distribution: { rows }, width }) =>
+  if (ranges) return { tasks: total(ranges, ({ count }) => count), afterJoin: { origin: join.origin, ranges } };
+  const bytes = total([inputs.left, inputs.right], ({ distribution: { rows }, width }) =>
     rows.known ? rows.likely * width.compressed : Infinity,
   );
-  return {
-    tasks: runs ? total(runs, ({ count }) => count) : coalescedCount(bytes, exchanges.partitions, settings),
-    partitioning: partitioning && pieces > 1 ? { ...partitioning, pieces } : partitioning,
-    afterJoin: runs && { origin: join.origin, runs },
-  };
+  return { tasks: coalescedCount(bytes, coPartitioning.partitions, settings) };
 }
 
-function inPartitions(planned: PlannedJoin, shuffled: ShuffledJoin, settings: Settings): Running {
-  const split = splitting(shuffled, planned.reusedBy, settings);
-  const pieces = Math.max(split.splits ? 2 : 1, ...split.skew.map((it) => it.pieces));
-  return { layout: partitionedLayout(shuffled, split.runs, pieces, settings), ...split };
+function splitOperator(operator: ShuffledJoin, pieces: number): ShuffledJoin {
+  const hash = asHash(operator.partitioning);
+  return { ...operator, skewJoin: true, partitioning: hash ? { ...hash, pieces } : operator.partitioning };
 }
 
-/** The streamed side's own tasks. */
-function inPlace(running: RunningJoin, choice: Choice, layouts = running.layouts): Running {
-  const layout = streamedLayout(running.join, choice, layouts);
-  const none = { layout, skew: [], splits: false, reasons: [], runs: undefined };
-  if (!choice.buildSide) return none;
-  const streamed = otherSide(choice.buildSide);
-  const { rows } = running.arrivals[streamed].distribution;
-  const { afterJoin, tasks } = layouts[streamed];
-  const groups =
-    afterJoin?.runs.map((run) => ({ count: run.count, rows: rowsIn(run) })) ??
-    (tasks ? [{ count: tasks, rows: 1 }] : undefined);
-  if (!rows.known || !groups) return none;
-  const whole = total(groups, (group) => group.count * group.rows) || 1;
-  const runs = groups.map(({ count, rows: own }): Run => {
-    const load = { ...NO_LOAD, rows: (own / whole) * rows.likely };
-    return { left: streamed === "left" ? load : NO_LOAD, right: streamed === "right" ? load : NO_LOAD, count };
-  });
-  const isUneven = afterJoin && groups.some((group) => group.rows * (tasks ?? 1) > UNEVEN * whole);
-  return {
-    ...none,
-    runs,
-    reasons: isUneven ? [phrase`It runs in the uneven tasks of the join on ${lineOf(afterJoin.origin)}`] : [],
-  };
-}
-
-/** After AQE's switch the streamed side is read mapper by mapper, unless something needs it in its partitions. */
-function afterSwitch(planned: PlannedJoin, shuffled: ShuffledJoin, choice: Choice, settings: Settings): Running {
-  const streamed = otherSide(choice.buildSide as Side);
-  const needs = planned.reusedBy;
-  const readsLocally = settings.get("spark.sql.adaptive.localShuffleReader.enabled");
-  const { step, shuffled: isOwnShuffle } = shuffled.exchanges[streamed];
-  if (!isOwnShuffle || step) return inPlace(shuffled, choice);
-  if (readsLocally && !needs)
-    return inPlace(shuffled, choice, { ...shuffled.layouts, [streamed]: { tasks: shuffled.layouts[streamed].tasks } });
-  const runs = shuffled.runs?.map((run) => ({ ...run, [otherSide(streamed)]: NO_LOAD }));
-  const why = needs ? phrase`${stepName(needs)} reuses them` : phrase`the local shuffle reader is off`;
-  const reason = phrase`AQE's broadcast join still runs in the shuffle's partitions, which it does not split, as ${why}`;
-  const obstacle = { kind: "partitioning-reused-after", reason, origin: needs?.origin } as const;
-  const limit = Number(settings.get("spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes"));
-  const skew = runs && standsOut(runs, streamed) ? [{ side: streamed, limit, pieces: 1, obstacle }] : [];
-  return { runs, layout: partitionedLayout(shuffled, runs, 1, settings), skew, splits: false, reasons: [reason] };
-}
-
-/** `shuffled` is set where the planned join is a shuffled one. */
-export function courseOf(
-  planned: PlannedJoin,
-  running: RunningJoin,
-  shuffled: ShuffledJoin | undefined,
+/** A sort-merge or shuffled hash join runs in the partitions of its shuffles. */
+function inPartitions(
+  ready: ReadyShuffledJoin,
+  operator: ShuffledJoin,
+  reliance: Reliance | undefined,
   settings: Settings,
-): Course {
-  const isAdaptive = settings.get("spark.sql.adaptive.enabled");
+): FinalJoin {
+  const { skew, splits, ranges, reasons } = splitting(ready, reliance, settings);
+  return {
+    operator: splits ? splitOperator(operator, Math.max(2, ...skew.map(({ pieces }) => pieces))) : operator,
+    layout: partitionedLayout(ready, ranges, settings),
+    tasks: ranges && { sides: SIDES, ranges },
+    skew,
+    splits,
+    reasons,
+  };
+}
+
+/** A broadcast join runs in the tasks of its streamed side, which `streamedLayout` gives. */
+function inStreamedTasks({ inputs }: ReadyJoin, operator: BroadcastJoin, streamedLayout: Layout): FinalJoin {
+  const streamed = otherSide(operator.buildSide);
+  const { afterJoin, tasks } = streamedLayout;
+  const layout = keepsStreamedPartitions(operator) ? { ...streamedLayout, shuffledRows: undefined } : { tasks };
+  const { rows } = inputs[streamed].distribution;
+  const shares =
+    afterJoin?.ranges.map((range) => ({ count: range.count, weight: rowsIn(range) })) ??
+    (tasks ? [{ count: tasks, weight: 1 }] : undefined);
+  if (!rows.known || !shares) return withoutTasks(operator, layout);
+  const whole = total(shares, ({ count, weight }) => count * weight) || 1;
+  const ranges = shares.map(({ count, weight }) => ({ count, loads: [evenLoad((weight / whole) * rows.likely)] }));
+  const isUneven = afterJoin && shares.some(({ weight }) => weight * (tasks ?? 1) > UNEVEN * whole);
+  const reasons = isUneven ? [phrase`It runs in the uneven tasks of the join on ${lineOf(afterJoin.origin)}`] : [];
+  return { operator, layout, tasks: { sides: [streamed], ranges }, skew: [], splits: false, reasons };
+}
+
+/** After AQE's switch to a broadcast, the streamed shuffle is read mapper by mapper, unless a step needs its partitions. */
+function afterSwitch(
+  ready: ReadyShuffledJoin,
+  buildSide: Side,
+  reliance: Reliance | undefined,
+  context: PlannerContext,
+): FinalJoin {
+  const { join, inputs, coPartitioning } = ready;
+  const { planning } = context;
+  const { settings } = planning;
+  const streamed = otherSide(buildSide);
+  const readsLocally = settings.get("spark.sql.adaptive.localShuffleReader.enabled");
+  const hasOwnShuffle = (side: Side): boolean => coPartitioning[side].shuffled && !coPartitioning[side].step;
+  const sides = bySide((side): PhysicalPlan => {
+    const child = childAt(ready.operator, side);
+    const shuffle = child.kind === "Sort" ? child.children[0] : child;
+    if (!hasOwnShuffle(side) || shuffle.kind !== "Exchange") return inputs[side].plan;
+    if (!readsLocally || (side === streamed && reliance)) return shuffle;
+    return ensureRequirements({ kind: "AQEShuffleRead", logical: join, children: [shuffle] }, planning);
+  });
+  const operator = planJoin(join, { strategy: "BroadcastHashJoin", buildSide }, context, sides) as BroadcastJoin;
+  const { layout } = inputs[streamed];
+  if (!hasOwnShuffle(streamed)) return inStreamedTasks(ready, operator, layout);
+  if (readsLocally && !reliance) return inStreamedTasks(ready, operator, { tasks: layout.tasks });
+
+  const ranges = ready.ranges?.map((range) => ({ count: range.count, loads: [sideLoad(range, streamed)] }));
+  const why = reliance ? phrase`${stepName(reliance)} reuses them` : phrase`the local shuffle reader is off`;
+  const reason = phrase`AQE's broadcast join still runs in the shuffle's partitions, which it does not split, as ${why}`;
+  const obstacle = { kind: "partitioning-reused-after", reason, origin: reliance?.origin } as const;
+  const limit = Number(settings.get("spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes"));
+  return {
+    operator: { ...operator, partitioning: ready.operator.partitioning },
+    layout: partitionedLayout(ready, ranges, settings),
+    tasks: ranges && { sides: [streamed], ranges },
+    skew: ranges && standsOut(ranges, 0) ? [{ side: streamed, limit, pieces: 1, obstacle }] : [],
+    splits: false,
+    reasons: [reason],
+  };
+}
+
+function finalJoin(
+  ready: ReadyJoin,
+  planned: Choice | undefined,
+  choice: Choice,
+  reliance: Reliance | undefined,
+  context: PlannerContext,
+): FinalJoin {
+  const { join, inputs } = ready;
+  if (ready.shuffled && !isShuffled(choice)) return afterSwitch(ready, choice.buildSide as Side, reliance, context);
+  const isAsPlanned = choice.strategy === planned?.strategy && choice.buildSide === planned.buildSide;
+  const operator = isAsPlanned ? ready.operator : planJoin(join, choice, context);
+  if (ready.shuffled) return inPartitions(ready, operator as ShuffledJoin, reliance, context.planning.settings);
+  if (choice.buildSide)
+    return inStreamedTasks(ready, operator as BroadcastJoin, inputs[otherSide(choice.buildSide)].layout);
+  // A cartesian product has a task for each pair of partitions.
+  const { left, right } = bySide((side) => inputs[side].layout.tasks);
+  return withoutTasks(operator, { tasks: left && right && left * right });
+}
+
+/** `reliance` is the later step, if any, that keeps AQE from changing the join's partitioning. */
+export function runJoin(
+  ready: ReadyJoin,
+  planned: PlannedJoin,
+  reliance: Reliance | undefined,
+  context: PlannerContext,
+): JoinRun {
+  const { planning } = context;
+  const isAdaptive = planning.settings.get("spark.sql.adaptive.enabled");
   const before = planned.selection.choice;
   const replanning: Replanning = isAdaptive
-    ? replanned(planned, running, shuffled, settings)
+    ? replanned(ready, planned, planning.settings)
     : { choice: before, reasons: [], missing: [] };
   const choice = replanning.drops ? undefined : (replanning.choice ?? before);
-  if (!choice)
-    return {
-      choice,
-      adaptive: undefined,
-      runs: undefined,
-      skew: [],
-      layout: { tasks: undefined },
-      reasons: replanning.reasons,
-      missing: [],
-    };
-  const { splits, reasons, runs, skew, layout } = !shuffled
-    ? inPlace(running, choice)
-    : isShuffled(choice)
-      ? inPartitions(planned, shuffled, settings)
-      : afterSwitch(planned, shuffled, choice, settings);
-  const isTold = isAdaptive && replanning.choice && splits !== undefined;
+  const final = choice
+    ? finalJoin(ready, before, choice, reliance, context)
+    : withoutTasks(replanning.drops ? droppedJoin(ready, context) : ready.operator, UNKNOWN_LAYOUT);
+  const { operator, layout, tasks, skew, splits } = final;
+  const isKnown = isAdaptive && replanning.choice && splits !== undefined;
   return {
-    runs,
-    skew,
-    layout,
+    planned,
+    ready,
     choice,
-    adaptive: isTold ? { skewSplit: splits, race: replanning.race, ...choice } : undefined,
-    reasons: [...replanning.reasons, ...reasons],
+    operator,
+    layout,
+    tasks,
+    skew,
+    splits,
+    adaptive: isKnown && choice ? { skewSplit: splits, race: replanning.race, ...choice } : undefined,
+    reasons: [...replanning.reasons, ...final.reasons],
     missing: replanning.missing,
   };
 }
+
+const droppedJoin = ({ join, inputs }: ReadyJoin, { planning }: PlannerContext): JoinOperator =>
+  ensureRequirements(
+    { kind: "DroppedJoin", logical: join, children: [inputs.left.plan, inputs.right.plan] },
+    planning,
+  ) as JoinOperator;

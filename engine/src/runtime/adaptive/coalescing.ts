@@ -1,9 +1,9 @@
 import { total } from "../../cardinality";
 import type { Settings } from "../../spark";
-import { parallelismOf } from "../layout/parallelism";
-import { added, type Run, scaledLoad } from "../partitions/runs";
+import { parallelismOf } from "../context";
+import { addedLoads, loadAt, type PartitionRange, scaledLoad } from "../loads";
 
-/** The size up to which AQE packs neighbouring partitions. Nothing where it does not. */
+/** The size up to which AQE packs neighbouring partitions, if it does. */
 function targetOf(bytes: number, settings: Settings): number | undefined {
   if (!settings.get("spark.sql.adaptive.enabled") || !settings.get("spark.sql.adaptive.coalescePartitions.enabled"))
     return undefined;
@@ -21,53 +21,56 @@ export function coalescedCount(bytes: number, partitions: number, settings: Sett
     : partitions;
 }
 
-const packed = (run: Run, partitions: number, count: number): Run => ({
-  left: scaledLoad(run.left, partitions),
-  right: scaledLoad(run.right, partitions),
+/** Makes `count` tasks that each read `partitions` of a range's partitions. */
+const packed = ({ loads }: PartitionRange, partitions: number, count: number): PartitionRange => ({
   count,
+  loads: loads.map((load) => scaledLoad(load, partitions)),
 });
 
-const joined = (a: Run, b: Run): Run => ({ left: added(a.left, b.left), right: added(a.right, b.right), count: 1 });
+const merged = (a: PartitionRange, b: PartitionRange): PartitionRange => ({
+  count: 1,
+  loads: a.loads.map((load, at) => addedLoads(load, loadAt(b, at))),
+});
 
 /** Spark's `CoalesceShufflePartitions`. The `pieces` of split partitions are left alone. */
 export function coalesced(
-  runs: readonly Run[],
-  pieces: ReadonlySet<Run>,
-  bytesOf: (run: Run) => number,
+  ranges: readonly PartitionRange[],
+  pieces: ReadonlySet<PartitionRange>,
+  bytesOf: (range: PartitionRange) => number,
   settings: Settings,
-): readonly Run[] {
+): readonly PartitionRange[] {
   const target = targetOf(
-    total(runs, (run) => run.count * bytesOf(run)),
+    total(ranges, (range) => range.count * bytesOf(range)),
     settings,
   );
-  if (!target) return runs;
-  const tasks: Run[] = [];
-  let open: Run | undefined;
+  if (!target) return ranges;
+  const tasks: PartitionRange[] = [];
+  let open: PartitionRange | undefined;
   const close = (): void => {
     if (open) tasks.push(open);
     open = undefined;
   };
-  for (const run of runs) {
-    const bytes = bytesOf(run);
+  for (const range of ranges) {
+    const bytes = bytesOf(range);
     if (bytes === 0) continue;
-    if (pieces.has(run) || bytes > target) {
+    if (pieces.has(range) || bytes > target) {
       close();
-      tasks.push(run);
+      tasks.push(range);
       continue;
     }
-    let { count } = run;
+    let { count } = range;
     if (open) {
       const room = Math.max(0, Math.min(count, Math.floor((target - bytesOf(open)) / bytes)));
-      if (room > 0) open = joined(open, packed(run, room, 1));
+      if (room > 0) open = merged(open, packed(range, room, 1));
       count -= room;
       if (count > 0) close();
     }
     if (count === 0) continue;
     const each = Math.min(count, Math.floor(target / bytes));
     const full = Math.ceil(count / each) - 1;
-    if (full > 0) tasks.push(packed(run, each, full));
-    open = packed(run, count - full * each, 1);
+    if (full > 0) tasks.push(packed(range, each, full));
+    open = packed(range, count - full * each, 1);
   }
   close();
-  return tasks.length > 0 ? tasks : [packed(runs[0] as Run, 1, 1)];
+  return tasks.length > 0 ? tasks : [packed(ranges[0] as PartitionRange, 1, 1)];
 }

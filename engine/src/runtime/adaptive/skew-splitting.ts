@@ -1,102 +1,120 @@
+// Spark's `OptimizeSkewedJoin`. A skewed partition of one side is cut into pieces, and each piece meets a whole copy of
+// the other side's partition. If both sides are cut, every pair of pieces is a task.
 import { code, concatMap, formatBytes, type Phrase, phrase } from "../../base";
 import { bySide } from "../../cardinality";
 import { SIDES, type Side } from "../../logical";
 import type { Settings } from "../../spark";
-import { shuffleBytesOf } from "../arrivals";
-import type { Step } from "../layout/layout";
-import { largestOf, medianOf, type Run, rowsIn } from "../partitions/runs";
-import type { Skew } from "../prediction";
-import type { ShuffledJoin } from "../shuffled-join";
+import { hotMappers, inputIndex, type ReadyShuffledJoin, shuffleBytesOf, sideLoad } from "../join-inputs";
+import { largestOf, loadAt, loadsOfInput, medianOf, type PartitionRange, rowsIn } from "../loads";
+import type { Load, Skew } from "../prediction";
 import { coalesced } from "./coalescing";
-import { skewTestOf, whole } from "./skewed-partitions";
-import { reusedAfter, sizeObstacle, standingObstacle, stepName } from "./split-obstacles";
+import { type Reliance, reusedAfter, sizeObstacle, stepName, structuralObstacle } from "./skew-obstacles";
+import { type Pieces, type SkewTest, skewTestOf, whole } from "./skew-test";
 
-/** A side's partition stands out from this many times the median task's rows. */
+/** An input's partition stands out from this many times the median task's rows. */
 const STANDS_OUT = 2;
 /** Below this many rows it is chance that decides a partition's size. */
 const FEW_ROWS = 1000;
 
-export interface Splitting {
+interface Splitting {
   readonly skew: readonly Skew[];
-  /** Absent where it turns on a size that is not known. */
+  /** This is undefined where it depends on a size that is not known. */
   readonly splits: boolean | undefined;
   /** The tasks that run. */
-  readonly runs: readonly Run[] | undefined;
+  readonly ranges: readonly PartitionRange[] | undefined;
   readonly reasons: readonly Phrase[];
 }
 
-export const standsOut = (runs: readonly Run[], side: Side): boolean =>
-  largestOf(runs, (run) => run[side].rows)[side].rows >=
-  Math.max(FEW_ROWS, STANDS_OUT * rowsIn(medianOf(runs, rowsIn)));
+const largestLoad = (ranges: readonly PartitionRange[], input: number): Load =>
+  loadAt(
+    largestOf(ranges, (range) => loadAt(range, input).rows),
+    input,
+  );
+
+export const standsOut = (ranges: readonly PartitionRange[], input: number): boolean =>
+  largestLoad(ranges, input).rows >= Math.max(FEW_ROWS, STANDS_OUT * rowsIn(medianOf(ranges, rowsIn)));
 
 /** Without the keys' distribution, only a side that cannot be split, or is too small as a whole, is sure not to be. */
-function unplacedSplitting(shuffled: ShuffledJoin, after: Step | undefined, settings: Settings): Splitting {
+function unplacedSplitting(ready: ReadyShuffledJoin, reliance: Reliance | undefined, settings: Settings): Splitting {
   const threshold = settings.get("spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes");
   const isSafe = (side: Side): boolean => {
-    const { rowBytes } = shuffled.arrivals[side];
-    return !!standingObstacle(shuffled, side, settings) || (rowBytes.known && rowBytes.likely <= threshold);
+    const { rowBytes } = ready.inputs[side];
+    return !!structuralObstacle(ready, side, settings) || (rowBytes.known && rowBytes.likely <= threshold);
   };
-  return {
-    skew: [],
-    splits: reusedAfter(after, settings) || SIDES.every(isSafe) ? false : undefined,
-    runs: undefined,
-    reasons: [],
-  };
+  const splits = reusedAfter(reliance, settings) || SIDES.every(isSafe) ? false : undefined;
+  return { skew: [], splits, ranges: undefined, reasons: [] };
 }
 
-/** Spark's `OptimizeSkewedJoin`, then its coalescing. `after` is the step that relies on the join's partitioning. */
-export function splitting(shuffled: ShuffledJoin, after: Step | undefined, settings: Settings): Splitting {
-  const { runs, arrivals, exchanges } = shuffled;
-  if (!runs) return unplacedSplitting(shuffled, after, settings);
-  const tests = bySide((side) => skewTestOf(shuffled, runs, side, settings));
-  const standing = bySide((side) => standingObstacle(shuffled, side, settings));
-  const blocked = reusedAfter(after, settings);
-  const piecesOf = (run: Run, side: Side) => (standing[side] || blocked ? whole(run[side]) : tests[side].piecesOf(run));
+function testOfSide(
+  { inputs }: ReadyShuffledJoin,
+  ranges: readonly PartitionRange[],
+  side: Side,
+  settings: Settings,
+): SkewTest {
+  const input = inputs[side];
+  const partitions = loadsOfInput(ranges, inputIndex(side));
+  const bytesOf = (load: Load): number => shuffleBytesOf(load, input);
+  return skewTestOf({ partitions, mappers: input.layout.tasks, hotMappers: hotMappers(input), bytesOf }, settings);
+}
 
-  const largest = bySide((side) => largestOf(runs, (run) => run[side].rows));
-  const skewed = SIDES.filter((side) => standsOut(runs, side) || piecesOf(largest[side], side)[0].count > 1);
-  if (skewed.some((side) => !standing[side] && !blocked && !arrivals[side].rowBytes.known))
-    return { skew: [], splits: undefined, runs: undefined, reasons: [] };
-  const skew = skewed.map((side): Skew => {
-    const [run, test] = [largest[side], tests[side]];
-    const isLargeEnough = test.piecesOf(run)[0].count > 1 || !arrivals[side].rowBytes.known;
-    const obstacle = standing[side] ?? (isLargeEnough ? blocked : sizeObstacle(shuffled, side, run, test, settings));
-    return { side, limit: test.limit, pieces: piecesOf(run, side)[0].count, obstacle };
-  });
-
-  const pieces = new Set<Run>();
-  const split = concatMap(runs, (run) => {
-    const pairs = piecesOf(run, "left").flatMap((left) =>
-      piecesOf(run, "right").map((right) => ({
-        left: left.load,
-        right: right.load,
-        count: run.count * left.count * right.count,
-      })),
+/** Gives the tasks after the cuts, and those of them that are pieces. */
+function cut(
+  ranges: readonly PartitionRange[],
+  piecesOf: (load: Load, side: Side) => Pieces,
+): { tasks: PartitionRange[]; pieces: ReadonlySet<PartitionRange> } {
+  const pieces = new Set<PartitionRange>();
+  const tasks = concatMap(ranges, (range) => {
+    const { left, right } = bySide((side) => piecesOf(sideLoad(range, side), side));
+    const pairs = concatMap(left, (a) =>
+      right.map((b) => ({ count: range.count * a.count * b.count, loads: [a.load, b.load] })),
     );
-    if (pairs.length === 1 && pairs[0]?.count === run.count) return run;
+    if (pairs.length === 1 && pairs[0]?.count === range.count) return range;
     for (const pair of pairs) pieces.add(pair);
     return pairs;
   });
-  const canCoalesce = SIDES.every(
-    (side) =>
-      arrivals[side].rowBytes.known &&
-      exchanges[side].step?.kind !== "buckets" &&
-      exchanges[side].step?.kind !== "repartition",
+  return { tasks, pieces };
+}
+
+/** Splits the skewed partitions, and then coalesces the others. */
+export function splitting(ready: ReadyShuffledJoin, reliance: Reliance | undefined, settings: Settings): Splitting {
+  const { ranges, inputs, coPartitioning } = ready;
+  if (!ranges) return unplacedSplitting(ready, reliance, settings);
+  const tests = bySide((side) => testOfSide(ready, ranges, side, settings));
+  const structural = bySide((side) => structuralObstacle(ready, side, settings));
+  const blocked = reusedAfter(reliance, settings);
+  const piecesOf = (load: Load, side: Side): Pieces =>
+    structural[side] || blocked ? whole(load) : tests[side].piecesOf(load);
+
+  const largest = bySide((side) => largestLoad(ranges, inputIndex(side)));
+  const skewed = SIDES.filter(
+    (side) => standsOut(ranges, inputIndex(side)) || piecesOf(largest[side], side)[0].count > 1,
   );
-  const bytesOf = (run: Run): number =>
-    shuffleBytesOf(run.left, arrivals.left) + shuffleBytesOf(run.right, arrivals.right);
-  const reasons = skew.map(({ side, pieces: count, obstacle, limit }) => {
-    const size = formatBytes(tests[side].bytesOf(largest[side]));
-    const price = after ? phrase`, at the price of another shuffle for ${stepName(after)}` : [];
-    return (
-      obstacle?.reason ??
-      phrase`AQE splits the largest partition of ${code(arrivals[side].label)} into ${count} pieces, as its shuffle of about ${size} is over ${formatBytes(limit)}${price}`
-    );
+  if (skewed.some((side) => !structural[side] && !blocked && !inputs[side].rowBytes.known))
+    return { skew: [], splits: undefined, ranges: undefined, reasons: [] };
+  const skew = skewed.map((side): Skew => {
+    const [load, test] = [largest[side], tests[side]];
+    const isLargeEnough = test.piecesOf(load)[0].count > 1 || !inputs[side].rowBytes.known;
+    const obstacle = structural[side] ?? (isLargeEnough ? blocked : sizeObstacle(inputs[side], load, test, settings));
+    return { side, limit: test.limit, pieces: piecesOf(load, side)[0].count, obstacle };
   });
+  const reasons = skew.map(({ side, pieces: count, obstacle, limit }) => {
+    if (obstacle) return obstacle.reason;
+    const size = formatBytes(tests[side].bytesOf(largest[side]));
+    const price = reliance ? phrase`, at the price of another shuffle for ${stepName(reliance)}` : [];
+    return phrase`AQE splits the largest partition of ${code(inputs[side].label)} into ${count} pieces, as its shuffle of about ${size} is over ${formatBytes(limit)}${price}`;
+  });
+
+  const { tasks, pieces } = cut(ranges, piecesOf);
+  const canCoalesce = SIDES.every((side) => {
+    const kind = coPartitioning[side].step?.kind;
+    return inputs[side].rowBytes.known && kind !== "buckets" && kind !== "repartition";
+  });
+  const bytesOf = (range: PartitionRange): number =>
+    shuffleBytesOf(sideLoad(range, "left"), inputs.left) + shuffleBytesOf(sideLoad(range, "right"), inputs.right);
   return {
     skew,
     splits: pieces.size > 0,
-    runs: canCoalesce ? coalesced(split, pieces, bytesOf, settings) : split,
+    ranges: canCoalesce ? coalesced(tasks, pieces, bytesOf, settings) : tasks,
     reasons,
   };
 }

@@ -1,40 +1,67 @@
-import { concatMap } from "../../base";
-import { isMany, isNull, jointListing, type KeyCell, type KeyPair, total, type Values } from "../../cardinality";
-import type { Side } from "../../logical";
-import { BOOLEAN, type DataType, type KnownValue, partitionOf, type Scalar, sparkHash, textHash } from "../../spark";
-import type { HotKey } from "../prediction";
-import { hotKeysOf } from "./hot-keys";
+// Puts a shuffle's keys in partitions. Keys whose values are known go where Spark's own hash sends them. The others are
+// only counted here, and `loads.ts` spreads them.
+import { concatMap } from "../base";
+import { isMany, isNull, jointListing, type KeyCell, type KeyPair, total, type Values } from "../cardinality";
+import { BOOLEAN, type DataType, type KnownValue, partitionOf, type Scalar, sparkHash, textHash } from "../spark";
+import type { HotKey, Load } from "./prediction";
+
+/** A key is hot from this many times the rows of an ordinary one. */
+const HOT_FACTOR = 2;
+/** A key that varies in a column is hot only while each variant has this share of its side's rows. */
+const LEAST_VARIANT_SHARE = 1e-5;
+
+const isNamed = ({ values }: KeyCell): boolean => values.some((it) => !isMany(it));
+const rowsOfEach = ({ rows, keys = Infinity }: KeyCell): number => rows / Math.max(1, keys);
+
+/** Finds the cells that name a value and whose keys hold far more rows than most. It gives them no partition. */
+export function hotKeysOf(cells: readonly KeyCell[]): ReadonlyMap<KeyCell, HotKey> {
+  const found = new Map<KeyCell, HotKey>();
+  if (!cells.some(isNamed)) return found;
+  const even = cells.filter(({ values }) => values.some(isMany));
+  const commonest = even.reduce<KeyCell | undefined>(
+    (a, b) => (a && (a.keys ?? Infinity) >= (b.keys ?? Infinity) ? a : b),
+    undefined,
+  );
+  const least = HOT_FACTOR * Math.max(1, commonest ? rowsOfEach(commonest) : 0);
+  const rows = total(cells, (cell) => cell.rows);
+  for (const cell of cells) {
+    const each = rowsOfEach(cell);
+    const varies = cell.values.some(isMany);
+    if (!isNamed(cell) || each < (varies ? Math.max(least, rows * LEAST_VARIANT_SHARE) : least)) continue;
+    const values = cell.values.map((it) => (isMany(it) ? undefined : it.value));
+    found.set(cell, {
+      values,
+      rows: each,
+      partition: undefined,
+      variants: varies ? Math.round(cell.keys ?? 1) : undefined,
+    });
+  }
+  return found;
+}
 
 /** How many even keys are hashed one by one. More are spread by their likely fill. */
 export interface Effort {
   readonly keys: number;
-  /** For the salts of a hot key, whose collisions decide the largest task. */
+  /** The same limit for the salts of a hot key, whose collisions decide the largest task. */
   readonly hotKeys: number;
 }
 
-/** Enough for every keystroke. */
+/** This much is cheap enough for every keystroke. */
 export const QUICK: Effort = { keys: 128, hotKeys: 8192 };
-/** For a listing of every partition, which is made only on request. */
+/** This much is spent on a listing of every partition, which is made only on request. */
 export const THOROUGH: Effort = { keys: 131_072, hotKeys: 131_072 };
 
-/** How one side's rows are dealt out. */
+/** How a shuffle deals out its rows. */
 export interface Hashing {
-  readonly pairs: readonly KeyPair[];
-  readonly side: Side;
-  /** The pairs' indices, in the order in which they are hashed. */
+  /** The key's columns, as the cells hold them. */
+  readonly keys: readonly { readonly type: DataType; readonly nullSafe?: KeyPair["nullSafe"] }[];
+  /** The indices of those that are hashed, in hashing order. */
   readonly order: readonly number[];
   readonly partitions: number;
 }
 
-export interface Load {
-  readonly rows: number;
-  /** Of those, the rows of hot keys, whose key compresses to nothing. */
-  readonly hotRows: number;
-  readonly hotKeys: readonly HotKey[];
-}
-
 export interface Placement {
-  /** By partition id. */
+  /** The keys that were hashed, by partition id. */
   readonly placed: ReadonlyMap<number, Load>;
   /** The keys that were not hashed. */
   readonly spread: readonly { readonly rows: number; readonly keys: number }[];
@@ -44,17 +71,17 @@ export interface Placement {
   readonly guessed: boolean;
 }
 
-function hasher({ pairs, side, order, partitions }: Hashing): (key: readonly KnownValue[]) => number | undefined {
-  const ordered = order.map((at) => ({ at, pair: pairs[at] as KeyPair }));
-  const types = concatMap(ordered, ({ pair }): DataType[] =>
-    pair.nullSafe ? [pair[side].type, BOOLEAN] : [pair[side].type],
+function hasher({ keys, order, partitions }: Hashing): (key: readonly KnownValue[]) => number | undefined {
+  const ordered = order.map((at) => ({ at, column: keys[at] as Hashing["keys"][number] }));
+  const types = concatMap(ordered, ({ column }): DataType[] =>
+    column.nullSafe ? [column.type, BOOLEAN] : [column.type],
   );
-  if (ordered.some(({ pair }) => pair.nullSafe && pair.nullSafe.zero === undefined)) return () => undefined;
+  if (ordered.some(({ column }) => column.nullSafe && column.nullSafe.zero === undefined)) return () => undefined;
   return (key) => {
     const hashed: KnownValue[] = [];
-    for (const { at, pair } of ordered) {
+    for (const { at, column } of ordered) {
       const value = key[at] as KnownValue;
-      if (pair.nullSafe) hashed.push(value ?? (pair.nullSafe.zero as Scalar), value === null);
+      if (column.nullSafe) hashed.push(value ?? (column.nullSafe.zero as Scalar), value === null);
       else hashed.push(value);
     }
     const hash = sparkHash(hashed, types);
@@ -62,7 +89,7 @@ function hasher({ pairs, side, order, partitions }: Hashing): (key: readonly Kno
   };
 }
 
-/** Stands in for the partition of a key that cannot be hashed. It is the same on both sides. */
+/** Picks a partition for a key that cannot be hashed. Both sides of a join get the same one. */
 function somePartition(values: readonly Values[], partitions: number): number {
   const ids = values.map((it) => (isMany(it) ? "" : (textHash(it.value) ?? it.id)));
   return partitionOf(sparkHash([ids.join()], [{ kind: "string" }]) as number, partitions);

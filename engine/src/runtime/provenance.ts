@@ -2,8 +2,8 @@ import { concatMap, GB } from "../base";
 import type { Catalog } from "../catalog";
 import { childrenOf, type Plan } from "../logical";
 
-/** Where the rows of an operator come from. */
-export interface Source {
+/** Where the rows of an operator come from, for naming them in messages. */
+export interface Provenance {
   readonly tables: readonly string[];
   readonly label: string;
   readonly streaming: boolean;
@@ -22,7 +22,7 @@ function shortName(table: string): string {
   return parts.length > 3 ? `…/${parts.slice(-2).join("/")}` : table;
 }
 
-function leafSource(plan: Plan, catalog: Catalog): Source {
+function leafProvenance(plan: Plan, catalog: Catalog): Provenance {
   if (plan.kind === "scan") {
     const { table, streaming } = plan;
     return {
@@ -36,9 +36,9 @@ function leafSource(plan: Plan, catalog: Catalog): Source {
   return { tables: [], label, streaming: false, costly: false };
 }
 
-function sourceOver(plan: Plan, inputs: readonly Source[]): Source {
+function provenanceOver(plan: Plan, inputs: readonly Provenance[]): Provenance {
   const costly = SHUFFLES.has(plan.kind) || inputs.some((input) => input.costly);
-  const [first, second] = inputs as [Source, ...Source[]];
+  const [first, second] = inputs as [Provenance, ...Provenance[]];
   if (!second) return costly === first.costly ? first : { ...first, costly };
   const tables = [...new Set(concatMap(inputs, (input) => input.tables))];
   const [table = first.label, other] = tables.slice(0, 2).map(shortName);
@@ -47,12 +47,12 @@ function sourceOver(plan: Plan, inputs: readonly Source[]): Source {
 }
 
 /** `operators` has each after its inputs. */
-export function sourcesOf(operators: readonly Plan[], catalog: Catalog): (plan: Plan) => Source {
-  const sources = new Map<Plan, Source>();
-  const sourceOf = (plan: Plan): Source => sources.get(plan) as Source;
+export function provenancesOf(operators: readonly Plan[], catalog: Catalog): (plan: Plan) => Provenance {
+  const provenances = new Map<Plan, Provenance>();
+  const provenanceOf = (plan: Plan): Provenance => provenances.get(plan) as Provenance;
   for (const plan of operators) {
-    const inputs = childrenOf(plan).map(sourceOf);
-    sources.set(plan, inputs.length > 0 ? sourceOver(plan, inputs) : leafSource(plan, catalog));
+    const inputs = childrenOf(plan).map(provenanceOf);
+    provenances.set(plan, inputs.length > 0 ? provenanceOver(plan, inputs) : leafProvenance(plan, catalog));
   }
-  return sourceOf;
+  return provenanceOf;
 }

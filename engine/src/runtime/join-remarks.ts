@@ -1,12 +1,12 @@
+// The reasons, assumptions and gaps that go with a join's prediction.
 import { code, concatMap, type Missing, type Phrase, phrase } from "../base";
 import { assumptionsOf, evenValuesOf, keepsUnmatched, missingOf } from "../cardinality";
 import { SIDES } from "../logical";
-import { isShuffled } from "../physical";
+import { isShuffled, isShuffledJoin } from "../physical";
 import type { SettingKey, Settings } from "../spark";
-import { stepName } from "./adaptive/split-obstacles";
-import type { PlannedJoin } from "./planned-joins";
-import type { Course } from "./run-join";
-import type { RunningJoin, ShuffledJoin } from "./shuffled-join";
+import { stepName } from "./adaptive/skew-obstacles";
+import type { ReadyShuffledJoin } from "./join-inputs";
+import type { JoinRun } from "./run-join";
 
 const SHAPING_SETTINGS: readonly SettingKey[] = [
   "spark.sql.shuffle.partitions",
@@ -19,26 +19,27 @@ const SHAPING_SETTINGS: readonly SettingKey[] = [
   "spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes",
 ];
 
-/** Each item once. Equal ones are often made apart, as by two scans of one table. */
+/** Keeps each item once. Equal ones are often made apart, as by two scans of one table. */
 export function withoutRepeats<Item>(items: readonly Item[]): Item[] {
   const once = [...new Set(items)];
   return once.length < 2 ? once : [...new Map(once.map((item) => [JSON.stringify(item), item])).values()];
 }
 
 /** Which shuffles the plan does without, and what thins out a side before it moves. */
-export function movementReasons({ join, exchanges }: PlannedJoin, { arrivals }: RunningJoin): Phrase[] {
+export function movementReasons({ planned: { operator }, ready: { join, inputs } }: JoinRun): Phrase[] {
   const reasons = concatMap(SIDES, (side): Phrase[] => {
-    const { shuffled = true, step = undefined } = exchanges?.[side] ?? {};
+    if (!isShuffledJoin(operator)) return [];
+    const { shuffled, step } = operator.coPartitioning[side];
     if (shuffled || !step) return [];
     const how =
       step.kind === "buckets"
         ? phrase`it is bucketed on the keys`
         : phrase`${stepName(step)} has already partitioned it`;
-    return [phrase`${code(arrivals[side].label)} is not shuffled, as ${how}`];
+    return [phrase`${code(inputs[side].label)} is not shuffled, as ${how}`];
   });
   const { runtimeFilter } = join;
   if (!runtimeFilter) return reasons;
-  const label = code(arrivals[runtimeFilter.side].label);
+  const label = code(inputs[runtimeFilter.side].label);
   const thins =
     runtimeFilter.kind === "bloom"
       ? phrase`A Bloom filter drops most rows of ${label} that have no match`
@@ -46,12 +47,9 @@ export function movementReasons({ join, exchanges }: PlannedJoin, { arrivals }: 
   return [...reasons, thins];
 }
 
-export function timeoutReasons(
-  { selection: { choice } }: PlannedJoin,
-  { arrivals }: RunningJoin,
-  settings: Settings,
-): Phrase[] {
-  const built = choice?.buildSide && !isShuffled(choice) ? arrivals[choice.buildSide] : undefined;
+export function timeoutReasons({ planned, ready: { inputs } }: JoinRun, settings: Settings): Phrase[] {
+  const { choice } = planned.selection;
+  const built = choice?.buildSide && !isShuffled(choice) ? inputs[choice.buildSide] : undefined;
   const seconds = settings.get("spark.sql.broadcastTimeout");
   if (!built?.costly || seconds < 0 || settings.get("spark.sql.adaptive.enabled")) return [];
   return [
@@ -66,48 +64,44 @@ function unreadSettings(settings: Settings): Phrase[] {
 }
 
 function shuffleAssumptions(
-  { join, pairs, arrivals, placements, layouts }: ShuffledJoin,
-  course: Course,
+  { join, pairs, inputs, placements }: ReadyShuffledJoin,
+  run: JoinRun,
   settings: Settings,
 ): Phrase[] {
   const ofSides = concatMap(SIDES, (side) => {
-    const { distribution, label } = arrivals[side];
+    const { distribution, label } = inputs[side];
     if (!placements[side]) return [];
     const shufflesNulls = keepsUnmatched(join.type, side) || pairs.some(({ nullSafe }) => nullSafe);
     const mayHideNulls =
       shufflesNulls && evenValuesOf(distribution.cells ?? []).some(({ nullsMissing }) => nullsMissing);
-    const isSplit = course.skew.some((skew) => skew.side === side && skew.pieces > 1);
+    const isSplit = run.skew.some((skew) => skew.side === side && skew.pieces > 1);
     return [
       ...distribution.assumptions,
       ...(mayHideNulls ? [phrase`the keys of ${code(label)} hold no NULLs, as no ${code("nulls")} are stated`] : []),
       ...(placements[side].guessed
         ? [phrase`the hot keys of ${code(label)} that cannot be hashed fall in arbitrary partitions`]
         : []),
-      ...(isSplit ? (layouts[side].assumptions ?? []) : []),
+      ...(isSplit ? (inputs[side].layout.assumptions ?? []) : []),
     ];
   });
-  const byDefault = course.skew.length > 0 && settings.describe("spark.sql.adaptive.enabled").source === "default";
+  const byDefault = run.skew.length > 0 && settings.describe("spark.sql.adaptive.enabled").source === "default";
   return [...ofSides, ...(byDefault ? [phrase`AQE is on, as it is by default`] : []), ...unreadSettings(settings)];
 }
 
-export function assumptionsAt(
-  running: RunningJoin,
-  shuffled: ShuffledJoin | undefined,
-  course: Course,
-  settings: Settings,
-): Phrase[] {
+export function assumptionsAt(run: JoinRun, settings: Settings): Phrase[] {
+  const { ready } = run;
   return [
-    ...(running.join.assumption ? [running.join.assumption] : []),
-    ...concatMap(SIDES, (side) => assumptionsOf(running.arrivals[side].distribution.rows)),
-    ...(shuffled ? shuffleAssumptions(shuffled, course, settings) : []),
-    ...concatMap(SIDES, (side) => assumptionsOf(running.arrivals[side].rowBytes)),
+    ...(ready.join.assumption ? [ready.join.assumption] : []),
+    ...concatMap(SIDES, (side) => assumptionsOf(ready.inputs[side].distribution.rows)),
+    ...(ready.shuffled ? shuffleAssumptions(ready, run, settings) : []),
+    ...concatMap(SIDES, (side) => assumptionsOf(ready.inputs[side].rowBytes)),
   ];
 }
 
 /** The keys' statistics matter only where rows are dealt out by them, or may be. */
-export function missingAt({ arrivals }: RunningJoin, { choice }: Course, isPartitioned: boolean): Missing[] {
+export function missingAt({ ready: { inputs }, choice }: JoinRun): Missing[] {
   return concatMap(SIDES, (side) => {
-    const { distribution, rowBytes } = arrivals[side];
-    return [...missingOf(rowBytes), ...(isPartitioned || !choice ? distribution.missing : [])];
+    const { distribution, rowBytes } = inputs[side];
+    return [...missingOf(rowBytes), ...(isShuffled(choice) || !choice ? distribution.missing : [])];
   });
 }

@@ -1,13 +1,19 @@
+// The reasons for which AQE leaves a skewed partition whole.
 import { code, formatBytes, formatTimes, lineOf, type Origin, type Phrase, phrase } from "../../base";
 import { type JoinType, SIDES, type Side } from "../../logical";
+import type { Step } from "../../physical";
 import type { SettingKey, Settings } from "../../spark";
-import type { Step } from "../layout/layout";
-import type { Run } from "../partitions/runs";
-import type { Skew, SplitObstacle } from "../prediction";
-import { hotMappers, type ShuffledJoin } from "../shuffled-join";
-import { MERGED_PIECES, type SkewTest } from "./skewed-partitions";
+import { hotMappers, type JoinInput, type ReadyShuffledJoin } from "../join-inputs";
+import type { Load, Skew, SplitObstacle } from "../prediction";
+import { MERGED_PIECES, type SkewTest } from "./skew-test";
 
-export type Obstacle = NonNullable<Skew["obstacle"]>;
+type Obstacle = NonNullable<Skew["obstacle"]>;
+
+/** A later step that relies on a partitioning, which a split would break. */
+export interface Reliance extends Step {
+  /** This is set where the partitioning is that of another join of the same stage. */
+  readonly ofJoin?: Origin;
+}
 
 const STEP_NAMES: Readonly<Record<Step["kind"], string>> = {
   buckets: "bucketed table",
@@ -19,7 +25,7 @@ const STEP_NAMES: Readonly<Record<Step["kind"], string>> = {
   single: "step",
 };
 
-/** "the aggregation on line 14". */
+/** Names a step, as in "the aggregation on line 14". */
 export const stepName = ({ kind, origin }: Step): Phrase => phrase`the ${STEP_NAMES[kind]} on ${lineOf(origin)}`;
 
 const obstacle = (kind: SplitObstacle, cause: Phrase, origin?: Origin): Obstacle => ({
@@ -48,8 +54,8 @@ function joinTypeCause(type: JoinType, side: Side): Phrase {
 }
 
 /** What keeps AQE from splitting a side, however large its partitions are. */
-export function standingObstacle(
-  { join, exchanges, arrivals }: ShuffledJoin,
+export function structuralObstacle(
+  { join, coPartitioning, inputs }: ReadyShuffledJoin,
   side: Side,
   settings: Settings,
 ): Obstacle | undefined {
@@ -58,10 +64,10 @@ export function standingObstacle(
     switchedOff("spark.sql.adaptive.skewJoin.enabled", "skew-join-off", settings);
   if (off) return off;
   if (!canSplit(join.type, side)) return obstacle("join-type", joinTypeCause(join.type, side));
-  const blamed = SIDES.find((it) => exchanges[it].step);
-  const step = blamed && exchanges[blamed].step;
+  const blamed = SIDES.find((it) => coPartitioning[it].step);
+  const step = blamed && coPartitioning[blamed].step;
   if (!blamed || !step) return undefined;
-  const label = code(arrivals[blamed].label);
+  const label = code(inputs[blamed].label);
   if (step.kind === "repartition")
     return obstacle(
       "repartitioned",
@@ -77,7 +83,7 @@ export function standingObstacle(
   );
 }
 
-export function reusedAfter(step: Step | undefined, settings: Settings): Obstacle | undefined {
+export function reusedAfter(step: Reliance | undefined, settings: Settings): Obstacle | undefined {
   if (!step || settings.get("spark.sql.adaptive.forceOptimizeSkewedJoin")) return undefined;
   const what =
     step.ofJoin === undefined
@@ -86,15 +92,9 @@ export function reusedAfter(step: Step | undefined, settings: Settings): Obstacl
   return obstacle("partitioning-reused-after", phrase`${stepName(step)} reuses ${what}`, step.origin);
 }
 
-/** Why a partition's size does not have it split. */
-export function sizeObstacle(
-  shuffled: ShuffledJoin,
-  side: Side,
-  run: Run,
-  test: SkewTest,
-  settings: Settings,
-): Obstacle {
-  const bytes = test.bytesOf(run);
+/** Says why a partition is not split at its size. */
+export function sizeObstacle(input: JoinInput, load: Load, test: SkewTest, settings: Settings): Obstacle {
+  const bytes = test.bytesOf(load);
   const size = phrase`its shuffle of about ${formatBytes(bytes)}`;
   const setAt = (key: SettingKey): Origin | undefined => settings.describe(key).origin;
   const thresholdKey = "spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes";
@@ -111,7 +111,7 @@ export function sizeObstacle(
     const times = phrase`${formatTimes(bytes / test.median)} the median, not over ${formatTimes(settings.get(factorKey))}`;
     return obstacle("under-factor", phrase`${size} is ${times}`, setAt(factorKey));
   }
-  if (test.isAveraged(run)) {
+  if (test.isAveraged(load)) {
     const most = settings.get("spark.shuffle.minNumPartitionsToHighlyCompress");
     const origin =
       setAt("spark.sql.adaptive.coalescePartitions.initialPartitionNum") ?? setAt("spark.sql.shuffle.partitions");
@@ -121,7 +121,7 @@ export function sizeObstacle(
       origin,
     );
   }
-  const { count, gatheredBy } = hotMappers(shuffled, side);
+  const { count, gatheredBy } = hotMappers(input);
   if (count !== 1 || bytes < test.target * MERGED_PIECES)
     return obstacle(
       "under-target",
@@ -130,7 +130,7 @@ export function sizeObstacle(
     );
   const why =
     gatheredBy === undefined
-      ? phrase`one task reads all of ${code(shuffled.arrivals[side].label)}`
+      ? phrase`one task reads all of ${code(input.label)}`
       : phrase`${lineOf(gatheredBy)} has gathered these rows in one`;
   return obstacle(
     "one-mapper",

@@ -1,0 +1,238 @@
+// Turns a join's run into the `JoinPrediction` that rules, fixes and reports read.
+import type { Phrase } from "../base";
+import {
+  assumptionsOf,
+  type BySide,
+  bySide,
+  exact,
+  nullRows,
+  product,
+  ranged,
+  resized,
+  type ShuffleBytes,
+  sum,
+  total,
+} from "../cardinality";
+import { exprText, type Join, type Root, SIDES, type Side } from "../logical";
+import { equiKeys } from "../optimizer";
+import { type CoPartitioning, isShuffled, isShuffledJoin, type PlannedJoin } from "../physical";
+import { sameValue } from "../spark";
+import type { ActionContext } from "./context";
+import { type JoinInput, placeSide, type ReadyJoin, shuffleBytesOf } from "./join-inputs";
+import { assumptionsAt, missingAt, movementReasons, timeoutReasons, withoutRepeats } from "./join-remarks";
+import { largestOf, medianOf, type PartitionRange, partitionRanges, rowsIn } from "./loads";
+import { type HashTable, hashTableOf, relationBytes, taskMemory } from "./memory";
+import { hotKeysOf, THOROUGH } from "./placement";
+import type { HotKey, JoinPrediction, PartitionGroup, SidePrediction, Task, Tasks } from "./prediction";
+import type { JoinRun, JoinTasks } from "./run-join";
+
+/** More partitions than this are not listed one by one. */
+const MAX_LISTED_PARTITIONS = 1_000_000;
+const MAX_HOT_KEYS = 100;
+/** How far the compressed size of a row may be from the likely one. */
+const COMPRESSION_SPREAD = 1.7;
+
+function compressedBytesOf(input: JoinInput, hotKeys: readonly HotKey[]): ShuffleBytes {
+  const { distribution, width } = input;
+  const { rows } = distribution;
+  if (!rows.known || !width.bytes.known) return product(rows, width.bytes);
+  const hotShare = hotKeys.reduce((sofar, key) => sofar + key.rows * (key.variants ?? 1), 0) / (rows.likely || 1);
+  const each = shuffleBytesOf({ rows: 1, hotRows: Math.min(1, hotShare), hotKeys }, input);
+  return product(
+    rows,
+    ranged(
+      each / COMPRESSION_SPREAD,
+      each,
+      Math.min(width.bytes.high, each * COMPRESSION_SPREAD),
+      width.bytes.assumptions,
+    ),
+  );
+}
+
+const NONE = exact(0);
+
+/** A task's hot keys, largest first. A key that both sides have is listed once. */
+function hotKeysIn({ loads: [first, second] }: PartitionRange): readonly HotKey[] {
+  const [left, right] = [first?.hotKeys ?? [], second?.hotKeys ?? []];
+  if (left.length + right.length < 2) return left.length > 0 ? left : right;
+  const keys = [...new Set([...left, ...right])].sort((a, b) => b.rows - a.rows);
+  if (left.length === 0 || right.length === 0) return keys;
+  const isNamedOnLeft = (key: HotKey): boolean =>
+    left.some((other) => other.values.every((value, at) => sameValue(value, key.values[at])));
+  return keys.filter((key) => left.includes(key) || !isNamedOnLeft(key));
+}
+
+function taskOf(range: PartitionRange, sides: readonly Side[], inputs: BySide<JoinInput>): Task {
+  const sideRows = bySide((side) => range.loads[sides.indexOf(side)]?.rows ?? 0);
+  let [rows, bytes]: [Task["rows"], Task["bytes"]] = [NONE, NONE];
+  for (const side of sides) {
+    const { distribution, width } = inputs[side];
+    if (!distribution.rows.known || sideRows[side] === 0) continue;
+    const own = resized(distribution.rows, sideRows[side]);
+    rows = sum(rows, own);
+    bytes = sum(bytes, product(own, width.bytes));
+  }
+  return { rows, bytes, sideRows, hotKeys: hotKeysIn(range) };
+}
+
+function groupsOf(ranges: readonly PartitionRange[]): PartitionGroup[] {
+  const groups: PartitionGroup[] = [];
+  for (const range of ranges.toSorted((a, b) => rowsIn(b) - rowsIn(a))) {
+    const [rows, hotKeys, last] = [rowsIn(range), hotKeysIn(range), groups.at(-1)];
+    const isAlike =
+      last &&
+      last.rows - rows <= rows * 1e-9 &&
+      last.hotKeys.length === hotKeys.length &&
+      hotKeys.every((key) => last.hotKeys.includes(key));
+    if (isAlike) groups[groups.length - 1] = { ...last, count: last.count + range.count };
+    else groups.push({ count: range.count, rows, hotKeys });
+  }
+  return groups;
+}
+
+function tasksOf({ sides, ranges }: JoinTasks, inputs: BySide<JoinInput>): Tasks {
+  let groups: PartitionGroup[] | undefined;
+  return {
+    count: total(ranges, ({ count }) => count),
+    largest: taskOf(largestOf(ranges, rowsIn), sides, inputs),
+    median: taskOf(medianOf(ranges, rowsIn), sides, inputs),
+    get groups() {
+      groups ??= groupsOf(ranges);
+      return groups;
+    },
+  };
+}
+
+function listedRows(ready: ReadyJoin, side: Side, coPartitioning: CoPartitioning): number[] | undefined {
+  const { partitions } = coPartitioning;
+  const placement = partitions <= MAX_LISTED_PARTITIONS ? placeSide(ready, side, coPartitioning, THOROUGH) : undefined;
+  const ranges = placement && partitionRanges([placement], partitions);
+  return ranges?.flatMap((range) => new Array<number>(range.count).fill(rowsIn(range)));
+}
+
+function movesOf({ selection: { choice }, operator }: PlannedJoin, side: Side): SidePrediction["moves"] {
+  if (isShuffledJoin(operator)) return operator.coPartitioning[side].shuffled ? "shuffle" : "reuses-partitioning";
+  return choice && (choice.buildSide === side ? "broadcast" : "stays");
+}
+
+function sidePrediction({ planned, ready }: JoinRun, side: Side, table: HashTable): SidePrediction {
+  const input = ready.inputs[side];
+  const { tables, label, keys, distribution, rowBytes } = input;
+  const { rows, cells = [], distinct, unique } = distribution;
+  const placement = ready.shuffled ? ready.placements[side] : undefined;
+  const hotKeys = placement?.hotKeys ?? [...hotKeysOf(cells).values()].sort((a, b) => b.rows - a.rows);
+  const compressedBytes = compressedBytesOf(input, hotKeys);
+  const nullsAt = (places: number[]) => nullRows(input.dataset, keys, distribution, places);
+  const nullsByKey = keys.map((_, at) => nullsAt([at]));
+  const coPartitioning = isShuffledJoin(planned.operator) ? planned.operator.coPartitioning : undefined;
+  let listed: { rows: number[] | undefined } | undefined;
+  const partitionRows = (): number[] | undefined => {
+    listed ??= { rows: coPartitioning && listedRows(ready, side, coPartitioning) };
+    return listed.rows;
+  };
+  return {
+    tables,
+    label,
+    keys: keys.map(exprText),
+    plannerBytes: planned.bytes[side],
+    rows,
+    rowBytes,
+    relationBytes: relationBytes(rows, table),
+    compressedBytes,
+    distinctKeys: distinct,
+    nullKeys: (keys.length === 1 && nullsByKey[0]) || nullsAt(keys.map((_, at) => at)),
+    nullsByKey,
+    unique,
+    hotKeys: hotKeys.slice(0, MAX_HOT_KEYS),
+    moves: movesOf(planned, side),
+    shuffle: coPartitioning?.[side].shuffled
+      ? {
+          partitions: coPartitioning.partitions,
+          partitionRows,
+          mappers: input.layout.tasks,
+          bytes: compressedBytes,
+        }
+      : undefined,
+  };
+}
+
+/** What ties a join to the code. */
+interface JoinInCode {
+  readonly root: Root;
+  readonly written: Join | undefined;
+  /** What the optimizer did to it. */
+  readonly notes: readonly Phrase[];
+}
+
+export function joinPrediction(
+  run: JoinRun,
+  { root, written, notes }: JoinInCode,
+  context: ActionContext,
+): JoinPrediction {
+  const { ready, choice, tasks } = run;
+  const { join, inputs, pairs } = ready;
+  const { selection } = run.planned;
+  const { settings, data, planning } = context;
+  const { versionAssumption } = planning.catalog.contents;
+  const tables = bySide((side) => hashTableOf(inputs[side], pairs, context));
+  const outputRows = data.of(join).rows;
+  return {
+    origin: join.origin,
+    root,
+    settings,
+    written,
+    join,
+    status: "planned",
+    type: join.type,
+    keys: equiKeys(join),
+    planned: selection,
+    adaptive: run.adaptive,
+    left: sidePrediction(run, "left", tables.left),
+    right: sidePrediction(run, "right", tables.right),
+    outputRows,
+    tasksBefore: ready.shuffled && ready.ranges ? tasksOf({ sides: SIDES, ranges: ready.ranges }, inputs) : undefined,
+    tasksAfter: tasks && tasksOf(tasks, inputs),
+    skew: run.skew,
+    memory:
+      choice && isShuffled(choice) && tasks ? taskMemory(tasks.ranges, choice, inputs, tables, settings) : undefined,
+    // Only a hover or a report reads these two.
+    get reasons() {
+      return [
+        ...notes,
+        ...selection.reasons,
+        ...movementReasons(run),
+        ...timeoutReasons(run, settings),
+        ...run.reasons,
+      ];
+    },
+    get assumptions() {
+      return withoutRepeats([
+        ...(versionAssumption ? [versionAssumption] : []),
+        ...selection.assumptions,
+        ...assumptionsAt(run, settings),
+        ...assumptionsOf(outputRows),
+      ]);
+    },
+    missing: withoutRepeats([...selection.missing, ...run.missing, ...missingAt(run)]),
+  };
+}
+
+/** A join that does not run as a batch join keeps its sides, but has no strategy and no tasks. */
+export function notRun(prediction: JoinPrediction, status: JoinPrediction["status"], reason: Phrase): JoinPrediction {
+  const still = { moves: undefined, shuffle: undefined };
+  return {
+    ...prediction,
+    status,
+    planned: { choice: undefined, cause: "unknown", reasons: [], ignoredHints: [], missing: [], assumptions: [] },
+    adaptive: undefined,
+    left: { ...prediction.left, ...still },
+    right: { ...prediction.right, ...still },
+    tasksBefore: undefined,
+    tasksAfter: undefined,
+    skew: [],
+    memory: undefined,
+    reasons: [reason],
+    assumptions: [],
+    missing: [],
+  };
+}
