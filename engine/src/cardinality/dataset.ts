@@ -1,14 +1,14 @@
 import { concatMap, type Missing, type Origin } from "../base";
 import { type Expr, mapSame, type Opaque, type Plan, referencesOf } from "../logical";
-import { type Cell, coarsened, crossed, type Group, narrowed } from "./distribution/cells";
-import { plainColumn } from "./distribution/comparisons";
+import { type Cell, type ColumnGroup, coarsened, crossProduct, marginal } from "./distribution/cells";
+import { plainColumn } from "./distribution/conditions";
 import { jointOutcomes, newScope } from "./distribution/outcomes";
-import { withNarrowSalts } from "./distribution/row-hash";
-import { settled, shapeless, type Values } from "./distribution/values";
+import { withNarrowSalts } from "./distribution/salts";
+import { settled, unknownValues, type Values } from "./distribution/values";
 import { type Rows, unknown } from "./estimate";
-import type { Thinning } from "./sizes/width";
+import type { Thinning } from "./sizes/column-widths";
 
-/** Columns whose values, together, no two rows share. With none, there is at most one row. */
+/** No two rows agree in all these columns. With no columns, there is at most one row. */
 export interface UniqueKey {
   readonly columns: readonly number[];
   /** The share of its values that filters on other columns have left. */
@@ -18,23 +18,27 @@ export interface UniqueKey {
 /** The rows that really leave an operator. */
 export interface Dataset {
   readonly rows: Rows;
-  /** By column id, for the columns that something later turns on. */
-  readonly groups: ReadonlyMap<number, Group>;
+  /** The distributions of the live columns, by column id. */
+  readonly groups: ReadonlyMap<number, ColumnGroup>;
   /** Why a column has no group. */
   readonly gaps: readonly Missing[];
   readonly uniqueKeys: readonly UniqueKey[];
   /** By column id: the rows that Spark's inferred `IS NOT NULL` has dropped, for each one that it kept. */
   readonly droppedNulls: ReadonlyMap<number, number>;
-  /** By column id, where a join has made it take less room. */
+  /** The columns that a join has made take less room, by id. */
   readonly thinning: ReadonlyMap<number, Thinning>;
 }
 
-/** Whether anything after the operator turns on this column's values. */
+/** A column is live if the rows of a later operator depend on its values. */
 export type IsLive = (id: number) => boolean;
 
 const NO_SHARES: ReadonlyMap<number, never> = new Map<number, never>();
 
-export const datasetOf = (rows: Rows, groups: readonly Group[], uniqueKeys: readonly UniqueKey[] = []): Dataset => ({
+export const datasetOf = (
+  rows: Rows,
+  groups: readonly ColumnGroup[],
+  uniqueKeys: readonly UniqueKey[] = [],
+): Dataset => ({
   rows,
   groups: byColumn(groups),
   gaps: rows.known ? [] : rows.missing,
@@ -46,44 +50,44 @@ export const datasetOf = (rows: Rows, groups: readonly Group[], uniqueKeys: read
 export const unknownData = (missing: readonly Missing[], uniqueKeys?: readonly UniqueKey[]): Dataset =>
   datasetOf(unknown(missing), [], uniqueKeys);
 
-export const untoldStep = ({ origin }: Plan, what: string): Missing[] => [{ kind: "code", what, origin }];
+export const unmodelled = ({ origin }: Plan, what: string): Missing[] => [{ kind: "code", what, origin }];
 
 /** A DataFrame that comes from outside, or a step that is not modelled. */
 export const opaqueGap = ({ children, label, origin }: Opaque): Missing =>
   children.length === 0 ? { kind: "binding", variable: label, origin } : { kind: "code", what: label, origin };
 
-export function byColumn(groups: Iterable<Group>): Map<number, Group> {
-  const found = new Map<number, Group>();
+export function byColumn(groups: Iterable<ColumnGroup>): Map<number, ColumnGroup> {
+  const found = new Map<number, ColumnGroup>();
   for (const group of groups) for (const id of group.columns) found.set(id, group);
   return found;
 }
 
-export function groupsOf({ groups }: Dataset): Group[] {
-  const found: Group[] = [];
+export function groupsOf({ groups }: Dataset): ColumnGroup[] {
+  const found: ColumnGroup[] = [];
   groups.forEach((group, id) => {
     if (group.columns[0] === id) found.push(group);
   });
   return found;
 }
 
-/** Without the columns that nothing turns on any more. */
-export function liveGroups(groups: readonly Group[], isLive: IsLive): Group[] {
-  const live: Group[] = [];
+/** Drops the columns that are no longer live. */
+export function liveGroups(groups: readonly ColumnGroup[], isLive: IsLive): ColumnGroup[] {
+  const live: ColumnGroup[] = [];
   for (const group of groups) {
     if (group.columns.every(isLive)) live.push(group);
-    else if (group.columns.some(isLive)) live.push(narrowed(group, group.columns.filter(isLive)));
+    else if (group.columns.some(isLive)) live.push(marginal(group, group.columns.filter(isLive)));
   }
   return live;
 }
 
 /** One group that holds every column that the expressions read. */
-export function groupOver({ groups, gaps }: Pick<Dataset, "groups" | "gaps">, exprs: readonly Expr[]): Group {
-  const found: Group[] = [];
+export function groupOver({ groups, gaps }: Pick<Dataset, "groups" | "gaps">, exprs: readonly Expr[]): ColumnGroup {
+  const found: ColumnGroup[] = [];
   for (const { id, type } of referencesOf(...exprs)) {
-    const group = groups.get(id) ?? { columns: [id], cells: [{ share: 1, values: [shapeless(type, gaps)] }] };
+    const group = groups.get(id) ?? { columns: [id], cells: [{ share: 1, values: [unknownValues(type, gaps)] }] };
     if (!found.includes(group)) found.push(group);
   }
-  return crossed(found);
+  return crossProduct(found);
 }
 
 /** Stands for the value of an expression, beside the real columns, whose ids are positive. */
@@ -95,7 +99,7 @@ export function groupWith(
   written: readonly Expr[],
   origin: Origin,
   ids = written.map((_, index) => computedId(index)),
-): Group {
+): ColumnGroup {
   const exprs = mapSame(written, (expr) => withNarrowSalts(expr, data.groups));
   const { columns, cells } = groupOver(data, exprs);
   const places = exprs.map((expr) => (expr.kind === "attribute" ? columns.indexOf(expr.id) : -1));
@@ -117,7 +121,7 @@ export function groupWith(
 }
 
 /** Records which values `rows` rows still hold, before a step that repeats those rows. */
-export const settledGroup = ({ columns, cells }: Group, rows: number): Group => ({
+export const settledGroup = ({ columns, cells }: ColumnGroup, rows: number): ColumnGroup => ({
   columns,
   cells: cells.map(({ share, values }) => ({ share, values: values.map((it) => settled(it, share * rows)) })),
 });
@@ -131,8 +135,8 @@ export function uniqueKeyWithin({ uniqueKeys }: Dataset, exprs: readonly Expr[])
 export const thinned = (keys: readonly UniqueKey[], share: number): readonly UniqueKey[] =>
   keys.map(({ columns, coverage }) => ({ columns, coverage: coverage * share }));
 
-/** The groups that `group` has not taken in. */
-export const groupsBeside = (data: Dataset, group: Group): Group[] =>
+/** The groups whose columns are not in `group`. */
+export const groupsBeside = (data: Dataset, group: ColumnGroup): ColumnGroup[] =>
   groupsOf(data).filter(({ columns }) => !group.columns.includes(columns[0] as number));
 
 export function withLiveColumns(data: Dataset, isLive: IsLive): Dataset {

@@ -1,13 +1,11 @@
 export type { Dataset } from "./dataset";
-export { jointListing } from "./distribution/derived";
-export { distinctAmong } from "./distribution/distinct";
-export { isMany, isNull, type Values } from "./distribution/values";
+export { distinctAmong } from "./distribution/cells";
+export { jointEnumeration } from "./distribution/functions";
+export { isNull, isUniform, type Values } from "./distribution/values";
 export * from "./estimate";
 export * from "./joins/key-pairs";
-export * from "./joins/sides";
 export * from "./keys";
-export { nullRows } from "./null-keys";
-export { keepsFirstRows } from "./operators/ranking";
+export { keepsFirstRows } from "./operators/filter";
 export { RealData } from "./real-data";
 export { filledCacheBytes } from "./sizes/cache-bytes";
-export type { RowWidth } from "./sizes/widths";
+export type { RowWidth } from "./sizes/row-widths";

@@ -1,12 +1,11 @@
 import { concatMap, type Missing, type Origin, type Phrase } from "../base";
-import type { Expr } from "../logical";
+import { type Expr, referencesOf } from "../logical";
 import { computedId, type Dataset, groupWith, uniqueKeyWithin } from "./dataset";
-import { type Group, narrowed } from "./distribution/cells";
-import { distinctCombinations } from "./distribution/distinct";
-import { isMany, isNull, type Many, type Values } from "./distribution/values";
+import { type ColumnGroup, distinctCombinations, marginal } from "./distribution/cells";
+import { isNull, isUniform, type UniformValues, type Values } from "./distribution/values";
 import { gathered, type KnownEstimate, type Rows, ranged, resized, total, unknown } from "./estimate";
 
-/** Some values of a key that are all as frequent. */
+/** Some values of a key that are equally frequent. */
 export interface KeyCell {
   /** One for each of the key's expressions. */
   readonly values: readonly Values[];
@@ -22,24 +21,26 @@ export interface KeyDistribution {
   readonly cells: readonly KeyCell[] | undefined;
   readonly distinct: Rows;
   readonly unique: boolean | undefined;
-  /** What hides whether some values are hot. With nothing here, `cells` can be relied on. */
+  /** The missing statistics that could hide a hot value. If it is empty, `cells` can be relied on. */
   readonly missing: readonly Missing[];
   readonly assumptions: readonly Phrase[];
 }
 
-export const evenValuesOf = (cells: readonly { values: readonly Values[] }[]): Many[] =>
-  concatMap(cells, ({ values }) => values.filter(isMany));
+export const uniformValuesOf = (cells: readonly { values: readonly Values[] }[]): UniformValues[] =>
+  concatMap(cells, ({ values }) => values.filter(isUniform));
 
-function distinctOf(cells: readonly KeyCell[], rows: KnownEstimate, even: readonly Many[]): Rows {
-  if (cells.some(({ keys }) => keys === undefined)) return unknown(gathered(...even.map(({ missing }) => missing)));
+function distinctOf(cells: readonly KeyCell[], rows: KnownEstimate, uniform: readonly UniformValues[]): Rows {
+  if (cells.some(({ keys }) => keys === undefined)) return unknown(gathered(...uniform.map(({ missing }) => missing)));
   const likely = total(cells, ({ keys }) => keys as number);
   const { low, high } = resized(rows, likely);
-  const most = total(cells, ({ values }) => values.reduce((a, it) => a * (isMany(it) ? (it.count ?? Infinity) : 1), 1));
+  const most = total(cells, ({ values }) =>
+    values.reduce((a, it) => a * (isUniform(it) ? (it.count ?? Infinity) : 1), 1),
+  );
   return ranged(low, likely, Math.min(high, rows.likely === 0 ? high : most), rows.assumptions);
 }
 
 /** `group` holds the keys' values as computed columns, as `groupWith` gives it. */
-export function distributionIn(data: Dataset, keys: readonly Expr[], group: Group): KeyDistribution {
+export function distributionIn(data: Dataset, keys: readonly Expr[], group: ColumnGroup): KeyDistribution {
   const { rows } = data;
   const declared = uniqueKeyWithin(data, keys) !== undefined;
   if (!rows.known)
@@ -52,12 +53,12 @@ export function distributionIn(data: Dataset, keys: readonly Expr[], group: Grou
       assumptions: [],
     };
   const ids = keys.map((_, index) => computedId(index));
-  const cells = narrowed(group, ids).cells.map(({ share, values }): KeyCell => {
+  const cells = marginal(group, ids).cells.map(({ share, values }): KeyCell => {
     const own = share * rows.likely;
     return { values, rows: own, keys: declared ? own : distinctCombinations(values, own) };
   });
-  const even = declared ? [] : [...new Set(evenValuesOf(cells))];
-  const distinct = declared ? rows : distinctOf(cells, rows, even);
+  const uniform = declared ? [] : [...new Set(uniformValuesOf(cells))];
+  const distinct = declared ? rows : distinctOf(cells, rows, uniform);
   const repeats = cells.some((cell) => cell.rows > 1.01 * (cell.keys ?? Infinity) && !cell.values.some(isNull));
   const neverRepeats = keys.length === 1 && distinct.known && rows.low === rows.high && rows.likely > 0;
   return {
@@ -65,10 +66,29 @@ export function distributionIn(data: Dataset, keys: readonly Expr[], group: Grou
     cells,
     distinct,
     unique: declared || (repeats ? false : neverRepeats || undefined),
-    missing: gathered(...even.map((values) => (values.shapeless ? values.missing : []))),
-    assumptions: gathered(...even.map(({ assumptions }) => assumptions)),
+    missing: gathered(...uniform.map((values) => (values.unknownShape ? values.missing : []))),
+    assumptions: gathered(...uniform.map(({ assumptions }) => assumptions)),
   };
 }
 
 export const keyDistribution = (data: Dataset, keys: readonly Expr[], origin: Origin): KeyDistribution =>
   distributionIn(data, keys, groupWith(data, data.rows.known ? keys : [], origin));
+
+/** The rows with a NULL in one of the keys at `places`, with those that Spark's inferred filter has already dropped. */
+export function nullRows(
+  data: Dataset,
+  keys: readonly Expr[],
+  { rows, cells = [] }: KeyDistribution,
+  places: readonly number[],
+): Rows {
+  if (!rows.known) return rows;
+  const valuesIn = ({ values }: (typeof cells)[number]) => values.filter((_, at) => places.includes(at));
+  const kept = total(cells, (cell) => (valuesIn(cell).some(isNull) ? cell.rows : 0));
+  const columns = referencesOf(...keys.filter((_, at) => places.includes(at)));
+  const before = columns.reduce((sofar, { id }) => sofar * (1 + (data.droppedNulls.get(id) ?? 0)), 1);
+  const nulls = kept + rows.likely * (before - 1);
+  const [unstated] = concatMap(cells, (cell) =>
+    valuesIn(cell).flatMap((it) => (isUniform(it) && it.nullsMissing) || []),
+  );
+  return nulls === 0 && unstated ? unknown([unstated]) : resized(rows, nulls);
+}

@@ -1,20 +1,76 @@
+import { concatMap } from "../base";
 import type { Catalog } from "../catalog";
-import { type Join, keepsData, otherSide, outputOf, type Plan, type Side } from "../logical";
-import { type Dataset, type IsLive, opaqueGap, unknownData, untoldStep, withLiveColumns } from "./dataset";
+import {
+  type Expr,
+  expressionsOf,
+  type Join,
+  keepsData,
+  otherSide,
+  outputOf,
+  type Plan,
+  referencesOf,
+  type Side,
+} from "../logical";
+import { type Dataset, type IsLive, opaqueGap, unknownData, unmodelled, withLiveColumns } from "./dataset";
 import { gathered, missingOf } from "./estimate";
-import { joinedData } from "./joins/joined-data";
-import { afterRuntimeFilter } from "./joins/runtime-filter";
-import { liveColumns } from "./live-columns";
-import { aggregatedData, oneRowData } from "./operators/aggregate";
-import { deduplicated } from "./operators/deduplicate";
+import { afterRuntimeFilter, joinedData } from "./joins/joined-data";
+import { aggregatedData, deduplicated, oneRowData } from "./operators/aggregate";
+import { filterData, limitedData, sampledData } from "./operators/filter";
 import { generatedData } from "./operators/generate";
-import { localData, rangeData } from "./operators/literal-data";
 import { projected } from "./operators/project";
-import { filterData } from "./operators/ranking";
-import { scannedData } from "./operators/scan";
-import { limitedData, sampledData } from "./operators/subset";
+import { localData, rangeData, scannedData } from "./operators/sources";
 import { unionOf } from "./operators/union";
-import { type RowWidth, Widths } from "./sizes/widths";
+import { type RowWidth, Widths } from "./sizes/row-widths";
+
+/** The expressions whose values decide an operator's rows, or its live columns. */
+function deciding(plan: Plan, isLive: IsLive): readonly Expr[] {
+  switch (plan.kind) {
+    case "project":
+      return plan.columns.filter(({ attribute }) => isLive(attribute.id)).map(({ expr }) => expr);
+    case "aggregate":
+      return plan.groupBy;
+    case "filter":
+      return plan.child.kind === "window" ? [plan.condition, ...plan.child.partitionBy] : [plan.condition];
+    case "union":
+      return concatMap(plan.children, (child) => outputOf(child).filter((_, at) => isLive(plan.columns[at]?.id ?? 0)));
+    case "window":
+    case "sort":
+      return [];
+    case "scan":
+    case "local":
+    case "range":
+    case "one-row":
+    case "opaque":
+    case "distinct":
+    case "generate":
+    case "limit":
+    case "repartition":
+    case "sample":
+    case "alias":
+    case "hint":
+    case "cache":
+    case "set-operation":
+    case "join":
+      return expressionsOf(plan);
+  }
+}
+
+/**
+ * Which columns are still needed after each operator, so that the values of the others are never worked out.
+ * `operators` has each after its inputs.
+ */
+export function liveColumns(operators: readonly Plan[]): (position: number) => IsLive {
+  const lastRead = new Map<number, number>();
+  const liveAfter =
+    (position: number): IsLive =>
+    (id) =>
+      (lastRead.get(id) ?? -1) > position;
+  for (let position = operators.length - 1; position >= 0; position--) {
+    for (const { id } of referencesOf(...deciding(operators[position] as Plan, liveAfter(position))))
+      if (!lastRead.has(id)) lastRead.set(id, position);
+  }
+  return liveAfter;
+}
 
 /** What really leaves each operator of an optimized plan, whatever Spark believes. */
 export class RealData {
@@ -75,7 +131,7 @@ export class RealData {
       case "window": {
         const input = this.of(plan.child);
         return input.rows.known
-          ? { ...input, gaps: gathered(input.gaps, untoldStep(plan, "a window's values")) }
+          ? { ...input, gaps: gathered(input.gaps, unmodelled(plan, "a window's values")) }
           : input;
       }
       case "generate":

@@ -1,3 +1,4 @@
+import { memoize } from "../base";
 import type { DataType, KnownValue, Scalar } from "../spark";
 
 /** A number of rows, or a share of the table's rows from 0 to 1. */
@@ -43,3 +44,12 @@ export interface TableStats {
 
 export const columnStats = (table: TableStats | undefined, name: string): ColumnStats | undefined =>
   table?.columns.find((column) => column.name.toLowerCase() === name.toLowerCase());
+
+/** A table's columns by their names in lower case. */
+export const statsByName = memoize(
+  (table: TableStats): ReadonlyMap<string, ColumnStats> =>
+    new Map(table.columns.map((column) => [column.name.toLowerCase(), column])),
+);
+
+export const portionRows = (portion: Portion, tableRows: number): number =>
+  "rows" in portion ? portion.rows : portion.share * tableRows;

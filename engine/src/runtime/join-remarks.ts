@@ -1,6 +1,6 @@
 // The reasons, assumptions and gaps that go with a join's prediction.
 import { code, concatMap, type Missing, type Phrase, phrase } from "../base";
-import { assumptionsOf, evenValuesOf, keepsUnmatched, missingOf } from "../cardinality";
+import { assumptionsOf, keepsUnmatched, missingOf, uniformValuesOf } from "../cardinality";
 import { SIDES } from "../logical";
 import { isShuffled, isShuffledJoin } from "../physical";
 import type { SettingKey, Settings } from "../spark";
@@ -73,7 +73,7 @@ function shuffleAssumptions(
     if (!placements[side]) return [];
     const shufflesNulls = keepsUnmatched(join.type, side) || pairs.some(({ nullSafe }) => nullSafe);
     const mayHideNulls =
-      shufflesNulls && evenValuesOf(distribution.cells ?? []).some(({ nullsMissing }) => nullsMissing);
+      shufflesNulls && uniformValuesOf(distribution.cells ?? []).some(({ nullsMissing }) => nullsMissing);
     const isSplit = run.skew.some((skew) => skew.side === side && skew.pieces > 1);
     return [
       ...distribution.assumptions,

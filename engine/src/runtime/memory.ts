@@ -5,12 +5,12 @@ import {
   bySide,
   combined,
   type Estimate,
-  evenValuesOf,
   type KeyPair,
   type RelationBytes,
   type Rows,
   resized,
   total,
+  uniformValuesOf,
 } from "../cardinality";
 import type { Side } from "../logical";
 import type { Choice } from "../physical";
@@ -54,14 +54,14 @@ export function hashTableOf(
   const isPacked = packedBytes <= 8 && !pairs.some(({ nullSafe }) => nullSafe);
   const { rows, distinct, cells = [] } = distribution;
   const keyWidth = data.widths.row(keys).bytes;
-  const [ids, others] = keys.length === 1 ? evenValuesOf(cells) : [];
+  const [ids, others] = keys.length === 1 ? uniformValuesOf(cells) : [];
   const driver = settings.get("spark.driver.memory");
   return {
     keys: keys.length === 0 ? "none" : isPacked ? "packed" : "other",
     rowWidth: width.bytes,
     keyWidth: keyWidth.known ? keyWidth.likely : 0,
     rowsPerKey: rows.known && distinct.known ? Math.max(1, rows.likely / distinct.likely || 1) : 1,
-    span: ids?.span && !others ? ids.span.max - ids.span.min + 1 : undefined,
+    span: ids?.interval && !others ? ids.interval.max - ids.interval.min + 1 : undefined,
     page: driver === undefined ? LARGEST_PAGE : pageBytes(poolOf(driver, settings) / ASSUMED_DRIVER_CORES),
   };
 }

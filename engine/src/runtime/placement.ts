@@ -1,7 +1,7 @@
 // Puts a shuffle's keys in partitions. Keys whose values are known go where Spark's own hash sends them. The others are
 // only counted here, and `loads.ts` spreads them.
 import { concatMap } from "../base";
-import { isMany, isNull, jointListing, type KeyCell, type KeyPair, total, type Values } from "../cardinality";
+import { isNull, isUniform, jointEnumeration, type KeyCell, type KeyPair, total, type Values } from "../cardinality";
 import { BOOLEAN, type DataType, type KnownValue, partitionOf, type Scalar, sparkHash, textHash } from "../spark";
 import type { HotKey, Load } from "./prediction";
 
@@ -10,14 +10,14 @@ const HOT_FACTOR = 2;
 /** A key that varies in a column is hot only while each variant has this share of its side's rows. */
 const LEAST_VARIANT_SHARE = 1e-5;
 
-const isNamed = ({ values }: KeyCell): boolean => values.some((it) => !isMany(it));
+const isNamed = ({ values }: KeyCell): boolean => values.some((it) => !isUniform(it));
 const rowsOfEach = ({ rows, keys = Infinity }: KeyCell): number => rows / Math.max(1, keys);
 
 /** Finds the cells that name a value and whose keys hold far more rows than most. It gives them no partition. */
 export function hotKeysOf(cells: readonly KeyCell[]): ReadonlyMap<KeyCell, HotKey> {
   const found = new Map<KeyCell, HotKey>();
   if (!cells.some(isNamed)) return found;
-  const even = cells.filter(({ values }) => values.some(isMany));
+  const even = cells.filter(({ values }) => values.some(isUniform));
   const commonest = even.reduce<KeyCell | undefined>(
     (a, b) => (a && (a.keys ?? Infinity) >= (b.keys ?? Infinity) ? a : b),
     undefined,
@@ -26,9 +26,9 @@ export function hotKeysOf(cells: readonly KeyCell[]): ReadonlyMap<KeyCell, HotKe
   const rows = total(cells, (cell) => cell.rows);
   for (const cell of cells) {
     const each = rowsOfEach(cell);
-    const varies = cell.values.some(isMany);
+    const varies = cell.values.some(isUniform);
     if (!isNamed(cell) || each < (varies ? Math.max(least, rows * LEAST_VARIANT_SHARE) : least)) continue;
-    const values = cell.values.map((it) => (isMany(it) ? undefined : it.value));
+    const values = cell.values.map((it) => (isUniform(it) ? undefined : it.value));
     found.set(cell, {
       values,
       rows: each,
@@ -91,7 +91,7 @@ function hasher({ keys, order, partitions }: Hashing): (key: readonly KnownValue
 
 /** Picks a partition for a key that cannot be hashed. Both sides of a join get the same one. */
 function somePartition(values: readonly Values[], partitions: number): number {
-  const ids = values.map((it) => (isMany(it) ? "" : (textHash(it.value) ?? it.id)));
+  const ids = values.map((it) => (isUniform(it) ? "" : (textHash(it.value) ?? it.id)));
   return partitionOf(sparkHash([ids.join()], [{ kind: "string" }]) as number, partitions);
 }
 
@@ -114,8 +114,8 @@ export function placementOf(cells: readonly KeyCell[], hashing: Hashing, effort:
   for (const cell of cells.toSorted((a, b) => b.rows - a.rows)) {
     const { values, rows, keys = Infinity } = cell;
     const key = hot.get(cell);
-    if (!values.some(isMany)) {
-      const known = values.map((it) => (isMany(it) ? undefined : it.value));
+    if (!values.some(isUniform)) {
+      const known = values.map((it) => (isUniform(it) ? undefined : it.value));
       const partition = known.includes(undefined) ? undefined : partitionFor(known as KnownValue[]);
       const located = key && { ...key, partition };
       if (located) hotKeys.push(located);
@@ -125,7 +125,7 @@ export function placementOf(cells: readonly KeyCell[], hashing: Hashing, effort:
     }
     if (key) hotKeys.push(key);
     const budget = key || values.some(isNull) ? "hotKeys" : "keys";
-    const listing = jointListing(values);
+    const listing = jointEnumeration(values);
     // Where most combinations hold no row, their hashes say nothing of the partitions.
     const isListed = listing && listing.length <= left[budget] && keys >= listing.length * 0.5;
     const partitions = isListed ? listing.rows()?.map(partitionFor) : undefined;

@@ -1,3 +1,4 @@
+import { memoize } from "../base";
 import {
   childrenOf,
   type Expr,
@@ -19,11 +20,6 @@ export type Use = "read" | "named";
 
 /** A projection that passes on less of its input than this lists its columns, where `drop` and `*` do not. */
 const LISTING_SHARE = 0.75;
-
-const usesByRoot = {
-  read: new WeakMap<Plan, Map<Plan, Set<number>>>(),
-  named: new WeakMap<Plan, Map<Plan, Set<number>>>(),
-};
 
 const isRest = ({ type }: Expr): boolean => type.kind === "rest";
 
@@ -93,9 +89,11 @@ function findUses(root: Plan, use: Use): Map<Plan, Set<number>> {
   return uses;
 }
 
-/** The ids of an operator's columns that the steps above it use, caches aside. */
-export function columnsUsedAbove(root: Plan, plan: Plan, use: Use): ReadonlySet<number> {
-  const uses = usesByRoot[use].get(root) ?? findUses(root, use);
-  usesByRoot[use].set(root, uses);
-  return uses.get(plan) ?? new Set();
-}
+const usesIn = {
+  read: memoize((root: Plan) => findUses(root, "read")),
+  named: memoize((root: Plan) => findUses(root, "named")),
+};
+
+/** The ids of an operator's columns that the operators above it use. */
+export const columnsUsedAbove = (root: Plan, plan: Plan, use: Use): ReadonlySet<number> =>
+  usesIn[use](root).get(plan) ?? new Set();

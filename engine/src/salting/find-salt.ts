@@ -1,3 +1,18 @@
+/**
+ * A salt spreads a hot key over several tasks. One side of the join picks one of n numbers for each row, the other side
+ * is copied once for each number, and the join compares the numbers as well as the key. A salt is recognised from the
+ * plan, whatever its spelling: each operand of an equality is traced to its sources (`lineage.ts`), read as a set of
+ * numbers (`salt-cases.ts`), and then the two sides' sets are compared (`salt-faults.ts`).
+ *
+ * Take a right side that is copied by `explode(sequence(0, 7))`, and these salts on the left:
+ *
+ *   left salt           varies   numbers   result
+ *   floor(rand() * 8)   random   0 to 7    right: a key of 400,000 rows becomes 8 of 50,000
+ *   ceil(rand() * 8)    random   1 to 8    8 has no copy, so 1 of the 8 numbers loses its rows
+ *   hash(id) % 8        derived  -7 to 7   % keeps the sign, so 7 of the 15 numbers lose their rows
+ *   pmod(hash(k), 8)    derived  0 to 7    no row is lost, but a hot key has one number, and is not spread
+ */
+
 import {
   type Expr,
   exprText,
@@ -12,7 +27,7 @@ import {
 } from "../logical";
 import { columnsUsedAbove } from "./column-use";
 import { type KeyEquality, keyEqualities } from "./key-equalities";
-import { type Branch, type Definition, lineageOf, sourceName } from "./lineage";
+import { type Definition, lineageOf, type Route, sourceName } from "./lineage";
 import { withoutCasts } from "./probes";
 import { asCopies, type SaltCase, type Variation } from "./salt-cases";
 import { countOf } from "./salt-values";
@@ -20,7 +35,7 @@ import { type SaltedKey, saltedKey } from "./salted-key";
 
 /** A side's salt on one route of its rows. */
 export interface SaltBranch extends SaltedKey {
-  readonly route: Branch;
+  readonly route: Route;
   /** The join's real keys, over the columns that they start from: those in the salt's equality, then the others. */
   readonly realKeys: readonly Expr[];
 }
@@ -90,7 +105,7 @@ function readSide(join: Join, side: Side, equality: KeyEquality, others: readonl
   return { branches, cases, varies, definition };
 }
 
-/** Only a cheap look: most keys are plain columns, or hold nothing that a salt is made of. */
+/** This is a cheap first test, since most keys are plain columns, or hold nothing that a salt is made of. */
 const mayHoldSalt = (join: Join, side: Side, equality: KeyEquality): boolean =>
   lineageOf(join[side], [equality[side]]).some(({ exprs: [expr] }) => expr && saltedKey(expr));
 

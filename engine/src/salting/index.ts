@@ -1,14 +1,10 @@
 export * from "./column-use";
 export * from "./find-salt";
-export * from "./judge-salt";
+export * from "./half-salts";
 export * from "./key-equalities";
 export * from "./lineage";
-export * from "./lone-suffix";
-export * from "./number-lists";
 export * from "./probes";
 export * from "./salt-cases";
-export * from "./salt-coverage";
-export * from "./salt-fault";
+export * from "./salt-faults";
 export { countOf, listValues, MAX_LISTED_SALTS, type SaltValues } from "./salt-values";
 export * from "./splits";
-export * from "./unjoined-salt";

@@ -1,4 +1,4 @@
-import { concatMap } from "../base";
+import { concatMap, memoize } from "../base";
 import { type Expr, isCall, type Join, referencesOf, type Side, splitAt } from "../logical";
 import { hasColumn } from "./lineage";
 
@@ -13,14 +13,10 @@ export function sideRead(join: Join, expr: Expr): Side | undefined {
   return onRight === 0 ? "left" : "right";
 }
 
-const equalitiesByJoin = new WeakMap<Join, readonly KeyEquality[]>();
+const ownEqualities = memoize((join: Join) => findEqualities(join, join.condition));
 
-export function keyEqualities(join: Join, condition = join.condition): readonly KeyEquality[] {
-  if (condition !== join.condition) return findEqualities(join, condition);
-  const equalities = equalitiesByJoin.get(join) ?? findEqualities(join, condition);
-  equalitiesByJoin.set(join, equalities);
-  return equalities;
-}
+export const keyEqualities = (join: Join, condition = join.condition): readonly KeyEquality[] =>
+  condition === join.condition ? ownEqualities(join) : findEqualities(join, condition);
 
 function findEqualities(join: Join, condition: Expr | undefined): KeyEquality[] {
   return concatMap(splitAt("and", condition), (test): KeyEquality | [] => {
@@ -33,7 +29,7 @@ function findEqualities(join: Join, condition: Expr | undefined): KeyEquality[] 
   });
 }
 
-/** The join's rows are output for this side without a match, or once for any match. Such a side cannot be copied. */
+/** The join outputs this side's rows without a match, or once for any number of matches. So the side cannot be copied. */
 export function isKept({ type }: Pick<Join, "type">, side: Side): boolean {
   if (type === "inner" || type === "cross") return false;
   return type === "full_outer" || (type === "right_outer") === (side === "right");

@@ -1,12 +1,21 @@
+/**
+ * Column lineage. An expression over a plan's output is rewritten, operator by operator, into one over the columns that
+ * it starts from, so a salt reads the same however many `withColumn`s, views or helpers it passed through.
+ */
+
+import { memoize } from "../base";
 import {
   type Attribute,
+  type Call,
   type Expr,
+  evaluate,
   exprText,
   followsRows,
   type Generate,
   isPassed,
   type Join,
   keepsData,
+  literal,
   mapOperands,
   operandsOf,
   otherSide,
@@ -18,19 +27,19 @@ import {
   splitAt,
   traitsOf,
 } from "../logical";
-import { enumeration, isNumberList, isProduct } from "./number-lists";
+import { arrayOf, BIGINT } from "../spark";
 
 /** A step that computes a column on the way, and what the column is in terms of that step's input. */
 export interface Definition {
   readonly step: Project | Generate | Join;
   readonly attribute: Attribute;
   readonly expr: Expr;
-  /** The nearest step above it whose result for one row depends on other rows. */
+  /** The nearest operator above it whose result for one row depends on other rows. */
   readonly across: Plan | undefined;
 }
 
 /** One route by which rows reach a plan: a union has one for each of its inputs. */
-export interface Branch {
+export interface Route {
   /** The traced expressions, over the columns that they start from. `explode(…)` stands for a column of copies. */
   readonly exprs: readonly Expr[];
   /** The filters on the way that read nothing but those columns, in the same terms. */
@@ -43,20 +52,14 @@ export interface Branch {
   readonly sources: ReadonlyMap<number, Plan>;
 }
 
-const MAX_BRANCHES = 16;
+const MAX_ROUTES = 16;
 const MAX_DEFINITIONS = 64;
 const MAX_TRACED_SIZE = 200_000;
 
-const computedColumns = new WeakMap<Project, ReadonlyMap<number, Expr>>();
-
-function computedBy(project: Project): ReadonlyMap<number, Expr> {
-  const known = computedColumns.get(project);
-  if (known) return known;
-  const columns = new Map<number, Expr>();
-  for (const named of project.columns) if (!isPassed(named)) columns.set(named.attribute.id, named.expr);
-  computedColumns.set(project, columns);
-  return columns;
-}
+const computedBy = memoize(
+  ({ columns }: Project): ReadonlyMap<number, Expr> =>
+    new Map(columns.filter((named) => !isPassed(named)).map(({ attribute, expr }) => [attribute.id, expr])),
+);
 
 export const hasColumn = (plan: Plan, { id }: Attribute): boolean => outputOf(plan).some((column) => column.id === id);
 
@@ -66,8 +69,9 @@ export const substitute = (expr: Expr, replacements: ReadonlyMap<number, Expr>):
     : mapOperands(expr, (operand) => substitute(operand, replacements));
 
 const sizeOf = (exprs: readonly Expr[]): number => exprs.reduce((sum, expr) => sum + 1 + sizeOf(operandsOf(expr)), 0);
-/** The state of one branch as it is followed down. */
-class Trace implements Branch {
+
+/** The state of one route as it is followed down. */
+class Tracer implements Route {
   filters: Expr[] = [];
   narrowing: string[] = [];
   definitions: Definition[] = [];
@@ -82,9 +86,9 @@ class Trace implements Branch {
     this.open = referencesOf(...exprs);
   }
 
-  fork(): Trace {
+  fork(): Tracer {
     const { filters, narrowing, definitions, sources, open, across, flags } = this;
-    return Object.assign(new Trace(this.exprs), {
+    return Object.assign(new Tracer(this.exprs), {
       filters: [...filters],
       narrowing: [...narrowing],
       definitions: [...definitions],
@@ -127,23 +131,23 @@ class Trace implements Branch {
       if (traced.length === read.length) this.filters.push(part);
       else if (read.length === 1 && read[0]?.type.kind === "boolean") this.flags.push(part);
       else this.narrowing.push(exprText(part));
-      // What such a filter leaves of a column of copies cannot be told.
+      // Such a filter may drop some of the copies, and which ones is unknown.
       if (traced.length > 0 && traced.length < read.length) this.filters.push(unreadable(traced));
     }
   }
 
   /** Takes in the columns of one side of a join, so that the trace can go on down the other. */
   absorb(join: Join, side: Side, columns: readonly Attribute[]): void {
-    const [branch, ...more] = lineageOf(join[side], columns);
-    if (!branch || more.length > 0) {
+    const [route, ...more] = lineageOf(join[side], columns);
+    if (!route || more.length > 0) {
       this.settle(join, columns);
       return;
     }
-    const copies = isProduct(join) ? copiesIn(branch) : undefined;
-    const exprs = branch.exprs.map((expr) => (copies ? substitute(expr, copies) : expr));
+    const copies = isProduct(join) ? copiesIn(route) : undefined;
+    const exprs = route.exprs.map((expr) => (copies ? substitute(expr, copies) : expr));
     const replacements = new Map(columns.map(({ id }, index) => [id, exprs[index] as Expr]));
-    for (const [id, source] of branch.sources) this.sources.set(id, source);
-    this.filters.push(...branch.filters.map((expr) => (copies ? substitute(expr, copies) : expr)));
+    for (const [id, source] of route.sources) this.sources.set(id, source);
+    this.filters.push(...route.filters.map((expr) => (copies ? substitute(expr, copies) : expr)));
     if (copies) {
       this.definitions.push(
         ...columns.map((attribute, index) => ({
@@ -154,7 +158,7 @@ class Trace implements Branch {
         })),
       );
     } else {
-      this.definitions.push(...branch.definitions.map((one) => ({ ...one, across: one.across ?? this.across })));
+      this.definitions.push(...route.definitions.map((one) => ({ ...one, across: one.across ?? this.across })));
       this.narrowing.push(`join@${join.origin}`);
     }
     this.replace(replacements);
@@ -220,10 +224,10 @@ const unreadable = (args: readonly Expr[]): Expr => ({
   type: { kind: "boolean" },
 });
 
-function copiesIn({ exprs, sources }: Branch): Map<number, Expr> | undefined {
+function copiesIn({ exprs, sources }: Route): Map<number, Expr> | undefined {
   const copies = new Map<number, Expr>();
   for (const column of referencesOf(...exprs)) {
-    const values = enumeration(sources.get(column.id), column);
+    const values = asExplode(sources.get(column.id), column);
     if (!values) return undefined;
     copies.set(column.id, values);
   }
@@ -231,18 +235,18 @@ function copiesIn({ exprs, sources }: Branch): Map<number, Expr> | undefined {
 }
 
 /** Follows expressions over a plan's output down to where their columns start. It loops, so depth is no limit. */
-export function lineageOf(plan: Plan, exprs: readonly Expr[]): Branch[] {
-  const branches: Branch[] = [];
-  const pending = [{ plan, trace: new Trace(exprs) }];
+export function lineageOf(plan: Plan, exprs: readonly Expr[]): Route[] {
+  const routes: Route[] = [];
+  const pending = [{ plan, trace: new Tracer(exprs) }];
   for (let next = pending.shift(); next; next = pending.shift()) {
     const { trace } = next;
     let at: Plan | undefined = next.plan;
     while (at && at.kind !== "union" && trace.open.length > 0) at = trace.step(at);
     const splits = at?.kind === "union" && trace.open.length > 0 ? at : undefined;
-    if (!splits || branches.length + pending.length + splits.children.length > MAX_BRANCHES) {
+    if (!splits || routes.length + pending.length + splits.children.length > MAX_ROUTES) {
       if (splits) trace.settle(splits);
       trace.narrowing.push(...trace.flags.map(exprText));
-      branches.push(trace);
+      routes.push(trace);
       continue;
     }
     for (const child of splits.children) {
@@ -251,11 +255,37 @@ export function lineageOf(plan: Plan, exprs: readonly Expr[]): Branch[] {
       pending.push({ plan: child, trace: fork });
     }
   }
-  return branches;
+  return routes;
 }
 
 /** Equal for the same column, also where its table is read twice. */
-export function sourceName({ sources }: Branch, { id, name }: Attribute): string {
+export function sourceName({ sources }: Route, { id, name }: Attribute): string {
   const source = sources.get(id);
   return source?.kind === "scan" ? `${source.table}.${name.toLowerCase()}` : `#${id}`;
+}
+
+const call = (name: string, type: Call["type"], args: readonly Expr[]): Call => ({ kind: "call", name, type, args });
+
+export const isProduct = ({ type, condition }: Join): boolean =>
+  (type === "cross" || type === "inner") && (!condition || evaluate(condition) === true);
+
+/** A cross join with a `range` or with literal rows acts as an `explode` of their values. This gives that expression. */
+function asExplode(source: Plan | undefined, column: Attribute): Expr | undefined {
+  const exploded = (name: string, args: readonly Expr[]): Expr =>
+    call("explode", column.type, [call(name, arrayOf(column.type), args)]);
+  if (source?.kind === "range") {
+    const { bounds } = source;
+    const unknown: Expr = { kind: "opaque", cause: "constant", label: "range", args: [], type: BIGINT };
+    if (!bounds || bounds.step < 0n || bounds.end <= bounds.start) return exploded("sequence", [unknown, unknown]);
+    return exploded("sequence", [literal(bounds.start), literal(bounds.end - 1n), literal(bounds.step)]);
+  }
+  if (source?.kind !== "local" || !source.rows || source.columns.length !== 1) return undefined;
+  return exploded("array", source.rows.flat());
+}
+
+/** A `range`, one column of literal rows, or a `SELECT` with no `FROM`, under steps that only name or compute. */
+export function isNumberList(plan: Plan): boolean {
+  let below = plan;
+  while (followsRows(below)) below = below.child;
+  return below.kind === "range" || below.kind === "one-row" || (below.kind === "local" && below.columns.length === 1);
 }

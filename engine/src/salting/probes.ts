@@ -1,3 +1,9 @@
+/**
+ * Tests of a key divide the rows into a few equivalence classes: one for each value that a test names, one for NULL,
+ * and one for all other keys. A probe stands for one class, so checking every probe checks every row. `k IN (7, 8)` and
+ * `k <> 7` give the four probes 7, 8, any other key and NULL.
+ */
+
 import {
   type Attribute,
   type Expr,

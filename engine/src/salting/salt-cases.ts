@@ -1,3 +1,8 @@
+/**
+ * Reads an expression as a salt: which numbers it gives, for which rows, and how it picks among them. `CASE WHEN k = 7
+ * THEN floor(rand() * 8) ELSE 0 END` has two cases: random from 0 to 7 where `k = 7`, and the constant 0 elsewhere.
+ */
+
 import { type Attribute, type Call, type Expr, isDeterministic, referencesOf } from "../logical";
 import { isDatetime, isInteger, isNumeric } from "../spark";
 import {

@@ -1,3 +1,8 @@
+/**
+ * Interval arithmetic on the numbers that a salt can take. `rand()` is the fractions from 0 to 1, so `rand() * 8` is
+ * those from 0 to 8, and its `floor` is the whole numbers 0 to 7.
+ */
+
 /** The numbers that a salt can take. A bound is absent where it rests on something unknown, such as a parameter. */
 export interface SaltValues {
   readonly min: number | undefined;

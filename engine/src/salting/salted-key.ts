@@ -1,3 +1,7 @@
+/**
+ * Takes apart a key that has its salt in it, such as `concat(k, '_', salt)` or `k * 10 + salt`.
+ */
+
 import { type Expr, evaluate, isCall, literal, operandsOf, someExpr } from "../logical";
 import { INT } from "../spark";
 import { withoutCasts } from "./probes";

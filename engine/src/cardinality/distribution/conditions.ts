@@ -1,13 +1,45 @@
-import { concatMap } from "../../base";
-import { type Call, type Expr, evaluate, isCall, isDeterministic, referencesOf, splitAt } from "../../logical";
-import { type Cell, MAX_CELLS } from "./cells";
-import { compared, membership, withValues } from "./comparisons";
-import { MAX_TRIED_VALUES } from "./derived";
-import { listed, listingOf } from "./number-line";
-import { functionOutcomes, outcomes, type Scope } from "./outcomes";
-import { isMany, isNull, one, scalarOf, type Values } from "./values";
+/**
+ * Evaluates a condition over a cell, and splits the cell by the result. `k < 25` over the uniform values 0 to 99 gives
+ * a part with a quarter of the rows and the values 0 to 24, where it holds, and a part with the rest.
+ */
 
-/** SQL's three truth values, and `undefined` where it cannot be told. */
+import { concatMap, memoize } from "../../base";
+import {
+  type Attribute,
+  type Call,
+  type Expr,
+  evaluate,
+  isCall,
+  isDeterministic,
+  literal,
+  referencesOf,
+  splitAt,
+} from "../../logical";
+import { castScalar, isHashedText, isInteger, type KnownValue, type Scalar } from "../../spark";
+import { type Cell, MAX_CELLS } from "./cells";
+import { MAX_TRIED_VALUES } from "./functions";
+import { hashedColumn, holdsByHash } from "./hashed-values";
+import { functionOutcomes, jointOutcomes, outcomes, type Scope } from "./outcomes";
+import {
+  enumerationOf,
+  type Interval,
+  intersection,
+  isNull,
+  isUniform,
+  lazyEnumeration,
+  listed,
+  matchProbability,
+  mayContain,
+  positionOf,
+  type SingleValue,
+  scalarOf,
+  shareWithin,
+  singleValue,
+  type UniformValues,
+  type Values,
+} from "./values";
+
+/** SQL's three truth values, and `undefined` where the statistics do not decide it. */
 export type Truth = boolean | null | undefined;
 
 /** What a condition gives for a part of a cell's rows. */
@@ -21,7 +53,7 @@ const CONDITIONS = new Set(["and", "or", "not", "in", "isnull", "isnotnull", "="
 export const isCondition = (call: Call): boolean => CONDITIONS.has(call.name);
 
 const truthOf = (values: Values): Truth =>
-  !isMany(values) && (typeof values.value === "boolean" || values.value === null) ? values.value : undefined;
+  !isUniform(values) && (typeof values.value === "boolean" || values.value === null) ? values.value : undefined;
 
 function connective(name: "and" | "or", call: Call, cell: Cell, scope: Scope): Tested[] {
   const decides = name === "or";
@@ -41,18 +73,18 @@ function connective(name: "and" | "or", call: Call, cell: Cell, scope: Scope): T
   return [...decided, ...open];
 }
 
-/** Tries each value, where the condition turns on one column that has few. */
+/** Evaluates the condition for each value, if it depends on one column that has few. */
 function triedOneByOne(condition: Expr, cell: Cell, scope: Scope): Tested[] | undefined {
   const valuesOf = (id: number): Values => cell.values[scope.columns.indexOf(id)] as Values;
-  const [column, another] = referencesOf(condition).filter(({ id }) => isMany(valuesOf(id)));
-  const even = column && valuesOf(column.id);
-  if (!even || !isMany(even) || another || !isDeterministic(condition)) return undefined;
-  const listing = listingOf(even);
-  const candidates = listing && listing.length <= MAX_TRIED_VALUES ? listing.values() : undefined;
+  const [column, another] = referencesOf(condition).filter(({ id }) => isUniform(valuesOf(id)));
+  const uniform = column && valuesOf(column.id);
+  if (!uniform || !isUniform(uniform) || another || !isDeterministic(condition)) return undefined;
+  const enumeration = enumerationOf(uniform);
+  const candidates = enumeration && enumeration.length <= MAX_TRIED_VALUES ? enumeration.values() : undefined;
   const truths = candidates?.map((candidate) =>
     evaluate(condition, ({ id }) => {
       const values = valuesOf(id);
-      return isMany(values) ? candidate : scalarOf(values.value);
+      return isUniform(values) ? candidate : scalarOf(values.value);
     }),
   );
   if (!candidates || !truths || truths.includes(undefined)) return undefined;
@@ -60,23 +92,23 @@ function triedOneByOne(condition: Expr, cell: Cell, scope: Scope): Tested[] | un
     const [first, ...others] = candidates.filter((_, index) => truths[index] === holds);
     if (first === undefined) return [];
     if (others.length + 1 === candidates.length) return { cell, holds };
-    const values = others.length > 0 ? listed([first, ...others], even.type, even) : one(first);
+    const values = others.length > 0 ? listed([first, ...others], uniform.type, uniform) : singleValue(first);
     const share = (others.length + 1) / candidates.length;
-    return { cell: withValues(cell, share, column, values, even, scope), holds };
+    return { cell: withValues(cell, share, column, values, uniform, scope), holds };
   });
 }
 
 function nullTest({ name, args }: Call, cell: Cell, scope: Scope): Tested[] {
   return outcomes(args[0] as Expr, cell, scope).map(({ cell: part, values }) => {
     if (name === "isnotnull") return { cell: part, holds: !isNull(values) };
-    return { cell: part, holds: isMany(values) && values.nullsMissing ? undefined : isNull(values) };
+    return { cell: part, holds: isUniform(values) && values.nullsMissing ? undefined : isNull(values) };
   });
 }
 
 const readsColumnPlainly = ({ args }: Call): boolean =>
   args.every((arg) => ["attribute", "literal"].includes((arg.kind === "cast" ? arg.child : arg).kind));
 
-/** Splits a cell into the parts for which the condition is true, false, NULL or not to be told. */
+/** Splits a cell into the parts for which the condition is true, false, NULL or undecided. */
 export function tested(condition: Expr, cell: Cell, scope: Scope): Tested[] {
   const asTruths = (found: ReturnType<typeof outcomes>): Tested[] =>
     found.map((outcome) => ({ cell: outcome.cell, holds: truthOf(outcome.values) }));
@@ -94,4 +126,193 @@ export function tested(condition: Expr, cell: Cell, scope: Scope): Tested[] {
   if (tried) return tried;
   if (isCall(condition, "in")) return membership(condition, cell, scope);
   return isCondition(condition) ? compared(condition, cell, scope) : asTruths(functionOutcomes(condition, cell, scope));
+}
+
+/** The values of a longer `IN` list are taken as uniform, not one by one. */
+const MAX_NAMED_VALUES = 64;
+
+const MIRRORED: Readonly<Record<string, string>> = { "<": ">", "<=": ">=", ">": "<", ">=": "<=" };
+
+/** The column whose values an expression passes on unchanged. */
+export function plainColumn(expr: Expr): Attribute | undefined {
+  const widens = expr.kind === "cast" && isInteger(expr.type) && isInteger(expr.child.type);
+  return widens ? plainColumn(expr.child) : expr.kind === "attribute" ? expr : undefined;
+}
+
+/** The column under casts and `trim`, which only spell its values another way. */
+function respeltColumn(expr: Expr): Attribute | undefined {
+  if (expr.kind === "cast") return respeltColumn(expr.child);
+  if (isCall(expr, "trim") && expr.args.length === 1) return respeltColumn(expr.args[0] as Expr);
+  return expr.kind === "attribute" ? expr : undefined;
+}
+
+/** The `share` of a cell's rows in which `expr`, whose values were `before`, has `values`. */
+function withValues(cell: Cell, share: number, expr: Expr, values: Values, before: UniformValues, scope: Scope): Cell {
+  scope.estimated = true;
+  for (const assumption of before.assumptions) scope.assumptions.add(assumption);
+  const plain = plainColumn(expr);
+  const [read, another] = plain ? [plain] : referencesOf(expr);
+  const own = read && !another ? cell.values[scope.columns.indexOf(read.id)] : undefined;
+  if (!own || !isUniform(own)) return { ...cell, share: cell.share * share };
+  const fewer = { ...own, count: own.count && Math.max(1, own.count * share), enumeration: undefined };
+  const changed = !plain ? fewer : isUniform(values) ? { ...values, type: own.type } : values;
+  return { share: cell.share * share, values: cell.values.map((it) => (it === own ? changed : it)) };
+}
+
+const split = (cell: Cell, chance: number, scope: Scope): Tested[] => {
+  if (chance === 0 || chance === 1) return [{ cell, holds: chance === 1 }];
+  scope.estimated = true;
+  return [true, false].map((holds) => ({
+    cell: { ...cell, share: cell.share * (holds ? chance : 1 - chance) },
+    holds,
+  }));
+};
+
+function without(uniform: UniformValues, values: readonly KnownValue[], count: number): UniformValues {
+  const excluded = new Set([...uniform.excluded, ...values]);
+  const { enumeration } = uniform;
+  const rest =
+    enumeration && lazyEnumeration(enumeration.length, () => enumeration.values()?.filter((it) => !excluded.has(it)));
+  return { ...uniform, count, excluded, enumeration: rest };
+}
+
+/** Splits uniform values into those among `wanted` and the others. */
+function pickedFrom(
+  expr: Expr,
+  uniform: UniformValues,
+  wanted: readonly SingleValue[],
+  miss: Truth,
+  cell: Cell,
+  scope: Scope,
+): Tested[] {
+  const column = hashedColumn(expr);
+  const texts = column && cell.values[scope.columns.indexOf(column.id)];
+  if (texts && isUniform(texts) && wanted.every(({ value }) => typeof value === "bigint")) {
+    // The picked rows are recorded as holding those texts, so that they can match the other side of a join.
+    const hashed = wanted.map(({ value }) => singleValue({ hash: Number(value) }));
+    return pickedFrom(column, texts, hashed, miss, cell, scope);
+  }
+  const source = plainColumn(expr) ? undefined : respeltColumn(expr);
+  const own = source && cell.values[scope.columns.indexOf(source.id)];
+  if (own && isUniform(own) && own.count === uniform.count) {
+    // The values are picked from the column itself, so that they can match the other side of a join.
+    const originals = wanted.map(({ value }) => {
+      const scalar = scalarOf(value);
+      return scalar === undefined ? undefined : castScalar(scalar, expr.type, source.type);
+    });
+    const present = originals.filter((value) => value !== undefined).filter((value) => value !== null);
+    if (!originals.includes(undefined))
+      return pickedFrom(
+        source,
+        own,
+        present.map((value) => singleValue(value)),
+        miss,
+        cell,
+        scope,
+      );
+  }
+  const hits = wanted.filter(({ value }) => value === undefined || mayContain(uniform, value));
+  if (hits.length === 0) return [{ cell, holds: miss }];
+  if (uniform.count === undefined) return [{ cell, holds: undefined }];
+  const share = Math.min(1, hits.length / uniform.count);
+  const known = concatMap(hits, ({ value }) => (value === undefined ? [] : [value]));
+  const isListed = known.length > MAX_NAMED_VALUES && !known.some(isHashedText);
+  const picks = isListed ? [listed(known as Scalar[], uniform.type, uniform)] : hits;
+  const part = (size: number, values: Values): Cell => withValues(cell, size, expr, values, uniform, scope);
+  const found = picks.map((values): Tested => ({ cell: part(share / picks.length, values), holds: true }));
+  if (share === 1) return found;
+  return [...found, { cell: part(1 - share, without(uniform, known, uniform.count - hits.length)), holds: miss }];
+}
+
+/** The values below a bound, or up to it, and the others. */
+function halves({ whole }: Interval, bound: number, inclusive: boolean): [Interval, Interval] {
+  const last = !whole ? bound : inclusive ? Math.floor(bound) : Math.ceil(bound) - 1;
+  return [
+    { min: -Infinity, max: last, whole },
+    { min: last + Number(whole), max: Infinity, whole },
+  ];
+}
+
+function cutAt(
+  name: string,
+  expr: Expr,
+  uniform: UniformValues,
+  bound: SingleValue,
+  cell: Cell,
+  scope: Scope,
+): Tested[] {
+  const { interval, count } = uniform;
+  const position = positionOf(scalarOf(bound.value), expr.type);
+  if (!interval || position === undefined) return [{ cell, holds: undefined }];
+  return halves(interval, position, name === "<=" || name === ">").flatMap((half, index) => {
+    const share =
+      interval.min === interval.max && index === 1 && !interval.whole
+        ? Number(interval.min > position)
+        : shareWithin(interval, half);
+    const holds = name.startsWith("<") === (index === 0);
+    if (share === 0) return [];
+    if (share === 1) return { cell, holds };
+    const values = {
+      ...uniform,
+      interval: intersection(interval, half),
+      count: count && Math.max(1, count * share),
+      enumeration: undefined,
+    };
+    return { cell: withValues(cell, share, expr, values, uniform, scope), holds };
+  });
+}
+
+function comparedValues(call: Call, a: Values, b: Values, cell: Cell, scope: Scope): Tested[] {
+  const [left, right] = call.args as [Expr, Expr];
+  const mirrored = MIRRORED[call.name];
+  if (isNull(a) || isNull(b)) return [{ cell, holds: call.name === "<=>" ? isNull(a) && isNull(b) : null }];
+  if (isUniform(a) && !isUniform(b))
+    return mirrored ? cutAt(call.name, left, a, b, cell, scope) : pickedFrom(left, a, [b], false, cell, scope);
+  if (isUniform(b) && !isUniform(a))
+    return comparedValues({ ...call, name: mirrored ?? call.name, args: [right, left] }, b, a, cell, scope);
+  const [x, y] = [a, b].map((values) => (isUniform(values) ? undefined : scalarOf(values.value)));
+  if (x !== undefined && y !== undefined) {
+    const holds = evaluate({ ...call, args: [literal(x, left.type), literal(y, right.type)] });
+    return [{ cell, holds: holds as Truth }];
+  }
+  const chance = mirrored ? undefined : matchProbability(a, b);
+  if (chance === undefined) return [{ cell, holds: undefined }];
+  // In the rows where they are equal, the two columns are no longer independent.
+  const [column, kept] = plainColumn(right) ? [plainColumn(right), a] : [plainColumn(left), b];
+  const place = column && isUniform(kept) ? scope.columns.indexOf(column.id) : -1;
+  const equal = (part: Cell): Cell => (place < 0 ? part : { ...part, values: part.values.with(place, kept) });
+  return split(cell, chance, scope).map((part) => (part.holds ? { ...part, cell: equal(part.cell) } : part));
+}
+
+function compared(call: Call, cell: Cell, scope: Scope): Tested[] {
+  if (call.args.length !== 2) return [{ cell, holds: undefined }];
+  return jointOutcomes(call.args, cell, scope).flatMap(({ cell: part, all: [a, b] }) =>
+    comparedValues(call, a as Values, b as Values, part, scope),
+  );
+}
+
+interface ConstantList {
+  readonly byId: ReadonlyMap<string, SingleValue>;
+  readonly values: ReadonlySet<Scalar>;
+}
+
+/** The values of an `IN` list, if all of them are known. */
+const constantList = memoize((call: Call): ConstantList | undefined => {
+  const values = call.args.slice(1).map((item) => evaluate(item));
+  if (!values.every((value) => value !== undefined)) return undefined;
+  const singles = values.map((value) => singleValue(value));
+  return { byId: new Map(singles.map((item) => [item.id, item])), values: new Set(values) };
+});
+
+function membership(call: Call, cell: Cell, scope: Scope): Tested[] {
+  const expr = call.args[0] as Expr;
+  const list = constantList(call);
+  return outcomes(expr, cell, scope).flatMap(({ cell: part, values }) => {
+    if (isNull(values)) return { cell: part, holds: null };
+    if (!list) return { cell: part, holds: undefined };
+    const miss = list.values.has(null) ? null : false;
+    if (isUniform(values)) return pickedFrom(expr, values, [...list.byId.values()], miss, part, scope);
+    const found = isHashedText(values.value) ? holdsByHash(list.values, values.value) : list.byId.has(values.id);
+    return { cell: part, holds: found || miss };
+  });
 }

@@ -1,3 +1,9 @@
+/**
+ * Statistics may give a hot text value only by its hash, to keep the text private. That is enough to place it in a
+ * partition and to match it with the same text elsewhere.
+ */
+
+import { memoize } from "../../base";
 import { type Attribute, type Expr, isCall } from "../../logical";
 import {
   type HashedText,
@@ -15,7 +21,7 @@ function sameTextOperand(expr: Expr): Expr | undefined {
   return isCall(expr, "trim") && expr.args.length === 1 ? expr.args[0] : undefined;
 }
 
-/** A function or a cast of operands among which is hashed text. Nothing where it takes the text itself to tell. */
+/** Applies a function or a cast to operands that include hashed text, unless the result depends on the text itself. */
 export function appliedToHashed(expr: Expr, operands: readonly KnownValue[]): KnownValue | undefined {
   if (sameTextOperand(expr)) return operands[0];
   if (expr.kind === "cast")
@@ -35,14 +41,12 @@ export function hashedColumn(expr: Expr): Attribute | undefined {
 
 const hashesOf = (values: readonly KnownValue[]): ReadonlySet<number | undefined> => new Set(values.map(textHash));
 
-type Hashes = ReturnType<typeof hashesOf>;
-const ofHashed = new WeakMap<ReadonlySet<KnownValue>, Hashes>();
-const ofAll = new WeakMap<ReadonlySet<KnownValue>, Hashes>();
+// A long `IN` list asks once for each of its values.
+const allHashes = memoize((values: ReadonlySet<KnownValue>) => hashesOf([...values]));
+const hashedOnly = memoize((values: ReadonlySet<KnownValue>) => hashesOf([...values].filter(isHashedText)));
 
-/** Whether the set holds this text, by hash where either is hashed. A long `IN` list asks once for each of its values. */
+/** Whether the set holds this text, compared by hash where either of the two is hashed. */
 export function holdsByHash(values: ReadonlySet<KnownValue>, text: string | HashedText): boolean {
-  const known = isHashedText(text) ? ofAll : ofHashed;
-  const hashes = known.get(values) ?? hashesOf(isHashedText(text) ? [...values] : [...values].filter(isHashedText));
-  known.set(values, hashes);
+  const hashes = isHashedText(text) ? allHashes(values) : hashedOnly(values);
   return hashes.size > 0 && hashes.has(textHash(text));
 }

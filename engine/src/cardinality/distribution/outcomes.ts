@@ -1,20 +1,25 @@
+/**
+ * Evaluates an expression over a cell in place of a row. Where the result differs within the cell, as for a `CASE`, the
+ * cell is split into parts, each with its own outcome.
+ */
+
 import { concatMap, type Missing, type Origin, type Phrase } from "../../base";
 import { type Call, type Expr, exprKey, exprText, literal, operandsOf, predicate, referencesOf } from "../../logical";
 import { type Cell, MAX_CELLS } from "./cells";
 import { isCondition, tested } from "./conditions";
-import { derivedValues } from "./derived";
+import { derivedValues } from "./functions";
 import { derivedSalt, plainSalt, saltValues } from "./salts";
-import { isMany, isNull, NULL, one, shapeless, unnamed, type Values } from "./values";
+import { isNull, isUniform, NULL, singleValue, unknownValue, unknownValues, type Values } from "./values";
 
 /** A hot value that is combined with up to this many salts becomes a hot value for each. */
 const MAX_NAMED_SALTS = 128;
 
-/** Where expressions are read, and what reading them has rested on so far. */
+/** The columns that expressions are evaluated over, and what the evaluation has assumed so far. */
 export interface Scope {
   /** The columns of the cells. */
   readonly columns: readonly number[];
   readonly origin: Origin;
-  /** Set once a share has been worked out by taking values as even. */
+  /** Set once a share has been worked out by assuming uniformity. */
   estimated: boolean;
   readonly assumptions: Set<Phrase>;
 }
@@ -34,9 +39,9 @@ export interface Outcome {
 
 export const unreadable = (expr: Expr, { origin }: Scope): Missing => ({ kind: "code", what: exprText(expr), origin });
 
-const untold = (expr: Expr, cell: Cell, scope: Scope): Outcome => ({
+const unknownOutcome = (expr: Expr, cell: Cell, scope: Scope): Outcome => ({
   cell,
-  values: shapeless(expr.type, [unreadable(expr, scope)]),
+  values: unknownValues(expr.type, [unreadable(expr, scope)]),
 });
 
 /** `read` gives the outcomes of a branch. */
@@ -53,9 +58,9 @@ export function branchOutcomes(
     pending = parts.filter(({ holds }) => holds === false || holds === null).map((part) => part.cell);
     for (const part of parts) {
       if (part.holds) found.push(...read(call.args[index + 1] as Expr, part.cell));
-      else if (part.holds === undefined) found.push(untold(call.args[index] as Expr, part.cell, scope));
+      else if (part.holds === undefined) found.push(unknownOutcome(call.args[index] as Expr, part.cell, scope));
     }
-    if (found.length + pending.length > MAX_CELLS) return [untold(call, cell, scope)];
+    if (found.length + pending.length > MAX_CELLS) return [unknownOutcome(call, cell, scope)];
   }
   const otherwise = call.args.length % 2 === 1 ? (call.args.at(-1) as Expr) : literal(null);
   return [...found, ...concatMap(pending, (part) => read(otherwise, part))];
@@ -75,7 +80,7 @@ export function jointOutcomes(exprs: readonly Expr[], cell: Cell, scope: Scope):
   for (const expr of exprs) {
     const split = found.length <= MAX_CELLS;
     found = concatMap(found, (part) =>
-      (split ? outcomes(expr, part.cell, scope) : [untold(expr, part.cell, scope)]).map((outcome) => ({
+      (split ? outcomes(expr, part.cell, scope) : [unknownOutcome(expr, part.cell, scope)]).map((outcome) => ({
         cell: outcome.cell,
         all: [...part.all, outcome.values],
       })),
@@ -86,22 +91,22 @@ export function jointOutcomes(exprs: readonly Expr[], cell: Cell, scope: Scope):
 
 /** `concat(k, salt)` of a hot `k` gives a few values that are each still hot. */
 function namedSalts(expr: Expr, operands: readonly Values[], { cell, values }: Outcome): Outcome[] {
-  const ofHotValue = operands.some((it, at) => !isMany(it) && referencesOf(operandsOf(expr)[at] as Expr).length > 0);
-  const listing = ofHotValue && isMany(values) ? values.listing : undefined;
-  const named = listing && listing.length <= MAX_NAMED_SALTS ? listing.values() : undefined;
+  const ofHotValue = operands.some((it, at) => !isUniform(it) && referencesOf(operandsOf(expr)[at] as Expr).length > 0);
+  const enumeration = ofHotValue && isUniform(values) ? values.enumeration : undefined;
+  const named = enumeration && enumeration.length <= MAX_NAMED_SALTS ? enumeration.values() : undefined;
   if (!named) return [{ cell, values }];
-  return named.map((value) => ({ cell: { ...cell, share: cell.share / named.length }, values: one(value) }));
+  return named.map((value) => ({ cell: { ...cell, share: cell.share / named.length }, values: singleValue(value) }));
 }
 
 export function functionOutcomes(expr: Expr, cell: Cell, scope: Scope): Outcome[] {
   const salt = plainSalt(expr);
   const all = salt && saltValues(salt.values, expr.type, unreadable(expr, scope));
-  if (all && !isMany(all)) return [{ cell, values: all }];
+  if (all && !isUniform(all)) return [{ cell, values: all }];
   if (all && salt.varies === "random") return [{ cell, values: { ...all, drawn: true } }];
-  if (expr.kind === "opaque" && expr.cause === "unknown") return [untold(expr, cell, scope)];
+  if (expr.kind === "opaque" && expr.cause === "unknown") return [unknownOutcome(expr, cell, scope)];
   return jointOutcomes(operandsOf(expr), cell, scope).flatMap(({ cell: part, all: operands }) => {
     const values = derivedValues(expr, operands);
-    if (all && isMany(all) && isMany(values)) return { cell: part, values: derivedSalt(expr, all, values) };
+    if (all && isUniform(all) && isUniform(values)) return { cell: part, values: derivedSalt(expr, all, values) };
     return namedSalts(expr, operands, { cell: part, values });
   });
 }
@@ -113,7 +118,7 @@ function callOutcomes(call: Call, cell: Cell, scope: Scope): Outcome[] {
     return branchOutcomes({ ...call, args: [predicate("=", ...call.args), literal(null), call.args[0]] }, cell, scope);
   if (!isCondition(call)) return functionOutcomes(call, cell, scope);
   return tested(call, cell, scope).map(({ cell: part, holds }) =>
-    holds === undefined ? untold(call, part, scope) : { cell: part, values: one(holds) },
+    holds === undefined ? unknownOutcome(call, part, scope) : { cell: part, values: singleValue(holds) },
   );
 }
 
@@ -121,7 +126,7 @@ function callOutcomes(call: Call, cell: Cell, scope: Scope): Outcome[] {
 export function outcomes(expr: Expr, cell: Cell, scope: Scope): Outcome[] {
   switch (expr.kind) {
     case "literal":
-      return [{ cell, values: one(expr.value) }];
+      return [{ cell, values: singleValue(expr.value) }];
     case "attribute":
       return [{ cell, values: cell.values[scope.columns.indexOf(expr.id)] as Values }];
     case "call":
@@ -129,12 +134,12 @@ export function outcomes(expr: Expr, cell: Cell, scope: Scope): Outcome[] {
     case "cast":
       return functionOutcomes(expr, cell, scope);
     case "opaque":
-      if (expr.cause === "constant") return [{ cell, values: unnamed(exprKey(expr)) }];
+      if (expr.cause === "constant") return [{ cell, values: unknownValue(exprKey(expr)) }];
       return functionOutcomes(expr, cell, scope);
     case "subquery":
-      if (expr.form !== "scalar" || expr.correlated.length > 0) return [untold(expr, cell, scope)];
-      return [{ cell, values: unnamed(exprKey(expr)) }];
+      if (expr.form !== "scalar" || expr.correlated.length > 0) return [unknownOutcome(expr, cell, scope)];
+      return [{ cell, values: unknownValue(exprKey(expr)) }];
     default:
-      return [untold(expr, cell, scope)];
+      return [unknownOutcome(expr, cell, scope)];
   }
 }

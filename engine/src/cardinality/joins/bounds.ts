@@ -2,8 +2,8 @@ import { concatMap, lineOf, type Missing, phrase } from "../../base";
 import { type Join, otherSide, SIDES, type Side } from "../../logical";
 import { type Dataset, thinned, type UniqueKey, unknownData } from "../dataset";
 import { gathered, type KnownEstimate, ranged } from "../estimate";
-import { EVEN_SPREAD } from "../operators/filter";
-import { type BySide, bySide, keepsUnmatched, outputsPairs } from "./sides";
+import { UNIFORMITY_ERROR } from "../operators/filter";
+import { type BySide, bySide, keepsUnmatched, outputsPairs } from "./key-pairs";
 
 /** A join passes on this many of its inputs' unique keys, the shortest first. */
 const MAX_UNIQUE_KEYS = 8;
@@ -73,7 +73,7 @@ export function joinedRows(
   if (likely === 0 || left.likely === 0 || right.likely === 0)
     return ranged(least, likely, Math.min(most, Math.max(left.high, right.high)), assumptions);
 
-  const spread = hasKeys ? EVEN_SPREAD : 1;
+  const spread = hasKeys ? UNIFORMITY_ERROR : 1;
   const scaled = (rows: number, end: "low" | "high"): number =>
     [left, right, residual].reduce((sofar, it) => sofar * (it.likely === 0 ? 1 : it[end] / it.likely), rows);
   const low = scaled(Math.max(0, likely - doubtful.likely), "low") / spread;

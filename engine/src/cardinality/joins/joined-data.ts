@@ -1,5 +1,15 @@
 import { concatMap } from "../../base";
-import { type Join, otherSide, outputOf, type Plan, referencesOf, SIDES, type Side } from "../../logical";
+import {
+  allOf,
+  type Join,
+  otherSide,
+  outputOf,
+  type Plan,
+  predicate,
+  referencesOf,
+  SIDES,
+  type Side,
+} from "../../logical";
 import { equiKeys } from "../../optimizer";
 import {
   byColumn,
@@ -12,18 +22,17 @@ import {
   settledGroup,
   uniqueKeyWithin,
   unknownData,
-  untoldStep,
+  unmodelled,
 } from "../dataset";
-import { coarsened, type Group, merged, narrowed, normalised, shareOf } from "../distribution/cells";
+import { type ColumnGroup, coarsened, marginal, merged, normalised, shareOf } from "../distribution/cells";
 import { NULL } from "../distribution/values";
 import { capped, gathered, type KnownEstimate, missingOf } from "../estimate";
-import { evenValuesOf } from "../keys";
-import { FULL } from "../sizes/width";
+import { uniformValuesOf } from "../keys";
+import { FULL } from "../sizes/column-widths";
 import { joinedKeys, joinedRows, unmatchedData } from "./bounds";
-import { type KeyPair, keyPairs } from "./key-pairs";
+import { type BySide, bySide, type KeyPair, keyPairs, outputsPairs } from "./key-pairs";
 import { type JoinInput, keyOf, matches } from "./matching";
 import { joinOutput, keyColumns, type Matching } from "./output";
-import { type BySide, bySide, outputsPairs } from "./sides";
 
 function inputOf(data: Dataset, side: Side, pairs: readonly KeyPair[], { origin }: Join): JoinInput {
   const keys = pairs.map((pair) => pair[side]);
@@ -34,7 +43,7 @@ function inputOf(data: Dataset, side: Side, pairs: readonly KeyPair[], { origin 
 }
 
 /** NULL in a share of the rows. */
-function padded({ columns, cells }: Group, share: number): Group {
+function padded({ columns, cells }: ColumnGroup, share: number): ColumnGroup {
   const scaled = cells.map((cell) => ({ ...cell, share: cell.share * (1 - share) }));
   return { columns, cells: merged(normalised([...scaled, { share, values: columns.map(() => NULL) }])) };
 }
@@ -68,7 +77,7 @@ function matchedData(matching: Matching, isLive: IsLive): Dataset {
   const cells = [...matched, ...unmatched.left, ...unmatched.right];
   const likely = capped(shareOf(cells));
   const columns = keyColumns(inputs);
-  const keys = narrowed(
+  const keys = marginal(
     { columns, cells: normalised(cells) },
     columns.filter((id) => id > 0 && isLive(id)),
   );
@@ -84,7 +93,7 @@ function matchedData(matching: Matching, isLive: IsLive): Dataset {
   const thinning = kept.map((side) =>
     thinningAfter(sides[side].thinning, join[side], paddings[side], repeated[side] / likely || 0),
   );
-  const gaps = gathered(sides.left.gaps, sides.right.gaps, join.exists ? untoldStep(join, "a subquery's result") : []);
+  const gaps = gathered(sides.left.gaps, sides.right.gaps, join.exists ? unmodelled(join, "a subquery's result") : []);
   const keyIds = new Set(referencesOf(...concatMap(pairs, (pair) => [pair.left, pair.right])).map(({ id }) => id));
   return {
     rows: joinedRows(matching, likely, residual, doubtful, pairs.length > 0),
@@ -100,7 +109,7 @@ function matchedData(matching: Matching, isLive: IsLive): Dataset {
 }
 
 export function joinedData(sides: BySide<Dataset>, join: Join, isLive: IsLive): Dataset {
-  if (join.written?.typeUnknown) return unknownData(untoldStep(join, "the join's type"));
+  if (join.written?.typeUnknown) return unknownData(unmodelled(join, "the join's type"));
   const pairs = keyPairs(join);
   const unique = bySide(
     (side) =>
@@ -112,10 +121,28 @@ export function joinedData(sides: BySide<Dataset>, join: Join, isLive: IsLive): 
   const shape = { join, sides, unique };
   if (!sides.left.rows.known || !sides.right.rows.known)
     return unmatchedData(shape, gathered(missingOf(sides.left.rows), missingOf(sides.right.rows)));
-  if (equiKeys(join).uncertain) return unmatchedData(shape, untoldStep(join, "the join's condition"));
+  if (equiKeys(join).uncertain) return unmatchedData(shape, unmodelled(join, "the join's condition"));
   const inputs = bySide((side) => inputOf(sides[side], side, pairs, join));
   const found = matches(inputs, pairs);
   if (found) return matchedData({ join, sides, unique, pairs, inputs, found }, isLive);
   const keys = concatMap(SIDES, (side) => inputs[side].group.cells).map((cell) => ({ values: keyOf(cell, pairs) }));
-  return unmatchedData(shape, gathered(...evenValuesOf(keys).map(({ missing }) => missing)));
+  return unmatchedData(shape, gathered(...uniformValuesOf(keys).map(({ missing }) => missing)));
+}
+
+/** A Bloom filter or partition pruning leaves a side little more than the rows whose keys the other side has. */
+export function afterRuntimeFilter(own: Dataset, other: Dataset, join: Join, side: Side): Dataset {
+  const condition = allOf(
+    keyPairs(join).map(({ left, right, nullSafe }) => predicate(nullSafe ? "<=>" : "=", left, right)),
+  );
+  const semi: Join = {
+    kind: "join",
+    type: "left_semi",
+    left: join[side],
+    right: join[otherSide(side)],
+    condition,
+    origin: join.origin,
+  };
+  const left = joinedData({ left: own, right: other }, semi, () => true);
+  if (!left.rows.known || !own.rows.known) return own;
+  return { ...left, rows: { ...left.rows, high: own.rows.high }, droppedNulls: own.droppedNulls };
 }

@@ -1,7 +1,23 @@
 import { memoize } from "../../base";
-import { type Expr, evaluate, exprKey, isCall, type Join, type Side } from "../../logical";
+import { type Expr, evaluate, exprKey, isCall, type Join, type JoinType, type Side } from "../../logical";
 import { equiKeys } from "../../optimizer";
 import type { Scalar } from "../../spark";
+
+export type BySide<Value> = { readonly [side in Side]: Value };
+
+export const bySide = <Value>(make: (side: Side) => Value): BySide<Value> => ({
+  left: make("left"),
+  right: make("right"),
+});
+
+/** Whether a side's rows are output even where they find no match. */
+export const keepsUnmatched = (type: JoinType, side: Side): boolean =>
+  type === "full_outer" ||
+  type === `${side}_outer` ||
+  (side === "left" && (type === "left_anti" || type === "existence"));
+
+/** Whether the output has a row for each pair that matches, and not only the left side's rows. */
+export const outputsPairs = (type: JoinType): boolean => !["left_semi", "left_anti", "existence"].includes(type);
 
 /** One pair of keys as written, after casts. Spark hashes a `<=>` pair as two keys: the value or `zero`, and `isnull`. */
 export type KeyPair = { readonly [side in Side]: Expr } & { readonly nullSafe?: { readonly zero: Scalar | undefined } };

@@ -1,21 +1,33 @@
-import { concatMap } from "../../base";
-import { otherSide, type Side } from "../../logical";
-import { equiKeys } from "../../optimizer";
-import { byColumn } from "../dataset";
-import { type Cell, normalised, shareOf } from "../distribution/cells";
-import { isNull, NULL } from "../distribution/values";
-import { capped, gathered, type KnownEstimate, total } from "../estimate";
-import type { JoinShape } from "./bounds";
-import { isOneKey, withWholeMatches } from "./hot-matches";
-import type { KeyPair } from "./key-pairs";
-import { type JoinInput, keyOf, type Match } from "./matching";
-import { pairedCell } from "./paired-cells";
-import { NO_RESIDUAL, residualOf, stillMatched } from "./residual";
-import { type BySide, bySide, keepsUnmatched, outputsPairs } from "./sides";
+/**
+ * Turns the matches of a join's keys into its output: the residual condition thins the pairs, and the join's type
+ * decides which rows without a match are kept.
+ */
 
-/** Fewer rows than this are rounding. */
+import { concatMap, lineOf, type Phrase, phrase } from "../../base";
+import { type Expr, isCall, type Join, otherSide, outputOf, referencesOf, SIDES, type Side } from "../../logical";
+import { equiKeys } from "../../optimizer";
+import { byColumn, type Dataset } from "../dataset";
+import { type Cell, normalised, shareOf } from "../distribution/cells";
+import { plainColumn } from "../distribution/conditions";
+import {
+  distinctIn,
+  intersection,
+  isNull,
+  isUniform,
+  NULL,
+  type Overlap,
+  type UniformValues,
+  type Values,
+} from "../distribution/values";
+import { capped, gathered, type KnownEstimate, ranged, total } from "../estimate";
+import { quoted, selectionOf } from "../operators/filter";
+import type { JoinShape } from "./bounds";
+import { type BySide, bySide, type KeyPair, keepsUnmatched, outputsPairs } from "./key-pairs";
+import { isOneKey, type JoinInput, keyOf, type Match, withWholeMatches } from "./matching";
+
+/** Fewer rows than this are a rounding error. */
 const NO_ROWS = 1e-3;
-/** As many rows as repeat within one compressed block. */
+/** This many rows can repeat within one compressed block. */
 const FEW_ROWS = 100;
 
 export interface Matching extends JoinShape {
@@ -107,3 +119,97 @@ export function joinOutput({ join, sides, pairs, inputs, found: expected }: Matc
     doubtful,
   };
 }
+
+/** The values that a key has in the rows that match. */
+function sharedValues(keys: BySide<UniformValues>, rows: BySide<number>, { shared }: Overlap): UniformValues {
+  const { left, right } = keys;
+  const held = (side: Side): number => (distinctIn(keys[side], rows[side]) ?? 1) / (keys[side].count ?? 1);
+  return {
+    ...left,
+    count: left.count === undefined && right.count === undefined ? undefined : Math.max(1, shared),
+    heldShare: held("left") * held("right") || 1,
+    rowsPerValue: 1,
+    interval:
+      left.interval && right.interval ? intersection(left.interval, right.interval) : (left.interval ?? right.interval),
+    enumeration: shared === left.count ? left.enumeration : shared === right.count ? right.enumeration : undefined,
+    excluded: left.excluded.size >= right.excluded.size ? left.excluded : right.excluded,
+    copies: left.copies && right.copies,
+    unknownShape: left.unknownShape || right.unknownShape,
+    missing: gathered(left.missing, right.missing),
+    nullsMissing: undefined,
+    assumptions: gathered(left.assumptions, right.assumptions),
+  };
+}
+
+/** Both sides' values in the pairs that match, with the number of those pairs as its share. */
+function pairedCell(match: Match, inputs: BySide<JoinInput>, pairs: readonly KeyPair[]): Cell {
+  const keys = bySide((side) => keyOf(match[side], pairs));
+  const rows = bySide((side) => match[side].share * inputs[side].rows);
+  const values = bySide((side) => [...match[side].values]);
+  for (const [at, pair] of pairs.entries()) {
+    const both = bySide((side) => keys[side][at] as Values);
+    const { left, right } = both;
+    const shared =
+      isUniform(left) && isUniform(right) && sharedValues({ left, right }, rows, match.overlaps[at] as Overlap);
+    for (const side of SIDES) {
+      const column = plainColumn(pair[side]);
+      if (!column || !isUniform(both[side])) continue;
+      const place = inputs[side].group.columns.indexOf(column.id);
+      values[side][place] = shared ? { ...shared, type: column.type } : both[otherSide(side)];
+    }
+  }
+  return { share: match.pairs, values: [...values.left, ...values.right] };
+}
+
+/** What the rest of a join's condition does to the pairs whose keys are equal. */
+interface Residual {
+  readonly share: KnownEstimate;
+  /** The share that the parts which read only one side keep of that side. */
+  readonly own: BySide<number>;
+}
+
+const NO_RESIDUAL: Residual = { share: ranged(1, 1, 1), own: { left: 1, right: 1 } };
+
+/**
+ * `oneMatchEach` is the share of the pairs that leaves each row about one match, which is what a band such as
+ * `from <= t AND t < to` is taken to do.
+ */
+function residualOf(
+  join: Join,
+  conditions: readonly Expr[],
+  pairs: Pick<Dataset, "groups" | "gaps">,
+  oneMatchEach: number,
+): Residual {
+  const leftIds = new Set(outputOf(join.left).map(({ id }) => id));
+  const groups = new Map(pairs.groups);
+  const own = { left: 1, right: 1 };
+  const across: Expr[] = [];
+  const assumptions: Phrase[] = [];
+  let [low, likely, high] = [1, 1, 1];
+  const at = lineOf(join.origin);
+  for (const condition of conditions) {
+    const { group, share, undecided } = selectionOf({ groups, gaps: pairs.gaps }, condition, join.origin);
+    for (const id of group.columns) groups.set(id, group);
+    const [side, another] = new Set(
+      referencesOf(condition).map(({ id }): Side => (leftIds.has(id) ? "left" : "right")),
+    );
+    if (side && !another) own[side] *= share.likely;
+    [low, likely, high] = [low * share.low, likely * share.likely, high * share.high];
+    assumptions.push(...share.assumptions);
+    if (undecided && another && !isCall(condition, "not")) across.push(condition);
+    else if (undecided) assumptions.push(phrase`${quoted(condition)} (${at}) holds for every pair`);
+  }
+  const [first, second] = across;
+  if (first?.kind === "call" && !second && /^[<>]=?$/.test(first.name) && oneMatchEach < 0.5) {
+    likely /= 2;
+    assumptions.push(phrase`${quoted(first)} (${at}) holds for half of the pairs`);
+  } else if (first) {
+    likely *= Math.min(1, oneMatchEach);
+    assumptions.push(phrase`the condition on ${at} leaves each row about one match`);
+  }
+  return { share: ranged(low, likely, high, gathered(assumptions)), own };
+}
+
+/** The share of a side's rows that still have a match after the residual, where each had `matchesEach` before. */
+const stillMatched = ({ share, own }: Residual, side: Side, matchesEach: number): number =>
+  Math.min(own[side], share.likely * matchesEach);

@@ -1,3 +1,4 @@
+import { code, lineOf, listOf, type Origin, phrase } from "../../base";
 import {
   type Aggregate,
   type Expr,
@@ -11,12 +12,81 @@ import {
   referencesOf,
   someExpr,
 } from "../../logical";
-import { byColumn, computedId, type Dataset, datasetOf, type IsLive, untoldStep } from "../dataset";
-import { narrowed } from "../distribution/cells";
-import { exact, sum } from "../estimate";
-import { deduplicated, keyIdsOf } from "./deduplicate";
+import {
+  byColumn,
+  computedId,
+  type Dataset,
+  datasetOf,
+  groupsBeside,
+  groupWith,
+  type IsLive,
+  thinned,
+  unmodelled,
+} from "../dataset";
+import { distinctCombinations, marginal, normalised } from "../distribution/cells";
+import { plainColumn } from "../distribution/conditions";
+import { isUniform, settled, type UniformValues, type Values } from "../distribution/values";
+import { exact, gathered, type KnownEstimate, mapped, type Rows, ranged, sum } from "../estimate";
+import { distributionIn } from "../keys";
 import { projected } from "./project";
 import { unionOf } from "./union";
+
+const MAX_NAMED_KEYS = 3;
+
+function rowsLeft(
+  rows: KnownEstimate,
+  distinct: Rows,
+  each: number,
+  keys: readonly Expr[],
+  origin: Origin,
+): KnownEstimate {
+  if (distinct.known) {
+    const upTo = (end: "likely" | "high"): number => Math.min(rows[end], distinct[end] * each);
+    return ranged(distinct.low, upTo("likely"), upTo("high"), rows.assumptions);
+  }
+  const names = keys.slice(0, MAX_NAMED_KEYS).map((key) => code(exprText(key)));
+  const named = listOf(keys.length > MAX_NAMED_KEYS ? [...names, "more"] : names);
+  const assumption = phrase`no two rows have the same ${named} (${lineOf(origin)}), as the statistics do not count the values`;
+  return ranged(0, rows.likely, rows.high, gathered(rows.assumptions, [assumption]));
+}
+
+/** Up to `each` rows for each value of the keys, which are added as computed columns. */
+export function firstRowsOfEach(input: Dataset, keys: readonly Expr[], each: number, origin: Origin): Dataset {
+  const { rows } = input;
+  if (keys.length === 0)
+    return { ...input, rows: rows.known ? mapped(rows, (amount) => Math.min(amount, each)) : ranged(0, each, each) };
+  if (!rows.known) return input;
+  const group = groupWith(input, keys, origin);
+  const { distinct, unique } = distributionIn(input, keys, group);
+  // A hot value is no longer hot: each cell is left with as many rows as it has keys.
+  const cells = group.cells.map(({ share, values }) => {
+    const own = share * rows.likely;
+    const counted = unique ? own : (distinctCombinations(values.slice(-keys.length), own) ?? own);
+    const evened = (it: Values): Values =>
+      isUniform(it) ? { ...(settled(it, own) as UniformValues), rowsPerValue: 1, assumptions: [] } : it;
+    return { share: Math.min(own, counted * each), values: values.map(evened) };
+  });
+  const groups = byColumn([...groupsBeside(input, group), { ...group, cells: normalised(cells) }]);
+  return { ...input, rows: rowsLeft(rows, distinct, each, keys, origin), groups };
+}
+
+/** The ids under which `deduplicated` holds its keys. */
+export const keyIdsOf = (keys: readonly Expr[]): number[] =>
+  keys.map((key, index) => (key.kind === "attribute" ? key.id : computedId(index)));
+
+/** One row for each value of the keys. Other columns keep the values that they had. */
+export function deduplicated(input: Dataset, keys: readonly Expr[], origin: Origin): Dataset {
+  const data = firstRowsOfEach(input, keys, 1, origin);
+  const left = (data.rows.known && data.rows.likely) || 1;
+  const share = Math.min(1, left / ((input.rows.known && input.rows.likely) || 1));
+  // The rows with a NULL key would have made one group.
+  const dropped = [...input.droppedNulls].map(([id, ratio]): [number, number] => [
+    id,
+    keys.length === 1 && plainColumn(keys[0] as Expr)?.id === id ? 1 / left : ratio,
+  ]);
+  const uniqueKeys = [{ columns: keyIdsOf(keys), coverage: 1 }, ...thinned(input.uniqueKeys, share)];
+  return { ...data, uniqueKeys, droppedNulls: new Map(dropped) };
+}
 
 /** More grouping sets than this are counted, but their keys' values are not followed. */
 const MAX_FOLLOWED_SETS = 64;
@@ -50,9 +120,9 @@ function groupedBy(input: Dataset, plan: Aggregate, set: readonly number[], isLi
   const group = data.groups.get(computedId(0));
   const grouped = {
     ...data,
-    groups: byColumn(group ? [{ columns: ids.map(moved), cells: narrowed(group, ids).cells }] : []),
+    groups: byColumn(group ? [{ columns: ids.map(moved), cells: marginal(group, ids).cells }] : []),
     uniqueKeys: data.uniqueKeys.map((key) => ({ ...key, columns: key.columns.map(moved) })),
-    gaps: data.rows.known ? untoldStep(plan, "an aggregate's values") : data.gaps,
+    gaps: data.rows.known ? unmodelled(plan, "an aggregate's values") : data.gaps,
   };
   return projected(grouped, keyColumns(plan, set, ids.map(moved)), plan.origin, isLive);
 }
@@ -69,5 +139,5 @@ export function aggregatedData(input: Dataset, plan: Aggregate, isLive: IsLive):
       columns,
       isLive,
     );
-  return { ...datasetOf(parts.map(({ rows }) => rows).reduce(sum), []), gaps: untoldStep(plan, "a cube's keys") };
+  return { ...datasetOf(parts.map(({ rows }) => rows).reduce(sum), []), gaps: unmodelled(plan, "a cube's keys") };
 }

@@ -1,22 +1,34 @@
 import { code, concatMap, lineOf, type Origin, type Phrase, phrase } from "../../base";
-import { type Expr, exprText, isCall, isDeterministic, referencesOf } from "../../logical";
-import { type Dataset, groupOver, type UniqueKey } from "../dataset";
-import { coarsened, type Group, merged, normalised, shareOf } from "../distribution/cells";
-import { plainColumn } from "../distribution/comparisons";
-import { tested } from "../distribution/conditions";
+import {
+  type Expr,
+  evaluate,
+  exprText,
+  type Filter,
+  isCall,
+  isDeterministic,
+  type Limit,
+  referencesOf,
+  type Sample,
+  splitAt,
+  type Window,
+} from "../../logical";
+import { type Dataset, groupOver, thinned, type UniqueKey, unknownData, unmodelled } from "../dataset";
+import { type ColumnGroup, coarsened, merged, normalised, shareOf } from "../distribution/cells";
+import { plainColumn, tested } from "../distribution/conditions";
 import { newScope } from "../distribution/outcomes";
 import { isNull, type Values } from "../distribution/values";
-import { gathered, type KnownEstimate, ranged } from "../estimate";
+import { gathered, type KnownEstimate, mapped, ranged } from "../estimate";
+import { deduplicated, firstRowsOfEach } from "./aggregate";
 
-/** A share that rests on even values may be this many times too high or too low. */
-export const EVEN_SPREAD = 2;
+/** A share that rests on uniformity may be this many times too high or too low. */
+export const UNIFORMITY_ERROR = 2;
 const MAX_QUOTED_LENGTH = 60;
 
-/** What one condition keeps. The rows for which it cannot be told count as kept. */
-export interface Kept {
-  readonly group: Group;
+/** The selectivity of one condition, and the values that it leaves. Rows that it cannot decide count as kept. */
+export interface Selection {
+  readonly group: ColumnGroup;
   readonly share: KnownEstimate;
-  readonly untold: boolean;
+  readonly undecided: boolean;
 }
 
 export function quoted(condition: Expr): Phrase {
@@ -24,25 +36,25 @@ export function quoted(condition: Expr): Phrase {
   return [code(text.length > MAX_QUOTED_LENGTH ? `${text.slice(0, MAX_QUOTED_LENGTH)}…` : text)];
 }
 
-export function keptBy(data: Pick<Dataset, "groups" | "gaps">, condition: Expr, origin: Origin): Kept {
+export function selectionOf(data: Pick<Dataset, "groups" | "gaps">, condition: Expr, origin: Origin): Selection {
   const { columns, cells } = groupOver(data, [condition]);
   const scope = newScope(columns, origin);
   const parts = concatMap(cells, (cell) => tested(condition, cell, scope));
   const cellsWhere = (truth: true | undefined) => parts.filter(({ holds }) => holds === truth).map(({ cell }) => cell);
-  const [sure, untold] = [cellsWhere(true), cellsWhere(undefined)];
-  const kept = [...sure, ...untold];
+  const [sure, undecided] = [cellsWhere(true), cellsWhere(undefined)];
+  const kept = [...sure, ...undecided];
   const likely = kept.length === parts.length ? 1 : shareOf(kept);
-  const surely = untold.length > 0 ? shareOf(sure) : likely;
-  const spread = scope.estimated ? EVEN_SPREAD : 1;
+  const surely = undecided.length > 0 ? shareOf(sure) : likely;
+  const spread = scope.estimated ? UNIFORMITY_ERROR : 1;
   const low = Math.max(surely / spread, 1 - (1 - surely) * spread);
   return {
     group: { columns, cells: coarsened(merged(normalised(kept))) },
     share: ranged(low, likely, Math.min(1, likely * spread), [...scope.assumptions]),
-    untold: untold.length > 0,
+    undecided: undecided.length > 0,
   };
 }
 
-/** The column that a condition holds to one value. */
+/** The column that a condition fixes to one value. */
 function pinnedBy(condition: Expr): number | undefined {
   if (!isCall(condition, "=") && !isCall(condition, "<=>")) return undefined;
   const [column, another] = condition.args.filter((arg) => referencesOf(arg).length > 0 || !isDeterministic(arg));
@@ -75,21 +87,21 @@ export function filtered(input: Dataset, conditions: readonly Expr[], origin: Or
   let { rows, uniqueKeys } = input;
   const groups = new Map(input.groups);
   const droppedNulls = new Map(input.droppedNulls);
-  // The user's own conditions go first, so that the NULLs which they drop are not put down to Spark.
+  // The user's own conditions go first, so that the NULLs which they drop do not count as dropped by Spark's inferred filter.
   for (const condition of conditions.toSorted((a, b) => Number(isInferred(a)) - Number(isInferred(b)))) {
     if (dropsNothing(condition, groups)) continue;
     if (!rows.known) {
       uniqueKeys = keysAfter(uniqueKeys, condition, 1);
       continue;
     }
-    const { group, share, untold } = keptBy({ groups, gaps: input.gaps }, condition, origin);
+    const { group, share, undecided } = selectionOf({ groups, gaps: input.gaps }, condition, origin);
     uniqueKeys = keysAfter(uniqueKeys, condition, share.likely);
     if (share.likely < 1) for (const id of group.columns) groups.set(id, group);
     if (isInferred(condition) && share.likely > 0 && share.likely < 1)
       for (const { id } of referencesOf(condition)) droppedNulls.set(id, 1 / share.likely - 1);
     const most = uniqueKeys.some(({ columns }) => columns.length === 0) ? 1 : Infinity;
     const keepsAll =
-      untold && most > 1
+      undecided && most > 1
         ? [phrase`${quoted(condition)} (${lineOf(origin)}) keeps every row, as the statistics do not tell its share`]
         : [];
     rows = ranged(
@@ -100,4 +112,64 @@ export function filtered(input: Dataset, conditions: readonly Expr[], origin: Or
     );
   }
   return { ...input, rows, groups, uniqueKeys, droppedNulls };
+}
+
+const RANKS = new Set(["row_number", "rank", "dense_rank"]);
+
+/** How many rows of each window `rank <= 3` or the like keeps. Ties are taken to be rare. */
+function ranksKept(condition: Expr, window: Window): number | undefined {
+  const [column, another] = referencesOf(condition);
+  const rank = window.added.find(({ attribute }) => attribute.id === column?.id)?.expr;
+  const call = rank?.kind === "windowed" ? rank.call : rank;
+  if (another || call?.kind !== "call" || !RANKS.has(call.name) || condition.kind !== "call") return undefined;
+  const bound = condition.args.map((arg) => evaluate(arg)).find((value) => typeof value === "bigint");
+  const keeps = (place: bigint): boolean => evaluate(condition, () => place) === true;
+  if (bound === undefined || keeps(bound + 1n)) return undefined;
+  return isCall(condition, "=") ? 1 : Math.max(0, Number(keeps(bound) ? bound : bound - 1n));
+}
+
+export const keepsFirstRows = ({ child, condition }: Filter): boolean =>
+  child.kind === "window" && splitAt("and", condition).some((part) => ranksKept(part, child) !== undefined);
+
+/** Over a window, a test of a rank keeps the first rows of each partition. */
+export function filterData(input: Dataset, { child, condition, origin }: Filter): Dataset {
+  const conditions = splitAt("and", condition);
+  const ranking = child.kind === "window" && conditions.find((part) => ranksKept(part, child) !== undefined);
+  if (!ranking) return filtered(input, conditions, origin);
+  const each = ranksKept(ranking, child) as number;
+  const keys = child.partitionBy;
+  const first = each === 1 ? deduplicated(input, keys, origin) : firstRowsOfEach(input, keys, each, origin);
+  return filtered(
+    first,
+    conditions.filter((part) => part !== ranking),
+    origin,
+  );
+}
+
+/** Some of the rows, picked without regard to their values. */
+function subset(input: Dataset, rows: KnownEstimate): Dataset {
+  const share = input.rows.known && input.rows.likely > 0 ? rows.likely / input.rows.likely : 1;
+  return { ...input, rows, uniqueKeys: thinned(input.uniqueKeys, share) };
+}
+
+export function limitedData(input: Dataset, plan: Limit): Dataset {
+  const { count = Infinity, offset } = plan;
+  if (count === "unknown") return unknownData(unmodelled(plan, "limit"), input.uniqueKeys);
+  if (input.rows.known)
+    return subset(
+      input,
+      mapped(input.rows, (rows) => Math.min(count, Math.max(0, rows - offset))),
+    );
+  if (count === Infinity) return input;
+  return subset(input, ranged(0, count, count, [phrase`the limit on ${lineOf(plan.origin)} is reached`]));
+}
+
+export function sampledData(input: Dataset, plan: Sample): Dataset {
+  const { fraction } = plan;
+  if (!input.rows.known) return input;
+  if (fraction === undefined) return unknownData(unmodelled(plan, "sample"), input.uniqueKeys);
+  return subset(
+    input,
+    mapped(input.rows, (rows) => rows * fraction),
+  );
 }

@@ -1,10 +1,10 @@
 import type { Origin } from "../../base";
 import { isPassed, type NamedExpression } from "../../logical";
 import { byColumn, computedId, type Dataset, groupWith, type IsLive, withLiveColumns } from "../dataset";
-import { type Group, narrowed } from "../distribution/cells";
-import { plainColumn } from "../distribution/comparisons";
+import { type ColumnGroup, marginal } from "../distribution/cells";
+import { plainColumn } from "../distribution/conditions";
 
-function projectedGroups(input: Dataset, columns: readonly NamedExpression[], origin: Origin): Group[] {
+function projectedGroups(input: Dataset, columns: readonly NamedExpression[], origin: Origin): ColumnGroup[] {
   let { groups } = input;
   const sources = columns.map(({ expr }, index) => {
     if (expr.kind === "attribute") return expr.id;
@@ -12,7 +12,7 @@ function projectedGroups(input: Dataset, columns: readonly NamedExpression[], or
     groups = new Map([...groups, ...byColumn([group])]);
     return computedId(index);
   });
-  const outputs = new Map<Group, { from: number[]; to: number[] }>();
+  const outputs = new Map<ColumnGroup, { from: number[]; to: number[] }>();
   for (let index = 0; index < sources.length; index++) {
     const source = sources[index] as number;
     const group = groups.get(source);
@@ -22,7 +22,7 @@ function projectedGroups(input: Dataset, columns: readonly NamedExpression[], or
     ids.from.push(source);
     ids.to.push((columns[index] as NamedExpression).attribute.id);
   }
-  return [...outputs].map(([group, { from, to }]) => ({ columns: to, cells: narrowed(group, from).cells }));
+  return [...outputs].map(([group, { from, to }]) => ({ columns: to, cells: marginal(group, from).cells }));
 }
 
 function pruned(input: Dataset, columns: readonly NamedExpression[], isLive: IsLive): Dataset {

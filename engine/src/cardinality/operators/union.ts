@@ -1,7 +1,7 @@
 import { concatMap } from "../../base";
 import type { Attribute } from "../../logical";
 import { type Dataset, datasetOf, groupOver, type IsLive } from "../dataset";
-import { coarsened, type Group, merged, narrowed, normalised } from "../distribution/cells";
+import { type ColumnGroup, coarsened, marginal, merged, normalised } from "../distribution/cells";
 import { gathered, type KnownEstimate, sum, total } from "../estimate";
 
 /** The branch that a row comes from ties its columns together. They share a group while that stays this small. */
@@ -33,10 +33,10 @@ export function unionOf(branches: readonly Branch[], columns: readonly Attribute
     if (last && filled.every((branch) => cellsAt(branch, [...last, at]) <= MAX_TIED_CELLS)) last.push(at);
     else tied.push([at]);
   }
-  const groups = tied.map((places): Group => {
+  const groups = tied.map((places): ColumnGroup => {
     const cells = concatMap(filled, (branch) => {
       const own = columnsAt(branch, places);
-      const group = narrowed(
+      const group = marginal(
         groupOver(branch.data, own),
         own.map(({ id }) => id),
       );

@@ -2,7 +2,7 @@ import { type Cache, operatorsOf, outputOf } from "../../logical";
 import { nominalWidth, type PlannerBytes, type Planning, plannerBytes } from "../../optimizer";
 import { exact, product, sum } from "../estimate";
 import { RealData } from "../real-data";
-import { hasVariableLength } from "./width";
+import { hasVariableLength } from "./column-widths";
 
 /** A cached column keeps a length before each value whose length varies. */
 const LENGTH_BYTES = 4;

@@ -3,7 +3,7 @@ import type { Catalog } from "../../catalog";
 import { columnAt, declaredNulls, hasNoNulls, notInOf } from "../../detectors";
 import { simulateFix } from "../../fixes";
 import { type Attribute, type Expr, evaluate, outputOf, type Plan, referencesOf } from "../../logical";
-import { type Branch, lineageOf } from "../../salting";
+import { lineageOf, type Route } from "../../salting";
 import type { Rule } from "../rule";
 
 /** A number of NULLs, or nothing where it cannot be told whether there are any. */
@@ -33,7 +33,7 @@ function nullsAt(source: Plan | undefined, column: Attribute, catalog: Catalog):
 
 const whenNull = (expr: Expr) => evaluate(expr, () => null);
 
-function nullsOn({ exprs: [expr], filters, sources }: Branch, catalog: Catalog): Count {
+function nullsOn({ exprs: [expr], filters, sources }: Route, catalog: Catalog): Count {
   if (!expr || (whenNull(expr) ?? null) !== null) return 0;
   if (filters.some((test) => whenNull(test) === null || whenNull(test) === false)) return 0;
   const columns = referencesOf(expr);

@@ -15,8 +15,16 @@ import {
 } from "../../logical";
 import { opaqueGap } from "../dataset";
 import { type Estimate, exact, gathered, mapped, ranged, sum, total, unknown } from "../estimate";
-import { scannedWidth } from "./table-widths";
-import { FULL, fixedWidth, hasVariableLength, padded, SLOT_BYTES, type Thinning, type Width } from "./width";
+import {
+  FULL,
+  fixedWidth,
+  hasVariableLength,
+  padded,
+  SLOT_BYTES,
+  scannedWidth,
+  type Thinning,
+  type Width,
+} from "./column-widths";
 
 const DIGESTS = new Map(Object.entries({ md5: 32, sha1: 40, sha: 40, sha2: 64, uuid: 36 }));
 const JOINS_OPERANDS = new Set(["concat", "concat_ws", "struct", "named_struct", "array", "map", "to_json"]);

@@ -1,35 +1,44 @@
+/**
+ * The values of a function's result. A single value is computed as Spark would. A uniform set keeps its count under an
+ * injective function and its order under a monotonic one, and a small set is computed value by value.
+ */
+
 import { code, type Phrase, phrase } from "../../base";
 import { type Expr, evaluate, exprText, isDeterministic, literal, mapOperands, operandsOf } from "../../logical";
 import { isDatetime, isHashedText, isNumeric, type KnownValue, type Scalar } from "../../spark";
 import { gathered } from "../estimate";
 import { appliedToHashed } from "./hashed-values";
-import { combinations, lazyListing, listingOf, spanOf, valueAt } from "./number-line";
 import { plainSalt } from "./salts";
 import {
-  COUNTLESS,
-  isMany,
+  combinations,
+  enumerationOf,
+  type Interval,
+  intervalOf,
   isNull,
-  type Many,
-  many,
+  isUniform,
+  lazyEnumeration,
   NO_VALUES,
   NULL,
-  type One,
-  one,
-  type Span,
+  type SingleValue,
   scalarOf,
-  unnamed,
+  singleValue,
+  UNBOUNDED_COUNT,
+  type UniformValues,
+  uniformValues,
+  unknownValue,
   type Values,
+  valueAt,
   widthOf,
 } from "./values";
 
-/** An expression is worked out for each value of its operands up to this many. */
+/** An expression is computed for each combination of its operands, up to this many. */
 export const MAX_TRIED_VALUES = 1024;
 const MAX_LABEL_LENGTH = 200;
 
 const names = (list: string): ReadonlySet<string> => new Set(list.split(" "));
 const TAKES_NULL = names("hash xxhash64 concat_ws struct named_struct array greatest least");
-const KEEPS_ORDER = names("+ - * / div negative floor ceil to_date year date_add date_sub");
-const KEEPS_APART = names(
+const MONOTONIC = names("+ - * / div negative floor ceil to_date year date_add date_sub");
+const INJECTIVE = names(
   "+ - * negative abs concat concat_ws struct named_struct upper lower trim ltrim rtrim lpad rpad md5 sha1 sha2 hash xxhash64 crc32 date_add date_sub",
 );
 const CALENDAR = new Map(Object.entries({ quarter: 4, month: 12, day: 31, dayofmonth: 31, dayofweek: 7 }));
@@ -43,24 +52,24 @@ function applied(expr: Expr, operands: readonly (KnownValue | undefined)[]): Kno
   return evaluate(mapOperands(expr, ({ type }) => literal(operands[next++] as Scalar, type)));
 }
 
-function singleValue(expr: Expr, operands: readonly One[]): One {
-  const among = operands.find((operand) => operand.among !== undefined)?.among;
+function derivedSingle(expr: Expr, operands: readonly SingleValue[]): SingleValue {
+  const columnCount = operands.find((operand) => operand.columnCount !== undefined)?.columnCount;
   const value = applied(
     expr,
     operands.map((operand) => operand.value),
   );
-  if (value !== undefined) return one(value, among);
+  if (value !== undefined) return singleValue(value, columnCount);
   const [first] = operands;
   if (expr.kind === "cast" && first && scalarOf(first.value) === undefined) return first;
-  return unnamed(`${nameOf(expr)}(${operands.map(({ id }) => id).join()})`.slice(-MAX_LABEL_LENGTH), among);
+  return unknownValue(`${nameOf(expr)}(${operands.map(({ id }) => id).join()})`.slice(-MAX_LABEL_LENGTH), columnCount);
 }
 
 /** The operands that are not a function of the others. */
-export function independentOf(parts: readonly Many[]): Many[] {
+export function independentOf(parts: readonly UniformValues[]): UniformValues[] {
   if (parts.length < 2) return [...parts];
   const seen = new Set<symbol>();
   return parts
-    .toSorted((a, b) => (b.count ?? COUNTLESS) - (a.count ?? COUNTLESS))
+    .toSorted((a, b) => (b.count ?? UNBOUNDED_COUNT) - (a.count ?? UNBOUNDED_COUNT))
     .filter(({ sources }) => {
       const before = seen.size;
       for (const source of sources) seen.add(source);
@@ -69,71 +78,76 @@ export function independentOf(parts: readonly Many[]): Many[] {
 }
 
 /** Every combination of the values, where all of them can be listed. */
-export function jointListing(
+export function jointEnumeration(
   parts: readonly Values[],
 ): { length: number; rows(): KnownValue[][] | undefined } | undefined {
-  const several = parts.filter(isMany);
+  const several = parts.filter(isUniform);
   if (independentOf(several).length < several.length) return undefined;
-  const listings: { length: number; values(): readonly (KnownValue | undefined)[] | undefined }[] = [];
+  const enumerations: { length: number; values(): readonly (KnownValue | undefined)[] | undefined }[] = [];
   for (const part of parts) {
-    const listing = isMany(part) ? listingOf(part) : { length: 1, values: () => [part.value] };
-    if (!listing || (!isMany(part) && part.value === undefined)) return undefined;
-    listings.push(listing);
+    const enumeration = isUniform(part) ? enumerationOf(part) : { length: 1, values: () => [part.value] };
+    if (!enumeration || (!isUniform(part) && part.value === undefined)) return undefined;
+    enumerations.push(enumeration);
   }
   return {
-    length: listings.reduce((length, listing) => length * listing.length, 1),
+    length: enumerations.reduce((length, enumeration) => length * enumeration.length, 1),
     rows() {
-      const lists = listings.map((listing) => listing.values());
+      const lists = enumerations.map((enumeration) => enumeration.values());
       return lists.includes(undefined) ? undefined : combinations(lists as KnownValue[][]);
     },
   };
 }
 
-function keepsOrder(expr: Expr): boolean {
-  if (expr.kind !== "cast") return KEEPS_ORDER.has(nameOf(expr));
+function isMonotonic(expr: Expr): boolean {
+  if (expr.kind !== "cast") return MONOTONIC.has(nameOf(expr));
   return [isNumeric, isDatetime].some((isOfKind) => isOfKind(expr.type) && isOfKind(expr.child.type));
 }
 
-function derivedSpan(expr: Expr, only: Many | undefined, at: (value: Scalar | undefined) => KnownValue | undefined) {
+function derivedInterval(
+  expr: Expr,
+  only: UniformValues | undefined,
+  at: (value: Scalar | undefined) => KnownValue | undefined,
+) {
   const last = CALENDAR.get(nameOf(expr));
-  if (last) return { min: 1, max: last, whole: true } satisfies Span;
-  if (!only?.span || !keepsOrder(expr)) return undefined;
-  const ends = [only.span.min, only.span.max].map((end) => scalarOf(at(valueAt(end, only.type))));
-  return spanOf(ends, expr.type);
+  if (last) return { min: 1, max: last, whole: true } satisfies Interval;
+  if (!only?.interval || !isMonotonic(expr)) return undefined;
+  const ends = [only.interval.min, only.interval.max].map((end) => scalarOf(at(valueAt(end, only.type))));
+  return intervalOf(ends, expr.type);
 }
 
-function severalValues(expr: Expr, operands: readonly Values[]): Many {
-  const several = operands.filter(isMany);
+function derivedUniform(expr: Expr, operands: readonly Values[]): UniformValues {
+  const several = operands.filter(isUniform);
   const only = several.length === 1 ? several[0] : undefined;
   const at = (value: KnownValue | undefined): KnownValue | undefined =>
     applied(
       expr,
-      operands.map((operand) => (isMany(operand) ? value : operand.value)),
+      operands.map((operand) => (isUniform(operand) ? value : operand.value)),
     );
-  const joint = jointListing(operands);
-  const listing = joint && lazyListing(joint.length, () => joint.rows()?.map((row) => scalarOf(applied(expr, row))));
-  const span = derivedSpan(expr, only, at);
+  const joint = jointEnumeration(operands);
+  const enumeration =
+    joint && lazyEnumeration(joint.length, () => joint.rows()?.map((row) => scalarOf(applied(expr, row))));
+  const interval = derivedInterval(expr, only, at);
   const counts = independentOf(several).map(({ count }) => count);
   const most = counts.includes(undefined) ? undefined : (counts as number[]).reduce((a, b) => a * b, 1);
 
-  let count = most && Math.min(most, span?.whole ? widthOf(span) : COUNTLESS);
+  let count = most && Math.min(most, interval?.whole ? widthOf(interval) : UNBOUNDED_COUNT);
   const assumptions: Phrase[] = [];
-  if (expr.kind !== "cast" && !KEEPS_APART.has(nameOf(expr)) && !span) {
-    const tried = listing && listing.length <= MAX_TRIED_VALUES ? listing.values() : undefined;
+  if (expr.kind !== "cast" && !INJECTIVE.has(nameOf(expr)) && !interval) {
+    const tried = enumeration && enumeration.length <= MAX_TRIED_VALUES ? enumeration.values() : undefined;
     if (tried) count = new Set(tried).size;
     else if (!plainSalt(expr)) assumptions.push(phrase`${code(exprText(expr))} keeps different values apart`);
   }
   const kept = count === most ? only : undefined;
-  return many(expr.type, count, {
-    held: kept?.held,
+  return uniformValues(expr.type, count, {
+    heldShare: kept?.heldShare,
     rowsPerValue: kept?.rowsPerValue,
     copies: kept?.copies,
     drawn: kept?.drawn,
-    span,
-    listing: count === most || (listing?.length ?? 0) <= MAX_TRIED_VALUES ? listing : undefined,
+    interval,
+    enumeration: count === most || (enumeration?.length ?? 0) <= MAX_TRIED_VALUES ? enumeration : undefined,
     excluded: kept ? new Set([...kept.excluded].map((value) => at(value) ?? null)) : NO_VALUES,
     sources: gathered(...several.map(({ sources }) => sources)),
-    shapeless: several.some((operand) => operand.shapeless),
+    unknownShape: several.some((operand) => operand.unknownShape),
     missing: gathered(...several.map(({ missing }) => missing)),
     nullsMissing: several.find((operand) => operand.nullsMissing)?.nullsMissing,
     assumptions: gathered(...several.map((operand) => operand.assumptions), assumptions),
@@ -144,6 +158,6 @@ function severalValues(expr: Expr, operands: readonly Values[]): Many {
 export function derivedValues(expr: Expr, operands: readonly Values[]): Values {
   if (expr.kind !== "opaque" && !TAKES_NULL.has(nameOf(expr)) && operands.some(isNull)) return NULL;
   const draws = !isDeterministic(expr) && operandsOf(expr).every(isDeterministic);
-  if (draws) return many(expr.type, COUNTLESS);
-  return operands.some(isMany) ? severalValues(expr, operands) : singleValue(expr, operands as One[]);
+  if (draws) return uniformValues(expr.type, UNBOUNDED_COUNT);
+  return operands.some(isUniform) ? derivedUniform(expr, operands) : derivedSingle(expr, operands as SingleValue[]);
 }

@@ -1,5 +1,11 @@
+/**
+ * Salts that were begun and not finished: a suffix that only one side's key has, and copies that the join's condition
+ * never reads.
+ */
+
 import {
   type Attribute,
+  type Expr,
   followsRows,
   isPassed,
   type Join,
@@ -10,10 +16,42 @@ import {
   type Side,
 } from "../logical";
 import { SALT_NAME } from "./find-salt";
-import { lineageOf } from "./lineage";
-import { isNumberList, isProduct } from "./number-lists";
+import { type KeyEquality, keyEqualities } from "./key-equalities";
+import { isNumberList, isProduct, lineageOf, type Route } from "./lineage";
+import { withoutCasts } from "./probes";
 import { type SaltCase, saltCases } from "./salt-cases";
 import { countOf } from "./salt-values";
+import { saltedKey } from "./salted-key";
+
+export interface LoneSuffix {
+  readonly salted: Side;
+  readonly key: Attribute;
+}
+
+/** A suffix for one key only is a way to scatter a placeholder that matches nothing anyway. */
+const isRandomForAll = ({ varies, when }: SaltCase): boolean => varies === "random" && when.length === 0;
+
+function soleRoute(join: Join, equality: KeyEquality, side: Side): Route | undefined {
+  const [route, ...more] = lineageOf(join[side], [equality[side]]);
+  return more.length === 0 ? route : undefined;
+}
+
+/** A key with a random suffix that is compared with a table's bare column of the key's own name. */
+export function loneSuffix(join: Join): LoneSuffix | undefined {
+  for (const equality of keyEqualities(join)) {
+    for (const salted of SIDES) {
+      const [own] = soleRoute(join, equality, salted)?.exprs ?? [];
+      const found = own && saltedKey(own);
+      if (found?.combination?.kind !== "text" || !found.cases.some(isRandomForAll)) continue;
+      const other = soleRoute(join, equality, otherSide(salted));
+      const key = other && withoutCasts(other.exprs[0] as Expr);
+      if (key?.kind !== "attribute" || other?.sources.get(key.id)?.kind !== "scan") continue;
+      const names = found.keys.map(withoutCasts).map((part) => part.kind === "attribute" && part.name.toLowerCase());
+      if (names.includes(key.name.toLowerCase())) return { salted, key };
+    }
+  }
+  return undefined;
+}
 
 /** A side's salt is made within this many steps of its join. */
 const MAX_STEPS = 12;
@@ -42,7 +80,7 @@ export interface UnjoinedSalt {
   readonly factor: number;
 }
 
-/** In a join that has no salt among its keys: copies that are called a salt, or that the other side picks among. */
+/** Finds copies that are named as a salt, or that the other side picks among, in a join with no salt among its keys. */
 export function unjoinedSalt(join: Join): UnjoinedSalt | undefined {
   for (const copied of SIDES.filter((side) => stepsUnder(join[side]).some(makesCopies))) {
     const spread = join[otherSide(copied)];

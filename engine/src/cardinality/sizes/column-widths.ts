@@ -1,10 +1,41 @@
 import { code, concatMap, memoize, type Phrase, phrase } from "../../base";
-import { type ColumnStats, type TableStats, tableFormat } from "../../catalog";
+import { type ColumnStats, portionRows, statsByName, type TableStats, tableFormat } from "../../catalog";
 import type { Attribute, Scan } from "../../logical";
 import { type DataType, UNKNOWN } from "../../spark";
-import { ranged, total, unknown } from "../estimate";
-import { rowsIn, statsByName } from "../table-columns";
-import { fixedWidth, hasVariableLength, padded, SLOT_BYTES, type Width } from "./width";
+import { type Estimate, exact, ranged, total, unknown } from "../estimate";
+
+/** What one column adds to a row. */
+export interface Width {
+  /** In memory, besides the eight bytes that every column has. */
+  readonly extra: Estimate;
+  /** Likely bytes in a compressed shuffle. */
+  readonly compressed: number;
+}
+
+/** What joins have done to a column, as shares of the rows. */
+export interface Thinning {
+  /** The share that no outer join has padded with NULL. */
+  readonly filled: number;
+  /** The share that is neither padded nor repeated for a hot key. The rest compresses to nothing. */
+  readonly varied: number;
+}
+
+export const FULL: Thinning = { filled: 1, varied: 1 };
+
+export const SLOT_BYTES = 8;
+const NOTHING = exact(0);
+const VARIABLE = new Set(["string", "binary", "array", "map", "struct", "variant", "unknown", "rest"]);
+
+export const hasVariableLength = (type: DataType): boolean => VARIABLE.has(type.kind);
+
+export const padded = (length: number): number => Math.ceil(length / SLOT_BYTES) * SLOT_BYTES;
+
+/** The compressed sizes follow measurements with lz4: a repeated value is almost free, and a random one is not. */
+export function fixedWidth(type: DataType, distinct = Infinity): Width {
+  const isWide = type.kind === "decimal" && type.precision > 18;
+  const varied = type.kind === "double" || isWide ? 9 : type.kind === "boolean" ? 2 : distinct > 256 ? 5 : 4;
+  return { extra: isWide ? exact(16) : NOTHING, compressed: distinct <= 1 ? 0.1 : varied };
+}
 
 /** A shuffle keeps a string's offset and length, which files do without. */
 const STRING_OVERHEAD = 4;
@@ -21,7 +52,7 @@ interface Column {
 
 /** The mean length in memory: hot values by their own, and NULLs with none. */
 function paddedLength({ avgLength = 0, hot = [], nulls }: Partial<ColumnStats>, rows: number): number {
-  const share = (portion: typeof nulls): number => (portion && rows > 0 ? rowsIn(portion, rows) / rows : 0);
+  const share = (portion: typeof nulls): number => (portion && rows > 0 ? portionRows(portion, rows) / rows : 0);
   const named = concatMap(hot, ({ value, portion }) =>
     typeof value === "string" ? { length: value.length, share: share(portion) } : [],
   );
@@ -36,7 +67,7 @@ function paddedLength({ avgLength = 0, hot = [], nulls }: Partial<ColumnStats>, 
 
 const repeats = ({ stats }: Column): boolean => (stats.distinct ?? Infinity) <= FEW_VALUES;
 
-/** What the files' size says of the columns whose length varies. */
+/** What the size of a table's files says about its columns of varying length. */
 interface Evidence {
   readonly isText: boolean;
   /** How far the strings of a stated length compress. */
