@@ -1,11 +1,290 @@
-export { action, cache, count, take, uncache } from "./actions";
-export { dropColumns, nameColumns, renameColumns, withColumns } from "./columns";
+// What the front ends call. Each step emits an unresolved operator, and returns its frame. Both languages go through
+// here, so a join means the same in both.
+import { type Origin, phrase, withoutCredentials } from "../base";
+import {
+  type Alias,
+  evaluate,
+  type JoinType,
+  type Limit,
+  operatorsOf,
+  type Plan,
+  type Range,
+  type Repartition,
+  type Root,
+  type SetOperation,
+  type TableAccess,
+} from "../logical";
+import type { Scalar } from "../spark";
+import type { Frame } from "./frame";
+import { resolve } from "./resolve";
+import { resolveOperator } from "./resolve-operator";
+import type { Caches, Session } from "./session";
+import { readerOf } from "./sources";
+import { bindQuery, bindTerm, bindTerms, correlatedTo } from "./subqueries";
+import {
+  callTerm,
+  type GeneratorOptions,
+  type HintParameter,
+  type JoinOn,
+  type JoinOptions,
+  type LocalOptions,
+  type OpaqueOptions,
+  type Query,
+  type ReadOptions,
+  type Term,
+  type UnionOptions,
+  type UnresolvedOperator,
+} from "./unresolved";
+
 export { columnNames } from "./frame";
-export { lateralView } from "./generate";
-export { hint } from "./hints";
-export { join, lateralJoin } from "./joins";
-export { merge } from "./merge";
-export { select } from "./select";
-export { setOperation, union } from "./set-operations";
-export { constantValue, createView, localData, oneRow, opaque, range, read, table } from "./sources";
-export { alias, checkpoint, distinct, filter, limit, mention, reference, repartition, sample, sort } from "./steps";
+
+const emit = ({ analyzer }: Frame | Session, operator: UnresolvedOperator): Frame =>
+  analyzer.analyze(operator, resolveOperator);
+
+/** Reads by path, over JDBC, or from the catalog without looking at temp views. */
+export function read(
+  session: Session,
+  written: string,
+  access: TableAccess,
+  options: ReadOptions,
+  origin: Origin,
+): Frame {
+  const { environment, namespace, partialTables } = session;
+  const { streaming = false, assumption } = options;
+  const reader = readerOf(written, namespace, options);
+  const table = environment.findTable(reader.name, access === "catalog" ? namespace : undefined);
+  const isPartial = table !== undefined && partialTables.has(table.key);
+  return emit(session, { kind: "relation", reader, access, table, isPartial, streaming, assumption, origin });
+}
+
+/** A temp view, else a table of the catalog. */
+export function table(session: Session, name: readonly string[], options: ReadOptions, origin: Origin): Frame {
+  const view = session.views.get(name.join(".").toLowerCase());
+  if (view) return reference(view, name, session.sqlViews.has(view) ? "sql-view" : "view", origin);
+  const input = read(session, name.join("."), "catalog", options, origin);
+  return emit(session, { kind: "alias", input, name: name.map(withoutCredentials), of: "table", origin });
+}
+
+export function createView(frame: Frame, name: readonly string[]): void {
+  frame.session.views.set(name.join(".").toLowerCase(), frame);
+}
+
+export const range = (
+  session: Session,
+  bounds: Range["bounds"],
+  partitions: number | undefined,
+  origin: Origin,
+): Frame => emit(session, { kind: "range", bounds, partitions, origin });
+
+export const oneRow = (session: Session, origin: Origin): Frame => emit(session, { kind: "one-row", origin });
+
+/** `VALUES` and `createDataFrame`. */
+export function localData(session: Session, options: LocalOptions, origin: Origin): Frame {
+  const input = oneRow(session, origin);
+  const rows = options.rows?.map((row) => bindTerms(input, row));
+  return emit(session, { kind: "local", input, options: { ...options, rows }, origin });
+}
+
+/** A DataFrame of which nothing is known, or the result of a step that is not modelled. */
+export const opaque = (session: Session, options: OpaqueOptions, origin: Origin): Frame =>
+  emit(session, { kind: "opaque", options, origin });
+
+/** The value of a term that reads no column, where it can be told. */
+export function constantValue(session: Session, term: Term, origin: Origin): Scalar | undefined {
+  const input = oneRow(session, origin);
+  return evaluate(resolve(input, bindTerm(input, term)));
+}
+
+export const select = (input: Frame, query: Query, origin: Origin): Frame =>
+  emit(input, { kind: "select", input, query: bindQuery(input, query), origin });
+
+/** `withColumn` and `withColumns`: replaces a column in place, or adds it at the end. */
+export function withColumns(
+  input: Frame,
+  added: readonly (readonly [name: string, term: Term])[],
+  origin: Origin,
+): Frame {
+  const columns = added.map(([name, term]) => [name, bindTerm(input, term)] as const);
+  return emit(input, { kind: "with-columns", input, columns, origin });
+}
+
+/** A string drops every column of that name, and a term only the one that it resolves to. */
+export function dropColumns(input: Frame, dropped: readonly (string | Term)[], origin: Origin): Frame {
+  const names = dropped.filter((item) => typeof item === "string");
+  const terms = dropped.flatMap((item) => (typeof item === "string" ? [] : bindTerm(input, item)));
+  return emit(input, { kind: "drop-columns", input, names, terms, origin });
+}
+
+/** `withColumnRenamed`. Like Spark, it passes over a name that the input lacks. */
+export const renameColumns = (
+  input: Frame,
+  renames: readonly (readonly [from: string, to: string])[],
+  origin: Origin,
+): Frame => emit(input, { kind: "rename-columns", input, renames, origin });
+
+/** `toDF` and the column list of a SQL alias: names the columns by position. */
+export const nameColumns = (input: Frame, names: readonly string[], origin: Origin): Frame =>
+  emit(input, { kind: "name-columns", input, names, origin });
+
+/** The same rows, after a step that needs these columns to be there but computes nothing from them for the result. */
+export const mention = (input: Frame, terms: readonly Term[], origin: Origin): Frame =>
+  emit(input, { kind: "mention", input, terms: bindTerms(input, terms), origin });
+
+/** `LATERAL VIEW`, or a generator in `FROM`: the input's columns, then the generator's. */
+export const lateralView = (
+  input: Frame,
+  generator: Term,
+  { names, qualifier, outer }: GeneratorOptions,
+  origin: Origin,
+): Frame =>
+  emit(input, {
+    kind: "generate",
+    input,
+    generator: bindTerm(input, generator),
+    options: { names, qualifier, outer },
+    origin,
+  });
+
+export const filter = (input: Frame, condition: Term, origin: Origin): Frame =>
+  emit(input, { kind: "filter", input, condition: bindTerm(input, condition), origin });
+
+/** `dropDuplicates` on `keys`, or `distinct` without them. */
+export const distinct = (input: Frame, keys: readonly Term[] | undefined, origin: Origin): Frame =>
+  emit(input, { kind: "distinct", input, keys: keys && bindTerms(input, keys), origin });
+
+export const limit = (input: Frame, count: Limit["count"], offset: number, origin: Origin): Frame =>
+  emit(input, { kind: "limit", input, count, offset, origin });
+
+export const sort = (input: Frame, by: readonly Term[], global: boolean, origin: Origin): Frame =>
+  emit(input, { kind: "sort", input, by: bindTerms(input, by), global, origin });
+
+export const repartition = (
+  input: Frame,
+  how: Repartition["how"],
+  count: Repartition["count"],
+  by: readonly Term[],
+  origin: Origin,
+): Frame => emit(input, { kind: "repartition", input, how, count, by: bindTerms(input, by), origin });
+
+export const sample = (input: Frame, fraction: number | undefined, origin: Origin): Frame =>
+  emit(input, { kind: "sample", input, fraction, origin });
+
+/** Unlike `cache`, a checkpoint is a new DataFrame. */
+export const checkpoint = (input: Frame, origin: Origin, eager = true): Frame =>
+  emit(input, { kind: "checkpoint", input, eager, origin });
+
+export const alias = (input: Frame, name: string, origin: Origin): Frame =>
+  emit(input, { kind: "alias", input, name: [name], of: "alias", origin });
+
+/** One use of a CTE or a view. Each use has its own column ids. */
+export const reference = (input: Frame, name: readonly string[], of: Alias["of"], origin: Origin): Frame =>
+  emit(input, { kind: "reference", input, name, of, origin });
+
+/** `df.hint(…)`, `broadcast(df)`, or one hint of a SQL comment. The hint that is applied last wins. */
+export const hint = (input: Frame, name: string, parameters: readonly HintParameter[], origin: Origin): Frame =>
+  emit(input, { kind: "hint", input, name, parameters, origin });
+
+/** `UNION ALL`. SQL's plain `UNION` is this and then `distinct`. */
+export const union = (inputs: readonly [Frame, ...Frame[]], options: UnionOptions, origin: Origin): Frame =>
+  emit(inputs[0], { kind: "union", inputs: [...inputs], options, origin });
+
+export const setOperation = (
+  left: Frame,
+  right: Frame,
+  operation: SetOperation["operation"],
+  all: boolean,
+  origin: Origin,
+): Frame => emit(left, { kind: "set-operation", left, right, operation, all, origin });
+
+export function join(left: Frame, right: Frame, options: JoinOptions, origin: Origin): Frame {
+  const sides = emit(left, { kind: "join-sides", left, right, origin });
+  const written = options.on;
+  const on = written?.kind === "condition" ? { ...written, condition: bindTerm(sides, written.condition) } : written;
+  return emit(left, { kind: "join", sides, options: { ...options, on }, origin });
+}
+
+/** A join whose right side may read the columns of the left. */
+export const lateralJoin = (left: Frame, buildRight: () => Frame, options: JoinOptions, origin: Origin): Frame =>
+  join(left, correlatedTo(left, buildRight).frame, { ...options, form: "lateral" }, origin);
+
+/** Exactly the visible columns, for an action. */
+export const wholeRow = (input: Frame, origin: Origin): Plan => emit(input, { kind: "whole-row", input, origin }).plan;
+
+function changeCaches({ session }: Frame, caches: Caches): void {
+  session.state = { ...session.state, caches };
+}
+
+/** Like Spark's, it marks the DataFrame itself: every later action that holds its plan reads the cache. */
+export function cache(frame: Frame, origin: Origin): void {
+  const { caches } = frame.session.state;
+  if (!caches.has(frame.plan)) changeCaches(frame, new Map(caches).set(frame.plan, { computed: false, origin }));
+}
+
+export function uncache(frame: Frame): void {
+  changeCaches(frame, new Map([...frame.session.state.caches].filter(([plan]) => plan !== frame.plan)));
+}
+
+function addRoot(frame: Frame, action: Root["action"], origin: Origin): void {
+  const { session } = frame;
+  if (frame.isWorthPlanning)
+    session.roots.push({ plan: wholeRow(frame, origin), action, state: session.state, origin });
+  else session.facts.otherActions.push({ plan: frame.plan, origin });
+}
+
+/** An action that reads every row and column. One that runs fills the caches beneath it. */
+export function action(frame: Frame, kind: "write" | "collect" | "explain", origin: Origin): void {
+  addRoot(frame, kind, origin);
+  const { caches } = frame.session.state;
+  if (kind === "explain" || [...caches.values()].every((entry) => entry.computed)) return;
+  const read = new Set(operatorsOf(frame.plan));
+  changeCaches(
+    frame,
+    new Map([...caches].map(([plan, entry]) => [plan, read.has(plan) ? { ...entry, computed: true } : entry])),
+  );
+}
+
+export function count(frame: Frame, origin: Origin): void {
+  action(select(frame, { items: [callTerm("count")] }, origin), "collect", origin);
+}
+
+/** `show`, `take`, `first` and the like, which stop early and so fill no cache. */
+export function take(frame: Frame, rows: number | "unknown", origin: Origin): void {
+  addRoot(limit(frame, rows, 0, origin), "collect", origin);
+}
+
+export interface Merge {
+  readonly target: Frame;
+  readonly source: Frame;
+  /** Absent where its keys cannot be told. */
+  readonly condition: Term | undefined;
+  /** `delete-all` is a lone `WHEN MATCHED THEN DELETE` with no condition. */
+  readonly matched: "none" | "delete-all" | "other";
+  readonly notMatched: boolean;
+  readonly notMatchedBySource: boolean;
+}
+
+/** Makes each join that a `MERGE` runs into a root. The target's format decides which those are. */
+export function merge(statement: Merge, origin: Origin): void {
+  const { target, source, condition, matched, notMatched, notMatchedBySource } = statement;
+  const format = operatorsOf(target.plan)
+    .find((plan) => plan.kind === "scan")
+    ?.format?.toLowerCase();
+  const assumption = format ? undefined : phrase`The target of the MERGE is a Delta table`;
+  const on: JoinOn = condition ? { kind: "condition", condition } : { kind: "unknown" };
+  const joined = (left: Frame, right: Frame, type: JoinType, neverCopied?: JoinOptions["neverCopied"]): Frame =>
+    join(left, right, { type, on, form: "merge", neverCopied, assumption }, origin);
+
+  if (matched === "none" && !notMatchedBySource) {
+    action(joined(source, target, "left_anti"), "write", origin);
+  } else if (format === undefined || format === "delta") {
+    // Delta first finds the files to rewrite, reading little more than the columns of the condition.
+    count(joined(source, target, notMatchedBySource ? "right_outer" : "inner"), origin);
+    action(joined(source, target, notMatched || notMatchedBySource ? "full_outer" : "right_outer"), "write", origin);
+  } else {
+    action(
+      joined(target, source, notMatched ? "full_outer" : "left_outer", matched === "other" ? "left" : undefined),
+      "write",
+      origin,
+    );
+  }
+}

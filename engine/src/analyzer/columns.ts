@@ -1,18 +1,13 @@
-import type { Origin } from "../base";
+import { type Expr, referencesOf } from "../logical";
+import { UNKNOWN } from "../spark";
 import { type Frame, isOpen } from "./frame";
 import { findVisible, unknownOver } from "./names";
 import { type Projected, projection } from "./projection";
 import { resolve } from "./resolve";
-import { selectResolved } from "./select";
-import type { Selected } from "./select-list";
-import type { Term } from "./unresolved";
+import { type Selected, selectResolved } from "./select";
+import type { Unresolved } from "./unresolved";
 
-/** `withColumn` and `withColumns`: replaces a column in place, or adds it at the end. */
-export function withColumns(
-  input: Frame,
-  columns: readonly (readonly [name: string, term: Term])[],
-  origin: Origin,
-): Frame {
+export function withColumns({ input, columns, origin }: Unresolved<"with-columns">): Frame {
   const defined = new Map(
     columns.map(([name, term]) => [name.toLowerCase(), { name, expr: resolve(input, term), aliases: [name] }]),
   );
@@ -24,32 +19,24 @@ export function withColumns(
   return selectResolved(input, selected, { removed: [...defined.keys()] }, origin);
 }
 
-/** A string drops every column of that name, and a term only the one that it resolves to. */
-export function dropColumns(input: Frame, dropped: readonly (string | Term)[], origin: Origin): Frame {
-  const names = dropped.filter((item) => typeof item === "string").map((name) => name.toLowerCase());
-  const exprs = dropped.filter((item) => typeof item !== "string").map((term) => resolve(input, term));
+export function dropColumns({ input, names: written, terms, origin }: Unresolved<"drop-columns">): Frame {
+  const names = written.map((name) => name.toLowerCase());
+  const exprs = terms.map((term) => resolve(input, term));
   const attributes = exprs.filter((expr) => expr.kind === "attribute");
   const ids = new Set(attributes.map((attribute) => attribute.id));
   const kept = input.columns.filter(({ key, attribute }) => !names.includes(key) && !ids.has(attribute.id));
   // Of several open sides, only the one that the dropped column came from loses its name.
   const items = kept.map((column) => {
     const { open } = column;
-    const lost = attributes.filter(({ name, id }) => open?.seen.has(name.toLowerCase()) && open.take(name).id === id);
+    const lost = attributes.filter(({ name, id }) => open?.hasSeen(name.toLowerCase()) && open.take(name).id === id);
     if (!open || lost.length === 0) return column;
-    return {
-      ...column,
-      open: { ...open, removed: new Set([...open.removed, ...lost.map(({ name }) => name.toLowerCase())]) },
-    };
+    const names = lost.map(({ name }) => name);
+    return { ...column, open: open.above((attribute) => attribute, names) };
   });
   return projection(input, items, origin, { removed: names });
 }
 
-/** `withColumnRenamed`. Like Spark, it passes over a name that the input lacks. */
-export function renameColumns(
-  input: Frame,
-  renames: readonly (readonly [from: string, to: string])[],
-  origin: Origin,
-): Frame {
+export function renameColumns({ input, renames, origin }: Unresolved<"rename-columns">): Frame {
   const newNames = new Map(renames.map(([from, to]) => [from.toLowerCase(), to]));
   const listed = input.columns.map((column): Projected => {
     const name = newNames.get(column.key);
@@ -63,12 +50,18 @@ export function renameColumns(
   return projection(input, [...listed, ...unlisted], origin, { removed: renames.flat() });
 }
 
-/** `toDF` and the column list of a SQL alias: names the columns by position. */
-export function nameColumns(input: Frame, names: readonly string[], origin: Origin): Frame {
+export function nameColumns({ input, names, origin }: Unresolved<"name-columns">): Frame {
   const aligned = !isOpen(input) && names.length === input.columns.length;
   const items = names.map((name, index) => ({
     name,
     expr: (aligned ? input.columns[index]?.attribute : undefined) ?? unknownOver(name, input.columns),
   }));
   return projection(input, items, origin);
+}
+
+export function mention({ input, terms, origin }: Unresolved<"mention">): Frame {
+  const args = referencesOf(...terms.map((term) => resolve(input, term)));
+  const expr: Expr = { kind: "opaque", cause: "unknown", label: "", args, type: UNKNOWN, repeatable: true };
+  const wider = projection(input, [...input.columns, { name: "", expr }], origin);
+  return projection(wider, wider.columns.slice(0, -1), origin);
 }

@@ -1,4 +1,5 @@
 import type { Attribute, Plan, VisibleColumn } from "../logical";
+import type { Analyzer } from "./analyzer";
 import type { OpenColumns } from "./open-columns";
 import type { Session } from "./session";
 
@@ -19,12 +20,23 @@ export interface FrameInput {
   readonly showsNames: boolean;
 }
 
-/** A DataFrame or a SQL relation: a plan, and the names that code can use for its columns. */
-export interface Frame {
-  readonly session: Session;
-  readonly plan: Plan;
-  readonly columns: readonly FrameColumn[];
-  readonly inputs: readonly FrameInput[];
+/**
+ * A DataFrame or a SQL relation: a resolved plan, and the names that code can use for its columns. The plan lacks the
+ * columns that later code demands of it, until the program is finished.
+ */
+export class Frame {
+  constructor(
+    readonly analyzer: Analyzer,
+    readonly plan: Plan,
+    readonly columns: readonly FrameColumn[],
+    readonly inputs: readonly FrameInput[],
+    /** A join or a hint lies somewhere beneath it. */
+    readonly isWorthPlanning: boolean,
+  ) {}
+
+  get session(): Session {
+    return this.analyzer.session;
+  }
 }
 
 export const frameColumn = (attribute: Attribute, name = attribute.name): FrameColumn => ({
@@ -52,7 +64,7 @@ export const closedInput = (frame: Frame): FrameInput => ({ frame, carry: () => 
 /** A step that keeps its input's columns, and may add some. */
 export function frameOver(input: Frame, plan: Plan, added: readonly FrameColumn[] = []): Frame {
   const columns = added.length === 0 ? input.columns : [...input.columns, ...added];
-  return input.session.frame(plan, columns, [passingInput(input)]);
+  return input.analyzer.frame(plan, columns, [passingInput(input)]);
 }
 
 export const isOpen = (frame: Frame): boolean => frame.columns.some((column) => column.open);

@@ -1,10 +1,10 @@
 import type { Origin } from "../base";
-import type { Alias, HintStrategy, Plan, Repartition } from "../logical";
+import type { Alias, HintStrategy, Plan, Repartition, WrittenHint } from "../logical";
 import { childrenOf, mapChildren, operatorsOf } from "../logical";
 import { type Frame, frameOver } from "./frame";
 import { endsWithName } from "./names";
 import { repartition } from "./steps";
-import { nameTerm } from "./unresolved";
+import { nameTerm, type Unresolved } from "./unresolved";
 
 /** Spark's names for each strategy, the usual one first. */
 export const HINT_NAMES: Readonly<Record<HintStrategy, readonly string[]>> = {
@@ -23,9 +23,6 @@ const PARTITIONING_HINTS = new Map<string, Repartition["how"]>([
 
 export const hintStrategy = (name: string): HintStrategy | undefined =>
   (Object.keys(HINT_NAMES) as HintStrategy[]).find((strategy) => HINT_NAMES[strategy].includes(name.toUpperCase()));
-
-/** A name in parts, or a partition count. A name with its own origin can be pointed at, and removed, by itself. */
-export type HintParameter = { readonly name: readonly string[]; readonly origin?: Origin } | number;
 
 /** The operators that a hint's parameter can see. It does not look inside a named relation. */
 function inSight(root: Plan): Set<Plan> {
@@ -49,6 +46,10 @@ function markRelations(root: Plan, sight: ReadonlySet<Plan>, mark: (plan: Plan, 
   return visit(root);
 }
 
+function noteHint({ analyzer }: Frame, written: WrittenHint): void {
+  analyzer.record(({ facts }) => facts.hints.push(written));
+}
+
 function hintRelation(input: Frame, name: string, parameter: readonly string[], origin: Origin): Frame {
   const strategy = hintStrategy(name);
   const sight = inSight(input.plan);
@@ -58,7 +59,7 @@ function hintRelation(input: Frame, name: string, parameter: readonly string[], 
   const matched = plan !== input.plan;
   const namesIn = (root: Plan): string[] =>
     operatorsOf(root).flatMap((inner) => (inner.kind === "alias" ? inner.name.join(".") : []));
-  input.session.facts.hints.push({
+  noteHint(input, {
     name,
     strategy,
     parameter: parameter.join("."),
@@ -72,14 +73,20 @@ function hintRelation(input: Frame, name: string, parameter: readonly string[], 
   return matched ? frameOver(input, plan) : input;
 }
 
-/** `df.hint(…)`, `broadcast(df)`, or one hint of a SQL comment. The hint that is applied last wins. */
-export function hint(input: Frame, name: string, parameters: readonly HintParameter[], origin: Origin): Frame {
+export function hint({ input, name, parameters, origin }: Unresolved<"hint">): Frame {
   const names = parameters.filter((parameter) => typeof parameter !== "number");
   const how = PARTITIONING_HINTS.get(name.toUpperCase());
   if (how) {
     const count = parameters.find((parameter) => typeof parameter === "number");
     const by = names.map((parameter) => nameTerm(...parameter.name));
-    return repartition(input, how === "hash" && by.length === 0 ? "round-robin" : how, count, by, origin);
+    return repartition({
+      kind: "repartition",
+      input,
+      how: how === "hash" && by.length === 0 ? "round-robin" : how,
+      count,
+      by,
+      origin,
+    });
   }
   if (names.length > 0)
     return names.reduce(
@@ -87,7 +94,7 @@ export function hint(input: Frame, name: string, parameters: readonly HintParame
       input,
     );
   const strategy = hintStrategy(name);
-  input.session.facts.hints.push({
+  noteHint(input, {
     name,
     strategy,
     parameter: undefined,

@@ -1,14 +1,23 @@
+export type { Merge } from "./build";
 export * as build from "./build";
 export type { Frame } from "./frame";
-export { HINT_NAMES, type HintParameter, hintStrategy } from "./hints";
-export { type JoinOn, type JoinOptions, parseJoinType } from "./joins";
-export type { Merge } from "./merge";
+export { HINT_NAMES, hintStrategy } from "./hints";
+export { parseJoinType } from "./joins";
 export { buildProgram } from "./program";
-export type { Query } from "./select";
 export type { Session } from "./session";
-export type { ReadOptions } from "./sources";
 export * from "./typing/coercion";
 export { isBuiltIn } from "./typing/function-types";
 export * from "./typing/null-handling";
 export * from "./typing/typed-call";
-export * from "./unresolved";
+export {
+  aliasTerm,
+  callTerm,
+  type HintParameter,
+  type JoinOn,
+  type JoinOptions,
+  nameTerm,
+  type Query,
+  type ReadOptions,
+  type Term,
+  unknownTerm,
+} from "./unresolved";

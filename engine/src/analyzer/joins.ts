@@ -1,27 +1,12 @@
 import type { Origin } from "../base";
 import type { Join, JoinType, WrittenJoin } from "../logical";
 import { allOf, type Expr, isCall, mapOperands } from "../logical";
-import { closedInput, type Frame, type FrameColumn, frameColumn, isOpen, passingInput } from "./frame";
+import { closedInput, Frame, type FrameColumn, frameColumn, isOpen, passingInput } from "./frame";
 import { findVisible, unknownOver } from "./names";
 import { type Projected, projection, withFreshIds } from "./projection";
-import { correlatedTo, resolve } from "./resolve";
+import { resolve } from "./resolve";
 import { typedCall } from "./typing/typed-call";
-import { nameTerm, type Term } from "./unresolved";
-
-export type JoinOn =
-  | { readonly kind: "condition"; readonly condition: Term }
-  | { readonly kind: "using"; readonly names: readonly string[] }
-  | { readonly kind: "natural" }
-  /** An equi-join, most likely, on keys that cannot all be told. `names` are the ones that can. */
-  | { readonly kind: "unknown"; readonly names?: readonly string[] };
-
-export interface JoinOptions extends Pick<Join, "neverCopied" | "assumption"> {
-  readonly type: JoinType;
-  readonly typeUnknown?: boolean;
-  readonly on?: JoinOn;
-  readonly form?: WrittenJoin["form"];
-  readonly inSql?: boolean;
-}
+import { nameTerm, type Unresolved } from "./unresolved";
 
 const JOIN_TYPES: Readonly<Record<string, JoinType>> = {
   inner: "inner",
@@ -51,17 +36,20 @@ const keepsRightColumns = (type: JoinType): boolean => type !== "left_semi" && t
 function mayAlsoHave(frame: Frame, other: Frame): boolean {
   const schemas = frame.columns.flatMap(({ open }) => open ?? []);
   if (schemas.length === 0) return false;
-  const names = new Set(other.columns.map(({ attribute }) => attribute.name.toLowerCase()));
-  return schemas.some(({ seen }) => [...seen.keys()].some((name) => names.has(name)));
+  const names = other.columns.map(({ attribute }) => attribute.name.toLowerCase());
+  return schemas.some((open) => open.hasSeen(...names));
 }
 
-function distinctFrom(left: Frame, right: Frame, origin: Origin): Frame {
+/** The columns of both sides. As in Spark's `DeduplicateRelations`, the right one gets new ids where they could clash. */
+export function joinSides({ left, right, origin }: Unresolved<"join-sides">): Frame {
   const ids = new Set(left.columns.map(({ attribute }) => attribute.id));
   const overlaps =
     right.columns.some(({ attribute }) => ids.has(attribute.id)) ||
     mayAlsoHave(left, right) ||
     mayAlsoHave(right, left);
-  return overlaps ? withFreshIds(right, origin) : right;
+  const distinct = overlaps ? withFreshIds(right, origin) : right;
+  const inputs = [passingInput(left), passingInput(distinct)];
+  return new Frame(left.analyzer, left.plan, [...left.columns, ...distinct.columns], inputs, false);
 }
 
 /** Spark reads `df.k == df.k` in a self-join as the left `k` against the right one. */
@@ -111,12 +99,12 @@ function sharedNames(left: Frame, right: Frame): string[] | undefined {
 const visible = (columns: readonly FrameColumn[]): WrittenJoin["left"] =>
   columns.map(({ name, qualifier, attribute }) => ({ name, qualifier, attribute }));
 
-export function join(left: Frame, written: Frame, options: JoinOptions, origin: Origin): Frame {
-  const { session } = left;
+export function join({ sides, options, origin }: Unresolved<"join">): Frame {
+  const { analyzer } = sides;
+  const { dialect } = sides.session;
   const { type, typeUnknown, on, form = "join", neverCopied, assumption } = options;
-  const right = distinctFrom(left, written, origin);
-  const equal = (a: Expr, b: Expr): Expr => typedCall("=", [a, b], session.dialect);
-  const bothSides = { columns: [...left.columns, ...right.columns], inputs: [passingInput(left), passingInput(right)] };
+  const [left, right] = sides.inputs.map((input) => input.frame) as [Frame, Frame];
+  const equal = (a: Expr, b: Expr): Expr => typedCall("=", [a, b], dialect);
 
   const using = on?.kind === "using" ? on.names : on?.kind === "natural" ? sharedNames(left, right) : undefined;
   const keys = using?.map((name) => ({
@@ -126,7 +114,7 @@ export function join(left: Frame, written: Frame, options: JoinOptions, origin: 
   }));
   const readCondition = (): Expr | undefined => {
     if (keys) return allOf(keys.map((key) => equal(key.left, key.right)));
-    if (on?.kind === "condition") return acrossSides(resolve({ ...left, ...bothSides }, on.condition), left, right);
+    if (on?.kind === "condition") return acrossSides(resolve(sides, on.condition), left, right);
     if (!on) return undefined;
     const names = (on.kind === "unknown" && on.names) || [];
     return allOf([
@@ -135,8 +123,10 @@ export function join(left: Frame, written: Frame, options: JoinOptions, origin: 
     ]);
   };
   const condition = readCondition();
-  for (const column of session.listedTables.compared(condition))
-    session.facts.failures.push({ kind: "one-sided-column", column, origin });
+  analyzer.record(({ listedTables, facts }) => {
+    for (const column of listedTables.compared(condition))
+      facts.failures.push({ kind: "one-sided-column", column, origin });
+  });
 
   const source: WrittenJoin = {
     form,
@@ -159,12 +149,7 @@ export function join(left: Frame, written: Frame, options: JoinOptions, origin: 
     origin,
   };
   const joined = keepsRightColumns(type)
-    ? session.frame(plan, bothSides.columns, bothSides.inputs)
-    : session.frame(plan, left.columns, [passingInput(left), closedInput(right)]);
+    ? analyzer.frame(plan, sides.columns, sides.inputs)
+    : analyzer.frame(plan, left.columns, [passingInput(left), closedInput(right)]);
   return keys ? mergeKeys(joined, keys, type, origin) : joined;
-}
-
-/** A join whose right side may read the columns of the left. */
-export function lateralJoin(left: Frame, buildRight: () => Frame, options: JoinOptions, origin: Origin): Frame {
-  return join(left, correlatedTo(left, buildRight).frame, { ...options, form: "lateral" }, origin);
 }

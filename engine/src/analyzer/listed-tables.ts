@@ -1,37 +1,18 @@
 import { type Attribute, type Expr, isCall, referencesOf, splitAt } from "../logical";
 
-interface ListedColumn {
-  readonly table: string;
-  joined: boolean;
-}
+/** The listed column of a table that a column carries unchanged, or `computed`. */
+export type ColumnSource = { readonly table: string; readonly name: string } | "computed";
 
 /** Gathers the evidence that a table has more columns than the config lists. */
 export class ListedTables {
-  private readonly columnsByTable = new Map<string, Map<string, ListedColumn>>();
-  private readonly sourceById = new Map<number, ListedColumn | "computed">();
-  private readonly statedWhole = new Set<string>();
+  /** The listed columns that nothing has joined on, for each table that is not stated to be whole. */
+  private readonly unjoined = new Map<string, Set<string>>();
   private readonly unresolved = new Map<Expr, readonly string[]>();
-  private readonly included: ListedTables[] = [];
 
-  /** Counts the evidence of another session too. */
-  include(other: ListedTables): void {
-    this.included.push(other);
-  }
+  constructor(private readonly sources: WeakMap<Attribute, ColumnSource>) {}
 
-  read(table: string, attributes: readonly Attribute[], statedWhole: boolean): void {
-    if (statedWhole) this.statedWhole.add(table);
-    const columns = this.columnsByTable.get(table) ?? new Map<string, ListedColumn>();
-    this.columnsByTable.set(table, columns);
-    for (const { id, name } of attributes) {
-      const column = columns.get(name) ?? { table, joined: false };
-      columns.set(name, column);
-      this.sourceById.set(id, column);
-    }
-  }
-
-  defined(attribute: Attribute, expr?: Expr): void {
-    const source = expr?.kind === "attribute" ? this.sourceById.get(expr.id) : "computed";
-    if (source) this.sourceById.set(attribute.id, source);
+  read(table: string, columns: readonly Attribute[]): void {
+    if (!this.unjoined.has(table)) this.unjoined.set(table, new Set(columns.map(({ name }) => name)));
   }
 
   /** `standIn` is what a name became that none of `tables` lists. */
@@ -46,10 +27,10 @@ export class ListedTables {
       if (!isCall(part, "=") && !isCall(part, "<=>")) continue;
       if (part.args.some((operand) => referencesOf(operand).length === 0)) continue;
       const lacking = part.args.find((operand) => this.unresolved.has(operand));
-      const sources = referencesOf(...part.args.filter((operand) => operand !== lacking)).map(({ id }) =>
-        this.sourceById.get(id),
-      );
-      for (const source of sources) if (typeof source === "object") source.joined = true;
+      const read = referencesOf(...part.args.filter((operand) => operand !== lacking));
+      const sources = read.map((attribute) => this.sources.get(attribute));
+      for (const source of sources)
+        if (typeof source === "object") this.unjoined.get(source.table)?.delete(source.name);
       if (lacking?.kind === "opaque" && sources.includes("computed")) {
         this.unresolved.delete(lacking);
         oneSided.push(lacking.label);
@@ -60,16 +41,7 @@ export class ListedTables {
 
   /** The tables that lack a column which the code reads, or that list only join keys. */
   partialTables(): Set<string> {
-    const all = [this, ...this.included];
-    const readings = new Map<string, Map<string, ListedColumn>[]>();
-    for (const { columnsByTable, statedWhole } of all) {
-      for (const [table, columns] of columnsByTable)
-        if (!statedWhole.has(table)) readings.set(table, [...(readings.get(table) ?? []), columns]);
-    }
-    const keysOnly = [...readings].filter(([, each]) =>
-      [...(each[0]?.keys() ?? [])].every((name) => each.some((columns) => columns.get(name)?.joined)),
-    );
-    const lacking = all.flatMap(({ unresolved }) => [...unresolved.values()].flat());
-    return new Set([...lacking, ...keysOnly.map(([table]) => table)]);
+    const keysOnly = [...this.unjoined].flatMap(([table, names]) => (names.size === 0 ? table : []));
+    return new Set([...[...this.unresolved.values()].flat(), ...keysOnly]);
   }
 }

@@ -26,7 +26,7 @@ export const unknownOver = (label: string, columns: readonly FrameColumn[]): Exp
 function fromOpenSchemas(columns: readonly FrameColumn[], name: string): Expr | undefined {
   const key = name.toLowerCase();
   const candidates = columns.filter(({ open }) => open && !open.removed.has(key));
-  const holder = candidates.length === 1 ? candidates[0] : candidates.find(({ open }) => open?.seen.has(key));
+  const holder = candidates.length === 1 ? candidates[0] : candidates.find(({ open }) => open?.hasSeen(key));
   if (holder) return holder.open?.take(name);
   return candidates.length > 0 ? unknownOver(name, candidates) : undefined;
 }
@@ -48,7 +48,7 @@ export function findVisible(frame: Frame, parts: readonly string[], inventing: I
       split > 0 ||
       inventing === "structs" ||
       (inventing === "columns" && fields.length === 0) ||
-      columns.some(({ open }) => open?.seen.has(key));
+      columns.some(({ open }) => open?.hasSeen(key));
     const expr = mayInvent ? fromOpenSchemas(columns, name) : undefined;
     if (expr) return { expr, fields };
   }
@@ -67,7 +67,7 @@ function carryUp(route: Route, attribute: Attribute): Attribute | undefined {
 }
 
 /** Searches what `frame` was made from, nearest and leftmost first, and brings the column that it finds up to `frame`. */
-function findBeneath(
+function findInInputs(
   frame: Frame,
   enters: (input: FrameInput) => boolean,
   find: (frame: Frame) => Match | undefined,
@@ -91,7 +91,7 @@ function findBeneath(
 /** A visible column, or one that a projection dropped, such as the right key of a `USING` join. */
 export const findByName = (frame: Frame, parts: readonly string[], inventing: Inventing): Match | undefined =>
   findVisible(frame, parts, inventing) ??
-  findBeneath(
+  findInInputs(
     frame,
     (input) => input.showsNames,
     (below) => (below === frame ? undefined : findVisible(below, parts, "never")),
@@ -111,8 +111,8 @@ export function findOwned(frame: Frame, owner: Frame, parts: readonly string[]):
     expr.kind === "attribute" && below.columns.some(({ attribute }) => attribute.id === expr.id);
   const anyInput = (): boolean => true;
   return (
-    findBeneath(frame, anyInput, (below) => (below === owner ? owned : undefined)) ??
-    findBeneath(frame, anyInput, (below) => (holds(below) ? owned : undefined)) ??
+    findInInputs(frame, anyInput, (below) => (below === owner ? owned : undefined)) ??
+    findInInputs(frame, anyInput, (below) => (holds(below) ? owned : undefined)) ??
     findByName(frame, parts, "structs")
   );
 }

@@ -1,52 +1,172 @@
-import type { Attribute } from "../logical";
+// Columns that come into being when the code first names them. A table whose schema is not known has one column of type
+// `rest` for all of its unlisted ones, and a projection may be asked for a column that it dropped:
+//
+//     wide = spark.table("t").withColumn("n", lit(1))     Project [*, 1 AS n] over Scan t [*]
+//     wide.join(other, "k")                               demands k of the projection, and so of the scan
+//
+// A resolved operator never changes. The demands are noted beside it in the session, and `completer` adds them to the
+// finished plans, which gives Project [*, 1 AS n, k] over Scan t [*, k].
+import { equalData, type Interner } from "../base";
+import { type Attribute, inputsOf, mapInputs, type Plan } from "../logical";
+import type { Analyzer } from "./analyzer";
 import { type FrameColumn, frameColumn } from "./frame";
 
-/**
- * The unlisted columns of an open schema. One comes into being when the code first names it: `take` adds it to its
- * source and to every projection on the way up.
- */
-export interface OpenColumns {
-  /** The names that the code has read so far, by their lower case. */
-  readonly seen: ReadonlyMap<string, string>;
-  /** Names, in lower case, that a step on the way dropped or replaced. */
-  readonly removed: ReadonlySet<string>;
-  take(name: string): Attribute;
+type Key = string | number;
+
+/** What the code has demanded so far in one session, by the list that it was demanded of. */
+export class Demands {
+  private readonly lists = new Map<object, Map<Key, unknown>>();
+  private undoLog: (readonly [list: Map<Key, unknown>, key: Key])[] | undefined;
+
+  get isEmpty(): boolean {
+    return this.lists.size === 0;
+  }
+
+  of<Item>(owner: object): ReadonlyMap<Key, Item> | undefined {
+    return this.lists.get(owner) as ReadonlyMap<Key, Item> | undefined;
+  }
+
+  /** The first item of a key stays. */
+  add(owner: object, key: Key, item: unknown): void {
+    const list = this.lists.get(owner) ?? new Map<Key, unknown>();
+    if (list.has(key)) return;
+    this.lists.set(owner, list.set(key, item));
+    this.undoLog?.push([list, key]);
+  }
+
+  /** Takes back what `attempt` demanded, unless it succeeds. */
+  keptIf(attempt: () => boolean): boolean {
+    const undoLog: NonNullable<typeof this.undoLog> = [];
+    this.undoLog = undoLog;
+    const succeeds = attempt();
+    this.undoLog = undefined;
+    if (!succeeds) for (const [list, key] of undoLog) list.delete(key);
+    return succeeds;
+  }
 }
 
-function remembered(make: (name: string) => Attribute): (name: string) => Attribute {
-  const made = new Map<string, Attribute>();
-  return (name) => {
-    const attribute = made.get(name.toLowerCase()) ?? make(name);
-    made.set(name.toLowerCase(), attribute);
-    return attribute;
-  };
+/** An operator's list of columns. Once it is sealed, whatever is added to it is a demand of the current session. */
+export class ColumnList<Item> {
+  /** The array that the operator holds. */
+  readonly items: Item[] = [];
+  private byKey: Map<Key, Item> | undefined;
+  private attributes: Map<Key, Attribute> | undefined;
+  private sealed = false;
+
+  constructor(private readonly analyzer: Analyzer) {}
+
+  seal(): this {
+    this.sealed = true;
+    return this;
+  }
+
+  find(key: Key): Item | undefined {
+    const item = this.byKey?.get(key);
+    return item ?? (this.sealed ? this.analyzer.ask(({ demands }) => demands.of<Item>(this.items)?.get(key)) : item);
+  }
+
+  add(key: Key, item: Item): Item {
+    if (this.sealed) this.analyzer.session.demands.add(this.items, key, item);
+    else {
+      this.items.push(item);
+      this.byKey = (this.byKey ?? new Map<Key, Item>()).set(key, item);
+    }
+    return item;
+  }
+
+  findOrAdd(key: Key, make: () => Item): Item {
+    const item = this.byKey?.get(key);
+    if (item) return item;
+    return this.sealed ? this.analyzer.ask(() => this.find(key) ?? this.add(key, make())) : this.add(key, make());
+  }
+
+  /** A demanded column has the same id in every session, so that the operators which read it need no resolving. */
+  stable(key: Key, made: Attribute): Attribute {
+    if (!this.sealed) return made;
+    const earlier = this.attributes?.get(key);
+    if (earlier?.name === made.name && equalData(earlier.type, made.type)) return earlier;
+    this.attributes = (this.attributes ?? new Map<Key, Attribute>()).set(key, made);
+    return made;
+  }
 }
+
+/** The unlisted columns of an open schema, as one operator offers them. */
+export class OpenColumns {
+  private readonly taken: ColumnList<Attribute>;
+
+  constructor(
+    private readonly analyzer: Analyzer,
+    /** Owns the names that the code has read of the source, on any branch. */
+    readonly source: object,
+    /** Names, in lower case, that a step on the way dropped or replaced. */
+    readonly removed: ReadonlySet<string>,
+    private readonly demand: (name: string) => Attribute,
+  ) {
+    this.taken = new ColumnList<Attribute>(analyzer).seal();
+  }
+
+  /** Demands the column of its source, and of every projection on the way up. */
+  take(name: string): Attribute {
+    return this.taken.findOrAdd(name.toLowerCase(), () => this.demand(name));
+  }
+
+  /** Whether the code has read any of these names, in lower case, of the source. */
+  hasSeen(...keys: string[]): boolean {
+    return this.analyzer.ask(({ demands }) => keys.some((key) => demands.of(this.source)?.has(key)));
+  }
+
+  /** The same columns, where `carry` brings each of them one step further up. */
+  above(carry: (attribute: Attribute) => Attribute, removed: readonly string[] = []): OpenColumns {
+    const lost = removed.map((name) => name.toLowerCase());
+    const all = lost.length === 0 ? this.removed : new Set([...this.removed, ...lost]);
+    return new OpenColumns(this.analyzer, this.source, all, (name) => carry(this.take(name)));
+  }
+
+  /** Takes the columns that only other branches named, since a step that keeps the rest keeps those too. */
+  takeAllSeen(): void {
+    const seen = this.analyzer.session.demands.of<string>(this.source);
+    seen?.forEach((name, key) => void (this.removed.has(key as string) || this.take(name)));
+  }
+}
+
+const NONE_REMOVED: ReadonlySet<string> = new Set();
 
 /** The rest of a source, whose columns `add` makes on demand. */
-export function restColumn(rest: Attribute, add: (name: string) => Attribute): FrameColumn {
-  const seen = new Map<string, string>();
-  const take = remembered((name) => {
-    seen.set(name.toLowerCase(), name);
+export function restColumn(analyzer: Analyzer, rest: Attribute, add: (name: string) => Attribute): FrameColumn {
+  const open: OpenColumns = new OpenColumns(analyzer, {}, NONE_REMOVED, (name) => {
+    analyzer.session.demands.add(open.source, name.toLowerCase(), name);
     return add(name);
   });
-  return { ...frameColumn(rest), open: { seen, removed: new Set(), take } };
+  return { ...frameColumn(rest), open };
 }
 
-/** The same columns one step further up. */
-export function carriedOpen(
-  below: OpenColumns,
-  carry: (attribute: Attribute) => Attribute,
-  removed: readonly string[],
-): OpenColumns {
-  return {
-    seen: below.seen,
-    removed:
-      removed.length === 0 ? below.removed : new Set([...below.removed, ...removed.map((name) => name.toLowerCase())]),
-    take: remembered((name) => carry(below.take(name))),
+/** Gives the pass that adds the demanded columns to a plan. Its results are interned, and shared between plans. */
+export function completer(demands: Demands, interner: Interner): (plan: Plan) => Plan {
+  if (demands.isEmpty) return (plan) => plan;
+  const completed = new Map<Plan, Plan>();
+  const lookUp = (plan: Plan): Plan => completed.get(plan) as Plan;
+
+  const complete = (plan: Plan, inputs: readonly Plan[]): Plan => {
+    const demanded = "columns" in plan ? demands.of(plan.columns) : undefined;
+    const added = demanded?.size ? [...demanded.values()] : undefined;
+    if (!added && inputs.every((input) => lookUp(input) === input)) return plan;
+    return interner.intern(plan.origin, ["completed", plan, ...inputs.map(lookUp)], added, () =>
+      mapInputs(
+        added && "columns" in plan ? ({ ...plan, columns: [...plan.columns, ...added] } as Plan) : plan,
+        lookUp,
+      ),
+    );
   };
-}
 
-/** Carries up the columns that only other branches named, since a step that keeps the rest keeps those too. */
-export function takeAllSeen(open: OpenColumns): void {
-  for (const [key, name] of open.seen) if (!open.removed.has(key)) open.take(name);
+  return (root) => {
+    const pending = [root];
+    for (let plan = pending.pop(); plan; plan = pending.pop()) {
+      if (completed.has(plan)) continue;
+      const inputs = inputsOf(plan);
+      const waiting = inputs.filter((input) => !completed.has(input));
+      if (waiting.length > 0) pending.push(plan, ...waiting);
+      else completed.set(plan, complete(plan, inputs));
+    }
+    return lookUp(root);
+  };
 }

@@ -1,9 +1,11 @@
+import { Interner, memoize } from "../base";
 import type { Environment } from "../catalog";
-import type { Plan, Program, Root } from "../logical";
-import { AttributeMaker, transformUpWithSubqueries } from "../logical";
-import { takeAllSeen } from "./open-columns";
-import { wholeRow } from "./projection";
+import { operatorsOf, type Plan, type Program, type Root, transformUpWithSubqueries } from "../logical";
+import { wholeRow } from "./build";
+import { completer } from "./open-columns";
 import { type Caches, type PendingRoot, Session } from "./session";
+
+const operatorSet = memoize((plan: Plan) => new Set(operatorsOf(plan)));
 
 function withCaches(root: Plan, caches: Caches): Plan {
   return transformUpWithSubqueries(root, (child, original) => {
@@ -12,41 +14,54 @@ function withCaches(root: Plan, caches: Caches): Plan {
   });
 }
 
-/** The actions and then the unconsumed DataFrames, once no more code can name a column or fill a cache. */
-export function closedRoots(session: Session): PendingRoot[] {
+/** A root is interned by the caches that it reads, so another's `cache()` leaves it as it was. */
+function finishRoot(pending: PendingRoot, complete: (plan: Plan) => Plan, interner: Interner): Root {
+  const { action, origin, state } = pending;
+  const { settings } = state;
+  const plan = complete(pending.plan);
+  const read = [...state.caches].filter(([cached]) => operatorSet(pending.plan).has(cached));
+  const caches: Caches = new Map(read.map(([cached, entry]) => [complete(cached), entry]));
+  return interner.intern(origin, ["root", plan, ...caches.keys()], [action, settings, ...caches.values()], () => ({
+    plan: caches.size === 0 ? plan : withCaches(plan, caches),
+    action,
+    settings,
+    origin,
+  }));
+}
+
+/** The roots are the actions and then the unconsumed DataFrames, once no more code can name a column. */
+function finish(session: Session): Program {
+  const { demands, interner, facts } = session;
   const unconsumed = [...session.unconsumed].map(([frame, state]): PendingRoot => {
     const { origin } = frame.plan;
     return { plan: wholeRow(frame, origin), action: "none", state, origin };
   });
-  session.openProjections.forEach(takeAllSeen);
-  return [...session.roots, ...unconsumed].map((root) => {
-    const { plan, state } = root;
-    if (state.caches.size === 0) return root;
-    return { ...root, plan: withCaches(plan, state.caches), state: { ...state, caches: new Map() } };
-  });
-}
-
-function finish(session: Session): Program {
-  const roots = closedRoots(session).map(
-    ({ plan, action, state, origin }): Root => ({ plan, action, settings: state.settings, origin }),
-  );
-  return { roots, ...session.facts, attributeIds: session.attributes.ids };
+  for (const open of session.openProjections) open.takeAllSeen();
+  const complete = completer(demands, interner);
+  return {
+    ...facts,
+    roots: [...session.roots, ...unconsumed].map((root) => finishRoot(root, complete, interner)),
+    otherActions: facts.otherActions.map((action) => ({ ...action, plan: complete(action.plan) })),
+  };
 }
 
 /**
  * Runs a front end and returns what it built. Whether a table's listed columns are its whole schema shows only at the
- * end, so `evaluate` is run a second time, on a new session, when some table turns out to have more.
+ * end, so `evaluate` is run a second time, on a new session, when some table turns out to have more. With the `interner`
+ * of an earlier version of the code, every root that the edit did not reach is the same object as before.
  */
 export function buildProgram(
   environment: Environment,
   evaluate: (session: Session) => void,
-  earlier?: Program,
+  interner = new Interner(),
 ): Program {
   const run = (partialTables: ReadonlySet<string>): Session => {
-    const session = new Session(environment, partialTables, new AttributeMaker(earlier?.attributeIds));
+    interner.nextPass();
+    const session = new Session(environment, partialTables, interner);
     evaluate(session);
     return session;
   };
+  interner.nextRevision();
   const first = run(new Set());
   const partialTables = first.listedTables.partialTables();
   return finish(partialTables.size === 0 ? first : run(partialTables));

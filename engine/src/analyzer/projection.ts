@@ -1,7 +1,7 @@
 import type { Origin } from "../base";
-import type { Attribute, Expr, NamedExpression, Plan } from "../logical";
+import type { Attribute, Expr, NamedExpression } from "../logical";
 import { type Frame, type FrameColumn, frameColumn } from "./frame";
-import { carriedOpen } from "./open-columns";
+import { ColumnList } from "./open-columns";
 
 /** A column of a projection: one of the input's as it is, or an expression under a new name. */
 export type Projected = FrameColumn | { readonly name: string; readonly expr: Expr };
@@ -13,42 +13,37 @@ export interface ProjectionOptions {
   readonly removed?: readonly string[];
 }
 
-/** The projection keeps growing while its program is built, as later code names columns that it did not list. */
+/** Later code may name a column that the projection did not list. It is then demanded of it. */
 export function projection(
   input: Frame,
   items: readonly Projected[],
   origin: Origin,
   options: ProjectionOptions = {},
 ): Frame {
-  const { session } = input;
-  const named: NamedExpression[] = [];
-  const carried = new Map<number, Attribute>();
-
+  const { analyzer } = input;
+  const list = new ColumnList<NamedExpression>(analyzer);
   const define = (name: string, expr: Expr): Attribute => {
-    const attribute = session.attributes.make(name, expr.type, origin);
-    session.listedTables.defined(attribute, expr);
-    named.push({ attribute, expr });
-    return attribute;
+    const attribute = analyzer.define(name, expr.type, expr);
+    return list.add(attribute.id, { attribute, expr }).attribute;
   };
-  const carry = (below: Attribute): Attribute => {
-    const known = carried.get(below.id);
-    if (known) return known;
-    if (!options.fresh) named.push({ attribute: below, expr: below });
-    const attribute = options.fresh ? define(below.name, below) : below;
-    carried.set(below.id, attribute);
-    return attribute;
-  };
+  const carried = (below: Attribute): NamedExpression => ({
+    attribute: options.fresh ? list.stable(below.id, analyzer.define(below.name, below.type, below)) : below,
+    expr: below,
+  });
+  const carry = (below: Attribute): Attribute => list.findOrAdd(below.id, () => carried(below)).attribute;
 
   const columns = items.map((item): FrameColumn => {
     if ("expr" in item) return frameColumn(define(item.name, item.expr));
-    const repeated = carried.has(item.attribute.id);
-    const attribute = repeated ? define(item.name, item.attribute) : carry(item.attribute);
+    const { id } = item.attribute;
+    const attribute = list.find(id)
+      ? define(item.name, item.attribute)
+      : list.add(id, carried(item.attribute)).attribute;
     if (!item.open) return attribute === item.attribute ? item : { ...item, attribute };
-    const open = carriedOpen(item.open, carry, options.removed ?? []);
-    session.openProjections.push(open);
+    const open = item.open.above(carry, options.removed);
+    analyzer.record((session) => session.openProjections.push(open));
     return { ...item, attribute, open };
   });
-  return session.frame({ kind: "project", child: input.plan, columns: named, origin }, columns, [
+  return analyzer.frame({ kind: "project", child: input.plan, columns: list.seal().items, origin }, columns, [
     { frame: input, carry, showsNames: true },
   ]);
 }
@@ -57,8 +52,8 @@ export const withFreshIds = (frame: Frame, origin: Origin): Frame =>
   projection(frame, frame.columns, origin, { fresh: true });
 
 /** Exactly the visible columns, for whatever reads whole rows: an action, a subquery or an unknown step. */
-export function wholeRow(frame: Frame, origin: Origin): Plan {
+export function wholeRow(frame: Frame, origin: Origin): Frame {
   const projected = projection(frame, frame.columns, origin);
-  frame.session.unconsumed.delete(projected);
-  return projected.plan;
+  if (projected.isWorthPlanning) frame.analyzer.record((session) => session.unconsumed.delete(projected));
+  return projected;
 }

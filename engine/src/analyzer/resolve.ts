@@ -3,14 +3,9 @@ import { BOOLEAN, type DataType, UNKNOWN } from "../spark";
 import type { Frame } from "./frame";
 import { endsWithName, findByName, findOwned, findVisible, type Match, unknownOver } from "./names";
 import { wholeRow } from "./projection";
+import type { OuterScope } from "./session";
 import { typedCall } from "./typing/typed-call";
-import type { Term } from "./unresolved";
-
-/** A query around a subquery, and those of its columns that the subquery has read. */
-export interface OuterScope {
-  readonly frame: Frame;
-  readonly read: Map<number, Attribute>;
-}
+import type { BoundTerm } from "./unresolved";
 
 /** Names that are not columns of the input, by their lower case. */
 export interface Aliases {
@@ -39,16 +34,36 @@ function findAlias(aliases: ReadonlyMap<string, Expr> | undefined, parts: readon
   return expr && { expr, fields: parts.slice(1) };
 }
 
+/** `depth` counts the queries around the current one, from the innermost. */
+function noteCorrelated({ analyzer }: Frame, depth: number, read: readonly Attribute[]): void {
+  analyzer.ask(({ demands, outerScopes }) => {
+    for (const attribute of read) demands.add(outerScopes[depth] as OuterScope, attribute.id, attribute);
+  });
+}
+
 function findOuter(frame: Frame, parts: readonly string[]): Match | undefined {
-  for (const scope of frame.session.outerScopes) {
+  for (const [depth, scope] of frame.session.outerScopes.entries()) {
     const match = findByName(scope.frame, parts, "columns");
     // `origin.id` is a field of the subquery's own table if it can be, even where the outer one has such a struct.
     const isUnqualified = match?.fields.length === parts.length - 1;
     if (!match || (isUnqualified && findVisible(frame, parts, "structs"))) continue;
-    for (const attribute of referencesOf(match.expr)) scope.read.set(attribute.id, attribute);
+    noteCorrelated(frame, depth, referencesOf(match.expr));
     return match;
   }
   return undefined;
+}
+
+/** Keeps the reads that reach back past `frame`, since a fix that rewrites a step in between can break them. */
+function noteRead(frame: Frame, owner: Frame | undefined, parts: readonly string[]): void {
+  const key = parts[0]?.toLowerCase();
+  const isShown = (): boolean => key === "*" || frame.columns.some((column) => column.open || column.key === key);
+  if (frame.session.inQuery || owner === frame || (!owner && parts.length < 2 && isShown())) return;
+  const read = { from: [frame.plan, ...frame.inputs.map((input) => input.frame.plan)], owner: owner?.plan, parts };
+  frame.analyzer.record(({ facts }) => facts.qualifiedReads.push(read));
+}
+
+export function noteStar(frame: Frame, star: BoundTerm & { kind: "star" }): void {
+  noteRead(frame, star.frame, [...(star.qualifier ?? []), "*"]);
 }
 
 /** What a name becomes when nothing has it. The tables that could have had it are then taken as partly listed. */
@@ -63,14 +78,15 @@ function standIn(frame: Frame, owner: Frame, parts: readonly string[]): Expr {
   );
   // A name with an unknown part may be any of the listed columns.
   if (parts.some((part) => part.includes("${"))) return expr;
-  frame.session.listedTables.lacked(expr, [...new Set(suspects.flatMap(({ listedTable }) => listedTable ?? []))]);
+  const tables = [...new Set(suspects.flatMap(({ listedTable }) => listedTable ?? []))];
+  frame.analyzer.record(({ listedTables }) => listedTables.lacked(expr, tables));
   return expr;
 }
 
-function resolveName(frame: Frame, { parts, frame: owner }: Term & { kind: "name" }, aliases: Aliases): Expr {
+function resolveName(frame: Frame, { parts, frame: owner }: BoundTerm & { kind: "name" }, aliases: Aliases): Expr {
   const lateral = findAlias(aliases.last, parts);
   const hiding = findAlias(aliases.first, parts);
-  if (owner || !(lateral ?? hiding)) frame.session.noteRead(frame, owner, parts);
+  if (owner || !(lateral ?? hiding)) noteRead(frame, owner, parts);
   const match = owner
     ? findOwned(frame, owner, parts)
     : (hiding ??
@@ -80,23 +96,10 @@ function resolveName(frame: Frame, { parts, frame: owner }: Term & { kind: "name
   return match ? match.fields.reduce(fieldOf, match.expr) : standIn(frame, owner ?? frame, parts);
 }
 
-/** Builds a frame that may read the columns of `outer`. Returns it with the columns that it did read. */
-export function correlatedTo(outer: Frame, build: () => Frame): { frame: Frame; correlated: Attribute[] } {
-  const { session } = outer;
-  const enclosing = session.outerScopes;
-  const scope: OuterScope = { frame: outer, read: new Map() };
-  session.outerScopes = [scope, ...enclosing];
-  try {
-    return { frame: build(), correlated: [...scope.read.values()] };
-  } finally {
-    session.outerScopes = enclosing;
-  }
-}
-
-function resolveSubquery(outer: Frame, term: Term & { kind: "subquery" }, values: readonly Expr[]): Expr {
-  const { frame, correlated } = correlatedTo(outer, term.build);
+function resolveSubquery(term: BoundTerm & { kind: "subquery" }, values: readonly Expr[]): Expr {
+  const { frame, correlated } = term.query;
   const type = term.form === "scalar" ? frame.columns.find((column) => !column.open)?.attribute.type : BOOLEAN;
-  const plan = wholeRow(frame, term.origin);
+  const { plan } = wholeRow(frame, term.origin);
   return { kind: "subquery", form: term.form, values, plan, correlated, type: type ?? UNKNOWN, origin: term.origin };
 }
 
@@ -105,35 +108,32 @@ function starColumns(frame: Frame, name: readonly string[]): Attribute[] {
   const columnsOf = ({ columns }: Frame): Attribute[] =>
     columns.filter(({ qualifier }) => endsWithName(qualifier, name)).map(({ attribute }) => attribute);
   const own = columnsOf(frame);
-  const outer =
-    own.length > 0 || name.length === 0
-      ? undefined
-      : frame.session.outerScopes.find((scope) => columnsOf(scope.frame).length > 0);
-  if (!outer) return own;
-  const read = columnsOf(outer.frame);
-  for (const attribute of read) outer.read.set(attribute.id, attribute);
-  return read;
+  if (own.length > 0 || name.length === 0) return own;
+  const read = frame.session.outerScopes.map((scope) => columnsOf(scope.frame));
+  const depth = read.findIndex((columns) => columns.length > 0);
+  if (depth >= 0) noteCorrelated(frame, depth, read[depth] as Attribute[]);
+  return read[depth] ?? own;
 }
 
-function resolveArguments(frame: Frame, call: Term & { kind: "call" }, aliases: Aliases): Expr[] {
+function resolveArguments(frame: Frame, call: BoundTerm & { kind: "call" }, aliases: Aliases): Expr[] {
   if (call.args.every(({ kind }) => kind !== "star")) return call.args.map((arg) => resolve(frame, arg, aliases));
   return call.args.flatMap((arg) => {
     if (arg.kind !== "star") return resolve(frame, arg, aliases);
     if (call.name.toLowerCase() === "count" && !call.distinct) return literal(1n);
-    frame.session.noteStar(frame, arg);
+    noteStar(frame, arg);
     return starColumns(frame, arg.qualifier ?? []);
   });
 }
 
-export function resolve(frame: Frame, term: Term, aliases: Aliases = {}): Expr {
-  const one = (operand: Term): Expr => resolve(frame, operand, aliases);
+export function resolve(frame: Frame, term: BoundTerm, aliases: Aliases = {}): Expr {
+  const one = (operand: BoundTerm): Expr => resolve(frame, operand, aliases);
   switch (term.kind) {
     case "literal":
       return term;
     case "name":
       return resolveName(frame, term, aliases);
     case "star":
-      frame.session.noteStar(frame, term);
+      noteStar(frame, term);
       return unknownOver(
         "*",
         frame.columns.filter(({ qualifier }) => endsWithName(qualifier, term.qualifier ?? [])),
@@ -164,7 +164,7 @@ export function resolve(frame: Frame, term: Term, aliases: Aliases = {}): Expr {
       return { kind: "call", name: "lambda", args: [body], type: body.type };
     }
     case "subquery":
-      return resolveSubquery(frame, term, term.values.map(one));
+      return resolveSubquery(term, term.values.map(one));
     case "opaque": {
       const anyColumn = term.cause === "unknown" ? frame.columns.map(({ attribute }) => attribute) : [];
       return { ...term, args: term.args?.map(one) ?? anyColumn, type: term.type ?? UNKNOWN };

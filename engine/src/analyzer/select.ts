@@ -1,24 +1,95 @@
 import type { Origin } from "../base";
-import { type Expr, exprKey, isAggregateCall, isGeneratorCall, operandsOf, someExpr } from "../logical";
-import { type Frame, frameOver } from "./frame";
-import { generated } from "./generate";
+import {
+  type Attribute,
+  type Expr,
+  exprKey,
+  exprText,
+  isAggregateCall,
+  isGeneratorCall,
+  operandsOf,
+  someExpr,
+} from "../logical";
+import { ExpressionExtractor, type Grouping, isWindowed } from "./extract-expressions";
+import { type Frame, type FrameColumn, frameColumn, frameOver } from "./frame";
+import { endsWithName, findOwned } from "./names";
 import { type Projected, projection } from "./projection";
-import { resolve } from "./resolve";
-import { exprOf, resolveSelectList, type Selected } from "./select-list";
-import { type Grouping, isWindowed, Stage } from "./staging";
-import type { Term } from "./unresolved";
+import { fieldOf, noteStar, resolve } from "./resolve";
+import { generated } from "./steps";
+import type { BoundTerm, Query } from "./unresolved";
 
-/** Everything of a `SELECT` after its `FROM` and `WHERE`. A DataFrame's `select` and `agg` use the first fields. */
-export interface Query {
-  readonly items: readonly Term[];
-  /** `all` groups by the items that hold no aggregate. An empty list is an aggregate of the whole input. */
-  readonly groupBy?: readonly Term[] | "all";
-  /** Indices into `groupBy`. */
-  readonly groupingSets?: readonly (readonly number[])[];
-  readonly having?: Term;
-  readonly qualify?: Term;
-  /** Sorts the result, also by what is not selected. After `DISTINCT` or a union, use `sort`. */
-  readonly orderBy?: readonly Term[];
+/** An entry of a select list. `aliases` are the names as written, of which a generator may have several. */
+export type Selected =
+  | FrameColumn
+  | { readonly name: string; readonly expr: Expr; readonly aliases?: readonly string[] }
+  | "unknown-columns";
+
+const exprOf = (item: Projected): Expr => ("expr" in item ? item.expr : item.attribute);
+
+function ownedColumns(frame: Frame, owner: Frame): Selected[] {
+  return owner.columns.map((column) => {
+    if (column.open) return frame.columns.find(({ open }) => open?.source === column.open?.source) ?? "unknown-columns";
+    const match = findOwned(frame, owner, [column.name]);
+    return match?.expr.kind === "attribute" ? frameColumn(match.expr, column.name) : "unknown-columns";
+  });
+}
+
+/** The relation that `alias.*` names. Under a `USING` join it still has its own keys, which come first. */
+function qualifiedColumns(frame: Frame, qualifier: readonly string[]): Selected[] {
+  const matching = (below: Frame): FrameColumn[] =>
+    below.columns.filter((column) => endsWithName(column.qualifier, qualifier));
+  const [input] = frame.inputs;
+  const underUsing =
+    frame.plan.kind !== "join" &&
+    input?.showsNames &&
+    input.frame.plan.kind === "join" &&
+    input.frame.plan.written?.using;
+  if (frame.plan.kind === "filter" && input) return qualifiedColumns(input.frame, qualifier);
+  if (!underUsing) return matching(frame);
+  const own = matching(input.frame);
+  const keys = underUsing.flatMap((name) => own.filter(({ key }) => key === name.toLowerCase()));
+  return [...new Set([...keys, ...own])].map((column) => {
+    if (column.open) return matching(frame).find(({ open }) => open) ?? "unknown-columns";
+    return { ...column, attribute: input.carry(column.attribute) as Attribute };
+  });
+}
+
+function expandStar(frame: Frame, star: BoundTerm & { kind: "star" }): Selected[] {
+  noteStar(frame, star);
+  if (star.frame) return ownedColumns(frame, star.frame);
+  if (!star.qualifier?.length) return [...frame.columns];
+  const columns = qualifiedColumns(frame, star.qualifier);
+  if (columns.length > 0) return columns;
+  const struct = resolve(frame, { kind: "name", parts: star.qualifier });
+  if (struct.type.kind !== "struct") return ["unknown-columns"];
+  return struct.type.fields.map(({ name }) => ({ name, expr: fieldOf(struct, name) }));
+}
+
+function selectedTerm(frame: Frame, term: BoundTerm, earlier: ReadonlyMap<string, Expr>): Selected {
+  const expr = resolve(frame, term, { last: earlier });
+  if (term.kind === "alias") return { name: term.names[0] ?? "col", expr, aliases: term.names };
+  const name = term.kind === "name" ? term.parts.at(-1) : undefined;
+  if (expr.kind !== "attribute" || name === undefined) return { name: name ?? defaultName(expr), expr };
+  const qualifier = frame.columns.find(({ attribute }) => attribute.id === expr.id)?.qualifier ?? [];
+  return { ...frameColumn(expr, name), qualifier };
+}
+
+function defaultName(expr: Expr): string {
+  if (expr.kind === "cast" && expr.child.kind === "attribute") return expr.child.name;
+  return expr.kind === "field" ? expr.name : exprText(expr);
+}
+
+/** Resolves a select list. `aliases` gains each alias, which later entries and clauses may use. */
+function resolveSelectList(frame: Frame, terms: readonly BoundTerm[], aliases: Map<string, Expr>): Selected[] {
+  return terms.flatMap((term) => {
+    if (term.kind === "unknown-columns") return term.kind;
+    if (term.kind === "star") {
+      const except = new Set(term.except?.map((name) => name.toLowerCase()));
+      return expandStar(frame, term).filter((item) => typeof item === "string" || !except.has(item.name.toLowerCase()));
+    }
+    const item = selectedTerm(frame, term, aliases);
+    if (typeof item !== "string" && "aliases" in item) aliases.set(item.name.toLowerCase(), item.expr);
+    return item;
+  });
 }
 
 interface Clauses {
@@ -51,7 +122,9 @@ function withGenerators(input: Frame, items: readonly Item[], origin: Origin): {
       return result.added;
     }
     if (someExpr(item.expr, isGeneratorCall))
-      input.session.facts.failures.push({ kind: "nested-generator", column: item.name, origin });
+      input.analyzer.record(({ facts }) =>
+        facts.failures.push({ kind: "nested-generator", column: item.name, origin }),
+      );
     return item;
   });
   return { frame, items: flat };
@@ -84,23 +157,23 @@ export function selectResolved(input: Frame, selected: readonly Selected[], clau
     const { frame, items } = withGenerators(input, known, origin);
     return sortedProjection(frame, items, clauses, origin);
   }
-  const stage = new Stage(input, grouping, origin);
-  const staged = selected.map((item): Item => {
-    if (item === "unknown-columns") return stage.unknownColumns();
-    return "expr" in item ? { ...item, expr: stage.whole(item.expr) } : stage.passOn(item);
+  const extractor = new ExpressionExtractor(input, grouping, origin);
+  const extracted = selected.map((item): Item => {
+    if (item === "unknown-columns") return extractor.unknownColumns();
+    return "expr" in item ? { ...item, expr: extractor.whole(item.expr) } : extractor.passOn(item);
   });
-  const having = clauses.having && stage.parts(clauses.having);
-  const qualify = clauses.qualify && stage.parts(clauses.qualify);
-  const orderBy = clauses.orderBy?.map((expr) => stage.whole(expr));
-  const kept = filtered(stage.withWindows(filtered(stage.frame(), having, origin)), qualify, origin);
-  const { frame, items } = withGenerators(kept, staged, origin);
+  const having = clauses.having && extractor.parts(clauses.having);
+  const qualify = clauses.qualify && extractor.parts(clauses.qualify);
+  const orderBy = clauses.orderBy?.map((expr) => extractor.whole(expr));
+  const kept = filtered(extractor.withWindows(filtered(extractor.frame(), having, origin)), qualify, origin);
+  const { frame, items } = withGenerators(kept, extracted, origin);
   return sortedProjection(frame, items, { ...clauses, orderBy }, origin);
 }
 
-export function select(input: Frame, query: Query, origin: Origin): Frame {
+export function select(input: Frame, query: Query<BoundTerm>, origin: Origin): Frame {
   const aliases = new Map<string, Expr>();
   const selected = resolveSelectList(input, query.items, aliases);
-  const afterColumns = (term: Term): Expr => resolve(input, term, { last: aliases });
+  const afterColumns = (term: BoundTerm): Expr => resolve(input, term, { last: aliases });
   const itemExprs = (): Expr[] => selected.flatMap((item) => (item === "unknown-columns" ? [] : exprOf(item)));
   const groupBy =
     query.groupBy === "all"

@@ -1,14 +1,11 @@
-import type { Origin } from "../base";
+import type { Interner, Origin } from "../base";
 import type { Environment } from "../catalog";
-import type { AttributeMaker, Plan, Program, Root } from "../logical";
-import { subqueriesOf } from "../logical";
-import type { WrittenSetting } from "../spark";
-import { type Dialect, dialectFor } from "../spark";
-import type { Frame, FrameColumn, FrameInput } from "./frame";
+import type { Plan, Program, Root } from "../logical";
+import { type Dialect, dialectFor, type WrittenSetting } from "../spark";
+import { Analyzer } from "./analyzer";
+import type { Frame } from "./frame";
 import { ListedTables } from "./listed-tables";
-import type { OpenColumns } from "./open-columns";
-import type { OuterScope } from "./resolve";
-import type { Term } from "./unresolved";
+import { Demands, type OpenColumns } from "./open-columns";
 
 export type Caches = ReadonlyMap<Plan, { readonly computed: boolean; readonly origin: Origin }>;
 
@@ -22,15 +19,26 @@ export interface PendingRoot extends Omit<Root, "settings"> {
   readonly state: SessionState;
 }
 
-export const FACTS = ["otherActions", "settings", "hints", "sharedVariables", "failures", "qualifiedReads"] as const;
+/** What a program holds besides its roots, while it is gathered. */
+type Facts = { readonly [Kind in Exclude<keyof Program, "roots">]: Program[Kind][number][] };
 
-/** What a program holds besides its plans, while it is gathered. */
-export type Facts = { readonly [Kind in (typeof FACTS)[number]]: Program[Kind][number][] };
+/** A query around the subquery that is being built. The columns that the subquery reads are demands of it. */
+export interface OuterScope {
+  readonly frame: Frame;
+}
 
-const concernsJoins = (plan: Plan): boolean =>
-  plan.kind === "join" || plan.kind === "set-operation" || plan.kind === "hint" || subqueriesOf(plan).length > 0;
+/** What SQL has declared, each by lower-case name. */
+interface SqlDeclarations {
+  readonly widgets: Map<string, string | undefined>;
+  /** Session variables, with their text where that is known. */
+  readonly variables: Map<string, string | undefined>;
+  /** The tables that `joinlens:` comments bind names to. */
+  readonly bindings: Map<string, string>;
+}
 
-/** One run of a script's Spark session. Python and SQL share it, and so share views and settings. */
+const newAnalyzer = (): Analyzer => new Analyzer();
+
+/** One evaluation of a script's Spark session. Python and SQL share it, and so share views and settings. */
 export class Session {
   state: SessionState = { settings: [], caches: new Map() };
   /** The database that `USE` chose. */
@@ -39,6 +47,12 @@ export class Session {
   readonly views = new Map<string, Frame>();
   /** Those of them that `CREATE VIEW` defined. */
   readonly sqlViews = new Set<Frame>();
+  readonly declared: SqlDeclarations = { widgets: new Map(), variables: new Map(), bindings: new Map() };
+  /** The queries around the subquery that is being built, innermost first. */
+  outerScopes: readonly OuterScope[] = [];
+  /** Set while a SQL statement is built. Its names cannot reach back into a DataFrame, past the view's alias. */
+  inQuery = false;
+
   readonly roots: PendingRoot[] = [];
   readonly unconsumed = new Map<Frame, SessionState>();
   readonly facts: Facts = {
@@ -49,47 +63,35 @@ export class Session {
     failures: [],
     qualifiedReads: [],
   };
-  /** By their keys in the catalog. */
-  readonly tablesRead = new Set<string>();
-  readonly listedTables = new ListedTables();
+  readonly demands = new Demands();
   readonly openProjections: OpenColumns[] = [];
-  /** The queries around the subquery that is being built, innermost first. */
-  outerScopes: readonly OuterScope[] = [];
-  /** Set while a SQL statement is built. Its names cannot reach back into a DataFrame, past the view's alias. */
-  inQuery = false;
-  /** Frames with a join or a hint somewhere beneath them. Only those are worth planning. */
-  readonly worthPlanning = new Set<Frame>();
+  readonly analyzer: Analyzer;
+  readonly listedTables: ListedTables;
+  private lastDialect: { readonly settings: SessionState["settings"]; readonly dialect: Dialect } | undefined;
 
   constructor(
     readonly environment: Environment,
+    /** The tables that have more columns than the config lists. */
     readonly partialTables: ReadonlySet<string>,
-    readonly attributes: AttributeMaker,
-  ) {}
+    readonly interner: Interner,
+  ) {
+    this.analyzer = interner.intern(0, ["analyzer"], undefined, newAnalyzer);
+    this.analyzer.session = this;
+    this.listedTables = new ListedTables(this.analyzer.columnSources);
+  }
 
   get dialect(): Dialect {
-    return dialectFor(this.environment.profile, this.setting("spark.sql.ansi.enabled")?.toLowerCase() === "true");
-  }
-
-  frame(plan: Plan, columns: readonly FrameColumn[], inputs: readonly FrameInput[]): Frame {
-    const frame: Frame = { session: this, plan, columns, inputs };
-    for (const input of inputs) this.unconsumed.delete(input.frame);
-    if (inputs.some((input) => this.worthPlanning.has(input.frame)) || concernsJoins(plan)) {
-      this.worthPlanning.add(frame);
-      this.unconsumed.set(frame, this.state);
+    const { settings } = this.state;
+    if (this.lastDialect?.settings !== settings) {
+      const ansi = this.setting("spark.sql.ansi.enabled")?.toLowerCase() === "true";
+      this.lastDialect = { settings, dialect: dialectFor(this.environment.profile, ansi) };
     }
-    return frame;
+    return this.lastDialect.dialect;
   }
 
-  noteRead(frame: Frame, owner: Frame | undefined, parts: readonly string[]): void {
-    const key = parts[0]?.toLowerCase();
-    const isShown = (): boolean => key === "*" || frame.columns.some((column) => column.open || column.key === key);
-    if (this.inQuery || owner === frame || (!owner && parts.length < 2 && isShown())) return;
-    const from = [frame.plan, ...frame.inputs.map((input) => input.frame.plan)];
-    this.facts.qualifiedReads.push({ from, owner: owner?.plan, parts });
-  }
-
-  noteStar(frame: Frame, star: Term & { kind: "star" }): void {
-    this.noteRead(frame, star.frame, [...(star.qualifier ?? []), "*"]);
+  produce(frame: Frame): void {
+    for (const input of frame.inputs) this.unconsumed.delete(input.frame);
+    this.unconsumed.set(frame, this.state);
   }
 
   /** What `spark.conf.get` would give here, if that can be told. */

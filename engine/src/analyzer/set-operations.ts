@@ -1,15 +1,11 @@
 import type { Origin } from "../base";
-import type { Project, SetOperation } from "../logical";
-import { type Attribute, type Expr, literal, type NamedExpression } from "../logical";
+import type { Project } from "../logical";
+import { type Attribute, type Expr, literal, type NamedExpression, newAttribute } from "../logical";
 import { closedInput, type Frame, type FrameColumn, type FrameInput, frameColumn, isOpen } from "./frame";
 import { findVisible, unknownOver } from "./names";
-import { restColumn } from "./open-columns";
+import { ColumnList, restColumn } from "./open-columns";
 import { coerce, commonType } from "./typing/coercion";
-
-export interface UnionOptions {
-  readonly byName?: boolean;
-  readonly allowMissingColumns?: boolean;
-}
+import type { UnionOptions, Unresolved } from "./unresolved";
 
 interface Aligned {
   /** One projection for each input, with the same types in the same order. */
@@ -33,11 +29,13 @@ function wantedColumns([first, ...others]: Inputs, options: UnionOptions): Frame
 /** Where a schema is open, positions are unknown, and columns are taken to line up by name. */
 function align(frames: Inputs, options: UnionOptions, sharesFirstOutput: boolean, origin: Origin): Aligned {
   const [first] = frames;
-  const { attributes } = first.session;
+  const { analyzer } = first;
+  const { dialect } = first.session;
   const byName = options.byName || frames.some(isOpen);
-  const lists = frames.map((): NamedExpression[] => []);
-  const output: Attribute[] = [];
-  const fromFirst = new Map<number, Attribute>();
+  const lists = frames.map(() => new ColumnList<NamedExpression>(analyzer));
+  const output = new ColumnList<Attribute>(analyzer);
+  // The output's column for each of the first input's.
+  const fromFirst = new ColumnList<Attribute>(analyzer);
 
   const add = (name: string, pick: (frame: Frame) => Expr | undefined): Attribute => {
     const absent = (frame: Frame): Expr =>
@@ -48,18 +46,18 @@ function align(frames: Inputs, options: UnionOptions, sharesFirstOutput: boolean
       rest?.type ??
       commonType(
         exprs.map((expr) => expr.type),
-        first.session.dialect,
+        dialect,
       );
-    const attribute = attributes.make(name, type, origin);
-    for (const [index, expr] of exprs.entries()) {
-      lists[index]?.push({
-        attribute: index === 0 && sharesFirstOutput ? attribute : attributes.make(name, type, origin),
-        expr: coerce(expr, type),
+    const key = name.toLowerCase();
+    const attribute = output.stable(key, newAttribute(name, type));
+    for (const [index, list] of lists.entries()) {
+      list.add(key, {
+        attribute: index === 0 && sharesFirstOutput ? attribute : list.stable(key, newAttribute(name, type)),
+        expr: coerce(exprs[index] as Expr, type),
       });
     }
-    if (exprs[0]?.kind === "attribute") fromFirst.set(exprs[0].id, attribute);
-    output.push(attribute);
-    return attribute;
+    if (exprs[0]?.kind === "attribute") fromFirst.add(exprs[0].id, attribute);
+    return output.add(key, attribute);
   };
   const addByName = (name: string): Attribute => add(name, (frame) => findVisible(frame, [name], "columns")?.expr);
 
@@ -71,42 +69,36 @@ function align(frames: Inputs, options: UnionOptions, sharesFirstOutput: boolean
         : add(column.name, (frame) => frame.columns[position]?.attribute);
     // Spark keeps the first input's aliases.
     return {
-      ...(column.open ? restColumn(attribute, addByName) : frameColumn(attribute)),
+      ...(column.open ? restColumn(analyzer, attribute, addByName) : frameColumn(attribute)),
       qualifier: column.qualifier,
     };
   });
+  for (const list of [...lists, output, fromFirst]) list.seal();
   return {
     projections: frames.map((frame, index) => ({
       kind: "project",
       child: frame.plan,
-      columns: lists[index] ?? [],
+      columns: lists[index]?.items ?? [],
       origin,
     })),
-    output,
+    output: output.items,
     columns,
     inputs: [
-      { frame: first, carry: ({ id }) => fromFirst.get(id), showsNames: false },
+      { frame: first, carry: ({ id }) => fromFirst.find(id), showsNames: false },
       ...frames.slice(1).map(closedInput),
     ],
   };
 }
 
-/** `UNION ALL`. SQL's plain `UNION` is this and then `distinct`. */
-export function union(frames: Inputs, options: UnionOptions, origin: Origin): Frame {
+export function union({ inputs: frames, options, origin }: Unresolved<"union">): Frame {
   const { projections, output, columns, inputs } = align(frames, options, false, origin);
-  return frames[0].session.frame({ kind: "union", children: projections, columns: output, origin }, columns, inputs);
+  return frames[0].analyzer.frame({ kind: "union", children: projections, columns: output, origin }, columns, inputs);
 }
 
-export function setOperation(
-  left: Frame,
-  right: Frame,
-  operation: SetOperation["operation"],
-  all: boolean,
-  origin: Origin,
-): Frame {
+export function setOperation({ left, right, operation, all, origin }: Unresolved<"set-operation">): Frame {
   const { projections, columns, inputs } = align([left, right], {}, true, origin);
   const [first, second] = projections as [Project, Project];
-  return left.session.frame(
+  return left.analyzer.frame(
     { kind: "set-operation", operation, all, left: first, right: second, origin },
     columns,
     inputs,

@@ -1,10 +1,28 @@
-import type { Origin } from "../base";
-import type { Literal, OpaqueExpr } from "../logical";
-import type { DataType } from "../spark";
+// The unresolved plan: what a front end says of one step of the code, with names in place of columns. It is immutable
+// data, apart from the frames that it reads, which compare by identity.
+import type { Origin, Phrase } from "../base";
+import type { TableSchema } from "../catalog";
+import type {
+  Alias,
+  Attribute,
+  Join,
+  JoinType,
+  Limit,
+  Literal,
+  LocalData,
+  OpaqueExpr,
+  Range,
+  Repartition,
+  Scan,
+  SetOperation,
+  TableAccess,
+  WrittenJoin,
+} from "../logical";
+import type { DataType, Field } from "../spark";
 import type { Frame } from "./frame";
 
 /** An expression as a front end reads it, before its names are resolved. Operators are named as in `Call`. */
-export type Term =
+type TermOver<Subquery> =
   | Literal
   /** `a.b.c`. With `frame` it is `df["k"]`, which remembers its DataFrame. */
   | { readonly kind: "name"; readonly parts: readonly string[]; readonly frame?: Frame }
@@ -17,31 +35,163 @@ export type Term =
   /** Columns that the code picks in a way that cannot be followed, as in `select(*unknown)` or a pivot. */
   | { readonly kind: "unknown-columns" }
   /** `!=`, `if` and Spark's synonyms for a function are understood too. */
-  | { readonly kind: "call"; readonly name: string; readonly args: readonly Term[]; readonly distinct?: boolean }
-  | { readonly kind: "cast"; readonly child: Term; readonly type: DataType }
-  | { readonly kind: "field"; readonly child: Term; readonly name: string }
+  | {
+      readonly kind: "call";
+      readonly name: string;
+      readonly args: readonly TermOver<Subquery>[];
+      readonly distinct?: boolean;
+    }
+  | { readonly kind: "cast"; readonly child: TermOver<Subquery>; readonly type: DataType }
+  | { readonly kind: "field"; readonly child: TermOver<Subquery>; readonly name: string }
   /** Several names are for a generator's columns. */
-  | { readonly kind: "alias"; readonly child: Term; readonly names: readonly string[] }
+  | { readonly kind: "alias"; readonly child: TermOver<Subquery>; readonly names: readonly string[] }
   /** Sort directions and frames change no join, so they are left out. */
   | {
       readonly kind: "windowed";
-      readonly call: Term;
-      readonly partitionBy: readonly Term[];
-      readonly orderBy: readonly Term[];
+      readonly call: TermOver<Subquery>;
+      readonly partitionBy: readonly TermOver<Subquery>[];
+      readonly orderBy: readonly TermOver<Subquery>[];
     }
-  | { readonly kind: "lambda"; readonly parameters: readonly string[]; readonly body: Term }
-  /** `build` is called once, while the enclosing query's columns are in scope. */
+  | { readonly kind: "lambda"; readonly parameters: readonly string[]; readonly body: TermOver<Subquery> }
   | {
       readonly kind: "subquery";
       readonly form: "in" | "exists" | "scalar";
-      readonly values: readonly Term[];
-      readonly build: () => Frame;
+      readonly values: readonly TermOver<Subquery>[];
+      readonly query: Subquery;
       readonly origin: Origin;
     }
   /** Without `args`, an `unknown` may read any column. */
-  | (Omit<OpaqueExpr, "args" | "type"> & { readonly args?: readonly Term[]; readonly type?: DataType });
+  | (Omit<OpaqueExpr, "args" | "type"> & { readonly args?: readonly TermOver<Subquery>[]; readonly type?: DataType });
 
-export const nameTerm = (...parts: string[]): Term => ({ kind: "name", parts });
+/** A subquery's function is called once, while the enclosing query's columns are in scope. */
+export type Term = TermOver<() => Frame>;
+
+export interface BuiltSubquery {
+  readonly frame: Frame;
+  /** The enclosing query's columns that it reads. */
+  readonly correlated: readonly Attribute[];
+}
+
+/** A term whose subqueries have been built. */
+export type BoundTerm = TermOver<BuiltSubquery>;
+
+export const nameTerm = (...parts: string[]): TermOver<never> => ({ kind: "name", parts });
 export const callTerm = (name: string, ...args: Term[]): Term => ({ kind: "call", name, args });
 export const aliasTerm = (child: Term, ...names: string[]): Term => ({ kind: "alias", child, names });
 export const unknownTerm = (label: string): Term => ({ kind: "opaque", cause: "unknown", label });
+
+export interface ReadOptions {
+  readonly format?: string;
+  readonly streaming?: boolean;
+  /** A schema that the code gives its reader. It is whole, whatever the config lists. */
+  readonly schema?: readonly Field[];
+  /** The reader's options whose values are known, such as `header`. */
+  readonly options?: Readonly<Record<string, string>>;
+  /** Set where the name itself is a guess, such as a widget's default. */
+  readonly assumption?: Phrase;
+}
+
+export interface LocalOptions<Cell = Term> {
+  readonly source: LocalData["source"];
+  /** Absent where not even the names are known. An `unknown` type is taken from the rows. */
+  readonly fields: readonly Field[] | undefined;
+  readonly rows?: readonly (readonly Cell[])[];
+  /** For rows that can be counted but not read. */
+  readonly rowCount?: number;
+}
+
+export interface OpaqueOptions {
+  /** The variable that holds it, or the method that made it. */
+  readonly label: string;
+  /** None for a DataFrame that comes from outside, such as a parameter. */
+  readonly inputs?: readonly Frame[];
+  readonly schema?: readonly Field[];
+  readonly keepsPlannerBytes?: boolean;
+}
+
+/** Everything of a `SELECT` after its `FROM` and `WHERE`. A DataFrame's `select` and `agg` use the first fields. */
+export interface Query<Item = Term> {
+  readonly items: readonly Item[];
+  /** `all` groups by the items that hold no aggregate. An empty list is an aggregate of the whole input. */
+  readonly groupBy?: readonly Item[] | "all";
+  /** Indices into `groupBy`. */
+  readonly groupingSets?: readonly (readonly number[])[];
+  readonly having?: Item;
+  readonly qualify?: Item;
+  /** Sorts the result, also by what is not selected. After `DISTINCT` or a union, use `sort`. */
+  readonly orderBy?: readonly Item[];
+}
+
+export interface GeneratorOptions {
+  /** The names of its columns, if the code gives any. */
+  readonly names?: readonly string[];
+  readonly qualifier?: string;
+  readonly outer?: boolean;
+}
+
+/** A name in parts, or a partition count. A name with its own origin can be pointed at, and removed, by itself. */
+export type HintParameter = { readonly name: readonly string[]; readonly origin?: Origin } | number;
+
+export interface UnionOptions {
+  readonly byName?: boolean;
+  readonly allowMissingColumns?: boolean;
+}
+
+export type JoinOn<Condition = Term> =
+  | { readonly kind: "condition"; readonly condition: Condition }
+  | { readonly kind: "using"; readonly names: readonly string[] }
+  | { readonly kind: "natural" }
+  /** An equi-join, most likely, on keys that cannot all be told. `names` are the ones that can. */
+  | { readonly kind: "unknown"; readonly names?: readonly string[] };
+
+export interface JoinOptions<Condition = Term> extends Pick<Join, "neverCopied" | "assumption"> {
+  readonly type: JoinType;
+  readonly typeUnknown?: boolean;
+  readonly on?: JoinOn<Condition>;
+  readonly form?: WrittenJoin["form"];
+  readonly inSql?: boolean;
+}
+
+interface Arguments {
+  relation: {
+    reader: NonNullable<Scan["reader"]>;
+    access: TableAccess;
+    /** What the catalog has under that name. */
+    table: TableSchema | undefined;
+    /** The code has shown the table to have more columns than those. */
+    isPartial: boolean;
+    streaming: boolean;
+    assumption: Phrase | undefined;
+  };
+  range: Pick<Range, "bounds" | "partitions">;
+  "one-row": unknown;
+  local: { input: Frame; options: LocalOptions<BoundTerm> };
+  opaque: { options: OpaqueOptions };
+  select: { input: Frame; query: Query<BoundTerm> };
+  "with-columns": { input: Frame; columns: readonly (readonly [name: string, term: BoundTerm])[] };
+  "drop-columns": { input: Frame; names: readonly string[]; terms: readonly BoundTerm[] };
+  "rename-columns": { input: Frame; renames: readonly (readonly [from: string, to: string])[] };
+  "name-columns": { input: Frame; names: readonly string[] };
+  mention: { input: Frame; terms: readonly BoundTerm[] };
+  "whole-row": { input: Frame };
+  generate: { input: Frame; generator: BoundTerm; options: GeneratorOptions };
+  filter: { input: Frame; condition: BoundTerm };
+  distinct: { input: Frame; keys: readonly BoundTerm[] | undefined };
+  limit: { input: Frame } & Pick<Limit, "count" | "offset">;
+  sort: { input: Frame; by: readonly BoundTerm[]; global: boolean };
+  repartition: { input: Frame; by: readonly BoundTerm[] } & Pick<Repartition, "how" | "count">;
+  sample: { input: Frame; fraction: number | undefined };
+  checkpoint: { input: Frame; eager: boolean };
+  alias: { input: Frame } & Pick<Alias, "name" | "of">;
+  reference: { input: Frame } & Pick<Alias, "name" | "of">;
+  hint: { input: Frame; name: string; parameters: readonly HintParameter[] };
+  union: { inputs: readonly [Frame, ...Frame[]]; options: UnionOptions };
+  "set-operation": { left: Frame; right: Frame } & Pick<SetOperation, "operation" | "all">;
+  /** The columns that a join's condition can name. A subquery in the condition needs them before the join is emitted. */
+  "join-sides": { left: Frame; right: Frame };
+  join: { sides: Frame; options: JoinOptions<BoundTerm> };
+}
+
+export type Unresolved<Kind extends keyof Arguments> = Readonly<{ kind: Kind; origin: Origin } & Arguments[Kind]>;
+
+export type UnresolvedOperator = { [Kind in keyof Arguments]: Unresolved<Kind> }[keyof Arguments];

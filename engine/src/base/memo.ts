@@ -1,3 +1,6 @@
+// The one way in which work is reused. An `Interner` gives equal input the same object from one edit to the next, and
+// `memoize` keeps what was computed from an object. An edit therefore costs only the work on objects that are new.
+
 /**
  * Computes a function once for each object that it is given. Plans, expressions and statistics never change, so an
  * object's identity stands for all that it holds. A result is freed with its key.
@@ -11,4 +14,111 @@ export function memoize<Key extends object, Value>(compute: (key: Key) => Value)
     values.set(key, value);
     return value;
   };
+}
+
+type Fields = Readonly<Record<string, unknown>>;
+
+function equalItems(a: readonly unknown[], b: unknown): boolean {
+  if (!Array.isArray(b) || a.length !== b.length) return false;
+  for (let index = 0; index < a.length; index++) if (!equalData(a[index], b[index])) return false;
+  return true;
+}
+
+function equalFields(a: Fields, b: Fields): boolean {
+  let unmatched = 0;
+  for (const field in a) {
+    if (!equalData(a[field], b[field])) return false;
+    if (a[field] !== undefined) unmatched++;
+  }
+  for (const field in b) if (b[field] !== undefined) unmatched--;
+  return unmatched === 0;
+}
+
+const isPlain = (value: object): value is Fields => Object.getPrototypeOf(value) === Object.prototype;
+
+/** Compares arrays and plain objects by content, and everything else, such as a class's instance, by identity. */
+export function equalData(a: unknown, b: unknown): boolean {
+  if (Object.is(a, b)) return true;
+  if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return false;
+  return Array.isArray(a) ? equalItems(a, b) : isPlain(a) && isPlain(b) && equalFields(a, b);
+}
+
+interface Entry {
+  readonly inputs: readonly unknown[];
+  readonly data: unknown;
+  readonly value: unknown;
+  revision: number;
+}
+
+/** The first `taken` entries have been given out in the pass numbered `pass`. */
+interface Slot {
+  entries: Entry[];
+  taken: number;
+  pass: number;
+}
+
+/** An entry outlives this many revisions that do not use it, so undoing a keystroke costs nothing. */
+const IDLE_REVISIONS = 1;
+
+function sameInputs(a: readonly unknown[], b: readonly unknown[]): boolean {
+  if (a.length !== b.length) return false;
+  for (let index = 0; index < a.length; index++) if (a[index] !== b[index]) return false;
+  return true;
+}
+
+/**
+ * Holds what the recent evaluations of one file made. A revision is one version of the text, and a pass is one
+ * evaluation of it.
+ */
+export class Interner {
+  private readonly slots = new Map<number, Slot>();
+  private revision = 0;
+  private pass = 0;
+
+  /** Frees what has lain idle. */
+  nextRevision(): void {
+    const oldest = this.revision++ - IDLE_REVISIONS;
+    const isRecent = (entry: Entry): boolean => entry.revision >= oldest;
+    this.slots.forEach((slot, number) => {
+      if (slot.entries.every(isRecent)) return;
+      slot.entries = slot.entries.filter(isRecent);
+      if (slot.entries.length === 0) this.slots.delete(number);
+    });
+    this.nextPass();
+  }
+
+  nextPass(): void {
+    this.pass++;
+  }
+
+  /**
+   * The value that an earlier pass made from the same inputs, by identity, and from equal data. One pass gets each
+   * value once, so the turns of a loop stay apart. `slot` is any hash of the key, and the first input names the kind of
+   * value, so that one kind is never taken for another.
+   */
+  intern<Value>(slot: number, inputs: readonly [kind: string, ...unknown[]], data: unknown, make: () => Value): Value {
+    const found = this.slotAt(slot);
+    const { entries } = found;
+    let index = found.taken;
+    let entry = entries[index];
+    while (entry && !(sameInputs(entry.inputs, inputs) && equalData(entry.data, data))) entry = entries[++index];
+    if (!entry) {
+      entry = { inputs, data, value: make(), revision: this.revision };
+      index = entries.push(entry) - 1;
+    }
+    entries[index] = entries[found.taken] as Entry;
+    entries[found.taken++] = entry;
+    entry.revision = this.revision;
+    return entry.value as Value;
+  }
+
+  private slotAt(number: number): Slot {
+    let slot = this.slots.get(number);
+    if (!slot) {
+      slot = { entries: [], taken: 0, pass: this.pass };
+      this.slots.set(number, slot);
+    }
+    if (slot.pass !== this.pass) [slot.pass, slot.taken] = [this.pass, 0];
+    return slot;
+  }
 }

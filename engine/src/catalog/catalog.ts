@@ -46,6 +46,10 @@ const indexOf = memoize(
   }),
 );
 
+const fieldsOf = memoize((table: TableStats) =>
+  table.columns.map(({ name, type }) => ({ name, type: type ?? UNKNOWN })),
+);
+
 export class Catalog implements Environment {
   readonly profile: SparkProfile;
   readonly versionIsDefault?: boolean;
@@ -94,7 +98,7 @@ export class Catalog implements Environment {
     if (!table) return undefined;
     return {
       key: table.key,
-      columns: table.columns.map(({ name, type }) => ({ name, type: type ?? UNKNOWN })),
+      columns: fieldsOf(table),
       partial: table.partial,
       format: table.format,
       assumption: exact ? undefined : phrase`${code(written)} is ${code(table.key)}, the only listed table that fits`,

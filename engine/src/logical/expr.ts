@@ -11,6 +11,16 @@ export interface Attribute {
   readonly type: DataType;
 }
 
+let lastId = 0;
+
+/** A column that is distinct from every other. Nothing may depend on an id's value. */
+export const newAttribute = (name: string, type: DataType): Attribute => ({
+  kind: "attribute",
+  id: ++lastId,
+  name,
+  type,
+});
+
 export interface Literal {
   readonly kind: "literal";
   readonly value: Scalar;

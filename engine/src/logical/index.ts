@@ -1,4 +1,3 @@
-export * from "./attribute-ids";
 export * from "./evaluate";
 export * from "./expr";
 export * from "./expr-text";
@@ -6,6 +5,5 @@ export * from "./functions";
 export * from "./operators";
 export * from "./print";
 export * from "./program";
-export * from "./same-root";
 export * from "./traits";
 export * from "./traverse";

@@ -1,6 +1,5 @@
 import type { Origin } from "../base";
 import type { WrittenSetting } from "../spark";
-import type { AttributeIds } from "./attribute-ids";
 import type { HintStrategy, Plan } from "./operators";
 
 /** What Spark would plan: an action, or a DataFrame that nothing consumes. */
@@ -65,6 +64,5 @@ export interface Program {
   readonly hints: readonly WrittenHint[];
   readonly sharedVariables: readonly SharedVariableUse[];
   readonly failures: readonly AnalysisFailure[];
-  readonly attributeIds: AttributeIds;
   readonly qualifiedReads: readonly QualifiedRead[];
 }

@@ -100,6 +100,15 @@ function mapSubqueries(plan: Plan, change: (subquery: Plan) => Plan): Plan {
   }
 }
 
+/** The children, and then the plans of the subqueries. */
+export function inputsOf(plan: Plan): readonly Plan[] {
+  const subqueries = subqueriesOf(plan);
+  return subqueries.length === 0 ? childrenOf(plan) : [...childrenOf(plan), ...subqueries.map((one) => one.plan)];
+}
+
+export const mapInputs = (plan: Plan, change: (input: Plan) => Plan): Plan =>
+  mapSubqueries(mapChildren(plan, change), change);
+
 /** Every operator once, subqueries included, each after its inputs. It loops, so depth is no limit. */
 export function operatorsOf(root: Plan): Plan[] {
   const ordered: Plan[] = [];
@@ -126,12 +135,10 @@ export function operatorsOf(root: Plan): Plan[] {
 export function transformUpWithSubqueries(root: Plan, rule: (plan: Plan, original: Plan) => Plan): Plan {
   const rewritten = new Map<Plan, Plan>();
   const lookUp = (plan: Plan): Plan => rewritten.get(plan) ?? plan;
-  for (const plan of operatorsOf(root))
-    rewritten.set(plan, rule(mapSubqueries(mapChildren(plan, lookUp), lookUp), plan));
+  for (const plan of operatorsOf(root)) rewritten.set(plan, rule(mapInputs(plan, lookUp), plan));
   return lookUp(root);
 }
 
-/** For finished plans only: an open schema still gains columns while its program is being built. */
 export const outputOf = memoize((plan: Plan): readonly Attribute[] => {
   if (keepsColumns(plan)) return outputOf(plan.child);
   switch (plan.kind) {

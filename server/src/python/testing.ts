@@ -29,10 +29,10 @@ export async function evaluated(files, config = undefined) {
   const contents = config ? readConfig("joinlens.yaml", JSON.stringify(config)).contents : NO_CONTENTS;
   const catalog = new Catalog(contents);
   const python = await loadPython();
-  let sites = new Sites();
+  let sites: Sites;
   let problems = [];
   const program = buildProgram(catalog, (session) => {
-    [sites, problems] = [new Sites(), []];
+    [sites, problems] = [new Sites(session.interner), []];
     python.run([...documents.values()][0], {
       session,
       sites,

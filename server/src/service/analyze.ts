@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import { buildProgram, type Session } from "@joinlens/engine/analyzer";
+import type { Interner } from "@joinlens/engine/base";
 import { Catalog, type Environment, NO_CONTENTS } from "@joinlens/engine/catalog";
 import { check, type Finding, type RuleId } from "@joinlens/engine/rules";
 import type { Config } from "../config/config";
@@ -30,8 +31,8 @@ export interface Outcome {
   readonly problems: readonly Problem[];
   /** The paths that it read, or looked for in vain. */
   readonly dependencies: ReadonlySet<string>;
-  /** The tables that its comments describe, as text. */
-  readonly declared?: string;
+  /** Holds what the next analysis of the file need not work out again. */
+  readonly interner: Interner;
   readonly result?: PythonResult;
 }
 
@@ -54,7 +55,7 @@ class Evaluation implements FrontEndContext {
   readonly ignores: IgnoreComment[] = [];
   readonly problems: Problem[] = [];
   /** The text of each table that a comment describes. */
-  readonly declared = new Map<string, string>();
+  private readonly declared = new Map<string, string>();
 
   constructor(
     readonly session: Session,
@@ -121,53 +122,48 @@ function withOpenSchemas(catalog: Catalog): Environment {
   };
 }
 
-/** Builds a file's plans. Each place keeps the origin that it had in `earlier`, and what stands alone is not evaluated anew. */
 function buildPlans(
   document: Document,
   config: Config | undefined,
   tools: Tools,
   { open, readText }: Pick<FrontEndContext, "open" | "readText">,
-  earlier: Pick<Outcome, "analysis"> | undefined,
+  interner: Interner,
   { overridesDefaults, opensSchemas, exposes }: Variant = {},
 ) {
-  const before = earlier?.analysis;
   const catalog = new Catalog(config?.contents ?? NO_CONTENTS);
   const roots = [...(config ? [dirname(config.path)] : []), ...tools.folders];
-  const sameConfig = before?.catalog.contents === catalog.contents;
   let last: { evaluation: Evaluation; result: PythonResult } | undefined;
   const evaluate = (session: Session): void => {
-    const evaluation = new Evaluation(session, new Sites(before?.sites), roots, catalog, open, readText);
+    const evaluation = new Evaluation(session, new Sites(interner), roots, catalog, open, readText);
     last = {
       evaluation,
       result: tools.python.run(document, evaluation, { overridesDefaults, exposure: exposes }),
     };
   };
-  const program = buildProgram(opensSchemas ? withOpenSchemas(catalog) : catalog, evaluate, before?.program);
-  return { ...(last as NonNullable<typeof last>), catalog, program, sameConfig };
+  const program = buildProgram(opensSchemas ? withOpenSchemas(catalog) : catalog, evaluate, interner);
+  return { ...(last as NonNullable<typeof last>), catalog, program };
 }
 
 /**
  * Evaluates a file with its imports, simulates each root, and checks the rules. A fault costs only its own part.
- * `earlier` is the file's last outcome, whose simulations stand wherever the edit left a root as it was.
+ * With the `interner` of the file's last outcome, only what an edit has reached is worked out again.
  */
-export function analyze(document: Document, config: Config | undefined, tools: Tools, earlier?: Outcome): Outcome {
+export function analyze(document: Document, config: Config | undefined, tools: Tools, interner: Interner): Outcome {
   const access = accessFor(document.path, tools, config);
   const { dependencies, faults, fail, isOn } = access;
   try {
-    const built = buildPlans(document, config, tools, access, earlier);
+    const built = buildPlans(document, config, tools, access, interner);
     const { catalog, result } = built;
     const { sites, ignores } = built.evaluation;
-    const declared = JSON.stringify([...built.evaluation.declared]);
-    const kept = built.sameConfig && earlier?.declared === declared ? earlier.analysis?.simulations : undefined;
-    const simulations = simulateAll(built.program.roots, catalog, kept ?? [], fail);
+    const simulations = simulateAll(built.program.roots, catalog, interner, fail);
     const program = { ...built.program, roots: simulations.map(({ root }) => root) };
     const findings = check({ program, simulations, catalog, bySource: sites.bySource }, fail, isOn);
     const analysis = { entry: document.path, catalog, sites, program, simulations };
     const problems = [...built.evaluation.problems, ...faults];
-    return { analysis, findings, ignores, problems, dependencies, declared, result };
+    return { analysis, findings, ignores, problems, dependencies, interner, result };
   } catch (error) {
     fail(error);
-    return { analysis: undefined, findings: [], ignores: [], problems: faults, dependencies };
+    return { analysis: undefined, findings: [], ignores: [], problems: faults, dependencies, interner };
   }
 }
 
@@ -193,18 +189,18 @@ export function evaluationOf(
   };
 }
 
-/** Evaluates a file for a fix's sake. `earlier` is its last evaluation in the same variant. */
+/** Evaluates a file for a fix's sake. `interner` is that of its last evaluation in the same variant. */
 export function evaluate(
   document: Document,
   config: Config | undefined,
   tools: Tools,
   variant: Variant,
-  earlier: Evaluated | undefined,
+  interner: Interner,
 ): Evaluated {
   const access = accessFor(document.path, tools, config);
   const { dependencies } = access;
   try {
-    const { catalog, evaluation, program, ...rest } = buildPlans(document, config, tools, access, earlier, variant);
+    const { catalog, evaluation, program, ...rest } = buildPlans(document, config, tools, access, interner, variant);
     const analysis = new LazyAnalysis({ entry: document.path, catalog, sites: evaluation.sites, program });
     return evaluationOf(document, tools, { ...rest, analysis, dependencies });
   } catch (error) {

@@ -1,4 +1,4 @@
-import type { Origin } from "@joinlens/engine/base";
+import { Interner, type Origin } from "@joinlens/engine/base";
 import type { Catalog } from "@joinlens/engine/catalog";
 import { operatorsOf, type Plan, type Program, type Root, subqueriesOf } from "@joinlens/engine/logical";
 import { type JoinPrediction, simulate } from "@joinlens/engine/runtime";
@@ -75,8 +75,6 @@ export function joinOrigins(root: Plan): Origin[] {
 export interface Evaluated {
   readonly analysis: LazyAnalysis | undefined;
   readonly dependencies: ReadonlySet<string>;
-  /** It is the file's own analysis, whose recordings are not for others to go on with. */
-  readonly borrowed?: boolean;
   /** The plans rest on a default or another guess. */
   readonly assumes: boolean;
   /** The DataFrames that the exposed names hand out. */
@@ -91,6 +89,7 @@ const MAX_KEPT = 800;
 interface Kept {
   readonly path: string;
   readonly evaluated: Evaluated;
+  readonly interner: Interner;
   stale: boolean;
 }
 
@@ -98,26 +97,23 @@ interface Kept {
 export class Evaluations {
   private readonly kept = new Map<string, Kept>();
 
-  constructor(private readonly evaluate: (path: string, variant: Variant, earlier?: Evaluated) => Evaluated) {}
+  constructor(private readonly evaluate: (path: string, variant: Variant, interner: Interner) => Evaluated) {}
 
   of(path: string, variant: Variant = {}): Evaluated {
     const { overridesDefaults, opensSchemas, exposes } = variant;
     if (overridesDefaults && !opensSchemas && !exposes && !this.of(path).assumes) return this.of(path);
     const key = JSON.stringify([path, overridesDefaults, opensSchemas, exposes]);
     const known = this.kept.get(key);
-    const evaluated = known && !known.stale ? known.evaluated : this.evaluate(path, variant, known?.evaluated);
+    const interner = known?.interner ?? new Interner();
+    const evaluated = known && !known.stale ? known.evaluated : this.evaluate(path, variant, interner);
     this.kept.delete(key);
-    this.kept.set(key, { path, evaluated, stale: false });
+    this.kept.set(key, { path, evaluated, interner, stale: false });
     if (this.kept.size > MAX_KEPT) this.kept.delete(this.kept.keys().next().value as string);
     return evaluated;
   }
 
   outdate(isOutdated: (entry: string, dependencies: ReadonlySet<string>) => boolean): void {
-    for (const [key, kept] of this.kept) {
-      if (!isOutdated(kept.path, kept.evaluated.dependencies)) continue;
-      if (kept.evaluated.borrowed) this.kept.delete(key);
-      else kept.stale = true;
-    }
+    for (const kept of this.kept.values()) kept.stale ||= isOutdated(kept.path, kept.evaluated.dependencies);
   }
 
   /** Frees what was evaluated for a file's sake. */

@@ -1,3 +1,4 @@
+import { Interner } from "@joinlens/engine/base";
 import {
   FIX_IDS,
   type FixId,
@@ -186,7 +187,7 @@ export class Service {
     return { host, files, python, folders: options.folders ?? [] };
   }
 
-  private evaluateFile(path: string, variant: Variant, earlier?: Evaluated): Evaluated {
+  private evaluateFile(path: string, variant: Variant, interner: Interner): Evaluated {
     const document = this.files.document(path);
     if (!document || document instanceof RefusedFile)
       return {
@@ -198,9 +199,8 @@ export class Service {
       };
     const entry = this.entries.get(path);
     const isPlain = Object.keys(variant).length === 0;
-    if (isPlain && entry && !entry.stale)
-      return { ...evaluationOf(document, this.tools, entry.outcome), borrowed: true };
-    return evaluate(document, this.configFor(path), this.tools, variant, earlier);
+    if (isPlain && entry && !entry.stale) return evaluationOf(document, this.tools, entry.outcome);
+    return evaluate(document, this.configFor(path), this.tools, variant, interner);
   }
 
   private configPaths(path: string): string[] {
@@ -210,20 +210,20 @@ export class Service {
   private refresh(path: string): Entry {
     const known = this.entries.get(path);
     if (known && !known.stale) return known;
-    const outcome = this.analyzeFile(path, known?.outcome);
+    const outcome = this.analyzeFile(path, known?.outcome.interner ?? new Interner());
     const entry = { outcome, reaches: new Set([path, ...reachedBy(outcome)]), stale: false };
     this.entries.set(path, entry);
     for (const reached of entry.reaches) this.reports.delete(reached);
     return entry;
   }
 
-  private analyzeFile(path: string, earlier: Outcome | undefined): Outcome {
+  private analyzeFile(path: string, interner: Interner): Outcome {
     const document = this.files.document(path) ?? new RefusedFile("There is no such file.");
     if (!(document instanceof RefusedFile)) {
-      return analyze(document, this.configFor(path), this.tools, earlier);
+      return analyze(document, this.configFor(path), this.tools, interner);
     }
     const problems = [{ path, message: document.message, span: document.span, fatal: true }];
-    return { analysis: undefined, findings: [], ignores: [], problems, dependencies: new Set([path]) };
+    return { analysis: undefined, findings: [], ignores: [], problems, dependencies: new Set([path]), interner };
   }
 
   private gather(path: string): FileReport {

@@ -1,25 +1,24 @@
-import type { Origin } from "@joinlens/engine/base";
+import { type Interner, memoize } from "@joinlens/engine/base";
 import type { Catalog } from "@joinlens/engine/catalog";
-import { type Root, sameRoot } from "@joinlens/engine/logical";
+import { operatorsOf, type Root } from "@joinlens/engine/logical";
 import { type Simulation, simulate } from "@joinlens/engine/runtime";
 
-/** Simulates each root, unless an earlier simulation on the same statistics has an equal one. */
+const tablesOf = memoize((root: Root) => [
+  ...new Set(operatorsOf(root.plan).flatMap((plan) => (plan.kind === "scan" ? plan.table : []))),
+]);
+
+/** A root keeps its simulation while it, the config's Spark and the statistics of its own tables stay the same. */
 export function simulateAll(
   roots: readonly Root[],
   catalog: Catalog,
-  earlier: readonly Simulation[],
+  interner: Interner,
   onFault: (error: unknown) => void,
 ): Simulation[] {
-  const unclaimed = new Map<Origin, Simulation[]>();
-  for (const simulation of earlier) {
-    const { origin } = simulation.root;
-    unclaimed.set(origin, [...(unclaimed.get(origin) ?? []), simulation]);
-  }
+  const spark = { ...catalog.contents, conf: [...catalog.contents.conf], tables: undefined };
   return roots.flatMap((root) => {
     try {
-      const candidates = unclaimed.get(root.origin) ?? [];
-      const index = candidates.findIndex((candidate) => sameRoot(candidate.root, root));
-      return index < 0 ? simulate(root, catalog) : candidates.splice(index, 1);
+      const tables = tablesOf(root).map((key) => catalog.stats(key));
+      return interner.intern(root.origin, ["simulation", root], [spark, tables], () => simulate(root, catalog));
     } catch (error) {
       onFault(error);
       return [];

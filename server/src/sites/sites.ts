@@ -1,6 +1,6 @@
-import type { Origin } from "@joinlens/engine/base";
+import type { Interner, Origin } from "@joinlens/engine/base";
 import type { Span } from "../documents/mapped-text";
-import { EarlierOrigins } from "./earlier-origins";
+import type { SiteKey } from "./site-keys";
 
 /** What a front end keeps of a site for its fix writer. Each front end extends it. */
 export interface SiteSyntax {
@@ -22,40 +22,26 @@ export interface Site {
   readonly sideNames?: { readonly left?: string; readonly right?: string };
 }
 
+const ORIGIN = ["origin"] as const;
+
+let lastOrigin = 0;
+const newOrigin = (): Origin => ++lastOrigin as Origin;
+
 /** The table behind origins. Each evaluation of a place gets its own, so a loop's joins stay apart. */
 export class Sites {
   private readonly sites = new Map<Origin, Site>();
-  private readonly earlier: EarlierOrigins | undefined;
-  /** Shared with the tables before and after it, so that no origin is new twice. */
-  private readonly counter: { unused: number };
 
-  /** A place keeps the origin that it had in `earlier`, so origins say nothing of order. */
-  constructor(earlier?: Sites) {
-    this.earlier = earlier && new EarlierOrigins(earlier.sites);
-    this.counter = earlier?.counter ?? { unused: 0 };
-  }
+  constructor(private readonly interner: Interner) {}
 
-  add(site: Site): Origin {
-    const origin = this.earlier?.find(site, (known) => !this.has(known)) ?? (this.counter.unused++ as Origin);
-    this.set(origin, site);
+  /** A site has the origin that its key had at the same turn of an earlier evaluation, so origins say nothing of order. */
+  add(site: Site, key: SiteKey): Origin {
+    const origin = this.interner.intern(key, ORIGIN, undefined, newOrigin);
+    this.sites.set(origin, site);
     return origin;
   }
 
   all(): Site[] {
     return [...this.sites.values()];
-  }
-
-  has(origin: Origin): boolean {
-    return this.sites.has(origin);
-  }
-
-  set(origin: Origin, site: Site): void {
-    this.sites.set(origin, site);
-  }
-
-  /** Frees the origin for the next evaluation of its place. */
-  delete(origin: Origin): void {
-    this.sites.delete(origin);
   }
 
   readonly bySource = (a: Origin, b: Origin): number => {

@@ -20,6 +20,14 @@ import type {
 /** Spark names a subquery that has no alias, so a hint cannot see into that either. */
 export const UNNAMED_SUBQUERY = "(subquery)";
 
+/** What the equalities of a `WHERE` say of the tables that commas join. */
+export interface Equalities {
+  /** Some equality reads a column that several tables of unknown schema could have. */
+  readonly unplaced: boolean;
+  /** The tables that another equality is seen to tie to an earlier one. */
+  readonly tied: ReadonlySet<Frame | undefined>;
+}
+
 /** One `SELECT`, as it was lowered. */
 export interface Block {
   readonly select: Select;
@@ -31,6 +39,7 @@ export interface Block {
   result?: Frame;
   /** What each table of its `FROM` gives. */
   readonly tables: Map<Primary, Frame>;
+  equalities?: Equalities;
 }
 
 export interface PlacedHint {

@@ -14,11 +14,11 @@ export function lower(text, { tables = {}, version = "4.1", options = (_context)
     initialSetting: (key) => defaults.initialSetting(key),
     findTable: (key) => tables[key] && { key, columns: parseSchema(tables[key]), partial: false },
   };
-  let sites = new Sites();
+  let sites: Sites;
   let comments = [];
   let result: Frame | undefined;
   const program = buildProgram(environment, (session) => {
-    [sites, comments] = [new Sites(), []];
+    [sites, comments] = [new Sites(session.interner), []];
     const context = {
       session,
       sites,

@@ -49,7 +49,7 @@ function isIn(self: Column, call: Invocation): Value {
       kind: "subquery",
       form: "in",
       values: [self.term()],
-      build: () => first.frame,
+      query: () => first.frame,
       origin,
     }));
   }

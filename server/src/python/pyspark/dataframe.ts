@@ -40,7 +40,7 @@ const OTHER_METHODS = methods<DataFrame>({
   "metadataColumn(colName)": ({ frame }, _, name = NONE) => column(namedTerm(textOf(name).text, frame)),
   "colRegex()": () => column(UNKNOWN_COLUMNS),
   "exists scalar()": ({ frame }, { signature, origin }) =>
-    column({ kind: "subquery", form: signature.api as "exists" | "scalar", values: [], build: () => frame, origin }),
+    column({ kind: "subquery", form: signature.api as "exists" | "scalar", values: [], query: () => frame, origin }),
 });
 
 const everyMethod = once(() => {

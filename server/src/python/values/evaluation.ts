@@ -1,13 +1,14 @@
 import type { Origin, Phrase } from "@joinlens/engine/base";
 import type { Document, Problem } from "../../documents/document";
 import type { Span } from "../../documents/mapped-text";
-import type { Site, Sites } from "../../sites/sites";
+import type { Sites } from "../../sites/sites";
 import type { Node } from "../syntax/nodes";
 import type { SourceFile, SourceFiles } from "../syntax/source-files";
 import { overridden } from "./guesses";
 import type { Invocation } from "./invocation";
 import type { BranchState, Budget, Libraries, LibraryInstance } from "./library";
 import { MAX_STEPS } from "./limits";
+import type { LazySite } from "./place";
 import { UndoLog } from "./undo-log";
 import { type Class, type Closure, isSymbolic, type Module, type Value } from "./value";
 
@@ -105,8 +106,8 @@ export class Evaluation {
     return this.overridesDefaults ? overridden(fallback, label, guess()) : fallback;
   }
 
-  addSite(site: Site): Origin {
+  addSite(site: LazySite): Origin {
     this.sites++;
-    return this.host.sites.add(site);
+    return this.host.sites.add(site, site.key);
   }
 }

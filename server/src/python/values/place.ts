@@ -1,6 +1,7 @@
-import { lineOf, type Origin, type Phrase, phrase } from "@joinlens/engine/base";
+import { lineOf, memoize, type Origin, type Phrase, phrase } from "@joinlens/engine/base";
 import type { Span } from "../../documents/mapped-text";
 import { spanOf } from "../../documents/mapping";
+import { lineKey, type SiteKey } from "../../sites/site-keys";
 import type { Site, SiteSyntax } from "../../sites/sites";
 import type { ParsedCell, Range, Statement, TopLevel } from "../syntax/nodes";
 import type { SourceFile } from "../syntax/source-files";
@@ -50,6 +51,19 @@ export function spansOf(callers: Callers | undefined): Span[] {
   return spans.reverse();
 }
 
+const callersKey = memoize(({ span, outer }: Callers): SiteKey => {
+  const { unit, start } = span();
+  return lineKey(outer ? callersKey(outer) : 0, unit.text, start);
+});
+
+/** From the calls, and from the first line of the enclosing definition, that of the statement, and the site's own. */
+function siteKey({ cell, top, statement, activation, callers }: Context, node: Range): SiteKey {
+  const { text } = cell.code;
+  const { start: definition } = activation?.closure.node ?? statement;
+  const withDefinition = lineKey(callers ? callersKey(callers) : 0, text, top.offset + definition);
+  return lineKey(lineKey(withDefinition, text, top.offset + statement.start), text, top.offset + node.start);
+}
+
 /** Few sites are ever shown, so each works out its positions only when asked. */
 export class LazySite implements Site {
   sideNames: Site["sideNames"];
@@ -58,6 +72,10 @@ export class LazySite implements Site {
     protected readonly at: Context,
     private readonly node: Range,
   ) {}
+
+  get key(): SiteKey {
+    return siteKey(this.at, this.node);
+  }
 
   get span(): Span {
     return spanAt(this.at, this.node);

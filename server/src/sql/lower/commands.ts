@@ -6,7 +6,7 @@ import { lowerQuery } from "./queries";
 import { lowerPrimary } from "./relations";
 import type { Scope } from "./scope";
 import { tableName } from "./tables";
-import { constantText, declaredIn, withSettings } from "./variables";
+import { constantText, withSettings } from "./variables";
 
 type CommandOf<Kind extends Command["kind"]> = Command & { readonly kind: Kind };
 
@@ -52,7 +52,7 @@ function reset({ session }: Scope, key: string | undefined): void {
 }
 
 function declare(scope: Scope, { widget, name, value }: CommandOf<"variable">): void {
-  const { widgets, variables } = declaredIn(scope.session);
+  const { widgets, variables } = scope.session.declared;
   if (value?.kind === "subquery") lowerQuery(scope, value.query);
   (widget ? widgets : variables).set(name.toLowerCase(), value && constantText(scope, value));
 }

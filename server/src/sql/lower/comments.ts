@@ -2,7 +2,6 @@ import type { MappedText } from "../../documents/mapped-text";
 import { spanOf } from "../../documents/mapping";
 import type { FrontEndContext } from "../../sites/front-end";
 import type { Range, Script } from "../syntax/nodes";
-import { declaredIn } from "./variables";
 
 const DIRECTIVE = /^(?:--|\/\*)\s*joinlens\s*:(.*)/is;
 const BINDING = /^\s*([^\s=[]+)\s*=\s*(\S.*?)\s*$/s;
@@ -17,7 +16,7 @@ function readComment(code: MappedText, { start, end }: Range, context: FrontEndC
   if (!written || !table) return;
   const name = written.replace(/[`${}]/g, "");
   const key = table.startsWith("{") ? context.declareTable(name, table, span) : table.replace(/^(["'])(.*)\1$/, "$2");
-  declaredIn(context.session).bindings.set(name.toLowerCase(), key);
+  context.session.declared.bindings.set(name.toLowerCase(), key);
 }
 
 /** Returns a function that reads the `joinlens:` comments not yet read, up to the end of the line at an offset. */

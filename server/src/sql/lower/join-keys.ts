@@ -1,5 +1,5 @@
 import { build, type Frame, type JoinOn } from "@joinlens/engine/analyzer";
-import type { Block } from "../site";
+import type { Block, Equalities } from "../site";
 import type { Call, Expression, Join, Name, Primary, Select } from "../syntax/nodes";
 import { hasHole, holeLabel } from "../syntax/placeholders";
 import { descendantsOf, isCallOf, type Node, partsOf } from "../syntax/walk";
@@ -46,15 +46,6 @@ export function hidesKeys(scope: Scope, condition: Expression): boolean {
   return parts.some(isUnread) && !parts.some(tiesSides);
 }
 
-interface Equalities {
-  /** Some equality reads a column that several tables of unknown schema could have. */
-  readonly unplaced: boolean;
-  /** The tables that another equality is seen to tie to an earlier one. */
-  readonly tied: ReadonlySet<Frame | undefined>;
-}
-
-const equalitiesByBlock = new WeakMap<Block, Equalities>();
-
 function readEqualities(scope: Scope, { from, where }: Select): Equalities {
   const tables = descendantsOf(from ? [from] : [], ({ kind }) => kind === "join" || kind === "lateral-view")
     .filter((node): node is Primary => node.kind === "primary" && !node.lateral)
@@ -84,8 +75,8 @@ function readEqualities(scope: Scope, { from, where }: Select): Equalities {
 
 /** In `FROM a, b WHERE x = y`, the equality is likely the join's key, though it is not known whose `x` and `y` are. */
 function keysAreUnplaced(scope: Scope, block: Block, { right }: Join): boolean {
-  const equalities = equalitiesByBlock.get(block) ?? readEqualities(scope, block.select);
-  equalitiesByBlock.set(block, equalities);
+  block.equalities ??= readEqualities(scope, block.select);
+  const { equalities } = block;
   const frame = block.tables.get(right);
   return equalities.unplaced && frame !== undefined && !equalities.tied.has(frame);
 }

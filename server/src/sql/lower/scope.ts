@@ -4,6 +4,7 @@ import { RefusedFile } from "../../documents/document";
 import type { MappedText, Span } from "../../documents/mapped-text";
 import { spanOf } from "../../documents/mapping";
 import type { FrontEndContext } from "../../sites/front-end";
+import { type SiteKey, textKey } from "../../sites/site-keys";
 import type { Site } from "../../sites/sites";
 import type { SqlOptions } from "../options";
 import type { Block, SqlSite } from "../site";
@@ -28,8 +29,13 @@ export interface Source {
 
 interface Shared extends Source {
   readonly place: Pick<Site, "statement" | "calls" | "host">;
+  /** All sites of a statement share it, so an edit inside a statement builds the whole of it anew. */
+  readonly key: SiteKey;
   terms: number;
 }
+
+const keyOf = ({ code, statement, options }: Source): SiteKey =>
+  textKey(options.host ?? 0, code.text, statement.start, statement.end);
 
 function placeOf({ code, statement, context, options: { host, calls = [] } }: Source): Shared["place"] {
   if (host === undefined) return { statement: spanOf(code, statement.start, statement.end) as Span, calls };
@@ -49,7 +55,7 @@ export class Scope {
   ) {}
 
   static of(source: Source): Scope {
-    return new Scope({ ...source, place: placeOf(source), terms: 0 }, undefined, []);
+    return new Scope({ ...source, place: placeOf(source), key: keyOf(source), terms: 0 }, undefined, []);
   }
 
   get session(): Session {
@@ -75,19 +81,13 @@ export class Scope {
   }
 
   origin({ start, end }: Range, node?: SqlSite["node"], sideNames?: Site["sideNames"]): Origin {
-    const { code, script, statement, context, place, options } = this.source;
+    const { code, script, statement, context, place, key, options } = this.source;
     const span =
       spanOf(code, start, end) ?? (place.host === undefined ? place.statement : context.sites.get(place.host).span);
     const inString = place.host !== undefined || options.unsent === true;
     const syntax: SqlSite = { language: "sql", code, inString, script, statement, block: this.block, node };
-    return context.sites.add({
-      span,
-      statement: place.statement,
-      calls: place.calls,
-      host: place.host,
-      syntax,
-      sideNames,
-    });
+    const { calls, host } = place;
+    return context.sites.add({ span, statement: place.statement, calls, host, syntax, sideNames }, key);
   }
 
   countColumns({ columns }: Frame): void {

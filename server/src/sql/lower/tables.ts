@@ -4,7 +4,7 @@ import { nameParts } from "../syntax/name-parts";
 import type { Expression, Primary, Source } from "../syntax/nodes";
 import { hasHole, holeLabel } from "../syntax/placeholders";
 import type { Scope } from "./scope";
-import { constantText, declaredIn, filledName } from "./variables";
+import { constantText, filledName } from "./variables";
 
 const FILE_FORMATS = /^(?:parquet|delta|csv|json|orc|avro|text|xml|binaryfile|hudi|iceberg)$/i;
 
@@ -25,7 +25,7 @@ export function tableName(
 }
 
 function readBound(scope: Scope, name: string, options: ReadOptions, origin: Origin): Frame | undefined {
-  const key = declaredIn(scope.session).bindings.get(name.toLowerCase());
+  const key = scope.session.declared.bindings.get(name.toLowerCase());
   return key === undefined
     ? undefined
     : build.read(scope.session, key, isPath(key) ? "path" : "catalog", options, origin);

@@ -6,7 +6,7 @@ import { isCallOf, ungrouped } from "../syntax/walk";
 import { constantTerm, literalTerm, numberTerm } from "./literals";
 import { lowerQuery } from "./queries";
 import type { Scope } from "./scope";
-import { argumentFor, declaredIn, withSettings } from "./variables";
+import { argumentFor, withSettings } from "./variables";
 
 /** Of named windows that each build on another. */
 const MAX_WINDOW_REFERENCES = 20;
@@ -44,7 +44,7 @@ function subqueryOf(scope: Scope, subquery: Subquery): Term {
     kind: "subquery",
     form,
     values: termsOf(scope, isCallOf(bare, "struct") ? bare.args : bare ? [bare] : []),
-    build: () => lowerQuery(scope, query),
+    query: () => lowerQuery(scope, query),
     origin: scope.origin(keyword, subquery),
   };
   return negated ? callTerm("not", term) : term;
@@ -52,8 +52,7 @@ function subqueryOf(scope: Scope, subquery: Subquery): Term {
 
 function nameOf(scope: Scope, name: Name): Term {
   if (!name.parts.some(hasHole)) {
-    const isVariable =
-      name.parts.length === 1 && declaredIn(scope.session).variables.has(name.parts.join().toLowerCase());
+    const isVariable = name.parts.length === 1 && scope.session.declared.variables.has(name.parts.join().toLowerCase());
     return isVariable ? constantTerm(name.parts.join()) : { kind: "name", parts: name.parts };
   }
   const parts = name.parts.map((part) => withSettings(scope, part));

@@ -1,26 +1,9 @@
-import type { Session, Term } from "@joinlens/engine/analyzer";
+import type { Term } from "@joinlens/engine/analyzer";
 import { code, listOf, type Phrase, phrase, withoutCredentials } from "@joinlens/engine/base";
 import type { Expression } from "../syntax/nodes";
 import { fillHoles } from "../syntax/placeholders";
 import { isCallOf, ungrouped } from "../syntax/walk";
 import type { Scope } from "./scope";
-
-/** What SQL has declared in a session, each by lower-case name. */
-interface Declared {
-  readonly widgets: Map<string, string | undefined>;
-  /** Session variables, with their text where that is known. */
-  readonly variables: Map<string, string | undefined>;
-  /** The tables that `joinlens:` comments bind names to. */
-  readonly bindings: Map<string, string>;
-}
-
-const declarations = new WeakMap<Session, Declared>();
-
-export function declaredIn(session: Session): Declared {
-  const declared = declarations.get(session) ?? { widgets: new Map(), variables: new Map(), bindings: new Map() };
-  declarations.set(session, declared);
-  return declared;
-}
 
 const NAMESPACE = /^(?:hivevar|hiveconf|sparkconf|spark):/;
 
@@ -37,7 +20,7 @@ export const withSettings = (scope: Scope, text: string): string =>
 export function filledName(scope: Scope, text: string): { text: string; assumption?: Phrase } {
   const defaults: { label: string; value: string }[] = [];
   const filled = fillHoles(withSettings(scope, text), (label) => {
-    const value = declaredIn(scope.session).widgets.get(label.toLowerCase()) ?? scope.source.options.widget?.(label);
+    const value = scope.session.declared.widgets.get(label.toLowerCase()) ?? scope.source.options.widget?.(label);
     if (value) defaults.push({ label, value });
     return value || undefined;
   });
@@ -58,7 +41,7 @@ export function constantText(scope: Scope, written: Expression): string {
     return expression.args.map((arg) => constantText(scope, arg)).join("");
   if (expression.kind === "name") {
     const name = expression.parts.at(-1) as string;
-    return declaredIn(scope.session).variables.get(name.toLowerCase()) ?? `\${${name}}`;
+    return scope.session.declared.variables.get(name.toLowerCase()) ?? `\${${name}}`;
   }
   if (expression.kind !== "parameter") return `\${${expression.kind === "hole" ? expression.label : "name"}}`;
   const value = argumentFor(scope, expression.key);

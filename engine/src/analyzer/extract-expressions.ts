@@ -9,13 +9,14 @@ import {
   isGeneratorCall,
   mapOperands,
   type NamedExpression,
+  newAttribute,
   someExpr,
   type Windowed,
 } from "../logical";
-import { type DataType, REST, UNKNOWN } from "../spark";
+import { REST, UNKNOWN } from "../spark";
 import { type Frame, type FrameColumn, frameColumn, frameOver } from "./frame";
 import { findByName, unknownOver } from "./names";
-import { carriedOpen, restColumn } from "./open-columns";
+import { ColumnList, restColumn } from "./open-columns";
 
 export interface Grouping {
   readonly groupBy: readonly Expr[];
@@ -25,12 +26,11 @@ export interface Grouping {
 export const isWindowed = (expr: Expr): boolean => expr.kind === "windowed";
 
 /**
- * The first operator of a select that has several: its aggregate, or the projection under its windows.
- * Later clauses are rewritten to read its columns, and it gains the columns that they need.
+ * Builds the first operator of a select that has several: its aggregate, or the projection under its windows. Each later
+ * clause is rewritten to read that operator's columns, and the parts that it needs are extracted into them.
  */
-export class Stage {
-  private readonly columns: NamedExpression[] = [];
-  private readonly byKey = new Map<string, Attribute>();
+export class ExpressionExtractor {
+  private readonly columns: ColumnList<NamedExpression>;
   private readonly windows = new Map<string, { readonly spec: Windowed; readonly added: NamedExpression[] }>();
   private readonly groupKeys: ReadonlySet<string>;
 
@@ -39,6 +39,7 @@ export class Stage {
     private readonly grouping: Grouping | undefined,
     private readonly origin: Origin,
   ) {
+    this.columns = new ColumnList(input.analyzer);
     this.groupKeys = new Set(grouping?.groupBy.map(exprKey));
   }
 
@@ -52,25 +53,28 @@ export class Stage {
     if (expr.kind === "windowed") return this.windowColumn(expr);
     if (expr.kind === "attribute" && this.isOuter(expr)) return expr;
     if (expr.kind === "subquery") for (const attribute of expr.correlated) this.column(attribute);
-    const staged = expr.kind === "attribute" || isAggregateCall(expr) || this.groupKeys.has(exprKey(expr));
-    return staged && expr.kind !== "literal" ? this.column(expr) : mapOperands(expr, (operand) => this.parts(operand));
+    const isExtracted = expr.kind === "attribute" || isAggregateCall(expr) || this.groupKeys.has(exprKey(expr));
+    return isExtracted && expr.kind !== "literal"
+      ? this.column(expr)
+      : mapOperands(expr, (operand) => this.parts(operand));
   }
 
   passOn(column: FrameColumn): FrameColumn {
-    const open = column.open && carriedOpen(column.open, (attribute) => this.column(attribute), []);
+    const open = column.open?.above((attribute) => this.column(attribute));
     return { ...column, attribute: this.column(column.attribute), open };
   }
 
   /** The rest of a select list that cannot be followed. A name asked of it is taken from the input where that has it. */
   unknownColumns(): FrameColumn {
-    const rest = this.newAttribute("*", REST);
-    this.columns.push({ attribute: rest, expr: { ...unknownOver("*", this.input.columns), type: rest.type } });
-    return restColumn(rest, (name) => {
-      const match = this.grouping ? undefined : findByName(this.input, [name], "columns");
+    const { input, columns } = this;
+    const rest = newAttribute("*", REST);
+    columns.add(rest.id, { attribute: rest, expr: { ...unknownOver("*", input.columns), type: rest.type } });
+    return restColumn(input.analyzer, rest, (name) => {
+      const match = this.grouping ? undefined : findByName(input, [name], "columns");
       if (match) return this.column(match.expr);
-      const attribute = this.newAttribute(name, UNKNOWN);
-      this.columns.push({ attribute, expr: unknownOver(name, this.input.columns) });
-      return attribute;
+      const key = `${rest.id} ${name}`;
+      const attribute = columns.stable(key, newAttribute(name, UNKNOWN));
+      return columns.add(key, { attribute, expr: unknownOver(name, input.columns) }).attribute;
     });
   }
 
@@ -78,11 +82,11 @@ export class Stage {
     const { input, grouping, columns, origin } = this;
     const carry = (attribute: Attribute): Attribute | undefined =>
       !grouping || this.groupKeys.has(exprKey(attribute)) ? this.column(attribute) : undefined;
-    const base = { child: input.plan, columns, origin };
+    const base = { child: input.plan, columns: columns.seal().items, origin };
     const plan = grouping
       ? ({ kind: "aggregate", ...base, ...grouping } as const)
       : ({ kind: "project", ...base } as const);
-    return input.session.frame(plan, [], [{ frame: input, carry, showsNames: !grouping }]);
+    return input.analyzer.frame(plan, [], [{ frame: input, carry, showsNames: !grouping }]);
   }
 
   /** One operator for each different window, as Spark makes them. */
@@ -97,25 +101,24 @@ export class Stage {
     }, frame);
   }
 
-  private newAttribute(name: string, type: DataType): Attribute {
-    return this.input.session.attributes.make(name, type, this.origin);
-  }
-
   private isOuter({ id }: Attribute): boolean {
-    return this.input.session.outerScopes.some((scope) => scope.read.has(id));
+    const { analyzer, session } = this.input;
+    return (
+      session.outerScopes.length > 0 &&
+      analyzer.ask(({ demands, outerScopes }) => outerScopes.some((scope) => demands.of(scope)?.has(id)))
+    );
   }
 
   private column(expr: Expr): Attribute {
+    const { columns, input } = this;
     const key = exprKey(expr);
-    const known = this.byKey.get(key);
-    if (known && isDeterministic(expr)) return known;
     // Under a rollup a grouping column gains NULLs, so it is no longer the input's column.
     const passes = expr.kind === "attribute" && !this.grouping?.groupingSets;
-    const attribute = passes ? expr : this.newAttribute(exprText(expr), expr.type);
-    this.input.session.listedTables.defined(attribute, expr);
-    this.byKey.set(key, attribute);
-    this.columns.push({ attribute, expr });
-    return attribute;
+    const make = (): NamedExpression => ({
+      attribute: passes ? expr : columns.stable(key, input.analyzer.define(exprText(expr), expr.type, expr)),
+      expr,
+    });
+    return (isDeterministic(expr) ? columns.findOrAdd(key, make) : columns.add(key, make())).attribute;
   }
 
   private windowColumn(written: Windowed): Attribute {
@@ -131,7 +134,7 @@ export class Stage {
     const window = this.windows.get(key) ?? { spec, added: [] };
     this.windows.set(key, window);
     const known = window.added.find(({ expr }) => exprKey(expr) === exprKey(call));
-    const attribute = known?.attribute ?? this.newAttribute(exprText(written), written.type);
+    const attribute = known?.attribute ?? newAttribute(exprText(written), written.type);
     if (!known) window.added.push({ attribute, expr: call });
     return attribute;
   }
