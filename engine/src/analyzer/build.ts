@@ -1,6 +1,7 @@
 // What the front ends call. Each step emits an unresolved operator, and returns its frame. Both languages go through
 // here, so a join means the same in both.
 import { type Origin, phrase, withoutCredentials } from "../base";
+import { tableFormat } from "../catalog";
 import {
   type Alias,
   evaluate,
@@ -276,7 +277,7 @@ export function merge(statement: Merge, origin: Origin): void {
 
   if (matched === "none" && !notMatchedBySource) {
     action(joined(source, target, "left_anti"), "write", origin);
-  } else if (format === undefined || format === "delta") {
+  } else if (format === undefined || tableFormat(format).mergeFindsFiles) {
     // Delta first finds the files to rewrite, reading little more than the columns of the condition.
     count(joined(source, target, notMatchedBySource ? "right_outer" : "inner"), origin);
     action(joined(source, target, notMatched || notMatchedBySource ? "full_outer" : "right_outer"), "write", origin);

@@ -1,7 +1,7 @@
 import { type Expr, referencesOf } from "../logical";
 import { UNKNOWN } from "../spark";
 import { type Frame, isOpen } from "./frame";
-import { findVisible, unknownOver } from "./names";
+import { findVisible, firstToHaveSeen, unknownOver } from "./names";
 import { type Projected, projection } from "./projection";
 import { resolve } from "./resolve";
 import { type Selected, selectResolved } from "./select";
@@ -28,8 +28,11 @@ export function dropColumns({ input, names: written, terms, origin }: Unresolved
   // Of several open sides, only the one that the dropped column came from loses its name.
   const items = kept.map((column) => {
     const { open } = column;
-    const lost = attributes.filter(({ name, id }) => open?.hasSeen(name.toLowerCase()) && open.take(name).id === id);
-    if (!open || lost.length === 0) return column;
+    if (!open) return column;
+    const lost = attributes.filter(
+      ({ name, id }) => firstToHaveSeen(input, [column], name.toLowerCase()) && open.take(name).id === id,
+    );
+    if (lost.length === 0) return column;
     const names = lost.map(({ name }) => name);
     return { ...column, open: open.above((attribute) => attribute, names) };
   });

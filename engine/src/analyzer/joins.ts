@@ -36,8 +36,10 @@ const keepsRightColumns = (type: JoinType): boolean => type !== "left_semi" && t
 function mayAlsoHave(frame: Frame, other: Frame): boolean {
   const schemas = frame.columns.flatMap(({ open }) => open ?? []);
   if (schemas.length === 0) return false;
-  const names = other.columns.map(({ attribute }) => attribute.name.toLowerCase());
-  return schemas.some((open) => open.hasSeen(...names));
+  const names = new Set(other.columns.map(({ attribute }) => attribute.name.toLowerCase()));
+  return frame.analyzer.ask((session) =>
+    schemas.some((open) => [...open.seenIn(session).keys()].some((name) => names.has(name))),
+  );
 }
 
 /** The columns of both sides. As in Spark's `DeduplicateRelations`, the right one gets new ids where they could clash. */

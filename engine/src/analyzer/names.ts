@@ -1,6 +1,7 @@
 import type { Attribute, Expr } from "../logical";
 import { UNKNOWN } from "../spark";
 import type { Frame, FrameColumn, FrameInput } from "./frame";
+import type { OpenColumns } from "./open-columns";
 
 /** A column, and the parts of the name that are left over for its struct fields. */
 export interface Match {
@@ -23,11 +24,21 @@ export const unknownOver = (label: string, columns: readonly FrameColumn[]): Exp
   repeatable: true,
 });
 
-function fromOpenSchemas(columns: readonly FrameColumn[], name: string): Expr | undefined {
+/** The first of the open schemas among `columns` of which the code has already read that name. */
+export function firstToHaveSeen(
+  { analyzer }: Frame,
+  columns: readonly FrameColumn[],
+  key: string,
+): OpenColumns | undefined {
+  if (!columns.some(({ open }) => open)) return undefined;
+  return analyzer.ask((session) => columns.find(({ open }) => open?.seenIn(session).has(key))?.open);
+}
+
+function fromOpenSchemas(frame: Frame, columns: readonly FrameColumn[], name: string): Expr | undefined {
   const key = name.toLowerCase();
   const candidates = columns.filter(({ open }) => open && !open.removed.has(key));
-  const holder = candidates.length === 1 ? candidates[0] : candidates.find(({ open }) => open?.hasSeen(key));
-  if (holder) return holder.open?.take(name);
+  const holder = candidates.length === 1 ? candidates[0]?.open : firstToHaveSeen(frame, candidates, key);
+  if (holder) return holder.take(name);
   return candidates.length > 0 ? unknownOver(name, candidates) : undefined;
 }
 
@@ -48,8 +59,8 @@ export function findVisible(frame: Frame, parts: readonly string[], inventing: I
       split > 0 ||
       inventing === "structs" ||
       (inventing === "columns" && fields.length === 0) ||
-      columns.some(({ open }) => open?.hasSeen(key));
-    const expr = mayInvent ? fromOpenSchemas(columns, name) : undefined;
+      firstToHaveSeen(frame, columns, key) !== undefined;
+    const expr = mayInvent ? fromOpenSchemas(frame, columns, name) : undefined;
     if (expr) return { expr, fields };
   }
   return undefined;

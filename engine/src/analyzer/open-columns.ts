@@ -10,6 +10,7 @@ import { equalData, type Interner } from "../base";
 import { type Attribute, inputsOf, mapInputs, type Plan } from "../logical";
 import type { Analyzer } from "./analyzer";
 import { type FrameColumn, frameColumn } from "./frame";
+import type { Session } from "./session";
 
 type Key = string | number;
 
@@ -90,6 +91,8 @@ export class ColumnList<Item> {
   }
 }
 
+const NONE_SEEN: ReadonlyMap<Key, string> = new Map();
+
 /** The unlisted columns of an open schema, as one operator offers them. */
 export class OpenColumns {
   private readonly taken: ColumnList<Attribute>;
@@ -110,9 +113,9 @@ export class OpenColumns {
     return this.taken.findOrAdd(name.toLowerCase(), () => this.demand(name));
   }
 
-  /** Whether the code has read any of these names, in lower case, of the source. */
-  hasSeen(...keys: string[]): boolean {
-    return this.analyzer.ask(({ demands }) => keys.some((key) => demands.of(this.source)?.has(key)));
+  /** The names that the code has read of the source so far, by their lower case. */
+  seenIn({ demands }: Session): ReadonlyMap<string, string> {
+    return (demands.of<string>(this.source) ?? NONE_SEEN) as ReadonlyMap<string, string>;
   }
 
   /** The same columns, where `carry` brings each of them one step further up. */
@@ -124,8 +127,7 @@ export class OpenColumns {
 
   /** Takes the columns that only other branches named, since a step that keeps the rest keeps those too. */
   takeAllSeen(): void {
-    const seen = this.analyzer.session.demands.of<string>(this.source);
-    seen?.forEach((name, key) => void (this.removed.has(key as string) || this.take(name)));
+    for (const [key, name] of this.seenIn(this.analyzer.session)) if (!this.removed.has(key)) this.take(name);
   }
 }
 
