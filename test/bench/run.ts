@@ -5,7 +5,7 @@ import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { coldCheck, extremes, tenTimes, wholeWorkspace } from "./command-line";
-import { editing, editingDuringScan, editingInsideMain } from "./editing";
+import { editing, editingDuringScan } from "./editing";
 
 export interface Figure {
   readonly name: string;
@@ -28,7 +28,6 @@ async function main(): Promise<void> {
   const parts: Record<string, (scratch: string) => Figure[] | Promise<Figure[]>> = {
     cold: (scratch) => coldCheck(scratch, values.peer?.split(" ")),
     editing: (scratch) => editing(scratch, Number(values.edits)),
-    main: editingInsideMain,
     scan: editingDuringScan,
     scale: tenTimes,
     workspace: wholeWorkspace,

@@ -1,4 +1,5 @@
-/** Generates the benchmark's job: a script of 20-line functions with three joins each, and the statistics of its tables. */
+// Generates the benchmark's job and the statistics of its tables. It is laid out as production scripts are: functions of
+// three joins each, and a `main()` that assigns their results, caches some, and shares a temporary view among them.
 
 export interface Job {
   readonly script: string;
@@ -99,24 +100,41 @@ function sqlFunction(index: number, dimensions: readonly string[]): string {
 `;
 }
 
-/** Function `index` reads fact table `index` and three of the `tables / 2` dimensions. */
+function statementsOf(index: number): string[] {
+  const feed = `feed_${index}`;
+  const write = `${feed}.write.mode("overwrite").saveAsTable("reports.${feed}")`;
+  if (index % 10 !== 1) return [`${feed} = report_${index}(spark, SINCE)`, write];
+  return [
+    `${feed} = report_${index}(spark, SINCE).cache()`,
+    `${feed}.createOrReplaceTempView("${feed}")`,
+    write,
+    `print(spark.sql("SELECT count(*) FROM ${feed} WHERE net > ${index}").first())`,
+  ];
+}
+
+/** Function `index` reads fact table `index` and three of the `tables / 2` dimensions. Every other one reads the view. */
 export function script(indices: readonly number[], tables: number): string {
-  const dimensionsOf = (index: number): string[] => [0, 11, 23].map((step) => dimension((index + step) % (tables / 2)));
+  const dimensionsOf = (index: number): string[] =>
+    [0, 11, 23].map((step) => (step === 23 && index % 2 === 1 ? "stores" : dimension((index + step) % (tables / 2))));
   const functions = indices.map((index) =>
     (index % 3 === 2 ? sqlFunction : pythonFunction)(index, dimensionsOf(index)),
-  );
-  const calls = indices.map(
-    (index) => `report_${index}(spark, SINCE).write.mode("overwrite").saveAsTable("reports.feed_${index}")\n`,
   );
   return `from pyspark.sql import SparkSession, functions as F
 
 SINCE = "2026-01-01"
 
-${functions.join("\n")}spark = SparkSession.builder.getOrCreate()
-${calls.join("")}`;
+${functions.join("\n")}def main():
+    spark = SparkSession.builder.getOrCreate()
+    spark.table("${dimension(3)}").where("active").cache().createOrReplaceTempView("stores")
+    ${indices.flatMap(statementsOf).join("\n    ")}
+
+
+if __name__ == "__main__":
+    main()
+`;
 }
 
-/** At scale 1: 2,000 lines, 100 functions, 300 joins and 200 tables. */
+/** At scale 1: 2,100 lines, 100 functions, 300 joins and 200 tables. */
 export function usualJob(scale = 1): Job {
   const indices = Array.from({ length: 100 * scale }, (_, index) => index);
   const config = `version: 1

@@ -11,7 +11,7 @@ const tables = config.slice(0, config.indexOf("  sales.fact_6:")) + config.slice
 /** A job that calls into a helper module, so that an edit of either reaches the other's report. */
 const WITH_HELPER = {
   "job.py": `from reports import *\n${script([0, 1, 2], 200)}report_4(spark, "2025").count()\n`,
-  "reports.py": script([3, 4, 5], 200).replace(/^spark = .*/ms, ""),
+  "reports.py": script([3, 4, 5], 200).replace(/^def main.*/ms, ""),
   "joinlens.yaml": tables.slice(0, tables.indexOf("  sales.dim_30:")),
 };
 
