@@ -1,6 +1,5 @@
 import type { Origin } from "@joinlens/engine/base";
 import type { Span } from "../../documents/mapped-text";
-import type { Site } from "../../sites/sites";
 import type { Node, Range } from "../syntax/nodes";
 import { type Items, spread } from "./collections";
 import type { Evaluation } from "./evaluation";
@@ -23,7 +22,7 @@ export class Invocation implements Place {
   /** Set by the library that answers the call. */
   signature = UNNAMED;
   /** Set by a library that knows more of the call than where it stands, before it asks for `origin`. */
-  site: Site | undefined;
+  site: LazySite | undefined;
   private madeOrigin: Origin | undefined;
 
   constructor(

@@ -4,13 +4,12 @@
  */
 
 import type { MappedText } from "../../documents/mapped-text";
-import type { Site } from "../../sites/sites";
 import type { BindingComment } from "../syntax/comments";
 import type { Call, Name } from "../syntax/nodes";
 import type { Evaluation, Host } from "./evaluation";
 import type { Invocation } from "./invocation";
 import type { Methods, Native } from "./native";
-import type { Callers, Context, Place } from "./place";
+import type { Callers, Context, LazySite, Place } from "./place";
 import type { Scope } from "./scope";
 import type { Binding, Dict, External, List, Text, Unknown, Value } from "./value";
 
@@ -37,7 +36,7 @@ export interface Hooks {
   operateOnUnknown: (operator: string, operands: readonly Value[]) => Native | undefined;
 
   /** The site of a call that a library answers, with what the library's fixes need to know of it. */
-  siteOf: (call: Invocation) => Site | undefined;
+  siteOf: (call: Invocation) => LazySite | undefined;
   /** What `# joinlens: name = value` binds the name to. */
   valueOfComment: (comment: BindingComment, at: Context) => Value | undefined;
   /** Evaluates a call that is a whole statement, for a library that needs to know that the result is dropped. */
