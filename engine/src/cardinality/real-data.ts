@@ -35,6 +35,7 @@ function deciding(plan: Plan, isLive: IsLive): readonly Expr[] {
       return concatMap(plan.children, (child) => outputOf(child).filter((_, at) => isLive(plan.columns[at]?.id ?? 0)));
     case "window":
     case "sort":
+    case "write":
       return [];
     case "scan":
     case "local":

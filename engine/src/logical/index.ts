@@ -7,3 +7,4 @@ export * from "./print";
 export * from "./program";
 export * from "./traits";
 export * from "./traverse";
+export * from "./write";

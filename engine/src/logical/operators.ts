@@ -160,6 +160,13 @@ export interface Cache extends Unary<"cache"> {
   readonly eager?: boolean;
 }
 
+/** Saves its child's rows. It stands only at the top of an optimized plan: see `withWrite`. */
+export interface Write extends Unary<"write"> {
+  /** Each value of these gets a folder of its own. */
+  readonly partitionBy: readonly Expr[];
+  readonly bucketBy: { readonly keys: readonly Expr[]; readonly count: number | undefined } | undefined;
+}
+
 /** Columns line up by position with each child's output. */
 export interface Union extends Operator<"union"> {
   readonly children: readonly Plan[];
@@ -239,6 +246,7 @@ export type Plan =
   | Alias
   | Hint
   | Cache
+  | Write
   | Union
   | SetOperation
   | Join;

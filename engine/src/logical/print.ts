@@ -225,6 +225,12 @@ export function operatorLine(plan: Plan, print: ExprPrinter): string {
       return operator("ResolvedHint", plan.strategy && `(strategy=${plan.strategy})`);
     case "cache":
       return plan.how === "cache" ? "InMemoryRelation" : "Checkpoint";
+    case "write": {
+      const { partitionBy, bucketBy } = plan;
+      const buckets =
+        bucketBy && `${bucketBy.count ?? "unknown"} buckets, bucket columns: ${print.list(bucketBy.keys)}`;
+      return operator("WriteFiles", partitionBy.length > 0 ? print.list(partitionBy) : undefined, buckets);
+    }
     case "union":
       return operator("Union", print.list(plan.columns));
     case "set-operation":

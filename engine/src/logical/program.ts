@@ -2,11 +2,29 @@ import type { Origin } from "../base";
 import type { WrittenSetting } from "../spark";
 import type { HintStrategy, Plan } from "./operators";
 
+/** A column that a write is partitioned or bucketed by. */
+export interface WriteColumn {
+  /** The code may compute it from something unknown. */
+  readonly name: string | undefined;
+  /** A partition transform, such as `days`. */
+  readonly transform?: string;
+}
+
+/** How the code has a write lay out its files. */
+export interface WriterSpec {
+  readonly partitionBy: readonly WriteColumn[];
+  /** The partition columns are the query's last ones, whatever their names, as in `INSERT … PARTITION`. */
+  readonly byPosition?: boolean;
+  readonly bucketBy?: { readonly columns: readonly WriteColumn[]; readonly count: number | undefined };
+}
+
 /** What Spark would plan: an action, or a DataFrame that nothing consumes. */
 export interface Root {
   readonly plan: Plan;
   /** `explain` plans without running. `none` is the unconsumed DataFrame. */
   readonly action: "write" | "collect" | "explain" | "none";
+  /** A write has this where the code gives it one. */
+  readonly writer?: WriterSpec;
   /** The code's own settings in force here, oldest first. */
   readonly settings: readonly WrittenSetting[];
   readonly origin: Origin;

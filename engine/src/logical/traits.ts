@@ -65,6 +65,7 @@ const TRAITS = {
   alias: { shape: "unary", columns: "same", rows: "same", rowByRow: true, barrier: false },
   hint: { shape: "unary", columns: "same", rows: "same", rowByRow: true, barrier: false },
   cache: { shape: "unary", columns: "same", rows: "same", rowByRow: true, barrier: true },
+  write: { shape: "unary", columns: "same", rows: "same", rowByRow: false, barrier: false },
   union: { shape: "n-ary", columns: "own", rows: "appended", rowByRow: true, barrier: false },
   "set-operation": { shape: "binary", columns: "extended", rows: "matched", rowByRow: false, barrier: false },
   join: { shape: "binary", columns: "extended", rows: "matched", rowByRow: false, barrier: false },

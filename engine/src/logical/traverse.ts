@@ -1,4 +1,4 @@
-import { memoize } from "../base";
+import { memoize, postOrder } from "../base";
 import { type Attribute, type Expr, mapOperands, mapSame, operandsOf, type Subquery } from "./expr";
 import type { Plan } from "./operators";
 import { isBinary, isLeaf, isUnary, keepsColumns } from "./traits";
@@ -37,6 +37,8 @@ export function expressionsOf(plan: Plan): readonly Expr[] {
     case "sort":
     case "repartition":
       return plan.by;
+    case "write":
+      return [...plan.partitionBy, ...(plan.bucketBy?.keys ?? [])];
     case "scan":
     case "local":
     case "range":
@@ -96,6 +98,7 @@ function mapSubqueries(plan: Plan, change: (subquery: Plan) => Plan): Plan {
     case "cache":
     case "union":
     case "set-operation":
+    case "write":
       return plan;
   }
 }
@@ -111,24 +114,10 @@ export const mapInputs = (plan: Plan, change: (input: Plan) => Plan): Plan =>
 
 /** Every operator once, subqueries included, each after its inputs. It loops, so depth is no limit. */
 export function operatorsOf(root: Plan): Plan[] {
-  const ordered: Plan[] = [];
-  const seen = new Set<Plan>();
-  const entered: Plan[] = [];
-  // `undefined` stands beneath an operator's inputs, and marks that they are done.
-  const pending: (Plan | undefined)[] = [root];
-  while (pending.length > 0) {
-    const plan = pending.pop();
-    if (!plan) ordered.push(entered.pop() as Plan);
-    if (!plan || seen.has(plan)) continue;
-    seen.add(plan);
-    entered.push(plan);
-    pending.push(undefined);
+  return postOrder(root, (plan) => {
     const subqueries = subqueriesOf(plan);
-    for (let index = subqueries.length - 1; index >= 0; index--) pending.push(subqueries[index]?.plan);
-    const children = childrenOf(plan);
-    for (let index = children.length - 1; index >= 0; index--) pending.push(children[index]);
-  }
-  return ordered;
+    return subqueries.length === 0 ? childrenOf(plan) : [...childrenOf(plan), ...subqueries.map((it) => it.plan)];
+  });
 }
 
 /** Rewrites from the leaves up, subqueries included, and keeps shared operators shared. */

@@ -106,6 +106,7 @@ export type PhysicalPlan =
   | TakeOrderedAndProject
   | Unary<"Coalesce", logical.Repartition>
   | Nary<"Union", logical.Union>
+  | Unary<"Write", logical.Write>
   | Exchange
   | BroadcastExchange
   /** AQE reads the shuffle beneath it mapper by mapper, and not partition by partition. */

@@ -122,6 +122,8 @@ function draftOf(logical: Exclude<Plan, Join | Alias | Hint | SetOperation>, con
       if (logical.how === "coalesce") return { kind: "Coalesce", logical, children };
       return { kind: "Exchange", logical, children, target: targetOf(logical, planning.settings) };
     }
+    case "write":
+      return { kind: "Write", logical, children: [planOf(logical.child)] };
     case "union":
       return { kind: "Union", logical, children: logical.children.map(planOf) };
   }
@@ -171,7 +173,7 @@ export interface InitialPlan {
 
 /** Finds a `repartition` at the top of the plan that was left out as redundant. The result must still honour it. */
 function repartitionLeftOut(root: Plan, planOf: InitialPlan["planOf"]): Step | undefined {
-  let top = root;
+  let top = root.kind === "write" ? root.child : root;
   while (top.kind === "project" || top.kind === "filter" || top.kind === "sort") top = top.child;
   const isLeftOut = top.kind === "repartition" && planOf(top) === planOf(top.child);
   return isLeftOut ? { kind: "repartition", origin: top.origin } : undefined;

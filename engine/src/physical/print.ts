@@ -130,6 +130,7 @@ export function physicalLine(plan: PhysicalPlan, print: ExprPrinter): string {
     case "Generate":
     case "Sample":
     case "Window":
+    case "Write":
       return operatorLine(plan.logical, print);
     case "Expand":
       return expandLine(plan.logical, print);

@@ -5,15 +5,17 @@ import {
   type Expr,
   exprKey,
   type JoinType,
+  literal,
   mapOperands,
   type NamedExpression,
   otherSide,
   outputOf,
   SIDES,
   type Side,
+  type Write,
 } from "../logical";
 import { equiKeys, isInnerLike, type Planning } from "../optimizer";
-import { hasSetting } from "../spark";
+import { hasSetting, INT } from "../spark";
 import { type BroadcastJoin, childAt, type Draft, type PhysicalPlan, type ShuffledJoin } from "./operators";
 import {
   asHash,
@@ -135,6 +137,14 @@ function broadcastJoinPartitioning(join: Draft<BroadcastJoin>): Partitioning {
   return { ...partitioning, keys: widened };
 }
 
+/** A task writes one file at a time, so it sorts its rows by folder and then by bucket. */
+function fileOrder({ partitionBy, bucketBy }: Write): readonly Expr[] {
+  if (!bucketBy) return partitionBy;
+  const hash: Expr = { kind: "call", name: "hash", args: bucketBy.keys, type: INT };
+  const count = bucketBy.count === undefined ? [] : [literal(BigInt(bucketBy.count))];
+  return [...partitionBy, { kind: "call", name: "pmod", args: [hash, ...count], type: INT }];
+}
+
 const BROADCAST_JOIN: Properties<BroadcastJoin> = {
   requires: ({ kind, logical, buildSide }) => {
     const keys = kind === "BroadcastHashJoin" ? equiKeys(logical)[buildSide] : [];
@@ -182,6 +192,7 @@ const PROPERTIES: { readonly [Name in Kind]: Properties<OfKind<Name>> } = {
   TakeOrderedAndProject: { gives: single, sortsBy: ({ keys }) => keys.map((key) => [key]), startsStage: true },
   Coalesce: { gives: (coalesce) => (coalesce.logical.count === 1 ? single(coalesce) : unknown()) },
   Union: { gives: unionPartitioning },
+  Write: { requires: ({ logical }) => [{ ...ANY_INPUT, ordering: fileOrder(logical) }], gives: inherited },
   Exchange: { gives: ({ target }) => target, startsStage: true },
   BroadcastExchange: { gives: unknown, startsStage: true },
   AQEShuffleRead: { gives: unknown },

@@ -112,6 +112,7 @@ export function operatorLayout(
     case "Sort":
     case "LocalLimit":
     case "CollectLimit":
+    case "Write":
       return input;
   }
 }

@@ -1,7 +1,7 @@
 import { phrase } from "../base";
 import { filledCacheBytes } from "../cardinality";
 import type { Catalog } from "../catalog";
-import { type Join, operatorsOf, type Plan, type Root } from "../logical";
+import { type Join, operatorsOf, type Plan, type Root, withWrite } from "../logical";
 import { optimize, type Planning } from "../optimizer";
 import { Execution } from "./execution";
 import { joinPrediction, notRun } from "./join-prediction";
@@ -17,7 +17,8 @@ export function simulate(root: Root, catalog: Catalog): Simulation {
     settings: catalog.settings(root.settings),
     filledCacheBytes: (cache) => filledCacheBytes(cache, planning),
   };
-  const { plan, removedJoins, notes, hints } = optimize(root.plan, planning);
+  const { plan: query, removedJoins, notes, hints } = optimize(root.plan, planning);
+  const plan = withWrite(query, root);
   const written = new Map<Join["written"], Join>();
   for (const operator of operatorsOf(root.plan))
     if (isJoin(operator) && operator.written) written.set(operator.written, operator);

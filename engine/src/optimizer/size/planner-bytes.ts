@@ -188,6 +188,7 @@ function statisticsOf(plan: Plan, of: (child: Plan) => Statistics, planning: Pla
     case "repartition":
     case "alias":
     case "hint":
+    case "write":
       return { bytes: atLeastOne(of(plan.child).bytes) };
   }
 }
