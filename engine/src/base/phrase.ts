@@ -40,3 +40,6 @@ export function plainText(text: Phrase, nameLine: (origin: Origin) => string): s
     })
     .join("");
 }
+
+/** For a function that gives either a result or the reason why there is none. */
+export const isPhrase = (value: object): value is Phrase => Array.isArray(value);

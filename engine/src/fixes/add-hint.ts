@@ -1,21 +1,33 @@
-import { code, formatBytes, type Origin, type Phrase, phrase } from "../base";
+import { code, formatBytes, isPhrase, type Origin, type Phrase, phrase } from "../base";
 import type { Catalog } from "../catalog";
-import { broadcastExcess, canBroadcast, largerSide, likely, notInOf } from "../detectors";
+import { broadcastExcess, canBroadcast, finalChoice, fitsEasily, largerSide, likely, notInOf } from "../detectors";
+import type { Join } from "../logical";
 import { type HintStrategy, operatorsOf, otherSide, type Plan, SIDES, type Side, subqueriesOf } from "../logical";
 import { canBuild } from "../physical";
 import type { JoinPrediction } from "../runtime";
-import type { Refusal, SimulatedFix } from "./fix";
-import { type Fixer, type FixOptions, isPhrase, outcomeOf, predictIn, refusal, withPlan, writtenJoin } from "./trial";
+import type { FixDefinition, FixOptions, SimulatedFix } from "./fix";
+import { isSameJoin, typeName, writtenJoin } from "./legality";
+import type { Fix } from "./registry";
+import { outcomeOf, predictIn, withPlan } from "./simulation";
 
 type HintFix = "broadcast" | "shuffle-hash" | "merge-hint";
+
+export interface AddHint<Id extends HintFix = HintFix> {
+  readonly id: Id;
+  readonly join: Join;
+  readonly side: Side;
+  readonly strategy: HintStrategy;
+  /** The hints that would stand in its way. */
+  readonly replaces: readonly Origin[];
+}
+
+export const addsHint = (fix: Fix): fix is Fix & AddHint => "replaces" in fix;
 
 const STRATEGIES: Readonly<Record<HintFix, HintStrategy>> = {
   broadcast: "broadcast",
   "shuffle-hash": "shuffle_hash",
   "merge-hint": "merge",
 };
-
-export const typeName = (type: string): string => type.replace("_", " ");
 
 /** Why Spark would not follow this hint on this side. */
 export function hintObstacle(id: HintFix, prediction: JoinPrediction, side: Side): Phrase | undefined {
@@ -37,7 +49,7 @@ export function hintObstacle(id: HintFix, prediction: JoinPrediction, side: Side
 }
 
 /** The smaller side if Spark can build it, else the other. With no sizes, the right. */
-export function sideToHint(id: HintFix, prediction: JoinPrediction): Side {
+function sideToHint(id: HintFix, prediction: JoinPrediction): Side {
   const sized = SIDES.every(
     (side) => prediction[side].rowBytes.known || prediction[side].plannerBytes.likely !== undefined,
   );
@@ -69,30 +81,31 @@ function caveatOf(id: HintFix, prediction: JoinPrediction, side: Side): Phrase |
 }
 
 /** The `IN` or `EXISTS` subquery that is the join's right side. Spark follows a hint inside it, but not for `NOT IN`. */
-export function subqueryOf(prediction: JoinPrediction): Plan | undefined {
+function subqueryOf(prediction: JoinPrediction): Plan | undefined {
   if (prediction.written || prediction.status === "removed" || notInOf(prediction)) return undefined;
   return operatorsOf(prediction.root.plan)
     .flatMap(subqueriesOf)
     .find(({ origin, form }) => origin === prediction.origin && form !== "scalar")?.plan;
 }
 
-function addHint(
-  id: HintFix,
+function addHint<Id extends HintFix>(
+  id: Id,
   prediction: JoinPrediction,
   catalog: Catalog,
   options: FixOptions,
-): SimulatedFix | Refusal {
+): SimulatedFix<AddHint<Id>> | Phrase {
   const subquery = subqueryOf(prediction);
   const join = subquery ? prediction.join : writtenJoin(prediction);
-  if (isPhrase(join)) return refusal(id, join);
-  const [strategy, side] = [STRATEGIES[id], subquery ? "right" : (options.side ?? sideToHint(id, prediction))] as const;
+  if (isPhrase(join)) return join;
+  const strategy = STRATEGIES[id];
+  const side = subquery ? "right" : (options.side ?? sideToHint(id, prediction));
   const obstacle = hintObstacle(id, prediction, side);
-  if (obstacle) return refusal(id, obstacle);
+  if (obstacle) return obstacle;
   const hints = prediction.join.hints ?? {};
   const present = SIDES.find(
     (hinted) => hints[hinted]?.strategy === strategy && (hinted === side || id === "merge-hint"),
   );
-  if (present) return refusal(id, phrase`The join has that hint already.`);
+  if (present) return phrase`The join has that hint already.`;
 
   const replaces: Origin[] = [...new Set(SIDES.flatMap((hinted) => hints[hinted]?.origin ?? []))];
   const hinted = (child: Plan): Plan => ({ kind: "hint", child, strategy, origin: join.origin });
@@ -103,7 +116,7 @@ function addHint(
   });
   const after = predictIn(root, prediction, catalog);
   return {
-    fix: { id, join, side, replaces },
+    fix: { id, join, side, strategy, replaces },
     title: titleOf(id, prediction[side].label),
     outcome: outcomeOf(prediction, after),
     caveat: caveatOf(id, prediction, side),
@@ -112,6 +125,57 @@ function addHint(
   };
 }
 
-export const broadcast: Fixer = (...args) => addHint("broadcast", ...args);
-export const shuffleHash: Fixer = (...args) => addHint("shuffle-hash", ...args);
-export const mergeHint: Fixer = (...args) => addHint("merge-hint", ...args);
+function sizeObstacle({ id, side }: AddHint, run: JoinPrediction): Phrase | undefined {
+  if (id === "shuffle-hash" && run.memory?.build[side].fits === false)
+    return phrase`In one of them a partition of ${code(run[side].label)} would not fit in a hash table.`;
+  if (id !== "broadcast" || !broadcastExcess(run, side)) return undefined;
+  return phrase`In one of them ${code(run[side].label)} is too large to broadcast.`;
+}
+
+function obstacleInRun(fix: AddHint, run: JoinPrediction): Phrase | undefined {
+  // A hint is harmless on any type of join.
+  if (run.written?.written?.typeUnknown) return sizeObstacle(fix, run);
+  const join = subqueryOf(run) ? run.join : writtenJoin(run);
+  if (isPhrase(join)) return join;
+  return (isSameJoin(join, fix.join) ? undefined : sizeObstacle(fix, run)) ?? hintObstacle(fix.id, run, fix.side);
+}
+
+const HINT = {
+  purpose: "plan",
+  dependsOnSchemas: false,
+  changesReads: false,
+  obstacleInRun,
+  columnsNamed: () => [],
+} as const;
+
+export const broadcast: FixDefinition<AddHint<"broadcast">> = {
+  ...HINT,
+  simulate: (...args) => addHint("broadcast", ...args),
+  whyFutile(prediction) {
+    const side = sideToHint("broadcast", prediction);
+    if (fitsEasily(prediction, side)) return undefined;
+    const { label, relationBytes } = prediction[side];
+    const size = relationBytes.known
+      ? phrase`At about ${formatBytes(relationBytes.likely)},`
+      : phrase`With no known size,`;
+    return (
+      hintObstacle("broadcast", prediction, side) ?? phrase`${size} ${code(label)} would not fit easily in a broadcast.`
+    );
+  },
+  comment: ({ side }, names) =>
+    `Broadcast ${names.side(side)}, so that ${names.side(otherSide(side))} is not shuffled.`,
+};
+
+export const shuffleHash: FixDefinition<AddHint<"shuffle-hash">> = {
+  ...HINT,
+  simulate: (...args) => addHint("shuffle-hash", ...args),
+  comment: ({ side }, names) => `Hash each partition of ${names.side(side)}, so that neither side is sorted.`,
+};
+
+export const mergeHint: FixDefinition<AddHint<"merge-hint">> = {
+  ...HINT,
+  simulate: (...args) => addHint("merge-hint", ...args),
+  whyFutile: (prediction) =>
+    finalChoice(prediction)?.strategy === "SortMergeJoin" ? phrase`It is a sort-merge join already.` : undefined,
+  comment: ({ side }, names) => `Sort and merge, so that ${names.side(side)} need not fit in memory.`,
+};

@@ -1,15 +1,28 @@
 import { comparisonType, typedCall } from "../analyzer";
-import { code, formatCount, formatRows, listOf, phrase } from "../base";
+import type { Phrase } from "../base";
+import { code, formatCount, formatRows, isPhrase, listOf, phrase } from "../base";
+import type { Catalog } from "../catalog";
+import type { KeyPair } from "../detectors";
 import { findPartialKey, likely, namedColumns, tableColumn } from "../detectors";
+import type { Join } from "../logical";
 import { allOf, otherSide, splitAt } from "../logical";
-import { type Fixer, isPhrase, predictWith, refusal, writtenJoin } from "./trial";
+import type { JoinPrediction } from "../runtime";
+import type { FixDefinition, SimulatedFix } from "./fix";
+import { checkingJoin, columnsOfPairs, lacksPairs, writtenJoin } from "./legality";
+import { predictWith } from "./simulation";
 
-export const addKeyColumns: Fixer = (prediction, catalog) => {
-  const id = "add-key-columns";
+export interface AddKeyColumns {
+  readonly id: "add-key-columns";
+  readonly join: Join;
+  /** The keys to add. */
+  readonly keys: readonly KeyPair[];
+}
+
+function simulate(prediction: JoinPrediction, catalog: Catalog): SimulatedFix<AddKeyColumns> | Phrase {
   const join = writtenJoin(prediction);
-  if (isPhrase(join)) return refusal(id, join);
+  if (isPhrase(join)) return join;
   const partial = findPartialKey(prediction, catalog);
-  if (!partial) return refusal(id, phrase`The join leaves out no column of a declared key.`);
+  if (!partial) return phrase`The join leaves out no column of a declared key.`;
   const { dialect } = prediction.settings;
   const keys = partial.lacking.flatMap((name) => {
     const own = namedColumns(join, partial.side).find(
@@ -24,8 +37,7 @@ export const addKeyColumns: Fixer = (prediction, catalog) => {
       : [];
   });
   const names = listOf(partial.lacking.map(code));
-  if (keys.length < partial.lacking.length)
-    return refusal(id, phrase`The two sides do not both have ${names} at the join.`);
+  if (keys.length < partial.lacking.length) return phrase`The two sides do not both have ${names} at the join.`;
 
   const added = keys.map(({ left, right }) => typedCall("=", [left.attribute, right.attribute], dialect));
   const after = predictWith(
@@ -35,11 +47,21 @@ export const addKeyColumns: Fixer = (prediction, catalog) => {
   );
   const [was, is] = [likely(prediction.outputRows), likely(after?.outputRows)];
   return {
-    fix: { id, join, keys },
+    fix: { id: "add-key-columns", join, keys },
     title: phrase`Join on ${names} too (changes the result)`,
     outcome:
       was && is ? phrase`output ${formatCount(was)} → ${formatRows(is)}` : phrase`each row finds at most one match`,
     keeps: "nothing",
     after,
   };
+}
+
+export const addKeyColumns: FixDefinition<AddKeyColumns> = {
+  purpose: "mend",
+  dependsOnSchemas: true,
+  changesReads: false,
+  simulate,
+  obstacleInRun: checkingJoin(({ keys }, _, join) => lacksPairs(join, keys)),
+  columnsNamed: ({ keys }) => columnsOfPairs(keys),
+  comment: () => "Join on the whole key, so that rows are not multiplied.",
 };

@@ -1,5 +1,6 @@
 import { coerce } from "../analyzer";
-import { code, lineOf, type Phrase, phrase } from "../base";
+import type { Origin } from "../base";
+import { code, isPhrase, lineOf, type Phrase, phrase } from "../base";
 import type { KeyPair } from "../detectors";
 import { saltOf, visibleColumn, withoutImplicitCast } from "../detectors";
 import {
@@ -24,9 +25,7 @@ import {
 import type { JoinPrediction } from "../runtime";
 import { type Definition, isNumberList, type Salt } from "../salting";
 import { INT } from "../spark";
-import type { SimulatedFix } from "./fix";
-import { shuffleableJoin } from "./hot-values";
-import { isPhrase } from "./trial";
+import { shuffleableJoin } from "./legality";
 
 /** What a definition's step reads: for a cross join, the side that is not the list of salts. */
 export function inputOf(step: Definition["step"]): Plan {
@@ -65,7 +64,7 @@ export function unsalted(join: Join, salt: Salt): Join {
   return { ...join, left: side("left"), right: side("right"), condition: allOf(rest) };
 }
 
-/** Why the salt's definition is not the join's alone to change. */
+/** Says which other step depends on the salt's definition, if any does. */
 function otherUse(root: Plan, join: Join, definition: Definition | undefined): Phrase | undefined {
   if (!definition) return undefined;
   const { across, attribute } = definition;
@@ -84,14 +83,21 @@ function otherUse(root: Plan, join: Join, definition: Definition | undefined): P
 
 const isWhereOf = (plan: Plan, join: Join): boolean => plan.kind === "filter" && plan.child === join && !join.condition;
 
-export interface Mendable {
+/** A salt that the code has already. */
+export interface ExistingSalt {
   readonly join: Join;
-  readonly found: Salt;
+  /** The two salt columns. */
   readonly salt: KeyPair;
-  readonly definitions: Extract<SimulatedFix["fix"], { id: "remove-salt" }>["definitions"];
+  /** The step that makes each column: a projection, a generator or a cross join. */
+  readonly definitions: { readonly [side in Side]?: Origin };
 }
 
-export function mendable(prediction: JoinPrediction): Mendable | Phrase {
+export interface EditableSalt extends ExistingSalt {
+  readonly found: Salt;
+}
+
+/** The join's salt, if each of its columns is made by one step that serves only this join. */
+export function editableSalt(prediction: JoinPrediction): EditableSalt | Phrase {
   const join = shuffleableJoin(prediction);
   if (isPhrase(join)) return join;
   const found = saltOf(prediction);

@@ -1,12 +1,21 @@
 import { typedCall } from "../analyzer";
+import type { Origin, Phrase } from "../base";
 import { code, phrase } from "../base";
+import type { Catalog } from "../catalog";
 import { negatedIn, notInOf } from "../detectors";
 import { allOf, type Expr, mapOperands, outputOf, type Plan, predicate, referencesOf, type Subquery } from "../logical";
-import { type Fixer, outcomeOf, predictIn, refusal, withPlan } from "./trial";
+import type { JoinPrediction } from "../runtime";
+import type { FixDefinition, SimulatedFix } from "./fix";
+import { outcomeOf, predictIn, withPlan } from "./simulation";
 
-export const notExists: Fixer = (prediction, catalog) => {
+export interface NotExists {
+  readonly id: "not-exists";
+  readonly subquery: Origin;
+}
+
+function simulate(prediction: JoinPrediction, catalog: Catalog): SimulatedFix<NotExists> | Phrase {
   const subquery = notInOf(prediction);
-  if (!subquery) return refusal("not-exists", phrase`This join is not a ${code("NOT IN")} subquery.`);
+  if (!subquery) return phrase`This join is not a ${code("NOT IN")} subquery.`;
   const { plan, values, correlated, origin } = subquery;
   const equal = values.map((value, index) =>
     typedCall("=", [outputOf(plan)[index] ?? value, value], prediction.settings.dialect),
@@ -32,4 +41,14 @@ export const notExists: Fixer = (prediction, catalog) => {
     keeps: "nothing",
     after,
   };
+}
+
+export const notExists: FixDefinition<NotExists> = {
+  purpose: "mend",
+  dependsOnSchemas: false,
+  changesReads: false,
+  simulate,
+  obstacleInRun: () => undefined,
+  columnsNamed: () => [],
+  comment: () => "With NOT IN, one NULL in the subquery would empty the result.",
 };

@@ -1,13 +1,26 @@
-import { code, listOf, phrase } from "../base";
+import type { Phrase } from "../base";
+import { code, isPhrase, listOf, phrase } from "../base";
+import type { Catalog } from "../catalog";
+import type { KeyPair } from "../detectors";
 import { hasNoNulls, keyPair, nullableKeys, saltOf, spelledOutNullSafe } from "../detectors";
+import type { Join } from "../logical";
 import { allOf, exprKey, predicate, SIDES, splitAt } from "../logical";
+import type { JoinPrediction } from "../runtime";
 import { keyEqualities } from "../salting";
-import { type Fixer, isPhrase, outcomeOf, predictWith, refusal, writtenJoin } from "./trial";
+import type { FixDefinition, SimulatedFix } from "./fix";
+import { checkingJoin, columnsOfPairs, lacksPairs, writtenJoin } from "./legality";
+import { outcomeOf, predictWith } from "./simulation";
 
-export const nullSafeEquals: Fixer = (prediction, catalog) => {
-  const id = "null-safe-equals";
+export interface NullSafeEquals {
+  readonly id: "null-safe-equals";
+  readonly join: Join;
+  /** The keys to compare with `<=>`. */
+  readonly keys: readonly KeyPair[];
+}
+
+function simulate(prediction: JoinPrediction, catalog: Catalog): SimulatedFix<NullSafeEquals> | Phrase {
   const join = writtenJoin(prediction);
-  if (isPhrase(join)) return refusal(id, join);
+  if (isPhrase(join)) return join;
   const parts = splitAt("and", join.condition);
   const spelled = parts.flatMap((part) => spelledOutNullSafe(join, part) ?? []);
   const plain = keyEqualities(join).filter(
@@ -18,10 +31,10 @@ export const nullSafeEquals: Fixer = (prediction, catalog) => {
   const chosen = [spelled, matching, plain].find((some) => some.length > 0) ?? [];
   const keys = chosen.flatMap((equality) => keyPair(join, equality) ?? []);
   if (keys.length === 0 || keys.length < chosen.length)
-    return refusal(id, phrase`The join's condition has no ${code("=")} between two plain columns.`);
+    return phrase`The join's condition has no ${code("=")} between two plain columns.`;
 
   if (spelled.length === 0 && SIDES.some((side) => hasNoNulls(prediction, side)))
-    return refusal(id, phrase`One side has no NULL keys, so no more rows would match.`);
+    return phrase`One side has no NULL keys, so no more rows would match.`;
 
   const safe = parts.map((part) => {
     const equality = chosen.find(({ test }) => splitAt("or", part).includes(test));
@@ -30,7 +43,7 @@ export const nullSafeEquals: Fixer = (prediction, catalog) => {
   const after = predictWith(prediction, { ...join, condition: allOf(safe) }, catalog);
   const names = listOf(keys.map(({ left }) => code(left.name)));
   return {
-    fix: { id, join, keys },
+    fix: { id: "null-safe-equals", join, keys },
     title:
       spelled.length > 0
         ? phrase`Compare ${names} with ${code("<=>")}, which Spark takes as a key`
@@ -39,4 +52,14 @@ export const nullSafeEquals: Fixer = (prediction, catalog) => {
     keeps: spelled.length > 0 ? "rows" : "nothing",
     after,
   };
+}
+
+export const nullSafeEquals: FixDefinition<NullSafeEquals> = {
+  purpose: "mend",
+  dependsOnSchemas: true,
+  changesReads: true,
+  simulate,
+  obstacleInRun: checkingJoin(({ keys }, _, join) => lacksPairs(join, keys)),
+  columnsNamed: ({ keys }) => columnsOfPairs(keys),
+  comment: () => "NULL keys match each other.",
 };

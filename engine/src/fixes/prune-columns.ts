@@ -1,4 +1,4 @@
-import { code, formatBytes, type Phrase, phrase } from "../base";
+import { code, formatBytes, isPhrase, type Phrase, phrase } from "../base";
 import type { Catalog } from "../catalog";
 import { broadcastSide, finalChoice, largerSide, likely } from "../detectors";
 import {
@@ -14,8 +14,18 @@ import {
 } from "../logical";
 import type { JoinPrediction } from "../runtime";
 import { columnsUsedAbove, hasColumn } from "../salting";
-import type { Fix, Refusal, SimulatedFix } from "./fix";
-import { isPhrase, predictIn, refusal, withPlan, writtenJoin } from "./trial";
+import type { FixDefinition, SimulatedFix } from "./fix";
+import { checkingJoin, lacks, writtenJoin } from "./legality";
+import { predictIn, withPlan } from "./simulation";
+
+export interface PruneColumns {
+  readonly id: "prune-columns";
+  readonly join: Join;
+  readonly side: Side;
+  readonly keep: readonly VisibleColumn[];
+  /** The side's other listed columns. */
+  readonly unused: readonly VisibleColumn[];
+}
 
 /** The columns of a side that the join or a later step of this action names. */
 function neededColumns({ root }: JoinPrediction, join: Join, side: Side): VisibleColumn[] {
@@ -24,9 +34,9 @@ function neededColumns({ root }: JoinPrediction, join: Join, side: Side): Visibl
   return (join.written?.[side] ?? []).filter(({ attribute }) => above.has(attribute.id) || own.has(attribute.id));
 }
 
-/** Why the remedy's columns cannot go at this planning of its join. */
-export function pruneObstacle(
-  { side, keep, unused }: Extract<Fix, { id: "prune-columns" }>,
+/** Says why the unused columns cannot be dropped in this run of the join. */
+function pruneObstacle(
+  { side, keep, unused }: PruneColumns,
   prediction: JoinPrediction,
   join: Join,
 ): Phrase | undefined {
@@ -56,16 +66,15 @@ function narrowed(root: Root, join: Join, side: Side, keep: readonly VisibleColu
   });
 }
 
-/** `others` are the join's other plannings, whose columns must stay too. */
-export const pruneColumns = (
+/** `others` are the join's other runs, whose columns must stay too. */
+export function simulatePruning(
   prediction: JoinPrediction,
   catalog: Catalog,
-  others: readonly JoinPrediction[] = [],
-): SimulatedFix | Refusal => {
-  const id = "prune-columns";
+  others: readonly JoinPrediction[],
+): SimulatedFix<PruneColumns> | Phrase {
   const join = writtenJoin(prediction);
-  if (isPhrase(join)) return refusal(id, join);
-  if (join.written?.form === "merge") return refusal(id, phrase`A ${code("MERGE")} writes every column.`);
+  if (isPhrase(join)) return join;
+  if (join.written?.form === "merge") return phrase`A ${code("MERGE")} writes every column.`;
   const side = broadcastSide(finalChoice(prediction)) ?? otherSide(largerSide(prediction));
   const { label, relationBytes } = prediction[side];
   const columns = join.written?.[side] ?? [];
@@ -77,18 +86,17 @@ export const pruneColumns = (
   );
   const keep = columns.filter(({ name }) => names.has(name.toLowerCase()));
   if (columns.some(({ attribute }) => attribute.type.kind === "rest"))
-    return refusal(id, phrase`The columns of ${code(label)} are not all declared.`);
-  if (keep.length === columns.length || keep.length === 0)
-    return refusal(id, phrase`Every column of ${code(label)} is used.`);
+    return phrase`The columns of ${code(label)} are not all declared.`;
+  if (keep.length === columns.length || keep.length === 0) return phrase`Every column of ${code(label)} is used.`;
   if (keep.length > new Set(keep.map(({ name }) => name.toLowerCase())).size)
-    return refusal(id, phrase`${code(label)} has two columns of one name.`);
+    return phrase`${code(label)} has two columns of one name.`;
 
   const unused = columns.filter((column) => !keep.includes(column));
   const root = narrowed(prediction.root, join, side, keep);
   const after = predictIn(root, prediction, catalog);
   const [was, is] = [likely(relationBytes), likely(after?.[side].relationBytes)];
   return {
-    fix: { id, join, side, keep, unused },
+    fix: { id: "prune-columns", join, side, keep, unused },
     title: phrase`Drop the unused ${unused.length > 1 ? "columns" : "column"} of ${code(label)} before the join`,
     outcome:
       was && is
@@ -97,4 +105,14 @@ export const pruneColumns = (
     keeps: "rows",
     after,
   };
+}
+
+export const pruneColumns: FixDefinition<PruneColumns> = {
+  purpose: "plan",
+  dependsOnSchemas: true,
+  changesReads: true,
+  simulate: (prediction, catalog) => simulatePruning(prediction, catalog, []),
+  obstacleInRun: checkingJoin((fix, run, join) => pruneObstacle(fix, run, join) ?? lacks(join, fix.side, fix.keep)),
+  columnsNamed: ({ keep }) => keep,
+  comment: ({ side }, names) => `Join only the columns of ${names.side(side)} that are used.`,
 };

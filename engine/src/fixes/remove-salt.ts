@@ -1,12 +1,20 @@
 import { propagatesNull } from "../analyzer";
-import { code, lineOf, type Phrase, phrase } from "../base";
-import { saltOf } from "../detectors";
+import { code, isPhrase, lineOf, type Phrase, phrase } from "../base";
+import type { Catalog } from "../catalog";
+import { keyPair, saltOf } from "../detectors";
+import type { Join } from "../logical";
 import { type Expr, operandsOf, referencesOf, SIDES } from "../logical";
 import type { JoinPrediction } from "../runtime";
 import { columnsUsedAbove, countOf, type Salt, type SaltSide, saltFault } from "../salting";
-import { mendable, unsalted } from "./existing-salt";
-import type { SimulatedFix } from "./fix";
-import { type Fixer, isPhrase, outcomeOf, predictWith, refusal } from "./trial";
+import type { ExistingSalt } from "./existing-salt";
+import { editableSalt, unsalted } from "./existing-salt";
+import type { FixDefinition, SimulatedFix } from "./fix";
+import { checkingJoin, columnsOfPairs } from "./legality";
+import { outcomeOf, predictWith } from "./simulation";
+
+export interface RemoveSalt extends ExistingSalt {
+  readonly id: "remove-salt";
+}
 
 const nullingColumns = (expr: Expr): Expr[] =>
   expr.kind === "attribute" ? [expr] : propagatesNull(expr) ? operandsOf(expr).flatMap(nullingColumns) : [];
@@ -29,31 +37,47 @@ const titleOf = (lost: Phrase | undefined): Pick<SimulatedFix, "title" | "keeps"
     ? { title: phrase`Remove the salt (may change the result: ${lost})`, keeps: "nothing" }
     : { title: phrase`Remove the salt`, keeps: "rows" };
 
-/** A salt that loses no row in the cure's own run may lose some in another, as with another number of salts. */
+/** A salt that loses no row in the run that was simulated may lose some in another, as with another number of salts. */
 export function removalInRuns(simulated: SimulatedFix, runs: readonly JoinPrediction[]): SimulatedFix {
   const salts = runs.flatMap((run) => saltOf(run) ?? []);
   const lost = salts.map(lostRows).find((rows) => rows !== undefined);
   return lost ? { ...simulated, ...titleOf(lost) } : simulated;
 }
 
-export const removeSalt: Fixer = (prediction, catalog) => {
-  const parts = mendable(prediction);
-  if (isPhrase(parts)) return refusal("remove-salt", parts);
+function simulate(prediction: JoinPrediction, catalog: Catalog): SimulatedFix<RemoveSalt> | Phrase {
+  const parts = editableSalt(prediction);
+  if (isPhrase(parts)) return parts;
   const { join, found, salt, definitions } = parts;
   const fault = saltFault(found, prediction.type);
   if (fault && fault.kind !== "spreads-nothing") {
-    return refusal(
-      "remove-salt",
-      phrase`The salt changes the join's rows, so taking it away would too. Repair it first.`,
-    );
+    return phrase`The salt changes the join's rows, so taking it away would too. Repair it first.`;
   }
-  if (found.combined)
-    return refusal("remove-salt", phrase`The salt is part of one column with the key. Join on the key itself instead.`);
+  if (found.combined) return phrase`The salt is part of one column with the key. Join on the key itself instead.`;
   const used = columnsUsedAbove(prediction.root.plan, join, "named");
   const column = referencesOf(found.equality.test).find(({ id }) => used.has(id));
-  if (column)
-    return refusal("remove-salt", phrase`${code(column.name)} is still used after the join on ${lineOf(join.origin)}.`);
+  if (column) return phrase`${code(column.name)} is still used after the join on ${lineOf(join.origin)}.`;
   const after = predictWith(prediction, unsalted(join, found), catalog);
   const fix = { id: "remove-salt", join, salt, definitions } as const;
   return { fix, ...titleOf(lostRows(found)), outcome: outcomeOf(prediction, after), after };
+}
+
+function whyNeeded({ salt: removed }: RemoveSalt, run: JoinPrediction, join: Join): Phrase | undefined {
+  const used = columnsUsedAbove(run.root.plan, join, "named");
+  const salt = saltOf(run);
+  const fault = salt && saltFault(salt, run.type);
+  if (fault && fault.kind !== "spreads-nothing") return phrase`In one of them the salt changes the rows.`;
+  const pair = salt && keyPair(join, salt.equality);
+  const isUnused =
+    pair && SIDES.every((side) => pair[side].name === removed[side].name && !used.has(pair[side].attribute.id));
+  return isUnused ? undefined : phrase`One of them needs ${code(removed.left.name)}.`;
+}
+
+export const removeSalt: FixDefinition<RemoveSalt> = {
+  purpose: "mend",
+  dependsOnSchemas: false,
+  changesReads: true,
+  simulate,
+  obstacleInRun: checkingJoin(whyNeeded),
+  columnsNamed: ({ salt }) => columnsOfPairs([salt]),
+  comment: () => undefined,
 };

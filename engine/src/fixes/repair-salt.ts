@@ -1,4 +1,4 @@
-import { type Phrase, phrase } from "../base";
+import { isPhrase, type Phrase, phrase } from "../base";
 import type { Catalog } from "../catalog";
 import { fullCondition, keyPair, likely, namedColumns, uniquelyNamed, withoutImplicitCast } from "../detectors";
 import { exprKey, type Join, literal, otherSide, outputOf, SIDES, type Side } from "../logical";
@@ -16,16 +16,35 @@ import {
   testsOf,
 } from "../salting";
 import { castScalar, isKnown } from "../spark";
-import { copyObstacle } from "./add-salt";
-import { inputOf, type Mendable, mendable, unsalted } from "./existing-salt";
-import type { HotValues, Refusal, SaltSource, SimulatedFix } from "./fix";
-import { hotLists } from "./hot-test";
-import { saltSource } from "./salt-columns";
-import { firstFactor, MAX_SALT_FACTOR, saltedJoin, settleFactor } from "./salted-join";
-import { type FixOptions, isPhrase, outcomeOf, predictWith, refusal } from "./trial";
+import type { ExistingSalt } from "./existing-salt";
+import { type EditableSalt, editableSalt, inputOf, unsalted } from "./existing-salt";
+import type { FixDefinition, FixOptions, SimulatedFix } from "./fix";
+import type { HotValues } from "./hot-keys";
+import { hotLists } from "./hot-keys";
+import { checkingShuffle, columnsOfPairs } from "./legality";
+import type { SaltSource } from "./salt-source";
+import { saltSource } from "./salt-source";
+import type { Salting } from "./salting";
+import {
+  columnsOfSalt,
+  copyObstacle,
+  everyKeyComment,
+  firstFactor,
+  MAX_SALT_FACTOR,
+  saltedJoin,
+  saltingOf,
+  saltObstacle,
+  settleFactor,
+} from "./salting";
+import { outcomeOf, predictWith } from "./simulation";
 
-/** The keys that a salt for hot keys only names on either side. Nothing for a salt on every key. */
-function testedValues({ join, found }: Mendable, prediction: JoinPrediction): HotValues | Phrase | undefined {
+/** Both salt columns are defined anew, and a side that has none gets one. */
+export interface RepairSalt extends ExistingSalt, Salting {
+  readonly id: "repair-salt";
+}
+
+/** The hot values that the existing salt tests for on either side. There are none where it salts every key. */
+function testedValues({ join, found }: EditableSalt, prediction: JoinPrediction): HotValues | Phrase | undefined {
   const index = testedKey(found);
   const tests = SIDES.flatMap((side) => testsOf(found[side], index)).flatMap(({ cases }) =>
     cases.flatMap((one) => one.tests),
@@ -63,7 +82,7 @@ function hashedColumns(
   return saltSource(prediction, input, uniquelyNamed(columns), keys, catalog);
 }
 
-/** The number of copies, else of picked values. `hash(x) % 32` can take 63 values, but means 32. */
+/** The factor that the author meant: the number of copies, or else of picked values. `hash(x) % 32` can take 63 values, but means 32. */
 function intendedFactor(found: Salt): number | undefined {
   const counts = [otherSide(found.spread), found.spread].flatMap((side) =>
     found[side].cases.map(({ values }) =>
@@ -77,19 +96,20 @@ function intendedFactor(found: Salt): number | undefined {
 const dependsOnFactor = ({ combination }: SaltBranch): boolean =>
   combination?.kind === "sum" || (combination?.kind === "text" && /^\d*$/.test(combination.separator));
 
-export function repairSalt(prediction: JoinPrediction, catalog: Catalog, options: FixOptions): SimulatedFix | Refusal {
-  const parts = mendable(prediction);
-  if (isPhrase(parts)) return refusal("repair-salt", parts);
+function simulate(
+  prediction: JoinPrediction,
+  catalog: Catalog,
+  options: FixOptions,
+): SimulatedFix<RepairSalt> | Phrase {
+  const parts = editableSalt(prediction);
+  if (isPhrase(parts)) return parts;
   const { join, found, salt, definitions } = parts;
   const fault = saltFault(found, prediction.type);
   if (fault?.kind === "separators-differ" || SIDES.some((side) => found[side].branches.some(dependsOnFactor))) {
-    return refusal(
-      "repair-salt",
-      phrase`The key and the salt are combined in a way that can confuse keys. Join on them as two columns.`,
-    );
+    return phrase`The key and the salt are combined in a way that can confuse keys. Join on them as two columns.`;
   }
   const hot = testedValues(parts, prediction);
-  if (hot && isPhrase(hot)) return refusal("repair-salt", hot);
+  if (hot && isPhrase(hot)) return hot;
 
   const plain = unsalted(join, found);
   const before = predictWith(prediction, plain, catalog);
@@ -97,18 +117,16 @@ export function repairSalt(prediction: JoinPrediction, catalog: Catalog, options
   const spread =
     SIDES.find((side) => isKept(join, side)) ?? (left === right ? found.spread : left > right ? "left" : "right");
   const obstacle = copyObstacle(join, spread);
-  if (obstacle) return refusal("repair-salt", obstacle);
+  if (obstacle) return obstacle;
 
   const by = hashedColumns(prediction, join, found, spread, catalog);
-  if (isPhrase(by)) return refusal("repair-salt", by);
+  if (isPhrase(by)) return by;
   // The columns may go by other ids at the join, or not reach it. Any even salt gives the same partitions.
   const reaches = by.columns.length > 0 && by.columns.every(({ attribute }) => hasColumn(plain[spread], attribute));
+  const hashed = reaches ? by.columns : "random";
+  const { dialect } = prediction.settings;
   const predict = (factor: number): JoinPrediction | undefined =>
-    predictWith(
-      prediction,
-      saltedJoin(plain, { spread, factor, by: reaches ? by : undefined }, hot, prediction.settings.dialect),
-      catalog,
-    );
+    predictWith(prediction, saltedJoin(plain, saltingOf(spread, factor, by, hot), dialect, hashed), catalog);
   const hotRows = before?.[spread].hotKeys[0]?.rows;
   const copiedRows = hot ? 0 : (likely(before?.[otherSide(spread)].rows) ?? 0);
   const simulated = before && hotRows ? firstFactor(hotRows, before, copiedRows) : undefined;
@@ -118,7 +136,7 @@ export function repairSalt(prediction: JoinPrediction, catalog: Catalog, options
     ? { factor: options.saltFactor, after: predict(options.saltFactor) }
     : settleFactor(first, predict);
 
-  const fix = { id: "repair-salt", join, salt, definitions, hot, spread, factor, by } as const;
+  const fix = { id: "repair-salt", join, salt, definitions, ...saltingOf(spread, factor, by, hot) } as const;
   const changesRows = fault !== undefined && fault.kind !== "spreads-nothing";
   return {
     fix,
@@ -132,3 +150,13 @@ export function repairSalt(prediction: JoinPrediction, catalog: Catalog, options
     after,
   };
 }
+
+export const repairSalt: FixDefinition<RepairSalt> = {
+  purpose: "mend",
+  dependsOnSchemas: false,
+  changesReads: true,
+  simulate,
+  obstacleInRun: checkingShuffle<RepairSalt>(saltObstacle),
+  columnsNamed: (fix) => [...columnsOfPairs([fix.salt]), ...columnsOfSalt(fix)],
+  comment: everyKeyComment,
+};

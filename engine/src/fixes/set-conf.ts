@@ -1,10 +1,28 @@
-import { code, listOf, MB, type Origin, type Phrase, phrase } from "../base";
+import { code, lineOf, listOf, MB, type Origin, type Phrase, phrase } from "../base";
 import type { Catalog } from "../catalog";
-import { broadcastExcess, likely, missedBroadcast, spills, straggler, unfitBuild } from "../detectors";
-import type { JoinPrediction, SplitObstacle } from "../runtime";
+import {
+  broadcastExcess,
+  failureOf,
+  largestRows,
+  likely,
+  missedBroadcast,
+  spills,
+  straggler,
+  unfitBuild,
+} from "../detectors";
+import type { SplitObstacle } from "../runtime";
+import { type JoinPrediction, type Simulation, simulate } from "../runtime";
 import type { SettingKey, Settings } from "../spark";
-import type { Refusal, SimulatedFix } from "./fix";
-import { type Fixer, outcomeOf, predictIn, refusal } from "./trial";
+import type { FixDefinition, FixOptions, SimulatedFix } from "./fix";
+import { MUCH_LARGER, outcomeOf, predictIn } from "./simulation";
+
+export interface SetConf {
+  readonly id: "set-conf";
+  /** The join that the settings are for, or the line whose setting is at fault. */
+  readonly at: Origin;
+  /** Each replaces the key and value that are written at `setAt`, or else is added where the session is set up. */
+  readonly settings: readonly { readonly key: string; readonly value: string; readonly setAt?: Origin }[];
+}
 
 export type Changes = Readonly<Partial<Record<SettingKey, string>>>;
 
@@ -72,7 +90,7 @@ function pastObstacle(obstacle: SplitObstacle, prediction: JoinPrediction, bytes
   }
 }
 
-/** The setting that bears on the gravest trouble of a join. */
+/** The setting that bears on the most severe trouble of a join. */
 function nextChange(prediction: JoinPrediction): Changes | undefined {
   const { settings, planned, memory, tasksBefore, skew } = prediction;
   const threshold = settings.get(THRESHOLD);
@@ -102,7 +120,7 @@ export function settingsTitle(settings: readonly { key: string; value: string }[
 }
 
 /** Changes the settings under which a join runs, where the code sets them or else before the join. */
-function cureOf(changes: Changes, prediction: JoinPrediction, after: JoinPrediction | undefined): SimulatedFix {
+function fixOf(changes: Changes, prediction: JoinPrediction, after: JoinPrediction | undefined): SimulatedFix<SetConf> {
   const setAt = (key: string): Origin | undefined => prediction.settings.describe(key as SettingKey).origin;
   const settings = Object.entries(changes).map(([key, value]) => ({ key, value, setAt: setAt(key) }));
   return {
@@ -115,8 +133,12 @@ function cureOf(changes: Changes, prediction: JoinPrediction, after: JoinPredict
   };
 }
 
-export const setConf: Fixer = (prediction, catalog, { settings }): SimulatedFix | Refusal => {
-  if (settings) return cureOf(settings, prediction, predictUnder(settings, prediction, catalog));
+function simulateSettings(
+  prediction: JoinPrediction,
+  catalog: Catalog,
+  { settings }: FixOptions,
+): SimulatedFix<SetConf> | Phrase {
+  if (settings) return fixOf(settings, prediction, predictUnder(settings, prediction, catalog));
   let changes: Changes = {};
   let current: JoinPrediction | undefined = prediction;
   for (let round = 0; round < MAX_ROUNDS && current; round++) {
@@ -125,6 +147,74 @@ export const setConf: Fixer = (prediction, catalog, { settings }): SimulatedFix 
     changes = next;
     current = predictUnder(changes, prediction, catalog);
   }
-  if (Object.keys(changes).length === 0) return refusal("set-conf", phrase`No setting would help this join.`);
-  return cureOf(changes, prediction, current);
+  if (Object.keys(changes).length === 0) return phrase`No setting would help this join.`;
+  return fixOf(changes, prediction, current);
+}
+
+const COMMENTS: readonly (readonly [RegExp, string])[] = [
+  [/skew/i, "Let AQE split the skewed partitions of joins."],
+  [/adaptive\.enabled/, "Let AQE replan joins from their real sizes."],
+  [/broadcast/i, "Decides which sides of joins Spark broadcasts."],
+  [/partition/i, "Keep each partition of a join within a task's memory."],
+];
+
+export const setConf: FixDefinition<SetConf> = {
+  purpose: "plan",
+  dependsOnSchemas: false,
+  changesReads: false,
+  simulate: simulateSettings,
+  obstacleInRun: () => undefined,
+  columnsNamed: () => [],
+  comment: ({ settings }) => COMMENTS.find(([pattern]) => settings.some(({ key }) => pattern.test(key)))?.[1],
 };
+
+interface Harm {
+  readonly join: JoinPrediction;
+  readonly effect: Phrase;
+  readonly fails: boolean;
+}
+
+const harms = new WeakMap<Simulation, Map<string, readonly Harm[]>>();
+
+function harmsIn(simulation: Simulation, { settings, at }: SetConf, catalog: Catalog): readonly Harm[] {
+  const { root, joins } = simulation;
+  const sized = joins.find(({ left, right }) => left.rows.known || right.rows.known);
+  // A later line that sets the same key shields the action.
+  const reaching = settings.filter(
+    ({ key, setAt }) => sized && sized.settings.describe(key as SettingKey).origin === setAt,
+  );
+  if (reaching.length === 0) return [];
+  const added = reaching.map(({ key, value }) => ({ key, value, phase: "runtime", origin: at }) as const);
+  const id = added.map(({ key, value }) => `${key}=${value}`).join();
+  const known = harms.get(simulation) ?? new Map<string, readonly Harm[]>();
+  const found =
+    known.get(id) ??
+    simulate({ ...root, settings: [...root.settings, ...added] }, catalog).joins.flatMap((join): Harm[] => {
+      const before = joins.filter(({ origin }) => origin === join.origin);
+      const isNew = (symptom: (prediction: JoinPrediction) => unknown): boolean =>
+        Boolean(symptom(join)) && !before.some(symptom);
+      if (isNew(failureOf)) return [{ join, effect: phrase`fail: ${failureOf(join) as Phrase}`, fails: true }];
+      if (isNew(spills)) return [{ join, effect: phrase`spill`, fails: false }];
+      const grows = largestRows(join) > MUCH_LARGER * Math.max(...before.map(largestRows));
+      return grows && isNew(straggler) ? [{ join, effect: phrase`straggle`, fails: false }] : [];
+    });
+  harms.set(simulation, known.set(id, found));
+  return found;
+}
+
+/** A setting reaches every action of the session, and what helps one join can hurt another. Ending a failure outweighs a delay. */
+export function harmOfSettings(
+  fix: SetConf,
+  fixed: JoinPrediction,
+  simulations: readonly Simulation[],
+  catalog: Catalog,
+): Phrase | undefined {
+  for (const simulation of simulations) {
+    const harm = harmsIn(simulation, fix, catalog).find(
+      ({ join, fails }) => join.origin !== fix.at && (fails || !failureOf(fixed)),
+    );
+    if (harm)
+      return phrase`${settingsTitle(fix.settings)}, and the join on ${lineOf(harm.join.origin)} would ${harm.effect}.`;
+  }
+  return undefined;
+}

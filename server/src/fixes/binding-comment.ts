@@ -4,7 +4,7 @@ import type { Span, TextEdit } from "../documents/mapped-text";
 import { applyToText, editOf } from "../documents/mapping";
 import type { Site } from "../sites/sites";
 import type { SqlSite } from "../sql/site";
-import { lineStart } from "./python/lines";
+import { lineStart } from "./python/text";
 import { fitsComment, sqlComment } from "./sql/comment";
 
 const VARIABLE = /^(?:self\.)?[\p{L}_][\p{L}\p{N}_]*$/u;

@@ -1,9 +1,10 @@
 import { code, lineOf, listOf, type Origin, phrase } from "@joinlens/engine/base";
-import type { Fix } from "@joinlens/engine/fixes";
+import type { Fix, SetConf } from "@joinlens/engine/fixes";
+import { addsHint } from "@joinlens/engine/fixes";
 import type { Sites } from "../sites/sites";
-import type { EditsOrRefusal, FixContext } from "./fix-context";
+import type { EditsOrRefusal, FixContext } from "./context";
+import { attempt, refuse } from "./context";
 import { writePythonFix } from "./python";
-import { attempt, refuse } from "./refusal";
 import { writeSqlFix } from "./sql";
 
 export function anchorOf(fix: Fix): Origin {
@@ -14,9 +15,9 @@ export function anchorOf(fix: Fix): Origin {
 
 const isSql = (origin: Origin, sites: Sites): boolean => sites.get(origin).syntax?.language === "sql";
 
-/** A remedy may reach into both languages. Each of its parts lies in one. */
+/** A fix may reach into both languages. Each of its parts lies in one. */
 function partsOf(fix: Fix, sites: Sites): Fix[] {
-  if ("replaces" in fix) {
+  if (addsHint(fix)) {
     const isForeign = (hint: Origin): boolean => isSql(hint, sites) !== isSql(fix.join.origin, sites);
     return [
       { ...fix, replaces: fix.replaces.filter((hint) => !isForeign(hint)) },
@@ -36,7 +37,7 @@ function partsOf(fix: Fix, sites: Sites): Fix[] {
 }
 
 /** A value that the code computes, or sets on only one path, is not this fix's to overwrite. */
-function requireCertainSettings({ at, settings }: Fix & { id: "set-conf" }, { program }: FixContext): void {
+function requireCertainSettings({ at, settings }: SetConf, { program }: FixContext): void {
   // A finding on the setting's own line is about just that line.
   const rewritten = settings.filter(({ setAt }) => setAt !== at);
   const uncertain = program.roots
@@ -49,7 +50,7 @@ function requireCertainSettings({ at, settings }: Fix & { id: "set-conf" }, { pr
     refuse(phrase`The code on ${lineOf(uncertain.origin)} computes this setting, or makes it only in some runs.`);
 }
 
-/** Writes each part of a remedy in the language of its place. */
+/** Writes each part of a fix in the language of its place. */
 export function editsOf(fix: Fix, context: FixContext): EditsOrRefusal {
   const result = attempt(() => {
     if (fix.id === "set-conf") requireCertainSettings(fix, context);

@@ -7,7 +7,7 @@ import { placeName } from "../sites/place-names";
 import { inSameUnit, type Site, type Sites } from "../sites/sites";
 import type { SqlSite } from "../sql/site";
 import { tokenize } from "../sql/syntax/lexer";
-import type { EditsOrRefusal } from "./fix-context";
+import type { EditsOrRefusal } from "./context";
 import { sqlComment } from "./sql/comment";
 
 /** Code in which a comment can be put. */

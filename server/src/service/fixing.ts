@@ -3,17 +3,17 @@ import { broadcastExcess, broadcastSide } from "@joinlens/engine/detectors";
 import {
   type Fix,
   harmOfSettings,
+  obstacleInRun,
   type Refusal,
-  refusalAt,
   removalInRuns,
   type SimulatedFix,
 } from "@joinlens/engine/fixes";
 import { writeBindingComment } from "../fixes/binding-comment";
 import { writeComparisonCheck } from "../fixes/comparison-check";
+import type { EditsOrRefusal } from "../fixes/context";
 import { anchorOf, editsOf } from "../fixes/edits-of";
-import type { EditsOrRefusal } from "../fixes/fix-context";
 import { writeIgnoreComment } from "../fixes/ignore-comment";
-import { saltReadElsewhere } from "../fixes/other-uses";
+import { saltReadElsewhere } from "../fixes/later-uses";
 import { checkedRemoval } from "./hint-removal";
 import { NO_REACH, type OtherRun, type OtherRuns, plansOf, type Reach } from "./other-runs";
 import type { Analysis, Diagnostic, Fixes, FixWithEdits, JoinReport, Predicted } from "./report";
@@ -25,7 +25,7 @@ const withoutLines = (reason: Phrase): Phrase =>
 /** One line of source can be many joins. The edit reaches them all, so it must be legal at each. */
 function refusedElsewhere(fix: Fix, analysis: Analysis, plans: readonly Predicted[]): Phrase | undefined {
   for (const plan of plans) {
-    const refused = refusalAt(fix, plan.prediction)?.refused;
+    const refused = obstacleInRun(fix, plan.prediction);
     if (!refused) continue;
     const reason = plan.analysis.sites === analysis.sites ? refused : withoutLines(refused);
     return phrase`The join on ${lineOf(anchorOf(fix))} runs in more than one way. ${reason}`;
@@ -48,11 +48,16 @@ function writeFor(
 }
 
 /** A fix that is refused by itself needs no search for the code's users. */
-function writeForAll(fix: Fix, analysis: Analysis, join: JoinReport | undefined, others: OtherRuns): EditsOrRefusal {
+function writeForAll(
+  fix: Fix,
+  analysis: Analysis,
+  join: JoinReport | undefined,
+  findReach: () => Reach,
+): EditsOrRefusal {
   const known = join?.plans ?? [];
   const alone = writeFor(fix, analysis, known, NO_REACH);
   if ("refused" in alone) return alone;
-  const reach = others.reachOf(fix, analysis.sites, join);
+  const reach = findReach();
   for (const run of reach.runs) {
     const obstacle = run.obstacle ?? saltReadElsewhere(fix, analysis, run.analysis);
     if (obstacle) return { refused: phrase`${run.why} ${obstacle}` };
@@ -70,18 +75,19 @@ function writeForAll(fix: Fix, analysis: Analysis, join: JoinReport | undefined,
   return written;
 }
 
-/** A hint, a setting or a salt reaches further than the one run that its cure simulated. */
+/** A hint, a setting or a salt reaches further than the one run that was simulated. */
 function inAllRuns(
   simulated: SimulatedFix,
   analysis: Analysis,
   join: JoinReport | undefined,
   others: OtherRuns,
+  findReach: () => Reach,
 ): SimulatedFix | Refusal {
   const { fix, keeps, after } = simulated;
   if (fix.id === "remove-hint" && keeps === "rows-and-plan")
     return checkedRemoval(simulated, fix.hint, analysis, join ? [...join.plans, ...others.plansInUsers(join)] : []);
   if (fix.id === "remove-salt" && keeps === "rows" && join) {
-    const plans = [...join.plans, ...others.reachOf(fix, analysis.sites, join).runs.flatMap(plansOf)];
+    const plans = [...join.plans, ...findReach().runs.flatMap(plansOf)];
     const runs = plans.map(({ prediction }) => prediction);
     return removalInRuns(simulated, runs);
   }
@@ -94,17 +100,23 @@ function inAllRuns(
   return harm ? { id: fix.id, refused: harm } : simulated;
 }
 
-/** Writes a cure as edits in the language of its place, or says why that cannot be done. */
+/** Writes a fix as edits in the language of its place, or says why that cannot be done. */
 export function writeFix(
   tried: SimulatedFix | Refusal,
   analysis: Analysis,
   join: JoinReport | undefined,
   others: OtherRuns,
 ): FixWithEdits | Refusal {
-  const simulated = "refused" in tried ? tried : inAllRuns(tried, analysis, join, others);
-  if ("refused" in simulated) return { id: simulated.id, refused: simulated.refused };
+  if ("refused" in tried) return tried;
+  let reach: Reach | undefined;
+  const findReach = (): Reach => {
+    reach ??= others.reachOf(tried.fix, analysis.sites, join);
+    return reach;
+  };
+  const simulated = inAllRuns(tried, analysis, join, others, findReach);
+  if ("refused" in simulated) return simulated;
   const id = simulated.fix.id;
-  const written = writeForAll(simulated.fix, analysis, join, others);
+  const written = writeForAll(simulated.fix, analysis, join, findReach);
   return "refused" in written ? { id, refused: written.refused } : { id, simulated, edits: written.edits };
 }
 

@@ -1,8 +1,9 @@
 import { type Phrase, phrase } from "@joinlens/engine/base";
-import type { Fix, FixId } from "@joinlens/engine/fixes";
+import type { Fix } from "@joinlens/engine/fixes";
+import { addsHint, DEFINITIONS } from "@joinlens/engine/fixes";
 import type { JoinPrediction } from "@joinlens/engine/runtime";
 import type { Span } from "../documents/mapped-text";
-import { definitionsOf } from "../fixes/other-uses";
+import { definitionsOf } from "../fixes/later-uses";
 import { placeKey, type Sites } from "../sites/sites";
 import { type Evaluations, joinOrigins, type Variant } from "./evaluations";
 import type { Analysis, JoinReport, Predicted } from "./report";
@@ -28,18 +29,6 @@ export interface Reach {
 }
 
 export const NO_REACH: Reach = { runs: [], readerOf: () => undefined, isTaken: () => false };
-
-/** Whatever the config lists, these must find the columns that they name, and keep those that they do not. */
-const NAMES_COLUMNS: readonly FixId[] = ["prune-columns", "null-safe-equals", "add-key-columns"];
-/** In Python, these change how later code can read the join's columns. */
-const CHANGES_READS: readonly FixId[] = [
-  "split-hot-keys",
-  "split-null-keys",
-  "prune-columns",
-  "null-safe-equals",
-  "remove-salt",
-  "repair-salt",
-];
 
 /** Up to this many files that cannot be followed are stood in for one by one, so that a refusal names the right one. */
 const MAX_NAMED = 4;
@@ -74,7 +63,7 @@ function withoutStandIns(runs: readonly OtherRun[], known: readonly Predicted[])
   }));
 }
 
-/** Works out the ways in which the code that a remedy edits can run, from its users and its defaults. */
+/** Works out the ways in which the code that a fix edits can run, from its users and its defaults. */
 export class OtherRuns {
   constructor(
     private readonly users: UserSearch,
@@ -96,20 +85,20 @@ export class OtherRuns {
     const isTaken = (name: string): boolean => users.some((user) => this.users.sharesName(user, name));
 
     const isAlone = entries.length === 1 && unfollowed.length === 0;
-    const opensSchemas = NAMES_COLUMNS.includes(fix.id);
-    if (isAlone && !opensSchemas && ("replaces" in fix || !this.evaluations.of(path).assumes)) return NO_REACH;
+    const opensSchemas = DEFINITIONS[fix.id].dependsOnSchemas;
+    if (isAlone && !opensSchemas && (addsHint(fix) || !this.evaluations.of(path).assumes)) return NO_REACH;
 
     const byUser = (entry: string): Phrase => phrase`${fileName(entry, path)} also runs this code.`;
     const plain = entries.flatMap((entry) => this.runIn(entry, {}, join.span, byUser(entry)));
     // A hint changes no row, so only the sizes that are known to reach it count.
-    if ("replaces" in fix) return { runs: withoutStandIns(plain, join.plans), readerOf, isTaken };
+    if (addsHint(fix)) return { runs: withoutStandIns(plain, join.plans), readerOf, isTaken };
 
     const variant = { overridesDefaults: true, opensSchemas };
     const overridden = plain.flatMap((run) => this.overriddenTwin(run, variant, join.span));
     const idle = plain.filter(({ predictions }) => predictions.length === 0).map(({ analysis }) => analysis.entry);
     const lost = users.filter((user) => idle.includes(user)).map((user) => this.users.lostCallsIn(user, path));
     const isPython = sites.get(fix.join.origin).syntax?.language === "python";
-    const changesReads = isPython && CHANGES_READS.includes(fix.id);
+    const changesReads = isPython && DEFINITIONS[fix.id].changesReads;
     const exposed = entries.flatMap((entry) =>
       this.exposedRun(entry, entry === path ? [...unfollowed, ...lost] : unfollowed, variant, join.span, changesReads),
     );

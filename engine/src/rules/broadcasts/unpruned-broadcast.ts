@@ -1,7 +1,8 @@
-import { formatBytes, lineOf, MB, phrase } from "../../base";
+import type { Phrase } from "../../base";
+import { formatBytes, isPhrase, lineOf, MB, phrase } from "../../base";
 import { broadcastSide, finalChoice, likely } from "../../detectors";
-import type { Refusal, SimulatedFix } from "../../fixes";
-import { isSimulated, pruneColumns } from "../../fixes";
+import type { SimulatedFix } from "../../fixes";
+import { simulatePruning } from "../../fixes";
 import type { Plan, Side } from "../../logical";
 import { operatorsAbove } from "../../logical";
 import type { JoinPrediction } from "../../runtime";
@@ -18,10 +19,11 @@ function savingReport(
   prediction: JoinPrediction,
   side: Side,
   cache: Plan,
-  pruning: SimulatedFix | Refusal,
+  pruning: SimulatedFix | Phrase,
 ): Report | undefined {
   const bytes = likely(prediction[side].relationBytes) ?? 0;
-  const pruned = isSimulated(pruning) ? likely(pruning.after?.[side].relationBytes) : undefined;
+  if (isPhrase(pruning)) return undefined;
+  const pruned = likely(pruning.after?.[side].relationBytes);
   if (pruned === undefined || pruned > bytes / 2 || bytes - pruned < WORTH_SAVING) return undefined;
   return {
     message: phrase`${formatBytes(bytes)} of ${nameOf(prediction, side)} is broadcast where ${formatBytes(pruned)} is used: the cache on ${lineOf(cache.origin)} keeps Spark from dropping the other columns.`,
@@ -67,7 +69,7 @@ result = enriched.select("event_id", "tier")`),
     return ({ joins }) => {
       const runs = joins.filter(({ origin }) => origin === prediction.origin);
       if (last?.runs.length !== runs.length || last.runs.some((run, index) => run !== runs[index]))
-        last = { runs, report: savingReport(prediction, side, cache, pruneColumns(prediction, catalog, runs)) };
+        last = { runs, report: savingReport(prediction, side, cache, simulatePruning(prediction, catalog, runs)) };
       return last.report;
     };
   },

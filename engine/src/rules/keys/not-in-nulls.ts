@@ -44,7 +44,7 @@ function nullsOn({ exprs: [expr], filters, sources }: Route, catalog: Catalog): 
 }
 
 /** The NULLs in a column of the plan as written, by its tables' statistics and the filters that would remove them. */
-export const nullsIn = (plan: Plan, column: Attribute, catalog: Catalog): Count =>
+const nullsIn = (plan: Plan, column: Attribute, catalog: Catalog): Count =>
   total(lineageOf(plan, [column]).map((route) => nullsOn(route, catalog)));
 
 export const notInNulls: Rule = {

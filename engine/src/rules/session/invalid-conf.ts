@@ -64,7 +64,7 @@ function isNearMiss(written: string, key: string): boolean {
 }
 
 /** The join setting that a key which Spark does not know most likely means. */
-export function intendedSetting(written: string): SettingKey | undefined {
+function intendedSetting(written: string): SettingKey | undefined {
   if (LOOKALIKES.has(written)) return undefined;
   const lower = written.toLowerCase();
   return Object.hasOwn(OLD_NAMES, lower)
@@ -75,7 +75,7 @@ export function intendedSetting(written: string): SettingKey | undefined {
 const UNITS = "kmgt";
 
 /** A size as Spark takes it, for one written as `1.5g`, `10 MB` or `10MiB`, and a count for `200.0`. */
-export function respelledValue(value: string): string | undefined {
+function respelledValue(value: string): string | undefined {
   const [, amount, unit] = /^(\d+(?:\.\d+)?)\s*(?:([kmgt])i?b?)?$/i.exec(value.trim()) ?? [];
   if (!amount) return undefined;
   if (Number.isInteger(Number(amount))) return `${Number(amount)}${unit?.toLowerCase() ?? ""}`;

@@ -9,7 +9,7 @@ import { isNullKey, stragglerReport } from "./straggler-report";
 const isUnknownConstant = (expr: Expr): boolean => expr.kind === "opaque" && expr.cause === "constant";
 
 /** The join is the "all the rest" part of a split whose hot keys are found at run time, so they most likely miss it. */
-export function hotKeysSetAside({ written, root }: JoinPrediction, side: Side): boolean {
+function hotKeysSetAside({ written, root }: JoinPrediction, side: Side): boolean {
   if (!written) return false;
   const leavesOut = (test: Expr): boolean =>
     someExpr(test, (part) => isCall(part, "not") && someExpr(part, isUnknownConstant));

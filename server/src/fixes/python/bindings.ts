@@ -1,3 +1,4 @@
+import { memoize } from "@joinlens/engine/base";
 import type { CallSyntax, PlacedCell } from "../../python/site";
 import type { Import, Node } from "../../python/syntax/nodes";
 import { childrenOf, descendantsOf } from "../../python/syntax/walk";
@@ -39,18 +40,12 @@ function namesBoundBy(node: Node): readonly string[] {
   }
 }
 
-/** A fix asks of each function that it calls, and would walk the whole module every time. */
-const bindersByNode = new WeakMap<Node, readonly (readonly [string, Node])[]>();
-
-function bindersOf(root: Node): readonly (readonly [string, Node])[] {
-  const binders =
-    bindersByNode.get(root) ??
-    descendantsOf([root], (node) => !opensScope(node)).flatMap((node) =>
-      [...new Set(namesBoundBy(node))].map((name) => [name, node] as const),
-    );
-  bindersByNode.set(root, binders);
-  return binders;
-}
+/** A fix looks up each function that it calls, and would otherwise walk the whole module every time. */
+const bindersOf = memoize((root: Node): readonly (readonly [string, Node])[] =>
+  descendantsOf([root], (node) => !opensScope(node)).flatMap((node) =>
+    [...new Set(namesBoundBy(node))].map((name) => [name, node] as const),
+  ),
+);
 
 /** The nodes that bind a name in the scope that holds `nodes`, in source order. Nested scopes are passed over. */
 export function bindersIn(nodes: readonly Node[], name: string): Node[] {

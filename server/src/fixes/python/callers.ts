@@ -2,7 +2,7 @@ import { code, lineOf, phrase } from "@joinlens/engine/base";
 import type { PythonSite } from "../../python/site";
 import type { Expression, Node } from "../../python/syntax/nodes";
 import { descendantsOf } from "../../python/syntax/walk";
-import { refuse } from "../refusal";
+import { refuse } from "../context";
 import type { JoinCall } from "./join-call";
 
 function targetsOf(node: Node): readonly Expression[] {

@@ -1,17 +1,19 @@
-import { lineOf, type Origin, phrase } from "@joinlens/engine/base";
+import type { Origin } from "@joinlens/engine/base";
+import { lineOf, phrase } from "@joinlens/engine/base";
 import type { Side } from "@joinlens/engine/logical";
+import type { TextEdit } from "../../documents/mapped-text";
+import { editOf } from "../../documents/mapping";
 import { type CallSyntax, callSyntaxOf, type PythonSite } from "../../python/site";
 import type { Range } from "../../python/syntax/nodes";
-import type { FixContext } from "../fix-context";
-import { filled } from "../line-length";
-import { unusedName } from "../names";
-import { refuse } from "../refusal";
+import { descendantsOf } from "../../python/syntax/walk";
+import type { FixContext } from "../context";
+import { refuse } from "../context";
+import { filled, unusedName } from "../text";
 import { Imports } from "./imports";
-import { wrapped } from "./layout";
-import { commentsIn, indentAt } from "./lines";
-import { stringLiteral } from "./literals";
+import type { Style } from "./layout";
+import { styleOf, wrapped } from "./layout";
 import { canHoist, hasBindingComment, preludeOffset, preludeScope } from "./prelude";
-import { type Style, styleOf } from "./style";
+import { commentsIn, indentAt, lineEnd, lineStart, stringLiteral } from "./text";
 
 /** Replaces a range of a cell's code. */
 export interface Change extends Range {
@@ -158,4 +160,95 @@ export class Draft {
     const lines = [...(this.why ? [this.comment(this.why.text, indent)] : []), ...this.prelude];
     return { start, end: start, text: lines.map((line) => `${line}\n${indent}`).join("") };
   }
+}
+
+/** The line of the draft's call, without its indentation and comment, if it can be laid out anew by itself. */
+function ownLine({ around, source, style }: Draft): (Change & { readonly enclosed: boolean }) | undefined {
+  const { call, statement, cell } = around;
+  if ("body" in statement || statement.kind === "match") return undefined;
+  const [first, last] = [lineStart(source, call.open), lineEnd(source, call.open)];
+  const [comment] = commentsIn(cell, { start: first, end: last });
+  const text = source.slice(first, comment?.start ?? last).trim();
+  const start = first + indentAt(source, first).length;
+  const end = start + text.length;
+  const isWhole = statement.start === start && statement.end === end;
+  const isEnclosed =
+    statement.start < first && last < statement.end && !source.slice(statement.start, statement.end).includes("\\\n");
+  const cutsString = descendantsOf([statement]).some(
+    (node) => node.kind === "literal" && [first, last].some((at) => node.start < at && at < node.end),
+  );
+  const wasTooLong = end - first > style.width;
+  // A trailing joinlens: comment belongs to the line that it is on.
+  if (
+    !(isWhole || isEnclosed) ||
+    cutsString ||
+    wasTooLong ||
+    (comment && /joinlens:/.test(source.slice(comment.start, last)))
+  )
+    return undefined;
+  return { start, end, text, enclosed: !isWhole };
+}
+
+/** Where the changes make the call's line too long, they become one change that breaks it. */
+function reflowed(draft: Draft, changes: readonly Change[]): Change[] {
+  const line = ownLine(draft);
+  if (!line) return [...changes];
+  const touching = changes.filter(({ start, end }) => start <= line.end && line.start <= end);
+  if (touching.some(({ start, end }) => start < line.start || line.end < end)) return [...changes];
+  let [text, position] = ["", line.start];
+  for (const change of touching.toSorted((a, b) => a.start - b.start || a.end - b.end)) {
+    text += draft.source.slice(position, change.start) + change.text;
+    position = change.end;
+  }
+  text += draft.source.slice(position, line.end);
+  const indent = indentAt(draft.source, line.start);
+  const laidOut = text
+    .split(`\n${indent}`)
+    .map((part) => (part.startsWith(" ") ? part : wrapped(part, indent, draft.style, line.enclosed)))
+    .join(`\n${indent}`);
+  return laidOut === text
+    ? [...changes]
+    : [...changes.filter((change) => !touching.includes(change)), { ...line, text: laidOut }];
+}
+
+/** Editors differ on the order of edits that touch, so those become one. */
+function merged(changes: readonly Change[], { origin }: Draft): Change[] {
+  const result: Change[] = [];
+  for (const change of changes.toSorted((a, b) => a.start - b.start || a.end - b.end)) {
+    if (change.start === change.end && change.text === "") continue;
+    const end = result.at(-1)?.end ?? -1;
+    if (change.start < end)
+      refuse(phrase`The steps on ${lineOf(origin)} are nested in one another. Give each a statement of its own.`);
+    const last = end === change.start ? result.pop() : undefined;
+    result.push(last ? { start: last.start, end: change.end, text: last.text + change.text } : change);
+  }
+  return result;
+}
+
+function editsOfCell(drafts: readonly Draft[]): TextEdit[] {
+  const [first] = drafts as [Draft];
+  const imports = new Map(
+    drafts.flatMap((draft) => draft.importChanges()).map((change) => [`${change.start}:${change.text}`, change]),
+  );
+  const made = merged(
+    drafts.flatMap((draft) => draft.changes),
+    first,
+  );
+  const rewrites = drafts
+    .filter((draft) => draft.changes.length > 0)
+    .reduce((all, draft) => reflowed(draft, all), made);
+  const changes = [...imports.values(), ...drafts.map((draft) => draft.preludeChange()), ...rewrites];
+  return merged(changes, first).map(
+    ({ start, end, text }) =>
+      editOf(first.around.cell.code, start, end, text) ??
+      refuse(
+        phrase`The code on ${lineOf(first.origin)} shares its line with a notebook magic. Put it on a line of its own.`,
+      ),
+  );
+}
+
+/** The edits of drafts that make up one fix. Of changes at one place, the earlier draft's comes first. */
+export function editsOfDrafts(drafts: readonly Draft[]): TextEdit[] {
+  const cells = new Set(drafts.map(({ around }) => around.cell));
+  return [...cells].flatMap((cell) => editsOfCell(drafts.filter(({ around }) => around.cell === cell)));
 }

@@ -1,8 +1,8 @@
 import { code, type PhrasePart, phrase } from "@joinlens/engine/base";
 import type { Assign, Call, Node } from "../../python/syntax/nodes";
 import { childrenOf, descendantsOf } from "../../python/syntax/walk";
-import type { FixContext } from "../fix-context";
-import { refuse } from "../refusal";
+import type { FixContext } from "../context";
+import { refuse } from "../context";
 import type { Draft } from "./draft";
 
 /** After these, a column that was not named is gone, or the action has been planned with all that it reads. */

@@ -2,12 +2,11 @@ import { applyToText } from "../../documents/mapping";
 import type { CallSyntax, SparkNames } from "../../python/site";
 import type { Import, Node, Statement } from "../../python/syntax/nodes";
 import { descendantsOf } from "../../python/syntax/walk";
-import { unusedName } from "../names";
+import { unusedName } from "../text";
 import { bindersAt, moduleImports } from "./bindings";
 import type { Change } from "./draft";
-import { closesLine, commentLinesAbove, indentAt, lineEnd, lineStart, opensLine } from "./lines";
-import { itemAdded } from "./lists";
-import type { Style } from "./style";
+import type { Style } from "./layout";
+import { closesLine, commentLinesAbove, indentAt, itemAdded, lineEnd, lineStart, opensLine } from "./text";
 
 const FUNCTIONS = "pyspark.sql.functions";
 

@@ -1,17 +1,17 @@
 import { phrase } from "@joinlens/engine/base";
 import type { Fix } from "@joinlens/engine/fixes";
 import type { TextEdit } from "../../documents/mapped-text";
-import type { EditsOrRefusal, FixContext } from "../fix-context";
-import { attempt, refuse } from "../refusal";
-import { addHint, correctHint, removeHint } from "./hints";
-import { addKeyColumns } from "./key-columns";
-import { nullSafeEquals } from "./null-safe";
-import { pruneColumns } from "./prune";
-import { removeSalt } from "./remove-salt";
-import { repairSalt } from "./repair-salt";
-import { salt } from "./salt";
-import { setConf } from "./settings";
-import { splitHotKeys, splitNullKeys } from "./split";
+import type { EditsOrRefusal, FixContext } from "../context";
+import { attempt, refuse } from "../context";
+import { addKeyColumns } from "./writers/add-key-columns";
+import { addHint, correctHint, removeHint } from "./writers/hints";
+import { nullSafeEquals } from "./writers/null-safe-equals";
+import { pruneColumns } from "./writers/prune-columns";
+import { removeSalt } from "./writers/remove-salt";
+import { repairSalt } from "./writers/repair-salt";
+import { salt } from "./writers/salt";
+import { setConf } from "./writers/set-conf";
+import { splitHotKeys, splitNullKeys } from "./writers/split";
 
 function editsFor(fix: Fix, context: FixContext): TextEdit[] {
   switch (fix.id) {

@@ -1,4 +1,40 @@
-import type { Style } from "./style";
+import { memoize } from "@joinlens/engine/base";
+import type { ParsedCell, Statement } from "../../python/syntax/nodes";
+import { descendantsOf } from "../../python/syntax/walk";
+import { lineLengthOf } from "../text";
+import { indentAt, opensLine } from "./text";
+
+export interface Style {
+  readonly quote: string;
+  /** One level of indentation. */
+  readonly indent: string;
+  readonly width: number;
+}
+
+/** How many more of a statement's strings are in single quotes than in double ones. */
+const singleQuoteLead = memoize((statement: Statement): number => {
+  const quotes = descendantsOf([statement]).flatMap((node) => (node.kind === "literal" ? node.quote : []));
+  return quotes.filter((quote) => quote === "'").length - quotes.filter((quote) => quote === '"').length;
+});
+
+function firstIndent({ code: { text }, statements }: ParsedCell): string | undefined {
+  for (const { statement, offset } of statements) {
+    const nested = "body" in statement ? statement.body[0] : undefined;
+    if (nested && opensLine(text, offset + nested.start)) return indentAt(text, offset + nested.start);
+  }
+  return undefined;
+}
+
+export function styleOf(cells: readonly ParsedCell[]): Style {
+  const lead = cells
+    .flatMap(({ statements }) => statements)
+    .reduce((sum, top) => sum + singleQuoteLead(top.statement), 0);
+  return {
+    quote: lead > 0 ? "'" : '"',
+    indent: cells.map(firstIndent).find((indent) => indent) ?? "    ",
+    width: lineLengthOf(cells.map(({ code }) => code.text)),
+  };
+}
 
 const TOKEN = /"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[()[\]{}]|#.*/g;
 const LEAD = /^(?:[\w.]+ = |\w+=|return |lambda[^:]*: )?/;

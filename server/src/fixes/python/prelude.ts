@@ -1,7 +1,7 @@
 import type { CallSyntax } from "../../python/site";
 import type { Node, Statement } from "../../python/syntax/nodes";
 import { descendantsOf } from "../../python/syntax/walk";
-import { commentLinesAbove, lineEnd, lineStart, opensLine } from "./lines";
+import { commentLinesAbove, lineEnd, lineStart, opensLine } from "./text";
 
 const STATEMENTS_THAT_TAKE_A_PRELUDE: ReadonlySet<Node["kind"]> = new Set([
   "expression",

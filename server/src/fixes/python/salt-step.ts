@@ -10,16 +10,14 @@ import {
   type Side,
 } from "@joinlens/engine/logical";
 import type { Expression } from "../../python/syntax/nodes";
-import type { FixContext } from "../fix-context";
-import { readsThrough } from "../lineage";
-import { refuse } from "../refusal";
-import { addStepAfter, bracketed, isMethodCall } from "./chain";
-import { sameName } from "./columns";
+import type { FixContext } from "../context";
+import { refuse } from "../context";
+import { readsThrough } from "../later-uses";
+import { addStepAfter, bracketed, isMethodCall, removeCall } from "./chain";
+import { sameName } from "./condition";
 import { Draft } from "./draft";
-import { itemsRemoved } from "./lists";
-import { plainString } from "./literals";
-import { removeCall } from "./removal";
-import type { SaltedRows } from "./salt-columns";
+import type { SaltedRows } from "./expressions";
+import { itemsRemoved, plainString } from "./text";
 
 /** The call that makes one side's salt column, in a form that can be edited. */
 export interface SaltStep {

@@ -5,7 +5,7 @@ import type { PlacedCell } from "../../python/site";
 import type { Block, Expression, FunctionDefinition, Node, Statement } from "../../python/syntax/nodes";
 import { descendantsOf } from "../../python/syntax/walk";
 import { inSameUnit, type Site } from "../../sites/sites";
-import { refuse } from "../refusal";
+import { refuse } from "../context";
 import { bindersIn, globalBinders } from "./bindings";
 import { unwrapped } from "./chain";
 

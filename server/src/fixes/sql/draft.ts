@@ -1,15 +1,19 @@
+import type { Origin } from "@joinlens/engine/base";
 import { phrase } from "@joinlens/engine/base";
+import type { HotKeys } from "@joinlens/engine/fixes";
 import type { Segment, TextEdit } from "../../documents/mapped-text";
 import { applyToText, editOf, sliceMapped, spanOf } from "../../documents/mapping";
+import type { Site } from "../../sites/sites";
 import type { SqlSite } from "../../sql/site";
 import { tokenize } from "../../sql/syntax/lexer";
 import type { Range } from "../../sql/syntax/nodes";
-import { filled } from "../line-length";
-import { unusedName } from "../names";
-import { refuse } from "../refusal";
+import { provenanceOf } from "../comments";
+import type { FixContext } from "../context";
+import { refuse } from "../context";
+import { filled, unusedName } from "../text";
 import { sqlComment } from "./comment";
-import { breaksIn } from "./layout";
-import { type Style, styleOf } from "./style";
+import type { Style } from "./layout";
+import { breaksIn, styleOf } from "./layout";
 
 /** SQL to be encoded for its place, or source text that is encoded already. */
 export type Piece = string | { readonly source: string };
@@ -241,5 +245,48 @@ export class Draft {
       .map((change) => this.editFor(change))
       .map((edit) => ({ ...edit, start: edit.start - from.start, end: edit.end - from.start }));
     return { source: applyToText(from.unit.text.slice(from.start, to.end), edits) };
+  }
+}
+
+function draftAt({ syntax }: Pick<Site, "syntax">): Draft {
+  if (syntax?.language !== "sql") refuse(phrase`Part of what this fix changes is written in Python, and part in SQL.`);
+  return new Draft(syntax as SqlSite);
+}
+
+/** The place that a fix's comment speaks of. */
+function commentPlace({ node, statement }: SqlSite): number {
+  if (node?.kind === "join") return node.comma ? node.right.start : node.operator.start;
+  return node && "start" in node ? node.start : statement.start;
+}
+
+/** The drafts of one fix, one for each piece of SQL that it changes. */
+export class Drafts {
+  /** The draft at the fix's own place, such as its join. */
+  readonly main: Draft;
+  private readonly others: Draft[] = [];
+
+  constructor(
+    site: Pick<Site, "syntax">,
+    readonly context: FixContext,
+    readonly comment: string | undefined,
+  ) {
+    this.main = draftAt(site);
+  }
+
+  at(origin: Origin): Draft {
+    const draft = draftAt(this.context.sites.get(origin));
+    this.others.push(draft);
+    return draft;
+  }
+
+  /** Adds the fix's comment, and returns the edits of all the drafts. */
+  finish(comment = this.comment): TextEdit[] {
+    this.main.explain(commentPlace(this.main.site), comment);
+    return [this.main, ...this.others].flatMap((draft) => draft.edits());
+  }
+
+  /** The comment with the date of the hot values, which have no definition of their own in SQL to bear it. */
+  datedComment(hot: HotKeys | undefined): string | undefined {
+    return hot?.lists.length ? `${this.comment} ${provenanceOf(hot)}` : this.comment;
   }
 }

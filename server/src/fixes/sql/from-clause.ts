@@ -4,9 +4,9 @@ import { type Block, UNNAMED_SUBQUERY } from "../../sql/site";
 import type { Expression, Join, Name, Primary, Relation } from "../../sql/syntax/nodes";
 import { hasHole } from "../../sql/syntax/placeholders";
 import { childrenOf, descendantsOf, isCallOf, type Node, organisingKeys, ungrouped } from "../../sql/syntax/walk";
-import { refuse } from "../refusal";
+import { refuse } from "../context";
 import type { Draft } from "./draft";
-import { dotted } from "./spelling";
+import { dotted } from "./expressions";
 
 export const sameName = (a: string | undefined, b: string | undefined): boolean =>
   a !== undefined && a.toLowerCase() === b?.toLowerCase();

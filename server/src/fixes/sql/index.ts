@@ -1,114 +1,56 @@
-import { lineOf, type Origin, phrase } from "@joinlens/engine/base";
+import { phrase } from "@joinlens/engine/base";
 import type { Fix } from "@joinlens/engine/fixes";
-import { SIDES } from "@joinlens/engine/logical";
+import { addsHint } from "@joinlens/engine/fixes";
 import type { TextEdit } from "../../documents/mapped-text";
 import type { Site } from "../../sites/sites";
-import type { PlacedHint, SqlSite } from "../../sql/site";
+import type { SqlSite } from "../../sql/site";
+import { commentOn } from "../comments";
+import type { EditsOrRefusal, FixContext } from "../context";
+import { attempt, refuse } from "../context";
 import { anchorOf } from "../edits-of";
-import type { EditsOrRefusal, FixContext } from "../fix-context";
-import { otherUsesOf } from "../other-uses";
-import { attempt, refuse } from "../refusal";
-import { datedWhyOf } from "../why";
-import { Draft } from "./draft";
-import { rewriteComment } from "./hint-comments";
-import { correctHint, writeHint } from "./hints";
-import { JoinPlace } from "./join-place";
-import { writeKeyColumns, writeNullSafeEquals } from "./key-fixes";
-import { requireNoLaterReads } from "./later-reads";
-import { writeNotExists } from "./not-exists";
-import { pruneColumns } from "./prune";
-import { removeSalt } from "./remove-salt";
-import { repairSalt } from "./repair-salt";
-import { writeSalt } from "./salt";
-import { definitionAt } from "./salt-definitions";
-import { writeSettings } from "./settings";
-import { writeSplit } from "./split";
+import { Drafts } from "./draft";
+import { addKeyColumns } from "./writers/add-key-columns";
+import { addHint, correctHint, removeHint } from "./writers/hints";
+import { notExists } from "./writers/not-exists";
+import { nullSafeEquals } from "./writers/null-safe-equals";
+import { pruneColumns } from "./writers/prune-columns";
+import { removeSalt } from "./writers/remove-salt";
+import { repairSalt } from "./writers/repair-salt";
+import { salt } from "./writers/salt";
+import { setConf } from "./writers/set-conf";
+import { split } from "./writers/split";
 
-function draftAt({ syntax }: Pick<Site, "syntax">): Draft {
-  if (syntax?.language !== "sql") refuse(phrase`Part of what this fix changes is written in Python, and part in SQL.`);
-  return new Draft(syntax as SqlSite);
-}
-
-const hintAt = ({ site: { node } }: Draft): PlacedHint =>
-  node?.kind === "hint" ? node : refuse(phrase`There is no hint here.`);
-
-/** The place that a fix's comment speaks of. */
-function explained({ node, statement }: SqlSite): number {
-  if (node?.kind === "join") return node.comma ? node.right.start : node.operator.start;
-  return node && "start" in node ? node.start : statement.start;
-}
-
-function write(
-  fix: Fix,
-  site: Pick<Site, "syntax" | "sideNames">,
-  context: FixContext,
-  sideNames = site.sideNames,
-): readonly TextEdit[] {
-  const { sites } = context;
-  const drafts = [draftAt(site)];
-  const [draft] = drafts as [Draft];
-  const another = (origin: Origin): Draft => drafts[drafts.push(draftAt(sites.get(origin))) - 1] as Draft;
-  const explain = (target: Draft, at = explained(target.site)): void => target.explain(at, datedWhyOf(fix, sideNames));
-
+function editsFor(fix: Fix, drafts: Drafts): readonly TextEdit[] {
   switch (fix.id) {
     case "broadcast":
     case "shuffle-hash":
-    case "merge-hint": {
-      const replaced = fix.replaces.map(another).map((other) => ({ draft: other, placed: hintAt(other) }));
-      writeHint(draft, fix, replaced);
-      break;
-    }
+    case "merge-hint":
+      return addHint(fix, drafts);
     case "remove-hint":
-      rewriteComment(draft, hintAt(draft).comment, [hintAt(draft)]);
-      break;
+      return removeHint(drafts);
     case "correct-hint":
-      correctHint(draft, hintAt(draft), fix.part, fix.to);
-      break;
+      return correctHint(fix, drafts);
     case "salt":
     case "salt-hot-keys":
-      writeSalt(new JoinPlace(draft, fix.join), fix);
-      break;
+      return salt(fix, drafts);
     case "split-hot-keys":
-    case "split-null-keys": {
-      const place = new JoinPlace(draft, fix.join);
-      requireNoLaterReads(place, context, true);
-      return writeSplit(place, fix, explain);
-    }
+    case "split-null-keys":
+      return split(fix, drafts);
     case "repair-salt":
-    case "remove-salt": {
-      const [left, right] = SIDES.map((side) => {
-        const origin = fix.definitions[side];
-        if (origin === undefined) return undefined;
-        const [use] = otherUsesOf(origin, fix.join, context);
-        if (use !== undefined)
-          refuse(phrase`The query on ${lineOf(use)} also reads the salted rows, which would change.`);
-        return definitionAt(another(origin), fix.salt[side].name);
-      });
-      const place = new JoinPlace(draft, fix.join);
-      if (fix.id === "repair-salt") repairSalt(place, fix, { left, right });
-      else removeSalt(place, fix.salt, [left ?? [], right ?? []].flat());
-      break;
-    }
-    case "prune-columns": {
-      const place = new JoinPlace(draft, fix.join);
-      requireNoLaterReads(place, context, false);
-      pruneColumns(place, fix);
-      break;
-    }
+      return repairSalt(fix, drafts);
+    case "remove-salt":
+      return removeSalt(fix, drafts);
+    case "prune-columns":
+      return pruneColumns(fix, drafts);
     case "set-conf":
-      return writeSettings(draft, fix).edits();
+      return setConf(fix, drafts);
     case "not-exists":
-      writeNotExists(draft);
-      break;
+      return notExists(drafts);
     case "null-safe-equals":
-      writeNullSafeEquals(draft, fix.join, fix.keys);
-      break;
+      return nullSafeEquals(fix, drafts);
     case "add-key-columns":
-      writeKeyColumns(draft, fix.join, fix.keys);
-      break;
+      return addKeyColumns(fix, drafts);
   }
-  explain(draft);
-  return drafts.flatMap((each) => each.edits());
 }
 
 const spelling = (edits: readonly TextEdit[]): string =>
@@ -116,12 +58,12 @@ const spelling = (edits: readonly TextEdit[]): string =>
 
 /** One join may run with several texts around it. The edit stands only if each of them asks for the same one. */
 function checkOtherRuns(fix: Fix, site: Site, context: FixContext, edits: readonly TextEdit[]): void {
-  if (!("join" in fix) || "replaces" in fix || "definitions" in fix) return;
+  if (!("join" in fix) || addsHint(fix) || "definitions" in fix) return;
   for (const run of (context.runs ?? []).filter((other) => other.site !== site)) {
     // Whether Python reads the text decides no more than where the comment goes.
     const syntax = { ...(run.site.syntax as SqlSite), inString: (site.syntax as SqlSite).inString };
     const own = { ...context, program: run.program, runs: [] };
-    const other = write({ ...fix, join: run.join }, { syntax }, own, site.sideNames);
+    const other = editsFor({ ...fix, join: run.join }, new Drafts({ syntax }, own, commentOn(fix, site.sideNames)));
     if (spelling(other) !== spelling(edits))
       refuse(phrase`This SQL runs in several forms, which need different edits.`);
   }
@@ -130,7 +72,7 @@ function checkOtherRuns(fix: Fix, site: Site, context: FixContext, edits: readon
 export function writeSqlFix(fix: Fix, context: FixContext): EditsOrRefusal {
   return attempt(() => {
     const site = context.sites.get(anchorOf(fix));
-    const edits = write(fix, site, context);
+    const edits = editsFor(fix, new Drafts(site, context, commentOn(fix, site.sideNames)));
     checkOtherRuns(fix, site, context, edits);
     return edits;
   });

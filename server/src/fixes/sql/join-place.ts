@@ -1,11 +1,15 @@
 import { code, phrase } from "@joinlens/engine/base";
-import type { Join, Side, VisibleColumn, WrittenJoin } from "@joinlens/engine/logical";
+import type { Side, VisibleColumn, WrittenJoin } from "@joinlens/engine/logical";
+import { childrenOf, type Join, type Plan, type QualifiedRead } from "@joinlens/engine/logical";
 import type { Block } from "../../sql/site";
-import type { Join as JoinNode, Relation } from "../../sql/syntax/nodes";
-import { unusedColumnName } from "../names";
-import { refuse } from "../refusal";
+import type { Body, Join as JoinNode, Relation } from "../../sql/syntax/nodes";
+import { nodesOf } from "../../sql/syntax/walk";
+import type { FixContext } from "../context";
+import { refuse } from "../context";
+import { runsOf, unknownReadersOf } from "../later-uses";
+import { unusedColumnName } from "../text";
 import type { Draft } from "./draft";
-import { joinsOf, spellColumn } from "./from-clause";
+import { isOrdered, joinsOf, sameName, spellColumn } from "./from-clause";
 
 /** A join of an ordinary `SELECT` that is understood in full, so that it can be rewritten. */
 export class JoinPlace {
@@ -52,5 +56,48 @@ export class JoinPlace {
   /** A name that neither the statement nor the join's sides use. */
   unusedName(wanted: string): string {
     return unusedColumnName(wanted, this.written, this.draft.statementText);
+  }
+}
+
+/** The DataFrame of a query can still read the query's aliases, and can filter or sort by columns that it left out. */
+
+/** Whether a name that is read from `start` can reach the join. An alias or a union hides what is beneath it. */
+function reaches(start: Plan, { origin }: Join): boolean {
+  const steps = new Set([start]);
+  for (const step of steps) {
+    if (step.kind === "join" && step.origin === origin) return true;
+    if (step.kind !== "alias" && step.kind !== "union") for (const child of childrenOf(step)) steps.add(child);
+  }
+  return false;
+}
+
+const innermost = (body: Body): Body => (body.kind === "query" ? innermost(body.body) : body);
+
+/** For a fix that moves the join's tables into a subquery. With `aliases`, their aliases are hidden too. */
+export function requireNoLaterReads({ join, block, draft }: JoinPlace, context: FixContext, aliases: boolean): void {
+  const isLost = ({ owner, parts }: QualifiedRead): boolean => {
+    const isQualified =
+      parts.length > 1 && block.from?.columns.some(({ qualifier }) => sameName(qualifier.at(-1), parts[0]));
+    const name = parts[isQualified ? 1 : 0];
+    const isSelected = block.result?.columns.some((column) => column.open || sameName(column.name, name));
+    return !owner && (isQualified ? aliases || !isSelected : parts.length === 1 && !isSelected);
+  };
+  const outerSort = nodesOf(draft.site.statement).find(
+    (node) => node.kind === "query" && node !== block.query && isOrdered(node) && innermost(node) === block.select,
+  );
+  if (outerSort) refuse(phrase`The sort after the query's brackets may read columns that the fix would hide.`);
+  for (const run of runsOf(join, context)) {
+    const lost = run.program.qualifiedReads.find(
+      (read) => isLost(read) && read.from.some((plan) => reaches(plan, run.join)),
+    );
+    if (lost) {
+      refuse(
+        phrase`Later code reads ${code(lost.parts.join("."))} from inside this query, which the fix would hide. Select it, and read it by its own name first.`,
+      );
+    }
+    if (
+      unknownReadersOf(run.join, run.program).some((plan) => childrenOf(plan).some((child) => reaches(child, run.join)))
+    )
+      refuse(phrase`Later code has an expression that is not known. It may read a column that the fix would hide.`);
   }
 }

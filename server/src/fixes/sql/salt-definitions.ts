@@ -1,12 +1,15 @@
-import { code, phrase } from "@joinlens/engine/base";
-import type { VisibleColumn } from "@joinlens/engine/logical";
+import { code, lineOf, phrase } from "@joinlens/engine/base";
+import type { ExistingSalt } from "@joinlens/engine/fixes";
+import type { Side, VisibleColumn } from "@joinlens/engine/logical";
+import { SIDES } from "@joinlens/engine/logical";
 import type { Expression, Join, LateralView, Range, Select } from "../../sql/syntax/nodes";
 import { unaliased } from "../../sql/syntax/walk";
-import { refuse } from "../refusal";
-import type { Draft } from "./draft";
+import { refuse } from "../context";
+import { otherUsesOf } from "../later-uses";
+import type { Draft, Drafts } from "./draft";
+import { dotted, identifier } from "./expressions";
 import { joinsOf, outputName, sameName } from "./from-clause";
 import type { JoinPlace } from "./join-place";
-import { dotted, identifier } from "./spelling";
 
 export type Copier = LateralView | Join;
 
@@ -20,7 +23,7 @@ export interface Definition {
   readonly copier: Copier | undefined;
 }
 
-export function definitionAt(draft: Draft, name: string): Definition {
+function definitionAt(draft: Draft, name: string): Definition {
   const { node, block, statement } = draft.site;
   const copier = node?.kind === "lateral-view" || (node?.kind === "join" && !node.criteria) ? node : undefined;
   const select = block?.select;
@@ -37,6 +40,18 @@ export function definitionAt(draft: Draft, name: string): Definition {
   if (copier?.kind === "lateral-view" && copier.names.length > 1)
     refuse(phrase`The generator that makes ${code(name)} makes other columns too.`);
   return { draft, select, name, item, copier };
+}
+
+/** The definition of each side's salt. The fix is refused where another query reads one. */
+export function saltDefinitions(fix: ExistingSalt, drafts: Drafts): { readonly [side in Side]?: Definition } {
+  const [left, right] = SIDES.map((side) => {
+    const origin = fix.definitions[side];
+    if (origin === undefined) return undefined;
+    const [use] = otherUsesOf(origin, fix.join, drafts.context);
+    if (use !== undefined) refuse(phrase`The query on ${lineOf(use)} also reads the salted rows, which would change.`);
+    return definitionAt(drafts.at(origin), fix.salt[side].name);
+  });
+  return { left, right };
 }
 
 /** The join that adds the columns of `select`, where that is a lateral subquery over the row before it. */

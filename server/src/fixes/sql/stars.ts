@@ -3,7 +3,8 @@ import { code, phrase } from "@joinlens/engine/base";
 import { lastVersionWithout } from "@joinlens/engine/spark";
 import type { Primary, Relation, Star } from "../../sql/syntax/nodes";
 import { isCallOf, nodesOf } from "../../sql/syntax/walk";
-import { refuse } from "../refusal";
+import { refuse } from "../context";
+import { dotted } from "./expressions";
 import {
   afterQualifier,
   dropsRight,
@@ -19,7 +20,6 @@ import {
   tablesOf,
 } from "./from-clause";
 import type { JoinPlace } from "./join-place";
-import { dotted } from "./spelling";
 
 /** The stars that stand for columns, which that of `count(*)` does not. */
 export function starsOf({ block }: JoinPlace): Star[] {

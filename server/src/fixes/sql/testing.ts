@@ -1,5 +1,5 @@
 import { plainText } from "@joinlens/engine/base";
-import { hotLists } from "@joinlens/engine/fixes";
+import { hotLists, saltingOf, withHotTests } from "@joinlens/engine/fixes";
 import { newAttribute, operatorsOf, subqueriesOf } from "@joinlens/engine/logical";
 import { UNKNOWN } from "@joinlens/engine/spark";
 import { applyToText } from "../../documents/mapping";
@@ -27,7 +27,9 @@ function pairOf(join, spelled) {
 
 const hotOf = (key, { values, nulls = false }) => ({ key, values, nulls, lists: hotLists(values, key.type) });
 
-/** Turns the names in a request into the columns and origins of a remedy, without asking whether it is wise. */
+const STRATEGIES = { broadcast: "broadcast", "shuffle-hash": "shuffle_hash", "merge-hint": "merge" };
+
+/** Turns the names in a request into the columns and origins of a fix, without asking whether it is wise. */
 function fixOf({ joins, program, operators }, { at = -1, by = [], hot, keys = [], keep = [], salt, ...rest }) {
   const join = joins.at(at);
   const makesSalt = (plan) =>
@@ -36,12 +38,17 @@ function fixOf({ joins, program, operators }, { at = -1, by = [], hot, keys = []
       plan.columns.some(({ attribute, expr }) => attribute.name === salt && expr.kind !== "attribute")) ||
     (plan.kind === "join" && plan.type === "cross");
   const definitionOf = (side) => operatorsOf(join[side]).find(makesSalt)?.origin;
+  const values = hot && hotOf(pairOf(join, hot.key ?? "k"), hot);
+  const columns = by.map((name) => columnOf(join, rest.spread, name));
+  const source = { columns, read: [], readsAll: true, wholeRow: true };
   return {
     join,
+    strategy: STRATEGIES[rest.id],
     replaces: (rest.replacing ?? []).map((index) => program.hints.toReversed()[index].origin),
     ...rest,
-    by: { columns: by.map((name) => columnOf(join, rest.spread, name)), read: [], readsAll: true, wholeRow: true },
-    hot: hot && hotOf(pairOf(join, hot.key ?? "k"), hot),
+    ...(rest.spread
+      ? saltingOf(rest.spread, rest.factor, source, values)
+      : { hot: values && withHotTests(values, rest.hotSide) }),
     keys: keys.map((name) => pairOf(join, name)),
     keep: keep.map((name) => columnOf(join, rest.side, name)),
     salt: salt && pairOf(join, salt),

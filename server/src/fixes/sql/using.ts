@@ -2,7 +2,8 @@ import { code, phrase } from "@joinlens/engine/base";
 import type { KeyPair } from "@joinlens/engine/detectors";
 import { SIDES, type Side } from "@joinlens/engine/logical";
 import type { Star } from "../../sql/syntax/nodes";
-import { refuse } from "../refusal";
+import { refuse } from "../context";
+import { dotted, identifier } from "./expressions";
 import {
   dropsRight,
   holds,
@@ -16,7 +17,6 @@ import {
   unbracketed,
 } from "./from-clause";
 import type { JoinPlace } from "./join-place";
-import { dotted, identifier } from "./spelling";
 import { columnsOf, hasStarExcept, starCovers, starsOf } from "./stars";
 
 /** One name of `USING`, as each side spells it. */

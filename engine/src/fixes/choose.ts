@@ -1,0 +1,109 @@
+/** Tries fixes on a join, and keeps those that are legal and that help. */
+
+import type { Phrase } from "../base";
+import { code, isPhrase, memoize, phrase } from "../base";
+import type { Catalog } from "../catalog";
+import {
+  broadcastSide,
+  finalChoice,
+  hasTrouble,
+  helps,
+  isShuffled,
+  largestRows,
+  likely,
+  newFailure,
+} from "../detectors";
+import type { JoinPrediction } from "../runtime";
+import { addsHint } from "./add-hint";
+import type { FixOptions, Refusal, SimulatedFix } from "./fix";
+import { isSimulated, refusal } from "./fix";
+import type { Fix, FixId } from "./registry";
+import { DEFINITIONS, TUNING_ORDER } from "./registry";
+import { MAX_SALT_FACTOR } from "./salting";
+import { harmToOthers } from "./simulation";
+
+function attempt(id: FixId, prediction: JoinPrediction, catalog: Catalog, options: FixOptions): SimulatedFix | Refusal {
+  const definition = DEFINITIONS[id];
+  const result = definition.simulate(prediction, catalog, options);
+  if (isPhrase(result)) return refusal(id, result);
+  // A hint must not ask for a plan that fails, even where the join fails already.
+  const failure = newFailure(prediction, result.after, addsHint(result.fix));
+  if (failure) return refusal(id, failure);
+  const unknown = definition.columnsNamed(result.fix).find(({ name }) => name.includes("${"));
+  return unknown
+    ? refusal(id, phrase`The name of the column ${code(unknown.name)} cannot be told from the code.`)
+    : result;
+}
+
+type Answer = (id: FixId, prediction: JoinPrediction, catalog: Catalog) => SimulatedFix | Refusal;
+
+/** The catalog is no part of the key, since a prediction lives only as long as its statistics stay the same. */
+function oncePerJoin(answer: Answer): Answer {
+  const answersOn = memoize((_: JoinPrediction) => new Map<FixId, SimulatedFix | Refusal>());
+  return (id, prediction, catalog) => {
+    const answers = answersOn(prediction);
+    const result = answers.get(id) ?? answer(id, prediction, catalog);
+    answers.set(id, result);
+    return result;
+  };
+}
+
+const attemptByDefault = oncePerJoin((id, prediction, catalog) => attempt(id, prediction, catalog, {}));
+
+/** What one fix would do to a join, whether or not that helps, or why it is not legal there. */
+export function simulateFix(
+  id: FixId,
+  prediction: JoinPrediction,
+  catalog: Catalog,
+  options: FixOptions = {},
+): SimulatedFix | Refusal {
+  const { saltFactor, side, settings } = options;
+  if (saltFactor !== undefined && !(Number.isInteger(saltFactor) && saltFactor >= 2 && saltFactor <= MAX_SALT_FACTOR))
+    return refusal(id, phrase`A salt's factor is a whole number from 2 to ${MAX_SALT_FACTOR}.`);
+  return saltFactor || side || settings
+    ? attempt(id, prediction, catalog, options)
+    : attemptByDefault(id, prediction, catalog);
+}
+
+/** The fix, if its simulation shows that it ends the join's trouble. */
+export const helpfulFix = oncePerJoin((id, prediction, catalog) => {
+  const futile = DEFINITIONS[id].whyFutile?.(prediction);
+  const result = futile ? refusal(id, futile) : simulateFix(id, prediction, catalog);
+  if (!isSimulated(result)) return result;
+  if (!helps(prediction, result.after)) return refusal(id, phrase`It would not cure this join: ${result.outcome}.`);
+  const harm = result.after && harmToOthers(prediction, result.after, catalog);
+  return harm ? refusal(id, harm) : result;
+});
+
+/** The fixes that keep the rows and would help, best first. */
+export const rankedFixes = (prediction: JoinPrediction, catalog: Catalog): SimulatedFix[] =>
+  hasTrouble(prediction) ? TUNING_ORDER.map((id) => helpfulFix(id, prediction, catalog)).filter(isSimulated) : [];
+
+/** Says why a fix that was made for one run of a line is not legal in another. */
+export function obstacleInRun(fix: Fix, run: JoinPrediction): Phrase | undefined {
+  // A join that Spark removes under one action is still edited, and must stay right.
+  return DEFINITIONS[fix.id].obstacleInRun(fix, run.status === "removed" ? { ...run, status: "planned" } : run);
+}
+
+function figuresOf(prediction: JoinPrediction): string {
+  const { planned, tasksAfter } = prediction;
+  const side = broadcastSide(finalChoice(prediction));
+  const sizes = [tasksAfter?.count, likely(tasksAfter?.largest.bytes), side && likely(prediction[side].relationBytes)];
+  return JSON.stringify([planned.choice, finalChoice(prediction), largestRows(prediction), ...sizes]);
+}
+
+/** Says why a legal fix is known to gain nothing. */
+export function whyPointless({ fix, after }: SimulatedFix, before: JoinPrediction): Phrase | undefined {
+  if (!after || !before.planned.choice) return undefined;
+  switch (DEFINITIONS[fix.id].purpose) {
+    case "spread": {
+      if (!isShuffled(before.planned.choice)) return phrase`The join is not shuffled, so there is nothing to spread.`;
+      const gainsNothing = largestRows(before) > 0 && largestRows(after) >= largestRows(before);
+      return gainsNothing ? phrase`The largest task would be no smaller.` : undefined;
+    }
+    case "plan":
+      return figuresOf(before) === figuresOf(after) ? phrase`The plan and its figures would stay the same.` : undefined;
+    case "mend":
+      return undefined;
+  }
+}

@@ -1,0 +1,193 @@
+/**
+ * What gives the same result when it is computed again. A split reads its input once for each part, and a retried task
+ * computes its salt a second time. Either loses or repeats rows if the second answer differs from the first.
+ */
+
+import { isBuiltIn } from "../analyzer";
+import { code, lineOf, type Phrase, phrase } from "../base";
+import { tableFormat } from "../catalog";
+import {
+  type Attribute,
+  childrenOf,
+  type Expr,
+  expressionsOf,
+  isAggregateCall,
+  isDeterministic,
+  type Join,
+  type NamedExpression,
+  operandsOf,
+  operatorsOf,
+  outputOf,
+  type Plan,
+  referencesOf,
+  type Side,
+  someExpr,
+  subqueriesOf,
+} from "../logical";
+import type { JoinPrediction } from "../runtime";
+import { keyEqualities } from "../salting";
+import type { Dialect } from "../spark";
+
+const names = (list: string): ReadonlySet<string> => new Set(list.split(/\s+/));
+
+/** These depend on the order in which rows arrive. */
+const ORDERED = names(`any_value approx_percentile array_agg collect_list collect_set first histogram_numeric lag last
+  lead listagg max_by min_by mode nth_value ntile percentile_approx row_number string_agg`);
+/** Any other aggregate may add up floating-point numbers, whose last digits follow the order too. */
+const EXACT_AGGREGATES = names("count count_if min max");
+/** Spark lists such a source's files, or takes its snapshot, once for a query. Any other is asked at each read. */
+
+/** What makes this one call give another value the next time. */
+function ownDoubt(expr: Expr): Phrase | undefined {
+  if (expr.kind === "opaque") {
+    if (expr.cause === "constant" || (expr.repeatable && !expr.nondeterministic)) return undefined;
+    return expr.cause === "python-udf" ? phrase`UDF ${code(expr.label)}` : phrase`unknown expression`;
+  }
+  if (expr.kind !== "call") return undefined;
+  if (ORDERED.has(expr.name)) return phrase`choice among rows`;
+  if (!isDeterministic({ ...expr, args: [] })) return phrase`random value`;
+  return isBuiltIn(expr.name) ? undefined : phrase`function ${code(expr.name)}`;
+}
+
+function doubtIn(exprs: readonly Expr[]): Phrase | undefined {
+  for (const expr of exprs) {
+    const doubt = ownDoubt(expr) ?? doubtIn(operandsOf(expr));
+    if (doubt) return doubt;
+  }
+  return undefined;
+}
+
+function doubtOfStep(plan: Plan): Phrase | undefined {
+  switch (plan.kind) {
+    case "limit":
+    case "sample":
+      return phrase`${code(plan.kind)}`;
+    case "distinct":
+      return plan.bySubset ? phrase`${code("dropDuplicates")}` : undefined;
+    case "opaque":
+      return plan.children.length > 0 ? phrase`unknown step` : phrase`unknown source of ${code(plan.label)}`;
+    case "local":
+      return plan.source === "python" && plan.rowCount === undefined ? phrase`Python data` : undefined;
+    case "scan": {
+      const formats = [plan.format, plan.reader?.format].flatMap((format) => format?.toLowerCase() ?? []);
+      const live = formats.find((format) => !tableFormat(format.split(".").at(-1)).repeatable);
+      return live || plan.access === "jdbc" ? phrase`${live ? code(live) : "outside"} source` : undefined;
+    }
+    default:
+      return doubtIn(expressionsOf(plan));
+  }
+}
+
+/** Why reading `plan` twice may give different rows. Nothing beneath a checkpoint is read again. */
+export function unrepeatable(plan: Plan): Phrase | undefined {
+  const steps = new Set([plan]);
+  for (const step of steps) {
+    if (step.kind === "cache" && step.eager) continue;
+    const doubt = doubtOfStep(step);
+    if (doubt) {
+      return phrase`A split reads its input twice, and the ${doubt} on ${lineOf(step.origin)} may give other rows the second time.`;
+    }
+    for (const input of [...childrenOf(step), ...subqueriesOf(step).map((subquery) => subquery.plan)]) steps.add(input);
+  }
+  return undefined;
+}
+
+const isInexact = (expr: Expr): boolean =>
+  expr.kind === "subquery" || (expr.kind === "call" && isAggregateCall(expr) && !EXACT_AGGREGATES.has(expr.name));
+
+function stableAfter(plan: Plan, stableIn: (input: Plan) => ReadonlySet<number>): readonly Attribute[] {
+  const inputs = childrenOf(plan).map(stableIn);
+  const isGiven = ({ id }: Attribute): boolean => inputs.some((stable) => stable.has(id));
+  const isStable = (expr: Expr): boolean =>
+    referencesOf(expr).every(isGiven) && !doubtIn([expr]) && !someExpr(expr, isInexact);
+  const stableOf = (columns: readonly NamedExpression[]): Attribute[] =>
+    columns.filter(({ expr }) => isStable(expr)).map(({ attribute }) => attribute);
+  const plainOf = (exprs: readonly Expr[]): Attribute[] =>
+    exprs.filter((expr) => expr.kind === "attribute").filter(isGiven);
+  switch (plan.kind) {
+    case "project":
+    case "aggregate":
+      return stableOf(plan.columns);
+    case "distinct":
+      return plainOf(plan.bySubset ? plan.keys : outputOf(plan));
+    case "window": {
+      const keys = [...plan.partitionBy, ...plan.orderBy];
+      // A filter on `row_number` keeps one of the rows that tie, and a retry may keep another.
+      const picksRows = plan.added.some(({ expr }) =>
+        someExpr(expr, (part) => part.kind === "call" && part.name === "row_number"),
+      );
+      if (picksRows) return plainOf(keys);
+      return [...plainOf(outputOf(plan.child)), ...(keys.every(isStable) ? stableOf(plan.added) : [])];
+    }
+    case "generate":
+      return [...plainOf(outputOf(plan.child)), ...(isStable(plan.generator) ? plan.added : [])];
+    case "union":
+      return plan.columns.filter((_, index) =>
+        plan.children.every((child) => stableIn(child).has(outputOf(child)[index]?.id ?? -1)),
+      );
+    default: {
+      const isSource = inputs.length === 0 || plan.kind === "opaque" || (plan.kind === "cache" && plan.eager);
+      return isSource ? outputOf(plan) : plainOf(outputOf(plan));
+    }
+  }
+}
+
+/** The ids of the columns in which a row has the same values when its task is retried. */
+export function stableColumns(root: Plan): ReadonlySet<number> {
+  const stable = new Map<Plan, ReadonlySet<number>>();
+  const stableIn = (plan: Plan): ReadonlySet<number> => stable.get(plan) as ReadonlySet<number>;
+  for (const plan of operatorsOf(root)) stable.set(plan, new Set(stableAfter(plan, stableIn).map(({ id }) => id)));
+  return stableIn(root);
+}
+
+/**
+ * Spark computes a column only for the rows that need it, and not at all if nothing reads it. So a job can run with a
+ * cast or a UDF that fails on some rows, until a fix hashes or tests that column.
+ */
+
+/** In ANSI mode most functions can fail, if only by an implicit cast. These take any text, or any value. */
+const NEVER_FAILS = new Set(
+  `and coalesce concat concat_ws current_date current_timestamp hash initcap input_file_name isnotnull isnull length lower
+  ltrim md5 named_struct not or regexp_replace replace rtrim sha1 sha2 split struct substr substring to_json trim upper
+  xxhash64`.split(/\s+/),
+);
+
+function mayFail(expr: Expr, { ansi }: Dialect): boolean {
+  if (expr.kind === "opaque") return expr.cause === "python-udf" || (expr.cause === "unknown" && !expr.repeatable);
+  if (expr.kind === "cast") return ansi && expr.type.kind !== "string" && expr.child.kind !== "literal";
+  if (expr.kind !== "call") return false;
+  if (!isBuiltIn(expr.name) || /^(raise_error|assert_true)$/.test(expr.name)) return true;
+  return ansi && !NEVER_FAILS.has(expr.name);
+}
+
+/** The ids of the columns whose computation may fail on some row. */
+export function fallibleColumns(root: Plan, dialect: Dialect): ReadonlySet<number> {
+  const ids = new Set<number>();
+  const isFallible = (expr: Expr): boolean =>
+    someExpr(expr, (part) => (part.kind === "attribute" ? ids.has(part.id) : mayFail(part, dialect)));
+  for (const plan of operatorsOf(root)) {
+    if (plan.kind === "project") {
+      for (const { attribute, expr } of plan.columns) if (isFallible(expr)) ids.add(attribute.id);
+    } else if (plan.kind === "union") {
+      for (const output of plan.children.map(outputOf))
+        for (const [index, { id }] of plan.columns.entries()) if (ids.has(output[index]?.id ?? -1)) ids.add(id);
+    }
+  }
+  return ids;
+}
+
+/** Spark moves a later filter beneath the join, where it guards the key. A split's own test would come before it. */
+export function unguardedKey({ root, settings }: JoinPrediction, join: Join, side: Side): Phrase | undefined {
+  const fallible = fallibleColumns(join[side], settings.dialect);
+  const key = referencesOf(...keyEqualities(join).map((equality) => equality[side])).find(({ id }) => fallible.has(id));
+  if (!key) return undefined;
+  const own = new Set(outputOf(join[side]).map(({ id }) => id));
+  const readsSide = (condition: Expr): boolean => referencesOf(condition).some(({ id }) => own.has(id));
+  const guard = operatorsOf(root.plan).find(
+    (plan) => plan.kind === "filter" && readsSide(plan.condition) && operatorsOf(plan).includes(join),
+  );
+  return (
+    guard &&
+    phrase`A split would compute ${code(key.name)} for rows that the filter on ${lineOf(guard.origin)} removes, and that may fail. Filter before the join first.`
+  );
+}
