@@ -19,7 +19,7 @@ Json = Mapping[str, Any]
 
 
 def plan_jobs(spark: SparkSession, jobs: Sequence[Json]) -> list[Json]:
-    """Each job's joins, or why Spark rejects it. Jobs in a row with the same tables share them."""
+    """Each job's joins and plans, or why Spark rejects it. Jobs in a row with the same tables share them."""
     answers: list[Json] = []
     tables = None
     with tempfile.TemporaryDirectory() as folder:
@@ -64,15 +64,16 @@ def _plan_job(spark: SparkSession, job: Json) -> Json:
             actions = run_job(session, job["language"], job["source"], lambda frame: _read_plan(session, frame))
         except (PySparkException, Py4JJavaError) as error:
             return {"rejected": str(error)[:300]}
-    return {"joins": [join for joins, _ in actions for join in joins], "plan": "\n".join(text for _, text in actions)}
+    plans = {name: "\n".join(action[name] for action in actions) for name in ("optimized", "physical")}
+    return {"joins": [join for action in actions for join in action["joins"]], **plans}
 
 
-def _read_plan(spark: SparkSession, frame: DataFrame) -> tuple[list[Json], str]:
+def _read_plan(spark: SparkSession, frame: DataFrame) -> Json:
     execution = frame._jdf.queryExecution()
     planner = spark._jsparkSession.sessionState().planner()
     subqueries = [planner.plan(subquery).next() for subquery in _scalar_subqueries(execution.optimizedPlan())]
     joins = [_describe(node) for plan in [execution.sparkPlan(), *subqueries] for node in join_nodes(plan)]
-    return joins, execution.optimizedPlan().toString()
+    return {"joins": joins, "optimized": execution.optimizedPlan().toString(), "physical": execution.sparkPlan().toString()}
 
 
 def _scalar_subqueries(plan: JavaObject) -> Iterator[JavaObject]:

@@ -1,17 +1,20 @@
 import { workspace } from "../../../server/src/testing/workspace";
 import type { Case } from "./cases";
-import type { JudgedJoin } from "./verdict";
+import { jobSections, ourPlans, sections } from "./mismatch";
+import { type JudgedJoin, joinLines } from "./verdict";
 
 const judgedSide = ({ tables, plannerBytes }): JudgedJoin["left"] => ({
   tables: tables.map((table: string) => table.split(".").at(-1)).sort(),
   bytes: plannerBytes.likely?.toString() ?? null,
 });
 
-/** What JoinLens says of the joins that the job's action runs, from its text and its `joinlens.yaml` alone. */
-export async function predictedJoins({ language, source, tables, conf }: Case, version: string): Promise<JudgedJoin[]> {
+/** The joins that the job's action runs, as JoinLens predicts them from its text and its `joinlens.yaml` alone. */
+async function predict({ language, source, tables, conf }: Case, version: string) {
   const file = language === "sql" ? "query.sql" : "job.py";
-  const { predictions } = await workspace({ "joinlens.yaml": { spark: { version, conf }, tables }, [file]: source });
-  return predictions(file)
+  const files = await workspace({ "joinlens.yaml": { spark: { version, conf }, tables }, [file]: source });
+  const simulations = files.report(file).analysis.simulations.filter(({ root }) => root.action !== "none");
+  const joins: JudgedJoin[] = files
+    .predictions(file)
     .filter(({ status, root }) => status === "planned" && root.action !== "none")
     .map(({ type, planned, left, right }) => ({
       type,
@@ -20,4 +23,32 @@ export async function predictedJoins({ language, source, tables, conf }: Case, v
       left: judgedSide(left),
       right: judgedSide(right),
     }));
+  return { joins, simulations };
+}
+
+export const predictedJoins = async (job: Case, version: string): Promise<JudgedJoin[]> =>
+  (await predict(job, version)).joins;
+
+/** What Spark made of a job. A recording keeps only the joins. */
+export interface SparkAnswer {
+  readonly joins: readonly JudgedJoin[];
+  readonly optimized?: string;
+  readonly physical?: string;
+}
+
+/** The job, and Spark's plans beside ours. */
+export async function comparison(job: Case, version: string, spark: SparkAnswer): Promise<string> {
+  const { joins, simulations } = await predict(job, version);
+  return sections(`${job.name}, on Spark ${version}`, {
+    ...jobSections(job),
+    "Spark's joins": joinLines(spark.joins).join("\n"),
+    "Our joins": joinLines(joins).join("\n"),
+    "Spark's optimized plan": spark.optimized,
+    "Our optimized plan": ourPlans(simulations, "optimized"),
+    "Spark's physical plan": spark.physical,
+    "Our physical plan": ourPlans(simulations, "physical"),
+    "For Spark's whole plans": spark.optimized
+      ? undefined
+      : `JOINLENS_SPARK=${version} JOINLENS_SHOW=${JSON.stringify(job.name)} npm run test:spark -- judge/planner`,
+  });
 }

@@ -43,6 +43,9 @@ export function joinText(join: JudgedJoin): string {
   return `${typeOf(join)} ${strategy} ${buildSide} [${left.tables}] ${left.bytes} [${right.tables}] ${right.bytes}`;
 }
 
+/** Each different join, in an order that does not depend on the plan's. */
+export const joinLines = (joins: readonly JudgedJoin[]): string[] => [...new Set(joins.map(joinText))].sort();
+
 export function parseJoin(text: string): JudgedJoin {
   const [type, strategy, buildSide, ...sides] = text.split(" ").map((word) => (word === "null" ? null : word));
   const [left, right] = [0, 2].map((at) => ({ tables: sides[at].match(/\w+/g) ?? [], bytes: sides[at + 1] }));

@@ -26,13 +26,19 @@ export interface RunJoin {
   readonly final: (SparkChoice & { readonly outputRows: number; readonly left: Moved; readonly right: Moved }) | null;
 }
 
+interface Answer {
+  readonly joins: readonly RunJoin[];
+  /** As Spark prints it after the run. A recording leaves it out. */
+  readonly plan?: string;
+}
+
 /** Jobs on one set of tables, with what Spark did. */
 export interface Batch {
   readonly seed: number;
   readonly version: SparkVersion;
   /** As in `joinlens.yaml`. */
   readonly tables: Readonly<Record<string, object>>;
-  readonly jobs: readonly (Job & { readonly joins: readonly RunJoin[] })[];
+  readonly jobs: readonly (Job & Answer)[];
 }
 
 export const JOBS_IN_BATCH = 12;
@@ -42,7 +48,7 @@ export async function runBatch(version: SparkVersion, seed: number): Promise<Bat
   const warehouse = generateWarehouse(random);
   const jobs = Array.from({ length: JOBS_IN_BATCH }, () => generateJob(random, warehouse));
   const module = new URL("judge_running.py", import.meta.url);
-  const { tables, answers } = await callSpark<{ tables: Batch["tables"]; answers: RunJoin[][] }>(
+  const { tables, answers } = await callSpark<{ tables: Batch["tables"]; answers: Answer[] }>(
     version,
     module,
     "run_jobs",
@@ -51,5 +57,5 @@ export async function runBatch(version: SparkVersion, seed: number): Promise<Bat
       jobs,
     },
   );
-  return { seed, version, tables, jobs: jobs.map((job, index) => ({ ...job, joins: answers[index] })) };
+  return { seed, version, tables, jobs: jobs.map((job, index) => ({ ...job, ...answers[index] })) };
 }

@@ -22,7 +22,7 @@ ONE_TASK = {"spark.sql.shuffle.partitions": 1, "spark.sql.adaptive.enabled": Fal
 
 
 def run_jobs(spark: SparkSession, batch: Json) -> Json:
-    """The tables' entries for `joinlens.yaml`, and each job's joins."""
+    """The tables' entries for `joinlens.yaml`, and each job's joins and final plan."""
     tables = {name: _create_table(spark, name, recipe) for name, recipe in batch["tables"].items()}
     counter = spark.newSession()
     for key, value in ONE_TASK.items():
@@ -63,13 +63,13 @@ def _measure(type_: str, values: list[Any]) -> Json:
     return {**entry, "min": min(present), "max": max(present)}
 
 
-def _run(spark: SparkSession, counter: SparkSession, job: Json) -> list[Json]:
+def _run(spark: SparkSession, counter: SparkSession, job: Json) -> Json:
     with fresh_session(spark, {**NO_CODEGEN, **job["conf"]}) as session:
-        (joins,) = run_job(session, job["language"], job["source"], lambda frame: _observe(counter, frame))
-    return joins
+        (answer,) = run_job(session, job["language"], job["source"], lambda frame: _observe(counter, frame))
+    return answer
 
 
-def _observe(counter: SparkSession, frame: DataFrame) -> list[Json]:
+def _observe(counter: SparkSession, frame: DataFrame) -> Json:
     before = {_name(node): _planned(node) for node in join_nodes(planned(frame))}
     plan = frame._jdf.queryExecution().executedPlan()
     plan.execute().count()
@@ -80,7 +80,8 @@ def _observe(counter: SparkSession, frame: DataFrame) -> list[Json]:
         for side in ("left", "right"):
             if shuffle := shuffle_of(getattr(node, side)()):
                 after[name][side]["partitionRows"] = partition_rows(counter, shuffle)
-    return [{"name": name, "planned": join, "final": after.get(name)} for name, join in before.items()]
+    joins = [{"name": name, "planned": join, "final": after.get(name)} for name, join in before.items()]
+    return {"joins": joins, "plan": plan.toString()}
 
 
 def _name(node: JavaObject) -> str:

@@ -15,6 +15,7 @@ test("a prediction from wrong statistics does not", async () => {
   const [batch] = recordedBatches("4.1");
   const events = structuredClone(batch.tables.events);
   events.columns.k.hot = [];
-  const { figures } = await judge([{ ...batch, tables: { ...batch.tables, events } }]);
+  const { figures, report } = await judge([{ ...batch, tables: { ...batch.tables, events } }]);
   expect(figures.filter(({ passes }) => !passes).map(({ measure }) => measure)).toContain("hottest partition's id");
+  expect(report).toMatch(/Source:.*events.*Spark's joins:.*"planned".*Our final plan:.*Exchange/s);
 });

@@ -10,5 +10,11 @@ export const recordedBatches = (version: SparkVersion): Batch[] =>
     .split("\n")
     .map((line) => JSON.parse(line));
 
+/** A printed plan holds the paths and ids of one run. */
+const withoutPlans = (batch: Batch): Batch => ({
+  ...batch,
+  jobs: batch.jobs.map((job) => ({ ...job, plan: undefined })),
+});
+
 export const record = (version: SparkVersion, batches: readonly Batch[]): void =>
-  writeFileSync(fileOf(version), batches.map((batch) => `${JSON.stringify(batch)}\n`).join(""));
+  writeFileSync(fileOf(version), batches.map((batch) => `${JSON.stringify(withoutPlans(batch))}\n`).join(""));

@@ -2,6 +2,7 @@ import type { Estimate } from "@joinlens/engine/cardinality";
 import { SIDES, type Side } from "@joinlens/engine/logical";
 import type { JoinPrediction } from "@joinlens/engine/runtime";
 import { workspace } from "../../../server/src/testing/workspace";
+import { jobSections, MAX_SHOWN, ourPlans, sections } from "../judge/mismatch";
 import type { Batch, Moved, RunJoin } from "./batches";
 
 /** The least share of each measure's checks that must agree with Spark, in percent. */
@@ -24,6 +25,8 @@ export interface Check {
   readonly agrees: boolean;
   /** Enough to find the job and see the difference. */
   readonly text: string;
+  /** The job, and what Spark did beside our plans. The checks of one job share this function. */
+  readonly show: () => string;
 }
 
 /** Below this many rows it is chance that decides a count. */
@@ -84,11 +87,14 @@ function checkJoin({ planned, final }: RunJoin, prediction: JoinPrediction | und
 const nameOf = ({ left, right }: JoinPrediction) =>
   [...left.keys, ...right.keys].some((key) => /\bs_(k|shop)\b/.test(key)) ? "second" : "first";
 
+const joinLine = (join: RunJoin): string =>
+  JSON.stringify(join, (key, value) => (key === "partitionRows" ? { largest: Math.max(...value) } : value));
+
 /** Everything that Spark's run of a batch lets us check. */
 async function checksOf({ seed, version, tables, jobs }: Batch): Promise<Check[]> {
   const checks: Check[] = [];
   const files = await workspace({});
-  for (const [index, { language, source, conf, joins }] of jobs.entries()) {
+  for (const [index, { language, source, conf, joins, plan }] of jobs.entries()) {
     const file = `job${index}/job.${language === "python" ? "py" : "sql"}`;
     // The harness runs Spark on two cores and 2 GB.
     files.write(`job${index}/joinlens.yaml`, {
@@ -97,13 +103,23 @@ async function checksOf({ seed, version, tables, jobs }: Batch): Promise<Check[]
     });
     files.write(file, source);
     const predictions = files.predictions(file).filter(({ status }) => status === "planned");
+    const { simulations } = files.report(file).analysis;
+    const title = `Spark ${version}, seed ${seed}, job ${index}`;
+    const show = () =>
+      sections(title, {
+        ...jobSections({ source, conf, tables }),
+        "Spark's joins": joins.map(joinLine).join("\n"),
+        "Spark's plan": plan,
+        "Our final plan": ourPlans(simulations, "finalPlan"),
+        "Our initial plan": ourPlans(simulations, "physical"),
+      });
     for (const join of joins) {
-      const place = `Spark ${version}, seed ${seed}, job ${index}, ${join.name} join`;
+      const place = `${title}, ${join.name} join`;
       checkJoin(
         join,
         predictions.find((it) => nameOf(it) === join.name),
         (measure, spark, ours, agrees = spark === ours) =>
-          checks.push({ measure, agrees, text: `${place}: ${measure}: Spark ${spark}, JoinLens ${ours}` }),
+          checks.push({ measure, agrees, show, text: `${place}: ${measure}: Spark ${spark}, JoinLens ${ours}` }),
       );
     }
   }
@@ -124,12 +140,17 @@ const figuresOf = (checks: readonly Check[]): Figure[] =>
     return { measure, agreed, checked: own.length, passes: agreed >= Math.floor((least * own.length) / 100) };
   });
 
-/** The report lists each disagreement, then the figures. */
+/** The report shows the first jobs that fail a measure, then lists each disagreement and the figures. */
 export async function judge(batches: readonly Batch[]): Promise<{ figures: Figure[]; report: string }> {
   const checks: Check[] = [];
   for (const batch of batches) checks.push(...(await checksOf(batch)));
   const figures = figuresOf(checks);
+  const failed = figures.filter(({ passes }) => !passes).map(({ measure }) => measure);
+  const failing = new Set(
+    checks.filter(({ agrees, measure }) => !agrees && failed.includes(measure)).map(({ show }) => show),
+  );
   const lines = [
+    ...[...failing].slice(0, MAX_SHOWN).map((show) => `${show()}\n`),
     ...checks.filter(({ agrees }) => !agrees).map(({ text }) => text),
     ...figures.map(({ measure, agreed, checked }) => `${measure}: ${agreed} of ${checked}`),
   ];
