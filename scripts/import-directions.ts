@@ -26,6 +26,23 @@ const FRONT_END = [...PLANS, ...server("documents", "sites")];
 const OVER_THE_SERVICE = [...ENGINE, ...server("documents", "sites", "config", "service")];
 const TRANSPORT = [...OVER_THE_SERVICE, ...server("present", "stats", "workspace"), "node"];
 
+/** Of the engine and the server, the Python interpreter may import only this, so that it knows nothing of Spark. */
+const WITHOUT_SPARK = ["engine/base", ...server("documents", "sites")];
+const WITH_SPARK = [...FRONT_END, "server/sql"];
+
+/** The rooms of the Python front end. Each may import those before it, and what is listed. */
+const PYTHON_ORDER: Readonly<Record<string, readonly string[]>> = {
+  syntax: [...WITHOUT_SPARK, "node", "web-tree-sitter"],
+  values: WITHOUT_SPARK,
+  interpreter: [...WITHOUT_SPARK, "node:path"],
+  stdlib: [...WITHOUT_SPARK, "node:path", "yaml"],
+  site: WITH_SPARK,
+  pyspark: WITH_SPARK,
+  platforms: WITH_SPARK,
+  index: WITH_SPARK,
+};
+const PYTHON = Object.keys(PYTHON_ORDER).map((room) => `server/python/${room}`);
+
 /** What each room may import, besides itself: rooms, `node`, Node's modules by name, and packages. */
 const ALLOWED: Readonly<Record<string, readonly string[]>> = {
   ...Object.fromEntries(ENGINE.map((room, index) => [room, ENGINE.slice(0, index)])),
@@ -33,9 +50,11 @@ const ALLOWED: Readonly<Record<string, readonly string[]>> = {
   "server/sites": [...PLANS, "server/documents"],
   "server/config": [...PLANS, "engine/rules", "server/documents", "yaml"],
   "server/sql": FRONT_END,
-  "server/python": [...FRONT_END, "server/sql", "node", "web-tree-sitter", "yaml"],
-  "server/fixes": [...FRONT_END, ...engine("detectors", "fixes"), ...server("python", "sql")],
-  "server/service": [...OVER_THE_SERVICE, ...server("python", "sql", "fixes"), "node:path"],
+  ...Object.fromEntries(
+    Object.values(PYTHON_ORDER).map((others, index) => [PYTHON[index], [...PYTHON.slice(0, index), ...others]]),
+  ),
+  "server/fixes": [...FRONT_END, ...engine("detectors", "fixes"), ...PYTHON, "server/sql"],
+  "server/service": [...OVER_THE_SERVICE, ...PYTHON, ...server("sql", "fixes"), "node:path"],
   "server/present": OVER_THE_SERVICE,
   "server/workspace": ["engine/base", ...server("documents", "config"), "node", "ignore", "@exodus"],
   "server/stats": [...OVER_THE_SERVICE, "server/workspace", "node", "yaml", "hyparquet"],
@@ -46,7 +65,8 @@ const ALLOWED: Readonly<Record<string, readonly string[]>> = {
 
 function roomOf(path: string): string | undefined {
   if (path.startsWith("client/")) return "client";
-  const [, workspace, folder] = /^(engine|server)\/src\/([^/]+)/.exec(path) ?? [];
+  const [, workspace, folder, inner = "index"] = /^(engine|server)\/src\/([^/]+)(?:\/([^/.]+))?/.exec(path) ?? [];
+  if (workspace === "server" && folder === "python") return `server/python/${inner}`;
   return workspace && `${workspace}/${folder}`;
 }
 
@@ -55,16 +75,21 @@ function targetOf(file: string, specifier: string): string | undefined {
   return specifier.startsWith("@joinlens/") ? specifier.slice("@joinlens/".length) : specifier.split("/")[0];
 }
 
+/** What a source file imports or re-exports, types included. */
+function specifiersIn(source: string): string[] {
+  const imports = source.matchAll(
+    /^(?:import|export|\})[^"\n]*\bfrom "([^"]+)";$|^import "([^"]+)"|\bimport\("([^"]+)"\)/gm,
+  );
+  return [...imports].map((match) => (match[1] ?? match[2] ?? match[3]) as string);
+}
+
 /** The imports of one source file that its room may not make. `file` is from the repository's root. */
 export function forbiddenImports(file: string, source: string): string[] {
   const room = roomOf(file) ?? file;
   const allowed = ALLOWED[room];
   if (!allowed) return [`${file}: ${room} is not listed in scripts/import-directions.ts`];
-  const imports = source.matchAll(
-    /^(?:import|export|\})[^"\n]*\bfrom "([^"]+)";$|^import "([^"]+)"|\bimport\("([^"]+)"\)/gm,
-  );
-  return [...imports].flatMap((match) => {
-    const target = targetOf(file, (match[1] ?? match[2] ?? match[3]) as string);
+  return specifiersIn(source).flatMap((specifier) => {
+    const target = targetOf(file, specifier);
     if (target === undefined || target === room || allowed.includes(target)) return [];
     return target.startsWith("node:") && allowed.includes("node") ? [] : `${file}: ${room} must not import ${target}`;
   });
