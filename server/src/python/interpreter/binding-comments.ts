@@ -5,8 +5,8 @@ import { type Context, sourceOf } from "../values/place";
 import type { Scope } from "../values/scope";
 import { once } from "../values/text";
 import { isNone, isTracked, resolved, unknown, type Value } from "../values/value";
-import { assign, bind } from "./assignment";
 import type { Exit } from "./branches";
+import { assign, bind } from "./statements";
 
 const commentsOn = (at: Context): readonly BindingComment[] => at.file.bindingComments.get(at.statement) ?? [];
 

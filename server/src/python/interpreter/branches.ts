@@ -1,8 +1,22 @@
+import { dict, list } from "../values/collections";
 import type { SavedState } from "../values/evaluation";
-import type { Fork, Place } from "../values/place";
+import { MAX_TEXT_FORMS, MAX_VALUE_DEPTH } from "../values/limits";
+import { type Fork, guessAt, type Place } from "../values/place";
+import { guessedIn, hole, isWhollyUnknown } from "../values/text";
 import type { Changes, Store } from "../values/undo-log";
-import { isNone, isTracked, truthOf, type Value } from "../values/value";
-import { mergeBindings } from "./merge";
+import {
+  type Binding,
+  type Dict,
+  isNone,
+  isTracked,
+  type List,
+  objectOf,
+  resolved,
+  type Text,
+  truthOf,
+  unknown,
+  type Value,
+} from "../values/value";
 
 /** How a block ended, where that was not by reaching its end. */
 export type Exit = "return" | "break" | "continue" | "raise" | undefined;
@@ -68,4 +82,86 @@ export function exploreAll(fork: Fork, branches: readonly (() => Exit)[]): Exit 
 export function decide(value: Value, place: Place): boolean | undefined {
   if (value.kind === "unknown") value.onDecision?.(place);
   return truthOf(value);
+}
+
+function mergeTexts(values: readonly Value[], fork: Fork): Value {
+  const texts = values.filter((value) => value.kind === "text");
+  // `name or DEFAULT` with an unknown name is taken at its default.
+  const filled = texts.filter(({ text }) => text !== "");
+  const first = filled.find((form) => !isWhollyUnknown(form)) ?? filled[0] ?? (texts[0] as Text);
+  if (values.every((value) => value.kind === "text" && value.text === first.text && !value.guess)) return first;
+  if (first.text === "") return hole(values.find((value) => value.kind === "unknown")?.label ?? "text");
+  const forms = [...texts, ...texts.flatMap((form) => form.others ?? [])].filter(({ text }) => text !== first.text);
+  const others = forms.slice(0, MAX_TEXT_FORMS).map((form) => ({ ...form, others: undefined }));
+  const isSame = forms.length === 0 && texts.length === values.length;
+  // A guess within a form is not among the forms.
+  const listed = texts.length === values.length && forms.length <= MAX_TEXT_FORMS && !fork.summary;
+  const within = guessedIn(first).filter((range) => !range.listed);
+  const whole = { start: 0, end: first.text.length, listed };
+  const guessed = isSame
+    ? guessedIn(texts.find(({ guess }) => guess) ?? first)
+    : listed && within.length > 0
+      ? [whole, ...within]
+      : [whole];
+  return { ...first, guess: guessAt(fork), guessed, others };
+}
+
+function mergeLists(lists: readonly List[], sure: boolean, fork: Fork, depth: number): Value {
+  const longest = lists.reduce((a, b) => (b.items.length > a.items.length ? b : a));
+  const open = !sure || lists.some((other) => other.open);
+  if (lists.some(({ items }) => items.length !== longest.items.length))
+    return list([...longest.items], true, longest.type);
+  const itemAt = (index: number): Value[] => lists.map(({ items }) => items[index] as Value);
+  const items = longest.items.map((_, index) => mergeValues(itemAt(index), fork, depth + 1));
+  return list(items, open, longest.type);
+}
+
+function mergeDicts(dicts: readonly Dict[], sure: boolean, fork: Fork, depth: number): Value {
+  // Entries are matched as they were filed, since an unknown key may have been given a name since.
+  const keys = new Map(
+    dicts.flatMap((one) => [...one.entries.keys()].map((filed) => [filed, one.keys.get(filed) as Value])),
+  );
+  const valuesAt = (filed: string): Value[] => dicts.flatMap(({ entries }) => resolved(entries.get(filed)) ?? []);
+  return dict(
+    [...keys].map(([filed, key]) => [key, mergeValues(valuesAt(filed), fork, depth + 1)]),
+    !sure || dicts.some(({ open, entries }) => open || entries.size < keys.size),
+  );
+}
+
+/** Of values that cannot be merged, the one of the highest rank is kept, since it says most. */
+function rankOf(value: Value, { at }: Fork): number {
+  if (value.kind === "external") return at.evaluation.libraries.isPreferred(value) ? 5 : 4;
+  if (value.kind === "unknown") return value.family === "foreign" ? 1 : value.family ? 3 : 2;
+  return value.kind === "constant" ? 0 : 4;
+}
+
+/** One value for those that several paths gave. */
+export function mergeValues(all: readonly Value[], fork: Fork, depth = 0): Value {
+  const values = [...new Set(all)];
+  const first = values.find((value) => !isNone(value)) ?? (values[0] as Value);
+  if (values.length === 1) return first;
+  if (depth > MAX_VALUE_DEPTH) return unknown("value");
+  const objects = values.map(objectOf).filter((object) => object?.merge);
+  const merged = (objects.find(isTracked) ?? objects[0])?.merge?.(values, fork);
+  if (merged) return merged;
+  const lists = values.filter((value) => value.kind === "list");
+  if (lists.length > 0) {
+    const sure = values.every((value) => value.kind === "list" || (isNone(value) && lists[0]?.type === "tuple"));
+    return mergeLists(lists, sure, fork, depth);
+  }
+  if (values.some(({ kind }) => kind === "text")) return mergeTexts(values, fork);
+  const dicts = values.filter((value) => value.kind === "dict");
+  if (dicts.length > 0) return mergeDicts(dicts, dicts.length === values.length, fork, depth);
+  if (first.kind !== "constant")
+    return values.reduce((best, value) => (rankOf(value, fork) > rankOf(best, fork) ? value : best));
+  return values.every((value) => value.kind === "constant" && value.value === first.value) ? first : unknown("value");
+}
+
+function mergeBindings(bindings: readonly Binding[], fork: Fork): Binding {
+  const [first] = bindings;
+  if (first?.kind === "lazy" || (first && bindings.every((binding) => binding === first))) return first;
+  return mergeValues(
+    bindings.map((binding) => resolved(binding)),
+    fork,
+  );
 }

@@ -18,12 +18,11 @@ import {
   type Value,
 } from "../values/value";
 import { declaredAs } from "./annotations";
-import { bind } from "./assignment";
 import { bindClassComments } from "./binding-comments";
 import { callValue } from "./calls";
 import { evaluate } from "./expressions";
 import { callClosure, callWithUnknownArguments, decorate, defaultOf } from "./functions";
-import { executeBlock } from "./statements";
+import { bind, executeBlock } from "./statements";
 
 const blankInstance = (type: Class): Instance => ({ kind: "instance", class: type, members: new Store() });
 
@@ -58,7 +57,7 @@ export function defineClass(node: ClassDefinition, at: Context): void {
     fields: new Map(),
     style,
   };
-  // A base that several share comes after them all.
+  // A base that several classes share comes after them all, which approximates C3 linearization.
   type.mro.push(type, ...[...new Set(inherited.reverse())].reverse());
   for (const base of type.mro.slice(1)) base.subclasses = [...(base.subclasses ?? []), type];
   if (at.file === at.evaluation.entry && inherited.length > 0) at.evaluation.unusedSubclasses.add(type);

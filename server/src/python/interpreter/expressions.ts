@@ -1,20 +1,33 @@
 import { concatMap } from "@joinlens/engine/base";
-import type { Attribute, Binary, Call, Dictionary, Expression, Parenthesized, Subscript } from "../syntax/nodes";
-import { dict, extend, itemsOf, keywordsOf, list, pairsOf } from "../values/collections";
+import type {
+  Attribute,
+  Binary,
+  Call,
+  Comprehension,
+  Conditional,
+  Dictionary,
+  Expression,
+  Name,
+  Parenthesized,
+  Subscript,
+} from "../syntax/nodes";
+import { dict, extend, formOfItems, itemsOf, keywordsOf, list, pairsOf } from "../values/collections";
 import { Invocation, NO_KEYWORDS } from "../values/invocation";
-import type { Context } from "../values/place";
-import { NONE, unknown, type Value } from "../values/value";
-import { assign } from "./assignment";
+import { type Context, sourceOf } from "../values/place";
+import { Scope } from "../values/scope";
+import { text } from "../values/text";
+import { external, isSymbolic, NONE, resolved, truthOf, unknown, type Value } from "../values/value";
+import { recognized } from "./annotations";
 import { boundByComment } from "./binding-comments";
+import { decide, type Exit, exploreAll, mergeValues } from "./branches";
 import { callMethod, callValue } from "./calls";
-import { choose, shortCircuit } from "./choices";
-import { comprehend } from "./comprehensions";
 import { closureOf } from "./functions";
-import { itemOf, sliceOf } from "./items";
-import { attributeOf } from "./members";
-import { readName } from "./names";
+import { iterate } from "./loops";
+import { attributeOf, itemOf, sliceOf } from "./members";
 import { operate, operateOnOne } from "./operators";
+import { assign } from "./statements";
 import { evaluateStrings } from "./strings";
+import { skip } from "./unreached";
 
 type Link = Attribute | Subscript | Call | Binary | Parenthesized;
 
@@ -153,4 +166,110 @@ function evaluateHead(node: Exclude<Expression, Link>, at: Context): Value {
       for (const part of node.parts) evaluate(part, at);
       return unknown("value");
   }
+}
+
+/** Whether a bracket follows the name, with at most `spaces` between them. */
+export function isCalled({ end }: Name, at: Context, spaces: number): boolean {
+  return sourceOf(at, { start: end, end: end + spaces + 1 })
+    .trimStart()
+    .startsWith("(");
+}
+
+function undefinedName(node: Name, at: Context): Value {
+  const { id } = node;
+  const { evaluation } = at;
+  const { libraries } = evaluation;
+  // Python allows `import *` only at the top of a module.
+  const { module } = at.scope;
+  const starred = libraries.starredName(module.starred, id);
+  if (starred) return starred;
+  const home = [...module.starred, "builtins"].find((path) => libraries.functions.has(`${path}.${id}`));
+  if (home) return libraries.member(home, id, evaluation);
+  if (id === "__file__") return text(at.file.path);
+  const path = libraries.globals.get(id);
+  const given = path === undefined ? libraries.undefinedName(node, at) : external(path);
+  if (given) return given;
+  module.undefinedNames ??= new Map();
+  const value =
+    module.undefinedNames.get(id) ?? recognized(unknown(id, { named: true, place: { at, node } }), evaluation);
+  module.undefinedNames.set(id, value);
+  return value;
+}
+
+const readName = (node: Name, at: Context): Value => resolved(at.scope.find(node.id)) ?? undefinedName(node, at);
+
+function skipExpression(node: Expression, at: Context): void {
+  if (node.kind === "call" || node.kind === "parenthesized" || node.kind === "conditional")
+    skip([node], at, (later) => evaluate(node, later));
+}
+
+function reach(node: Expression, at: Context): Value {
+  at.evaluation.reached.add(node);
+  return evaluate(node, at);
+}
+
+/** `and` and `or`. */
+function shortCircuit(node: Binary, left: Value, at: Context): Value {
+  const truth = truthOf(left);
+  const stopsAt = node.operator === "or";
+  if (truth === stopsAt) {
+    skipExpression(node.right, at);
+    return left;
+  }
+  const right = reach(node.right, at);
+  if (truth !== undefined) return right;
+  if (right.kind === "constant" || right.kind === "unknown") {
+    if (!stopsAt && truthOf(right) === false) return right;
+    return left.kind !== "unknown" || left.onDecision || right.kind === "constant" ? left : right;
+  }
+  return stopsAt || isSymbolic(left) ? mergeValues([left, right], { at, node }) : unknown("condition");
+}
+
+/** `a if test else b`. */
+function choose(node: Conditional, at: Context): Value {
+  const place = { at, node: node.test };
+  const truth = decide(evaluate(node.test, at), place);
+  if (truth === undefined) {
+    const values: Value[] = [];
+    exploreAll(
+      place,
+      [node.body, node.otherwise].map((arm) => () => void values.push(reach(arm, at))),
+    );
+    return mergeValues(values, place);
+  }
+  skipExpression(truth ? node.otherwise : node.body, at);
+  return reach(truth ? node.body : node.otherwise, at);
+}
+
+function comprehend(node: Comprehension, outer: Context): Value {
+  const at = { ...outer, scope: new Scope(outer.scope) };
+  const made: Value[] = [];
+  let open = false;
+  let isSummary = false;
+  const fromClause = (index: number): Exit => {
+    const clause = node.clauses[index];
+    if (!clause) return void made.push(reach(node.element, at));
+    const { target } = clause;
+    const source = evaluate(clause.source, at);
+    if (!target) {
+      open ||= truthOf(source) === undefined;
+      return truthOf(source) === false ? undefined : fromClause(index + 1);
+    }
+    const { exact } = iterate({ at, node }, source, sourceOf(at, target), (item) => {
+      assign(target, item, at);
+      return fromClause(index + 1);
+    });
+    open ||= !exact;
+    isSummary ||= !exact && (itemsOf(source).items.length === 0 || formOfItems(itemsOf(source)) !== undefined);
+    return undefined;
+  };
+  fromClause(0);
+  if (made.length === 0) skipExpression(node.element, at);
+  const [only] = made;
+  if (isSummary && made.length === 1 && only?.kind === "text") made[0] = { ...only, oneOfMany: true };
+  if (node.makes !== "dict") return list(made, open, node.makes === "set" ? "set" : "list");
+  return dict(
+    made.map((pair) => itemsOf(pair).items as [Value, Value]).filter((pair) => pair.length === 2),
+    open,
+  );
 }

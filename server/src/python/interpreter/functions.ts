@@ -10,12 +10,11 @@ import { Scope } from "../values/scope";
 import { guessedText } from "../values/text";
 import { type Closure, isSymbolic, NONE, unknown, type Value } from "../values/value";
 import { declaredAs, passedAs } from "./annotations";
-import { bind } from "./assignment";
 import { bindParameterComments } from "./binding-comments";
+import { mergeValues } from "./branches";
 import { callValue } from "./calls";
 import { evaluate } from "./expressions";
-import { mergeValues } from "./merge";
-import { executeBlock } from "./statements";
+import { bind, executeBlock } from "./statements";
 
 export function closureOf(node: FunctionDefinition | Lambda, at: Context): Closure {
   const defaults = new Map<string, Value>();
@@ -116,7 +115,7 @@ function runBody(closure: Closure, scope: Scope, callers: Callers | undefined): 
   return value.kind === "unknown" ? declaredAs(value, node.returns, closure.at) : value;
 }
 
-/** The limit that keeps a call from being followed. */
+/** The limit that keeps a call from being followed, if one does. */
 function limitOn({ node, at: { evaluation } }: Closure): string | undefined {
   if (evaluation.exhausted) return "call past the file's limit of steps";
   if (evaluation.stack.length >= MAX_CALL_DEPTH) return `call past the limit of ${MAX_CALL_DEPTH} nested calls`;

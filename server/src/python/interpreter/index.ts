@@ -20,21 +20,19 @@ import { Scope } from "../values/scope";
 import { text } from "../values/text";
 import type { Binding } from "../values/value";
 import { callValue } from "./calls";
-import { type Exposure, runExposed, runInherited } from "./exposed";
 import { combine } from "./libraries";
 import { runFile } from "./modules";
-import { runUnreached } from "./unreached";
+import { type Exposure, runExposed, runInherited, runUnreached } from "./unreached";
 
 export { callMethod, callValue } from "./calls";
 export { attributesOf, boundMember, inheritedMember, runUnreadInit, wrappedAs } from "./classes";
-export type { Exposure } from "./exposed";
-export { evaluate } from "./expressions";
+export { evaluate, isCalled } from "./expressions";
 export { callWithUnknownArguments } from "./functions";
-export { foldersAbove } from "./imports";
 export { iterate } from "./loops";
 export { attributeOf, setAttribute, unknownMember } from "./members";
-export { isCalled } from "./names";
+export { foldersAbove } from "./modules";
 export { operate } from "./operators";
+export type { Exposure } from "./unreached";
 
 export interface InterpreterOptions {
   /** Takes each default as a value that a run may set otherwise. */
@@ -43,7 +41,7 @@ export interface InterpreterOptions {
   readonly exposure?: Exposure;
 }
 
-export interface Interpreted {
+interface Interpreted {
   /** The result rests on a default or another guess. */
   readonly assumes: boolean;
   /** A limit cut the evaluation short. */

@@ -23,7 +23,7 @@ export function loopLimiter(evaluation: Evaluation): () => string | undefined {
   };
 }
 
-/** One round that stands for any number of them. What it changes becomes unknown. */
+/** Runs one round that stands for any number of them, and merges it with running none. */
 export function summaryRound({ at, node }: Place, label: string, round: () => Exit): void {
   const { undoLog } = at.evaluation;
   const { conditionalSince } = undoLog;
@@ -35,7 +35,7 @@ export function summaryRound({ at, node }: Place, label: string, round: () => Ex
   undoLog.conditionalSince = conditionalSince;
 }
 
-export interface Looped {
+interface Looped {
   readonly exit: Exit;
   /** Every round was run, and no other. */
   readonly exact: boolean;

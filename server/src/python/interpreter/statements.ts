@@ -7,26 +7,27 @@ import type {
   For,
   If,
   Match,
+  Sequence,
   Statement,
   Try,
   While,
 } from "../syntax/nodes";
-import { areEqual, extend, itemsOf } from "../values/collections";
+import { areEqual, extend, itemsOf, list, setEntry, someItem } from "../values/collections";
 import { type Context, sourceOf } from "../values/place";
-import { foreign, NONE, unknown, type Value } from "../values/value";
+import { type Binding, foreign, NONE, numberOf, unknown, type Value } from "../values/value";
 import { declaredAs, foreignIf } from "./annotations";
-import { assign, bind } from "./assignment";
 import { withBindingComments } from "./binding-comments";
 import { decide, type Exit, explore, exploreAll, fillUnsetFrom } from "./branches";
 import { defineClass } from "./classes";
 import { evaluate } from "./expressions";
 import { defineFunction } from "./functions";
-import { runImport } from "./imports";
 import { iterate, loopLimiter, summaryRound } from "./loops";
+import { membersOf, setAttribute } from "./members";
+import { runImport } from "./modules";
 import { operate } from "./operators";
 import { skip } from "./unreached";
 
-function passOver(block: Block, at: Context): void {
+function skipBlock(block: Block, at: Context): void {
   skip(block, at, (later) => executeBlock(block, later));
 }
 
@@ -35,7 +36,7 @@ export function executeBlock(block: Block, outer: Context): Exit {
   for (const statement of block) {
     const exit = execute({ evaluation, scope, file, cell, top, statement, activation, callers });
     if (!exit) continue;
-    if (statement !== block.at(-1)) passOver(block.slice(block.indexOf(statement) + 1), outer);
+    if (statement !== block.at(-1)) skipBlock(block.slice(block.indexOf(statement) + 1), outer);
     return exit;
   }
   return undefined;
@@ -55,13 +56,13 @@ function executeIf(node: If, at: Context): Exit {
     return executeBlock(node.body, at);
   };
   if (truth === undefined) return exploreAll(place, [body, () => executeBlock(node.otherwise, at)]);
-  passOver(truth ? node.otherwise : node.body, at);
+  skipBlock(truth ? node.otherwise : node.body, at);
   return executeBlock(truth ? node.body : node.otherwise, at);
 }
 
 function afterLoop(node: For | While, exit: Exit, at: Context): Exit {
   if (!exit) return executeBlock(node.otherwise, at);
-  passOver(node.otherwise, at);
+  skipBlock(node.otherwise, at);
   return exit === "break" ? undefined : exit;
 }
 
@@ -71,7 +72,7 @@ function executeFor(node: For, at: Context): Exit {
     assign(target, item, at);
     return executeBlock(body, at);
   });
-  if (rounds === 0) passOver(body, at);
+  if (rounds === 0) skipBlock(body, at);
   return afterLoop(node, exit, at);
 }
 
@@ -94,7 +95,7 @@ function executeWhile(node: While, at: Context): Exit {
     exit = executeBlock(node.body, at);
   }
   undoLog.conditionalSince = conditionalSince;
-  passOver(node.body, at);
+  skipBlock(node.body, at);
   return afterLoop(node, exit, at);
 }
 
@@ -107,7 +108,7 @@ function executeTry(node: Try, at: Context): Exit {
     return executeBlock(body, at);
   });
   let exit = executeBlock(node.body, at);
-  if (exit) passOver(node.otherwise, at);
+  if (exit) skipBlock(node.otherwise, at);
   else exit = executeBlock(node.otherwise, at);
   if (exit === "raise" && handlers.length > 0) exit = exploreAll(place, handlers);
   else {
@@ -125,7 +126,7 @@ function executeMatch(node: Match, at: Context): Exit {
   for (const { values, binds, body } of node.cases) {
     const matches = values?.map((value) => areEqual(subject, evaluate(value, at))) ?? [undefined];
     if (settled || (matches.length > 0 && matches.every((match) => match === false))) {
-      passOver(body, at);
+      skipBlock(body, at);
       continue;
     }
     settled = matches.length === 0 || matches.includes(true);
@@ -220,5 +221,72 @@ function executePlainly(at: Context): Exit {
         if (index === 0 && sourceOf(at, node).startsWith("assert")) decide(value, { at, node: part });
       }
       return undefined;
+  }
+}
+
+export function bind(name: string, value: Binding, at: Context): void {
+  const scope = at.scope.redirected?.get(name) ?? at.scope;
+  at.evaluation.undoLog.write(scope.variables, name, value);
+}
+
+/** An unknown value is called after the first variable that holds it, since that is what a comment can bind. */
+function nameAfterTarget(value: Value, target: Expression, at: Context): void {
+  if (value.kind !== "unknown" || value.named || value.pending || value.member) return;
+  value.label = sourceOf(at, target);
+  value.place = { at, node: target };
+  value.named = true;
+}
+
+function unpack({ items: targets }: Sequence, value: Value, at: Context): void {
+  const { items, open } = itemsOf(value);
+  const star = targets.findIndex((target) => target.kind === "starred");
+  const fits = !open && (star < 0 ? items.length === targets.length : items.length >= targets.length - 1);
+  const extra = items.length - targets.length;
+  for (const [index, target] of targets.entries()) {
+    if (index === star) assign(target, fits ? list(items.slice(index, index + extra + 1)) : list([], true), at);
+    else {
+      const item = fits ? items[star >= 0 && index > star ? index + extra : index] : undefined;
+      assign(target, item ?? someItem(value, "item"), at);
+    }
+  }
+}
+
+function setItem(container: Value, key: Value, value: Value, at: Context): void {
+  const { undoLog } = at.evaluation;
+  if (container.kind === "dict") setEntry(container, key, value, undoLog);
+  else if (container.kind === "unknown" && key.kind === "text")
+    undoLog.write(membersOf(container), `[${key.text}]`, value);
+  else if (container.kind === "list") {
+    const index = numberOf(key);
+    if (index !== undefined && container.items.at(index)) container.items = container.items.with(index, value);
+    container.open ||= index === undefined || container.createdAt < undoLog.conditionalSince;
+  }
+}
+
+export function assign(target: Expression, value: Value, at: Context): void {
+  switch (target.kind) {
+    case "name":
+      nameAfterTarget(value, target, at);
+      bind(target.id, value, at);
+      break;
+    case "attribute":
+      nameAfterTarget(value, target, at);
+      setAttribute(evaluate(target.object, at), target.name.id, value, at);
+      break;
+    case "subscript": {
+      const key = evaluate(target.index, at);
+      if (key.kind === "text" && sourceOf(at, target.object) === "globals()")
+        at.evaluation.undoLog.write(at.scope.module.variables, key.text, value);
+      else setItem(evaluate(target.object, at), key, value, at);
+      break;
+    }
+    case "list":
+    case "tuple":
+      unpack(target, value, at);
+      break;
+    case "starred":
+    case "parenthesized":
+      assign(target.value, value, at);
+      break;
   }
 }

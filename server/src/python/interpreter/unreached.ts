@@ -5,7 +5,7 @@ import type { Evaluation } from "../values/evaluation";
 import { MAX_SUBCLASSES } from "../values/limits";
 import { type Context, sourceOf } from "../values/place";
 import { Scope } from "../values/scope";
-import { type Class, type Closure, type Instance, unknown, type Value } from "../values/value";
+import { type Binding, type Class, type Closure, type Instance, unknown, type Value } from "../values/value";
 import { explore } from "./branches";
 import { inheritedMember, instanceWithUnknownArguments } from "./classes";
 import { callWithUnknownArguments, nameOf } from "./functions";
@@ -47,7 +47,7 @@ function wordsIn({ node, at }: Closure): ReadonlySet<string> {
   return words;
 }
 
-/** Those that no other mentions come first, so that a helper gets its real arguments from its caller. */
+/** Sorts functions topologically by who mentions whom, so that a helper gets its real arguments from its caller. */
 function callersFirst(closures: readonly Closure[]): Closure[] {
   const byName = new Map<string, Closure[]>();
   for (const closure of closures) byName.set(nameOf(closure), [...(byName.get(nameOf(closure)) ?? []), closure]);
@@ -136,4 +136,46 @@ export function runUnreached(evaluation: Evaluation): void {
     evaluation.scheduled.length > 0 ||
     [...evaluation.defined.keys()].some((node) => !evaluation.called.has(node))
   );
+}
+
+/** The names of a module that code which cannot be followed may use. */
+export interface Exposure {
+  readonly calls: readonly string[];
+  readonly reads: readonly string[];
+}
+
+/** Calls a function, or a method of `type`, with unknown arguments. Returns its result, and the object. */
+function callFromOutside(closure: Closure, type: Class | undefined): Value[] {
+  const [first] = closure.node.parameters;
+  if (!type || !first || closure.role === "static") return [callWithUnknownArguments(closure)];
+  const self = closure.role === "class" ? type : instanceWithUnknownArguments(type);
+  return [callWithUnknownArguments(closure, new Map([[first.name, self]])), self];
+}
+
+/** Does what that code might: calls each function with unknown arguments. Returns the values that it could get. */
+export function runExposed(evaluation: Evaluation, module: Scope, exposure: Exposure): Binding[] {
+  const results = [...module.variables].flatMap(([name, value]) => (exposure.reads.includes(name) ? [value] : []));
+  const state = evaluation.saveState();
+  for (const closure of [...evaluation.defined.values()]) {
+    const { scope } = closure.at;
+    if (!(scope === module || scope.owner) || !exposure.calls.includes(nameOf(closure))) continue;
+    results.push(...callFromOutside(closure, scope.owner));
+    evaluation.restoreState(state);
+  }
+  return results;
+}
+
+/** A subclass may override no more than an attribute, and leave it to a framework to call what it inherits. */
+export function runInherited(evaluation: Evaluation): void {
+  const state = evaluation.saveState();
+  for (const type of evaluation.unusedSubclasses) {
+    const names = new Set(type.subclasses ? [] : type.mro.slice(1).flatMap(({ members }) => [...members.keys()]));
+    for (const name of names) {
+      const method = name.startsWith("_") ? undefined : inheritedMember(type.mro, name);
+      if (method?.kind !== "function" || method.at.file === evaluation.entry) continue;
+      evaluation.assumes = true;
+      if (evaluation.overridesDefaults) callFromOutside(method, type);
+      evaluation.restoreState(state);
+    }
+  }
 }

@@ -5,7 +5,7 @@ import { type Platform, sessionOf } from "../pyspark/driver";
 import { SESSION } from "../pyspark/session";
 import { runQuery } from "../pyspark/sql";
 import { OTHER_ENGINES } from "../pyspark/unsent-queries";
-import { entriesOf } from "../stdlib/listings";
+import { entriesOf } from "../stdlib/files";
 import type { SourceFile } from "../syntax/source-files";
 import { entryOf } from "../values/collections";
 import { defaulted } from "../values/guesses";

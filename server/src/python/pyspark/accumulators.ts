@@ -5,7 +5,7 @@ import { NONE, unknown, type Value } from "../values/value";
 import { driverOf, sessionOf } from "./driver";
 import { runOnWorkers } from "./udfs";
 
-export interface Accumulator {
+interface Accumulator {
   addedByAction?: boolean;
   addedElsewhere?: boolean;
 }

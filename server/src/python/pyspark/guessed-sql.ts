@@ -46,7 +46,7 @@ export function unfilledText(value: Text, readsForms = false): Text {
 }
 
 /** The same for an argument of a DataFrame's method or a column function. One with no such guess is returned itself. */
-export function unfilled(value: Value, depth = 0): Value {
+function unfilled(value: Value, depth = 0): Value {
   if (value.kind === "text") return unfilledText(value);
   if (depth > 1 || (value.kind !== "list" && value.kind !== "dict")) return value;
   const parts = value.kind === "list" ? value.items : pairsOf(value).flat();

@@ -27,7 +27,7 @@ function isSparks(value: Value): boolean {
   return source.proven !== undefined || source.family === FROM_SPARK || source.member?.of.proven !== undefined;
 }
 
-export const hasSparkArgument = ({ args, keywords }: Invocation): boolean =>
+const hasSparkArgument = ({ args, keywords }: Invocation): boolean =>
   spread([...args, ...keywords.values()]).items.some(isSparks);
 
 const looksLikeFrame = (value: Value): boolean =>
@@ -35,7 +35,7 @@ const looksLikeFrame = (value: Value): boolean =>
   (value.pending !== undefined || /(^|[._])(df|sdf|dataframe)([._\d]|$)|[a-z]D[Ff]\d*$/i.test(value.label));
 
 /** Strings, paths, threads, RDDs, pandas, Polars and SQLAlchemy have a `join` too. */
-export function isSparkJoin(receiver: Unknown, call: Invocation): boolean {
+function isSparkJoin(receiver: Unknown, call: Invocation): boolean {
   const { args, keywords } = call;
   const [other, on, how] = JOIN_PARAMETERS.map((name, index) => args[index] ?? keywords.get(name));
   const usage = sparkUsageOf(call.at.file);

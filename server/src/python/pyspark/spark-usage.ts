@@ -3,7 +3,7 @@ import type { SourceFile } from "../syntax/source-files";
 import { words } from "../values/native";
 
 /** Whose DataFrames a file works with, as far as its text shows. `mixed` has Spark's and another library's. */
-export type SparkUsage = "spark" | "mixed" | "other" | "unclear";
+type SparkUsage = "spark" | "mixed" | "other" | "unclear";
 
 const SPARK_SIGNS =
   /\b(?:pyspark|awsglue|SparkSession|dbutils|transforms\.api)\b|@dlt\.(?:table|view)|\bspark\s*\.\s*(?:read|sql|table|conf|range|createDataFrame)|\.(?:withColumn|withColumnRenamed|selectExpr|groupBy|dropDuplicates|crossJoin|unionByName|createOrReplaceTempView)\(/;

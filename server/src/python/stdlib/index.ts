@@ -6,7 +6,7 @@ import { BUILTINS } from "./builtins";
 import { DICT_METHODS, LIST_METHODS } from "./collection-methods";
 import { COMMAND_LINE } from "./command-line";
 import { DATES } from "./dates";
-import { LISTINGS } from "./listings";
+import { LISTINGS } from "./files";
 import { RECORDS } from "./records";
 import { SETTINGS_FILES } from "./settings-files";
 import { STANDARD } from "./standard";

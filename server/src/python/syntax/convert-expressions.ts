@@ -145,7 +145,7 @@ const parenthesized: Converter = (pieces, start, end) => ({
   value: expressionOf(pieces[1]),
 });
 
-/** By the grammar's name for each kind of node. */
+/** The converter of each kind of node, by the grammar's name for it. */
 export const EXPRESSION_CONVERTERS: Readonly<Record<string, Converter>> = {
   identifier: (_, start, end, text) => ({ kind: "name", start, end, id: text.slice(start, end) }),
   none: constant(null),

@@ -126,7 +126,7 @@ const decorated: Converter = (pieces, start, end, text) => {
   return { ...definition, start, decorators };
 };
 
-/** By the grammar's name for each kind of node. */
+/** The converter of each kind of node, by the grammar's name for it. */
 export const STATEMENT_CONVERTERS: Readonly<Record<string, Converter>> = {
   expression_statement: expressionStatement,
   assignment,

@@ -1,6 +1,6 @@
 import type { Range } from "./nodes";
 
-/** Python's own limit. */
+/** Python itself refuses deeper brackets. */
 export const MAX_BRACKET_DEPTH = 200;
 /** Each unclosed bracket is followed to the end of the cell. After this many, indentation alone ends a statement. */
 const MAX_UNCLOSED = 50;
@@ -26,7 +26,7 @@ const STRING_STOPS: Readonly<Record<string, RegExp>> = {
   "'''": /\\[\s\S]|'''/g,
   '"""': /\\[\s\S]|"""/g,
 };
-/** The parser would carry these on into the next line, without an error. */
+/** The parser would continue a line that ends like this on the next one, and report no error. */
 const DANGLING = /(?:[=+\-/&|%<>~^@]|(?<!import\s*)\*|(?<!\.\.|\b\d+)\.|\b(?:and|or|not|in|is|if|else|import|as))$/;
 export const BLOCK_HEADER = /^(?:async\s+)?(?:def|class|if|elif|else|for|while|with|try|except|finally)\b/;
 
@@ -35,7 +35,7 @@ function lineEnd(text: string, from: number): number {
   return end < 0 ? text.length : end;
 }
 
-/** Just past the closing quote, or nothing where there is none. */
+/** Returns the offset just past the closing quote, or nothing where there is none. */
 function stringEnd(text: string, quote: string, from: number): number | undefined {
   const stops = STRING_STOPS[quote] as RegExp;
   stops.lastIndex = from;

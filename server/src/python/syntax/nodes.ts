@@ -2,7 +2,7 @@ import type { MappedText } from "../../documents/mapped-text";
 
 /**
  * Python as plain objects. Offsets are UTF-16 units. They count from the start of the top-level statement, so that an
- * edit elsewhere leaves a statement's tree as it is; `surroundingsOf` gives trees whose offsets count in the cell.
+ * edit elsewhere leaves a statement's tree as it is; `callSyntaxOf` gives trees whose offsets count in the cell.
  */
 export interface Range {
   readonly start: number;
@@ -55,7 +55,7 @@ export type Parameter = NodeOf<
 export type Lambda = NodeOf<"lambda", { parameters: readonly Parameter[]; body: Expression }>;
 export type Walrus = NodeOf<"walrus", { target: Name; value: Expression }>;
 export type Yield = NodeOf<"yield", { value?: Expression; from: boolean }>;
-/** What is broken or has no bearing on a plan. Its parts are still evaluated. */
+/** An expression that is broken or not modelled. Its parts are still evaluated. */
 export type Other = NodeOf<"other", { parts: readonly Expression[] }>;
 
 export type Expression =

@@ -76,7 +76,7 @@ export class StatementParser {
     return type;
   }
 
-  /** From the leaves up, in a loop, since a long chain of calls is as deep as it is long. */
+  /** Converts from the leaves up, in a loop, since a long chain of calls is as deep as it is long. */
   private convertChildren(cursor: TreeCursor, text: string): Piece[] {
     const parents: { convert: Converter; siblings: Piece[] }[] = [];
     let pieces: Piece[] = [];

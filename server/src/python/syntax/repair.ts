@@ -13,7 +13,7 @@ export function flattened(text: string, line: LogicalLine): string {
   return (flat + text.slice(position, line.end)).slice(0, line.end - line.start);
 }
 
-/** Valid code of the same length. A header keeps its block, and an assignment makes its variable unknown. */
+/** Replaces a broken line by valid code of the same length. A header keeps its block, and an assignment makes its variable unknown. */
 export function standIn(code: string, opensBlock: boolean): string {
   const target = /^[\p{L}_][\p{L}\p{N}_.]*(?<!\.)(?= *=[^=])/u.exec(code)?.[0];
   const name = /^def +[\p{L}_][\p{L}\p{N}_]*/u.exec(code)?.[0];

@@ -37,7 +37,7 @@ export function dict(pairs: Iterable<readonly [Value, Value]> = [], open = false
   return made;
 }
 
-/** An unknown key is filed under its label, so that `frames[name]` finds what `frames[name] = …` put there. */
+/** An unknown key is filed under its label, so that `d[name]` finds what `d[name] = …` put there. */
 export function entryKey(key: Value): string {
   return keyOf(key) ?? `?${key.kind === "text" ? key.text : labelOf(key)}`;
 }
@@ -103,7 +103,7 @@ export function itemsOf(value: Value | undefined): Items {
   return { items: [], open: true };
 }
 
-/** The item that gives the form of all the items of an open list. */
+/** The one item that stands for all the items of an open list, where it has one. */
 export function formOfItems({ items, open }: Items): Value | undefined {
   const [only] = items;
   return open && items.length === 1 && only && "oneOfMany" in only && only.oneOfMany ? only : undefined;

@@ -20,7 +20,7 @@ export interface Native {
   readonly tracked?: boolean;
   /** Only its type is known, as of an annotated parameter. It may be `None`, and a comment may say what it is. */
   readonly isPlaceholder?: boolean;
-  /** As for a text. */
+  /** In an open list, it stands for any number of items like it. */
   readonly oneOfMany?: boolean;
 
   callMethod(name: string, call: Invocation): Value;
@@ -44,7 +44,7 @@ export interface Native {
   isKeptAs?(name: string): boolean;
 }
 
-/** Takes the arguments in the order of its signature, whether they were passed by position or by keyword. */
+/** A handler takes the arguments in the order of its signature, whether they were passed by position or by keyword. */
 export type Handler<Self> = (self: Self, call: Invocation, ...args: (Value | undefined)[]) => Value;
 export type FunctionHandler = (call: Invocation, ...args: (Value | undefined)[]) => Value;
 

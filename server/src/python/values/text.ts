@@ -150,8 +150,8 @@ export function reencoded(mapped: MappedText, adapt: Encoder, made = new Map<Enc
 const isWord = (content: string): boolean => !/\s/.test(content);
 
 /**
- * A string as the value of a template's hole. It may have other uses, so it cannot be edited. A name stands at the hole,
- * and a piece of a query where it was written.
+ * A string that fills a template's hole. It may have other uses, so no fix may edit it. A single word is mapped to the
+ * hole, and a longer text to where it was written.
  */
 export function inserted(value: Text, place: () => Span | undefined): Text {
   const source = (): MappedText => {

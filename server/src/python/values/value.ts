@@ -47,7 +47,7 @@ export interface List {
 
 export interface Dict {
   readonly kind: "dict";
-  /** Both by `keyOf`. */
+  /** The keys and the entries are both filed under `entryKey`. */
   readonly keys: Map<string, Value>;
   readonly entries: Store;
   open: boolean;
@@ -206,13 +206,13 @@ export function typeNameOf(value: Value): string | undefined {
 }
 
 export const isNone = (value: Value | undefined): boolean => value?.kind === "constant" && value.value === null;
-/** Nothing, where an optional argument is left out or `None`. */
+/** An optional argument, or nothing where it is left out or `None`. */
 export const given = (value: Value | undefined): Value | undefined => (isNone(value) ? undefined : value);
 
 export const bigintOf = (value: Value | undefined): bigint | undefined =>
   value?.kind === "constant" && typeof value.value === "bigint" ? value.value : undefined;
 
-/** Nothing for an infinity or a NaN, which no count or size can be. */
+/** The value as a finite number, since no count or size is an infinity or a NaN. */
 export function numberOf(value: Value | undefined): number | undefined {
   const number = value?.kind === "constant" && value.value !== null ? Number(value.value) : Number.NaN;
   return Number.isFinite(number) ? number : undefined;
