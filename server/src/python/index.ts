@@ -4,7 +4,7 @@ import type { FrontEndContext } from "../sites/front-end";
 import { Interpreter, type InterpreterOptions } from "./interpreter";
 import { PLATFORMS } from "./platforms";
 import { pyspark } from "./pyspark";
-import { plansIn } from "./pyspark/exposed";
+import { plansIn } from "./pyspark/as-frame";
 import { MAX_JOINS } from "./pyspark/limits";
 import { BUILTIN_TYPES, STDLIB } from "./stdlib";
 import { loadTreeSitter, StatementParser } from "./syntax/parser";

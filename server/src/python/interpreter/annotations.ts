@@ -15,17 +15,14 @@ function typeName(annotation: Expression, at: Context): string | undefined {
   return (choices.length === 1 || written.includes("Annotated")) && /^[\w.]+$/.test(first) ? first : undefined;
 }
 
-/** The classes whose constructors are under way, since a constructor may take its own class. */
-const beingMade = new Set<Class>();
-
-function ofClass(value: Unknown, type: Class): Value {
-  if (type.style === "enum" || type.style === "dict" || value.members || value.given?.length || beingMade.has(type))
+function ofClass(value: Unknown, type: Class, { constructing }: Evaluation): Value {
+  if (type.style === "enum" || type.style === "dict" || value.members || value.given?.length || constructing.has(type))
     return value;
-  beingMade.add(type);
+  constructing.add(type);
   try {
     return instanceWithUnknownArguments(type);
   } finally {
-    beingMade.delete(type);
+    constructing.delete(type);
   }
 }
 
@@ -48,7 +45,7 @@ export function declaredAs(value: Unknown, annotation: Expression | undefined, a
   if (isForeign(type)) return foreign(value.label);
   const name = (type?.kind === "external" ? type.path.split(".") : parts).at(-1) as string;
   const object = at.evaluation.libraries.recognizeByType(value, name, type, place);
-  return object ?? (type?.kind === "class" ? ofClass(value, type) : recognized(value, at.evaluation));
+  return object ?? (type?.kind === "class" ? ofClass(value, type, at.evaluation) : recognized(value, at.evaluation));
 }
 
 /** An argument as its parameter takes it. */

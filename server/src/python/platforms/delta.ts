@@ -36,7 +36,7 @@ function unknownDeltaTable(receiver: Unknown, call: Invocation): Value | undefin
   return callMethod(native(DELTA_TABLE, promote(receiver, call)), "merge", call);
 }
 
-/** `DeltaTable.create` and the like, by how to read the table that they make. */
+/** `DeltaTable.create` and the like, whose state is a function that reads the table that they make. */
 const TABLE_BUILDER: NativeType<((call: Invocation) => Value) | undefined> = {
   name: "DeltaTableBuilder",
   methods: methods({

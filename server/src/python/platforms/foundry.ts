@@ -8,7 +8,7 @@ import { type FunctionHandler, functions, methods, type NativeType, native, stat
 import { once } from "../values/text";
 import { callable, foreign, NONE, type Value } from "../values/value";
 
-/** An `Input` or an `Output`, by how to read it. */
+/** An `Input` or an `Output`, whose state is a function that reads it. */
 const DATASET: NativeType<() => Value> = {
   name: "Dataset",
   methods: methods({

@@ -23,7 +23,7 @@ function transformed(label: string, input: Value | undefined, call: Invocation):
   return frameValue(build.opaque(sessionOf(call), { label, inputs: [unwrapped(input, call).frame] }, call.origin));
 }
 
-/** It is listed as a join, with no prediction and no fix. */
+/** Glue's own join is listed, but has no prediction and no fix. */
 function join(left: Value | undefined, right: Value | undefined, made: Invocation): Value {
   const call = made.passing([]);
   const side = (value: Value | undefined): DataFrame => transformed("DynamicFrame", value, made.passing([]));
@@ -102,7 +102,7 @@ const CONTEXT: NativeType<undefined> = {
 
 const GLUE_CONTEXT: Value = native(CONTEXT, undefined);
 
-/** Each value is unknown, and called after its argument. */
+/** The result of `getResolvedOptions`. Each value is unknown, and labelled with its argument's name. */
 const jobArguments = (names: Value | undefined): Value =>
   dict(
     itemsOf(names).items.map((name) => [name, unknown(likelyText(name) ?? "argument")]),

@@ -1,10 +1,12 @@
 import { build, type Frame } from "@joinlens/engine/analyzer";
 import { code, type Phrase, phrase, withoutCredentials } from "@joinlens/engine/base";
+import type { Plan } from "@joinlens/engine/logical";
 import type { BindingComment } from "../syntax/comments";
 import { spread } from "../values/collections";
+import { MAX_VALUE_DEPTH } from "../values/limits";
 import { type Context, originAt, type Place } from "../values/place";
 import { hasNoKnownPart } from "../values/text";
-import { objectOf, type Unknown, type Value } from "../values/value";
+import { type Binding, objectOf, resolved, type Unknown, type Value } from "../values/value";
 import { DataFrame } from "./dataframe";
 import { driverOf, sessionOf } from "./driver";
 
@@ -84,4 +86,19 @@ export function tableOfComment({ name, value, span }: BindingComment, at: Contex
   const { context, session } = driverOf(place);
   const key = value.startsWith("{") ? context.declareTable(name.replace(/^self\./, ""), value, span) : value;
   return frameValue(build.read(session, key, key.includes("/") ? "path" : "catalog", {}, originAt(place)));
+}
+
+function partsOf(value: Value): Iterable<Binding> {
+  if (value.kind === "list") return value.items;
+  if (value.kind === "dict") return value.entries.values();
+  return value.kind === "instance" || value.kind === "class" ? value.members.values() : [];
+}
+
+/** The plans of the DataFrames that a value is, holds or was made from. */
+export function plansIn(value: Binding, depth = 0): Plan[] {
+  if (value.kind === "lazy" || depth > MAX_VALUE_DEPTH / 2) return [];
+  const known = knownFrame(value);
+  if (known) return [known.frame.plan];
+  if (value.kind === "unknown") return framesBehind(value).map(({ plan }) => plan);
+  return [...partsOf(value)].flatMap((part) => plansIn(resolved(part), depth + 1));
 }

@@ -22,9 +22,8 @@ import { evaluateDiscardedHint } from "./joins";
 import { callOnUnknown, isMisread, itemOfUnknown, recognizeByName, recognizeByType } from "./recognition";
 import { SESSION, SESSION_CLASSES, sessionBuilder } from "./session";
 import { RIVALS, sparkUsageOf, usesSpark } from "./spark-usage";
-import { runSqlCell } from "./sql";
+import { runSqlCell, runUnsentQueries } from "./sql";
 import { TYPES } from "./types";
-import { runUnsentQueries } from "./unsent-queries";
 import { WINDOWS } from "./windows";
 
 const SUBMODULES_OF_SQL = words("session dataframe column window context connect classic");

@@ -63,7 +63,7 @@ export function startMerge(target: DataFrame, source: DataFrame, condition: Valu
   return native(MERGE_BUILDER, builder);
 }
 
-/** Spark 4's own builder. */
+/** Spark 4's `DataFrame.mergeInto`. Delta's `merge` shares its builder. */
 export const MERGE_INTO = methods<DataFrame>({
   "mergeInto(table, condition)": (source, call, table, condition = NONE) =>
     startMerge(frameArgument(readTable(table, {}, call.passing([])), "table", call), source, condition, call),

@@ -15,7 +15,7 @@ interface Reader {
   readonly streaming: boolean;
   readonly format?: string;
   readonly schema?: readonly Field[];
-  /** By lower-case name. */
+  /** The options, by lower-case name. */
   readonly options: ReadonlyMap<string, Value>;
 }
 

@@ -1,3 +1,9 @@
+/**
+ * Tells whether an unknown value is Spark's. Its name or its annotation may say so at once. Otherwise its use does: a
+ * method that only a DataFrame has proves it to be one, and a method that others have too stays pending until then.
+ * pandas, Polars and SQLAlchemy share many names, so what else the file imports sets how much proof is needed.
+ */
+
 import { parseJoinType } from "@joinlens/engine/analyzer";
 import { attributeOf, callMethod, unknownMember } from "../interpreter";
 import { spread } from "../values/collections";
@@ -20,7 +26,7 @@ import { columnOver, conditionOf, possibleColumn, unknownColumn } from "./terms"
 const JOIN_PARAMETERS = ["other", "on", "how"];
 
 /** Whether a value shows that the call it is passed to, or made on, is Spark's. */
-function isSparks(value: Value): boolean {
+function showsSpark(value: Value): boolean {
   if (value.kind !== "unknown") return value instanceof DataFrame || value instanceof Column;
   let source = value;
   while (source.pending && !source.proven) source = source.pending.on;
@@ -28,7 +34,7 @@ function isSparks(value: Value): boolean {
 }
 
 const hasSparkArgument = ({ args, keywords }: Invocation): boolean =>
-  spread([...args, ...keywords.values()]).items.some(isSparks);
+  spread([...args, ...keywords.values()]).items.some(showsSpark);
 
 const looksLikeFrame = (value: Value): boolean =>
   value.kind === "unknown" &&
@@ -43,11 +49,11 @@ function isSparkJoin(receiver: Unknown, call: Invocation): boolean {
   const isUnset = other.kind === "constant" && other.value === null && on !== undefined;
   if (other instanceof DataFrame) return true;
   if (!isUnset && (other.kind !== "unknown" || other.family === "foreign")) return false;
-  if (on ? hasSparkArgument(call) : isSparks(other) && other.kind === "unknown" && !other.member) return true;
+  if (on ? hasSparkArgument(call) : showsSpark(other) && other.kind === "unknown" && !other.member) return true;
   const type = likelyText(how);
   const isOddType = type !== undefined && !parseJoinType(type);
   if (usage === "other" || isOddType || (on?.kind === "constant" && on.value !== null)) return false;
-  if (isSparks(receiver)) return true;
+  if (showsSpark(receiver)) return true;
   if (!on && !how) return usage === "spark" && looksLikeFrame(receiver) && looksLikeFrame(other);
   if (/(^|\.)(\w*path|op|osp|sep)$/.test(receiver.label)) return false;
   if (usage === "spark") return true;
@@ -69,7 +75,7 @@ const SPARK_ONLY = new Set(
 );
 
 /** Methods that no Spark DataFrame has, or that lead away from one. */
-const FOREIGN_MEMBERS = new Set(
+const FOREIGN_METHODS = new Set(
   words(`loc iloc rdd toPandas to_pandas pandas_api to_koalas set_index reset_index sort_values assign to_frame pivot_table
   value_counts with_columns lazy group_by map flatMap mapValues mapPartitions keyBy reduceByKey groupByKey parallelize
   textFile query filter_by select_from outerjoin`),
@@ -108,10 +114,10 @@ function isFrameCall(receiver: Unknown, name: string, call: Invocation): boolean
   if (!isFrameMethod(name)) return false;
   if (name === "transform" && usesSpark(usage) && /^(function|callable)$/.test(call.args[0]?.kind ?? "")) return true;
   // `model.transform(df)` and `client.write(df)` take a DataFrame without being one.
-  const showsSpark =
+  const takesSparkArgument =
     /^(select|filter|where|drop|agg|sort|groupby|union|intersect|subtract|repartition)$/.test(name) &&
     hasSparkArgument(call);
-  return (SPARK_ONLY.has(name) && usage !== "other") || receiver.family === FROM_SPARK || showsSpark;
+  return (SPARK_ONLY.has(name) && usage !== "other") || receiver.family === FROM_SPARK || takesSparkArgument;
 }
 
 const asColumn = (value: Unknown): Column => columnOver([value], () => conditionOf(value));
@@ -140,7 +146,7 @@ export function callOnUnknown(receiver: Unknown, name: string, call: Invocation)
     call.args.some((arg) => arg instanceof Column)
   )
     return promote(unknown(receiver.label, { place: receiver.place }), call).callMethod(name, call);
-  if ((isForeign(receiver) || FOREIGN_MEMBERS.has(name)) && !(leavesForeign && SPARK_ONLY.has(name)))
+  if ((isForeign(receiver) || FOREIGN_METHODS.has(name)) && !(leavesForeign && SPARK_ONLY.has(name)))
     return call.unfollowed(name, leavesForeign ? FROM_SPARK : "foreign", receiver);
   const owner = ownerOf(receiver, name, call);
   if (owner) return callMethod(attributeOf(owner, receiver.member?.name ?? "", call), name, call);

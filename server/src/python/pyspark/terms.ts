@@ -48,7 +48,7 @@ export function columnOver(operands: readonly Value[], term: () => Term, strings
   return unknownColumn(`column past the limit of ${MAX_COLUMN_DEPTH} levels or ${MAX_COLUMN_SIZE} parts`);
 }
 
-/** `a.b`, `*` or `a.*`. With `frame` it is that DataFrame's own. */
+/** Parses a name such as `a.b`, `*` or `a.*`. With `frame`, it is resolved in that DataFrame. */
 export function namedTerm(name: string, frame?: Frame): Term {
   const parts = /[.`]/.test(name) ? parseName(name) : [name];
   if (parts.at(-1) === "*")

@@ -43,6 +43,8 @@ export class Evaluation {
   readonly reached = new Set<Node>();
   /** The entry file's subclasses of which no object has been made. */
   readonly unusedSubclasses = new Set<Class>();
+  /** The classes of which an object is being made for an annotation, since a constructor may take its own class. */
+  readonly constructing = new Set<Class>();
   /** The entry file's functions. */
   readonly defined = new Map<Node, Closure>();
   /** How to evaluate each stretch of the entry file that a known condition led past. */
