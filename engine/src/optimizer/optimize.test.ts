@@ -143,7 +143,7 @@ describe("subqueries and set operations", () => {
   });
 });
 
-describe("large plans", () => {
+describe("large plans", { tags: ["slow"] }, () => {
   const steps = (count: number, step: (previous: string, index: number) => string) =>
     `WITH c0 AS (SELECT k, w FROM mid), ${Array.from({ length: count }, (_, index) => `c${index + 1} AS (${step(`c${index}`, index)})`).join(",\n")}
      SELECT * FROM c${count} JOIN small USING (k)`;

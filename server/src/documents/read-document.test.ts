@@ -284,7 +284,7 @@ describe("JSON notebooks", () => {
     );
   });
 
-  it("reads and patches one with 50 MB of outputs", () => {
+  it("reads and patches one with 50 MB of outputs", { tags: ["slow"] }, () => {
     const outputs = [
       { data: { "image/png": "A".repeat(40e6), "text/plain": Array(500_000).fill('a "quoted" row\n') } },
     ];

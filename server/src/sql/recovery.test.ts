@@ -41,7 +41,7 @@ describe("half-typed SQL", () => {
     expect(lower(text).joins.map(({ condition }) => splitAt("and", condition)[0]?.name)).toEqual(["=", "="]);
   });
 
-  test("every prefix of a script lowers, with an entry for each JOIN in it", () => {
+  test("every prefix of a script lowers, with an entry for each JOIN in it", { tags: ["slow"] }, () => {
     const text = `WITH t (k) AS (SELECT /*+ MERGE(b) */ sum(x) OVER (ORDER BY y ROWS 1 PRECEDING) FROM a JOIN b USING (k))
       INSERT INTO u SELECT CAST(t.k AS array<int>), CASE WHEN 1 IN (SELECT 1 FROM c JOIN d ON true) THEN 'x' END
       FROM t PIVOT (max(a) FOR b IN (1)) LEFT JOIN e ON e.k = t.k GROUP BY ROLLUP (1, (2, 3)) |> JOIN f ON 1 = 1;
@@ -55,7 +55,7 @@ describe("half-typed SQL", () => {
   });
 });
 
-describe("limits", () => {
+describe("limits", { tags: ["slow"] }, () => {
   test("200 joins", () => {
     const joins = repeated(200, (index) => `JOIN t${index} ON t${index}.k = a.k`);
     expect(lower(`SELECT * FROM a ${joins}`).joins).toHaveLength(200);

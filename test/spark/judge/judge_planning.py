@@ -73,7 +73,8 @@ def _read_plan(spark: SparkSession, frame: DataFrame) -> Json:
     planner = spark._jsparkSession.sessionState().planner()
     subqueries = [planner.plan(subquery).next() for subquery in _scalar_subqueries(execution.optimizedPlan())]
     joins = [_describe(node) for plan in [execution.sparkPlan(), *subqueries] for node in join_nodes(plan)]
-    return {"joins": joins, "optimized": execution.optimizedPlan().toString(), "physical": execution.sparkPlan().toString()}
+    optimized, physical = execution.optimizedPlan().toString(), execution.sparkPlan().toString()
+    return {"joins": joins, "optimized": optimized, "physical": physical}
 
 
 def _scalar_subqueries(plan: JavaObject) -> Iterator[JavaObject]:
