@@ -6,7 +6,7 @@
 // schema has been seen to hold `k`, and it may `record` an effect, such as a hint. A resolution stands while every
 // question gets the same answer again. Its effects are then repeated, and nothing else is done.
 import { equalData } from "../base";
-import { type Attribute, type Expr, newAttribute, type Plan, subqueriesOf } from "../logical";
+import { type Attribute, type Expr, matchesRows, newAttribute, type Plan, subqueriesOf } from "../logical";
 import type { DataType } from "../spark";
 import { Frame, type FrameColumn, type FrameInput } from "./frame";
 import type { ColumnSource } from "./listed-tables";
@@ -28,7 +28,7 @@ interface Resolution extends Trace {
 }
 
 const concernsJoins = (plan: Plan): boolean =>
-  plan.kind === "join" || plan.kind === "set-operation" || plan.kind === "hint" || subqueriesOf(plan).length > 0;
+  matchesRows(plan) || plan.kind === "hint" || subqueriesOf(plan).length > 0;
 
 const unresolved = (): { resolution?: Resolution } => ({});
 

@@ -3,6 +3,7 @@ import {
   childrenOf,
   type Expr,
   isCall,
+  isUnary,
   otherSide,
   type Plan,
   referencesOf,
@@ -10,6 +11,7 @@ import {
   type Side,
   someExpr,
   splitAt,
+  traitsOf,
 } from "../logical";
 import type { JoinPrediction } from "../runtime";
 import { keyEqualities, sideRead } from "../salting";
@@ -44,8 +46,9 @@ function partialKeyOn(prediction: JoinPrediction, side: Side, catalog: Catalog):
       (table.primaryKey?.length ?? 0) > 1 && table.primaryKey?.some((part) => part.toLowerCase() === name),
   );
   const path = first ? pathTo(join[side], first.scan) : [];
+  const mayDeduplicate = (step: Plan): boolean => isUnary(step) && !traitsOf(step).rowByRow && step.kind !== "sample";
   // These steps may leave one row for each key, whatever the table's own key is.
-  if (!first || path.some(({ kind }) => kind === "distinct" || kind === "window" || kind === "limit")) return undefined;
+  if (!first || path.some(mayDeduplicate)) return undefined;
 
   const tested = [join, ...path].flatMap((step) => {
     const tests = step.kind === "filter" || step.kind === "join" ? splitAt("and", step.condition) : [];

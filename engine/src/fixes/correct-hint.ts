@@ -2,7 +2,7 @@ import { HINT_NAMES, hintStrategy } from "../analyzer";
 import { closestTo, code, type Origin, phrase } from "../base";
 import type { Catalog } from "../catalog";
 import { newFailure } from "../detectors";
-import { type Alias, childrenOf, operatorsOf, type Plan, type WrittenHint } from "../logical";
+import { type Alias, childrenOf, isUnary, operatorsOf, type Plan, type WrittenHint } from "../logical";
 import type { JoinPrediction } from "../runtime";
 import type { FixDefinition, Refusal, SimulatedFix } from "./fix";
 import { refusal } from "./fix";
@@ -45,7 +45,7 @@ export function intendedParameter({ parameter = "", visible }: WrittenHint): str
 /** The named relation that one side of a join reads. */
 export function relationAt(side: Plan): Alias | undefined {
   let below = side;
-  while ("child" in below && below.kind !== "alias") below = below.child;
+  while (isUnary(below) && below.kind !== "alias") below = below.child;
   return below.kind === "alias" ? below : undefined;
 }
 

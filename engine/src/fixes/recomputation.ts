@@ -13,7 +13,9 @@ import {
   expressionsOf,
   isAggregateCall,
   isDeterministic,
+  isLeaf,
   type Join,
+  listsColumns,
   type NamedExpression,
   operandsOf,
   operatorsOf,
@@ -73,7 +75,22 @@ function doubtOfStep(plan: Plan): Phrase | undefined {
       const live = formats.find((format) => !tableFormat(format.split(".").at(-1)).repeatable);
       return live || plan.access === "jdbc" ? phrase`${live ? code(live) : "outside"} source` : undefined;
     }
-    default:
+    case "range":
+    case "one-row":
+    case "project":
+    case "filter":
+    case "aggregate":
+    case "window":
+    case "generate":
+    case "sort":
+    case "repartition":
+    case "alias":
+    case "hint":
+    case "cache":
+    case "write":
+    case "union":
+    case "set-operation":
+    case "join":
       return doubtIn(expressionsOf(plan));
   }
 }
@@ -125,10 +142,25 @@ function stableAfter(plan: Plan, stableIn: (input: Plan) => ReadonlySet<number>)
       return plan.columns.filter((_, index) =>
         plan.children.every((child) => stableIn(child).has(outputOf(child)[index]?.id ?? -1)),
       );
-    default: {
-      const isSource = inputs.length === 0 || plan.kind === "opaque" || (plan.kind === "cache" && plan.eager);
-      return isSource ? outputOf(plan) : plainOf(outputOf(plan));
-    }
+    case "scan":
+    case "local":
+    case "range":
+    case "one-row":
+    case "opaque":
+      return outputOf(plan);
+    case "cache":
+      return plan.eager ? outputOf(plan) : plainOf(outputOf(plan));
+    case "filter":
+    case "limit":
+    case "sort":
+    case "repartition":
+    case "sample":
+    case "alias":
+    case "hint":
+    case "write":
+    case "set-operation":
+    case "join":
+      return plainOf(outputOf(plan));
   }
 }
 
@@ -166,11 +198,20 @@ export function fallibleColumns(root: Plan, dialect: Dialect): ReadonlySet<numbe
   const isFallible = (expr: Expr): boolean =>
     someExpr(expr, (part) => (part.kind === "attribute" ? ids.has(part.id) : mayFail(part, dialect)));
   for (const plan of operatorsOf(root)) {
-    if (plan.kind === "project") {
-      for (const { attribute, expr } of plan.columns) if (isFallible(expr)) ids.add(attribute.id);
-    } else if (plan.kind === "union") {
-      for (const output of plan.children.map(outputOf))
-        for (const [index, { id }] of plan.columns.entries()) if (ids.has(output[index]?.id ?? -1)) ids.add(id);
+    if (isLeaf(plan) || !listsColumns(plan)) continue;
+    switch (plan.kind) {
+      case "project":
+        for (const { attribute, expr } of plan.columns) if (isFallible(expr)) ids.add(attribute.id);
+        break;
+      case "union":
+        for (const output of plan.children.map(outputOf))
+          for (const [index, { id }] of plan.columns.entries()) if (ids.has(output[index]?.id ?? -1)) ids.add(id);
+        break;
+      case "aggregate":
+      case "opaque":
+        break;
+      default:
+        plan satisfies never;
     }
   }
   return ids;

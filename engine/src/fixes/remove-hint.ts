@@ -1,7 +1,7 @@
 import type { Phrase } from "../base";
 import { type Origin, phrase } from "../base";
 import type { Catalog } from "../catalog";
-import { operatorsAbove, operatorsOf, SIDES } from "../logical";
+import { operatorsAbove, operatorsOf, SIDES, traitsOf } from "../logical";
 import { canBuild } from "../physical";
 import type { JoinPrediction } from "../runtime";
 import type { FixDefinition, SimulatedFix } from "./fix";
@@ -31,7 +31,7 @@ export function isIgnoredForGood({ written, keys, root, origin, join }: JoinPred
   return (
     root.action !== "none" &&
     own.length > 0 &&
-    !above.some(({ kind }) => /^(filter|join|opaque|set-operation|generate)$/.test(kind))
+    above.every((plan) => ["same", "picked", "grouped", "appended"].includes(traitsOf(plan).rows))
   );
 }
 

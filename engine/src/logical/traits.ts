@@ -42,33 +42,42 @@ interface Traits {
     | "unknown";
   /** What it gives for a row depends on that row alone, so it gives the same on a part of its input. */
   readonly rowByRow: boolean;
+  /** It has keys, and brings together the rows that agree in them. */
+  readonly byKeys: boolean;
   /** Spark's optimizer sees it as a leaf. No rule and no fact about columns crosses it. */
   readonly barrier: boolean;
 }
 
 const TRAITS = {
-  scan: { shape: "leaf", columns: "own", rows: "source", rowByRow: false, barrier: false },
-  local: { shape: "leaf", columns: "own", rows: "source", rowByRow: false, barrier: false },
-  range: { shape: "leaf", columns: "own", rows: "source", rowByRow: false, barrier: false },
-  "one-row": { shape: "leaf", columns: "own", rows: "source", rowByRow: false, barrier: false },
-  opaque: { shape: "n-ary", columns: "own", rows: "unknown", rowByRow: false, barrier: false },
-  project: { shape: "unary", columns: "own", rows: "same", rowByRow: true, barrier: false },
-  filter: { shape: "unary", columns: "same", rows: "filtered", rowByRow: true, barrier: false },
-  aggregate: { shape: "unary", columns: "own", rows: "grouped", rowByRow: false, barrier: false },
-  distinct: { shape: "unary", columns: "same", rows: "picked", rowByRow: false, barrier: false },
-  window: { shape: "unary", columns: "extended", rows: "same", rowByRow: false, barrier: false },
-  generate: { shape: "unary", columns: "extended", rows: "multiplied", rowByRow: true, barrier: false },
-  limit: { shape: "unary", columns: "same", rows: "picked", rowByRow: false, barrier: false },
-  sort: { shape: "unary", columns: "same", rows: "same", rowByRow: true, barrier: false },
-  repartition: { shape: "unary", columns: "same", rows: "same", rowByRow: true, barrier: false },
-  sample: { shape: "unary", columns: "same", rows: "picked", rowByRow: false, barrier: false },
-  alias: { shape: "unary", columns: "same", rows: "same", rowByRow: true, barrier: false },
-  hint: { shape: "unary", columns: "same", rows: "same", rowByRow: true, barrier: false },
-  cache: { shape: "unary", columns: "same", rows: "same", rowByRow: true, barrier: true },
-  write: { shape: "unary", columns: "same", rows: "same", rowByRow: false, barrier: false },
-  union: { shape: "n-ary", columns: "own", rows: "appended", rowByRow: true, barrier: false },
-  "set-operation": { shape: "binary", columns: "extended", rows: "matched", rowByRow: false, barrier: false },
-  join: { shape: "binary", columns: "extended", rows: "matched", rowByRow: false, barrier: false },
+  scan: { shape: "leaf", columns: "own", rows: "source", rowByRow: false, byKeys: false, barrier: false },
+  local: { shape: "leaf", columns: "own", rows: "source", rowByRow: false, byKeys: false, barrier: false },
+  range: { shape: "leaf", columns: "own", rows: "source", rowByRow: false, byKeys: false, barrier: false },
+  "one-row": { shape: "leaf", columns: "own", rows: "source", rowByRow: false, byKeys: false, barrier: false },
+  opaque: { shape: "n-ary", columns: "own", rows: "unknown", rowByRow: false, byKeys: false, barrier: false },
+  project: { shape: "unary", columns: "own", rows: "same", rowByRow: true, byKeys: false, barrier: false },
+  filter: { shape: "unary", columns: "same", rows: "filtered", rowByRow: true, byKeys: false, barrier: false },
+  aggregate: { shape: "unary", columns: "own", rows: "grouped", rowByRow: false, byKeys: true, barrier: false },
+  distinct: { shape: "unary", columns: "same", rows: "picked", rowByRow: false, byKeys: true, barrier: false },
+  window: { shape: "unary", columns: "extended", rows: "same", rowByRow: false, byKeys: true, barrier: false },
+  generate: { shape: "unary", columns: "extended", rows: "multiplied", rowByRow: true, byKeys: false, barrier: false },
+  limit: { shape: "unary", columns: "same", rows: "picked", rowByRow: false, byKeys: false, barrier: false },
+  sort: { shape: "unary", columns: "same", rows: "same", rowByRow: true, byKeys: false, barrier: false },
+  repartition: { shape: "unary", columns: "same", rows: "same", rowByRow: true, byKeys: false, barrier: false },
+  sample: { shape: "unary", columns: "same", rows: "picked", rowByRow: false, byKeys: false, barrier: false },
+  alias: { shape: "unary", columns: "same", rows: "same", rowByRow: true, byKeys: false, barrier: false },
+  hint: { shape: "unary", columns: "same", rows: "same", rowByRow: true, byKeys: false, barrier: false },
+  cache: { shape: "unary", columns: "same", rows: "same", rowByRow: true, byKeys: false, barrier: true },
+  write: { shape: "unary", columns: "same", rows: "same", rowByRow: false, byKeys: false, barrier: false },
+  union: { shape: "n-ary", columns: "own", rows: "appended", rowByRow: true, byKeys: false, barrier: false },
+  "set-operation": {
+    shape: "binary",
+    columns: "extended",
+    rows: "matched",
+    rowByRow: false,
+    byKeys: false,
+    barrier: false,
+  },
+  join: { shape: "binary", columns: "extended", rows: "matched", rowByRow: false, byKeys: true, barrier: false },
 } as const satisfies { [Operator in Plan as Operator["kind"]]: Traits & { shape: Shape<Operator> } };
 
 /** The operators whose traits fit. The tests below narrow to these, so a switch after one lists only the others. */
@@ -99,3 +108,8 @@ export const matchesRows = (plan: Plan): plan is With<{ rows: "matched" }> => tr
 /** Each of its rows comes from one row of its one input. */
 export const followsRows = (plan: Plan): plan is With<{ shape: "unary"; rows: Exclude<Traits["rows"], "grouped"> }> =>
   isUnary(plan) && traitsOf(plan).rows !== "grouped";
+
+export const worksByKeys = (plan: Plan): plan is With<{ byKeys: true }> => traitsOf(plan).byKeys;
+
+/** It lists its output itself, so its columns have to be traced through it. */
+export const listsColumns = (plan: Plan): plan is With<{ columns: "own" }> => traitsOf(plan).columns === "own";

@@ -10,7 +10,7 @@
 //                                        +- Sort k
 //                                           +- Scan b
 import { type BySide, bySide } from "../cardinality";
-import { type Expr, type Join, outputOf, type Plan, SIDES, type Side } from "../logical";
+import { type Expr, type Join, outputOf, type Plan, SIDES, type Side, worksByKeys } from "../logical";
 import { equiKeys, type Planning, plannerBytes } from "../optimizer";
 import type { Settings } from "../spark";
 import {
@@ -37,9 +37,8 @@ import { isSortedBy, type Requirement, requirementsOf, withPartitioning } from "
 const MAX_BUCKET_RATIO = 4;
 
 /** The step of the code for which an operator needs its input clustered. */
-export function stepOf({ kind, origin }: Plan): Step {
-  const isNamed = kind === "aggregate" || kind === "distinct" || kind === "window" || kind === "join";
-  return { kind: isNamed ? kind : "single", origin };
+export function stepOf(plan: Plan): Step {
+  return { kind: worksByKeys(plan) ? plan.kind : "single", origin: plan.origin };
 }
 
 const exchange = (child: PhysicalPlan, target: ShufflePartitioning, logical: Plan, planning: Planning): Exchange =>

@@ -1,6 +1,6 @@
 import { concatMap, GB } from "../base";
 import type { Catalog } from "../catalog";
-import { childrenOf, type Plan } from "../logical";
+import { childrenOf, type Plan, worksByKeys } from "../logical";
 
 /** Where the rows of an operator come from, for naming them in messages. */
 export interface Provenance {
@@ -12,7 +12,6 @@ export interface Provenance {
 }
 
 const LARGE_TABLE = 10 * GB;
-const SHUFFLES = new Set(["join", "aggregate", "distinct", "window"]);
 
 const MAX_PATH_SHOWN = 60;
 
@@ -37,7 +36,7 @@ function leafProvenance(plan: Plan, catalog: Catalog): Provenance {
 }
 
 function provenanceOver(plan: Plan, inputs: readonly Provenance[]): Provenance {
-  const costly = SHUFFLES.has(plan.kind) || inputs.some((input) => input.costly);
+  const costly = worksByKeys(plan) || inputs.some((input) => input.costly);
   const [first, second] = inputs as [Provenance, ...Provenance[]];
   if (!second) return costly === first.costly ? first : { ...first, costly };
   const tables = [...new Set(concatMap(inputs, (input) => input.tables))];

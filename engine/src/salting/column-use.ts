@@ -5,6 +5,7 @@ import {
   expressionsOf,
   isLeaf,
   keepsColumns,
+  listsColumns,
   type NamedExpression,
   operatorsOf,
   outputOf,
@@ -12,7 +13,6 @@ import {
   type Project,
   referencesOf,
   subqueriesOf,
-  traitsOf,
 } from "../logical";
 
 /** `read`: the result depends on it. `named`: the code would not resolve without it, though Spark may prune it. */
@@ -74,7 +74,7 @@ function findUses(root: Plan, use: Use): Map<Plan, Set<number>> {
   for (const plan of operatorsOf(root).reverse()) {
     const used = uses.get(plan) ?? new Set();
     const read = neededOfInput(plan, used, use).flatMap((expr) => referencesOf(expr).map(({ id }) => id));
-    const passes = traitsOf(plan).columns !== "own";
+    const passes = !listsColumns(plan);
     const wanted = new Set(passes ? [...used, ...read] : read);
     for (const child of childrenOf(plan))
       need(

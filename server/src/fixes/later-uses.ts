@@ -4,6 +4,7 @@ import {
   childrenOf,
   type Expr,
   expressionsOf,
+  isUnary,
   type Join,
   operatorsOf,
   otherSide,
@@ -68,7 +69,7 @@ export function unknownReadersOf(join: Join, { roots }: Program): Plan[] {
 /** The other side was made from this one. */
 export function feedsOtherSide(join: Join, side: Side): boolean {
   // A self-join renames the columns of its right side.
-  const asWritten = (plan: Plan): Plan => (plan.origin === join.origin && "child" in plan ? plan.child : plan);
+  const asWritten = (plan: Plan): Plan => (plan.origin === join.origin && isUnary(plan) ? plan.child : plan);
   const { kind, origin } = asWritten(join[side]);
   return operatorsOf(asWritten(join[otherSide(side)])).some((plan) => plan.kind === kind && plan.origin === origin);
 }

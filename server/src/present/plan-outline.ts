@@ -4,6 +4,7 @@ import {
   childrenOf,
   type Expr,
   exprText,
+  matchesRows,
   operatorsOf,
   type Plan,
   type Root,
@@ -99,7 +100,10 @@ function stepOf(plan: Plan, { simulation, catalog }: Surroundings): Step | undef
     case "sample":
     case "cache":
       return plain(capitalized(plan.kind));
-    default:
+    case "project":
+    case "alias":
+    case "hint":
+    case "write":
       return undefined;
   }
 }
@@ -133,7 +137,7 @@ function stepsAfter({ root, origin }: JoinPrediction, around: Surroundings): Ste
   const path: Plan[] = [];
   for (const plan of operatorsOf(root.plan)) {
     const last = path.at(-1);
-    if (last ? childrenOf(plan).includes(last) : "left" in plan && plan.origin === origin) path.push(plan);
+    if (last ? childrenOf(plan).includes(last) : matchesRows(plan) && plan.origin === origin) path.push(plan);
   }
   const steps = path.slice(1).flatMap((plan) => stepOf(plan, around) ?? []);
   const action = ACTIONS[root.action];

@@ -1,6 +1,6 @@
 import { Interner, type Origin } from "@joinlens/engine/base";
 import type { Catalog } from "@joinlens/engine/catalog";
-import { operatorsOf, type Plan, type Program, type Root, subqueriesOf } from "@joinlens/engine/logical";
+import { matchesRows, operatorsOf, type Plan, type Program, type Root, subqueriesOf } from "@joinlens/engine/logical";
 import { type JoinPrediction, simulate } from "@joinlens/engine/runtime";
 import type { Exposure } from "../python";
 import { placeKey, type Sites } from "../sites/sites";
@@ -66,7 +66,7 @@ export class LazyAnalysis implements Analysis {
 /** Of the joins as written, and of what Spark makes joins from. */
 export function joinOrigins(root: Plan): Origin[] {
   return operatorsOf(root).flatMap((plan) => [
-    ...(plan.kind === "join" || plan.kind === "set-operation" ? [plan.origin] : []),
+    ...(matchesRows(plan) ? [plan.origin] : []),
     ...subqueriesOf(plan).flatMap((subquery) => [subquery.origin, ...joinOrigins(subquery.plan)]),
   ]);
 }

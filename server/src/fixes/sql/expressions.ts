@@ -1,7 +1,15 @@
 import { code, phrase } from "@joinlens/engine/base";
 import type { FixExpr, Salting } from "@joinlens/engine/fixes";
-import type { Side, VisibleColumn } from "@joinlens/engine/logical";
-import { type Expr, expressionsOf, operatorsOf, type Plan, referencesOf } from "@joinlens/engine/logical";
+import {
+  type Expr,
+  expressionsOf,
+  isUnary,
+  operatorsOf,
+  type Plan,
+  referencesOf,
+  type Side,
+  type VisibleColumn,
+} from "@joinlens/engine/logical";
 import { typeText } from "@joinlens/engine/spark";
 import { hasHole } from "../../sql/syntax/placeholders";
 import { refuse } from "../context";
@@ -127,7 +135,7 @@ function isNamedByQuery(place: JoinPlace, { spread }: Salting, column: VisibleCo
     (name) => table && sameName(afterQualifier(table, name.parts)?.[0], column.name) && place.draft.isLiteral(name),
   );
   const steps = operatorsOf(place.join[spread]);
-  const readsOneTable = steps.filter((step) => !("child" in step)).length === 1;
+  const readsOneTable = steps.filter((step) => !isUnary(step)).length === 1;
   return (
     isQualified ||
     (readsOneTable && referencesOf(...steps.flatMap(namedBy)).some(({ name }) => sameName(name, column.name)))

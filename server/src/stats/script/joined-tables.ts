@@ -3,6 +3,7 @@ import {
   childrenOf,
   type Expr,
   isCall,
+  matchesRows,
   operandsOf,
   operatorsOf,
   outputOf,
@@ -54,7 +55,7 @@ function feedingJoins(operators: readonly Plan[]): Set<Plan> {
   const feeding = new Set<Plan>();
   for (const plan of operators.toReversed()) {
     const subqueries = subqueriesOf(plan).map((subquery) => subquery.plan);
-    if (plan.kind === "join" || plan.kind === "set-operation" || subqueries.length > 0) feeding.add(plan);
+    if (matchesRows(plan) || subqueries.length > 0) feeding.add(plan);
     if (feeding.has(plan)) for (const input of [...childrenOf(plan), ...subqueries]) feeding.add(input);
   }
   return feeding;

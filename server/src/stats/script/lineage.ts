@@ -2,6 +2,7 @@ import {
   childrenOf,
   type Expr,
   isAggregateCall,
+  listsColumns,
   operandsOf,
   outputOf,
   type Plan,
@@ -29,21 +30,35 @@ export class Lineage {
 
   /** Operators come after their inputs. */
   add(plan: Plan): void {
-    if (plan.kind === "scan") {
-      for (const { id, name, type } of plan.columns)
-        this.byId.set(id, [{ scan: plan, name: type.kind === "rest" ? undefined : name }]);
-    } else if (plan.kind === "project" || plan.kind === "aggregate") {
-      for (const { attribute, expr } of plan.columns) {
-        this.byId.set(attribute.id, this.of(expr));
-        if (!this.isStored(expr)) this.computed.add(attribute.id);
+    if (!listsColumns(plan)) return;
+    switch (plan.kind) {
+      case "scan":
+        for (const { id, name, type } of plan.columns)
+          this.byId.set(id, [{ scan: plan, name: type.kind === "rest" ? undefined : name }]);
+        break;
+      case "project":
+      case "aggregate":
+        for (const { attribute, expr } of plan.columns) {
+          this.byId.set(attribute.id, this.of(expr));
+          if (!this.isStored(expr)) this.computed.add(attribute.id);
+        }
+        break;
+      case "union": {
+        const outputs = childrenOf(plan).map(outputOf);
+        for (const [index, { id }] of plan.columns.entries()) {
+          const parts = outputs.flatMap((output) => output[index] ?? []);
+          this.byId.set(id, withoutRepeats(parts.flatMap((part) => this.of(part))));
+          if (!parts.every((part) => this.isStored(part))) this.computed.add(id);
+        }
+        break;
       }
-    } else if (plan.kind === "union") {
-      const outputs = childrenOf(plan).map(outputOf);
-      for (const [index, { id }] of plan.columns.entries()) {
-        const parts = outputs.flatMap((output) => output[index] ?? []);
-        this.byId.set(id, withoutRepeats(parts.flatMap((part) => this.of(part))));
-        if (!parts.every((part) => this.isStored(part))) this.computed.add(id);
-      }
+      case "local":
+      case "range":
+      case "one-row":
+      case "opaque":
+        break;
+      default:
+        plan satisfies never;
     }
   }
 
