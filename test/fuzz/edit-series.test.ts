@@ -1,3 +1,4 @@
+import { printPlan } from "@joinlens/engine/logical";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { jsonReport } from "../../server/src/cli/formats/json";
@@ -15,15 +16,49 @@ const WITH_HELPER = {
   "joinlens.yaml": tables.slice(0, tables.indexOf("  sales.dim_30:")),
 };
 
-/** Code in a function stands alone, so the edits of other statements do not evaluate it anew. */
+/** Each line then runs three times, under different calls. */
 function inFunctions(text: string): string {
   const imports = (text.match(/^(?:import|from) [^(\n]*\n/gm) ?? []).join("");
   const body = text.replace(/^(?:import|from) [^(\n]*\n/gm, "").replace(/^(?=.)/gm, "    ");
   return `${imports}LIMIT = 5\ndef called(n):\n${body}\ndef uncalled():\n${body}\ncalled(LIMIT)\ncalled(2)\n`;
 }
 
+/** Steps that share tables of unknown schema, so that what one line names changes what the others mean. */
+const SHARED_SOURCES = `from pyspark.sql import Window, functions as F
+a = spark.table("a")
+b = spark.table("b").withColumn("n", F.lit(1))
+c = spark.table("c").drop("x").cache()
+a.where("x > 0").count()
+b.select("Y").show()
+ab = a.join(b, a.k == b.k, "left")
+both = ab.unionByName(c, allowMissingColumns=True)
+ab.where("x < y").groupBy("z").count().show()
+both.createOrReplaceTempView("both")
+c.select("k", "z").count()
+ranked = both.withColumn("r", F.rank().over(Window.partitionBy("x").orderBy("y")))
+ranked.join(ranked.select("k", "w"), "k").drop(a.x).write.saveAsTable("out")
+narrow = a.select("k").join(c, "k").select(*other_columns)
+narrow.where(a.w > 1).join(b, "n").collect()
+spark.conf.set("spark.sql.ansi.enabled", "false")
+spark.sql("SELECT /*+ BROADCAST(b) */ * FROM both JOIN b USING (k) WHERE EXISTS (SELECT 1 FROM c WHERE c.z = both.w)").show()
+spark.sql("SELECT x, (SELECT max(z) FROM c WHERE c.k = y) FROM both GROUP BY x, y").show()
+a.intersect(c).join(a, ["x", "k"]).where("k = '1'").count()
+c.unpersist()
+for name in ["x", "y"]:
+    c = c.join(a.select(name), name)
+`;
+
+const SOME_COLUMNS = `tables:
+  a: { rows: 1B, bytes: 90GB, columns: { k: { type: bigint, hot: [{ value: 1, share: 40% }] }, x: int } }
+  b: { rows: 400K, bytes: 40MB, columns: { k: bigint, y: int } }
+  c: { rows: 2M, bytes: 100MB }
+`;
+
 const anyProject = fc.oneof(
   fc.constant(WITH_HELPER),
+  fc
+    .constantFrom(SOME_COLUMNS, "version: 1\n")
+    .map((config) => ({ "job.py": SHARED_SOURCES, "joinlens.yaml": config })),
   fc.constant({ "job.py": script([0, 1, 2], 200), "joinlens.yaml": WITH_HELPER["joinlens.yaml"] }),
   anySeed
     .filter(({ name }) => name.endsWith(".py"))
@@ -31,14 +66,15 @@ const anyProject = fc.oneof(
   anySeed.map(({ name, text, config }) => ({ [name]: text, "joinlens.yaml": config })),
 );
 
-/** Everything that the reports say, with the edits of their fixes. */
+/** Everything that the reports say, with their plans and the edits of their fixes. */
 function everything({ service, pathOf }, names: string[]) {
   const reports = service.reportAll(names.filter((name) => name !== "joinlens.yaml").map(pathOf));
   const problems = reports.flatMap((report) => report.problems);
   const edits = reports
     .flatMap((report) => report.diagnostics.flatMap((diagnostic) => service.fixesFor(diagnostic).offered))
     .map((fix) => fix.edits.map(({ start, end, text }) => ({ start, end, text })));
-  return { report: JSON.parse(jsonReport({ service, reports, problems })), edits };
+  const plans = reports.flatMap(({ analysis }) => analysis?.simulations.map(({ root }) => printPlan(root.plan)));
+  return { plans, report: JSON.parse(jsonReport({ service, reports, problems })), edits };
 }
 
 test("the analysis after any series of edits equals a fresh one", NO_TIMEOUT, async () => {
@@ -49,7 +85,7 @@ test("the analysis after any series of edits equals a fresh one", NO_TIMEOUT, as
     const edited = await workspace(files);
     everything(edited, names);
     for (const { file, harm } of steps) {
-      // New statistics start everything anew, so most edits are of the code.
+      // Most edits are of the code.
       const name = names[file % 5 === 0 ? names.length - 1 : file % (names.length - 1)];
       files[name] = harm ? damaged(files[name], [harm]) : original[name];
       edited.write(name, files[name]);

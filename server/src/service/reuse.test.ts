@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
+import { operatorsOf } from "@joinlens/engine/logical";
 import { expect, test } from "vitest";
 import { workspace } from "../testing/workspace";
 
@@ -33,11 +34,65 @@ test.each([
   expect(await reusedAfter("job.py", JOB.replace(from, to))).toEqual(reused);
 });
 
-test("new statistics simulate everything again", async () => {
-  expect(await reusedAfter("joinlens.yaml", { tables: { a: { rows: 5 } } })).toEqual([false, false, false]);
+const MAIN = `def lookup(name):
+    return spark.table(name).where("active")
+def main():
+    lookup("b").cache().createOrReplaceTempView("small")
+    first = spark.table("a").where("v > 1").join(spark.table("small"), "k").cache()
+    first.count()
+    second = spark.sql("SELECT * FROM c WHERE k IN (SELECT k FROM small WHERE w = c.w)")
+    second.write.saveAsTable("second")
+    for day in [1, 2]:
+        spark.table("c").where(f"day = {day}").join(lookup("d"), "k").count()
+main()
+`;
+
+test.each([
+  ["a line that builds nothing", "    second =", '    print("half way")\n    second =', [true, true, true, true]],
+  ["a cached result", "v > 1", "v > 2", [false, true, true, true]],
+  ["a query with a subquery", "w = c.w", "w < c.w", [true, false, true, true]],
+  ["the view", 'lookup("b")', 'lookup("b").distinct()', [false, false, true, true]],
+  ["a column that only one reader names of the view", "WHERE w =", "WHERE x =", [false, false, true, true]],
+  ["a value of the loop", "[1, 2]", "[1, 3]", [true, true, true, false]],
+])("inside main(), editing %s simulates only the actions that it reaches", async (_, from, to, reused) => {
+  expect(await reusedAfter("job.py", MAIN.replace(from, to), MAIN)).toEqual(reused);
 });
 
-test("so do new statistics in a comment", async () => {
+test("a table that proves to have more columns than are listed is no obstacle", async () => {
+  const { write, report } = await workspace({
+    "job.py": MAIN,
+    "joinlens.yaml": { tables: { ...CONFIG.tables, c: { rows: 5, columns: { k: "int" } } } },
+  });
+  const before = report("job.py").analysis.simulations;
+  write("job.py", MAIN.replace("v > 1", "v > 2"));
+  expect(report("job.py").analysis.simulations.map((one) => before.includes(one))).toEqual([false, true, true, true]);
+});
+
+test("taking a keystroke back simulates nothing", async () => {
+  const { write, report } = await workspace({ "job.py": MAIN, "joinlens.yaml": CONFIG });
+  const before = report("job.py").analysis.simulations;
+  write("job.py", MAIN.replace("active", "actives"));
+  expect(report("job.py").analysis.simulations.filter((one) => before.includes(one))).toEqual([]);
+  write("job.py", MAIN);
+  expect(report("job.py").analysis.simulations.filter((one) => before.includes(one))).toHaveLength(4);
+});
+
+test.each([
+  [
+    "a table's statistics simulate its readers",
+    { tables: { ...CONFIG.tables, a: { rows: 5 } } },
+    [false, true, true, true],
+  ],
+  [
+    "a setting simulates everything",
+    { ...CONFIG, spark: { conf: { "spark.sql.shuffle.partitions": 9 } } },
+    [false, false, false, false],
+  ],
+])("in the config, %s again", async (_, config, reused) => {
+  expect(await reusedAfter("joinlens.yaml", config, MAIN)).toEqual(reused);
+});
+
+test("new statistics in a comment simulate the table's readers again", async () => {
   const job = (rows) => `def f(x):  # joinlens: x = { rows: ${rows} }\n    x.join(spark.table("b"), "k").count()\n`;
   expect(await reusedAfter("job.py", job("1B"), job("1B"))).toEqual([true]);
   expect(await reusedAfter("job.py", job("2B"), job("1B"))).toEqual([false]);
@@ -46,6 +101,7 @@ test("so do new statistics in a comment", async () => {
 test("an edited file does not keep its earlier analyses in memory", async () => {
   const { write, report } = await workspace({ "job.py": JOB, "joinlens.yaml": CONFIG });
   const first = new WeakRef(report("job.py").analysis.sites);
+  const edited = new WeakRef(report("job.py").analysis.simulations[0]);
   for (const bound of [2, 3, 4]) {
     write("job.py", JOB.replace("> 1", `> ${bound}`));
     report("job.py");
@@ -54,5 +110,31 @@ test("an edited file does not keep its earlier analyses in memory", async () => 
   await setImmediate();
   setFlagsFromString("--expose-gc");
   runInNewContext("gc")();
-  expect(first.deref()).toBeUndefined();
+  expect([first.deref() === undefined, edited.deref() === undefined]).toEqual([true, true]);
+});
+
+test.each([
+  ["a global", 'global NAMES\n    NAMES = ["b"]'],
+  ["a list", 'NAMES[0] = "b"'],
+  ["a view", 'spark.table("b").createOrReplaceTempView("a2")'],
+])("an edit that leaves %s for later code reaches that code", async (_, body) => {
+  const job = (text) =>
+    `NAMES = ["a2"]\ndef prepare():\n    ${text}\nprepare()\nspark.table("a").join(spark.table(NAMES[0]), "k").count()\n`;
+  const { write, predictions } = await workspace({ "job.py": job("pass"), "joinlens.yaml": CONFIG });
+  expect(predictions("job.py")[0].right.tables).toEqual(["a2"]);
+  write("job.py", job(body));
+  expect(predictions("job.py")[0].right.tables).toEqual(["b"]);
+});
+
+test("an unchanged line means another column, once a line above it shows which table has the name", async () => {
+  const job = (table) =>
+    `a, b = spark.table("a"), spark.table("b")\n${table}.select("x")\na.join(b, "k").join(spark.table("c"), "x").count()\n`;
+  const { write, report } = await workspace({ "job.py": job("a"), "joinlens.yaml": CONFIG });
+  const holders = () =>
+    operatorsOf(report("job.py").analysis.program.roots[0].plan).flatMap((plan) =>
+      plan.kind === "scan" && plan.columns.some(({ name }) => name === "x") ? plan.table : [],
+    );
+  expect(holders()).toEqual(["a", "c"]);
+  write("job.py", job("b"));
+  expect(holders()).toEqual(["b", "c"]);
 });
