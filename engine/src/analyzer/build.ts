@@ -4,6 +4,7 @@ import { type Origin, phrase, withoutCredentials } from "../base";
 import { tableFormat } from "../catalog";
 import {
   type Alias,
+  type Caches,
   evaluate,
   type JoinType,
   type Limit,
@@ -14,12 +15,13 @@ import {
   type Root,
   type SetOperation,
   type TableAccess,
+  type WriterSpec,
 } from "../logical";
 import type { Scalar } from "../spark";
 import type { Frame } from "./frame";
 import { resolve } from "./resolve";
 import { resolveOperator } from "./resolve-operator";
-import type { Caches, Session } from "./session";
+import type { Session } from "./session";
 import { readerOf } from "./sources";
 import { bindQuery, bindTerm, bindTerms, correlatedTo } from "./subqueries";
 import {
@@ -225,16 +227,19 @@ export function uncache(frame: Frame): void {
   changeCaches(frame, new Map([...frame.session.state.caches].filter(([plan]) => plan !== frame.plan)));
 }
 
-function addRoot(frame: Frame, action: Root["action"], origin: Origin): void {
-  const { session } = frame;
-  if (frame.isWorthPlanning)
-    session.roots.push({ plan: wholeRow(frame, origin), action, state: session.state, origin });
-  else session.facts.otherActions.push({ plan: frame.plan, origin });
+function addRoot(frame: Frame, action: Root["action"], origin: Origin, writer?: WriterSpec): void {
+  const { session, plan } = frame;
+  const { state } = session;
+  if (frame.isWorthPlanning) session.roots.push({ plan: wholeRow(frame, origin), action, writer, state, origin });
+  else {
+    const columns = frame.columns.some(({ open }) => open) ? undefined : frame.columns.map((it) => it.attribute);
+    session.facts.otherActions.push({ plan, columns, action, writer, origin, ...state });
+  }
 }
 
 /** An action that reads every row and column. One that runs fills the caches beneath it. */
-export function action(frame: Frame, kind: "write" | "collect" | "explain", origin: Origin): void {
-  addRoot(frame, kind, origin);
+export function action(frame: Frame, kind: "write" | "collect" | "explain", origin: Origin, writer?: WriterSpec): void {
+  addRoot(frame, kind, origin, writer);
   const { caches } = frame.session.state;
   if (kind === "explain" || [...caches.values()].every((entry) => entry.computed)) return;
   const read = new Set(operatorsOf(frame.plan));

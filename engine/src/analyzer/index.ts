@@ -3,7 +3,7 @@ export * as build from "./build";
 export type { Frame } from "./frame";
 export { HINT_NAMES, hintStrategy } from "./hints";
 export { parseJoinType } from "./joins";
-export { buildProgram } from "./program";
+export { buildProgram, rootOf } from "./program";
 export type { Session } from "./session";
 export * from "./typing/coercion";
 export { isBuiltIn } from "./typing/function-types";

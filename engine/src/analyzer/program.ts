@@ -1,9 +1,18 @@
 import { Interner, memoize } from "../base";
 import type { Environment } from "../catalog";
-import { operatorsOf, type Plan, type Program, type Root, transformUpWithSubqueries } from "../logical";
+import {
+  type Caches,
+  type OtherAction,
+  operatorsOf,
+  type Plan,
+  type Program,
+  passed,
+  type Root,
+  transformUpWithSubqueries,
+} from "../logical";
 import { wholeRow } from "./build";
 import { completer } from "./open-columns";
-import { type Caches, type PendingRoot, Session } from "./session";
+import { type PendingRoot, Session } from "./session";
 
 const operatorSet = memoize((plan: Plan) => new Set(operatorsOf(plan)));
 
@@ -16,18 +25,31 @@ function withCaches(root: Plan, caches: Caches): Plan {
 
 /** A root is interned by the caches that it reads, so another's `cache()` leaves it as it was. */
 function finishRoot(pending: PendingRoot, complete: (plan: Plan) => Plan, interner: Interner): Root {
-  const { action, origin, state } = pending;
+  const { action, writer, origin, state } = pending;
   const { settings } = state;
   const plan = complete(pending.plan);
   const read = [...state.caches].filter(([cached]) => operatorSet(pending.plan).has(cached));
   const caches: Caches = new Map(read.map(([cached, entry]) => [complete(cached), entry]));
-  return interner.intern(origin, ["root", plan, ...caches.keys()], [action, settings, ...caches.values()], () => ({
-    plan: caches.size === 0 ? plan : withCaches(plan, caches),
-    action,
-    settings,
+  return interner.intern(
     origin,
-  }));
+    ["root", plan, ...caches.keys()],
+    [action, writer, settings, ...caches.values()],
+    () => ({
+      plan: caches.size === 0 ? plan : withCaches(plan, caches),
+      action,
+      writer,
+      settings,
+      origin,
+    }),
+  );
 }
+
+/** Makes an action with no join into a root that can be simulated. Nothing is spent on that until it is asked for. */
+export const rootOf = memoize(({ plan, columns, caches, ...action }: OtherAction): Root => {
+  const child = caches.size === 0 ? plan : withCaches(plan, caches);
+  const { origin } = action;
+  return { ...action, plan: columns ? { kind: "project", child, columns: columns.map(passed), origin } : child };
+});
 
 /** The roots are the actions and then the unconsumed DataFrames, once no more code can name a column. */
 function finish(session: Session): Program {
@@ -38,10 +60,17 @@ function finish(session: Session): Program {
   });
   for (const open of session.openProjections) open.takeAllSeen();
   const complete = completer(demands, interner);
+  const completeCaches = memoize(
+    (caches: Caches): Caches => new Map([...caches].map(([cached, entry]) => [complete(cached), entry])),
+  );
   return {
     ...facts,
     roots: [...session.roots, ...unconsumed].map((root) => finishRoot(root, complete, interner)),
-    otherActions: facts.otherActions.map((action) => ({ ...action, plan: complete(action.plan) })),
+    otherActions: facts.otherActions.map((action) => ({
+      ...action,
+      plan: complete(action.plan),
+      caches: completeCaches(action.caches),
+    })),
   };
 }
 

@@ -1,13 +1,11 @@
-import type { Interner, Origin } from "../base";
+import type { Interner } from "../base";
 import type { Environment } from "../catalog";
-import type { Plan, Program, Root } from "../logical";
+import type { Caches, Program, Root } from "../logical";
 import { type Dialect, dialectFor, type WrittenSetting } from "../spark";
 import { Analyzer } from "./analyzer";
 import type { Frame } from "./frame";
 import { ListedTables } from "./listed-tables";
 import { Demands, type OpenColumns } from "./open-columns";
-
-export type Caches = ReadonlyMap<Plan, { readonly computed: boolean; readonly origin: Origin }>;
 
 /** What the script has changed by some point. It is replaced and never edited, so a root can keep its own. */
 export interface SessionState {

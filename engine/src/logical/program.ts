@@ -1,5 +1,6 @@
 import type { Origin } from "../base";
 import type { WrittenSetting } from "../spark";
+import type { Attribute } from "./expr";
 import type { HintStrategy, Plan } from "./operators";
 
 /** A column that a write is partitioned or bucketed by. */
@@ -28,6 +29,16 @@ export interface Root {
   /** The code's own settings in force here, oldest first. */
   readonly settings: readonly WrittenSetting[];
   readonly origin: Origin;
+}
+
+/** The DataFrames that are cached at some point of a script. */
+export type Caches = ReadonlyMap<Plan, { readonly computed: boolean; readonly origin: Origin }>;
+
+/** An action with no join. Its plan is only the DataFrame's own, until the analyzer's `rootOf` is asked to finish it. */
+export interface OtherAction extends Root {
+  /** The columns that it reads. With an open schema it reads all of the plan's. */
+  readonly columns: readonly Attribute[] | undefined;
+  readonly caches: Caches;
 }
 
 /** One join hint, or one parameter of it, as written. */
@@ -77,7 +88,7 @@ export interface QualifiedRead {
 export interface Program {
   readonly roots: readonly Root[];
   /** The actions with no join to plan. A fix must still leave their results alone. */
-  readonly otherActions: readonly Pick<Root, "plan" | "origin">[];
+  readonly otherActions: readonly OtherAction[];
   readonly settings: readonly WrittenSetting[];
   readonly hints: readonly WrittenHint[];
   readonly sharedVariables: readonly SharedVariableUse[];

@@ -1,5 +1,7 @@
 import { workspace } from "../../../server/src/testing/workspace";
+import { rootOf } from "../analyzer";
 import { plainText } from "../base";
+import { simulate } from "./simulate";
 
 const id = (distinct) => ({ type: "bigint", distinct, nulls: 0, hot: [] });
 
@@ -59,6 +61,16 @@ export async function predict(sql: string, { tables = {}, conf = {}, version = "
   };
   const joins = simulations.flatMap((simulation) => simulation.joins);
   return { joins, join: joins.at(-1), said: (phrases) => phrases.map((it) => plainText(it, lineOf)).join(". ") };
+}
+
+/** The simulation of a script's last action, which need not have a join. */
+export async function simulated(code: string, { tables = {}, conf = {}, file = "job.sql" } = {}) {
+  const files = await workspace({
+    "joinlens.yaml": { spark: { version: "4.1", conf }, tables: { ...TABLES, ...tables } },
+    [file]: code,
+  });
+  const { program, catalog } = files.report(file).analysis;
+  return simulate(program.roots.at(-1) ?? rootOf(program.otherActions.at(-1)), catalog);
 }
 
 /** The likely value to three digits, or nothing. */

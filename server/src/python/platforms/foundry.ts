@@ -1,9 +1,9 @@
 import { callWithUnknownArguments } from "../interpreter";
-import { write } from "../pyspark/actions";
 import { asFrame } from "../pyspark/as-frame";
 import { DataFrame } from "../pyspark/dataframe";
 import type { Platform } from "../pyspark/driver";
 import { readPaths } from "../pyspark/readers";
+import { write } from "../pyspark/writer";
 import { type FunctionHandler, functions, methods, type NativeType, native, stateOf } from "../values/native";
 import { once } from "../values/text";
 import { callable, foreign, NONE, type Value } from "../values/value";

@@ -1,12 +1,12 @@
 import { build } from "@joinlens/engine/analyzer";
 import { attributeOf, callMethod } from "../interpreter";
-import { write } from "../pyspark/actions";
 import { frameArgument, frameValue } from "../pyspark/as-frame";
 import type { DataFrame } from "../pyspark/dataframe";
 import { driverOf, type Platform, sessionOf } from "../pyspark/driver";
 import { readPaths, readTable } from "../pyspark/readers";
 import { SESSION } from "../pyspark/session";
 import { runOnWorkers } from "../pyspark/udfs";
+import { write } from "../pyspark/writer";
 import { dict, entryOf, itemsOf, spread } from "../values/collections";
 import type { Invocation } from "../values/invocation";
 import { functions, methods, type NativeType, native, stateOf, words } from "../values/native";

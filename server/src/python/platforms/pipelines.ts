@@ -1,9 +1,9 @@
 import { build } from "@joinlens/engine/analyzer";
 import { callWithUnknownArguments } from "../interpreter";
-import { write } from "../pyspark/actions";
 import { DataFrame } from "../pyspark/dataframe";
 import type { Platform } from "../pyspark/driver";
 import { readTable } from "../pyspark/readers";
+import { write } from "../pyspark/writer";
 import type { Invocation } from "../values/invocation";
 import { type FunctionHandler, functions } from "../values/native";
 import { likelyText } from "../values/text";

@@ -1,21 +1,16 @@
 import { build } from "@joinlens/engine/analyzer";
 import { parseName } from "../../sql";
 import type { Invocation } from "../values/invocation";
-import { methods, type NativeType, native } from "../values/native";
+import { methods } from "../values/native";
 import { textOf } from "../values/text";
 import { foreign, NONE, numberOf, unknown, type Value } from "../values/value";
 import { runAsAction } from "./accumulators";
 import { frameValue } from "./as-frame";
 import type { DataFrame } from "./dataframe";
-import { sessionOf } from "./driver";
+import { writerOf } from "./writer";
 
 const SHOWN_ROWS = 20;
 const DISPLAYED_ROWS = 1000;
-
-export function write({ frame }: DataFrame, call: Invocation): Value {
-  build.action(frame, "write", call.origin);
-  return unknown("result");
-}
 
 function take({ frame }: DataFrame, call: Invocation, rows: number | undefined): Value {
   build.take(frame, rows ?? "unknown", call.origin);
@@ -23,23 +18,6 @@ function take({ frame }: DataFrame, call: Invocation, rows: number | undefined):
 }
 
 export const display = (self: DataFrame, call: Invocation): Value => take(self, call, DISPLAYED_ROWS + 1);
-
-/** Every other method of a writer sets an option. */
-const WRITER: NativeType<DataFrame> = {
-  name: "DataFrameWriter",
-  methods: methods({
-    "save saveAsTable insertInto parquet csv json orc text xml jdbc synapsesql delta()": write,
-    "create replace createOrReplace append overwrite overwritePartitions start toTable table()": write,
-    "foreachBatch(func)": (stream, call, body = NONE) => {
-      const batch = build.opaque(sessionOf(call), { label: "micro-batch", inputs: [stream.frame] }, call.origin);
-      call.invoke(body, frameValue(batch), foreign("batch_id"));
-      return native(WRITER, stream);
-    },
-  }),
-  otherMethod: (self) => native(WRITER, self),
-};
-
-export const writerOf = (self: DataFrame): Value => native(WRITER, self);
 
 export const ACTIONS = methods<DataFrame>({
   "count()": ({ frame }, call) => {

@@ -7,7 +7,7 @@ import { apply, boundMethod, methods, type Native, type NativeType, native } fro
 import { type Context, type Fork, guessAt, originAt, type Place } from "../values/place";
 import { once, text, textOf } from "../values/text";
 import { foreign, isForeign, NONE, numberOf, unknown, type Value } from "../values/value";
-import { ACTIONS, writerOf } from "./actions";
+import { ACTIONS } from "./actions";
 import { asFrame, frameValue } from "./as-frame";
 import { COLUMN_STEPS, select } from "./column-steps";
 import { FROM_SPARK } from "./driver";
@@ -21,6 +21,7 @@ import { SESSION } from "./session";
 import { sparkUsageOf } from "./spark-usage";
 import { column, guessIn, namedTerm, possibleColumn, UNKNOWN_COLUMNS } from "./terms";
 import { schemaValue } from "./types";
+import { writerOf } from "./writer";
 
 const OTHER_METHODS = methods<DataFrame>({
   "transform(func)": (self, call, change = NONE) => {

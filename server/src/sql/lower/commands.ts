@@ -12,11 +12,11 @@ type CommandOf<Kind extends Command["kind"]> = Command & { readonly kind: Kind }
 
 const viewKey = (scope: Scope, name: Expression): string => tableName(scope, name).parts.join(".").toLowerCase();
 
-function runQuery(scope: Scope, { action, query }: CommandOf<"run">): Frame | undefined {
+function runQuery(scope: Scope, { action, query, writer }: CommandOf<"run">): Frame | undefined {
   const frame = lowerQuery(scope, query);
   const isLazy = action === "collect" && scope.source.options.host !== undefined;
   if (action !== "none" && !isLazy)
-    build.action(frame, action, scope.origin({ ...query, start: scope.source.statement.start }));
+    build.action(frame, action, scope.origin({ ...query, start: scope.source.statement.start }), writer);
   return action === "collect" ? frame : undefined;
 }
 

@@ -6,6 +6,7 @@ import type { Command, Expression, Primary, Query } from "./nodes";
 import { parseQuery } from "./queries";
 import { bracketed, passOver } from "./recovery";
 import { parseTableName, primaryOf } from "./sources";
+import { writerBefore } from "./write-clauses";
 
 const OBJECTS = ["TABLE", "VIEW", "WIDGET", "FUNCTION", "PROCEDURE", "FLOW", "SCHEMA", "DATABASE"];
 
@@ -79,8 +80,11 @@ export function parseDefinition(cursor: Cursor): Command[] {
   if (object === "WIDGET") return [parseWidget(cursor)];
   cursor.accept("IF", "NOT", "EXISTS");
   if (object !== "VIEW" || modifiers.has("MATERIALIZED")) {
+    const start = cursor.index;
     const query = parseBody(cursor);
-    return query ? [{ kind: "run", action: object === "FUNCTION" ? "none" : "write", query }] : [];
+    if (!query) return [];
+    if (object === "FUNCTION") return [{ kind: "run", action: "none", query }];
+    return [{ kind: "run", action: "write", query, writer: writerBefore(cursor, start, query.start) }];
   }
   const view = { kind: "view", name: parseTableName(cursor), global: modifiers.has("GLOBAL") } as const;
   const columns = parseViewColumns(cursor);

@@ -1,4 +1,4 @@
-import type { JoinType } from "@joinlens/engine/logical";
+import type { JoinType, WriterSpec } from "@joinlens/engine/logical";
 
 /** Offsets into the text that was parsed. */
 export interface Range {
@@ -223,7 +223,12 @@ export interface Setting {
 
 export type Command =
   /** `none` is a query that the statement holds but does not run, such as a function's body. */
-  | { readonly kind: "run"; readonly action: "collect" | "write" | "explain" | "none"; readonly query: Query }
+  | {
+      readonly kind: "run";
+      readonly action: "collect" | "write" | "explain" | "none";
+      readonly query: Query;
+      readonly writer?: WriterSpec;
+    }
   | { readonly kind: "view"; readonly name: Expression; readonly global: boolean; readonly definition: Primary }
   | { readonly kind: "cache"; readonly name: Expression; readonly lazy: boolean; readonly definition?: Primary }
   | { readonly kind: "uncache" | "drop-view" | "use"; readonly name: Expression }

@@ -1,3 +1,4 @@
+import type { WriterSpec } from "@joinlens/engine/logical";
 import type { Cursor } from "./cursor";
 import { parseCache, parseDefinition } from "./definitions";
 import { atInsert, atJoin, atQuery, atStatement, atWith } from "./lookahead";
@@ -9,20 +10,23 @@ import { passOver, skipUntil } from "./recovery";
 import { parseFromFirst, parseSelect, selectReading } from "./select";
 import { parseSessionCommand } from "./session-commands";
 import { parseTableName, primaryOf } from "./sources";
+import { writerBefore } from "./write-clauses";
 
 type Action = (Command & { kind: "run" })["action"];
 
-const run = (action: Action, query: Query): Command => ({ kind: "run", action, query });
+const run = (action: Action, query: Query, writer?: WriterSpec): Command => ({ kind: "run", action, query, writer });
 
-function skipInsertTarget(cursor: Cursor): void {
+function parseInsertTarget(cursor: Cursor): WriterSpec | undefined {
   cursor.index += 2;
   cursor.accept("TABLE");
+  const start = cursor.index;
   passOver(cursor, () => atQuery(cursor) || atStatement(cursor));
+  return writerBefore(cursor, start);
 }
 
 function parseInsert(cursor: Cursor): Command[] {
-  skipInsertTarget(cursor);
-  if (!cursor.at("VALUES")) return atQuery(cursor) ? [run("write", parseQuery(cursor))] : [];
+  const writer = parseInsertTarget(cursor);
+  if (!cursor.at("VALUES")) return atQuery(cursor) ? [run("write", parseQuery(cursor), writer)] : [];
   passOver(cursor, atStatement);
   return [];
 }
@@ -31,8 +35,8 @@ function parseInsert(cursor: Cursor): Command[] {
 function parseMultiInsert(cursor: Cursor, from: Relation): Command[] {
   const commands: Command[] = [];
   while (atInsert(cursor)) {
-    skipInsertTarget(cursor);
-    if (cursor.at("SELECT")) commands.push(run("write", finishQuery(cursor, parseSelect(cursor, from))));
+    const writer = parseInsertTarget(cursor);
+    if (cursor.at("SELECT")) commands.push(run("write", finishQuery(cursor, parseSelect(cursor, from)), writer));
   }
   return commands;
 }
