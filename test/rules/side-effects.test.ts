@@ -1,4 +1,7 @@
+import { simulate } from "@joinlens/engine/runtime";
 import { expect, test } from "vitest";
+import { workspace } from "../../server/src/testing/workspace";
+import { script, usualJob } from "../bench/usual-job";
 import { hot, job, tables } from "./support";
 
 const config = tables("large", { key: hot("30%") });
@@ -23,4 +26,26 @@ test("a broadcast that would stop AQE from splitting the join beneath it is refu
 
 test("the same broadcast is offered where the grouping shuffles anyway", async () => {
   expect((await secondJoin("tier")).offered.map(({ id }) => id)).toContain("broadcast");
+});
+
+test.each([
+  { "spark.sql.adaptive.forceOptimizeSkewedJoin": "true" },
+  { "spark.sql.adaptive.skewJoin.skewedPartitionFactor": "2" },
+  {
+    "spark.sql.adaptive.skewJoin.skewedPartitionFactor": "2",
+    "spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes": "8m",
+  },
+])("the quick run of an action under %o has the tasks of a whole simulation", async (changes) => {
+  const indices = Array.from({ length: 20 }, (_, index) => index);
+  const files = await workspace({ "joinlens.yaml": usualJob().config, "job.py": script(indices, 200) });
+  const { simulations, catalog } = files.report("job.py").analysis;
+  const figures = (joins) => joins.map(({ adaptive, tasksAfter, memory }) => ({ adaptive, tasksAfter, memory }));
+  const added = Object.entries(changes).map(([key, value]) => ({ key, value, phase: "runtime" }));
+  const skipped = simulations.filter((simulation) => simulation.joinsUnder(added) === simulation.joins);
+  expect(skipped.length).toBeGreaterThan(0);
+  expect(skipped.length).toBeLessThan(simulations.length);
+  for (const { root, joinsUnder } of simulations) {
+    const whole = simulate({ ...root, settings: [...root.settings, ...added] }, catalog);
+    expect(figures(joinsUnder(added))).toEqual(figures(whole.joins));
+  }
 });

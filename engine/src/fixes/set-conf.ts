@@ -1,4 +1,4 @@
-import { code, lineOf, listOf, MB, type Origin, type Phrase, phrase } from "../base";
+import { code, lineOf, listOf, MB, memoize, type Origin, type Phrase, phrase } from "../base";
 import type { Catalog } from "../catalog";
 import {
   broadcastExcess,
@@ -10,9 +10,8 @@ import {
   straggler,
   unfitBuild,
 } from "../detectors";
-import type { SplitObstacle } from "../runtime";
-import { type JoinPrediction, type Simulation, simulate } from "../runtime";
-import type { SettingKey, Settings } from "../spark";
+import type { JoinPrediction, Simulation, SplitObstacle } from "../runtime";
+import type { SettingKey, Settings, WrittenSetting } from "../spark";
 import type { FixDefinition, FixOptions, SimulatedFix } from "./fix";
 import { MUCH_LARGER, outcomeOf, predictIn } from "./simulation";
 
@@ -169,37 +168,43 @@ export const setConf: FixDefinition<SetConf> = {
 };
 
 interface Harm {
-  readonly join: JoinPrediction;
+  readonly join: Origin;
   readonly effect: Phrase;
   readonly fails: boolean;
 }
 
-const harms = new WeakMap<Simulation, Map<string, readonly Harm[]>>();
+function harmsOf(added: readonly WrittenSetting[], simulation: Simulation): Harm[] {
+  const { joins } = simulation;
+  const after = simulation.joinsUnder(added);
+  if (after === joins) return [];
+  return after.flatMap((join): Harm[] => {
+    const before = joins.filter(({ origin }) => origin === join.origin);
+    const isNew = (trouble: (prediction: JoinPrediction) => unknown): boolean =>
+      Boolean(trouble(join)) && !before.some(trouble);
+    const harm = (effect: Phrase, fails = false): Harm[] => [{ join: join.origin, effect, fails }];
+    if (isNew(failureOf)) return harm(phrase`fail: ${failureOf(join) as Phrase}`, true);
+    if (isNew(spills)) return harm(phrase`spill`);
+    const grows = largestRows(join) > MUCH_LARGER * Math.max(...before.map(largestRows));
+    return grows && isNew(straggler) ? harm(phrase`straggle`) : [];
+  });
+}
 
-function harmsIn(simulation: Simulation, { settings, at }: SetConf, catalog: Catalog): readonly Harm[] {
-  const { root, joins } = simulation;
-  const sized = joins.find(({ left, right }) => left.rows.known || right.rows.known);
+/** The harms to an action, by the text of the settings. */
+const knownHarms = memoize((_: Simulation) => new Map<string, readonly Harm[]>());
+
+function harmsIn(simulation: Simulation, { settings, at }: SetConf): readonly Harm[] {
+  const sized = simulation.joins.find(({ left, right }) => left.rows.known || right.rows.known);
   // A later line that sets the same key shields the action.
   const reaching = settings.filter(
     ({ key, setAt }) => sized && sized.settings.describe(key as SettingKey).origin === setAt,
   );
   if (reaching.length === 0) return [];
   const added = reaching.map(({ key, value }) => ({ key, value, phase: "runtime", origin: at }) as const);
-  const id = added.map(({ key, value }) => `${key}=${value}`).join();
-  const known = harms.get(simulation) ?? new Map<string, readonly Harm[]>();
-  const found =
-    known.get(id) ??
-    simulate({ ...root, settings: [...root.settings, ...added] }, catalog).joins.flatMap((join): Harm[] => {
-      const before = joins.filter(({ origin }) => origin === join.origin);
-      const isNew = (symptom: (prediction: JoinPrediction) => unknown): boolean =>
-        Boolean(symptom(join)) && !before.some(symptom);
-      if (isNew(failureOf)) return [{ join, effect: phrase`fail: ${failureOf(join) as Phrase}`, fails: true }];
-      if (isNew(spills)) return [{ join, effect: phrase`spill`, fails: false }];
-      const grows = largestRows(join) > MUCH_LARGER * Math.max(...before.map(largestRows));
-      return grows && isNew(straggler) ? [{ join, effect: phrase`straggle`, fails: false }] : [];
-    });
-  harms.set(simulation, known.set(id, found));
-  return found;
+  const text = added.map(({ key, value }) => `${key}=${value}`).join();
+  const known = knownHarms(simulation);
+  const harms = known.get(text) ?? harmsOf(added, simulation);
+  known.set(text, harms);
+  return harms;
 }
 
 /** A setting reaches every action of the session, and what helps one join can hurt another. Ending a failure outweighs a delay. */
@@ -207,14 +212,10 @@ export function harmOfSettings(
   fix: SetConf,
   fixed: JoinPrediction,
   simulations: readonly Simulation[],
-  catalog: Catalog,
 ): Phrase | undefined {
   for (const simulation of simulations) {
-    const harm = harmsIn(simulation, fix, catalog).find(
-      ({ join, fails }) => join.origin !== fix.at && (fails || !failureOf(fixed)),
-    );
-    if (harm)
-      return phrase`${settingsTitle(fix.settings)}, and the join on ${lineOf(harm.join.origin)} would ${harm.effect}.`;
+    const harm = harmsIn(simulation, fix).find(({ join, fails }) => join !== fix.at && (fails || !failureOf(fixed)));
+    if (harm) return phrase`${settingsTitle(fix.settings)}, and the join on ${lineOf(harm.join)} would ${harm.effect}.`;
   }
   return undefined;
 }

@@ -14,6 +14,7 @@
 //
 // With `GROUP BY k` on top, the aggregation runs in the third stage and relies on the join's partitioning. The split
 // would need another shuffle, so step 3 does not happen, and one task reads all 6,400 MB.
+
 import { postOrder } from "../base";
 import { bySide, RealData } from "../cardinality";
 import { childrenOf, type Join, type Plan, SIDES } from "../logical";
@@ -31,7 +32,9 @@ import {
   type Stage,
   stagesOf,
 } from "../physical";
+import type { Settings } from "../spark";
 import type { Reliance } from "./adaptive/skew-obstacles";
+import { splitsAlike } from "./adaptive/skew-settings";
 import type { ActionContext } from "./context";
 import { readyJoin } from "./join-inputs";
 import { type Layout, type Layouts, operatorLayout } from "./layout";
@@ -52,12 +55,12 @@ export class Execution implements Layouts {
   private readonly joinRuns = new Map<Join, JoinRun>();
   private readonly layouts = new Map<PhysicalPlan, Layout>();
 
-  /** `operators` has each after its inputs, and the root last. */
-  constructor(operators: readonly Plan[], planning: Planning) {
+  /** `operators` has each after its inputs, and the root last. `twin` is a run of them that differs only in skew settings. */
+  constructor(operators: readonly Plan[], planning: Planning, twin?: Execution) {
     const { catalog, settings } = planning;
-    this.context = { settings, planning, data: new RealData(operators, catalog) };
-    this.initial = initialPlanOf(operators, planning);
-    this.provenanceOf = provenancesOf(operators, catalog);
+    this.context = { settings, planning, data: twin?.context.data ?? new RealData(operators, catalog) };
+    this.initial = twin?.initial ?? initialPlanOf(operators, planning);
+    this.provenanceOf = twin?.provenanceOf ?? provenancesOf(operators, catalog);
     const planOf = (logical: Plan): PhysicalPlan => this.finalPlanOf(logical);
     this.planner = { planning, root: operators.at(-1) as Plan, phase: "adaptive", planOf };
     for (const stage of stagesOf(this.initial.operators)) this.runShuffledJoins(stage);
@@ -75,6 +78,11 @@ export class Execution implements Layouts {
   runOf(join: Join): JoinRun {
     this.finalPlanOf(join);
     return this.joinRuns.get(join) as JoinRun;
+  }
+
+  /** Whether each join that has run would be split in the same way under other skew settings. */
+  splitsAlikeUnder(settings: Settings): boolean {
+    return [...this.joinRuns].every(([join, run]) => splitsAlike(run, this.initial.reusedBy.get(join), settings));
   }
 
   /** `operator` is of the final plan. */

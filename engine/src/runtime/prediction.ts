@@ -3,7 +3,7 @@ import type { RelationBytes, RowBytes, Rows, ShuffleBytes } from "../cardinality
 import type { Join, JoinType, Plan, Root, Side } from "../logical";
 import type { EquiKeys, HintFate, PlannerBytes } from "../optimizer/results";
 import type { Choice, PhysicalPlan, Selection, Stage } from "../physical";
-import type { KnownValue, Settings } from "../spark";
+import type { KnownValue, Settings, WrittenSetting } from "../spark";
 
 /** One value of the join's key that holds far more rows than most. */
 export interface HotKey {
@@ -176,4 +176,6 @@ export interface Simulation {
   /** Inputs before the joins that read them. */
   readonly joins: readonly JoinPrediction[];
   readonly hints: readonly HintFate[];
+  /** The joins as they would run with these settings added. It is quick for skew settings, which most often change none. */
+  joinsUnder(added: readonly WrittenSetting[]): readonly JoinPrediction[];
 }

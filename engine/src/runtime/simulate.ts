@@ -3,6 +3,7 @@ import { filledCacheBytes } from "../cardinality";
 import type { Catalog } from "../catalog";
 import { type Join, operatorsOf, type Plan, type Root, withWrite } from "../logical";
 import { optimize, type Planning } from "../optimizer";
+import { isSkewSetting } from "./adaptive/skew-settings";
 import { Execution } from "./execution";
 import { joinPrediction, notRun } from "./join-prediction";
 import type { JoinPrediction, Simulation, StagePrediction } from "./prediction";
@@ -39,11 +40,24 @@ export function simulate(root: Root, catalog: Catalog): Simulation {
   const removed = removedJoins.map(({ join, reason }) =>
     notRun(predict(join, new Execution(operatorsOf(join), planning)), "removed", reason),
   );
+  const predictAll = (run: () => Execution): JoinPrediction[] => [
+    ...operators.filter(isJoin).map((join) => predict(join, run())),
+    ...removed,
+  ];
+  const joins = predictAll(executed);
   return {
     root,
-    joins: [...operators.filter(isJoin).map((join) => predict(join, executed())), ...removed],
+    joins,
     hints,
     optimized: plan,
+    joinsUnder(added) {
+      const changed = { ...root, settings: [...root.settings, ...added] };
+      if (!added.every(isSkewSetting)) return simulate(changed, catalog).joins;
+      const settings = catalog.settings(changed.settings);
+      if (executed().splitsAlikeUnder(settings)) return joins;
+      const rerun = new Execution(operators, { ...planning, settings }, executed());
+      return predictAll(() => rerun);
+    },
     get physical() {
       return executed().initial.root;
     },
