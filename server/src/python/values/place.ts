@@ -1,7 +1,7 @@
 import { lineOf, memoize, type Origin, type Phrase, phrase } from "@joinlens/engine/base";
 import type { Span } from "../../documents/mapped-text";
 import { spanOf } from "../../documents/mapping";
-import { lineKey, type SiteKey } from "../../sites/site-keys";
+import { lineKey, mixKey, type SiteKey } from "../../sites/site-keys";
 import type { Site, SiteSyntax } from "../../sites/sites";
 import type { ParsedCell, Range, Statement, TopLevel } from "../syntax/nodes";
 import type { SourceFile } from "../syntax/source-files";
@@ -51,17 +51,24 @@ export function spansOf(callers: Callers | undefined): Span[] {
   return spans.reverse();
 }
 
+/** By offset in a top-level statement, whose tree outlives the edits of other statements. */
+const lineKeysOf = memoize((_: Statement) => new Map<number, SiteKey>());
+
 const callersKey = memoize(({ span, outer }: Callers): SiteKey => {
   const { unit, start } = span();
   return lineKey(outer ? callersKey(outer) : 0, unit.text, start);
 });
 
-/** From the calls, and from the first line of the enclosing definition, that of the statement, and the site's own. */
+/** Mixes the calls, and the first lines of the enclosing definition, of the statement and of the site itself. */
 function siteKey({ cell, top, statement, activation, callers }: Context, node: Range): SiteKey {
-  const { text } = cell.code;
-  const { start: definition } = activation?.closure.node ?? statement;
-  const withDefinition = lineKey(callers ? callersKey(callers) : 0, text, top.offset + definition);
-  return lineKey(lineKey(withDefinition, text, top.offset + statement.start), text, top.offset + node.start);
+  const known = lineKeysOf(top.statement);
+  let key = callers ? callersKey(callers) : 0;
+  for (const { start } of [activation?.closure.node ?? statement, statement, node]) {
+    const line = known.get(start) ?? lineKey(0, cell.code.text, top.offset + start);
+    known.set(start, line);
+    key = mixKey(key, line);
+  }
+  return key;
 }
 
 /** Few sites are ever shown, so each works out its positions only when asked. */

@@ -27,35 +27,69 @@ export interface Source {
   readonly options: SqlOptions;
 }
 
-interface Shared extends Source {
-  readonly place: Pick<Site, "statement" | "calls" | "host">;
-  /** All sites of a statement share it, so an edit inside a statement builds the whole of it anew. */
-  readonly key: SiteKey;
+/** What all scopes of one statement share. */
+interface Shared {
+  /** The key of all its sites, so an edit inside a statement builds the whole of it anew. */
+  key?: SiteKey;
   terms: number;
 }
 
-const keyOf = ({ code, statement, options }: Source): SiteKey =>
-  textKey(options.host ?? 0, code.text, statement.start, statement.end);
-
-function placeOf({ code, statement, context, options: { host, calls = [] } }: Source): Shared["place"] {
-  if (host === undefined) return { statement: spanOf(code, statement.start, statement.end) as Span, calls };
-  const site = context.sites.get(host);
+/** A query in a Python string belongs to the statement that runs it, unless its text is written elsewhere. */
+function statementSpan({ code, statement, context, options: { host } }: Source): Span {
   const span = spanOf(code, statement.start, statement.end);
-  const holdsText =
-    span?.unit === site.statement.unit && span.start >= site.statement.start && span.start < site.statement.end;
-  return { statement: holdsText || !span ? site.statement : span, calls: site.calls, host };
+  if (host === undefined) return span as Span;
+  const outer = context.sites.get(host).statement;
+  const holdsText = span?.unit === outer.unit && span.start >= outer.start && span.start < outer.end;
+  return holdsText || !span ? outer : span;
+}
+
+/** Few sites are ever shown, so each works out its positions only when asked. */
+class LazySqlSite implements Site {
+  constructor(
+    private readonly scope: Scope,
+    private readonly range: Range,
+    private readonly node: SqlSite["node"],
+    readonly sideNames: Site["sideNames"],
+  ) {}
+
+  get host(): Origin | undefined {
+    return this.scope.source.options.host;
+  }
+
+  get span(): Span {
+    return spanOf(this.scope.source.code, this.range.start, this.range.end) ?? this.hostSite?.span ?? this.statement;
+  }
+
+  get statement(): Span {
+    return statementSpan(this.scope.source);
+  }
+
+  get calls(): readonly Span[] {
+    return this.hostSite?.calls ?? this.scope.source.options.calls ?? [];
+  }
+
+  get syntax(): SqlSite {
+    const { code, script, statement, options } = this.scope.source;
+    const inString = options.host !== undefined || options.unsent === true;
+    return { language: "sql", code, inString, script, statement, block: this.scope.block, node: this.node };
+  }
+
+  private get hostSite(): Site | undefined {
+    return this.host === undefined ? undefined : this.scope.source.context.sites.get(this.host);
+  }
 }
 
 /** Where lowering stands within a statement: the CTEs in sight and the `SELECT` around. */
 export class Scope {
   private constructor(
-    readonly source: Shared,
+    readonly source: Source,
+    private readonly shared: Shared,
     readonly block: Block | undefined,
     private readonly tables: readonly ReadonlyMap<string, Frame>[],
   ) {}
 
   static of(source: Source): Scope {
-    return new Scope({ ...source, place: placeOf(source), key: keyOf(source), terms: 0 }, undefined, []);
+    return new Scope(source, { terms: 0 }, undefined, []);
   }
 
   get session(): Session {
@@ -63,12 +97,12 @@ export class Scope {
   }
 
   inBlock(block: Block): Scope {
-    return new Scope(this.source, block, this.tables);
+    return new Scope(this.source, this.shared, block, this.tables);
   }
 
   /** `ctes` is by lower-case name, and may still grow. */
   seeing(ctes: ReadonlyMap<string, Frame>): Scope {
-    return new Scope(this.source, this.block, [ctes, ...this.tables]);
+    return new Scope(this.source, this.shared, this.block, [ctes, ...this.tables]);
   }
 
   cte(name: string): Frame | undefined {
@@ -80,14 +114,10 @@ export class Scope {
     return this.source.code.text.slice(start, end);
   }
 
-  origin({ start, end }: Range, node?: SqlSite["node"], sideNames?: Site["sideNames"]): Origin {
-    const { code, script, statement, context, place, key, options } = this.source;
-    const span =
-      spanOf(code, start, end) ?? (place.host === undefined ? place.statement : context.sites.get(place.host).span);
-    const inString = place.host !== undefined || options.unsent === true;
-    const syntax: SqlSite = { language: "sql", code, inString, script, statement, block: this.block, node };
-    const { calls, host } = place;
-    return context.sites.add({ span, statement: place.statement, calls, host, syntax, sideNames }, key);
+  origin(range: Range, node?: SqlSite["node"], sideNames?: Site["sideNames"]): Origin {
+    const { code, statement, context, options } = this.source;
+    this.shared.key ??= textKey(options.host ?? 0, code.text, statement.start, statement.end);
+    return context.sites.add(new LazySqlSite(this, range, node, sideNames), this.shared.key);
   }
 
   countColumns({ columns }: Frame): void {
@@ -95,9 +125,9 @@ export class Scope {
   }
 
   countTerms(count: number): void {
-    this.source.terms += count;
-    if (this.source.terms <= MAX_SQL_TERMS) return;
+    this.shared.terms += count;
+    if (this.shared.terms <= MAX_SQL_TERMS) return;
     const message = `A SQL statement holds more than the limit of ${MAX_SQL_TERMS / 1e6} million terms and columns.`;
-    throw new RefusedFile(message, this.source.place.statement);
+    throw new RefusedFile(message, statementSpan(this.source));
   }
 }
