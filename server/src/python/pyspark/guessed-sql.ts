@@ -32,6 +32,7 @@ function keepsShape(code: string, { start, end }: GuessedRange): boolean {
  * `readsForms`, the caller reads each branch's form itself.
  */
 export function unfilledText(value: Text, readsForms = false): Text {
+  if (!value.guess) return value;
   const open = guessedIn(value).filter((range) => !(readsForms && range.listed) && !keepsShape(value.text, range));
   // One branch's form may hold a default of its own.
   const ranges: GuessedRange[] = [];
@@ -59,6 +60,8 @@ function unfilled(value: Value, depth = 0): Value {
   );
 }
 
+const holdsGuess = (value: Value): boolean => unfilled(value) !== value;
+
 /** A value that names columns or holds SQL, as Spark is taken to get it. `open` is its form with placeholders. */
 export function passed<Passed extends Value>(
   evaluation: Evaluation,
@@ -72,7 +75,12 @@ export function passed<Passed extends Value>(
 /** The same for each argument of a call. */
 export function passedToSpark(call: Invocation): Invocation {
   const { at, node, evaluation, open, direct } = call;
+  if (!evaluation.overridesDefaults) {
+    evaluation.assumes ||=
+      call.args.some(holdsGuess) || (call.keywords.size > 0 && [...call.keywords.values()].some(holdsGuess));
+    return call;
+  }
   const args = call.args.map((arg) => passed(evaluation, arg));
   const keywords = [...call.keywords].map(([name, value]) => [name, passed(evaluation, value)] as const);
-  return evaluation.overridesDefaults ? new Invocation(at, node, args, new Map(keywords), open, direct) : call;
+  return new Invocation(at, node, args, new Map(keywords), open, direct);
 }
