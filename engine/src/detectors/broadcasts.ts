@@ -15,7 +15,7 @@ export function driverMemory(settings: Settings): number | undefined {
   return value === undefined || uncertain ? undefined : Number(value);
 }
 
-/** A side's likely rows can be none while its most are all, as after an anti join. Only the most is then a basis. */
+/** After an anti join, a side likely has no rows but may have them all. Only the upper bound is then a safe basis. */
 export function fitsEasily(prediction: JoinPrediction, side: Side): boolean {
   const { relationBytes, rows } = prediction[side];
   if (!relationBytes.known || !rows.known) return false;
@@ -45,7 +45,7 @@ export interface BroadcastExcess {
   readonly fails: boolean;
 }
 
-/** The limit that broadcasting a side passes, the hardest first. */
+/** The limit that a broadcast of the side would exceed. One that is sure to fail the job comes first. */
 export function broadcastExcess(
   prediction: JoinPrediction,
   side = broadcastSide(finalChoice(prediction)),

@@ -19,7 +19,7 @@ export function hasNoNulls(prediction: JoinPrediction, side: Side): boolean {
   return nullKeys.known && nullKeys.high === 0 && nullKeys.assumptions.length === 0;
 }
 
-/** By real bytes, else by the planner's. A tie, or no way to tell, goes to the left. */
+/** Compares the real bytes, or else the planner's. The left side wins a tie, or where neither size is known. */
 export function largerSide({ left, right }: JoinPrediction): Side {
   const real = [left, right].map(({ rowBytes }) => likely(rowBytes));
   const [first, second] = real.includes(undefined)

@@ -18,7 +18,7 @@ import { type DataType, isKnown, UNKNOWN } from "../spark";
 
 export const withoutImplicitCast = (expr: Expr): Expr => (expr.kind === "cast" && expr.implicit ? expr.child : expr);
 
-/** The written condition, with the equalities that Spark takes into it from a `WHERE`. */
+/** The written condition, with the equalities that Spark pushes into it from a `WHERE`. */
 export function fullCondition({ join, keys }: JoinPrediction, written: Join): Expr | undefined {
   const isInner = join.type === "inner" || join.type === "cross";
   if (!isInner || keys.left.length <= keyEqualities(written).length) return written.condition;
@@ -43,7 +43,7 @@ export function visibleColumn(join: Join, side: Side, attribute: Attribute): Vis
   );
 }
 
-/** The columns that their names tell apart. */
+/** The columns whose names are unique. */
 export function uniquelyNamed(columns: readonly VisibleColumn[]): VisibleColumn[] {
   const counts = new Map<string, number>();
   for (const { name } of columns) counts.set(name.toLowerCase(), (counts.get(name.toLowerCase()) ?? 0) + 1);
@@ -80,19 +80,19 @@ export interface TableColumn {
   readonly stats: ColumnStats | undefined;
 }
 
-/** The declared table's column that starts at `source`, if that is a scan of one. */
+/** The declared column behind an attribute, if `source` is a scan of a declared table. */
 export function columnAt(source: Plan | undefined, { name }: Attribute, catalog: Catalog): TableColumn | undefined {
   const table = source?.kind === "scan" ? catalog.stats(source.table) : undefined;
   return source && table && { scan: source, table, name: name.toLowerCase(), stats: columnStats(table, name) };
 }
 
-/** Nothing where the statistics do not say. A share of an unknown number of rows counts as one row. */
+/** The column's NULLs, if the statistics give them. A share of an unknown number of rows counts as one row. */
 export function declaredNulls(column: TableColumn | undefined): number | undefined {
   const nulls = column?.stats?.nulls;
   return nulls && ("rows" in nulls ? nulls.rows : Math.ceil(nulls.share * (column.table.rows ?? 1)));
 }
 
-/** The declared column that an expression over `plan` is, unchanged. */
+/** Traces an expression over `plan` back to a declared column, if it is one unchanged. */
 export function tableColumn(plan: Plan, expr: Expr, catalog: Catalog): TableColumn | undefined {
   const [route, ...more] = lineageOf(plan, [expr]);
   const column = route?.exprs[0] && withoutImplicitCast(route.exprs[0]);

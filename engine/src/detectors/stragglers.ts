@@ -53,7 +53,7 @@ export function straggler(prediction: JoinPrediction): Straggler | undefined {
 export interface KeyLoad {
   readonly hotRows: number;
   readonly spreadRows: number;
-  /** As they reach the join, copies included. */
+  /** The rows of the copied side as they reach the join, copies included. */
   readonly copiedRows: number;
   /** Whether the hottest key would make a straggler with this many salts on every key. 1 is no salt. */
   straggles(factor: number): boolean;
@@ -62,7 +62,7 @@ export interface KeyLoad {
 /** Two salts of a key often hash to one partition. */
 const COLLISIONS = 2;
 
-/** Nothing unless a key column of the spread side declares its `hot` values, if only as none. */
+/** The load is known only if a key column of the spread side declares its `hot` values. An empty list counts. */
 export function keyLoad(prediction: JoinPrediction, salt: Salt, catalog: Catalog): KeyLoad | undefined {
   const { spread, factor } = salt;
   const [spreadRows, copiedRows] = [spread, otherSide(spread)].map((side) => likely(prediction[side].rows));

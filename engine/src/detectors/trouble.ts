@@ -18,14 +18,14 @@ export const spills = (prediction: JoinPrediction): boolean =>
   prediction.memory?.ordinaryTasksSpill === true &&
   isFirm(prediction, largerSide(prediction));
 
-/** Copies can also hide a straggler, by raising the median. */
+/** Copies can hide a straggler by raising the median, so the largest task must shrink too. */
 const shrinksLargestTask = (before: JoinPrediction, after: JoinPrediction): boolean =>
   (likely(after.tasksAfter?.largest.rows) ?? Infinity) < (likely(before.tasksAfter?.largest.rows) ?? 0) * 0.8;
 
 const FATAL = [broadcastExcess, unfitBuild];
 const SLOW = [straggler, missedBroadcast, spills];
 
-/** A change helps if it ends a trouble, and brings none that is as grave. */
+/** A change helps if it ends a trouble, and brings none that is as severe. */
 export function helps(before: JoinPrediction, after: JoinPrediction | undefined): boolean {
   if (!after) return false;
   const has = (prediction: JoinPrediction) => (symptom: (prediction: JoinPrediction) => unknown) =>

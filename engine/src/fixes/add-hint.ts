@@ -48,7 +48,7 @@ export function hintObstacle(id: HintFix, prediction: JoinPrediction, side: Side
   return phrase`Spark cannot ${verb} ${type === "full_outer" ? "either side" : `the ${side} side`} of a ${typeName(type)} join.`;
 }
 
-/** The smaller side if Spark can build it, else the other. With no sizes, the right. */
+/** Picks the smaller side if Spark can build it, and otherwise the other. With no sizes, the right counts as smaller. */
 function sideToHint(id: HintFix, prediction: JoinPrediction): Side {
   const sized = SIDES.every(
     (side) => prediction[side].rowBytes.known || prediction[side].plannerBytes.likely !== undefined,
@@ -150,6 +150,7 @@ const HINT = {
 
 export const broadcast: FixDefinition<AddHint<"broadcast">> = {
   ...HINT,
+  action: "broadcast a side",
   simulate: (...args) => addHint("broadcast", ...args),
   whyFutile(prediction) {
     const side = sideToHint("broadcast", prediction);
@@ -168,12 +169,14 @@ export const broadcast: FixDefinition<AddHint<"broadcast">> = {
 
 export const shuffleHash: FixDefinition<AddHint<"shuffle-hash">> = {
   ...HINT,
+  action: "use a shuffled hash join",
   simulate: (...args) => addHint("shuffle-hash", ...args),
   comment: ({ side }, names) => `Hash each partition of ${names.side(side)}, so that neither side is sorted.`,
 };
 
 export const mergeHint: FixDefinition<AddHint<"merge-hint">> = {
   ...HINT,
+  action: "use a sort-merge join",
   simulate: (...args) => addHint("merge-hint", ...args),
   whyFutile: (prediction) =>
     finalChoice(prediction)?.strategy === "SortMergeJoin" ? phrase`It is a sort-merge join already.` : undefined,

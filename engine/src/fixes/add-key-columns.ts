@@ -57,6 +57,7 @@ function simulate(prediction: JoinPrediction, catalog: Catalog): SimulatedFix<Ad
 }
 
 export const addKeyColumns: FixDefinition<AddKeyColumns> = {
+  action: "join on the whole key",
   purpose: "mend",
   dependsOnSchemas: true,
   changesReads: false,

@@ -91,6 +91,7 @@ export function correctionOf(
 }
 
 export const correctHint: FixDefinition<CorrectHint> = {
+  action: "correct the hint",
   purpose: "mend",
   dependsOnSchemas: false,
   changesReads: false,

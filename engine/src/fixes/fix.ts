@@ -51,6 +51,8 @@ export interface CommentNames {
 
 /** All that the engine knows of one fix. */
 export interface FixDefinition<F> {
+  /** What the fix does, in words that complete "Cannot …". */
+  readonly action: string;
   /**
    * `plan` changes how Spark runs the join, and `spread` spreads its hot keys over tasks. Both are pointless unless the
    * figures improve. `mend` corrects or tidies the code, which is a gain by itself.

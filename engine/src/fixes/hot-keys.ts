@@ -45,7 +45,7 @@ export interface HotKeys extends HotValues {
 
 const WHOLE_NUMBER = /^([+-]?\d+)(?:\.0*)?$/;
 const DAY = /^\d{4}-\d\d-\d\d$/;
-/** Text that Spark can also read as a fraction, a moment or a boolean. */
+/** Text that Spark can also read as a fraction, a timestamp or a boolean. */
 const OTHER_TYPES = [
   /^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?[df]?|0x[\da-f.]+p[+-]?\d+[df]?|inf|infinity|nan)$/i,
   /^([+-]?\d{4,7}-\d\d?(-\d\d?([ T].*)?)?|T?\d\d?:\d.*)$/s,
@@ -131,7 +131,7 @@ function readKey(reading: KeyReading): FixExpr {
 }
 
 function listTest(list: HotList, isSkewed: boolean): FixExpr {
-  // A day on the skewed side must be spelt exactly. On the other side, any moment of that day may match it.
+  // A day on the skewed side must be spelt exactly. On the other side, any timestamp of that day may match it.
   const reading = list.reading === "date" && isSkewed ? "text" : list.reading;
   const listed: FixExpr = { kind: "in", value: readKey(reading), list };
   const guarded = (operator: "=" | "<>", type: string): FixExpr => ({
@@ -160,10 +160,10 @@ export const withHotTests = (hot: HotValues, skewed: Side): HotKeys => ({
   tests: { left: hotTest(hot, skewed === "left"), right: hotTest(hot, skewed === "right") },
 });
 
-/** More literals than this no longer read as code that somebody would commit. */
+/** Nobody would commit a list of more literals than this. */
 const MAX_HOT_VALUES = 100;
 
-/** The side with the hot keys. Where none is known, the one that the join keeps, else the larger. */
+/** The side with the hot keys. Where none is known, it is the side that the join preserves, or else the larger. */
 export function hotSide(prediction: JoinPrediction, join: Join): Side {
   const [left = 0, right = 0] = SIDES.map((side) => prediction[side].hotKeys[0]?.rows);
   const bySkew = straggler(prediction)?.side ?? (left === right ? undefined : left > right ? "left" : "right");

@@ -44,6 +44,7 @@ function simulate(prediction: JoinPrediction, catalog: Catalog): SimulatedFix<No
 }
 
 export const notExists: FixDefinition<NotExists> = {
+  action: "rewrite as NOT EXISTS",
   purpose: "mend",
   dependsOnSchemas: false,
   changesReads: false,

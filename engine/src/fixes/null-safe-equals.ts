@@ -55,6 +55,7 @@ function simulate(prediction: JoinPrediction, catalog: Catalog): SimulatedFix<Nu
 }
 
 export const nullSafeEquals: FixDefinition<NullSafeEquals> = {
+  action: "match NULL keys",
   purpose: "mend",
   dependsOnSchemas: true,
   changesReads: true,

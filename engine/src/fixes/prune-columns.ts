@@ -108,6 +108,7 @@ export function simulatePruning(
 }
 
 export const pruneColumns: FixDefinition<PruneColumns> = {
+  action: "prune the columns",
   purpose: "plan",
   dependsOnSchemas: true,
   changesReads: true,

@@ -1,5 +1,5 @@
 /**
- * What gives the same result when it is computed again. A split reads its input once for each part, and a retried task
+ * Tells which plans and columns are deterministic. A split reads its input once for each part, and a retried task
  * computes its salt a second time. Either loses or repeats rows if the second answer differs from the first.
  */
 
@@ -39,7 +39,7 @@ const ORDERED = names(`any_value approx_percentile array_agg collect_list collec
 const EXACT_AGGREGATES = names("count count_if min max");
 /** Spark lists such a source's files, or takes its snapshot, once for a query. Any other is asked at each read. */
 
-/** What makes this one call give another value the next time. */
+/** Names what makes this one call nondeterministic, apart from its arguments. */
 function ownDoubt(expr: Expr): Phrase | undefined {
   if (expr.kind === "opaque") {
     if (expr.cause === "constant" || (expr.repeatable && !expr.nondeterministic)) return undefined;

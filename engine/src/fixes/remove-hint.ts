@@ -63,6 +63,7 @@ function simulate(prediction: JoinPrediction, catalog: Catalog): SimulatedFix<Re
 }
 
 export const removeHint: FixDefinition<RemoveHint> = {
+  action: "remove the hint",
   purpose: "mend",
   dependsOnSchemas: false,
   changesReads: false,

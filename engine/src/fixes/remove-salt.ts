@@ -73,6 +73,7 @@ function whyNeeded({ salt: removed }: RemoveSalt, run: JoinPrediction, join: Joi
 }
 
 export const removeSalt: FixDefinition<RemoveSalt> = {
+  action: "remove the salt",
   purpose: "mend",
   dependsOnSchemas: false,
   changesReads: true,

@@ -152,6 +152,7 @@ function simulate(
 }
 
 export const repairSalt: FixDefinition<RepairSalt> = {
+  action: "repair the salt",
   purpose: "mend",
   dependsOnSchemas: false,
   changesReads: true,

@@ -30,7 +30,7 @@ export interface SaltSource {
 
 /** A column with fewer values would leave some salts far fuller than others. */
 const MIN_VALUES = 10_000;
-/** A longer list of columns no longer reads as code that somebody would commit. */
+/** Nobody would commit a salt that lists more columns than this. */
 const MAX_LISTED = 6;
 
 /** The rest of the table's primary key, or else one column that has more values than the join's keys could give it. */
@@ -68,7 +68,7 @@ function variedColumns(
   return varied.slice(0, 1).map(({ column }) => column);
 }
 
-/** Amounts and moments seldom repeat much, unless the statistics say so. */
+/** Amounts and timestamps seldom repeat much, unless the statistics say so. */
 function isLikelyVaried(plan: Plan, column: Attribute, catalog: Catalog): boolean {
   const stats = tableColumn(plan, column, catalog)?.stats;
   if (stats?.hot?.length || Object.values(stats?.nulls ?? {}).some(Boolean)) return false;

@@ -80,9 +80,14 @@ const SALT = {
       : everyKeyComment(fix, names),
 } as const;
 
-export const salt: FixDefinition<AddSalt<"salt">> = { ...SALT, simulate: (...args) => addSalt("salt", ...args) };
+export const salt: FixDefinition<AddSalt<"salt">> = {
+  ...SALT,
+  action: "salt the join",
+  simulate: (...args) => addSalt("salt", ...args),
+};
 
 export const saltHotKeys: FixDefinition<AddSalt<"salt-hot-keys">> = {
   ...SALT,
+  action: "salt the hot keys",
   simulate: (...args) => addSalt("salt-hot-keys", ...args),
 };

@@ -158,6 +158,7 @@ const COMMENTS: readonly (readonly [RegExp, string])[] = [
 ];
 
 export const setConf: FixDefinition<SetConf> = {
+  action: "change a setting",
   purpose: "plan",
   dependsOnSchemas: false,
   changesReads: false,

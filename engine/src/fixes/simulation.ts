@@ -30,7 +30,7 @@ function sameJoin(joins: readonly JoinPrediction[], before: JoinPrediction): Joi
 const simulatorOf = memoize((root: Root) => memoize((catalog: Catalog) => simulate(root, catalog).joins));
 const joinsOf = (root: Root, catalog: Catalog): readonly JoinPrediction[] => simulatorOf(root)(catalog);
 
-/** The same join once its root is changed. */
+/** Simulates a changed root, and finds the same join in it. */
 export const predictIn = (root: Root, before: JoinPrediction, catalog: Catalog): JoinPrediction | undefined =>
   sameJoin(joinsOf(root, catalog), before);
 

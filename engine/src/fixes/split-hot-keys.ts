@@ -63,6 +63,7 @@ function simulate(prediction: JoinPrediction, catalog: Catalog): SimulatedFix<Sp
 }
 
 export const splitHotKeys: FixDefinition<SplitHotKeys> = {
+  action: "split off the hot keys",
   purpose: "spread",
   dependsOnSchemas: false,
   changesReads: true,

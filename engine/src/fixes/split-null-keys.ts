@@ -57,6 +57,7 @@ function simulate(prediction: JoinPrediction, catalog: Catalog): SimulatedFix<Sp
 }
 
 export const splitNullKeys: FixDefinition<SplitNullKeys> = {
+  action: "split off the NULL keys",
   purpose: "spread",
   dependsOnSchemas: false,
   changesReads: true,

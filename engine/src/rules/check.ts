@@ -28,7 +28,7 @@ function findingOf(rule: Rule, report: Report, context: RuleContext): Finding {
   };
 }
 
-const isGrave = ({ severity }: Finding): number =>
+const isSevere = ({ severity }: Finding): number =>
   Number(SEVERITIES.indexOf(severity) >= SEVERITIES.indexOf("warning"));
 const rank = (rule: RuleId): number => ONE_CAUSE_RULES.indexOf(rule);
 
@@ -41,7 +41,7 @@ function oneForEachCause(findings: readonly Finding[]): Finding[] {
     return false;
   });
   const firsts = [...causes.values()].map((rivals) => {
-    const [first] = rivals.sort((a, b) => isGrave(b) - isGrave(a) || rank(a.rule) - rank(b.rule)) as [Finding];
+    const [first] = rivals.sort((a, b) => isSevere(b) - isSevere(a) || rank(a.rule) - rank(b.rule)) as [Finding];
     // While a join gives the wrong rows, a faster way to get them is no fix.
     const merged = first.rule === "broken-salt" ? [first] : rivals;
     function* all(): Generator<SimulatedFix | Refusal> {

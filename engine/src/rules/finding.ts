@@ -16,7 +16,7 @@ export interface Finding {
   /** Of several findings of one rule at one place, the one with the greatest weight is shown. */
   readonly weight: number;
   readonly prediction: JoinPrediction | undefined;
-  /** For `missing-stats`. */
+  /** The statistics that a `missing-stats` finding asks for. */
   readonly missing?: readonly Missing[];
   /** Simulates on first use. The fixes that help, best first, and why the rule's other fixes are not offered. */
   fixes(): { readonly offered: readonly SimulatedFix[]; readonly refused: readonly Refusal[] };

@@ -17,7 +17,7 @@ export interface RuleContext {
   readonly joins: readonly JoinPrediction[];
 }
 
-/** What a check says. The rest of its finding comes from its rule and its join. */
+/** What a check returns. The rest of the finding comes from the rule and the join. */
 export type Report = Pick<Finding, "message"> &
   Partial<Pick<Finding, "severity" | "origin" | "related" | "weight" | "missing" | "prediction">> & {
     /** The fixes to offer. By default they are those of the rule's `fixes` that the simulation shows to help. */

@@ -13,7 +13,7 @@ import { Failure } from "./usage";
 export interface AnalyzedPaths {
   readonly service: Service;
   readonly reports: readonly FileReport[];
-  /** Of the configs, the search and the files. */
+  /** The problems of the configs, the search and the files. */
   readonly problems: readonly Problem[];
 }
 

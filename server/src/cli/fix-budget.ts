@@ -4,17 +4,17 @@ import { bySeverity } from "../service/merge-outcomes";
 import type { Diagnostic, FileReport } from "../service/report";
 
 /**
- * Each cure simulates its whole action again, whose joins each carry the columns of those before. So a finding costs
+ * Each fix simulates its whole action again, and each join of that carries the columns of those before. So a finding costs
  * the square of its action's joins. This covers every finding of an action with 25 joins, and always the worst one.
  */
 const MAX_COST = 25 ** 3;
 
 export interface BudgetedFixes extends FixSource {
-  /** Whether the diagnostic's cures are simulated. The others get none. */
+  /** Whether the diagnostic's fixes are simulated. The others get none. */
   covers(diagnostic: Diagnostic): boolean;
 }
 
-/** For output that lists the cures of all findings at once. */
+/** Limits the work for output that lists the fixes of all findings at once. */
 export function withinBudget(source: FixSource, reports: readonly FileReport[]): BudgetedFixes {
   const simulations = new Set(
     reports.flatMap(({ diagnostics }) => diagnostics.map(({ analysis }) => analysis.simulations)),

@@ -22,7 +22,7 @@ Examples:
 
 joinlens COMMAND --help lists a command's options. --version prints the version.`;
 
-/** `stats` prints its own. */
+/** The help of each command but `stats`, which prints its own. */
 export const COMMAND_HELP: Readonly<Record<string, string>> = {
   check: `Usage: joinlens check PATH... [options]
 

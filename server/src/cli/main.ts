@@ -22,7 +22,7 @@ async function runServer(args: string[]): Promise<undefined> {
   else (await import("../lsp/server")).startServer();
 }
 
-/** Each is loaded on use, so that a command starts without the others' code. */
+/** Each command is loaded on use, so that it starts without the others' code. */
 const COMMANDS = new Map<string, (args: string[]) => Promise<number | undefined>>([
   ["check", async (args) => (await import("./check")).runCheck(args)],
   ["explain", async (args) => (await import("./explain")).runExplain(args)],

@@ -8,7 +8,7 @@ const PROGRESS_AFTER_MS = 1000;
 
 export const usesColour = (): boolean => process.stdout.isTTY === true && process.stdout.hasColors();
 
-/** From the working folder, with forward slashes on every system. */
+/** A path is shown from the working folder, with forward slashes on every system. */
 export function shownPath(path: string): string {
   const inside = relative(process.cwd(), path);
   return (isAbsolute(inside) ? path : inside || ".").split(sep).join("/");

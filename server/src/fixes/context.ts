@@ -14,7 +14,7 @@ export interface FixContext {
   readonly isTaken?: (name: string) => boolean;
 }
 
-/** The edits do not overlap. A remedy that cannot be written here without risk to the result is refused. */
+/** The edits do not overlap. A fix that cannot be written here without risk to the result is refused. */
 export type EditsOrRefusal = { readonly edits: readonly TextEdit[] } | { readonly refused: Phrase };
 
 class CannotWrite extends Error {

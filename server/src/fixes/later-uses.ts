@@ -66,7 +66,7 @@ export function unknownReadersOf(join: Join, { roots }: Program): Plan[] {
     );
 }
 
-/** The other side was made from this one. */
+/** Whether the other side of a self-join is computed from this one. */
 export function feedsOtherSide(join: Join, side: Side): boolean {
   // A self-join renames the columns of its right side.
   const asWritten = (plan: Plan): Plan => (plan.origin === join.origin && isUnary(plan) ? plan.child : plan);
@@ -74,7 +74,7 @@ export function feedsOtherSide(join: Join, side: Side): boolean {
   return operatorsOf(asWritten(join[otherSide(side)])).some((plan) => plan.kind === kind && plan.origin === origin);
 }
 
-/** Tells the operators that the same piece of source made, in any call or turn of a loop. */
+/** Gives a test for the operators that the same piece of source made, in any call or turn of a loop. */
 export const isAtPlaceOf = (
   { sites }: FixContext,
   origin: Origin,
@@ -106,11 +106,11 @@ function usesOf(stepPlace: string, joinPlace: string, plans: Plans): Origin[] {
 export const otherUsesOf = (step: Origin, join: Join, context: Plans): Origin[] =>
   usesOf(placeIn(context, step), placeIn(context, join.origin), context);
 
-/** The steps that make a salt which the remedy rewrites. */
+/** The steps that make a salt which the fix rewrites. */
 export const definitionsOf = (fix: Fix): Origin[] =>
   "definitions" in fix ? SIDES.flatMap((side) => fix.definitions[side] ?? []) : [];
 
-/** Says so where another analysis has such an action on a salt that the remedy redefines, and the fix's own has not. */
+/** Says whether another analysis reads a salt that the fix redefines, in an action that the fix's own analysis lacks. */
 export function saltReadElsewhere(fix: Fix, own: Plans, other: Plans): Phrase | undefined {
   if (!("definitions" in fix)) return undefined;
   const isRead = definitionsOf(fix).some((step) => {

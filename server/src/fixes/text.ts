@@ -24,7 +24,7 @@ const LIMITS = [79, 88, 100, 120] as const;
 /** With fewer lines, a file may keep under the tightest limit by chance. */
 const TELLING_LINES = 30;
 
-/** The tightest usual limit that a file keeps to. */
+/** The smallest usual limit on line length that a file keeps to. */
 export function lineLengthOf(texts: readonly string[]): number {
   let [lines, longest] = [0, 0];
   // Every fix of a menu asks, so the text is not split.

@@ -26,13 +26,13 @@ function mentionOf(helper: string): RegExp {
 interface Search {
   /** Whether each file that was looked at mentions the helper. A file that changes is looked at again. */
   readonly mentions: Map<string, boolean>;
-  /** Analysed for the helper's sake. */
+  /** The files that were analysed only because they call the helper. */
   readonly callers: Set<string>;
 }
 
 /** Finds the files that call an open helper, whose joins cannot be predicted without their arguments. */
 export class Callers {
-  /** For each open helper that has been looked into. */
+  /** The search for each open helper whose callers have been looked for. */
   private readonly searches = new Map<string, Search>();
   private round = 0;
 

@@ -3,7 +3,7 @@ import type { Span } from "../documents/mapped-text";
 import { readDocument } from "../documents/read-document";
 import { inSameUnit } from "../sites/sites";
 import type { Focus } from "./feature";
-import { noteShownAsText, shownSpan } from "./json-cells";
+import { noteShownAsText, shownSpan } from "./spans";
 import { splitSql } from "./sql-text";
 
 /** What is being typed, as the text up to the cursor. In a comment there is none of these. */
@@ -39,11 +39,11 @@ function inSql(text: string): CursorContext {
 interface OpenString {
   /** The code between the last string or comment and this one. */
   readonly lead: string;
-  /** With the literals that it continues. */
+  /** The string's text, with that of the adjacent literals before it. */
   readonly body: string;
 }
 
-/** What a text of Python ends in. The hole of an f-string is code. */
+/** Tells whether Python text ends in code, a string or a comment. The hole of an f-string is code. */
 function endOfPython(python: string): OpenString | "code" | "comment" {
   let [lead, body, gap, position] = ["", "", "", 0];
   for (const match of python.matchAll(PYTHON_TOKEN)) {

@@ -10,7 +10,7 @@ export const MAX_WATCHED_FOLDERS = 2_000;
  */
 export class DiskWatch {
   private readonly watchers = new Map<string, FSWatcher>();
-  /** For the key of each entry of a watched folder, the wanted files that are it or lie beneath it. */
+  /** Maps the key of each entry of a watched folder to the wanted files at or beneath it. */
   private readonly wanted = new Map<string, Set<string>>();
 
   constructor(

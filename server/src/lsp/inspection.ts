@@ -1,12 +1,16 @@
 import type { Origin } from "@joinlens/engine/base";
+import { memoize } from "@joinlens/engine/base";
+import type { FixId, Refusal } from "@joinlens/engine/fixes";
 import type { Finding, RuleId } from "@joinlens/engine/rules";
-import type { Simulation } from "@joinlens/engine/runtime";
+import type { JoinPrediction, Simulation } from "@joinlens/engine/runtime";
 import type { Span } from "../documents/mapped-text";
 import { positionOf } from "../documents/mapping";
 import {
   asSentence,
   diagnosticsAt,
+  type FixView,
   fileName,
+  fixView,
   joinLabel,
   notesOf,
   placeName,
@@ -18,16 +22,80 @@ import {
 } from "../present";
 import { chartsOf } from "../present/chart";
 import type { PlanStep } from "../present/inspector-view";
-import { hashTableOf } from "../present/memory";
 import { planOutline } from "../present/plan-outline";
-import { largestRows } from "../present/verdict";
-import type { JoinReport } from "../service/report";
+import { hashTableOf, largestRows } from "../present/verdict";
+import type { FixWithEdits, JoinReport, Predicted } from "../service/report";
+import type { Service } from "../service/service";
 import { findingsOf, partitionsSetting, whatIf } from "../service/what-if";
+import { scenarioFixes } from "../service/what-if-fixes";
+import { severityOf } from "./diagnostics";
 import type { FoundJoin } from "./find-join";
-import { cardsOf, type Withheld } from "./inspection-fixes";
-import { severityOf } from "./join-severity";
 import type { InspectedFix, Inspection, Link, Scenario, Sentence } from "./protocol";
 import type { Workspace } from "./workspace";
+
+export interface Card {
+  /** The key is unique among the join's fixes. */
+  readonly key: string;
+  readonly fix: FixWithEdits;
+  readonly view: FixView;
+  readonly before: JoinPrediction;
+  /** The fix comes from the what-if controls, and not from a finding. */
+  readonly tried: boolean;
+}
+
+export interface Withheld {
+  readonly id: FixId;
+  readonly reason: Text;
+  readonly tried: boolean;
+}
+
+interface Candidate {
+  readonly fix: FixWithEdits | Refusal;
+  readonly plan: Predicted;
+}
+
+/** A report lasts until its file changes, and a slider asks for the same fixes many times a second. */
+const candidatesOn = memoize((_: JoinReport): { last?: readonly Candidate[] } => ({}));
+
+function candidatesAt({ join, report }: FoundJoin, service: Service): Candidate[] {
+  const [worst] = join.plans;
+  const asked = diagnosticsAt(join, report).flatMap((diagnostic) => {
+    const { offered, refused } = service.fixesFor(diagnostic);
+    const plan = { prediction: diagnostic.finding.prediction ?? worst.prediction, analysis: diagnostic.analysis };
+    return [...offered, ...refused].map((fix) => ({ fix, plan }));
+  });
+  if (asked.some(({ fix }) => "edits" in fix)) return asked;
+  return [...service.helpfulFixes(join).map((fix) => ({ fix, plan: worst })), ...asked];
+}
+
+/** The fixes that help, then those that the scenario stands for, and the reason for each that gets no card. */
+function cardsOf(found: FoundJoin, scenario: Scenario, workspace: Workspace) {
+  const { join } = found;
+  const cards = new Map<string, Card>();
+  const withheld: Withheld[] = [];
+  const add = ({ fix, plan: { prediction, analysis } }: Candidate, tried: boolean): void => {
+    const resolve = resolver(analysis.sites, join.span.unit);
+    const obstacle = "edits" in fix ? workspace.obstacleTo(fix.edits) : undefined;
+    if ("edits" in fix && obstacle === undefined) {
+      const view = fixView(fix, resolve);
+      cards.set(plain(view.title), { key: plain(view.title), fix, view, before: prediction, tried });
+    } else {
+      const reason = "refused" in fix ? fix.refused : [obstacle as string];
+      withheld.push({ id: fix.id, reason: asSentence(resolve(reason)), tried });
+    }
+  };
+  const known = candidatesOn(join);
+  known.last ??= candidatesAt(found, workspace.service);
+  for (const candidate of known.last) add(candidate, false);
+  for (const fix of scenarioFixes(workspace.service, join, scenario)) add({ fix, plan: join.plans[0] }, true);
+  return { cards: [...cards.values()], withheld };
+}
+
+/** Works the cards out anew, since a file that uses this one may have changed since the cards were drawn. */
+export function freshCardsOf(found: FoundJoin, scenario: Scenario, workspace: Workspace) {
+  candidatesOn(found.join).last = undefined;
+  return cardsOf(found, scenario, workspace);
+}
 
 const SKEW_RULES: readonly RuleId[] = ["skewed-join", "null-key-skew"];
 
@@ -44,8 +112,13 @@ const refusalText = ({ id, reason }: Withheld): Text => [
   ...reason,
 ];
 
-/** A join's findings that are not underlined on it: the silenced ones, and those that point at a setting. */
-const othersByJoin = new WeakMap<JoinReport, readonly Finding[]>();
+/** All that the rules say of a join, also what is silenced and what points at a setting. */
+const allFindingsOf = memoize(({ plans: [plan] }: JoinReport) =>
+  findingsOf(plan, simulationOf(plan), plan.analysis.catalog),
+);
+
+const simulationOf = ({ analysis, prediction }: Predicted): Simulation =>
+  analysis.simulations.find(({ joins }) => joins.includes(prediction)) as Simulation;
 
 /** With no scenario, it is the very prediction and diagnostics that the editor shows, and then the join's other findings. */
 function outcomeOf({ join, report }: FoundJoin, scenario: Scenario) {
@@ -68,13 +141,9 @@ function outcomeOf({ join, report }: FoundJoin, scenario: Scenario) {
   const shown = diagnosticsAt(join, report).map(({ finding, severity, analysis: { sites } }) => {
     return { ...finding, severity, sites, silent: false };
   });
-  const simulation = analysis.simulations.find(({ joins }) => joins.includes(prediction)) as Simulation;
-  const others =
-    othersByJoin.get(join) ??
-    findingsOf(plan, simulation, analysis.catalog).filter(({ rule }) => !shown.some((each) => each.rule === rule));
-  othersByJoin.set(join, others);
+  const others = allFindingsOf(join).filter(({ rule }) => !shown.some((each) => each.rule === rule));
   const findings = [...shown, ...others.map((finding) => asConfigured(finding, finding.origin === prediction.origin))];
-  return { prediction, simulation, catalog: analysis.catalog, findings, refusals: [] };
+  return { prediction, simulation: simulationOf(plan), catalog: analysis.catalog, findings, refusals: [] };
 }
 
 /** A reason that the simulation has given already is not given again for the edit. */

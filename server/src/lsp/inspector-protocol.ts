@@ -23,14 +23,14 @@ export interface Link {
 export type Sentence = readonly (string | { readonly code: string } | Link)[];
 
 export interface InspectedFix {
-  /** Names it among the join's cures. */
+  /** The key is unique among the join's fixes. */
   readonly key: string;
   readonly fix: FixId;
   readonly title: Sentence;
   readonly outcome: Sentence;
   readonly caveat: Sentence | undefined;
   readonly changesResult: boolean;
-  /** It is what the controls are set to. */
+  /** The fix comes from the what-if controls, and not from a finding. */
   readonly tried: boolean;
   /** The rows of the largest task, now and once it is applied. */
   readonly before: number | undefined;
@@ -62,7 +62,7 @@ export interface Inspection {
   readonly refusals: readonly Sentence[];
   readonly charts: readonly Chart[];
   readonly plan: PlanOutline<Link>;
-  /** Of the code as it is written, whatever the scenario. Best first. */
+  /** The fixes for the code as it is written, whatever the scenario. The best is first. */
   readonly cures: readonly InspectedFix[];
   /** Why the findings' other fixes are not among them. */
   readonly withheld: readonly { readonly fix: string; readonly reason: Sentence }[];

@@ -7,7 +7,7 @@ import {
 } from "vscode-languageserver";
 import { TextDocument } from "vscode-languageserver-textdocument";
 
-export interface OpenCell {
+interface OpenCell {
   readonly language: string;
   readonly document: TextDocument;
 }

@@ -15,7 +15,7 @@ export interface OpenText {
   readonly document: TextDocument;
 }
 
-export type FileEvent = "opened" | "edited" | "closed";
+type FileEvent = "opened" | "edited" | "closed";
 
 const extensionFor = ({ languageId }: TextDocument): string => (languageId.includes("sql") ? ".sql" : ".py");
 
@@ -23,7 +23,7 @@ const extensionFor = ({ languageId }: TextDocument): string => (languageId.inclu
 export class OpenFiles {
   private readonly files = new TextDocuments(TextDocument);
   private readonly notebooks = new Notebooks();
-  /** By the path's key. The editor's own spelling of a URI is the only one that it is sure to recognise. */
+  /** These are kept by the path's key. The editor's own spelling of a URI is the only one that it is sure to recognise. */
   private readonly open = new Map<string, { readonly path: string; readonly uri: string }>();
   private readonly pathsByUri = new Map<string, string>();
   /** While set, it is read in place of the editor's text for its unit. */

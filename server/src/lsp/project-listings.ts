@@ -26,7 +26,7 @@ function stampOf(folder: string): number | undefined {
  */
 export class ProjectListings {
   private readonly listed = new Map<string, Listed>();
-  /** By folder, for the request under way. */
+  /** The listing of each folder, for the request under way. */
   private readonly current = new Map<string, Listing>();
 
   constructor(

@@ -54,7 +54,7 @@ export interface JoinSummary {
   readonly location: CellLocation;
   /** "events ⋈ accounts". */
   readonly label: string;
-  /** Of the file, from its workspace folder. */
+  /** The file's path from its workspace folder. */
   readonly path: string;
   /** "enrich.py:12". */
   readonly place: string;

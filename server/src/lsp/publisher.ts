@@ -8,7 +8,7 @@ import { isConfig, type Workspace } from "./workspace";
 const MIN_PAUSE_MS = 15;
 const MAX_PAUSE_MS = 300;
 
-/** Returns what cancels it. */
+/** Runs the work later, and returns a function that cancels it. */
 function after(delayMs: number, work: () => void): () => void {
   if (delayMs > 0) {
     const timer = setTimeout(work, delayMs);
@@ -18,7 +18,7 @@ function after(delayMs: number, work: () => void): () => void {
   return () => clearImmediate(immediate);
 }
 
-export interface Outlet {
+interface Outlet {
   publish(params: PublishDiagnosticsParams): void;
   /** Every open file's diagnostics are up to date. */
   settled(): void;
@@ -93,7 +93,7 @@ export class Publisher {
     this.retract((sentFor, uri) => sentFor === path && !texts.some((text) => text.uri === uri));
   }
 
-  /** Each with the URI of its file or cell. */
+  /** Gives each diagnostic with the URI of its file or cell. */
   private diagnosticsOf({ path, diagnostics, problems }: FileReport): (readonly [string, Diagnostic])[] {
     const { workspace } = this;
     return [

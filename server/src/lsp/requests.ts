@@ -1,6 +1,7 @@
 import {
   type CancellationToken,
   type CodeActionContext,
+  CodeActionKind,
   CodeActionTriggerKind,
   type Connection,
   type Hover,
@@ -11,17 +12,36 @@ import {
   Range,
   RequestType,
   ResponseError,
+  type ServerCapabilities,
+  TextDocumentSyncKind,
   uinteger,
 } from "vscode-languageserver";
 import { withoutByteOrderMark } from "../documents/saved-text";
 import type { Feature, Focus, OnRequest } from "./feature";
+import { EXPLAIN } from "./protocol";
 import type { Workspace } from "./workspace";
+
+export const FIX_ALL = `${CodeActionKind.SourceFixAll}.joinlens`;
+
+export const CAPABILITIES: ServerCapabilities = {
+  textDocumentSync: { openClose: true, change: TextDocumentSyncKind.Incremental },
+  // Markdown cells are synchronised too, or the cells' numbers would not be the notebook's.
+  notebookDocumentSync: { notebookSelector: [{ notebook: "jupyter-notebook" }] },
+  hoverProvider: true,
+  definitionProvider: true,
+  completionProvider: { triggerCharacters: ['"', "'", "(", "+", "-", ".", "["] },
+  codeActionProvider: { codeActionKinds: [CodeActionKind.QuickFix, CodeActionKind.RefactorRewrite, FIX_ALL] },
+  inlayHintProvider: true,
+  codeLensProvider: {},
+  executeCommandProvider: { commands: [EXPLAIN] },
+  workspace: { workspaceFolders: { supported: true, changeNotifications: true } },
+};
 
 type LogFault = (error: unknown, subject: string) => void;
 
 const WHOLE_TEXT = Range.create(0, 0, uinteger.MAX_VALUE, 0);
 
-/** Nothing in a text that is not open. The file is analysed only if a feature asks for its report. */
+/** There is no focus in a text that is not open. The file is analysed only if a feature asks for its report. */
 export function focusOn(workspace: Workspace, uri: string, range: Range): Focus | undefined {
   const open = workspace.files.find(uri);
   if (!open) return undefined;

@@ -10,7 +10,6 @@ import {
 import { messageOf } from "../service/error-message";
 import { Service } from "../service/service";
 import { Callers } from "./callers";
-import { CAPABILITIES } from "./capabilities";
 import { EditorHost } from "./editor-host";
 import { FEATURES } from "./features";
 import { explain } from "./features/inlay-hints-and-lenses";
@@ -19,7 +18,7 @@ import { pathStyle } from "./paths";
 import { ProjectListings } from "./project-listings";
 import { ANALYSED, type InitializationOptions } from "./protocol";
 import { Publisher } from "./publisher";
-import { answerRequests } from "./requests";
+import { answerRequests, CAPABILITIES } from "./requests";
 import { SCANNER_IDLE_MS, Scan } from "./scan/scan";
 import { forkScanner } from "./scan/scanner-process";
 import { type Client, isConfig, Workspace } from "./workspace";

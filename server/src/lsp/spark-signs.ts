@@ -2,7 +2,7 @@
 import { closestTo } from "@joinlens/engine/base";
 import { splitSql } from "./sql-text";
 
-/** What other SQL dialects do not write. */
+/** These patterns occur in Spark's SQL and in no other dialect. */
 const SQL_SIGNS = [
   /\bspark\.(sql|databricks|driver|executor)\./i,
   // `MERGE INTO t USING delta d ON` only reads a table of that name.
@@ -35,7 +35,7 @@ const holdsSparkHint = (comment: string): boolean =>
       SPARK_HINT.test(name) || (closestTo(name, MISSPELLABLE_HINTS, 2) && !/\w\s+\w/.test(parameters)),
   );
 
-/** What a comment or a string merely says is no sign. */
+/** Spark's words do not count inside a comment or a string. */
 function isSparkSql(text: string): boolean {
   // Most long files are dumps with no such words at all, and are not worth splitting at every key.
   if (![...SQL_SIGNS, MARKER_COMMENT, HINT_COMMENT].some((sign) => sign.test(text))) return false;

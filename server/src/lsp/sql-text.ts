@@ -26,9 +26,9 @@ function blockCommentEnd(text: string, start: number): number {
 }
 
 export interface SqlText {
-  /** With a space for each comment, and only the quotes of each string and quoted name. */
+  /** The text with a space for each comment, and only the quotes of each string and quoted name. */
   readonly code: string;
-  /** With their marks. Hints are among them. */
+  /** The comments with their markers. Hints are among them. */
   readonly comments: readonly string[];
   /** The comment, string or quoted name in which the text ends, unless code follows the last of them. */
   readonly tail: string | undefined;

@@ -6,11 +6,10 @@ import type { Linker } from "../present";
 import type { FileReport } from "../service/report";
 import type { Service } from "../service/service";
 import { savingDamages } from "../workspace/disk";
-import { noteShownAsText, shownEdit } from "./json-cells";
 import type { OpenFiles, OpenText } from "./open-files";
 import { type CellLocation, COMMANDS, type EditorSettings } from "./protocol";
 import type { Scan } from "./scan/scan";
-import { positionAt, rangeOf } from "./spans";
+import { noteShownAsText, positionAt, rangeOf, shownEdit } from "./spans";
 import { mayBeSpark } from "./spark-signs";
 
 /** What the editor has said of itself. */
@@ -109,7 +108,7 @@ export class Workspace {
     return unit && `${basename(unit.path)} is not UTF-8, and saving it would damage it. Reopen it in its own encoding.`;
   }
 
-  /** Nothing where there is an obstacle. */
+  /** There is no edit where `obstacleTo` finds an obstacle. */
   workspaceEdit(edits: readonly TextEdit[]): WorkspaceEdit | undefined {
     if (this.obstacleTo(edits)) return undefined;
     const units = new Map(edits.map(({ unit }) => [this.uriOf(unit), unit]));

@@ -3,7 +3,7 @@
 export interface ChartBar {
   /** How many tasks it stands for. */
   readonly count: number;
-  /** Of the largest of them. */
+  /** The rows of the largest of those tasks. */
   readonly rows: number;
   readonly key: string | undefined;
   readonly standsOut: boolean;

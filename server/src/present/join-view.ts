@@ -38,17 +38,17 @@ export interface PredictionView {
 export interface JoinView extends PredictionView {
   readonly health: Health;
   /** Best first. */
-  readonly cures: readonly FixView[];
+  readonly fixes: readonly FixView[];
   /** The calls that lead to a join in a helper, and the verdicts of its other plans. */
   readonly notes: readonly Text[];
 }
 
-/** The part of the service that writes cures. Only those that can be written are shown. */
+/** The part of the service that writes fixes. Only those that can be written are shown. */
 export interface FixSource {
   eachFixFor(diagnostic: Diagnostic): Iterable<FixWithEdits>;
 }
 
-/** The gravest first. */
+/** The most severe comes first. */
 export const diagnosticsAt = (join: JoinReport, report: FileReport): Diagnostic[] =>
   report.diagnostics
     .filter(({ span }) => span.start === join.span.start && inSameUnit(span, join.span))
@@ -128,14 +128,14 @@ function fixesOf(diagnostics: readonly Diagnostic[], fixes: FixSource, most: num
   const byTitle = new Map<string, FixView>();
   for (const diagnostic of diagnostics) {
     for (const fix of fixes.eachFixFor(diagnostic)) {
-      const cure = fixView(fix, resolver(diagnostic.analysis.sites, diagnostic.span.unit));
-      if (byTitle.set(plain(cure.title), cure).size === most) return [...byTitle.values()];
+      const view = fixView(fix, resolver(diagnostic.analysis.sites, diagnostic.span.unit));
+      if (byTitle.set(plain(view.title), view).size === most) return [...byTitle.values()];
     }
   }
   return [...byTitle.values()];
 }
 
-/** Each cure takes a simulation or more, so a view with room for few says so. */
+/** Each fix takes a simulation or more, so a view with room for few says so. */
 export function joinView(join: JoinReport, report: FileReport, fixes: FixSource, maxFixes = Infinity): JoinView {
   const [{ prediction, analysis }] = join.plans;
   const diagnostics = diagnosticsAt(join, report);
@@ -146,7 +146,7 @@ export function joinView(join: JoinReport, report: FileReport, fixes: FixSource,
     health,
     // Of a healthy join with even tasks, the verdict says it all.
     histogram: health === "healthy" && !view.histogram.some((bar) => bar.standsOut) ? [] : view.histogram,
-    cures: fixesOf(diagnostics, fixes, maxFixes),
+    fixes: fixesOf(diagnostics, fixes, maxFixes),
     notes: notesOf(join),
   };
 }

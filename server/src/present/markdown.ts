@@ -64,7 +64,7 @@ export function joinMarkdown(view: JoinView, link: Linker): string {
   const text = (runs: Text): string => markdownText(runs, link);
   const labelled = (label: string, items: readonly Text[]): string =>
     items.length > 0 ? `${label} ${text(joined(items, "; "))}.` : "";
-  const cure = ({ title, outcome, caveat }: FixView, index: number): string =>
+  const fixItem = ({ title, outcome, caveat }: FixView, index: number): string =>
     `${index + 1}. ${text(title)}: ${text(outcome)}.${caveat ? ` ${text(caveat)}` : ""}`;
   const paragraphs = [
     [`**${text(view.heading)} ${markdownWords(view.verdict)}**`, text(joined(view.causes, " "))]
@@ -72,7 +72,7 @@ export function joinMarkdown(view: JoinView, link: Linker): string {
       .join("  \n"),
     view.histogram.length > 0 ? codeBlock(histogramLines(view.histogram)) : "",
     showsSides(view) ? sidesTable(view.sides) : "",
-    view.cures.map(cure).join("\n"),
+    view.fixes.map(fixItem).join("\n"),
     view.notes.map(text).join("  \n"),
     labelled("Waits on", view.waitsOn),
     labelled("Assumed:", view.assumptions),

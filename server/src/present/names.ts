@@ -1,6 +1,6 @@
 import { hashedTextName, type JoinType, scalarText } from "@joinlens/engine/logical";
-import type { Choice, Strategy } from "@joinlens/engine/physical";
-import type { HotKey, JoinPrediction } from "@joinlens/engine/runtime";
+import type { Strategy } from "@joinlens/engine/physical";
+import type { HotKey } from "@joinlens/engine/runtime";
 import { isHashedText } from "@joinlens/engine/spark";
 import { visible } from "./text";
 
@@ -25,10 +25,6 @@ export const JOIN_TYPE_NAMES: Readonly<Record<JoinType, string>> = {
   left_anti: "anti",
   existence: "existence",
 };
-
-/** What really runs: AQE's choice where it makes one. */
-export const finalChoice = (prediction: JoinPrediction): Choice | undefined =>
-  prediction.adaptive ?? prediction.planned.choice;
 
 export function keyName({ values }: HotKey): string {
   if (values.every((value) => value === undefined)) return "a hot key";

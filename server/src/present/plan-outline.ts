@@ -1,5 +1,6 @@
 import { formatBytes, formatRows, type Origin } from "@joinlens/engine/base";
 import type { Catalog } from "@joinlens/engine/catalog";
+import { finalChoice } from "@joinlens/engine/detectors";
 import {
   childrenOf,
   type Expr,
@@ -11,12 +12,12 @@ import {
   type Side,
 } from "@joinlens/engine/logical";
 import type { JoinPrediction, Simulation } from "@joinlens/engine/runtime";
-import { joinLabel } from "./brief";
 import { counted } from "./histogram";
 import type { PlanOutline, PlanStep } from "./inspector-view";
-import { finalChoice, JOIN_TYPE_NAMES, STRATEGY_NAMES } from "./names";
+import { JOIN_TYPE_NAMES, STRATEGY_NAMES } from "./names";
 import { estimateOf } from "./sides";
 import { capitalized, visible } from "./text";
+import { joinLabel } from "./verdict";
 
 /** The steps nearest to the join are shown, on each side and after it. */
 const MAX_STEPS = 4;
@@ -56,7 +57,7 @@ function joinStep(prediction: JoinPrediction, detail: string): Step {
   return step("join", name, origin, detail, outputRows.known && `${formatRows(outputRows.likely)} out`);
 }
 
-/** Nothing for an operator that neither moves nor drops rows. */
+/** An operator that neither moves nor drops rows is no step. */
 function stepOf(plan: Plan, { simulation, catalog }: Surroundings): Step | undefined {
   const plain = (name: string, detail?: string): Step => step("step", name, plan.origin, detail);
   switch (plan.kind) {
@@ -124,7 +125,7 @@ function movement(prediction: JoinPrediction, side: Side): Step {
 
 const skipped = (count: number): Step[] => (count > 0 ? [step("step", counted(count, "more step"), undefined)] : []);
 
-/** From a side's table, or the last operator with several inputs, to the join. */
+/** The steps from a side's table, or from the last operator with several inputs, to the join. */
 function sideSteps(prediction: JoinPrediction, side: Side, around: Surroundings): Step[] {
   const chain = [prediction.join[side]];
   for (const plan of chain) if (childrenOf(plan).length === 1) chain.push(...childrenOf(plan));

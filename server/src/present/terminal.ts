@@ -56,7 +56,7 @@ export function joinLines(view: JoinView, { colour = false, width = Infinity }: 
     ],
     histogramLines(view.histogram, (blocks, bar) => paint(bar.standsOut ? tone : "cyan", blocks)),
     showsSides(view) ? sidesTable(view.sides, paint) : [],
-    view.cures.flatMap(({ fix, title, outcome, caveat }, index) => {
+    view.fixes.flatMap(({ fix, title, outcome, caveat }, index) => {
       const risk = caveat ? ` ${plain(caveat)}` : "";
       return wrapped(`${index + 1}. ${plain(title)}: ${plain(outcome)}.${risk} [${fix}]`, width, "   ");
     }),

@@ -53,7 +53,7 @@ export const joined = (texts: readonly Text[], separator: string): Text =>
 
 export const capitalized = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
-/** With a capital and a full stop, whether the phrase came as a sentence or as a clause. */
+/** Gives the text a capital and a full stop, whether it came as a sentence or as a clause. */
 export function asSentence(text: Text): Text {
   const last = text.at(-1);
   const runs = text.map((run, index) =>

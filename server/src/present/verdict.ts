@@ -9,12 +9,14 @@ import {
   type Phrase,
   phrase,
 } from "@joinlens/engine/base";
+import { finalChoice } from "@joinlens/engine/detectors";
+import type { Strategy } from "@joinlens/engine/physical";
 import type { JoinPrediction, Task, Tasks } from "@joinlens/engine/runtime";
-import { finalChoice, JOIN_TYPE_NAMES, STRATEGY_NAMES } from "./names";
-import { capitalized } from "./text";
+import { JOIN_TYPE_NAMES, STRATEGY_NAMES } from "./names";
+import { capitalized, visible } from "./text";
 
 /** Below this many times the median, tasks read as even. */
-export const UNEVEN = 1.5;
+const UNEVEN = 1.5;
 
 /** "Sort-merge join (left) on `account_id`." */
 export function headingOf(prediction: JoinPrediction): Phrase {
@@ -37,7 +39,7 @@ export function largestRows(prediction: JoinPrediction | undefined): number | un
 }
 
 /** How many times the median's rows the largest task gets. Infinite where most tasks are empty. */
-export function timesMedian({ largest, median }: Tasks): number | undefined {
+function timesMedian({ largest, median }: Tasks): number | undefined {
   if (!largest.rows.known || !median.rows.known) return undefined;
   return largest.rows.likely === 0 ? 1 : largest.rows.likely / median.rows.likely;
 }
@@ -81,4 +83,47 @@ export function missingPhrase(missing: Missing): Phrase {
   if (missing.field === "table") return phrase`the statistics of ${code(missing.table)}`;
   const subject = missing.column === undefined ? missing.table : `${missing.table}.${missing.column}`;
   return phrase`${code(missing.field)} of ${code(subject)}`;
+}
+
+/** What a shuffled hash join's fullest task must hold in memory, beside what it gets. */
+export function hashTableOf(prediction: JoinPrediction): Phrase | undefined {
+  const { strategy, buildSide } = finalChoice(prediction) ?? {};
+  if (strategy !== "ShuffledHashJoin" || !buildSide) return undefined;
+  const { memory, tasksAfter } = prediction;
+  const name = code(prediction[buildSide].label);
+  const build = memory?.build[buildSide];
+  if (memory && build?.bytes.known) {
+    const fate = build.fits === undefined ? ", so it fits only while the executor's other tasks leave it room" : "";
+    return phrase`The largest hash table of ${name} takes about ${formatBytes(build.bytes.likely)} and cannot spill. A task gets ${formatBytes(memory.available)}${fate}.`;
+  }
+  const { rows, relationBytes } = prediction[buildSide];
+  const held = tasksAfter?.largest.sideRows[buildSide];
+  if (!held || !rows.known || !relationBytes.known) return undefined;
+  const bytes = formatBytes((relationBytes.likely * held) / rows.likely);
+  return phrase`The largest task's hash table takes about ${bytes} for ${formatRows(held)} of ${name}, and cannot spill. Declare ${code("spark.executor.memory")} to see whether it fits.`;
+}
+
+const SHORT_NAMES: Readonly<Record<Strategy, string>> = {
+  BroadcastHashJoin: "broadcast",
+  ShuffledHashJoin: "shuffled hash",
+  SortMergeJoin: "sort-merge",
+  BroadcastNestedLoopJoin: "nested loop",
+  CartesianProduct: "cartesian product",
+};
+
+/** "events ⋈ accounts". */
+export const joinLabel = ({ left, right }: JoinPrediction): string => visible(`${left.label} ⋈ ${right.label}`);
+
+/** "sort-merge · largest task 110M rows, 24×". There is none where the strategy is unknown. */
+export function briefOf(prediction: JoinPrediction): string | undefined {
+  if (prediction.status === "removed") return "optimised away";
+  const choice = prediction.status === "planned" ? finalChoice(prediction) : undefined;
+  if (!choice) return undefined;
+  const byAqe = choice.strategy === prediction.planned.choice?.strategy ? "" : " by AQE";
+  const name = SHORT_NAMES[choice.strategy] + (prediction.adaptive?.skewSplit ? ", split by AQE" : byAqe);
+  const tasks = tasksOf(prediction);
+  if (!tasks?.largest.rows.known) return name;
+  const times = timesMedian(tasks) ?? 1;
+  const skew = times >= UNEVEN && Number.isFinite(times) ? `, ${formatTimes(times)}` : "";
+  return `${name} · largest task ${formatRows(tasks.largest.rows.likely)}${skew}`;
 }

@@ -127,12 +127,12 @@ export class Service {
     this.users.changed();
   }
 
-  /** Writes a cure as edits that are right for every user of the code, or says why not. Every fix goes through here. */
+  /** Writes a fix as edits that are right for every user of the code, or says why not. Every fix goes through here. */
   write(simulated: SimulatedFix | Refusal, analysis: Analysis, join: JoinReport | undefined): FixWithEdits | Refusal {
     return writeFix(simulated, analysis, join, this.otherRuns);
   }
 
-  /** The cures that the diagnostic's rule offers. */
+  /** The fixes that the diagnostic's rule offers. */
   fixesFor(diagnostic: Diagnostic): Fixes {
     const { offered, refused } = diagnostic.finding.fixes();
     return this.writeAll([...offered, ...refused], diagnostic.analysis, this.joinOf(diagnostic));

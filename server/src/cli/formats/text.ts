@@ -72,12 +72,12 @@ function totals(reports: readonly FileReport[]): string {
   return `${counted(joins, "join")} in ${counted(reports.length, "file")}: ${counts.join(", ") || "nothing to report"}.`;
 }
 
-/** Cures take most of the time to simulate, so they are left to `explain`. */
+/** Fixes take most of the time to simulate, so they are left to `explain`. */
 export function checkLines({ reports }: AnalyzedPaths): string[] {
   const paint = painter(usesColour());
   const diagnostics = reports.flatMap((report) => report.diagnostics);
-  const grave = diagnostics.find(({ severity }) => severity === "warning" || severity === "error");
-  const next = grave && `For the cures, run: joinlens explain ${visible(shownPath(grave.analysis.entry))}`;
+  const warning = diagnostics.find(({ severity }) => severity === "warning" || severity === "error");
+  const next = warning && `For the cures, run: joinlens explain ${visible(shownPath(warning.analysis.entry))}`;
   return [
     ...diagnostics.flatMap((diagnostic) => diagnosticLines(diagnostic, paint)),
     totals(reports),

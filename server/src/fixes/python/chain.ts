@@ -10,7 +10,7 @@ export const isMethodCall = (node: { readonly kind: string } | undefined): node 
 
 const PRIMARIES = new Set(["name", "attribute", "subscript", "call", "parenthesized", "list", "string", "constant"]);
 
-/** A method can be called on it as it stands. */
+/** A method can be called on a primary expression without brackets. */
 export const isPrimary = ({ kind }: Expression): boolean => PRIMARIES.has(kind);
 
 export const bracketed = (draft: Draft, node: Expression): string =>
@@ -108,7 +108,7 @@ export function removeCall(draft: Draft, kept: Expression): void {
   const parent = ancestors.at(-1);
   const isArgument = parent?.kind === "keyword" || (parent?.kind === "call" && parent.callee !== call);
   const hasComments = commentsIn(cell, call).length > commentsIn(cell, kept).length;
-  // Its brackets stay where they hold the lines together.
+  // The call's brackets stay where they let the code span several lines.
   if (hasComments || (draft.textOf(kept).includes("\n") && !isArgument)) {
     draft.replace({ start: call.start, end: call.open }, "");
     const keyword = call.args.find((arg) => arg.kind === "keyword");

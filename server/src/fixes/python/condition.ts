@@ -48,7 +48,7 @@ export function spelledOn(call: JoinCall): Expression | undefined {
   return mentions.length === 2 && mentions[1] === on && assignment?.kind === "assign" ? assignment.value : on;
 }
 
-/** Nothing where the spelling hides how the condition is put together. */
+/** Pairs the condition's parts in the code with those in the plan. It is empty where they do not line up. */
 export function conjunctsOf(call: JoinCall): Conjunct[] {
   const on = spelledOn(call);
   if (!on || call.written.using) return [];
@@ -91,14 +91,14 @@ function addOn(call: JoinCall, on: string): void {
   else call.apply(itemAdded(call.source, call.node.args, `on=${on}`));
 }
 
-/** For a join on column names, or with no `on`. */
+/** Adds keys to a join on column names, or to one with no `on`. */
 export function addKeyNames(call: JoinCall, names: readonly string[]): void {
   const items = names.map((name) => call.string(name));
   if (call.on) addToList(call, call.on, items);
   else addOn(call, `[${items.join(", ")}]`);
 }
 
-/** For a join on a condition. Each of `equalities` is a bare comparison. */
+/** Adds keys to a join on a condition. Each of `equalities` is a bare comparison. */
 export function addEqualities(call: JoinCall, on: Expression, equalities: readonly string[]): void {
   if (isList(call)) addToList(call, on, equalities);
   else {

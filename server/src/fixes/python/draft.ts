@@ -86,7 +86,7 @@ export class Draft {
     this.move(range, text);
   }
 
-  /** For a range that is written anew elsewhere, comments and all. */
+  /** Replaces a range whose comments are written elsewhere along with it. */
   move({ start, end }: Range, text: string): void {
     this.apply({ start, end, text });
   }

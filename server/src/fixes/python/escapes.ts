@@ -42,7 +42,7 @@ class Flow {
   /** The variables that hold it, as far as `escape` has followed it. */
   readonly variables = new Set<string>();
 
-  /** The name under which it is last seen, where it gets out of sight. */
+  /** If the DataFrame escapes to code that cannot be followed, this gives the last name that it had. */
   escape(): PhrasePart | undefined {
     const values = new Map<Node, PhrasePart>([[this.draft.around.call, "the result"]]);
     for (const [value, name] of values) {
@@ -53,7 +53,7 @@ class Flow {
     return undefined;
   }
 
-  /** The expressions that hold its columns next. Nothing where it escapes. */
+  /** The expressions that hold its columns next, or `undefined` where it escapes. */
   private after(value: Node): readonly Node[] | undefined {
     const parent = this.parents.get(value) as Node;
     switch (parent.kind) {

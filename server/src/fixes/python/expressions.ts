@@ -98,7 +98,7 @@ interface NamedKey {
   around(step: string): string[];
 }
 
-/** After an earlier join, only `df.key` may tell the key from its namesakes. It then gets a column for the one step. */
+/** After an earlier join, only `df.key` may tell the key from its columns of the same name. It then gets a column for the one step. */
 function namedKey(call: JoinCall, side: Side, key: VisibleColumn): NamedKey {
   const spelling = nameOrColumn(call, side, key);
   if ("parts" in spelling) return { name: spelling.parts, around: (step) => [step] };
@@ -139,7 +139,7 @@ export function defineHotTests(
 export interface SaltedRows {
   readonly node: Expression | undefined;
   readonly plan: Plan;
-  /** Moves that code into a variable, and returns its name. Nothing where it cannot be moved. */
+  /** Moves that code into a variable, and returns its name, if it can be moved. */
   readonly hoist?: () => string | undefined;
 }
 

@@ -17,7 +17,7 @@ const isStar = ({ names }: Import): boolean => names[0]?.path === "*";
 
 /** These modules export only classes, or PySpark's functions themselves. */
 const HARMLESS_STARS = /^(pyspark|pyspark\.sql(\.(functions|types|window))?|awsglue\.\w+|delta(\.tables)?|typing)$/;
-/** It may bring any name, as NumPy's brings a `broadcast` of its own. */
+/** A star import from another library may bring any name. NumPy, for one, has its own `broadcast`. */
 const isForeignStar = (node: Import): boolean => isStar(node) && !HARMLESS_STARS.test(node.from ?? "");
 
 /** PySpark's functions that would hide one of Python's from the code that shares this module's names. */
@@ -107,7 +107,7 @@ export class Imports {
     return binders.filter((binder) => binder.kind === "import" || !fallbacks.has(binder));
   }
 
-  /** As under `if TYPE_CHECKING:`, where the name does not exist when the job runs. */
+  /** Such a name may not exist when the job runs, as under `if TYPE_CHECKING:`. */
   private isImportedOnlyUnderIf(name: string): boolean {
     const { cells, ancestors } = this.around;
     const binds = (node: Node): boolean => node.kind === "imported" && (node.alias ?? node.path) === name;
@@ -147,7 +147,7 @@ export class Imports {
     return [{ start: list.start, end: list.end, text: `from ${FUNCTIONS} import (\n${lines.join("")}${indent})` }];
   }
 
-  /** In its alphabetical place, if the list is sorted. */
+  /** The member goes in its alphabetical place if the list is sorted, and otherwise last. */
   private addedTo({ names }: Import, member: string): Change {
     const sorted = names.every(({ path }, index) => (names[index - 1]?.path ?? "") <= path);
     return itemAdded(

@@ -82,7 +82,7 @@ export class JoinCall extends Draft {
     this.on = on?.kind === "constant" ? undefined : on;
   }
 
-  /** For the fixes that change more than a side. */
+  /** A fix that changes more than a side needs `join` or `crossJoin` with its arguments written out. */
   requirePlainJoin(): void {
     if (this.written.form !== "join" || !["join", "crossJoin"].includes(this.site.api)) {
       refuse(phrase`Only join() and crossJoin() can be rewritten in this way.`);
@@ -92,7 +92,7 @@ export class JoinCall extends Draft {
     }
   }
 
-  /** For the fixes that need the keys to be compared in the join itself. */
+  /** Refuses a join whose keys are compared in a later filter. */
   requireOn(): Expression {
     return (
       this.on ??
@@ -115,7 +115,7 @@ export class JoinCall extends Draft {
     return isPure(this.sides[side]) && !this.textOf(this.sides[side]).includes("\n");
   }
 
-  /** It also means the same above its statement. A call that runs before it could set `self.df`, or make a view. */
+  /** The side is simple, and means the same above its statement. A call that runs before it could set `self.df`, or make a view. */
   isMovable(side: Side): boolean {
     const node = this.sides[side];
     const isLocal = (each: Expression): boolean =>
@@ -123,7 +123,7 @@ export class JoinCall extends Draft {
     return this.isSimple(side) && (isLocal(node) || this.comesFirst(side));
   }
 
-  /** No call of its statement runs before it, other than a left side that is simple or has `moved` out. */
+  /** No call of the statement runs before the side, other than a left side that is simple or has `moved` out. */
   comesFirst(side: Side, moved = false): boolean {
     const skipped = moved || this.isSimple("left") ? this.sides.left : undefined;
     const runsBefore = (each: Node): boolean =>
@@ -201,7 +201,7 @@ export function shared(call: JoinCall, node: Expression, wanted: string): string
   return name;
 }
 
-/** Moves a side into a variable. Nothing where a call that runs before it could change what it means. */
+/** Moves a side into a variable, unless a call that runs before it could change what it means. */
 export function hoistSide(call: JoinCall, side: Side, wanted: string): string | undefined {
   const moved = call.changes.some(({ start }) => start === call.sides.left.start);
   return call.canHoist && call.comesFirst(side, moved) ? shared(call, call.sides[side], wanted) : undefined;

@@ -39,7 +39,7 @@ export function styleOf(cells: readonly ParsedCell[]): Style {
 const TOKEN = /"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[()[\]{}]|#.*/g;
 const LEAD = /^(?:[\w.]+ = |\w+=|return |lambda[^:]*: )?/;
 
-/** The line with all that its strings and brackets hold blanked out. Nothing unless its brackets pair up. */
+/** Blanks out what the line's strings and brackets hold. It fails where the brackets do not pair up. */
 function outlineOf(line: string): string | undefined {
   let [outline, depth] = ["", 0];
   for (const { 0: token, index } of line.matchAll(TOKEN)) {
@@ -97,7 +97,7 @@ class Layout {
     if (!widest) return line;
     const [start, end] = [widest.index, widest.index + widest[0].length];
     const held = line.slice(start, end);
-    // The commas of a lambda's parameters and of a comprehension part no items.
+    // The commas in a lambda's parameters and in a comprehension do not separate items.
     const inside = (outlineOf(held) as string).replace(/\blambda\b[^:]*|\bfor\b.*/g, (part) => "_".repeat(part.length));
     const items = cutBefore(held, inside, /(?<=,)/g).map((item) => item.replace(/,$/, ""));
     const [open, close] = [line.slice(0, start), line.slice(end)];

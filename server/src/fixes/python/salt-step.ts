@@ -112,7 +112,7 @@ function inProjection(draft: Draft, name: string): Editing | undefined {
   return api === "select" || api === "selectExpr" ? inSelect(draft, name) : undefined;
 }
 
-/** Nothing where the salt is made in SQL, or in a way that cannot be taken apart. */
+/** Finds the call that makes a salt, unless that is SQL or cannot be taken apart. */
 export function saltStep(origin: Origin, name: string, join: Join, context: FixContext): SaltStep | undefined {
   if (context.sites.get(origin).syntax?.language !== "python") return undefined;
   const draft = new Draft(origin, context);

@@ -26,7 +26,7 @@ export interface Setup extends Placed {
 /** One block on the way down to a call. */
 interface Level {
   readonly block: readonly Placed[];
-  /** Of the statement that holds the call. */
+  /** The index of the statement that holds the call. */
   readonly index: number;
   /** The statement whose block it is, and the function or class that it belongs to. */
   readonly parent: Statement | undefined;
@@ -69,7 +69,7 @@ function levelsTo(call: Span, cells: readonly PlacedCell[]): Level[] {
   return levels;
 }
 
-/** It takes DataFrames or gives something back, so its callers do not expect it to change their session. */
+/** A function that takes DataFrames or returns something is a transform, whose callers do not expect it to change their session. */
 function isTransform({ parameters, body }: FunctionDefinition): boolean {
   const isParameter = (node: Node): boolean =>
     node.kind === "name" && node.id !== "self" && parameters.some(({ name }) => name === node.id);
@@ -173,7 +173,7 @@ function sessionReadBy({ cell, statement }: Placed): string | undefined {
     .find((name) => SESSION_NAME.test(name));
 }
 
-/** For a session that the platform or an import gives: above its first use at the top of the file. */
+/** A session that the platform or an import gives is set up above its first use at the top of the file. */
 function givenAt(levels: readonly Level[], cells: readonly PlacedCell[]): Setup | undefined {
   const loop = levels.findIndex(({ parent }) => parent?.kind === "for" || parent?.kind === "while");
   const top = levels.slice(0, loop < 0 ? undefined : loop).filter(({ owner }) => !owner);

@@ -39,7 +39,7 @@ export function requireFixedKey({ draft, node }: JoinPlace, key: KeyPair): void 
     refuse(phrase`The key ${code(key.left.name)} comes from a Python value, and may be another column on another run.`);
 }
 
-/** Before a new `AND`: a line of its own where the clause has one, indented like the `AND`s that it has. */
+/** A new `AND` gets its own line where the clause has one, and is indented like the other `AND`s. */
 function breakBefore(draft: Draft, condition: Expression, clause: number): string {
   const last = isCallOf(condition, "and") ? condition.args.at(-1) : undefined;
   const spansLines = last && draft.text.slice(condition.start, last.start).includes("\n");

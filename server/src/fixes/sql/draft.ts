@@ -56,7 +56,7 @@ export class Draft {
     return unusedName(wanted, (name) => words.has(name));
   }
 
-  /** For a template of SQL, whose own words take the file's letter case. */
+  /** Tags a template of SQL, whose own words then take the file's letter case. */
   readonly sql = (words: TemplateStringsArray, ...values: readonly (string | number)[]): string =>
     words.map((word, index) => this.style.cased(word) + (values[index] ?? "")).join("");
 
@@ -84,7 +84,7 @@ export class Draft {
     this.replace({ start: keepsBlank || !editOf(this.site.code, from, end, "") ? start : from, end }, "");
   }
 
-  /** Removes one entry of a list, with what parts it from its neighbour. */
+  /** Removes one entry of a list, with its separator. */
   removeEntry(entries: readonly Range[], entry: Range): void {
     const index = entries.indexOf(entry);
     const [before, after] = [entries[index - 1], entries[index + 1]];
@@ -150,7 +150,7 @@ export class Draft {
     return /[ \t]\n/.test(written) ? " \n" : `\n${this.style.step}`;
   }
 
-  /** The same where the SQL has lines, and else a space. */
+  /** A line break where the SQL has lines, and otherwise a space. */
   softBreak(at: number, deeper = 0): string {
     return this.hasLines(at) ? this.lineBreak(at, deeper) : " ";
   }

@@ -50,7 +50,7 @@ const tableParts = ({ source }: Primary): readonly string[] =>
 /** What qualifies a table's columns, whether or not the source spells that out. */
 export const qualifierOf = (table: Primary): string | undefined => table.alias?.name ?? tableParts(table).at(-1);
 
-/** The same, where new code can rely on it: it is no path, and does not come from a placeholder. */
+/** The table's qualifier, if new code can rely on it: it is no path, and does not come from a placeholder. */
 export function stableName(draft: Draft, table: Primary): string | undefined {
   const name = qualifierOf(table);
   if (name === undefined || hasHole(name) || (!table.alias && /[/.]/.test(name))) return undefined;

@@ -73,7 +73,7 @@ function reaches(start: Plan, { origin }: Join): boolean {
 
 const innermost = (body: Body): Body => (body.kind === "query" ? innermost(body.body) : body);
 
-/** For a fix that moves the join's tables into a subquery. With `aliases`, their aliases are hidden too. */
+/** Refuses to move the join's tables into a subquery if later code reads what that hides. `aliases` hides those too. */
 export function requireNoLaterReads({ join, block, draft }: JoinPlace, context: FixContext, aliases: boolean): void {
   const isLost = ({ owner, parts }: QualifiedRead): boolean => {
     const isQualified =

@@ -74,7 +74,7 @@ export function wrapTable(draft: Draft, table: Primary, { items, tail = "", fall
 
 /** A column that the new subquery must select. */
 export interface Export {
-  /** As the tables inside spell it. */
+  /** The column as it is written inside the subquery. */
   readonly code: string;
   readonly name: string;
   readonly renamed: boolean;

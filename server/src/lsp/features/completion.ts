@@ -8,11 +8,16 @@ import {
   SETTING_SPECS,
   type SettingKey,
 } from "@joinlens/engine/spark";
-import { type CompletionItem, CompletionItemKind } from "vscode-languageserver";
+import type { CompletionItem } from "vscode-languageserver";
+import { CompletionItemKind, InsertTextFormat } from "vscode-languageserver";
+import pythonSnippets from "../../../../syntaxes/snippets/python.json";
+import sqlSnippets from "../../../../syntaxes/snippets/sql.json";
 import { visible } from "../../present";
-import { type CursorContext, cursorContext } from "../cursor-context";
+import type { CursorContext } from "../cursor-context";
+import { cursorContext } from "../cursor-context";
 import type { Feature, Focus } from "../feature";
 import { rangeOf } from "../spans";
+import { isConfig } from "../workspace";
 
 /** How much of the text before the cursor tells what is being typed. */
 const MAX_LOOK_BACK = 600;
@@ -159,5 +164,29 @@ export const completion: Feature = {
         textEdit: { range, newText: text ?? choice.label },
       }));
     });
+  },
+};
+
+const TYPED = /(?<![\w.-])join-[a-z-]*$/i;
+/** No snippet's prefix is this long. */
+const MAX_PREFIX_LENGTH = 40;
+
+/** Offered once `join-` is typed. An editor's own matching offers them at `j` or `JOIN`, where Enter would accept one. */
+export const snippets: Feature = {
+  completion(focus) {
+    const { unit, start } = focus.span;
+    const { textDocument } = focus.workspace.client.capabilities;
+    const typed = TYPED.exec(unit.text.slice(Math.max(0, start - MAX_PREFIX_LENGTH), start))?.[0];
+    if (!typed || isConfig(unit.path) || !textDocument?.completion?.completionItem?.snippetSupport) return [];
+    const { python, sql } = cursorContext(focus);
+    const offered = [...(python ? Object.values(pythonSnippets) : []), ...(sql ? Object.values(sqlSnippets) : [])];
+    const range = rangeOf({ unit, start: start - typed.length, end: start });
+    return offered.map(({ prefix, description, body }) => ({
+      label: prefix,
+      detail: description,
+      kind: CompletionItemKind.Snippet,
+      insertTextFormat: InsertTextFormat.Snippet,
+      textEdit: { range, newText: body.join("\n") },
+    }));
   },
 };

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { CodeActionTriggerKind } from "vscode-languageserver";
-import { FIX_ALL } from "../capabilities";
+import { FIX_ALL } from "../requests";
 import { example, opened, script } from "../testing/session";
 
 it.each([

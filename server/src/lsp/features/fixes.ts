@@ -1,9 +1,10 @@
 import { formatBytes, type Phrase, phrase } from "@joinlens/engine/base";
 import { broadcastExcess } from "@joinlens/engine/detectors";
-import { type FixId, isSimulated, simulateFix, whyPointless } from "@joinlens/engine/fixes";
+import { DEFINITIONS, type FixId, isSimulated, simulateFix, whyPointless } from "@joinlens/engine/fixes";
 import { type CodeAction, type CodeActionContext, CodeActionKind, CodeActionTriggerKind } from "vscode-languageserver";
 import type { TextEdit, TextUnit } from "../../documents/mapped-text";
 import { diagnosticsAt, phraseLine } from "../../present";
+import { comparisonCheck, ignoreFix } from "../../service/fixing";
 import type {
   Analysis,
   Diagnostic,
@@ -13,35 +14,15 @@ import type {
   JoinReport,
   Predicted,
 } from "../../service/report";
-import { FIX_ALL } from "../capabilities";
 import { editorDiagnostic } from "../diagnostics";
 import type { Feature, Focus } from "../feature";
-import { asksFor } from "../requests";
+import { COMMANDS } from "../protocol";
+import { asksFor, FIX_ALL } from "../requests";
 import { sameUnit, touches, wholeLines } from "../spans";
 import type { Workspace } from "../workspace";
 
-/** A selection of a whole file would otherwise simulate every cure of every join. */
+/** A selection of a whole file would otherwise simulate every fix of every join. */
 const MAX_PLACES = 5;
-
-/** Each completes "Cannot …". */
-const FIX_NAMES: Readonly<Record<FixId, string>> = {
-  broadcast: "broadcast a side",
-  "remove-hint": "remove the hint",
-  "correct-hint": "correct the hint",
-  "shuffle-hash": "use a shuffled hash join",
-  "merge-hint": "use a sort-merge join",
-  salt: "salt the join",
-  "salt-hot-keys": "salt the hot keys",
-  "split-hot-keys": "split off the hot keys",
-  "split-null-keys": "split off the NULL keys",
-  "repair-salt": "repair the salt",
-  "remove-salt": "remove the salt",
-  "prune-columns": "prune the columns",
-  "set-conf": "change a setting",
-  "not-exists": "rewrite as NOT EXISTS",
-  "null-safe-equals": "match NULL keys",
-  "add-key-columns": "join on the whole key",
-};
 
 function actionsOf(
   fixes: Fixes,
@@ -53,7 +34,7 @@ function actionsOf(
   const canDisable = workspace.client.capabilities.textDocument?.codeAction?.disabledSupport;
   // An editor that cannot show why an action is disabled gets the reason in its title.
   const refusal = (id: FixId, reason: string): CodeAction => ({
-    title: `Cannot ${FIX_NAMES[id]}${canDisable ? "" : `: ${reason}`}`,
+    title: `Cannot ${DEFINITIONS[id].action}${canDisable ? "" : `: ${reason}`}`,
     kind,
     disabled: { reason },
   });
@@ -69,8 +50,8 @@ function actionsOf(
   ];
 }
 
-/** Those on the lines of the cursor or the selection. */
-export function diagnosticsIn({ report, span }: Focus): Diagnostic[] {
+/** The diagnostics on the lines of the cursor or the selection. */
+function diagnosticsIn({ report, span }: Focus): Diagnostic[] {
   const lines = wholeLines(span);
   return report?.diagnostics.filter((each) => touches(each.span, lines)).slice(0, MAX_PLACES) ?? [];
 }
@@ -166,6 +147,40 @@ export const fixes: Feature = {
       ...(asksFor(context, CodeActionKind.QuickFix) ? quickFixes(focus) : []),
       ...(invoked && asksFor(context, CodeActionKind.RefactorRewrite) ? refactorings(focus, report, context) : []),
       ...(context.only && asksFor(context, FIX_ALL) ? fixAll(focus, report) : []),
+    ];
+  },
+};
+
+const ADVICE =
+  "Copied. Run it after a fix, with the DataFrames from before and after, to see that the rows are the same.";
+
+function ignoreAction(diagnostic: Diagnostic, workspace: Workspace): CodeAction[] {
+  const written = ignoreFix(diagnostic, workspace.service.report(diagnostic.span.unit.path).diagnostics);
+  const edit = "edits" in written ? workspace.workspaceEdit(written.edits) : undefined;
+  const title = `Ignore ${diagnostic.finding.rule} here`;
+  return edit
+    ? [{ title, kind: CodeActionKind.QuickFix, edit, diagnostics: [editorDiagnostic(diagnostic, workspace)] }]
+    : [];
+}
+
+function checkAction(diagnostics: readonly Diagnostic[], workspace: Workspace): CodeAction[] {
+  const { service } = workspace;
+  const fixable =
+    workspace.offers(COMMANDS.copy) && diagnostics.find((each) => service.fixesFor(each).offered.length > 0);
+  const join = fixable && service.joinOf(fixable);
+  if (!join) return [];
+  const title = "Copy a check that compares the old and new results";
+  const command = { title, command: COMMANDS.copy, arguments: [comparisonCheck(join), ADVICE] };
+  return [{ title, kind: CodeActionKind.QuickFix, command }];
+}
+
+/** The actions that follow a diagnostic's fixes: copy a check of the result, or ignore the rule. */
+export const secondaryActions: Feature = {
+  codeActions(focus, context) {
+    const diagnostics = asksFor(context, CodeActionKind.QuickFix) ? diagnosticsIn(focus) : [];
+    return [
+      ...checkAction(diagnostics, focus.workspace),
+      ...diagnostics.flatMap((diagnostic) => ignoreAction(diagnostic, focus.workspace)),
     ];
   },
 };

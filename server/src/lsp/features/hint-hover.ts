@@ -1,9 +1,10 @@
 import { HINT_NAMES } from "@joinlens/engine/analyzer";
 import { closestTo, code, lineOf, listOf, type Phrase, phrase } from "@joinlens/engine/base";
+import { finalChoice } from "@joinlens/engine/detectors";
 import type { WrittenHint } from "@joinlens/engine/logical";
 import type { HintFate } from "@joinlens/engine/optimizer";
 import type { Span } from "../../documents/mapped-text";
-import { asSentence, finalChoice, markdownText, resolver, STRATEGY_NAMES, withoutRepeats } from "../../present";
+import { asSentence, markdownText, resolver, STRATEGY_NAMES, withoutRepeats } from "../../present";
 import type { Analysis } from "../../service/report";
 import type { Site } from "../../sites/sites";
 import type { Feature } from "../feature";

@@ -1,15 +1,16 @@
 import type { Feature } from "../feature";
-import { STATISTICS_FEATURES } from "../statistics";
-import { completion } from "./completion";
-import { fixes } from "./fixes";
+import { configCompletion, configHover } from "../statistics/config-file";
+import { importPaste } from "../statistics/import-paste";
+import { missingStats } from "../statistics/missing-stats";
+import { tableNames } from "../statistics/table-names";
+import { completion, snippets } from "./completion";
+import { fixes, secondaryActions } from "./fixes";
 import { hintHover } from "./hint-hover";
 import { inlayHintsAndLenses } from "./inlay-hints-and-lenses";
 import { inspector } from "./inspector";
 import { joinHover } from "./join-hover";
 import { overview } from "./overview";
-import { secondaryActions } from "./secondary-actions";
 import { settingHover } from "./setting-hover";
-import { snippets } from "./snippets";
 
 export const FEATURES: readonly Feature[] = [
   joinHover,
@@ -21,6 +22,10 @@ export const FEATURES: readonly Feature[] = [
   snippets,
   overview,
   inspector,
-  ...STATISTICS_FEATURES,
+  missingStats,
+  importPaste,
+  tableNames,
+  configCompletion,
+  configHover,
   secondaryActions,
 ];

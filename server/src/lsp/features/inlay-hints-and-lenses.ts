@@ -1,9 +1,9 @@
 import type { CodeLens, InlayHint } from "vscode-languageserver";
 import { briefOf, joinLabel, joinLines, joinView } from "../../present";
 import type { JoinReport } from "../../service/report";
+import { joinSeverity } from "../diagnostics";
 import type { Feature, Focus } from "../feature";
 import { findJoin } from "../find-join";
-import { joinSeverity } from "../join-severity";
 import { COMMANDS, EXPLAIN, type JoinAddress } from "../protocol";
 import { positionAt, rangeOf, touches, wholeLines } from "../spans";
 import type { Workspace } from "../workspace";
@@ -20,7 +20,7 @@ export function explain(workspace: Workspace, address: JoinAddress): string | un
   return found && joinLines(joinView(found.join, found.report, workspace.service)).join("\n");
 }
 
-/** What stands beside the code unasked: a hint after each predicted join, and a lens above each that is in trouble. */
+/** An inlay hint follows each predicted join, and a code lens stands above each that is in trouble. */
 export const inlayHintsAndLenses: Feature = {
   inlayHints(focus) {
     if (focus.workspace.client.settings.inlayHints?.enabled === false) return [];

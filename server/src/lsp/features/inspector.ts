@@ -1,11 +1,11 @@
 import { code, type Phrase, phrase } from "@joinlens/engine/base";
+import { finalChoice } from "@joinlens/engine/detectors";
 import type { CancellationToken } from "vscode-languageserver";
-import { finalChoice, resolver, STRATEGY_NAMES } from "../../present";
+import { resolver, STRATEGY_NAMES } from "../../present";
 import { type Milestone, milestonesOf } from "../../service/what-if-milestones";
 import type { Feature } from "../feature";
 import { findJoin, followCursor } from "../find-join";
-import { inspectionOf, sentenceOf } from "../inspection";
-import { freshCardsOf } from "../inspection-fixes";
+import { freshCardsOf, inspectionOf, sentenceOf } from "../inspection";
 import type { FixParams, FixResult, FollowParams, GrowthMilestone, InspectParams } from "../protocol";
 import type { Workspace } from "../workspace";
 

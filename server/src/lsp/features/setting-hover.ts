@@ -9,7 +9,7 @@ import type { Feature } from "../feature";
 import { sameUnit, touches, wholeLines } from "../spans";
 import { markdownHover } from "./join-hover";
 
-/** Each is simulated again without the setting, while the user waits for the hover. */
+/** Each of these joins is simulated again without the setting, while the user waits for the hover. */
 const MAX_COMPARED_JOINS = 12;
 
 function settingAt(cursor: Span): { key: SettingKey; span: Span } | undefined {

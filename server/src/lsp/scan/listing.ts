@@ -135,7 +135,7 @@ export class WatchedListing {
   }
 }
 
-/** For a quick look at a file. `open` is the editor's text of it. Empty where it cannot be read. */
+/** Reads a file for a quick search, or gives "" where it cannot. `open` is the editor's text of it. */
 export function roughText(path: string, open: Source | undefined): string {
   if (open) return "text" in open ? open.text : open.cells.map(({ text }) => text).join("\n");
   try {

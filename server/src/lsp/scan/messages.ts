@@ -2,7 +2,7 @@ import { NotificationType, type Range, RequestType0 } from "vscode-languageserve
 import type { Source } from "../../documents/document";
 import type { TextUnit } from "../../documents/mapped-text";
 import type { JoinSummary } from "../protocol";
-import type { TableRead } from "./table-reads";
+import type { TableRead } from "./summaries";
 
 /** Only the server knows the URI under which the editor has a file or a cell. */
 export interface ScannedJoin extends Omit<JoinSummary, "location" | "path"> {

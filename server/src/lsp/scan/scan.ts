@@ -1,13 +1,14 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { CancellationToken, type MessageConnection } from "vscode-languageserver/node";
 import type { OpenFiles } from "../open-files";
 import { type ListingContext, WatchedListing } from "./listing";
-import { CHANGED, CHANGED_ON_DISK, FAULT, LISTED, type Question, START, UNLISTED_READS } from "./messages";
+import { CHANGED, CHANGED_ON_DISK, FAULT, LISTED, type Question, START, TABLE_READS, UNLISTED_READS } from "./messages";
+import type { TableRead } from "./summaries";
 
 /** The scanner ends, with all its analyses, once nobody has asked for them for this long. */
 export const SCANNER_IDLE_MS = 120_000;
 
-export interface ScanContext extends Omit<ListingContext, "giveWay"> {
+interface ScanContext extends Omit<ListingContext, "giveWay"> {
   readonly files: OpenFiles;
   readonly scannerIdleMs: number;
   /** Resolves once no open file waits for its analysis. */
@@ -26,6 +27,8 @@ export class Scan {
   private release: NodeJS.Timeout | undefined;
   /** The listing that the scanner has. */
   private listed: readonly string[] | undefined;
+  private lastReads: readonly TableRead[] = [];
+  private readsSearch: Promise<void> | undefined;
   /** What the scanner has not been told yet. */
   private readonly changes = new Set<string>();
 
@@ -48,6 +51,18 @@ export class Scan {
     this.end(this.scanner);
   }
 
+  /** The tables that the workspace reads. A search that takes longer goes on, and the last whole one answers meanwhile. */
+  async tableReads(maxWaitMs: number): Promise<readonly TableRead[]> {
+    const search = async (): Promise<void> => {
+      this.lastReads = (await this.ask(TABLE_READS)) ?? [];
+    };
+    this.readsSearch ??= search().finally(() => {
+      this.readsSearch = undefined;
+    });
+    await Promise.race([this.readsSearch, sleep(maxWaitMs, undefined, { ref: false })]);
+    return this.lastReads;
+  }
+
   /** Asks about every Spark file of the workspace. */
   async ask<Answer>(question: Question<Answer>, token = CancellationToken.None): Promise<Answer | null> {
     clearTimeout(this.release);
@@ -66,7 +81,7 @@ export class Scan {
     }
   }
 
-  /** Nothing from a scanner that has ended meanwhile. */
+  /** There is no answer from a scanner that has ended meanwhile. */
   private async answerOf<Answer>(
     scanner: MessageConnection,
     question: Question<Answer>,

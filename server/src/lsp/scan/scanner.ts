@@ -7,20 +7,19 @@ import type { FileReport } from "../../service/report";
 import { Service } from "../../service/service";
 import { mayBeSource } from "../../workspace/find-files";
 import { EditorHost, type UnsavedTexts } from "../editor-host";
-import { noteShownAsText } from "../json-cells";
 import { type PathStyle, pathStyle } from "../paths";
+import { noteShownAsText } from "../spans";
 import { mayBeSpark } from "../spark-signs";
 import { isConfig } from "../workspace";
 import { roughText } from "./listing";
 import { CHANGED, CHANGED_ON_DISK, FAULT, JOINS, LISTED, START, TABLE_READS, UNLISTED_READS } from "./messages";
-import { worstJoins } from "./summaries";
-import { tableReads } from "./table-reads";
+import { tableReads, worstJoins } from "./summaries";
 
 /** Analyses every Spark file of the workspace, and keeps the analyses for the next request. */
 class Scanner implements UnsavedTexts {
   private readonly host: EditorHost;
   private readonly service: Promise<Service>;
-  /** By the path's key. */
+  /** These are kept by the path's key. */
   private readonly open = new Map<string, { readonly path: string; readonly source: Source }>();
   private readonly changes = new Set<string>();
   private readonly signs = new Map<string, boolean>();

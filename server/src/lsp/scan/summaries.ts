@@ -1,10 +1,11 @@
+import { memoize } from "@joinlens/engine/base";
+import { operatorsOf, type Scan } from "@joinlens/engine/logical";
 import { positionOf } from "../../documents/mapping";
 import { briefOf, diagnosticsAt, fileName, joinLabel, phraseLine, visible } from "../../present";
 import { headingOf, largestRows, verdictOf } from "../../present/verdict";
-import type { FileReport, JoinReport } from "../../service/report";
-import { JOIN_SEVERITIES, joinSeverity } from "../join-severity";
-import { shownSpan } from "../json-cells";
-import { rangeOf } from "../spans";
+import type { Analysis, FileReport, JoinReport } from "../../service/report";
+import { JOIN_SEVERITIES, joinSeverity } from "../diagnostics";
+import { rangeOf, shownSpan } from "../spans";
 import { MAX_LISTED_FILES } from "./listing";
 import type { ScannedJoin, ScannedJoins } from "./messages";
 
@@ -48,3 +49,28 @@ export function worstJoins(reports: readonly FileReport[], listed: number): Scan
     note: notes.filter(Boolean).join(" ") || null,
   };
 }
+
+const scansIn = memoize(({ program }: Analysis): Scan[] =>
+  [...new Set(program.roots.flatMap(({ plan }) => operatorsOf(plan)))].filter((plan) => plan.kind === "scan"),
+);
+
+export const scansOf = (analysis: Analysis | undefined): Scan[] => (analysis ? scansIn(analysis) : []);
+
+export interface TableRead {
+  /** The path of the reading file's config. */
+  readonly config: string | undefined;
+  /** Its key in the catalog, and its name as the code spells it. */
+  readonly table: string;
+  readonly name: string;
+  readonly columns: readonly string[];
+}
+
+export const tableReads = (reports: readonly FileReport[]): TableRead[] =>
+  reports.flatMap(({ config, analysis }) =>
+    scansOf(analysis).map(({ table, reader, columns }) => ({
+      config: config?.path,
+      table,
+      name: reader?.name ?? table,
+      columns: columns.filter(({ type }) => type.kind !== "rest").map(({ name }) => name),
+    })),
+  );

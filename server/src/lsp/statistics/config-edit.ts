@@ -39,7 +39,7 @@ function editTo({ path, text: saved }: Config, savedAfter: string): TextEdit {
   return { unit: { path, text }, start, end: text.length - rest, text: after.slice(start, after.length - rest) };
 }
 
-/** Nothing where the config is new and the editor cannot create files. Throws `RefusedStatistics`. */
+/** There is no edit where the config is new and the editor cannot create files. It throws `RefusedStatistics`. */
 export function configEdit({ config, isNew }: Target, text: string, workspace: Workspace): WorkspaceEdit | undefined {
   const edits = [editTo(config, text)];
   const obstacle = workspace.obstacleTo(edits);

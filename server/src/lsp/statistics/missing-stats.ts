@@ -98,7 +98,7 @@ function actionsFor(focus: Focus, { finding: { missing = [] }, analysis }: Diagn
   return [...(statistics.length > 0 ? forStatistics(focus, statistics, analysis) : []), ...bindings];
 }
 
-/** The ways from a `missing-stats` hint to a prediction. */
+/** The code actions that supply what a `missing-stats` hint asks for. */
 export const missingStats: Feature = {
   codeActions(focus, context) {
     const lines = wholeLines(focus.span);

@@ -6,7 +6,7 @@ import { markdownCode, markdownWords, visible } from "../../present";
 import type { FileReport } from "../../service/report";
 import type { Feature } from "../feature";
 import { markdownHover } from "../features/join-hover";
-import { scansOf } from "../scan/table-reads";
+import { scansOf } from "../scan/summaries";
 import { rangeOf, touches, wholeLines } from "../spans";
 
 /** A string's contents, or the table of a `joinlens:` comment. */
@@ -54,7 +54,7 @@ function datesOf(tables: readonly TableStats[]): string {
   return [...byDate].map(([when, names]) => `${names.join(", ")}: ${when}.`).join(" ");
 }
 
-/** What leads from the code to a table's entry: its definition, its size and date, and its name in a binding. */
+/** Links a table's name in the code to its entry in the config, by go-to-definition, a hover and completion. */
 export const tableNames: Feature = {
   definition({ span, report, workspace }) {
     const key = report && tableAt(span, report)?.key;

@@ -17,7 +17,7 @@ import { JoinCall } from "../join-call";
 
 const SQL_EQUALITY = /(?<![\w.`])([\w.`]+)\s*(==?)\s*([\w.`]+)/dg;
 
-/** In `F.expr("a.k = b.k AND …")`. */
+/** Rewrites the key's `=` inside `F.expr("a.k = b.k AND …")`, and says whether it found just one. */
 function inSqlText(call: JoinCall, on: Expression, { left, right }: KeyPair): boolean {
   const texts = descendantsOf([on]).filter((node) => node.kind === "literal" && !/\bor\b|\(/i.test(call.textOf(node)));
   const isNamed = (text: string | undefined, name: string): boolean =>

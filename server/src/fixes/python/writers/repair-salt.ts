@@ -23,7 +23,7 @@ interface Constants {
   readonly lists: ReadonlyMap<HotList, string>;
 }
 
-/** Names them before the first of the drafts, if the others can see a name there. */
+/** Defines the constants before the first draft if all can see them there. Otherwise the values are written inline. */
 function defineConstants(drafts: readonly Draft[], { factor, hot }: RepairSalt): Constants {
   const [first] = drafts.toSorted((a, b) => a.around.statement.start - b.around.statement.start) as [Draft];
   const follows = ({ around }: Draft): boolean =>

@@ -39,7 +39,7 @@ function rewriteComment(draft: Draft, comment: HintComment, removed: readonly Pl
   else draft.remove(comment);
 }
 
-/** In lower case if the statement's other hints are. */
+/** The hint's name is in lower case if the statement's other hints are. */
 function hintName({ site: { block } }: Draft, strategy: HintStrategy): string {
   const name = HINT_NAMES[strategy][0] as string;
   const other = block?.select.comments?.[0]?.hints[0]?.name.text;
@@ -71,7 +71,7 @@ function parameterFor(draft: Draft, from: Relation | undefined, table: Primary, 
   return draft.textOf(written);
 }
 
-/** For a table that no `SELECT` of its own reads, as in a `MERGE` or a pipe. */
+/** A table that no `SELECT` reads, as in a `MERGE` or a pipe, is wrapped in one that carries the hint. */
 function hintInSubquery(draft: Draft, table: Primary, name: string, side: Side): undefined {
   const own = stableName(draft, table);
   const hint = own === undefined ? name : `${name}(${identifier(own)})`;

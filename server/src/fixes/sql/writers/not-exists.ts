@@ -51,7 +51,7 @@ function writeInPlace(draft: Draft, subquery: Subquery, values: readonly Express
   return true;
 }
 
-/** Any subquery can stand under new names, which capture nothing. */
+/** Wraps the subquery under new names, so that none of its own can capture an outer column. */
 function writeAround(draft: Draft, { query }: Subquery, values: readonly Expression[]): void {
   const { sql } = draft;
   const alias = draft.unusedName("excluded");

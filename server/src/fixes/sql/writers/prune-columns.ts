@@ -53,7 +53,7 @@ function namesAround({ block }: JoinPlace, table: Primary): Name[] {
   return [...namesOf(block), ...inner].filter((name) => !holds(table, name));
 }
 
-/** The list comes from the query alone, so it is right whatever columns the tables have. */
+/** The list of columns comes from the query alone, so it is right whatever columns the tables have. */
 export function pruneColumns({ join, side, keep }: PruneColumns, drafts: Drafts): TextEdit[] {
   const place = new JoinPlace(drafts.main, join);
   requireNoLaterReads(place, drafts.context, false);

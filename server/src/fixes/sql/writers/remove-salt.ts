@@ -28,7 +28,7 @@ function removeEquality({ draft, node }: JoinPlace, salt: KeyPair): Range {
   return refuse(phrase`The salt is not compared by itself in this join's condition.`);
 }
 
-/** `WITH f(a, b)` and `(…) f(a, b)` name columns by their places, which the salt's going would shift. */
+/** `WITH f(a, b)` and `(…) f(a, b)` name columns by their places, which would shift without the salt. */
 function namesByPosition({ site: { statement } }: Draft): boolean {
   const nodes = nodesOf(statement);
   const ctes = [...statement.ctes, ...nodes.flatMap((node) => (node.kind === "query" ? node.ctes : []))];
@@ -48,7 +48,7 @@ function removeDefinition(place: JoinPlace, { draft, select, item, copier }: Def
   return [item ?? [], copier ? copierRange(copier) : []].flat();
 }
 
-/** The `EXCEPT (salt)` that hid it. */
+/** Takes the salt out of each `* EXCEPT (…)`. */
 function removeExclusions({ draft, block }: JoinPlace, isSalt: (name: string | undefined) => boolean): void {
   for (const star of expressionsOf(block).filter((node) => node.kind === "star")) {
     const kept = star.except.filter(({ parts }) => !isSalt(parts.at(-1)));

@@ -28,7 +28,7 @@ function addToTable(place: JoinPlace, side: Side, table: Primary, salt: string, 
   return { side, code: dotted(alias, name), table };
 }
 
-/** For a side of any shape, and adds no column to its tables. Spark plans it as a generator or a projection. */
+/** A lateral join salts a side of any shape, and adds no column to its tables. Spark plans it as a generator or a projection. */
 function addLateral(
   place: JoinPlace,
   side: Side,

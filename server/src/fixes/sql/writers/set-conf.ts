@@ -9,7 +9,7 @@ import type { Drafts } from "../draft";
 import { Draft } from "../draft";
 
 const DBT = /\{\{-?\s*(?:ref|source|config)\s*\(/;
-/** Its cells are scripts. Other notebooks may send a cell to Spark as one statement. */
+/** A Databricks cell may hold several statements. Other notebooks may send a cell to Spark as one statement. */
 const DATABRICKS = /^\W*Databricks notebook source/;
 
 /** Where a script's new settings go: at the first statement after those that set its session up. */

@@ -26,7 +26,7 @@ import { insertHint } from "./hints";
 export type Split = SplitHotKeys | SplitNullKeys;
 
 /** One of the two joins whose union stands for the written one. */
-export interface Branch {
+interface Branch {
   readonly keeps: { readonly [side in Side]?: string };
   readonly broadcast?: Side;
   /** A side that none of the branch's rows can match. */

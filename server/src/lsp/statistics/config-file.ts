@@ -1,14 +1,29 @@
-import { normalName } from "@joinlens/engine/catalog";
+import { formatBytes, formatCount } from "@joinlens/engine/base";
+import { NO_CONTENTS, normalName } from "@joinlens/engine/catalog";
+import { defaultSetting, isSettingKey, PROFILES } from "@joinlens/engine/spark";
 import { type CompletionItem, CompletionItemKind } from "vscode-languageserver";
 import { type Cursor, cursorAt, fieldAt, itemForm } from "../../config/cursor";
 import { word } from "../../config/edit/patch";
 import { inlineText } from "../../config/edit/write-yaml";
 import { type Fields, type Form, foldKey, labelOf } from "../../config/shapes";
-import { visible } from "../../present";
+import { markdownCode, visible } from "../../present";
 import type { Feature, Focus } from "../feature";
+import { markdownHover } from "../features/join-hover";
+import type { TableRead } from "../scan/summaries";
+import { tableReads } from "../scan/summaries";
 import { rangeOf } from "../spans";
+import type { Workspace } from "../workspace";
 import { isConfig } from "../workspace";
-import { readsUnder } from "./read-tables";
+
+/** How long completion waits for the files that are not open. Their search goes on, for the next time. */
+const MAX_WAIT_MS = 1500;
+
+/** The tables that the files under a config read. */
+export async function readsUnder(configPath: string, workspace: Workspace): Promise<TableRead[]> {
+  const found = await workspace.scan.tableReads(MAX_WAIT_MS);
+  const open = tableReads(workspace.files.paths().flatMap((path) => workspace.report(path) ?? []));
+  return [...open, ...found].filter(({ config }) => config === configPath);
+}
 
 interface Choice {
   readonly name: string;
@@ -78,5 +93,32 @@ export const configCompletion: Feature = {
         textEdit: { range, newText: before + inlineText(word(name), cursor.inBraces) + after },
       }),
     );
+  },
+};
+
+function aboutKey({ path, text }: Cursor, { workspace, span }: Focus): string | undefined {
+  const { shape, summary } = fieldAt([...path, text]) ?? {};
+  if (!shape || !summary) return undefined;
+  if (!isSettingKey(text)) return `**${markdownCode(visible(text))}** (${labelOf(shape.form)})\n\n${summary}`;
+  const { version } = workspace.service.configFor(span.unit.path)?.contents ?? NO_CONTENTS;
+  const initial = defaultSetting(text, PROFILES[version]);
+  const fallback = initial === undefined ? "No default is assumed." : `Spark ${version} defaults to \`${initial}\`.`;
+  return `**\`${text}\`**\n\n${summary} ${fallback}`;
+}
+
+/** An amount both in full and rounded, since one of the two is hard to read. */
+function aboutValue({ path, text }: Cursor): string | undefined {
+  const amount = fieldAt(path)?.shape?.read(word(text), "", () => {});
+  if (typeof amount === "bigint") return `${amount.toLocaleString("en-US")} bytes (${formatBytes(amount)})`;
+  const isLarge = typeof amount === "number" && amount >= 1000;
+  return isLarge ? `${amount.toLocaleString("en-US")} (${formatCount(amount)})` : undefined;
+}
+
+export const configHover: Feature = {
+  hover(focus) {
+    const { unit, start } = focus.span;
+    const cursor = isConfig(unit.path) ? cursorAt(unit.text, start) : undefined;
+    const text = cursor?.text && (cursor.on === "key" ? aboutKey(cursor, focus) : aboutValue(cursor));
+    return cursor && text ? markdownHover(text, { unit, start: cursor.start, end: cursor.end }) : undefined;
   },
 };
