@@ -1,7 +1,7 @@
 import type { Origin } from "../base";
 import type { Scalar } from "../spark";
 import { BIGINT, BOOLEAN, type DataType, DOUBLE, INT, STRING, typeText, VOID } from "../spark";
-import type { Plan } from "./operators";
+import type { JoinHint, Plan } from "./operators";
 
 /** A column. Its id is unique within any one operator's output, and names play no part after building. */
 export interface Attribute {
@@ -25,6 +25,8 @@ export interface Literal {
   readonly kind: "literal";
   readonly value: Scalar;
   readonly type: DataType;
+  /** The optimizer worked it out, as it does the `4` that a cast makes a `bigint`. */
+  readonly folded?: boolean;
 }
 
 /**
@@ -40,6 +42,8 @@ export interface Call {
   readonly distinct?: boolean;
   /** On an `isnotnull` that the optimizer adds by itself. */
   readonly inferred?: boolean;
+  /** Set by the optimizer on a test for NULL: the id of its column, if that could be NULL in the plan as written. */
+  readonly nullableColumn?: number;
   /** Where the session's settings make it so. */
   readonly neverNull?: boolean;
 }
@@ -79,6 +83,28 @@ export interface Subquery {
   readonly correlated: readonly Attribute[];
   readonly type: DataType;
   readonly origin: Origin;
+}
+
+/**
+ * A subquery that the optimizer has made ready to become a join. Its `values` are those of `IN` and then the outer
+ * columns that it reads, so a rule that restates an expression restates those too.
+ */
+export interface PulledUp extends Subquery {
+  /** They stand for the outer columns in `condition`. */
+  readonly parameters: readonly Attribute[];
+  readonly condition: Expr | undefined;
+  readonly hint: JoinHint | undefined;
+  /** The subquery as it was written, before its conditions were lifted. */
+  readonly written: Plan;
+  readonly atMostOneRow: boolean;
+}
+
+export const isPulledUp = (expr: Expr): expr is PulledUp => expr.kind === "subquery" && "parameters" in expr;
+
+/** The values of a pulled-up subquery: those that `IN` tests, and those that its parameters stand for. */
+export function splitValues({ values, parameters }: PulledUp): { tested: readonly Expr[]; outer: readonly Expr[] } {
+  const count = values.length - parameters.length;
+  return { tested: values.slice(0, count), outer: values.slice(count) };
 }
 
 /** A value that cannot be looked into. `args` holds every column that it may read. */

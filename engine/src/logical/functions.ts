@@ -51,7 +51,8 @@ export const isAggregateCall = (expr: Expr): boolean => expr.kind === "call" && 
 export const isGeneratorCall = (expr: Expr): expr is Call & { readonly generates: true } =>
   expr.kind === "call" && GENERATORS.has(expr.name);
 
-export const isDeterministic = (expr: Expr): boolean =>
-  !someExpr(expr, (part) =>
-    part.kind === "call" ? NONDETERMINISTIC.has(part.name) : part.kind === "opaque" && part.nondeterministic === true,
-  );
+/** Whether the top of the expression is nondeterministic, whatever its operands are. */
+export const drawsAtRandom = (expr: Expr): boolean =>
+  expr.kind === "call" ? NONDETERMINISTIC.has(expr.name) : expr.kind === "opaque" && expr.nondeterministic === true;
+
+export const isDeterministic = (expr: Expr): boolean => !someExpr(expr, drawsAtRandom);

@@ -82,6 +82,8 @@ export interface Project extends Unary<"project"> {
 
 export interface Filter extends Unary<"filter"> {
   readonly condition: Expr;
+  /** Set by the optimizer on a filter that it infers after the operators above have drawn their conclusions. */
+  readonly addsNoConstraints?: boolean;
 }
 
 export interface Aggregate extends Unary<"aggregate"> {
@@ -204,6 +206,11 @@ export interface WrittenJoin {
   readonly right: readonly VisibleColumn[];
 }
 
+export interface JoinHint {
+  readonly strategy: HintStrategy;
+  readonly origin: Origin;
+}
+
 export interface Join extends Operator<"join"> {
   readonly type: JoinType;
   readonly left: Plan;
@@ -216,7 +223,7 @@ export interface Join extends Operator<"join"> {
   /** The column that an existence join adds. */
   readonly exists?: Attribute;
   /** The hints that reached it. The optimizer sets these as it removes the `Hint` operators. */
-  readonly hints?: { readonly [side in Side]?: { readonly strategy: HintStrategy; readonly origin: Origin } };
+  readonly hints?: { readonly [side in Side]?: JoinHint };
   /** The target of a `MERGE` that checks for double matches, which is neither broadcast nor replicated. */
   readonly neverCopied?: Side;
   /** Set by the optimizer on `NOT IN`, and on a scalar subquery that must match at most one row. */

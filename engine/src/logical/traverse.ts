@@ -11,12 +11,18 @@ export function childrenOf(plan: Plan): readonly Plan[] {
 
 /** Returns the same operator when no child changes. */
 export function mapChildren(plan: Plan, change: (child: Plan) => Plan): Plan {
-  const before = childrenOf(plan);
-  const after = mapSame(before, change);
-  if (after === before) return plan;
-  if (isUnary(plan)) return { ...plan, child: after[0] as Plan };
-  if (isBinary(plan)) return { ...plan, left: after[0] as Plan, right: after[1] as Plan };
-  return isLeaf(plan) ? plan : { ...plan, children: after };
+  if (isUnary(plan)) {
+    const child = change(plan.child);
+    return child === plan.child ? plan : { ...plan, child };
+  }
+  if (isBinary(plan)) {
+    const left = change(plan.left);
+    const right = change(plan.right);
+    return left === plan.left && right === plan.right ? plan : { ...plan, left, right };
+  }
+  if (isLeaf(plan)) return plan;
+  const children = mapSame(plan.children, change);
+  return children === plan.children ? plan : { ...plan, children };
 }
 
 export function expressionsOf(plan: Plan): readonly Expr[] {
@@ -68,7 +74,7 @@ export function subqueriesOf(plan: Plan): Subquery[] {
   return found;
 }
 
-function mapSubqueries(plan: Plan, change: (subquery: Plan) => Plan): Plan {
+export function mapSubqueries(plan: Plan, change: (subquery: Plan) => Plan): Plan {
   if (subqueriesOf(plan).every((subquery) => change(subquery.plan) === subquery.plan)) return plan;
   const visit = (expr: Expr): Expr => {
     const mapped = mapOperands(expr, visit);

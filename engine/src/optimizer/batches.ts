@@ -1,86 +1,119 @@
-import type { Plan } from "../logical";
-import type { Feature } from "./contents";
-import { finishOperator, prepareOperator, type Run, simplifyOperator } from "./operator-rules";
-import { collapseProject, removeNoopProject } from "./rules/collapse-project";
+// The whole order of the optimizer. It follows Catalyst's batches, and keeps the rules that bear on a join's sides, keys
+// and sizes. Each subquery and each cached plan goes through all of it by itself.
+
+import { memoize } from "../base";
+import type { SparkProfile } from "../spark";
+import type { Batch } from "./executor";
+import type { Rule } from "./rule";
+import {
+  pullOutGroupingExpressions,
+  removeLiteralFromGroupExpressions,
+  removeRedundantAggregates,
+} from "./rules/aggregates";
+import { booleanSimplification } from "./rules/boolean-simplification";
+import { collapseProject, mergeProjectIntoAggregate, removeNoopOperators } from "./rules/collapse-project";
 import { columnPruning } from "./rules/column-pruning";
+import { constantFolding } from "./rules/constant-folding";
+import { constantPropagation } from "./rules/constant-propagation";
 import { convertToLocalRelation } from "./rules/convert-to-local-relation";
+import { eliminateOuterJoin } from "./rules/eliminate-outer-join";
+import { eliminateResolvedHint } from "./rules/eliminate-resolved-hint";
 import { eliminateSorts } from "./rules/eliminate-sorts";
-import { extractJoinUdfs } from "./rules/extract-python-udfs";
-import { inferFiltersFromConstraints, inferFiltersFromGenerate } from "./rules/infer-filters-from-constraints";
-import { pruneSharedCtes, replaceCteWithRepartition } from "./rules/inline-cte";
+import { extractPythonUdfs, extractPythonUdfsFromJoins } from "./rules/extract-python-udfs";
+import { foldablePropagation } from "./rules/foldable-propagation";
+import { inferFiltersFromConstraints, inferFiltersFromGenerate } from "./rules/infer-filters";
+import { injectRuntimeFilter } from "./rules/inject-runtime-filter";
+import { eliminateLimits, limitPushDown, pushProjectionThroughLimit, pushProjectionToOffset } from "./rules/limits";
+import { schemaPruning } from "./rules/nested-columns";
+import { nullPropagation, recordNullability } from "./rules/null-propagation";
+import { optimizeJoinCondition } from "./rules/optimize-join-condition";
 import { propagateEmptyRelation } from "./rules/propagate-empty-relation";
+import { pruneFilters } from "./rules/prune-filters";
+import { pullupCorrelatedPredicates } from "./rules/pullup-correlated-predicates";
 import { pushDownLeftSemiAntiJoin } from "./rules/push-down-left-semi-anti-join";
-import { pushDownPredicates } from "./rules/push-down-predicates";
+import {
+  pushDownPredicates,
+  pushDownPredicatesUntilMerged,
+  pushPredicateThroughJoin,
+} from "./rules/push-down-predicates";
 import { pushExtraPredicateThroughJoin } from "./rules/push-extra-predicate-through-join";
-import { rewritePredicateSubquery } from "./rules/rewrite-predicate-subquery";
-import { transformUp } from "./transform";
+import { reorderJoin } from "./rules/reorder-join";
+import { replaceSetOperations } from "./rules/replace-set-operations";
+import { rewriteCorrelatedScalarSubquery } from "./rules/rewrite-correlated-scalar-subquery";
+import { rewriteLateralSubquery } from "./rules/rewrite-lateral-subquery";
+import { extractNullAwareAntiJoin, rewritePredicateSubquery } from "./rules/rewrite-predicate-subquery";
+import { combineUnions, pushProjectionThroughUnion, removeNoopUnion } from "./rules/unions";
+import {
+  eliminateSubqueryAliases,
+  eliminateView,
+  inlineCte,
+  optimizeCachedPlans,
+  pruneSharedCtes,
+  replaceCteRefWithRepartition,
+} from "./rules/views-and-ctes";
 
-/** Each round carries every change all the way down, so few plans need more than three. */
-const MAX_ROUNDS = 12;
+const once = (name: string, ...rules: (Rule | false)[]): Batch => ({
+  name,
+  strategy: "once",
+  rules: rules.filter((rule) => rule !== false),
+});
 
-/** Catalyst's "Operator Optimization": its rules in turn, until one round leaves nothing new for the next. */
-function operatorOptimization(start: Plan, run: Run, stage: "written" | "inferred"): Plan {
-  const { planning, notes, budget, features } = run;
-  const sinks = features.has("semi-join") || features.has("set-operation");
-  let plan = start;
-  for (let round = 0; round < MAX_ROUNDS; round++) {
-    const pushed = pushDownPredicates(plan, notes, budget, stage === "written" && round === 0);
-    const sunk = sinks
-      ? transformUp(pushed.plan, (operator) => pushDownLeftSemiAntiJoin(operator, planning, notes))
-      : pushed.plan;
-    const unsettled = pushed.unsettled || sunk !== pushed.plan;
-    // An inferred filter reads only columns that its join has kept.
-    const prunedAlready = stage === "inferred" && round === 0 && !unsettled;
-    const pruned = prunedAlready ? sunk : columnPruning(sunk, features.has("field"), budget);
-    const simplified = transformUp(pruned, (operator) => simplifyOperator(operator, run));
-    // A join without a condition may yet be reordered, and a semi join may pass an aggregate once its side is pruned.
-    const watched = (features.has("bare-join") || sinks) && pruned !== plan;
-    if ((simplified === pruned && !unsettled && !watched) || (budget.exhausted && round > 0)) return simplified;
-    plan = simplified;
-  }
-  return plan;
-}
+const fixedPoint = (name: string, ...rules: (Rule | false)[]): Batch => ({
+  ...once(name, ...rules),
+  strategy: "fixed-point",
+});
 
-/** Catalyst's "LocalRelation" batch. */
-function settleLocalData(start: Plan, { planning, notes, budget, features }: Run): Plan {
-  const plan = transformUp(start, (operator) =>
-    propagateEmptyRelation(convertToLocalRelation(operator, planning), notes),
-  );
-  if (plan === start) return plan;
-  const pruned = columnPruning(plan, features.has("field"), budget);
-  return transformUp(pruned, (operator) => removeNoopProject(collapseProject(operator)));
-}
-
-function lateRewrites(start: Plan, { notes, budget, features }: Run): Plan {
-  let plan = features.has("or") ? transformUp(start, pushExtraPredicateThroughJoin) : start;
-  if (features.has("sort")) plan = transformUp(plan, eliminateSorts);
-  if (features.has("subquery")) plan = transformUp(plan, (operator) => rewritePredicateSubquery(operator, notes));
-  return plan === start
-    ? plan
-    : columnPruning(pushDownPredicates(plan, notes, budget).plan, features.has("field"), budget);
-}
-
-function withUdfsOutOfJoins(start: Plan, { budget, features }: Run): Plan {
-  const plan = transformUp(start, extractJoinUdfs);
-  return plan === start ? plan : columnPruning(plan, features.has("field"), budget);
-}
-
-/** What the last rules look for. */
-const FINISHED: readonly Feature[] = ["runtime-filter", "field", "python-udf", "subquery", "semi-join"];
-
-/** Catalyst's batches, in its order. Subqueries and cached plans each go through all of them by themselves. */
-export function runBatches(written: Plan, run: Run): Plan {
-  let plan = transformUp(written, (operator) => prepareOperator(operator, run), run.prepared);
-  plan = operatorOptimization(plan, run, "written");
-  const narrowed = run.features.has("random") ? pruneSharedCtes(plan) : plan;
-  if (narrowed !== plan) plan = operatorOptimization(narrowed, run, "written");
-  const infers = run.planning.settings.get("spark.sql.constraintPropagation.enabled");
-  const inferred = transformUp(plan, infers ? inferFiltersFromConstraints : inferFiltersFromGenerate);
-  if (inferred !== plan) plan = operatorOptimization(inferred, run, "inferred");
-  plan = lateRewrites(settleLocalData(plan, run), run);
-  if (run.features.has("python-udf")) plan = withUdfsOutOfJoins(plan, run);
-  if (run.features.has("random")) plan = transformUp(plan, replaceCteWithRepartition);
-  return FINISHED.some((feature) => run.features.has(feature))
-    ? transformUp(plan, (operator) => finishOperator(operator, run))
-    : plan;
-}
+export const batchesOf = memoize(({ rules: has }: SparkProfile): readonly Batch[] => {
+  const operatorOptimization = (pushDown: Rule) => [
+    reorderJoin,
+    pushDown,
+    pushDownLeftSemiAntiJoin,
+    columnPruning,
+    pruneSharedCtes,
+    has.optimizeJoinCondition && optimizeJoinCondition,
+    nullPropagation,
+    constantPropagation,
+    foldablePropagation,
+    constantFolding,
+    booleanSimplification,
+    pruneFilters,
+    collapseProject,
+    removeNoopOperators,
+    pushProjectionThroughUnion,
+    removeRedundantAggregates,
+    eliminateOuterJoin,
+    combineUnions,
+    eliminateLimits,
+    limitPushDown,
+    rewriteCorrelatedScalarSubquery,
+  ];
+  return [
+    once("Finish Analysis", eliminateView, inlineCte, eliminateResolvedHint, eliminateSubqueryAliases),
+    once("Cached Plans", optimizeCachedPlans),
+    once("Nullability", recordNullability),
+    once("LocalRelation early", convertToLocalRelation, propagateEmptyRelation),
+    once(
+      "Projections",
+      mergeProjectIntoAggregate,
+      has.pushProjectionToOffset && pushProjectionToOffset,
+      pushProjectionThroughLimit,
+      removeNoopOperators,
+    ),
+    once("Pullup Correlated Expressions", pullupCorrelatedPredicates, rewriteLateralSubquery),
+    once("Replace Operators", removeNoopUnion, replaceSetOperations),
+    once("Aggregate", removeLiteralFromGroupExpressions, pullOutGroupingExpressions),
+    once("Operator Optimization, first round", ...operatorOptimization(pushDownPredicatesUntilMerged)),
+    fixedPoint("Operator Optimization before Inferring Filters", ...operatorOptimization(pushDownPredicates)),
+    once("Infer Filters", inferFiltersFromGenerate, inferFiltersFromConstraints),
+    fixedPoint("Operator Optimization after Inferring Filters", ...operatorOptimization(pushDownPredicates)),
+    once("Push extra predicate through join", pushExtraPredicateThroughJoin, pushDownPredicates),
+    once("Eliminate Sorts", eliminateSorts),
+    once("LocalRelation", convertToLocalRelation, propagateEmptyRelation),
+    once("RewriteSubquery", rewritePredicateSubquery, pushPredicateThroughJoin, columnPruning),
+    once("Python UDFs in Joins", extractPythonUdfsFromJoins, columnPruning),
+    once("Replace CTE with Repartition", replaceCteRefWithRepartition),
+    once("Schema Pruning", schemaPruning),
+    once("Extract Python UDFs", extractPythonUdfs),
+    once("Join Variants", extractNullAwareAntiJoin, injectRuntimeFilter),
+  ];
+});

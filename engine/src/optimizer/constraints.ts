@@ -6,6 +6,7 @@ import {
   isAggregateCall,
   isCall,
   isDeterministic,
+  isPulledUp,
   type Join,
   type NamedExpression,
   operandsOf,
@@ -53,7 +54,7 @@ export const provesNotNull = (condition: Expr, test: (column: Attribute) => bool
   isNullWith(isCall(condition, "isnotnull") ? (condition.args[0] ?? condition) : condition, test);
 
 export const isCorrelated = (expr: Expr): boolean =>
-  someExpr(expr, (part) => part.kind === "subquery" && "condition" in part && part.condition !== undefined);
+  someExpr(expr, (part) => isPulledUp(part) && part.condition !== undefined);
 
 function asFact(condition: Expr, members: readonly Attribute[]): Expr | undefined {
   if (!someExpr(condition, (part) => isAmong(members, part))) return undefined;
@@ -168,7 +169,7 @@ function compute(plan: Plan, column: Attribute, depth: number): Constraints {
   const below = (other: Attribute): Constraints => constraintsOn(plan.child, other, depth);
   switch (plan.kind) {
     case "filter":
-      return assuming(column, plan.condition, below);
+      return plan.addsNoConstraints ? below(column) : assuming(column, plan.condition, below);
     case "project":
       return throughColumns(column, plan.columns, below);
     case "aggregate":
@@ -182,19 +183,11 @@ function compute(plan: Plan, column: Attribute, depth: number): Constraints {
 
 const known = memoize((_plan: Plan) => new Map<number, Constraints>());
 
-const standsFor = new WeakMap<Plan, Plan>();
-
-/** The rewritten operator, of which no more is known than of the original. */
-export function knownAs(original: Plan, rewritten: Plan): Plan {
-  if (rewritten !== original) standsFor.set(rewritten, original);
-  return rewritten;
-}
-
 /** What holds for one column of the operator's output, in every row. */
 export function constraintsOn(plan: Plan, column: Attribute, depth = 0): Constraints {
   if (plan.kind === "scan" || depth > MAX_TRACED_DEPTH) return nothingAbout(column);
   const byColumn = known(plan);
-  const constraints = byColumn.get(column.id) ?? compute(standsFor.get(plan) ?? plan, column, depth + 1);
+  const constraints = byColumn.get(column.id) ?? compute(plan, column, depth + 1);
   byColumn.set(column.id, constraints);
   return constraints;
 }

@@ -2,6 +2,8 @@ import { type JoinType, otherSide, type Side } from "../logical";
 
 export const isInnerLike = (type: JoinType): boolean => type === "inner" || type === "cross";
 export const isSemiOrAnti = (type: JoinType): boolean => type === "left_semi" || type === "left_anti";
+/** The joins that only ask whether a left row has a match. */
+export const isLeftExistence = (type: JoinType): boolean => isSemiOrAnti(type) || type === "existence";
 
 /** Whether the join fills that side's columns with NULLs for a row without a match. */
 export const pads = (type: JoinType, side: Side): boolean =>

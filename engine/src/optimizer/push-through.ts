@@ -1,6 +1,6 @@
 import { type Expr, expressionsOf, isAggregateCall, isDeterministic, outputOf, type Plan, someExpr } from "../logical";
 import { allDeterministic, definitionsOf, inlinedInCondition, readsColumns, readsOnly } from "./expressions";
-import { keepNullable } from "./nullable-tests";
+import { keepNullable } from "./nullability";
 
 /**
  * A condition on an operator's output as a condition on its one input, where it can be tested there instead.
@@ -20,8 +20,7 @@ export function pushThrough(plan: Plan, condition: Expr, outside?: ReadonlySet<n
       const below = allDeterministic(plan.columns)
         ? inlinedInCondition(condition, definitionsOf(plan.columns))
         : undefined;
-      if (below) keepNullable(condition, below);
-      return below;
+      return below && keepNullable(condition, below);
     }
     case "aggregate": {
       if (plan.groupBy.length === 0 || plan.groupingSets || !readsColumns(condition) || !allDeterministic(plan.columns))

@@ -88,6 +88,18 @@ export function updated<Operator extends Plan>(plan: Operator, fields: Partial<O
   return plan;
 }
 
+/** The operators whose expressions `mapExpressions` changes. */
+export const WITH_EXPRESSIONS = [
+  "project",
+  "filter",
+  "join",
+  "aggregate",
+  "window",
+  "generate",
+  "sort",
+  "repartition",
+] as const;
+
 /** Changes each expression of one operator, and returns the same operator when none changes. */
 export function mapExpressions(plan: Plan, change: (expr: Expr) => Expr): Plan {
   switch (plan.kind) {

@@ -54,9 +54,21 @@ export function derived<Value extends NonNullable<unknown>>(
 /** A cache hides the plan beneath it from the rules, which meet that plan by itself. */
 export const rewritableInputs = (plan: Plan): readonly Plan[] => (plan.kind === "cache" ? [] : childrenOf(plan));
 
-/** Applies a rule to each operator, from the leaves up. `done` holds what it has made of each. */
-export const transformUp = (root: Plan, rule: (plan: Plan) => Plan, done = new Map<Plan, Plan>()): Plan =>
-  derived<Plan>((plan, of) => rule(plan.kind === "cache" ? plan : mapChildren(plan, of)), rewritableInputs, done)(root);
+/**
+ * Applies a rule to each operator, from the leaves up. It leaves a subtree alone unless `enters` is true of it.
+ * `done` holds what it has made of each operator.
+ */
+export const transformUp = (
+  root: Plan,
+  rule: (plan: Plan) => Plan,
+  enters: (plan: Plan) => boolean = () => true,
+  done = new Map<Plan, Plan>(),
+): Plan =>
+  derived<Plan>(
+    (plan, of) => (enters(plan) ? rule(plan.kind === "cache" ? plan : mapChildren(plan, of)) : plan),
+    rewritableInputs,
+    done,
+  )(root);
 
 export function withChildren(plan: Plan, children: readonly Plan[]): Plan {
   let index = 0;
@@ -146,3 +158,6 @@ export const passThrough = <Demand>(
   demands,
   build: (inputs) => withChildren(plan, inputs),
 });
+
+/** Leaves the operator as it is, with all that is beneath it. */
+export const stopAt = <Demand>(plan: Plan): TopDownStep<Demand> => ({ inputs: [], demands: [], build: () => plan });

@@ -1,5 +1,7 @@
 import { type Call, type Expr, isCall, isDeterministic, literal, mapOperands, predicate, splitAt } from "../../logical";
 import { isInferred, isLiteral, keyOf } from "../expressions";
+import { mapExpressions } from "../rewriting";
+import { operatorRule } from "../rule";
 
 const OPPOSITES = new Map([
   ["<", ">="],
@@ -17,7 +19,7 @@ function negated(expr: Expr): Expr | undefined {
   if (expr.kind !== "call") return undefined;
   if (expr.name === "not") return expr.args[0];
   const opposite = OPPOSITES.get(expr.name);
-  if (opposite) return predicate(opposite, ...expr.args);
+  if (opposite) return { ...expr, name: opposite };
   if (expr.name !== "and" && expr.name !== "or") return undefined;
   return simplifyBoolean(
     predicate(expr.name === "and" ? "or" : "and", ...expr.args.map((arg) => negated(arg) ?? predicate("not", arg))),
@@ -55,8 +57,7 @@ function areOpposite(left: Expr, right: Expr): boolean {
   return opposite !== undefined && keyOf(opposite) === keyOf(right) && isDeterministic(left);
 }
 
-/** Where NULL counts as false, so do two neighbours such as `a < 4 AND a >= 4`. */
-export function withoutContradictions(condition: Expr): Expr {
+function withoutContradictions(condition: Expr): Expr {
   if (!isCall(condition, "and") && !isCall(condition, "or")) return condition;
   const [left, right] = condition.args;
   if (condition.name === "and" && left && right && areOpposite(left, right)) return literal(false);
@@ -77,3 +78,15 @@ export function simplifyBoolean(expr: Expr): Expr {
   if (keyOf(left) === keyOf(right) && isDeterministic(left)) return left;
   return factorOut(expr, expr.name, left, right);
 }
+
+/**
+ * In a filter or a join NULL counts as false, so two neighbours that contradict each other are false together. The rest of
+ * Spark's rule holds in any expression, and `ConstantFolding` applies it through `simplifyBoolean`.
+ *
+ *     Filter ((a < 4) AND (a >= 4))    =>    Filter false
+ */
+export const booleanSimplification = operatorRule({
+  name: "BooleanSimplification",
+  on: ["filter", "join"],
+  apply: (plan) => mapExpressions(plan, withoutContradictions),
+});

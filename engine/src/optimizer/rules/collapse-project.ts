@@ -10,10 +10,11 @@ import {
   someExpr,
 } from "../../logical";
 import { type Definitions, definitionsOf, hasSubquery, inlined, isPythonUdf, partsOf } from "../expressions";
+import { operatorRule } from "../rule";
 import { isFoldable } from "./constant-folding";
 
-/** `RemoveNoopOperators`. */
-export function removeNoopProject(plan: Plan): Plan {
+/** The input of a projection that changes nothing. Any other plan stays as it is. */
+export function withoutNoopProject(plan: Plan): Plan {
   if (plan.kind !== "project") return plan;
   const input = outputOf(plan.child);
   const same =
@@ -53,12 +54,43 @@ function merge(upper: Project, lower: Project | Aggregate): Plan | undefined {
   return { ...lower, columns };
 }
 
-/** Merges a projection into the projection or aggregate beneath it. Each one that stays rounds the size down again. */
-export function collapseProject(plan: Plan): Plan {
+/** The plan with its top projection merged into the operator beneath, where Spark would do that. */
+export function collapsed(plan: Plan): Plan {
   if (plan.kind !== "project" || (plan.child.kind !== "project" && plan.child.kind !== "aggregate")) return plan;
   return merge(plan, plan.child) ?? plan;
 }
 
-/** The builder names an aggregate's columns in a projection of its own, which Spark's plan never has. */
-export const mergeIntoAggregate = (plan: Plan): Plan =>
-  plan.kind === "project" && plan.child.kind === "aggregate" ? collapseProject(plan) : plan;
+/**
+ * Merges a projection into the projection or aggregate beneath it. That matters for sizes, as each projection that stays
+ * rounds the size down again.
+ *
+ *     Project [(b + 1) AS c]
+ *     +- Project [(a * 2) AS b]    =>    Project [((a * 2) + 1) AS c]
+ */
+export const collapseProject = operatorRule({ name: "CollapseProject", on: ["project"], apply: collapsed });
+
+/**
+ * Our analyzer names an aggregate's columns in a projection of its own, which Spark's plan never has. This merges the two
+ * before any other rule can come between them.
+ *
+ *     Project [k, n AS total]
+ *     +- Aggregate [k], [k, count(1) AS n]    =>    Aggregate [k], [k, count(1) AS total]
+ */
+export const mergeProjectIntoAggregate = operatorRule({
+  name: "MergeProjectIntoAggregate",
+  on: ["project"],
+  needs: ["aggregate"],
+  apply: (project) => (project.child.kind === "aggregate" && !project.inSparkPlan ? collapsed(project) : project),
+});
+
+/**
+ * Removes a projection that passes on all its input's columns, in their order.
+ *
+ *     Project [a, b]
+ *     +- Relation t[a,b]    =>    Relation t[a,b]
+ */
+export const removeNoopOperators = operatorRule({
+  name: "RemoveNoopOperators",
+  on: ["project"],
+  apply: withoutNoopProject,
+});

@@ -12,7 +12,9 @@ import {
   type Window,
 } from "../../logical";
 import { outputIds } from "../expressions";
+import { holds } from "../patterns";
 import { projected, updated } from "../rewriting";
+import type { Rule } from "../rule";
 import {
   type CopyBudget,
   passThrough,
@@ -21,8 +23,8 @@ import {
   transformDown,
   withChildren,
 } from "../transform";
-import { collapseProject, removeNoopProject } from "./collapse-project";
-import { aliasNestedColumns } from "./nested-column-aliasing";
+import { collapsed, withoutNoopProject } from "./collapse-project";
+import { aliasNestedColumns } from "./nested-columns";
 
 type Ids = ReadonlySet<number>;
 /** The ids of the output columns that are read from above. Absent where that is all of them. */
@@ -45,7 +47,7 @@ function demandOn(input: Plan, needed: Ids): Required {
 
 function narrowed(plan: Plan, required: Required): Plan {
   if (!required || outputOf(plan).length === required.size) return plan;
-  return collapseProject(
+  return collapsed(
     projected(
       plan,
       outputOf(plan).filter(({ id }) => required.has(id)),
@@ -79,12 +81,12 @@ const keeping = (columns: readonly NamedExpression[], required: Required): reado
 
 function pruneProject(written: Project, required: Required, hasFields: boolean): TopDownStep<Ids> {
   let project = updated(written, { columns: keeping(written.columns, required) });
-  if (project.child.kind === "project") project = collapseProject(project) as Project;
+  if (project.child.kind === "project") project = collapsed(project) as Project;
   if (hasFields) project = aliasNestedColumns(project);
   return {
     inputs: [project.child],
     demands: [demandOn(project.child, idsRead(expressionsOf(project)))],
-    build: (inputs) => removeNoopProject(collapseProject(withChildren(project, inputs))),
+    build: (inputs) => withoutNoopProject(collapsed(withChildren(project, inputs))),
   };
 }
 
@@ -139,17 +141,10 @@ function prune(plan: Plan, required: Required, hasFields: boolean): TopDownStep<
   }
 }
 
-/**
- * Drops every column that nothing above reads, as early as it can. A filter reads its input as it comes.
- * `hasFields` says whether the plan reads fields of structs, and `observe` is told what is required of each operator.
- */
-export const columnPruning = (
-  root: Plan,
-  hasFields: boolean,
-  budget: CopyBudget,
-  observe?: (plan: Plan, required: Required) => void,
-): Plan =>
-  transformDown<Ids>(
+/** `observe` is told what is required of each operator. */
+export function pruneColumns(root: Plan, budget: CopyBudget, observe?: (plan: Plan, required: Required) => void): Plan {
+  const hasFields = holds(root, "field");
+  return transformDown<Ids>(
     root,
     {
       step(plan, required) {
@@ -161,3 +156,16 @@ export const columnPruning = (
     },
     budget,
   );
+}
+
+/**
+ * Drops every column that nothing above reads, as early as it can. Narrower rows are what makes a join's side small to the
+ * planner. A filter reads its input as it comes, so no projection is put beneath one.
+ *
+ *     Project [a]                     Project [a]
+ *     +- Join Inner, (a = c)          +- Join Inner, (a = c)
+ *        :- Relation t[a,b]     =>       :- Project [a]
+ *        +- Relation u[c]                :  +- Relation t[a,b]
+ *                                        +- Relation u[c]
+ */
+export const columnPruning: Rule = { name: "ColumnPruning", apply: (plan, { budget }) => pruneColumns(plan, budget) };

@@ -1,4 +1,5 @@
 import { propagatesNull } from "../../analyzer";
+import { memoize } from "../../base";
 import {
   type Call,
   type Expr,
@@ -7,17 +8,19 @@ import {
   isCall,
   isDeterministic,
   isGeneratorCall,
+  type Literal,
   literal,
   mapOperands,
   operandsOf,
   predicate,
   someExpr,
 } from "../../logical";
-import { isKnown, sameType } from "../../spark";
+import { type DataType, isKnown, type Scalar, sameType } from "../../spark";
 import { isLiteral, keyOf } from "../expressions";
-import { testsNull } from "../nullable-tests";
+import { cannotBeNull, testsNull } from "../nullability";
+import { mapExpressions, WITH_EXPRESSIONS } from "../rewriting";
+import { operatorRule } from "../rule";
 import { simplifyBoolean } from "./boolean-simplification";
-import { cannotBeNull } from "./null-propagation";
 
 /** Whether Spark works it out before the run, although its value may not be known here. */
 export const isFoldable = (expr: Expr): boolean =>
@@ -26,15 +29,7 @@ export const isFoldable = (expr: Expr): boolean =>
     return part.kind === "opaque" ? part.cause !== "constant" : part.kind === "attribute" || part.kind === "subquery";
   }) && isDeterministic(expr);
 
-const foldedLiterals = new WeakSet<Expr>();
-
-function folded(result: Expr): Expr {
-  foldedLiterals.add(result);
-  return result;
-}
-
-/** Whether a literal was worked out, as the `4` that is compared with a `bigint` is from a cast. */
-export const wasFolded = (expr: Expr): boolean => foldedLiterals.has(expr);
+const folded = (value: Scalar, type: DataType): Literal => ({ kind: "literal", value, type, folded: true });
 
 const isResult = (index: number, { args }: Call): boolean => index % 2 === 1 || index === args.length - 1;
 const resultsOf = (call: Call): Expr[] => call.args.filter((_, index) => isResult(index, call));
@@ -96,7 +91,7 @@ function withoutWidening(call: Call): Expr | undefined {
   const { child, type } = left;
   const fits = typeof right.value === "bigint" && BigInt.asIntN(32, right.value) === right.value;
   return fits && type.kind === "bigint" && child.type.kind === "int"
-    ? { ...call, args: [child, folded(literal(right.value, child.type))] }
+    ? { ...call, args: [child, folded(right.value, child.type)] }
     : undefined;
 }
 
@@ -105,7 +100,7 @@ function simplifyPart(expr: Expr): Expr {
   if (operands.some((operand) => isLiteral(operand, null)) && propagatesNull(expr)) return literal(null, expr.type);
   if (operands.length > 0 && operands.every(({ kind }) => kind === "literal") && isKnown(expr.type)) {
     const value = evaluate(expr);
-    if (value !== undefined) return folded(literal(value, expr.type));
+    if (value !== undefined) return folded(value, expr.type);
   }
   if (expr.kind === "cast") return isKnown(expr.type) && sameType(expr.type, expr.child.type) ? expr.child : expr;
   if (expr.kind === "field") return simplifyField(expr);
@@ -119,6 +114,20 @@ function simplifyPart(expr: Expr): Expr {
   return (expr.kind === "call" && (withoutWidening(expr) ?? intoBranches(expr))) || simplifyBoolean(expr);
 }
 
-/** `ConstantFolding`, with the small rules that it feeds: NULLs, casts, conditionals and booleans. */
+const simplified = memoize((expr: Expr): Expr => simplifyPart(mapOperands(expr, simplify)));
+
+/** The expression as `ConstantFolding` leaves it. */
 export const simplify = (expr: Expr): Expr =>
-  expr.kind === "attribute" || expr.kind === "literal" ? expr : simplifyPart(mapOperands(expr, simplify));
+  expr.kind === "attribute" || expr.kind === "literal" ? expr : simplified(expr);
+
+/**
+ * Works out the parts of an expression that read no column. It includes Spark's small rules that this feeds, which simplify
+ * NULLs, casts, conditionals, structs and booleans.
+ *
+ *     Filter ((a > (1 + 2)) AND true)    =>    Filter (a > 3)
+ */
+export const constantFolding = operatorRule({
+  name: "ConstantFolding",
+  on: WITH_EXPRESSIONS,
+  apply: (plan) => mapExpressions(plan, simplify),
+});

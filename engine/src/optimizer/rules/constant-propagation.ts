@@ -1,8 +1,19 @@
-import { allOf, type Call, type Expr, isCall, mapSame, type Plan, splitAt } from "../../logical";
+import {
+  allOf,
+  type Call,
+  type Expr,
+  type Filter,
+  isCall,
+  isPulledUp,
+  mapSame,
+  type Plan,
+  type PulledUp,
+  splitAt,
+  splitValues,
+} from "../../logical";
 import type { SparkProfile } from "../../spark";
 import { type Definitions, keyOf, replaceParts, substitute } from "../expressions";
-import { wasFolded } from "./constant-folding";
-import { isPulledUp, type PulledUp } from "./pullup-correlated-predicates";
+import { operatorRule } from "../rule";
 
 const EQUALITIES = new Set(["=", "<=>"]);
 const COMPARISONS = new Set([...EQUALITIES, "<", "<=", ">", ">="]);
@@ -23,7 +34,7 @@ function withConstants(expr: Expr, constants: Definitions, profile: SparkProfile
 }
 
 function inCorrelation(subquery: PulledUp, constants: Definitions, profile: SparkProfile): Expr {
-  const outer = subquery.values.slice(subquery.values.length - subquery.parameters.length);
+  const { outer } = splitValues(subquery);
   const pinned = subquery.parameters.flatMap(({ id }, index) => {
     const value = outer[index]?.kind === "attribute" ? constants.get(outer[index].id) : undefined;
     return value ? [[id, value] as const] : [];
@@ -33,9 +44,8 @@ function inCorrelation(subquery: PulledUp, constants: Definitions, profile: Spar
   return condition === subquery.condition ? subquery : restated;
 }
 
-/** In a filter `k = 1 AND k = v`, the second equality becomes `1 = v`. One that would have been a join's key then is none. */
-export function constantPropagation(plan: Plan, profile: SparkProfile): Plan {
-  if (plan.kind !== "filter" || !isCall(plan.condition, "and")) return plan;
+function propagateConstants(plan: Filter, profile: SparkProfile): Plan {
+  if (!isCall(plan.condition, "and")) return plan;
   const parts = splitAt("and", plan.condition);
   const constants = new Map<number, Expr>();
   const sources = new Set<Expr>();
@@ -43,7 +53,7 @@ export function constantPropagation(plan: Plan, profile: SparkProfile): Plan {
     if (!isCall(part, "=")) continue;
     const column = part.args.find((arg) => arg.kind === "attribute");
     // By the time that Spark has folded a constant, the filter has gone into the join beneath it.
-    const value = part.args.find((arg) => arg.kind === "literal" && !(plan.child.kind === "join" && wasFolded(arg)));
+    const value = part.args.find((arg) => arg.kind === "literal" && !(plan.child.kind === "join" && arg.folded));
     if (!column || !value || (constants.has(column.id) && profile.behaviours.propagatesIntoRepeatedEquality)) continue;
     constants.set(column.id, value);
     sources.add(part);
@@ -52,3 +62,16 @@ export function constantPropagation(plan: Plan, profile: SparkProfile): Plan {
   const restated = mapSame(parts, (part) => (sources.has(part) ? part : withConstants(part, constants, profile)));
   return restated === parts ? plan : { ...plan, condition: allOf(restated) ?? plan.condition };
 }
+
+/**
+ * Where a filter equates a column with a constant, the constant takes the column's place in its other comparisons. An
+ * equality that would have been a join's key is then none.
+ *
+ *     Filter ((k = 1) AND (k = v))    =>    Filter ((k = 1) AND (1 = v))
+ */
+export const constantPropagation = operatorRule({
+  name: "ConstantPropagation",
+  on: ["filter"],
+  needs: ["literal"],
+  apply: (filter, { planning }) => propagateConstants(filter, planning.settings.profile),
+});

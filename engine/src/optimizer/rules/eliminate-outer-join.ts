@@ -1,5 +1,7 @@
 import { code, lineOf, type Origin, type Phrase, phrase } from "../../base";
 import {
+  type Aggregate,
+  type Distinct,
   type Expr,
   expressionsOf,
   exprText,
@@ -10,6 +12,7 @@ import {
   literal,
   otherSide,
   type Plan,
+  type Project,
   type Side,
 } from "../../logical";
 import { provesNotNull } from "../constraints";
@@ -25,8 +28,8 @@ import {
   readsOnly,
   substitute,
 } from "../expressions";
-import type { JoinNotes } from "../join-notes";
 import { pads } from "../join-types";
+import { type JoinNotes, operatorRule } from "../rule";
 import { simplify } from "./constant-folding";
 
 /** Whether no row passes in which all of that input's columns are NULL. */
@@ -41,8 +44,8 @@ function rejectsPadding(condition: Expr, input: Plan): boolean {
   return isLiteral(value, null) || isLiteral(value, false);
 }
 
-/** A later filter that drops the padded rows makes an outer join inner, or a full one one-sided. */
-export function eliminateOuterJoin(join: Join, conditions: readonly Expr[], filter: Origin, notes: JoinNotes): Join {
+/** A filter above that drops the padded rows makes an outer join inner, or a full one one-sided. */
+export function narrowOuterJoin(join: Join, conditions: readonly Expr[], filter: Origin, notes: JoinNotes): Join {
   if (!join.type.endsWith("outer") || join.variant || join.written?.typeUnknown) return join;
   const rejecting = (side: Side): Expr | undefined =>
     pads(join.type, side) ? conditions.find((condition) => rejectsPadding(condition, join[side])) : undefined;
@@ -83,9 +86,7 @@ function unreadJoin(reader: Plan): { join: Join; kept: Side } | undefined {
   return expressionsOf(reader).every((expr) => readsOnly(expr, outputIds(join[kept]))) ? { join, kept } : undefined;
 }
 
-/** Removes an outer join that adds no column, where the rows that it could repeat make no difference. */
-export function removeOuterJoin(plan: Plan, notes: JoinNotes): Plan {
-  if (plan.kind !== "project" && plan.kind !== "aggregate" && plan.kind !== "distinct") return plan;
+function withoutUnreadJoin(plan: Project | Aggregate | Distinct, notes: JoinNotes): Plan {
   const reader =
     plan.kind !== "project" && plan.child.kind === "project" && allDeterministic(plan.child.columns)
       ? plan.child
@@ -103,3 +104,18 @@ export function removeOuterJoin(plan: Plan, notes: JoinNotes): Plan {
   notes.removed(join, phrase`Spark removes this join: no column of its ${other} side is used, and ${because}`);
   return { ...plan, child: reader === plan ? join[kept] : { ...reader, child: join[kept] } };
 }
+
+/**
+ * Removes an outer join that adds no column, where the rows that it could repeat make no difference. The other half of
+ * Spark's rule is `narrowOuterJoin`, which `PushDownPredicates` applies as each filter arrives at a join.
+ *
+ *     Aggregate [a], [a]                  Aggregate [a], [a]
+ *     +- Join LeftOuter, (a = c)    =>    +- Relation t[a,b]
+ *        :- Relation t[a,b]
+ *        +- Relation u[c]
+ */
+export const eliminateOuterJoin = operatorRule({
+  name: "EliminateOuterJoin",
+  on: ["project", "aggregate", "distinct"],
+  apply: (plan, { notes }) => withoutUnreadJoin(plan, notes),
+});

@@ -2,8 +2,7 @@ import { code, lineOf, type Origin, type Phrase, phrase } from "../../base";
 import {
   childrenOf,
   type Hint,
-  type HintStrategy,
-  type Join,
+  type JoinHint,
   type Plan,
   SIDES,
   type Side,
@@ -12,9 +11,8 @@ import {
   transformUpWithSubqueries,
 } from "../../logical";
 import type { HintFate } from "../results";
+import type { OptimizerContext, Rule } from "../rule";
 import { derived } from "../transform";
-
-export type ReachedHint = NonNullable<NonNullable<Join["hints"]>[Side]>;
 
 /** A hint on its way up. Once it is `stopped`, it travels on only to find the join that it was meant for. */
 interface Travelling {
@@ -44,22 +42,14 @@ const arriving = derived<readonly Travelling[]>((plan, of) => {
   return all.length < 2 ? all : [...new Map(all.map((item) => [item.hint, item])).values()];
 });
 
-export interface WithoutHints {
-  readonly plan: Plan;
-  readonly fates: readonly HintFate[];
-  /** The hint at the top of each subquery, for the join that it becomes. */
-  readonly subqueryHints: ReadonlyMap<Origin, ReachedHint>;
-}
-
 const becomesJoin = ({ form, correlated }: Subquery): boolean => form === "in" || correlated.length > 0;
 
-/** Hands each hint to the nearest join above it, and removes the hints and the names that they could match. */
-export function eliminateResolvedHint(root: Plan, disabled: boolean): WithoutHints {
+function withoutHints(root: Plan, { planning, hintFates, subqueryHints }: OptimizerContext): Plan {
+  const disabled = planning.settings.get("spark.sql.optimizer.disableHints");
   const fates = new Map<string, HintFate>();
-  const subqueryHints = new Map<Origin, ReachedHint>();
 
-  const settle = (top: Plan, target?: { join: Origin; side: Side }): ReachedHint | undefined => {
-    let winner: { strategy: HintStrategy; origin: Origin } | undefined;
+  const settle = (top: Plan, target?: { join: Origin; side: Side }): JoinHint | undefined => {
+    let winner: JoinHint | undefined;
     for (const { hint, stopped } of arriving(top)) {
       const { strategy, origin } = hint;
       const fate = (kind: Exclude<HintFate["kind"], "reached">, reason: Phrase): HintFate => ({
@@ -85,8 +75,7 @@ export function eliminateResolvedHint(root: Plan, disabled: boolean): WithoutHin
   };
 
   const plan = transformUpWithSubqueries(root, (operator, original) => {
-    if (operator.kind === "hint" || operator.kind === "alias") return operator.child;
-
+    if (operator.kind === "hint") return operator.child;
     for (const subquery of subqueriesOf(original)) {
       const hint = settle(subquery.plan, becomesJoin(subquery) ? { join: subquery.origin, side: "right" } : undefined);
       if (hint) subqueryHints.set(subquery.origin, hint);
@@ -96,5 +85,17 @@ export function eliminateResolvedHint(root: Plan, disabled: boolean): WithoutHin
     return left || right ? { ...operator, hints: { left, right } } : operator;
   });
   settle(root);
-  return { plan, fates: [...fates.values()], subqueryHints };
+  hintFates.push(...fates.values());
+  return plan;
 }
+
+/**
+ * Hands each hint to the nearest join above it, and records how far each one got. A hint does not pass a union or leave a
+ * CTE, so this must run while the aliases are still there.
+ *
+ *     Join Inner                                     Join Inner, rightHint=(strategy=broadcast)
+ *     :- Relation t                            =>    :- Relation t
+ *     +- ResolvedHint (strategy=broadcast)           +- Relation u
+ *        +- Relation u
+ */
+export const eliminateResolvedHint: Rule = { name: "EliminateResolvedHint", needs: ["hint"], apply: withoutHints };

@@ -1,6 +1,7 @@
 import { expressionsOf, isAggregateCall, isDeterministic, mapChildren, type Plan } from "../../logical";
 import { isFloating } from "../../spark";
 import { partsOf } from "../expressions";
+import { operatorRule } from "../rule";
 import { derived, withChildren } from "../transform";
 
 const keepsOrderOnly = (plan: Plan): plan is Plan & { child: Plan } =>
@@ -25,5 +26,16 @@ function ignoresOrder(plan: Plan): boolean {
   });
 }
 
-/** A sort is dropped, with the columns that only it reads, where the next step loses the order anyway. */
-export const eliminateSorts = (plan: Plan): Plan => (ignoresOrder(plan) ? mapChildren(plan, unsorted) : plan);
+/**
+ * Drops a sort where the next step loses the order anyway. The columns that only the sort reads can then be pruned.
+ *
+ *     Join Inner                  Join Inner
+ *     :- Sort [b], true     =>    :- Relation t[a,b]
+ *     :  +- Relation t[a,b]
+ */
+export const eliminateSorts = operatorRule({
+  name: "EliminateSorts",
+  on: ["join", "aggregate", "distinct", "sort"],
+  needs: ["sort"],
+  apply: (plan) => (ignoresOrder(plan) ? mapChildren(plan, unsorted) : plan),
+});

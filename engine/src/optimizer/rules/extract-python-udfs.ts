@@ -2,10 +2,12 @@ import {
   type Expr,
   expressionsOf,
   exprText,
+  type Filter,
   isDeterministic,
   type Join,
   outputOf,
   type Plan,
+  type Project,
   SIDES,
   someExpr,
   splitAt,
@@ -24,11 +26,9 @@ import {
   withoutRepeats,
 } from "../expressions";
 import { defined, extended, filtered, projected } from "../rewriting";
+import { operatorRule } from "../rule";
 
-/** Rows go to Python cut to the columns that are read. Only under a filter has column pruning not done that already. */
-export function extractPythonUdfs(plan: Plan): Plan {
-  if (plan.kind !== "project" || plan.child.kind !== "filter") return plan;
-  const filter = plan.child;
+function withNarrowInput(plan: Project, filter: Filter): Plan {
   if (!someExpr(filter.condition, isPythonUdf)) return plan;
   // Over a grouping, a key's test for NULL shares the projection's call of the UDF.
   const below = filter.child.kind === "project" ? filter.child.child : filter.child;
@@ -47,9 +47,24 @@ export function extractPythonUdfs(plan: Plan): Plan {
   return { ...plan, child: filtered(input, later, filter.origin) };
 }
 
-/** A UDF in a join's condition that reads one side is computed on that side, and widens its rows. */
-export function extractJoinUdfs(plan: Plan): Plan {
-  if (plan.kind !== "join" || !plan.condition) return plan;
+/**
+ * Rows go to Python cut to the columns that are read, and after the plain tests. Column pruning has done that already
+ * everywhere but under a filter.
+ *
+ *     Project [a]                           Project [a]
+ *     +- Filter (udf(a) AND (a > 1))        +- Filter udf(a)
+ *        +- Relation t[a,b]           =>       +- Project [a]
+ *                                                 +- Filter (a > 1)
+ */
+export const extractPythonUdfs = operatorRule({
+  name: "ExtractPythonUDFs",
+  on: ["project"],
+  needs: ["python-udf"],
+  apply: (project) => (project.child.kind === "filter" ? withNarrowInput(project, project.child) : project),
+});
+
+function withUdfsOnSides(plan: Join): Plan {
+  if (!plan.condition) return plan;
   const udfs = withoutRepeats(partsOf([plan.condition], isPythonUdf)).filter(readsColumns);
   const results = new Map<string, Expr>();
   let join: Join = plan;
@@ -62,3 +77,17 @@ export function extractJoinUdfs(plan: Plan): Plan {
   const condition = replaceParts(plan.condition, (part) => results.get(keyOf(part)));
   return projected({ ...join, condition }, outputOf(plan));
 }
+
+/**
+ * A UDF in a join's condition that reads one side is computed on that side, and widens its rows. This is the part of
+ * Spark's `ExtractPythonUDFs` that column pruning follows.
+ *
+ *     Join Inner, (udf(a) = c)          Join Inner, (x = c)
+ *     :- Relation t[a]            =>    :- Project [a, udf(a) AS x]
+ */
+export const extractPythonUdfsFromJoins = operatorRule({
+  name: "ExtractPythonUDFsFromJoins",
+  on: ["join"],
+  needs: ["python-udf"],
+  apply: withUdfsOnSides,
+});

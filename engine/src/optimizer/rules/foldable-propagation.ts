@@ -2,12 +2,15 @@ import { childrenOf, type Distinct, type Expr, type NamedExpression, outputOf, t
 import { isAmong } from "../constraints";
 import { type Definitions, substitute } from "../expressions";
 import { passesOn } from "../join-types";
-import { mapExpressions, onlyChangesIds, projected } from "../rewriting";
+import { mapExpressions, onlyChangesIds, projected, WITH_EXPRESSIONS } from "../rewriting";
+import { operatorRule } from "../rule";
 import { derived } from "../transform";
 import { isFoldable } from "./constant-folding";
 
 const NONE: Definitions = new Map();
-const firstValues = new WeakSet<Expr>();
+
+/** A constant that Spark has wrapped in `first(…)`, and so no longer sees as one. */
+type FirstValue = Expr & { readonly inFirst: true };
 
 function both(a: Definitions, b: Definitions): Definitions {
   if (a.size === 0 || b.size === 0) return a.size === 0 ? b : a;
@@ -17,7 +20,7 @@ function both(a: Definitions, b: Definitions): Definitions {
 function constantsAmong(columns: readonly NamedExpression[], below: Definitions): Definitions {
   let constants: Map<number, Expr> | undefined;
   for (const { attribute, expr } of columns) {
-    const value = expr.kind === "attribute" ? below.get(expr.id) : isFoldable(expr) && !firstValues.has(expr) && expr;
+    const value = expr.kind === "attribute" ? below.get(expr.id) : isFoldable(expr) && !("inFirst" in expr) && expr;
     if (value) constants = (constants ?? new Map()).set(attribute.id, value);
   }
   return constants ?? NONE;
@@ -39,15 +42,14 @@ const constantsOf = derived<Definitions>((plan, of) => {
   }
 });
 
-/** Its constants are added after it. Those that are no keys become `first(…)`, and rise no further. */
+/** Computes the constant columns after the deduplication. Those that are no keys become `first(…)`, and rise no further. */
 function withoutConstants(plan: Distinct, constants: Definitions): Plan {
   const keys = plan.keys.filter(({ id }) => !constants.has(id));
   if (keys.length === 0 || !outputOf(plan).some(({ id }) => constants.has(id))) return plan;
   const columns = outputOf(plan).map((attribute) => {
     const value = constants.get(attribute.id);
     if (!value || isAmong(plan.keys, attribute)) return { attribute, expr: value ?? attribute };
-    const expr = { ...value };
-    firstValues.add(expr);
+    const expr: FirstValue = { ...value, inFirst: true };
     return { attribute, expr };
   });
   const child = projected(
@@ -57,11 +59,21 @@ function withoutConstants(plan: Distinct, constants: Definitions): Plan {
   return { kind: "project", child: { ...plan, child, keys }, columns, origin: plan.origin };
 }
 
-/** Puts a constant in place of the column that holds it. Such a column is then no key, and need not cross a join. */
-export function foldablePropagation(plan: Plan): Plan {
-  const constants = childrenOf(plan).map(constantsOf).reduce(both, NONE);
-  if (constants.size === 0 || (plan.kind === "project" && !plan.inSparkPlan && onlyChangesIds(plan))) return plan;
-  if (plan.kind === "aggregate" && plan.groupingSets) return plan;
-  if (plan.kind === "distinct") return withoutConstants(plan, constants);
-  return mapExpressions(plan, (expr) => substitute(expr, constants));
-}
+/**
+ * Puts a constant in place of the column that holds it. Such a column is then no key, and need not cross a join.
+ *
+ *     Filter (a = tag)                    Filter (a = 7)
+ *     +- Project [a, 7 AS tag]      =>    +- Project [a, 7 AS tag]
+ */
+export const foldablePropagation = operatorRule({
+  name: "FoldablePropagation",
+  on: [...WITH_EXPRESSIONS, "distinct"],
+  needs: ["constant-column"],
+  apply(plan) {
+    const constants = childrenOf(plan).map(constantsOf).reduce(both, NONE);
+    if (constants.size === 0 || (plan.kind === "project" && !plan.inSparkPlan && onlyChangesIds(plan))) return plan;
+    if (plan.kind === "aggregate" && plan.groupingSets) return plan;
+    if (plan.kind === "distinct") return withoutConstants(plan, constants);
+    return mapExpressions(plan, (expr) => substitute(expr, constants));
+  },
+});

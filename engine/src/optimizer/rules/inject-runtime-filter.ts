@@ -4,6 +4,7 @@ import {
   type Expr,
   isCall,
   type Join,
+  operatorsOf,
   otherSide,
   outputOf,
   type Plan,
@@ -13,10 +14,10 @@ import {
 } from "../../logical";
 import { equiKeys } from "../equi-keys";
 import { columnsRead, definitionsOf, outputIds } from "../expressions";
-import type { JoinNotes } from "../join-notes";
 import type { Planning } from "../planning";
+import type { OptimizerContext, Rule } from "../rule";
 import { plannerBytes } from "../size/planner-bytes";
-import { derived } from "../transform";
+import { derived, transformUp } from "../transform";
 
 const SELECTIVE = new Set([
   "=",
@@ -92,15 +93,7 @@ function kindFor(
   return blooms ? "bloom" : undefined;
 }
 
-/** A Bloom filter's side is small enough for a broadcast, unless the threshold has been lowered. */
-export const mayGetRuntimeFilters = (operators: readonly Plan[], { catalog, settings }: Planning): boolean =>
-  settings.get("spark.sql.autoBroadcastJoinThreshold") <
-    settings.get("spark.sql.optimizer.runtime.bloomFilter.creationSideThreshold") ||
-  operators.some((plan) => plan.kind === "scan" && catalog.stats(plan.table)?.partitionedBy?.length);
-
-/** With `PartitionPruning`: a filtered side's keys thin out the other side's scan. Sizes and strategies stay as they are. */
-export function injectRuntimeFilter(plan: Plan, planning: Planning, notes: JoinNotes): Plan {
-  if (plan.kind !== "join") return plan;
+function withRuntimeFilter(plan: Join, { planning, notes }: OptimizerContext): Plan {
   for (const side of SIDES) {
     if (!mayLoseRows(plan, side) || !hasSelectiveFilter(plan[otherSide(side)])) continue;
     for (const key of equiKeys(plan)[side]) {
@@ -119,3 +112,25 @@ export function injectRuntimeFilter(plan: Plan, planning: Planning, notes: JoinN
   }
   return plan;
 }
+
+/** Most plans can get none. A Bloom filter's side is small enough for a broadcast, unless the threshold is lowered. */
+const mayGetRuntimeFilters = (root: Plan, { catalog, settings }: Planning): boolean =>
+  settings.get("spark.sql.autoBroadcastJoinThreshold") <
+    settings.get("spark.sql.optimizer.runtime.bloomFilter.creationSideThreshold") ||
+  operatorsOf(root).some((plan) => plan.kind === "scan" && catalog.stats(plan.table)?.partitionedBy?.length);
+
+/**
+ * Marks a join where the keys of a filtered side thin out the other side's scan, through a Bloom filter or, as in Spark's
+ * `PartitionPruning`, through its partitions. Planner sizes and strategies stay as they are.
+ *
+ *     Join Inner, (day = d)                 Join Inner, (day = d), leftRuntimeFilter=partition-pruning
+ *     :- Relation sales, by day       =>    :- Relation sales, by day
+ *     +- Filter (year = 2024)               +- Filter (year = 2024)
+ */
+export const injectRuntimeFilter: Rule = {
+  name: "InjectRuntimeFilter",
+  apply: (root, context) =>
+    mayGetRuntimeFilters(root, context.planning)
+      ? transformUp(root, (plan) => (plan.kind === "join" ? withRuntimeFilter(plan, context) : plan))
+      : root,
+};

@@ -1,152 +1,54 @@
-import {
-  childrenOf,
-  type Expr,
-  expressionsOf,
-  literal,
-  type NamedExpression,
-  outputOf,
-  type Plan,
-  SIDES,
-} from "../../logical";
-import { partsOf, replaceParts } from "../expressions";
-import { passesOn } from "../join-types";
-import { nullableAsWritten, testsNull } from "../nullable-tests";
-import { mapExpressions } from "../rewriting";
-import { derived } from "../transform";
+import { type Expr, literal } from "../../logical";
+import { replaceParts } from "../expressions";
+import { isNeverNullIn, testsNull, wasNullable } from "../nullability";
+import { mapExpressions, WITH_EXPRESSIONS } from "../rewriting";
+import { operatorRule } from "../rule";
 
-const NEVER_NULL = new Set([
-  "count",
-  "row_number",
-  "rank",
-  "dense_rank",
-  "isnull",
-  "isnotnull",
-  "<=>",
-  "hash",
-  "xxhash64",
-  "rand",
-  "collect_list",
-  "collect_set",
-  "array",
-  "struct",
-]);
-const NULL_ONLY_FROM_NULL = new Set([
-  "+",
-  "-",
-  "*",
-  "and",
-  "or",
-  "not",
-  "=",
-  "<",
-  "<=",
-  ">",
-  ">=",
-  "in",
-  "upper",
-  "lower",
-  "trim",
-  "length",
-  "concat",
-  "abs",
-  "sequence",
-  "explode",
-]);
-
-/** Whether Spark's schema says that the expression is never NULL. A table's columns always may be. */
-function neverNull(expr: Expr, column: (id: number) => boolean): boolean {
-  if (expr.kind === "attribute") return column(expr.id);
-  if (expr.kind === "subquery") return expr.form === "exists";
-  if (expr.kind === "literal") return expr.value !== null;
-  if (expr.kind === "cast")
-    return (
-      (expr.implicit || expr.type.kind === "string") &&
-      expr.child.type.kind !== "string" &&
-      neverNull(expr.child, column)
-    );
-  if (expr.kind !== "call") return false;
-  if (expr.neverNull) return true;
-  const holds = (arg: Expr): boolean => neverNull(arg, column);
-  if (expr.name === "coalesce") return expr.args.some(holds);
-  if (expr.name === "case")
-    return (
-      expr.args.length % 2 === 1 &&
-      expr.args.every((arg, index, all) => (index % 2 === 0 && index < all.length - 1) || holds(arg))
-    );
-  return NEVER_NULL.has(expr.name) || (NULL_ONLY_FROM_NULL.has(expr.name) && expr.args.every(holds));
-}
-
-/** Whether it is never NULL, whatever its columns hold. */
-export const cannotBeNull = (expr: Expr): boolean => neverNull(expr, () => false);
-
-const among = (columns: readonly NamedExpression[], below: ReadonlySet<number>): number[] =>
-  columns.flatMap(({ attribute, expr }) => (neverNull(expr, (id) => below.has(id)) ? attribute.id : []));
-
-export const neverNullColumns = derived<ReadonlySet<number>>((plan, of) => {
-  switch (plan.kind) {
-    case "range":
-      return new Set([plan.column.id]);
-    case "local":
-      return new Set(
-        plan.columns.flatMap(({ id }, index) =>
-          plan.source === "values" &&
-          !plan.nullable?.has(id) &&
-          plan.rows?.every((row) => row[index] && cannotBeNull(row[index]))
-            ? id
-            : [],
-        ),
-      );
-    case "project":
-      return new Set(among(plan.columns, of(plan.child)));
-    case "aggregate":
-      return new Set(among(plan.columns, plan.groupingSets ? new Set() : of(plan.child)));
-    case "window":
-      return new Set([...of(plan.child), ...among(plan.added, of(plan.child))]);
-    case "generate":
-      if (plan.outer) return of(plan.child);
-      return new Set([
-        ...of(plan.child),
-        ...among(
-          plan.added.map((attribute) => ({ attribute, expr: plan.generator })),
-          of(plan.child),
-        ),
-      ]);
-    case "union":
-      return new Set(
-        plan.columns.flatMap(({ id }, index) =>
-          plan.children.every((child) => of(child).has(outputOf(child)[index]?.id ?? 0)) ? id : [],
-        ),
-      );
-    case "join":
-      return new Set(SIDES.flatMap((side) => (passesOn(plan.type, side) ? [...of(plan[side])] : [])));
-    default:
-      return "child" in plan ? of(plan.child) : new Set();
-  }
+/**
+ * In Spark a reference to a column keeps the nullability that it was resolved with, even after the outer join that padded
+ * the column has become inner. Our columns hold no nullability, so this marks each test of a nullable one, and
+ * `NullPropagation` leaves those tests alone.
+ *
+ *     Filter isnull(id#2)           Filter isnull(nullable id#2)
+ *     +- Join LeftOuter       =>    +- Join LeftOuter
+ */
+export const recordNullability = operatorRule({
+  name: "RecordNullability",
+  on: WITH_EXPRESSIONS,
+  needs: ["null-test"],
+  apply(plan) {
+    const marked = (part: Expr): Expr | undefined => {
+      if (!testsNull(part)) return undefined;
+      const [column] = part.args;
+      return column?.kind === "attribute" && !isNeverNullIn(plan, column)
+        ? { ...part, nullableColumn: column.id }
+        : part;
+    };
+    return mapExpressions(plan, (expr) => replaceParts(expr, marked));
+  },
 });
 
-const isNeverNullIn = (plan: Plan, expr: Expr): boolean =>
-  neverNull(expr, (id) => childrenOf(plan).some((child) => neverNullColumns(child).has(id)));
-
-export function noteNullableTests(plan: Plan): void {
-  for (const test of partsOf(expressionsOf(plan), testsNull))
-    if (test.args.every((arg) => arg.kind === "attribute" && !isNeverNullIn(plan, arg))) nullableAsWritten.add(test);
-}
-
-/** Settles tests for NULL on what cannot be NULL, and counts such a column as `count(*)`, which frees it for pruning. */
-export function nullPropagation(plan: Plan): Plan {
-  const holds = (expr: Expr): boolean => isNeverNullIn(plan, expr);
-  if (plan.kind === "aggregate" && plan.groupingSets) return plan;
-  return mapExpressions(plan, (expr) =>
-    replaceParts(expr, (part) => {
+/**
+ * Settles a test for NULL on what cannot be NULL. It also counts such a column as `count(1)`, which frees the column for
+ * pruning.
+ *
+ *     Filter isnotnull(id#1)        Filter true
+ *     +- Range (0, 9)         =>    +- Range (0, 9)
+ */
+export const nullPropagation = operatorRule({
+  name: "NullPropagation",
+  on: WITH_EXPRESSIONS,
+  needs: ["reads-nullability"],
+  apply(plan) {
+    if (plan.kind === "aggregate" && plan.groupingSets) return plan;
+    const neverNull = (expr: Expr): boolean => isNeverNullIn(plan, expr);
+    const settled = (part: Expr): Expr | undefined => {
       if (part.kind !== "call" || part.inferred || part.distinct) return undefined;
-      if (part.name === "count")
-        return part.args.every(holds) && part.args[0]?.kind !== "literal"
-          ? { ...part, args: [literal(1n)] }
-          : undefined;
       const { name, args } = part;
-      return testsNull(part) && !nullableAsWritten.has(part) && args.every(holds)
-        ? literal(name === "isnotnull")
-        : undefined;
-    }),
-  );
-}
+      if (name === "count")
+        return args[0]?.kind !== "literal" && args.every(neverNull) ? { ...part, args: [literal(1n)] } : undefined;
+      return testsNull(part) && !wasNullable(part) && args.every(neverNull) ? literal(name === "isnotnull") : undefined;
+    };
+    return mapExpressions(plan, (expr) => replaceParts(expr, settled));
+  },
+});

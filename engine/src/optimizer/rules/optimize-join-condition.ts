@@ -1,6 +1,7 @@
-import { type Expr, isCall, type Plan, predicate, splitAt } from "../../logical";
+import { type Expr, isCall, predicate, splitAt } from "../../logical";
 import { keyOf, replaceParts } from "../expressions";
 import { mapExpressions } from "../rewriting";
+import { operatorRule } from "../rule";
 
 function nullSafe(equality: Expr | undefined, bothNull: Expr | undefined): Expr | undefined {
   if (!equality || !isCall(equality, "=")) return undefined;
@@ -9,13 +10,20 @@ function nullSafe(equality: Expr | undefined, bothNull: Expr | undefined): Expr 
   return matches ? predicate("<=>", ...equality.args) : undefined;
 }
 
-/** From Spark 4.0, `a = b OR (a IS NULL AND b IS NULL)` is read as `a <=> b`. */
-export function optimizeJoinCondition(plan: Plan): Plan {
-  if (plan.kind !== "join") return plan;
-  return mapExpressions(plan, (condition) =>
-    replaceParts(condition, (part) => {
-      const [first, second] = isCall(part, "or") ? part.args : [];
-      return nullSafe(first, second) ?? nullSafe(second, first);
-    }),
-  );
-}
+/**
+ * Reads a null-safe equality that is spelled out as one, which gives the join a key.
+ *
+ *     Join Inner, ((a = b) OR (isnull(a) AND isnull(b)))    =>    Join Inner, (a <=> b)
+ */
+export const optimizeJoinCondition = operatorRule({
+  name: "OptimizeJoinCondition",
+  on: ["join"],
+  needs: ["or"],
+  apply: (join) =>
+    mapExpressions(join, (condition) =>
+      replaceParts(condition, (part) => {
+        const [first, second] = isCall(part, "or") ? part.args : [];
+        return nullSafe(first, second) ?? nullSafe(second, first);
+      }),
+    ),
+});

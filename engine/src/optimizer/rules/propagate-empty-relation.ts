@@ -1,21 +1,9 @@
 import { phrase } from "../../base";
-import {
-  type Expr,
-  type Filter,
-  isCall,
-  type Join,
-  literal,
-  outputOf,
-  type Plan,
-  passed,
-  type Side,
-  splitAt,
-} from "../../logical";
-import { constraintsOn, factAbout } from "../constraints";
-import { columnsRead, isLiteral, keyOf } from "../expressions";
-import type { JoinNotes } from "../join-notes";
+import { type Join, literal, outputOf, type Plan, passed, type Side } from "../../logical";
+import { isLiteral } from "../expressions";
 import { isInnerLike } from "../join-types";
-import { emptyLike, filtered, withBranches } from "../rewriting";
+import { emptyLike, WITH_EXPRESSIONS, withBranches } from "../rewriting";
+import { operatorRule } from "../rule";
 
 const isEmpty = (plan: Plan): boolean => plan.kind === "local" && plan.source === "values" && plan.rowCount === 0;
 
@@ -43,44 +31,30 @@ function withoutJoin(join: Join): Plan | undefined {
   return type === "left_anti" ? join.left : padded(join, kept);
 }
 
-function holdsIn(input: Plan, test: Expr): boolean {
-  const [column, ...others] = columnsRead(test);
-  if (!column || others.length > 0) return false;
-  const { notNull, facts } = constraintsOn(input, column);
-  if (isCall(test, "isnotnull") && test.args[0]?.kind === "attribute") return notNull;
-  return facts.some((fact) => keyOf(factAbout(fact, column)) === keyOf(test));
-}
-
-const STOPS_FILTERS = new Set<Plan["kind"]>(["sample", "limit", "project"]);
-
-/** A filter that cannot go further down loses the tests that its input has passed already. */
-function withoutKnownTests(filter: Filter): Plan {
-  const parts = splitAt("and", filter.condition);
-  const open = parts.filter((part) => !holdsIn(filter.child, part));
-  return open.length === parts.length ? filter : filtered(filter.child, open, filter.origin);
-}
-
-/** `PruneFilters` and `LIMIT 0`, which are where empty inputs come from. */
-export function pruneFilters(plan: Plan): Plan {
-  if (plan.kind === "filter" && plan.condition.kind === "literal")
-    return plan.condition.value === true ? plan.child : emptyLike(plan);
-  if (plan.kind === "filter" && STOPS_FILTERS.has(plan.child.kind)) return withoutKnownTests(plan);
-  return plan.kind === "limit" && plan.count === 0 ? emptyLike(plan) : plan;
-}
-
-/** Spark runs this before and after the rounds, so their rules draw nothing from a join that it removes late. */
-export function propagateEmptyRelation(plan: Plan, notes: JoinNotes): Plan {
-  if (plan.kind === "union")
-    return withBranches(
-      plan,
-      plan.children.filter((child) => !isEmpty(child)),
-    );
-  if (plan.kind === "join") {
-    const result = withoutJoin(plan);
-    if (result) notes.removed(plan, phrase`Spark removes this join: it can tell that no rows match`);
-    return result ?? plan;
-  }
-  if (!("child" in plan) || plan.kind === "cache" || (plan.kind === "aggregate" && plan.groupBy.length === 0))
-    return plan;
-  return isEmpty(plan.child) ? emptyLike(plan) : plan;
-}
+/**
+ * Carries an empty input upward, and removes the joins that it decides. Spark runs this before and after the operator
+ * optimization, whose rules therefore draw nothing from a join that it removes late.
+ *
+ *     Join LeftOuter, (a = c)                   Project [a, null AS c]
+ *     :- Relation t[a]                    =>    +- Relation t[a]
+ *     +- LocalRelation <empty>, [c]
+ */
+export const propagateEmptyRelation = operatorRule({
+  name: "PropagateEmptyRelation",
+  on: [...WITH_EXPRESSIONS, "union", "distinct", "limit", "sample"],
+  needs: ["maybe-empty"],
+  apply(plan, { notes }) {
+    if (plan.kind === "union")
+      return withBranches(
+        plan,
+        plan.children.filter((child) => !isEmpty(child)),
+      );
+    if (plan.kind === "join") {
+      const result = withoutJoin(plan);
+      if (result) notes.removed(plan, phrase`Spark removes this join: it can tell that no rows match`);
+      return result ?? plan;
+    }
+    if (plan.kind === "aggregate" && plan.groupBy.length === 0) return plan;
+    return isEmpty(plan.child) ? emptyLike(plan) : plan;
+  },
+});

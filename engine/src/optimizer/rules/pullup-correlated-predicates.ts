@@ -1,7 +1,6 @@
 import { coerce, commonType } from "../../analyzer";
 import {
   type Aggregate,
-  type Attribute,
   allOf,
   type Expr,
   isCall,
@@ -10,35 +9,16 @@ import {
   newAttribute,
   outputOf,
   type Plan,
+  type PulledUp,
   type Subquery,
+  splitValues,
 } from "../../logical";
 import type { Dialect } from "../../spark";
-import { hasSubquery, pairedUp, substitute } from "../expressions";
+import { pairedUp, substitute } from "../expressions";
 import { maxRows } from "../max-rows";
-import { defined, mapExpressions, projected, renamed } from "../rewriting";
+import { defined, mapExpressions, projected, renamed, WITH_EXPRESSIONS } from "../rewriting";
+import { type OptimizerContext, operatorRule } from "../rule";
 import { decorrelate, withDomain } from "./decorrelate-inner-query";
-import type { ReachedHint } from "./eliminate-resolved-hint";
-
-/**
- * A subquery that is ready to become a join. Its `values` are those of `IN` and then the outer columns that it reads,
- * so rules that restate an expression restate those too. `parameters` stand for the outer columns in `condition`.
- */
-export interface PulledUp extends Subquery {
-  readonly parameters: readonly Attribute[];
-  readonly condition: Expr | undefined;
-  readonly hint: ReachedHint | undefined;
-  /** The subquery as it was written, before its conditions were lifted. */
-  readonly written: Plan;
-  readonly atMostOneRow: boolean;
-}
-
-export const isPulledUp = (expr: Expr): expr is PulledUp => expr.kind === "subquery" && "parameters" in expr;
-
-export interface SubqueryContext {
-  readonly dialect: Dialect;
-  readonly hints: ReadonlyMap<Subquery["origin"], ReachedHint> | undefined;
-  optimize(plan: Plan): Plan;
-}
 
 /** The analyzer casts both sides of `IN` to one type, the subquery's in a projection. */
 function withCommonTypes(subquery: Subquery, dialect: Dialect): Subquery {
@@ -63,9 +43,9 @@ export function topAggregate(plan: Plan): Aggregate | undefined {
   return plan.kind === "aggregate" ? plan : undefined;
 }
 
-function pullUp(written: Subquery, context: SubqueryContext): Subquery {
+function pullUp(written: Subquery, context: OptimizerContext): Subquery {
   const { form, correlated, origin } = written;
-  const typed = form === "in" ? withCommonTypes(written, context.dialect) : written;
+  const typed = form === "in" ? withCommonTypes(written, context.planning.settings.dialect) : written;
   const selected = form === "exists" ? projected(typed.plan, []) : typed.plan;
   if (form !== "in" && correlated.length === 0) return { ...written, plan: context.optimize(selected) };
   const { plan: lifted, conditions } = decorrelate(selected, correlated, origin);
@@ -80,26 +60,39 @@ function pullUp(written: Subquery, context: SubqueryContext): Subquery {
     correlated: [],
     parameters,
     condition: allOf(conditions.map((condition) => substitute(condition, restate))),
-    hint: context.hints?.get(origin),
+    hint: context.subqueryHints.get(origin),
     written: written.plan,
     atMostOneRow: topAggregate(written.plan) !== undefined || maxRows(written.plan) <= 1,
   };
   return result;
 }
 
-/** With `OptimizeSubqueries`: lifts each subquery's correlated conditions out of it, and optimizes it by itself. */
-export function pullupCorrelatedPredicates(plan: Plan, context: SubqueryContext): Plan {
-  const visit = (expr: Expr): Expr => {
-    const visited = mapOperands(expr, visit);
-    return visited.kind === "subquery" ? pullUp(visited, context) : visited;
-  };
-  return mapExpressions(plan, (expr) => (expr.kind !== "attribute" && hasSubquery(expr) ? visit(expr) : expr));
-}
+/**
+ * Lifts each subquery's correlated conditions out of it, so that it can become a join. As Spark's `OptimizeSubqueries`
+ * does, it then optimizes the subquery by itself.
+ *
+ *     Filter exists [a]                 Filter exists [a && (c = a)]
+ *     :  +- Filter (c = a)        =>    :  +- Relation u[c]
+ *     :     +- Relation u[c]            +- Relation t[a]
+ *     +- Relation t[a]
+ */
+export const pullupCorrelatedPredicates = operatorRule({
+  name: "PullupCorrelatedPredicates",
+  on: WITH_EXPRESSIONS,
+  needs: ["subquery"],
+  apply(plan, context) {
+    const visit = (expr: Expr): Expr => {
+      const visited = mapOperands(expr, visit);
+      return visited.kind === "subquery" ? pullUp(visited, context) : visited;
+    };
+    return mapExpressions(plan, visit);
+  },
+});
 
 /** The join of `left` to the subquery. `first` are conditions that come before the correlated ones. */
 export function joinSubquery(left: Plan, subquery: PulledUp, type: Join["type"], first: readonly Expr[] = []): Join {
-  const { parameters, values, plan, condition, hint, origin } = subquery;
-  const outer = values.slice(values.length - parameters.length);
+  const { parameters, plan, condition, hint, origin } = subquery;
+  const { outer } = splitValues(subquery);
   const lifted = condition ? [substitute(condition, pairedUp(parameters, outer))] : [];
   const right = parameters.length === 0 ? plan : withDomain(plan, left, outer);
   return {

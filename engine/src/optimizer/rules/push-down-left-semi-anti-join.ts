@@ -13,11 +13,11 @@ import {
 } from "../../logical";
 import { equiKeys } from "../equi-keys";
 import { allDeterministic, columnsRead, hasSubquery, outputIds, pairedUp, substitute } from "../expressions";
-import type { JoinNotes } from "../join-notes";
 import { isInnerLike, isSemiOrAnti } from "../join-types";
 import type { Planning } from "../planning";
 import { pushThrough } from "../push-through";
 import { renamed } from "../rewriting";
+import { type JoinNotes, operatorRule } from "../rule";
 import { plannerBytes } from "../size/planner-bytes";
 import { withChildren } from "../transform";
 import { isFoldable } from "./constant-folding";
@@ -45,7 +45,8 @@ export function canBroadcastRight(join: Join, planning: Planning): boolean {
   return keyed && (small || join.hints?.right?.strategy === "broadcast");
 }
 
-class Sinking {
+/** Moves one join down, and counts its steps. */
+class JoinPushDown {
   private steps = 0;
 
   constructor(
@@ -54,22 +55,22 @@ class Sinking {
   ) {}
 
   /** The plan with the join lower down, or nothing where it stays. */
-  sink(join: Join): Plan | undefined {
+  push(join: Join): Plan | undefined {
     const { left } = join;
     if (++this.steps > MAX_STEPS) return undefined;
     if (left.kind === "union") return this.intoBranches(join, left);
     if (left.kind === "join") return this.intoJoin(join, left);
     if (!("child" in left) || !this.mayPass(join, left)) return undefined;
     const lower = over(join, left.child, (part, right) => pushThrough(left, part, right));
-    const sunk = lower && this.sink(lower);
+    const pushed = lower && this.push(lower);
     // Column pruning would put a bare projection straight back.
-    if (!lower || (!sunk && left.kind === "project" && left.columns.every(isPassed))) return undefined;
+    if (!lower || (!pushed && left.kind === "project" && left.columns.every(isPassed))) return undefined;
     if (left.kind === "aggregate" || left.kind === "distinct")
       this.notes.note(
         join.origin,
         phrase`Spark runs it before the grouping on ${lineOf(left.origin)}, as it can broadcast`,
       );
-    return withChildren(left, [sunk ?? lower]);
+    return withChildren(left, [pushed ?? lower]);
   }
 
   private mayPass(join: Join, left: Plan): boolean {
@@ -91,7 +92,7 @@ class Sinking {
     const children = union.children.map((child) => {
       const names = pairedUp(union.columns, outputOf(child));
       const branch = over(join, child, (part) => substitute(part, names)) as Join;
-      return this.sink(branch) ?? branch;
+      return this.push(branch) ?? branch;
     });
     return { ...union, children };
   }
@@ -110,12 +111,23 @@ class Sinking {
       phrase`Spark runs it on the ${side} input of the join on ${lineOf(lower.origin)}, before that join`,
     );
     const moved = { ...join, left: lower[side] };
-    return { ...lower, [side]: this.sink(moved) ?? moved };
+    return { ...lower, [side]: this.push(moved) ?? moved };
   }
 }
 
-/** A semi or anti join only drops rows, so it moves down as a filter does. A filter or a computed column stops it. */
-export function pushDownLeftSemiAntiJoin(plan: Plan, planning: Planning, notes: JoinNotes): Plan {
-  if (plan.kind !== "join" || !isSemiOrAnti(plan.type)) return plan;
-  return new Sinking(planning, notes).sink(plan) ?? plan;
-}
+/**
+ * A semi or anti join only drops rows, so it moves down as a filter does. A filter or a computed column stops it, and it
+ * passes an aggregate only if it can broadcast.
+ *
+ *     Join LeftSemi, (a = c)          Sort [a], true
+ *     :- Sort [a], true         =>    +- Join LeftSemi, (a = c)
+ *     :  +- Relation t[a]                :- Relation t[a]
+ *     +- Relation u[c]                   +- Relation u[c]
+ */
+export const pushDownLeftSemiAntiJoin = operatorRule({
+  name: "PushDownLeftSemiAntiJoin",
+  on: ["join"],
+  needs: ["left-existence-join"],
+  apply: (join, { planning, notes }) =>
+    (isSemiOrAnti(join.type) && new JoinPushDown(planning, notes).push(join)) || join,
+});

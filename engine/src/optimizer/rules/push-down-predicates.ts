@@ -21,21 +21,14 @@ import {
   substitute,
   withoutRepeats,
 } from "../expressions";
-import type { JoinNotes } from "../join-notes";
-import { isInnerLike, needsMatch, passesOn } from "../join-types";
+import { isInnerLike, isLeftExistence, needsMatch, passesOn } from "../join-types";
+import { holds } from "../patterns";
 import { pushThrough } from "../push-through";
 import { filtered, withConditions } from "../rewriting";
-import {
-  type CopyBudget,
-  passThrough,
-  type TopDownPass,
-  type TopDownStep,
-  transformDown,
-  withChildren,
-} from "../transform";
-import { eliminateOuterJoin } from "./eliminate-outer-join";
-
-import { fitsInJoin, reorderJoin } from "./reorder-join";
+import { type JoinNotes, operatorRule, type Rule } from "../rule";
+import { passThrough, stopAt, type TopDownPass, type TopDownStep, transformDown, withChildren } from "../transform";
+import { narrowOuterJoin } from "./eliminate-outer-join";
+import { fitsInJoin } from "./reorder-join";
 
 /** Deterministic conditions on their way down, and the line of the one that was written lowest. */
 interface Pending {
@@ -80,14 +73,18 @@ function throughUnion(union: Union, { parts, origin }: Pending): TopDownStep<Pen
 const mayBeAnything = (part: Expr): boolean =>
   part.kind === "opaque" && part.cause === "unknown" && part.args.length === 0;
 
-/** `PushPredicateThroughJoin`. */
+/** The side that a condition may be tested on, among those that `takes` allows. */
+function sideFor(part: Expr, join: Join, takes: typeof needsMatch): Side | undefined {
+  const side = readsOnly(part, outputIds(join.left)) ? "left" : readsOnly(part, outputIds(join.right)) && "right";
+  return side && takes(join.type, side) && isDeterministic(part) && !mayBeAnything(part) ? side : undefined;
+}
+
 function throughJoin(join: Join, pending: Pending | undefined): TopDownStep<Pending> {
   const down: Record<Side, Expr[]> = { left: [], right: [] };
   const goesDown = (part: Expr, takes: typeof needsMatch): boolean => {
-    const side = readsOnly(part, outputIds(join.left)) ? "left" : readsOnly(part, outputIds(join.right)) && "right";
-    if (!side || !takes(join.type, side) || !isDeterministic(part) || mayBeAnything(part)) return false;
-    down[side].push(part);
-    return true;
+    const side = sideFor(part, join, takes);
+    if (side) down[side].push(part);
+    return side !== undefined;
   };
   const kept: Expr[] = [];
   const up: Expr[] = [];
@@ -111,28 +108,22 @@ function absorbs({ parts }: Pending, condition: Expr): boolean {
 }
 
 class PushDown implements TopDownPass<Pending> {
-  /** Whether it has left work for another round. */
-  unsettled = false;
   readonly satisfy = applied;
-  private readonly reorder: (plan: Plan) => Plan;
 
   constructor(
     private readonly notes: JoinNotes,
-    private readonly stalls: boolean,
-  ) {
-    this.reorder = reorderJoin(notes);
-  }
+    private readonly stopsAtMerge: boolean,
+  ) {}
 
   same(a: Pending, b: Pending): boolean {
     return sameItems(withoutRepeats(a.parts).map(keyOf), withoutRepeats(b.parts).map(keyOf));
   }
 
-  step(written: Plan, pending: Pending | undefined): TopDownStep<Pending> {
-    const plan = this.reorder(written);
+  step(plan: Plan, pending: Pending | undefined): TopDownStep<Pending> {
+    if (!pending && !holds(plan, "unplaced-condition")) return stopAt(plan);
     if (plan.kind === "filter") return this.throughFilter(plan, pending);
     if (plan.kind === "join") {
-      const join = pending ? eliminateOuterJoin(plan, pending.parts, pending.origin, this.notes) : plan;
-      this.unsettled ||= join !== plan;
+      const join = pending ? narrowOuterJoin(plan, pending.parts, pending.origin, this.notes) : plan;
       return throughJoin(join, pending);
     }
     if (!pending) return passThrough(plan);
@@ -144,15 +135,13 @@ class PushDown implements TopDownPass<Pending> {
   /** `CombineFilters`. Nothing passes a random test, but that test's neighbours do go down. */
   private throughFilter(filter: Filter, pending: Pending | undefined): TopDownStep<Pending> {
     const { child, condition, origin } = filter;
-    if (!pending && child.kind === "scan") return { inputs: [], demands: [], build: () => filter };
     if (pending && absorbs(pending, condition))
       return { inputs: [child], demands: [pending], build: ([input]) => input as Plan };
     const parts = splitAt("and", condition);
     const merges = pending !== undefined && isDeterministic(condition);
-    const stalls = merges && this.stalls && child.kind !== "scan";
-    this.unsettled ||= stalls;
+    const stops = merges && this.stopsAtMerge && child.kind !== "scan";
     const [moving, staying] = merges
-      ? partition(withoutRepeats(parts.concat(pending.parts)), () => !stalls)
+      ? partition(withoutRepeats(parts.concat(pending.parts)), () => !stops)
       : partition(parts, isDeterministic);
     return {
       inputs: [child],
@@ -168,16 +157,50 @@ class PushDown implements TopDownPass<Pending> {
 }
 
 /**
- * Moves each condition as far down as it keeps its meaning. On the way it reorders inner joins and narrows outer ones.
- * With `stalls`, two filters that merge go no further, as in Spark's own first round. Other rules then meet them there:
- * a constant propagates, and a correlated scalar subquery becomes a join.
+ * Moves each condition as far down as it keeps its meaning. A condition on both sides of an inner join becomes part of the
+ * join's own, and one that drops an outer join's padded rows makes that join inner.
+ *
+ *     Filter ((a = c) AND (b > 1))          Join Inner, (a = c)
+ *     +- Join Inner                   =>    :- Filter (b > 1)
+ *        :- Relation t[a,b]                 :  +- Relation t[a,b]
+ *        +- Relation u[c]                   +- Relation u[c]
  */
-export function pushDownPredicates(
-  root: Plan,
-  notes: JoinNotes,
-  budget: CopyBudget,
-  stalls = false,
-): { plan: Plan; unsettled: boolean } {
-  const pass = new PushDown(notes, stalls);
-  return { plan: transformDown(root, pass, budget), unsettled: pass.unsettled };
-}
+export const pushDownPredicates: Rule = {
+  name: "PushDownPredicates",
+  needs: ["unplaced-condition"],
+  apply: (plan, { notes, budget }) => transformDown(plan, new PushDown(notes, false), budget),
+};
+
+/**
+ * As `PushDownPredicates`, but two filters that merge go no further, as in Spark's own first round. Other rules then meet
+ * them there: a constant propagates, and a correlated scalar subquery becomes a join.
+ *
+ *     Filter (a = 1)                  Filter ((a = c) AND (a = 1))
+ *     +- Filter (a = c)         =>    +- Join Inner
+ *        +- Join Inner
+ */
+export const pushDownPredicatesUntilMerged: Rule = {
+  name: "PushDownPredicatesUntilMerged",
+  needs: ["unplaced-condition"],
+  apply: (plan, { notes, budget }) => transformDown(plan, new PushDown(notes, true), budget),
+};
+
+/**
+ * A join that has just been made from a subquery may have conditions on one side alone. This pushes those down, and
+ * leaves the rest of the plan as it is.
+ *
+ *     Join LeftSemi, ((a = c) AND (c > 1))          Join LeftSemi, (a = c)
+ *     :- Relation t[a]                        =>    :- Relation t[a]
+ *     +- Relation u[c]                              +- Filter (c > 1)
+ *                                                      +- Relation u[c]
+ */
+export const pushPredicateThroughJoin = operatorRule({
+  name: "PushPredicateThroughJoin",
+  on: ["join"],
+  needs: ["left-existence-join"],
+  apply(join, context) {
+    const moves =
+      isLeftExistence(join.type) && splitAt("and", join.condition).some((part) => sideFor(part, join, needsMatch));
+    return moves ? pushDownPredicates.apply(join, context) : join;
+  },
+});

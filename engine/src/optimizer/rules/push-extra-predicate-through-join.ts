@@ -1,17 +1,28 @@
-import { isCall, isDeterministic, type Plan, SIDES, splitAt } from "../../logical";
+import { isCall, isDeterministic, SIDES, splitAt } from "../../logical";
 import { impliedWithin, outputIds } from "../expressions";
 import { needsMatch } from "../join-types";
 import { filtered, updated } from "../rewriting";
+import { operatorRule } from "../rule";
 
-/** `(a.x = 1 AND b.y = 2) OR (a.x = 3 AND b.y = 4)` also filters `a` by `x = 1 OR x = 3`. */
-export function pushExtraPredicateThroughJoin(plan: Plan): Plan {
-  if (plan.kind !== "join") return plan;
-  const alternatives = splitAt("and", plan.condition).filter((part) => isCall(part, "or") && isDeterministic(part));
-  const [left, right] = SIDES.map((side) => {
-    const extra = needsMatch(plan.type, side)
-      ? alternatives.flatMap((part) => impliedWithin(part, outputIds(plan[side])) ?? [])
-      : [];
-    return filtered(plan[side], extra, plan.origin);
-  });
-  return updated(plan, { left, right });
-}
+/**
+ * An `OR` over both sides of a join cannot go down, but what it implies for one side can.
+ *
+ *     Join Inner, (((a = 1) AND (c = 2)) OR ((a = 3) AND (c = 4)))          Join Inner, the same condition
+ *     :- Relation t[a]                                                =>    :- Filter ((a = 1) OR (a = 3))
+ *     +- Relation u[c]                                                      +- Filter ((c = 2) OR (c = 4))
+ */
+export const pushExtraPredicateThroughJoin = operatorRule({
+  name: "PushExtraPredicateThroughJoin",
+  on: ["join"],
+  needs: ["or"],
+  apply(join) {
+    const alternatives = splitAt("and", join.condition).filter((part) => isCall(part, "or") && isDeterministic(part));
+    const [left, right] = SIDES.map((side) => {
+      const extra = needsMatch(join.type, side)
+        ? alternatives.flatMap((part) => impliedWithin(part, outputIds(join[side])) ?? [])
+        : [];
+      return filtered(join[side], extra, join.origin);
+    });
+    return updated(join, { left, right });
+  },
+});

@@ -12,30 +12,32 @@ import {
   splitAt,
 } from "../../logical";
 import { columnsRead, outputIds, pairedUp, partition, readsOnly, substitute } from "../expressions";
-import type { JoinNotes } from "../join-notes";
 import { isInnerLike } from "../join-types";
+import { holds } from "../patterns";
 import { filtered, mapExpressions, onlyChangesIds, projected } from "../rewriting";
+import type { JoinNotes, Rule } from "../rule";
+import { passThrough, stopAt, type TopDownStep, transformDown } from "../transform";
 
 /** Subqueries that become joins themselves, and random tests, stay in a filter. */
 export const fitsInJoin = (condition: Expr): boolean =>
   isDeterministic(condition) && !someExpr(condition, (part) => part.kind === "subquery" && part.values.length > 0);
 
-const isFree = (plan: Plan): plan is Join & { free: true } =>
+const isReorderable = (plan: Plan): plan is Join & { reorderable: true } =>
   plan.kind === "join" && isInnerLike(plan.type) && !plan.hints && !plan.written?.typeUnknown;
 
-/** A left-deep run of inner joins without hints, with the filters among them. */
-interface Run {
+/** A left-deep chain of inner joins without hints, with the filters among them. */
+interface Chain {
   readonly first: Plan;
   readonly joins: readonly Join[];
   readonly conditions: readonly Expr[];
   readonly operators: readonly Plan[];
 }
 
-/** Moves new column ids from above a join to its inputs, so that a view or CTE of `SELECT *` does not end the run. */
+/** Moves new column ids from above a join to its inputs, so that a view or CTE of `SELECT *` does not end the chain. */
 function opened(plan: Plan): Plan {
   if (plan.kind !== "project" || !onlyChangesIds(plan)) return plan;
   const inner = opened(plan.child);
-  if (!isFree(inner.kind === "filter" ? opened(inner.child) : inner)) return plan;
+  if (!isReorderable(inner.kind === "filter" ? opened(inner.child) : inner)) return plan;
   const names = pairedUp(outputOf(inner), outputOf(plan));
   const rename = (child: Plan): Plan => ({
     ...plan,
@@ -45,25 +47,25 @@ function opened(plan: Plan): Plan {
   return mapExpressions(mapChildren(inner, rename), (expr) => substitute(expr, names));
 }
 
-function flatten(top: Plan): Run {
+function flatten(top: Plan): Chain {
   const operators: Plan[] = [];
   let first = top;
   for (;;) {
     const operator = opened(first);
-    const next = isFree(operator) ? operator.left : operator.kind === "filter" && opened(operator.child);
-    if (!next || (operator.kind === "filter" && !isFree(next))) break;
+    const next = isReorderable(operator) ? operator.left : operator.kind === "filter" && opened(operator.child);
+    if (!next || (operator.kind === "filter" && !isReorderable(next))) break;
     operators.unshift(operator);
     first = next;
   }
   const conditions = operators.flatMap((plan) => ("condition" in plan ? splitAt("and", plan.condition) : []));
-  return { first, joins: operators.filter(isFree), conditions, operators };
+  return { first, joins: operators.filter(isReorderable), conditions, operators };
 }
 
-/** Whether it has a condition between its sides. A run of such joins is in Spark's order already. */
+/** Whether it has a condition between its sides. A chain of such joins is in Spark's order already. */
 const isLinked = ({ left, right, condition }: Join): boolean =>
   splitAt("and", condition).some((part) => !readsOnly(part, outputIds(left)) && !readsOnly(part, outputIds(right)));
 
-function ordered({ first, joins, conditions }: Run): { plan: Plan; order: Join[] } {
+function ordered({ first, joins, conditions }: Chain): { plan: Plan; order: Join[] } {
   const bringsIn = new Map(joins.flatMap((join) => outputOf(join.right).map(({ id }) => [id, join] as const)));
   const waiting = new Set(joins);
   let pool = conditions.map((expr) => {
@@ -92,38 +94,51 @@ function ordered({ first, joins, conditions }: Run): { plan: Plan; order: Join[]
   };
 }
 
-/**
- * Starts from the first table, and always takes the first remaining one that has a condition with those taken.
- * Sizes play no part. Each join keeps the origin of the one that brought in its right-hand table.
- */
-export function reorderJoin(notes: JoinNotes): (plan: Plan) => Plan {
-  const results = new WeakMap<Plan, Plan>();
-  const settle = ({ operators }: Run): void => {
-    for (const operator of operators) results.set(operator, operator);
+/** Reorders the chain under `top`. Its operators are added to `settled`, so that no lower part is reordered again. */
+function reordered(top: Plan, settled: Set<Plan>, notes: JoinNotes): Plan {
+  const startsChain = top.kind === "filter" ? top.child.kind !== "scan" : isReorderable(top);
+  if (!startsChain || settled.has(top)) return top;
+  const settle = ({ operators }: Chain): void => {
+    for (const operator of operators) settled.add(operator);
   };
-  const reorder = (top: Plan): Plan => {
-    const run = flatten(top);
-    if (run.joins.length < 2 || run.conditions.length === 0) return top;
-    if (run.operators.length === run.joins.length && run.joins.every(isLinked)) {
-      settle(run);
-      return top;
-    }
-    const { plan, order } = ordered(run);
-    const moved = order.filter((join, index) => join !== run.joins[index]);
-    const absorbs = run.operators.some(
-      (operator) => operator.kind === "filter" && splitAt("and", operator.condition).some(fitsInJoin),
-    );
-    const changes = moved.length > 0 || absorbs;
-    settle(changes ? flatten(plan) : run);
-    for (const { origin } of moved)
-      notes.note(origin, phrase`Spark changes the order of these inner joins, so that each has a condition if it can`);
-    if (moved.length > 0) return { ...projected(plan, outputOf(top)), inSparkPlan: true };
-    return changes ? plan : top;
-  };
-  return (top) => {
-    if (top.kind === "join" ? !isFree(top) : top.kind !== "filter" || top.child.kind === "scan") return top;
-    const result = results.get(top) ?? reorder(top);
-    results.set(top, result);
-    return result;
-  };
+  const chain = flatten(top);
+  if (chain.joins.length < 2 || chain.conditions.length === 0) return top;
+  if (chain.operators.length === chain.joins.length && chain.joins.every(isLinked)) {
+    settle(chain);
+    return top;
+  }
+  const { plan, order } = ordered(chain);
+  const moved = order.filter((join, index) => join !== chain.joins[index]);
+  const absorbs = chain.operators.some(
+    (operator) => operator.kind === "filter" && splitAt("and", operator.condition).some(fitsInJoin),
+  );
+  const changes = moved.length > 0 || absorbs;
+  settle(changes ? flatten(plan) : chain);
+  for (const { origin } of moved)
+    notes.note(origin, phrase`Spark changes the order of these inner joins, so that each has a condition if it can`);
+  if (moved.length > 0) return { ...projected(plan, outputOf(top)), inSparkPlan: true };
+  return changes ? plan : top;
 }
+
+/**
+ * Orders a chain of inner joins so that each has a condition if it can. It starts from the first table, and always takes
+ * the first remaining one that has a condition with those taken. Sizes play no part. Each join keeps the origin of the
+ * one that brought in its right-hand table.
+ *
+ *     Filter ((a = c) AND (b = c))          Join Inner, (b = c)
+ *     +- Join Inner                         :- Join Inner, (a = c)
+ *        :- Join Inner                =>    :  :- Relation t[a]
+ *        :  :- Relation t[a]                :  +- Relation v[c]
+ *        :  +- Relation u[b]                +- Relation u[b]
+ *        +- Relation v[c]
+ */
+export const reorderJoin: Rule = {
+  name: "ReorderJoin",
+  needs: ["inner-join", "unplaced-condition"],
+  apply(root, { notes, budget }) {
+    const settled = new Set<Plan>();
+    const step = (plan: Plan): TopDownStep<never> =>
+      holds(plan, "unplaced-condition") ? passThrough(reordered(plan, settled, notes)) : stopAt(plan);
+    return transformDown(root, { step, same: () => true, satisfy: (plan) => plan }, budget);
+  },
+};

@@ -25,8 +25,8 @@ import {
   sameItems,
   substitute,
 } from "../expressions";
-import type { JoinNotes } from "../join-notes";
 import { defined, extended, filtered, projected } from "../rewriting";
+import { type OptimizerContext, operatorRule } from "../rule";
 
 function asJoin({ left, right, operation, origin }: SetOperation): Join {
   const others = outputOf(right);
@@ -134,9 +134,7 @@ function byFiltering({ left, right, origin }: SetOperation): Plan | undefined {
   return filtered(left, [predicate("not", predicate("coalesce", restated, literal(false)))], origin);
 }
 
-/** `INTERSECT` and `EXCEPT` are a semi or anti join with `<=>` on every column, and then `DISTINCT`. */
-export function replaceSetOperation(plan: Plan, notes: JoinNotes): Plan {
-  if (plan.kind !== "set-operation") return plan;
+function replaced(plan: SetOperation, { notes }: OptimizerContext): Plan {
   const join = asJoin(plan);
   const name = code(`${plan.operation.toUpperCase()}${plan.all ? " ALL" : ""}`);
   if (plan.all) {
@@ -148,3 +146,18 @@ export function replaceSetOperation(plan: Plan, notes: JoinNotes): Plan {
   else notes.note(plan.origin, phrase`Spark runs ${name} as a join on every column`);
   return { kind: "distinct", child: filter ?? join, keys: outputOf(plan), origin: plan.origin };
 }
+
+/**
+ * Stands for Spark's batch "Replace Operators". `INTERSECT` and `EXCEPT` become a semi or anti join with `<=>` on every
+ * column, and then `DISTINCT`. With `ALL` they become a union and an aggregate.
+ *
+ *     Intersect                 Deduplicate [a]
+ *     :- Relation t[a]    =>    +- Join LeftSemi, (a <=> c)
+ *     +- Relation u[c]
+ */
+export const replaceSetOperations = operatorRule({
+  name: "ReplaceSetOperations",
+  on: ["set-operation"],
+  needs: ["set-operation"],
+  apply: replaced,
+});

@@ -1,22 +1,27 @@
 import { phrase } from "../../base";
 import {
+  type Aggregate,
   type Expr,
   expressionsOf,
+  type Filter,
   isAggregateCall,
   isCall,
+  isPulledUp,
   type Join,
   literal,
   outputOf,
   type Plan,
+  type Project,
+  type PulledUp,
   predicate,
 } from "../../logical";
 import { definitionsOf, isLiteral, keyOf, partsOf, replaceParts, substitute } from "../expressions";
-import type { JoinNotes } from "../join-notes";
+import { neverNullColumns } from "../nullability";
 import { defined, extended, mapExpressions, projected, renamed } from "../rewriting";
+import { type JoinNotes, type OptimizerContext, operatorRule } from "../rule";
 import { withChildren } from "../transform";
 import { simplify } from "./constant-folding";
-import { neverNullColumns } from "./null-propagation";
-import { isPulledUp, joinSubquery, type PulledUp, topAggregate } from "./pullup-correlated-predicates";
+import { joinSubquery, topAggregate } from "./pullup-correlated-predicates";
 
 const isCorrelatedScalar = (expr: Expr): expr is PulledUp => isPulledUp(expr) && expr.form === "scalar";
 
@@ -61,8 +66,7 @@ function joined(left: Plan, written: PulledUp, notes: JoinNotes): { plan: Join; 
   };
 }
 
-export function rewriteCorrelatedScalarSubquery(plan: Plan, notes: JoinNotes): Plan {
-  if (plan.kind !== "filter" && plan.kind !== "project" && plan.kind !== "aggregate") return plan;
+function withJoins(plan: Filter | Project | Aggregate, { notes }: OptimizerContext): Plan {
   const values = new Map<string, Expr>();
   let child = plan.child;
   for (const subquery of partsOf(expressionsOf(plan), isCorrelatedScalar)) {
@@ -78,3 +82,19 @@ export function rewriteCorrelatedScalarSubquery(plan: Plan, notes: JoinNotes): P
   );
   return plan.kind === "filter" ? projected(rewritten, outputOf(plan)) : rewritten;
 }
+
+/**
+ * Makes a correlated scalar subquery a left outer join on its correlated columns. A row without a match must still get
+ * what the subquery gives for no rows, which for a count is 0.
+ *
+ *     Project [scalar-subquery [a && (c = a)] AS m]          Project [top AS m]
+ *     :  +- Aggregate [c], [max(d) AS top, c]          =>    +- Join LeftOuter, (c = a)
+ *     +- Relation t[a]                                          :- Relation t[a]
+ *                                                               +- Aggregate [c], [max(d) AS top, c]
+ */
+export const rewriteCorrelatedScalarSubquery = operatorRule({
+  name: "RewriteCorrelatedScalarSubquery",
+  on: ["filter", "project", "aggregate"],
+  needs: ["subquery"],
+  apply: withJoins,
+});

@@ -1,9 +1,9 @@
 import { phrase } from "../../base";
 import { allOf, childrenOf, expressionsOf, type Join, operatorsOf, outputOf, type Plan, splitAt } from "../../logical";
 import { columnsRead, outputIds } from "../expressions";
-import type { JoinNotes } from "../join-notes";
 import { isInnerLike } from "../join-types";
 import { extended, filtered, projected } from "../rewriting";
+import { type JoinNotes, operatorRule } from "../rule";
 import { decorrelate, withDomain } from "./decorrelate-inner-query";
 
 /** `OptimizeOneRowRelationSubquery`: a subquery with no table only adds columns to each row of `left`. */
@@ -29,9 +29,7 @@ function outerColumns({ left, right }: Join) {
   return outputOf(left).filter(({ id }) => ids.has(id));
 }
 
-/** A lateral join becomes an ordinary one, on the conditions that tie its subquery to the left side. */
-export function rewriteLateralSubquery(plan: Plan, notes: JoinNotes): Plan {
-  if (plan.kind !== "join" || plan.written?.form !== "lateral") return plan;
+function asOrdinaryJoin(plan: Join, notes: JoinNotes): Plan {
   const own = splitAt("and", plan.condition);
   const perRow = isInnerLike(plan.type) ? grafted(plan.right, plan.left) : undefined;
   if (perRow) {
@@ -46,3 +44,18 @@ export function rewriteLateralSubquery(plan: Plan, notes: JoinNotes): Plan {
     outputOf(plan),
   );
 }
+
+/**
+ * Makes a lateral join an ordinary one, on the conditions that tie its subquery to the left side.
+ *
+ *     LateralJoin Inner                 Join Inner, (c = a)
+ *     :- Relation t[a]            =>    :- Relation t[a]
+ *     +- Filter (c = a)                 +- Relation u[c]
+ *        +- Relation u[c]
+ */
+export const rewriteLateralSubquery = operatorRule({
+  name: "RewriteLateralSubquery",
+  on: ["join"],
+  needs: ["lateral-join"],
+  apply: (join, { notes }) => (join.written?.form === "lateral" ? asOrdinaryJoin(join, notes) : join),
+});

@@ -2,21 +2,25 @@ import { code, phrase } from "../../base";
 import {
   type Expr,
   expressionsOf,
+  type Filter,
   isCall,
+  isPulledUp,
   type Join,
   mapChildren,
   newAttribute,
   outputOf,
   type Plan,
+  type PulledUp,
   predicate,
   splitAt,
+  splitValues,
 } from "../../logical";
 import { BOOLEAN } from "../../spark";
 import { keyPair } from "../equi-keys";
 import { keyOf, outputIds, partition, partsOf, readsOnly, replaceParts } from "../expressions";
-import type { JoinNotes } from "../join-notes";
-import { filtered, mapExpressions, projected } from "../rewriting";
-import { isPulledUp, joinSubquery, type PulledUp } from "./pullup-correlated-predicates";
+import { filtered, mapExpressions, projected, WITH_EXPRESSIONS } from "../rewriting";
+import { type JoinNotes, operatorRule } from "../rule";
+import { joinSubquery } from "./pullup-correlated-predicates";
 
 const isPredicateSubquery = (expr: Expr): expr is PulledUp => isPulledUp(expr) && expr.form !== "scalar";
 
@@ -26,11 +30,9 @@ function negatedSubquery(expr: Expr): PulledUp | undefined {
 }
 
 function joinFor(left: Plan, subquery: PulledUp, negated: boolean, type: Join["type"], notes: JoinNotes): Join {
-  const { values, parameters, plan, form, origin } = subquery;
+  const { plan, form, origin } = subquery;
   const output = outputOf(plan);
-  const equalities = values
-    .slice(0, values.length - parameters.length)
-    .map((value, index) => predicate("=", value, output[index] ?? value));
+  const equalities = splitValues(subquery).tested.map((value, index) => predicate("=", value, output[index] ?? value));
   const tests = negated
     ? equalities.map((equality) => predicate("or", equality, predicate("isnull", equality)))
     : equalities;
@@ -69,9 +71,7 @@ function withExistenceJoins(plan: Plan, notes: JoinNotes): Plan {
   return plan.kind === "project" || plan.kind === "aggregate" ? rewritten : projected(rewritten, outputOf(plan));
 }
 
-/** `IN` and `EXISTS` become joins last of all, so Spark infers no filters for them and does not move them. */
-export function rewritePredicateSubquery(plan: Plan, notes: JoinNotes): Plan {
-  if (plan.kind !== "filter") return withExistenceJoins(plan, notes);
+function withFilteringJoins(plan: Filter, notes: JoinNotes): Plan {
   const [nested, plain] = partition(
     splitAt("and", plan.condition),
     (part) => partsOf([part], isPredicateSubquery).length > 0,
@@ -89,10 +89,35 @@ export function rewritePredicateSubquery(plan: Plan, notes: JoinNotes): Plan {
   );
 }
 
-/** `ExtractSingleColumnNullAwareAntiJoin`: an anti join on `a = b OR isnull(a = b)` and nothing else. */
-export function markNullAware(plan: Plan): Plan {
-  if (plan.kind !== "join" || plan.type !== "left_anti") return plan;
-  const [equality, isNull, ...others] = splitAt("or", plan.condition);
-  if (!equality || !isNull || others.length > 0 || !isCall(equality, "=") || !keyPair(equality, plan)) return plan;
-  return keyOf(isNull) === keyOf(predicate("isnull", equality)) ? { ...plan, variant: "null-aware" } : plan;
-}
+/**
+ * Makes `IN` and `EXISTS` semi joins, and their negations anti joins. Anywhere but at the top of a filter they become
+ * existence joins. This comes late, so Spark infers no filters for these joins and does not move them.
+ *
+ *     Filter a IN (list)            Join LeftSemi, (a = c)
+ *     :  +- Relation u[c]     =>    :- Relation t[a]
+ *     +- Relation t[a]              +- Relation u[c]
+ */
+export const rewritePredicateSubquery = operatorRule({
+  name: "RewritePredicateSubquery",
+  on: WITH_EXPRESSIONS,
+  needs: ["subquery"],
+  apply: (plan, { notes }) =>
+    plan.kind === "filter" ? withFilteringJoins(plan, notes) : withExistenceJoins(plan, notes),
+});
+
+/**
+ * Marks the anti join of a `NOT IN` on one column, which Spark can run as a broadcast hash join although it has no key.
+ *
+ *     Join LeftAnti, ((a = c) OR isnull((a = c)))    =>    the same, nullAware
+ */
+export const extractNullAwareAntiJoin = operatorRule({
+  name: "ExtractSingleColumnNullAwareAntiJoin",
+  on: ["join"],
+  needs: ["left-existence-join", "or"],
+  apply(join, { planning }) {
+    if (join.type !== "left_anti" || !planning.settings.get("spark.sql.optimizeNullAwareAntiJoin")) return join;
+    const [equality, isNull, ...others] = splitAt("or", join.condition);
+    if (!equality || !isNull || others.length > 0 || !isCall(equality, "=") || !keyPair(equality, join)) return join;
+    return keyOf(isNull) === keyOf(predicate("isnull", equality)) ? { ...join, variant: "null-aware" } : join;
+  },
+});
