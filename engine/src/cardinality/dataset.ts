@@ -1,12 +1,12 @@
 import { concatMap, type Missing, type Origin } from "../base";
 import { type Expr, mapSame, type Opaque, type Plan, referencesOf } from "../logical";
+import type { Thinning } from "./column-widths";
 import { type Cell, type ColumnGroup, coarsened, crossProduct, marginal } from "./distribution/cells";
 import { plainColumn } from "./distribution/conditions";
 import { jointOutcomes, newScope } from "./distribution/outcomes";
 import { withNarrowSalts } from "./distribution/salts";
 import { settled, unknownValues, type Values } from "./distribution/values";
 import { type Rows, unknown } from "./estimate";
-import type { Thinning } from "./sizes/column-widths";
 
 /** No two rows agree in all these columns. With no columns, there is at most one row. */
 export interface UniqueKey {

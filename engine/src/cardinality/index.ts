@@ -1,3 +1,4 @@
+export { filledCacheBytes } from "./cache-bytes";
 export type { Dataset } from "./dataset";
 export { distinctAmong } from "./distribution/cells";
 export { jointEnumeration } from "./distribution/functions";
@@ -7,5 +8,4 @@ export * from "./joins/key-pairs";
 export * from "./keys";
 export { keepsFirstRows } from "./operators/filter";
 export { RealData } from "./real-data";
-export { filledCacheBytes } from "./sizes/cache-bytes";
-export type { RowWidth } from "./sizes/row-widths";
+export type { RowWidth } from "./row-widths";

@@ -20,7 +20,7 @@ import { generatedData } from "./operators/generate";
 import { projected } from "./operators/project";
 import { localData, rangeData, scannedData } from "./operators/sources";
 import { unionOf } from "./operators/union";
-import { type RowWidth, Widths } from "./sizes/row-widths";
+import { type RowWidth, Widths } from "./row-widths";
 
 /** The expressions whose values decide an operator's rows, or its live columns. */
 function deciding(plan: Plan, isLive: IsLive): readonly Expr[] {

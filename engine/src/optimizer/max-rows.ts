@@ -1,5 +1,5 @@
+import type { Range } from "../logical";
 import { isInnerLike, isSemiOrAnti } from "./join-types";
-import { rangeRows } from "./size/leaf-bytes";
 import { derived } from "./transform";
 
 /** Catalyst's `maxRows`: the most rows that the plan can give, whatever the data. */
@@ -33,3 +33,10 @@ export const maxRows = derived<number>((plan, of) => {
       return "child" in plan ? of(plan.child) : Infinity;
   }
 });
+
+export function rangeRows({ bounds }: Range): bigint | undefined {
+  if (!bounds || bounds.step === 0n) return undefined;
+  const [span, step] =
+    bounds.step > 0n ? [bounds.end - bounds.start, bounds.step] : [bounds.start - bounds.end, -bounds.step];
+  return span <= 0n ? 0n : (span + step - 1n) / step;
+}

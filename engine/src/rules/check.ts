@@ -3,9 +3,9 @@ import { memoize } from "../base";
 import type { Catalog } from "../catalog";
 import { helpfulFix, type Refusal, type SimulatedFix } from "../fixes";
 import type { JoinPrediction } from "../runtime";
+import type { RuleId } from "./finding";
 import { type Finding, lazyFixes, SEVERITIES } from "./finding";
 import { oneForEachChain } from "./join-chain";
-import type { RuleId } from "./registry";
 import { ONE_CAUSE_RULES, RULES } from "./registry";
 import type { PendingReport, Report, Rule, RuleContext } from "./rule";
 

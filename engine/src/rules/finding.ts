@@ -1,7 +1,32 @@
 import type { Missing, Origin, Phrase } from "../base";
 import { type FixId, isSimulated, type Refusal, type SimulatedFix } from "../fixes";
 import type { JoinPrediction } from "../runtime";
-import type { RuleId } from "./registry";
+
+export type RuleId =
+  | "missed-broadcast"
+  | "oversized-broadcast"
+  | "unpruned-broadcast"
+  | "broadcast-threshold"
+  | "ignored-hint"
+  | "nested-loop-join"
+  | "shuffle-hash-memory"
+  | "prefer-shuffle-hash"
+  | "oversized-partitions"
+  | "skewed-join"
+  | "null-key-skew"
+  | "broken-salt"
+  | "needless-salt"
+  | "broken-split"
+  | "salt-factor"
+  | "unstable-salt"
+  | "key-type-mismatch"
+  | "null-keys-unmatched"
+  | "not-in-nulls"
+  | "row-explosion"
+  | "partial-key"
+  | "shared-variable-misuse"
+  | "invalid-conf"
+  | "missing-stats";
 
 export const SEVERITIES = ["hint", "info", "warning", "error"] as const;
 export type Severity = (typeof SEVERITIES)[number];

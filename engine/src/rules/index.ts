@@ -1,4 +1,4 @@
 export * from "./check";
-export { type Finding, SEVERITIES, type Severity } from "./finding";
+export { type Finding, type RuleId, SEVERITIES, type Severity } from "./finding";
 export * from "./registry";
 export type { Example, Rule } from "./rule";

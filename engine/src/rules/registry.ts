@@ -2,6 +2,7 @@ import { broadcastThreshold } from "./broadcasts/broadcast-threshold";
 import { missedBroadcast } from "./broadcasts/missed-broadcast";
 import { oversizedBroadcast } from "./broadcasts/oversized-broadcast";
 import { unprunedBroadcast } from "./broadcasts/unpruned-broadcast";
+import type { RuleId } from "./finding";
 import { keyTypeMismatch } from "./keys/key-type-mismatch";
 import { notInNulls } from "./keys/not-in-nulls";
 import { nullKeysUnmatched } from "./keys/null-keys-unmatched";
@@ -62,9 +63,11 @@ export const RULE_GROUPS = {
 };
 
 type Groups = typeof RULE_GROUPS;
-export type RuleId = { [Title in keyof Groups]: keyof Groups[Title] }[keyof Groups];
+type ListedId = { [Title in keyof Groups]: keyof Groups[Title] }[keyof Groups];
 
-export const RULES_BY_ID: Readonly<Record<RuleId, Rule>> = Object.assign({}, ...Object.values(RULE_GROUPS));
+const listed: Record<ListedId, Rule> = Object.assign({}, ...Object.values(RULE_GROUPS));
+
+export const RULES_BY_ID: Readonly<Record<RuleId, Rule>> = listed;
 export const RULE_IDS = Object.keys(RULES_BY_ID) as readonly RuleId[];
 export const RULES: readonly Rule[] = Object.values(RULES_BY_ID);
 

@@ -3,8 +3,7 @@ import type { Catalog } from "../catalog";
 import type { FixId, Refusal, SimulatedFix } from "../fixes";
 import type { Program } from "../logical";
 import type { JoinPrediction, Simulation } from "../runtime";
-import type { Finding, Severity } from "./finding";
-import type { RuleId } from "./registry";
+import type { Finding, RuleId, Severity } from "./finding";
 
 /** The whole program, as one analysis sees it. It is new after every edit. */
 export interface RuleContext {

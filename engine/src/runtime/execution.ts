@@ -34,12 +34,13 @@ import {
 } from "../physical";
 import type { Settings } from "../spark";
 import type { Reliance } from "./adaptive/skew-obstacles";
-import { splitsAlike } from "./adaptive/skew-settings";
 import type { ActionContext } from "./context";
 import { readyJoin } from "./join-inputs";
-import { type Layout, type Layouts, operatorLayout } from "./layout";
+import { type Layouts, operatorLayout } from "./layout";
+import type { Layout } from "./loads";
 import { type Provenance, provenancesOf } from "./provenance";
 import { type JoinRun, runJoin } from "./run-join";
+import { splitsAlike } from "./skew-settings";
 
 /** AQE would have split this join, but for a later step that relies on its partitioning. */
 const isHeldBack = ({ operator, skew }: JoinRun): boolean =>

@@ -21,7 +21,7 @@ import {
   type ShuffledJoin,
 } from "../physical";
 import type { ActionContext } from "./context";
-import type { Layout } from "./layout";
+import type { Layout } from "./loads";
 import { loadAt, type PartitionRange, partitionRanges } from "./loads";
 import { type Effort, type Placement, placementOf, QUICK } from "./placement";
 import type { Load } from "./prediction";

@@ -1,22 +1,11 @@
 // How many tasks run each physical operator. The plan says how rows are partitioned; this takes the real sizes too.
-import type { Origin, Phrase } from "../base";
+
 import { distinctAmong, keepsFirstRows, mapped, type Rows, total } from "../cardinality";
 import type { Plan } from "../logical";
 import { asHash, type Exchange, type JoinOperator, type PhysicalPlan } from "../physical";
 import { coalescedCount } from "./adaptive/coalescing";
 import { type ActionContext, parallelismOf } from "./context";
-import type { PartitionRange } from "./loads";
-
-/** How an operator's rows lie over the tasks of its stage. */
-export interface Layout {
-  readonly tasks: number | undefined;
-  /** What `tasks` rests on. */
-  readonly assumptions?: readonly Phrase[];
-  /** The tasks themselves, where the stage starts with a join whose tasks are known. */
-  readonly afterJoin?: { readonly origin: Origin; readonly ranges: readonly PartitionRange[] };
-  /** The rows of the shuffle or cache that starts the stage, by which AQE judges its size. */
-  readonly shuffledRows?: Rows;
-}
+import type { Layout } from "./loads";
 
 export const UNKNOWN_LAYOUT: Layout = { tasks: undefined };
 

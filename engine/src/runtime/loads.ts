@@ -1,6 +1,8 @@
 // The rows in each partition of a stage's inputs. A stage may have billions of partitions, so neighbours that are alike
 // are kept as one range, and the cost follows the hot keys.
+import type { Origin, Phrase } from "../base";
 import { concatMap } from "../base";
+import type { Rows } from "../cardinality";
 import { total } from "../cardinality";
 import type { Placement } from "./placement";
 import type { Load, PartitionLoad } from "./prediction";
@@ -158,4 +160,15 @@ export function partitionRanges(inputs: readonly Placement[], partitions: number
     });
     return { count: (ids[index + 1] as number) - id, loads };
   });
+}
+
+/** How an operator's rows lie over the tasks of its stage. */
+export interface Layout {
+  readonly tasks: number | undefined;
+  /** What `tasks` rests on. */
+  readonly assumptions?: readonly Phrase[];
+  /** The tasks themselves, where the stage starts with a join whose tasks are known. */
+  readonly afterJoin?: { readonly origin: Origin; readonly ranges: readonly PartitionRange[] };
+  /** The rows of the shuffle or cache that starts the stage, by which AQE judges its size. */
+  readonly shuffledRows?: Rows;
 }

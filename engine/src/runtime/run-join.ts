@@ -1,5 +1,6 @@
 // Runs one join whose inputs are ready: AQE may change its strategy or split its partitions, and that settles its
 // operator in the final plan and its tasks.
+
 import { lineOf, type Missing, type Phrase, phrase } from "../base";
 import { bySide, total } from "../cardinality";
 import { otherSide, SIDES, type Side } from "../logical";
@@ -24,7 +25,8 @@ import { type Replanning, replanned } from "./adaptive/replanning";
 import { type Reliance, stepName } from "./adaptive/skew-obstacles";
 import { splitting, standsOut } from "./adaptive/skew-splitting";
 import { type ReadyJoin, type ReadyShuffledJoin, sideLoad } from "./join-inputs";
-import { type Layout, UNKNOWN_LAYOUT } from "./layout";
+import { UNKNOWN_LAYOUT } from "./layout";
+import type { Layout } from "./loads";
 import { evenLoad, type PartitionRange, rowsIn } from "./loads";
 import type { JoinPrediction, Skew } from "./prediction";
 

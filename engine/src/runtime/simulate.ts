@@ -3,10 +3,10 @@ import { filledCacheBytes } from "../cardinality";
 import type { Catalog } from "../catalog";
 import { type Join, operatorsOf, type Plan, type Root, withWrite } from "../logical";
 import { optimize, type Planning } from "../optimizer";
-import { isSkewSetting } from "./adaptive/skew-settings";
 import { Execution } from "./execution";
 import { joinPrediction, notRun } from "./join-prediction";
 import type { JoinPrediction, Simulation, StagePrediction } from "./prediction";
+import { isSkewSetting } from "./skew-settings";
 import { stagePredictions } from "./stage-prediction";
 
 const isJoin = (plan: Plan): plan is Join => plan.kind === "join";

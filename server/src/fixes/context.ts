@@ -1,4 +1,5 @@
-import type { Phrase } from "@joinlens/engine/base";
+import type { Origin, Phrase } from "@joinlens/engine/base";
+import type { Fix } from "@joinlens/engine/fixes";
 import type { Join, Program } from "@joinlens/engine/logical";
 import type { TextEdit } from "../documents/mapped-text";
 import type { Site, Sites } from "../sites/sites";
@@ -35,4 +36,10 @@ export function attempt(write: () => readonly TextEdit[]): EditsOrRefusal {
     if (error instanceof CannotWrite) return { refused: error.reason };
     throw error;
   }
+}
+
+export function anchorOf(fix: Fix): Origin {
+  if ("join" in fix) return fix.join.origin;
+  if ("hint" in fix) return fix.hint;
+  return "at" in fix ? fix.at : fix.subquery;
 }

@@ -3,15 +3,9 @@ import type { Fix, SetConf } from "@joinlens/engine/fixes";
 import { addsHint } from "@joinlens/engine/fixes";
 import type { Sites } from "../sites/sites";
 import type { EditsOrRefusal, FixContext } from "./context";
-import { attempt, refuse } from "./context";
+import { anchorOf, attempt, refuse } from "./context";
 import { writePythonFix } from "./python";
 import { writeSqlFix } from "./sql";
-
-export function anchorOf(fix: Fix): Origin {
-  if ("join" in fix) return fix.join.origin;
-  if ("hint" in fix) return fix.hint;
-  return "at" in fix ? fix.at : fix.subquery;
-}
 
 const isSql = (origin: Origin, sites: Sites): boolean => sites.get(origin).syntax?.language === "sql";
 

@@ -28,9 +28,9 @@ import type { FixWithEdits, JoinReport, Predicted } from "../service/report";
 import type { Service } from "../service/service";
 import { findingsOf, partitionsSetting, whatIf } from "../service/what-if";
 import { scenarioFixes } from "../service/what-if-fixes";
-import { severityOf } from "./diagnostics";
 import type { FoundJoin } from "./find-join";
 import type { InspectedFix, Inspection, Link, Scenario, Sentence } from "./protocol";
+import { severityOf } from "./severity";
 import type { Workspace } from "./workspace";
 
 export interface Card {

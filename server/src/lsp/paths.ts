@@ -1,5 +1,6 @@
-import { posix, win32 } from "node:path";
+import { basename, posix, win32 } from "node:path";
 import { URI } from "vscode-uri";
+import { CONFIG_FILE } from "../config/config";
 
 /** How one kind of system spells files. Editors, imports and watchers may each spell the same file differently. */
 export interface PathStyle {
@@ -34,3 +35,5 @@ export function pathStyle(platform: NodeJS.Platform = process.platform): PathSty
   if (platform === "win32") return WINDOWS;
   return platform === "darwin" ? { ...LINUX, platform, key: folded } : LINUX;
 }
+
+export const isConfig = (path: string): boolean => basename(path) === CONFIG_FILE;

@@ -2,7 +2,8 @@ import type { Diagnostic, PublishDiagnosticsParams } from "vscode-languageserver
 import { readConfig } from "../config/read-config";
 import type { FileReport } from "../service/report";
 import { editorDiagnostic, problemDiagnostic } from "./diagnostics";
-import { isConfig, type Workspace } from "./workspace";
+import { isConfig } from "./paths";
+import type { Workspace } from "./workspace";
 
 /** The pause in typing after which a file is analysed is as long as the last analysis took, within these bounds. */
 const MIN_PAUSE_MS = 15;

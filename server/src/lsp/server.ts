@@ -14,14 +14,14 @@ import { EditorHost } from "./editor-host";
 import { FEATURES } from "./features";
 import { explain } from "./features/inlay-hints-and-lenses";
 import { OpenFiles } from "./open-files";
-import { pathStyle } from "./paths";
+import { isConfig, pathStyle } from "./paths";
 import { ProjectListings } from "./project-listings";
 import { ANALYSED, type InitializationOptions } from "./protocol";
 import { Publisher } from "./publisher";
 import { answerRequests, CAPABILITIES } from "./requests";
 import { SCANNER_IDLE_MS, Scan } from "./scan/scan";
 import { forkScanner } from "./scan/scanner-process";
-import { type Client, isConfig, Workspace } from "./workspace";
+import { type Client, Workspace } from "./workspace";
 
 /** Asks the editor to fetch hints and lenses again, since they may rest on a file other than their own. */
 function refresh(connection: Connection, { capabilities, commands }: Client): void {

@@ -1,4 +1,5 @@
 import type { Position, Range } from "vscode-languageserver";
+import { type Hover, MarkupKind } from "vscode-languageserver";
 import { editsOfFile } from "../documents/apply-edits";
 import type { Document } from "../documents/document";
 import type { Span, TextEdit, TextUnit } from "../documents/mapped-text";
@@ -72,3 +73,8 @@ export function wholeLines({ unit, start, end }: Span): Span {
   const lineEnd = unit.text.slice(end).search(/[\r\n]|$/);
   return { unit, start: start === 0 ? 0 : unit.text.lastIndexOf("\n", start - 1) + 1, end: end + lineEnd };
 }
+
+export const markdownHover = (value: string, span: Span): Hover => ({
+  contents: { kind: MarkupKind.Markdown, value },
+  range: rangeOf(span),
+});

@@ -1,12 +1,12 @@
 import { basename } from "node:path";
 import { type ClientCapabilities, Range, type WorkspaceEdit } from "vscode-languageserver";
-import { CONFIG_FILE } from "../config/config";
 import type { Span, TextEdit, TextUnit } from "../documents/mapped-text";
 import type { Linker } from "../present";
 import type { FileReport } from "../service/report";
 import type { Service } from "../service/service";
 import { savingDamages } from "../workspace/disk";
 import type { OpenFiles, OpenText } from "./open-files";
+import { isConfig } from "./paths";
 import { type CellLocation, COMMANDS, type EditorSettings } from "./protocol";
 import type { Scan } from "./scan/scan";
 import { noteShownAsText, positionAt, rangeOf, shownEdit } from "./spans";
@@ -20,8 +20,6 @@ export interface Client {
   folders: readonly string[];
   settings: EditorSettings;
 }
-
-export const isConfig = (path: string): boolean => basename(path) === CONFIG_FILE;
 
 /** The service as the editor sees it: by URIs, and silent on what is not Spark's. */
 export class Workspace {

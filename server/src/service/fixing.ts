@@ -11,7 +11,8 @@ import {
 import { writeBindingComment } from "../fixes/binding-comment";
 import { writeComparisonCheck } from "../fixes/comparison-check";
 import type { EditsOrRefusal } from "../fixes/context";
-import { anchorOf, editsOf } from "../fixes/edits-of";
+import { anchorOf } from "../fixes/context";
+import { editsOf } from "../fixes/edits-of";
 import { writeIgnoreComment } from "../fixes/ignore-comment";
 import { saltReadElsewhere } from "../fixes/later-uses";
 import { checkedRemoval } from "./hint-removal";

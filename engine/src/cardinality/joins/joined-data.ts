@@ -11,6 +11,7 @@ import {
   type Side,
 } from "../../logical";
 import { equiKeys } from "../../optimizer";
+import { FULL } from "../column-widths";
 import {
   byColumn,
   computedId,
@@ -28,7 +29,6 @@ import { type ColumnGroup, coarsened, marginal, merged, normalised, shareOf } fr
 import { NULL } from "../distribution/values";
 import { capped, gathered, type KnownEstimate, missingOf } from "../estimate";
 import { uniformValuesOf } from "../keys";
-import { FULL } from "../sizes/column-widths";
 import { joinedKeys, joinedRows, unmatchedData } from "./bounds";
 import { type BySide, bySide, type KeyPair, keyPairs, outputsPairs } from "./key-pairs";
 import { type JoinInput, keyOf, matches } from "./matching";

@@ -1,5 +1,6 @@
 import type { SourceSize } from "../../catalog";
 import type { LocalData, Opaque, Range, Scan } from "../../logical";
+import { rangeRows } from "../max-rows";
 import type { Planning } from "../planning";
 import type { PlannerBytes } from "../results";
 import { exactBytes, unknownBytes } from "./bytes";
@@ -15,13 +16,6 @@ export function sourceBytes(
       ? exactBytes(size.bytes)
       : unknownBytes([{ kind: "statistic", table, field: size.field, origin }]);
   return assumption ? { ...bytes, assumptions: [assumption] } : bytes;
-}
-
-export function rangeRows({ bounds }: Range): bigint | undefined {
-  if (!bounds || bounds.step === 0n) return undefined;
-  const [span, step] =
-    bounds.step > 0n ? [bounds.end - bounds.start, bounds.step] : [bounds.start - bounds.end, -bounds.step];
-  return span <= 0n ? 0n : (span + step - 1n) / step;
 }
 
 export function rangeBytes(range: Range): PlannerBytes {

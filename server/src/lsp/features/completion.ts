@@ -16,8 +16,8 @@ import { visible } from "../../present";
 import type { CursorContext } from "../cursor-context";
 import { cursorContext } from "../cursor-context";
 import type { Feature, Focus } from "../feature";
+import { isConfig } from "../paths";
 import { rangeOf } from "../spans";
-import { isConfig } from "../workspace";
 
 /** How much of the text before the cursor tells what is being typed. */
 const MAX_LOOK_BACK = 600;

@@ -8,8 +8,8 @@ import { asSentence, markdownText, resolver, STRATEGY_NAMES, withoutRepeats } fr
 import type { Analysis } from "../../service/report";
 import type { Site } from "../../sites/sites";
 import type { Feature } from "../feature";
-import { touches } from "../spans";
-import { analysesOf, markdownHover } from "./join-hover";
+import { markdownHover, touches } from "../spans";
+import { analysesOf } from "./join-hover";
 
 const MAX_LISTED = 5;
 

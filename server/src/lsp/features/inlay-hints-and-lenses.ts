@@ -1,10 +1,10 @@
 import type { CodeLens, InlayHint } from "vscode-languageserver";
 import { briefOf, joinLabel, joinLines, joinView } from "../../present";
 import type { JoinReport } from "../../service/report";
-import { joinSeverity } from "../diagnostics";
 import type { Feature, Focus } from "../feature";
 import { findJoin } from "../find-join";
 import { COMMANDS, EXPLAIN, type JoinAddress } from "../protocol";
+import { joinSeverity } from "../severity";
 import { positionAt, rangeOf, touches, wholeLines } from "../spans";
 import type { Workspace } from "../workspace";
 import { addressOf } from "./join-hover";

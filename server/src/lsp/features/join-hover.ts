@@ -1,19 +1,12 @@
-import { type Hover, MarkupKind } from "vscode-languageserver";
-import type { Span } from "../../documents/mapped-text";
 import { joinMarkdown, joinView, markdownLink } from "../../present";
 import type { Analysis, FileReport, JoinReport } from "../../service/report";
 import type { Feature } from "../feature";
 import { COMMANDS, type JoinAddress } from "../protocol";
-import { rangeOf, touches } from "../spans";
+import { markdownHover, rangeOf, touches } from "../spans";
 import type { Workspace } from "../workspace";
 
 /** A hover has little room. The quick fixes and the inspector list them all. */
 const MAX_FIXES = 3;
-
-export const markdownHover = (value: string, span: Span): Hover => ({
-  contents: { kind: MarkupKind.Markdown, value },
-  range: rangeOf(span),
-});
 
 /** The file's own analysis, and those of its callers. */
 export const analysesOf = ({ analysis, joins }: FileReport): Analysis[] => [

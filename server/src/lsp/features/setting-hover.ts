@@ -6,8 +6,7 @@ import { briefOf, joinLabel, markdownCode, markdownText, markdownWords, resolver
 import type { Analysis, FileReport, Predicted } from "../../service/report";
 import { withoutSettings } from "../../service/what-if";
 import type { Feature } from "../feature";
-import { sameUnit, touches, wholeLines } from "../spans";
-import { markdownHover } from "./join-hover";
+import { markdownHover, sameUnit, touches, wholeLines } from "../spans";
 
 /** Each of these joins is simulated again without the setting, while the user waits for the hover. */
 const MAX_COMPARED_JOINS = 12;

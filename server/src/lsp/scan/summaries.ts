@@ -4,7 +4,7 @@ import { positionOf } from "../../documents/mapping";
 import { briefOf, diagnosticsAt, fileName, joinLabel, phraseLine, visible } from "../../present";
 import { headingOf, largestRows, verdictOf } from "../../present/verdict";
 import type { Analysis, FileReport, JoinReport } from "../../service/report";
-import { JOIN_SEVERITIES, joinSeverity } from "../diagnostics";
+import { JOIN_SEVERITIES, joinSeverity } from "../severity";
 import { rangeOf, shownSpan } from "../spans";
 import { MAX_LISTED_FILES } from "./listing";
 import type { ScannedJoin, ScannedJoins } from "./messages";

@@ -8,12 +8,11 @@ import { inlineText } from "../../config/edit/write-yaml";
 import { type Fields, type Form, foldKey, labelOf } from "../../config/shapes";
 import { markdownCode, visible } from "../../present";
 import type { Feature, Focus } from "../feature";
-import { markdownHover } from "../features/join-hover";
+import { isConfig } from "../paths";
 import type { TableRead } from "../scan/summaries";
 import { tableReads } from "../scan/summaries";
-import { rangeOf } from "../spans";
+import { markdownHover, rangeOf } from "../spans";
 import type { Workspace } from "../workspace";
-import { isConfig } from "../workspace";
 
 /** How long completion waits for the files that are not open. Their search goes on, for the next time. */
 const MAX_WAIT_MS = 1500;

@@ -6,8 +6,9 @@ import { RefusedStatistics } from "../../stats/measurement";
 import { mergeMeasurement } from "../../stats/merge/merge";
 import { readPaste, UnnamedTable } from "../../stats/paste/read-paste";
 import type { Feature } from "../feature";
+import { isConfig } from "../paths";
 import type { Import, Requests } from "../protocol";
-import { isConfig, type Workspace } from "../workspace";
+import type { Workspace } from "../workspace";
 import { configEdit, folderOf, targetFor } from "./config-edit";
 
 /** The active file, unless it is some log or library outside the workspace, beside which nobody would look for a config. */

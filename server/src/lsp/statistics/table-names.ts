@@ -5,9 +5,8 @@ import type { Span } from "../../documents/mapped-text";
 import { markdownCode, markdownWords, visible } from "../../present";
 import type { FileReport } from "../../service/report";
 import type { Feature } from "../feature";
-import { markdownHover } from "../features/join-hover";
 import { scansOf } from "../scan/summaries";
-import { rangeOf, touches, wholeLines } from "../spans";
+import { markdownHover, rangeOf, touches, wholeLines } from "../spans";
 
 /** A string's contents, or the table of a `joinlens:` comment. */
 const NAMES = /(?<=["'])[^"']+(?=["'])|(?<=joinlens:\s*[\w.]+\s*=\s*)[^\s{]\S*/g;

@@ -1,8 +1,8 @@
-import { code, concatMap, memoize, type Phrase, phrase } from "../../base";
-import { type ColumnStats, portionRows, statsByName, type TableStats, tableFormat } from "../../catalog";
-import type { Attribute, Scan } from "../../logical";
-import { type DataType, UNKNOWN } from "../../spark";
-import { type Estimate, exact, ranged, total, unknown } from "../estimate";
+import { code, concatMap, memoize, type Phrase, phrase } from "../base";
+import { type ColumnStats, portionRows, statsByName, type TableStats, tableFormat } from "../catalog";
+import type { Attribute, Scan } from "../logical";
+import { type DataType, UNKNOWN } from "../spark";
+import { type Estimate, exact, ranged, total, unknown } from "./estimate";
 
 /** What one column adds to a row. */
 export interface Width {

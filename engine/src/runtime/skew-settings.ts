@@ -1,10 +1,10 @@
-import { isShuffledJoin } from "../../physical";
-import type { SettingKey, Settings, WrittenSetting } from "../../spark";
-import type { PartitionRange } from "../loads";
-import type { Load, Skew } from "../prediction";
-import type { JoinRun } from "../run-join";
-import type { Reliance } from "./skew-obstacles";
-import { splitting } from "./skew-splitting";
+import { isShuffledJoin } from "../physical";
+import type { SettingKey, Settings, WrittenSetting } from "../spark";
+import type { Reliance } from "./adaptive/skew-obstacles";
+import { splitting } from "./adaptive/skew-splitting";
+import type { PartitionRange } from "./loads";
+import type { Load, Skew } from "./prediction";
+import type { JoinRun } from "./run-join";
 
 // Tells cheaply that other skew settings would leave a join as it ran. A fix that proposes them must check every action
 // of the session, and most of a simulation's time goes into work on which they have no bearing.

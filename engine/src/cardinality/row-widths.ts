@@ -1,5 +1,5 @@
-import type { Missing, Phrase } from "../../base";
-import type { Catalog } from "../../catalog";
+import type { Missing, Phrase } from "../base";
+import type { Catalog } from "../catalog";
 import {
   type Attribute,
   type Expr,
@@ -12,9 +12,7 @@ import {
   type Plan,
   referencesOf,
   type Scan,
-} from "../../logical";
-import { opaqueGap } from "../dataset";
-import { type Estimate, exact, gathered, mapped, ranged, sum, total, unknown } from "../estimate";
+} from "../logical";
 import {
   FULL,
   fixedWidth,
@@ -25,6 +23,8 @@ import {
   type Thinning,
   type Width,
 } from "./column-widths";
+import { opaqueGap } from "./dataset";
+import { type Estimate, exact, gathered, mapped, ranged, sum, total, unknown } from "./estimate";
 
 const DIGESTS = new Map(Object.entries({ md5: 32, sha1: 40, sha: 40, sha2: 64, uuid: 36 }));
 const JOINS_OPERANDS = new Set(["concat", "concat_ws", "struct", "named_struct", "array", "map", "to_json"]);

@@ -1,8 +1,8 @@
-import { type Cache, operatorsOf, outputOf } from "../../logical";
-import { nominalWidth, type PlannerBytes, type Planning, plannerBytes } from "../../optimizer";
-import { exact, product, sum } from "../estimate";
-import { RealData } from "../real-data";
+import { type Cache, operatorsOf, outputOf } from "../logical";
+import { nominalWidth, type PlannerBytes, type Planning, plannerBytes } from "../optimizer";
 import { hasVariableLength } from "./column-widths";
+import { exact, product, sum } from "./estimate";
+import { RealData } from "./real-data";
 
 /** A cached column keeps a length before each value whose length varies. */
 const LENGTH_BYTES = 4;
