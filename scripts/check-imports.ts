@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join, sep } from "node:path";
+import { folderCircles } from "./folder-circles";
 import { forbiddenImports } from "./import-directions";
 import { versionLiterals } from "./version-literals";
 
@@ -13,10 +14,13 @@ const sources = ["engine/src", "server/src", "client/src"]
   )
   .filter((file) => file.endsWith(".ts") && !/\.test\.ts$|\/testing[/.]/.test(file));
 
-const faults = sources.flatMap((file) => {
-  const source = readFileSync(join(root, file), "utf8");
-  return [...forbiddenImports(file, source), ...versionLiterals(file, source)];
-});
+const texts = new Map(sources.map((file) => [file, readFileSync(join(root, file), "utf8")]));
+const faults = [
+  ...[...texts].flatMap(([file, source]) => [...forbiddenImports(file, source), ...versionLiterals(file, source)]),
+  ...folderCircles(texts),
+];
 for (const fault of faults) console.error(fault);
-console.log(`${sources.length} files, ${faults.length} imports against the direction or versions outside the profile.`);
+console.log(
+  `${sources.length} files, ${faults.length} imports against the direction, circles or versions outside the profile.`,
+);
 process.exitCode = faults.length > 0 ? 1 : 0;

@@ -22,6 +22,7 @@ test.each([
   ["server/src/python/values/value.ts", 'import type { Exit } from "../interpreter";', "server/python/interpreter"],
   ["server/src/python/interpreter/calls.ts", 'import { promote } from "../pyspark/as-frame";', "server/python/pyspark"],
   ["server/src/python/interpreter/calls.ts", 'import type { PythonSite } from "../site";', "server/python/site"],
+  ["server/src/python/stdlib/files.ts", 'import type { A } from "../../sites/front-end";', "engine/analyzer"],
   ["server/src/python/stdlib/files.ts", 'import { parseName } from "../../sql";', "server/sql"],
   ["server/src/python/pyspark/sql.ts", 'import { GLUE } from "../platforms/glue";', "server/python/platforms"],
   ["server/src/python/platforms/glue.ts", 'import { isLibrary } from "..";', "server/python/index"],

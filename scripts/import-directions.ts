@@ -71,12 +71,14 @@ function roomOf(path: string): string | undefined {
 }
 
 function targetOf(file: string, specifier: string): string | undefined {
+  // A front end's context holds the analyzer's session, which must not reach the interpreter that way.
+  if (specifier.endsWith("/sites/front-end")) return "engine/analyzer";
   if (specifier.startsWith(".")) return roomOf(posix.join(posix.dirname(file), specifier));
   return specifier.startsWith("@joinlens/") ? specifier.slice("@joinlens/".length) : specifier.split("/")[0];
 }
 
 /** What a source file imports or re-exports, types included. */
-function specifiersIn(source: string): string[] {
+export function specifiersIn(source: string): string[] {
   const imports = source.matchAll(
     /^(?:import|export|\})[^"\n]*\bfrom "([^"]+)";$|^import "([^"]+)"|\bimport\("([^"]+)"\)/gm,
   );
