@@ -130,9 +130,9 @@ function throughColumns(
   if (!named) return nothingAbout(column);
   if (named.expr.kind !== "attribute") return ofComputed(named, below);
   const { members, notNull, facts } = below(named.expr);
-  const ids = new Set(members.map(({ id }) => id));
-  const kept = columns.filter(({ expr }) => expr.kind === "attribute" && ids.has(expr.id));
-  return { members: kept.map(({ attribute }) => attribute), notNull, facts };
+  const kept: Attribute[] = [];
+  for (const { attribute, expr } of columns) if (isAmong(members, expr)) kept.push(attribute);
+  return { members: kept, notNull, facts };
 }
 
 function restricted(constraints: Constraints, plan: Plan): Constraints {
@@ -165,7 +165,7 @@ function ofUnion(union: Union, column: Attribute, depth: number): Constraints {
 function compute(plan: Plan, column: Attribute, depth: number): Constraints {
   if (plan.kind === "join") return ofJoin(plan, column, depth);
   if (plan.kind === "union") return ofUnion(plan, column, depth);
-  if (!("child" in plan) || plan.kind === "cache") return nothingAbout(column);
+  if (!("child" in plan)) return nothingAbout(column);
   const below = (other: Attribute): Constraints => constraintsOn(plan.child, other, depth);
   switch (plan.kind) {
     case "filter":
@@ -185,7 +185,7 @@ const known = memoize((_plan: Plan) => new Map<number, Constraints>());
 
 /** What holds for one column of the operator's output, in every row. */
 export function constraintsOn(plan: Plan, column: Attribute, depth = 0): Constraints {
-  if (plan.kind === "scan" || depth > MAX_TRACED_DEPTH) return nothingAbout(column);
+  if (plan.kind === "scan" || plan.kind === "cache" || depth > MAX_TRACED_DEPTH) return nothingAbout(column);
   const byColumn = known(plan);
   const constraints = byColumn.get(column.id) ?? compute(plan, column, depth + 1);
   byColumn.set(column.id, constraints);

@@ -43,17 +43,26 @@ interface Step {
 
 /** One rule for the whole plan, or the operator rules that share a walk. */
 interface Pass {
-  readonly steps: Step[];
-  readonly byKind: Partial<Record<OperatorKind, Step[]>> | undefined;
+  readonly steps: readonly Step[];
+  readonly byKind: Partial<Record<OperatorKind, readonly Step[]>> | undefined;
+  /** Some rule of it needs nothing. */
+  readonly alwaysRuns: boolean;
 }
 
 function passOf(rules: readonly Rule[]): Pass {
   const steps = rules.map((rule, position) => ({ rule, position, needs: bitsOf(rule.needs ?? []) }));
-  if (!rules[0]?.on) return { steps, byKind: undefined };
   const byKind: Pass["byKind"] = {};
   for (const step of steps) for (const kind of step.rule.on ?? []) byKind[kind] = [...(byKind[kind] ?? []), step];
-  return { steps, byKind };
+  return { steps, byKind: rules[0]?.on && byKind, alwaysRuns: steps.some(({ needs }) => needs === 0) };
 }
+
+function mayChange({ steps, alwaysRuns }: Pass, patterns: number): boolean {
+  if (alwaysRuns) return true;
+  for (let index = 0; index < steps.length; index++) if (((steps[index] as Step).needs & ~patterns) === 0) return true;
+  return false;
+}
+
+const ALL_PATTERNS = ~0;
 
 /** Batches that list the same rules get the same pass, so that one does not repeat the other's work. */
 const passesOf = memoize((batches: readonly Batch[]) => {
@@ -79,12 +88,14 @@ export class RuleExecutor {
   readonly context: OptimizerContext;
   /** What each pass has made of each plan. An operator that a subquery shares with its query stays shared this way. */
   private readonly results = new Map<Pass, Map<Plan, Plan>>();
+  private readonly patternsOf: (plan: Plan) => number;
 
   constructor(
     private readonly batches: readonly Batch[],
     planning: Planning,
     private readonly options: ExecutorOptions = {},
   ) {
+    this.patternsOf = options.skipNothing ? () => ALL_PATTERNS : patternsOf;
     this.context = {
       planning,
       notes: new JoinNotes(),
@@ -100,7 +111,7 @@ export class RuleExecutor {
     for (const { batch, passes } of passesOf(this.batches)) {
       for (let round = 1; ; round++) {
         const before = plan;
-        for (const pass of passes) if (this.mayChange(plan, pass)) plan = this.runPass(plan, pass, batch);
+        for (let index = 0; index < passes.length; index++) plan = this.runPass(plan, passes[index] as Pass, batch);
         if (plan === before || batch.strategy === "once" || round === MAX_ROUNDS) break;
         // Past the budget, rules stop short on shared operators, and further rounds would only copy more of them.
         if (this.context.budget.exhausted) break;
@@ -109,24 +120,16 @@ export class RuleExecutor {
     return plan;
   }
 
-  private isMet(plan: Plan, needs: number): boolean {
-    return needs === 0 || (patternsOf(plan) & needs) === needs || this.options.skipNothing === true;
-  }
-
-  private mayChange(plan: Plan, { steps }: Pass): boolean {
-    for (let index = 0; index < steps.length; index++) if (this.isMet(plan, (steps[index] as Step).needs)) return true;
-    return false;
-  }
-
   private runPass(root: Plan, pass: Pass, batch: Batch): Plan {
+    if (!mayChange(pass, this.patternsOf(root))) return root;
     const done = this.results.get(pass) ?? new Map<Plan, Plan>();
     this.results.set(pass, done);
     const known = done.get(root);
     if (known) return known;
-    const { steps, byKind } = pass;
+    const { steps, byKind, alwaysRuns } = pass;
     if (byKind) {
-      const rewrite = (plan: Plan): Plan => this.applyFrom(0, plan, byKind, batch);
-      return transformUp(root, rewrite, (plan) => this.mayChange(plan, pass), done);
+      const enters = alwaysRuns ? undefined : (plan: Plan) => mayChange(pass, this.patternsOf(plan));
+      return transformUp(root, (plan) => this.applyFrom(0, plan, byKind, batch), enters, done);
     }
     const result = this.apply((steps[0] as Step).rule, root, batch);
     done.set(root, result);
@@ -136,11 +139,13 @@ export class RuleExecutor {
   /** A rule may change the operator's kind, so the rules after it are looked up again. */
   private applyFrom(first: number, plan: Plan, byKind: NonNullable<Pass["byKind"]>, batch: Batch): Plan {
     const steps = byKind[plan.kind];
-    for (let index = 0; steps && index < steps.length; index++) {
-      const { rule, needs, position } = steps[index] as Step;
-      if (position < first || !this.isMet(plan, needs)) continue;
-      const after = this.apply(rule, plan, batch);
-      if (after !== plan) return this.applyFrom(position + 1, after, byKind, batch);
+    if (!steps) return plan;
+    const absent = ~this.patternsOf(plan);
+    for (let index = 0; index < steps.length; index++) {
+      const step = steps[index] as Step;
+      if ((step.needs & absent) !== 0 || step.position < first) continue;
+      const after = this.apply(step.rule, plan, batch);
+      if (after !== plan) return this.applyFrom(step.position + 1, after, byKind, batch);
     }
     return plan;
   }

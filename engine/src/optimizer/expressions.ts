@@ -21,6 +21,10 @@ const compoundKey = memoize(exprKey);
 
 export const keyOf = (expr: Expr): string => (expr.kind === "attribute" ? exprKey(expr) : compoundKey(expr));
 
+/** Whether two expressions are written alike. Most that are not differ at the top, which is quicker to see than their keys. */
+export const sameExpr = (a: Expr, b: Expr): boolean =>
+  a.kind === b.kind && (a.kind !== "call" || isCall(b, a.name)) && keyOf(a) === keyOf(b);
+
 const columnsIn = memoize((expr: Expr): readonly Attribute[] => referencesOf(expr));
 
 export const columnsRead = (expr: Expr): readonly Attribute[] => (expr.kind === "attribute" ? [expr] : columnsIn(expr));

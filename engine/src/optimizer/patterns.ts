@@ -1,11 +1,13 @@
 // Catalyst's tree patterns: a few bits for each operator that say what its subtree holds. Most plans hold little, so
 // the executor can skip most rules and most subtrees.
 import {
+  type Attribute,
   type Call,
   childrenOf,
   drawsAtRandom,
   type Expr,
   expressionsOf,
+  type Filter,
   type Join,
   mapChildren,
   mapSubqueries,
@@ -14,8 +16,8 @@ import {
   type Plan,
   splitAt,
 } from "../logical";
-import { isPythonUdf, outputIds, readsColumns, readsOnly, withoutRepeats } from "./expressions";
-import { isInnerLike, isLeftExistence } from "./join-types";
+import { columnsRead, isPythonUdf, outputIds, readsColumns, withoutRepeats } from "./expressions";
+import { isLeftExistence } from "./join-types";
 import { testsNull } from "./nullability";
 import { derived } from "./transform";
 
@@ -34,25 +36,30 @@ const BITS = {
   "set-operation": 1 << 10,
   "shared-cte": 1 << 11,
   join: 1 << 12,
-  /** A filter that is not over a scan, or a join whose condition is anything but different tests of both its sides. */
-  "unplaced-condition": 1 << 26,
-  "inner-join": 1 << 13,
-  "left-existence-join": 1 << 14,
-  "lateral-join": 1 << 15,
-  /** A join whose condition is a literal, or local rows. */
-  "maybe-empty": 1 << 16,
+  "left-existence-join": 1 << 13,
+  "lateral-join": 1 << 14,
+  /** A filter that is not over a scan or a cache, or a join with a repeated test or a test of one side alone. */
+  "unplaced-condition": 1 << 15,
+  /** A filter right over joins, or an inner join that may lack a condition between its sides. */
+  "unordered-joins": 1 << 16,
+  /** Local rows, or a join whose condition is a literal. */
+  "maybe-empty": 1 << 17,
   /** An output column that reads no other. */
-  "constant-column": 1 << 17,
-  literal: 1 << 18,
-  field: 1 << 19,
-  subquery: 1 << 20,
-  or: 1 << 21,
-  "null-test": 1 << 22,
-  /** `count` of something other than a literal, or a test for NULL that the optimizer did not infer. */
-  "reads-nullability": 1 << 23,
-  nondeterministic: 1 << 24,
-  "python-udf": 1 << 25,
+  "constant-column": 1 << 18,
+  literal: 1 << 19,
+  field: 1 << 20,
+  subquery: 1 << 21,
+  or: 1 << 22,
+  /** A test for NULL that the optimizer did not infer. */
+  "null-test": 1 << 23,
+  /** Such a test, or a `count` of anything but a literal. */
+  "reads-nullability": 1 << 24,
+  nondeterministic: 1 << 25,
+  "python-udf": 1 << 26,
 } as const;
+
+/** The patterns that show through a subquery or a cache. The few rules that look inside those need no others. */
+const SEEN_FROM_OUTSIDE = BITS.alias | BITS.view | BITS.hint | BITS.join | BITS.nondeterministic;
 
 export type Pattern = keyof typeof BITS;
 
@@ -71,7 +78,7 @@ function exprBits(expr: Expr): number {
   let bits = drawsAtRandom(expr) ? BITS.nondeterministic : 0;
   if (expr.kind === "call") bits |= callBits(expr);
   else if (expr.kind === "field") bits |= BITS.field;
-  else if (expr.kind === "subquery") bits |= BITS.subquery | patternsOf(expr.plan);
+  else if (expr.kind === "subquery") bits |= BITS.subquery | (patternsOf(expr.plan) & SEEN_FROM_OUTSIDE);
   else if (isPythonUdf(expr)) bits |= BITS["python-udf"];
   const operands = operandsOf(expr);
   for (let index = 0; index < operands.length; index++) bits |= exprBits(operands[index] as Expr);
@@ -87,21 +94,33 @@ function columnBits(columns: readonly NamedExpression[]): number {
   return bits;
 }
 
-function isPlaced({ type, left, right, condition }: Join): boolean {
-  if (!condition) return !isInnerLike(type);
-  const parts = splitAt("and", condition);
-  const readsBoth = (part: Expr): boolean => !readsOnly(part, outputIds(left)) && !readsOnly(part, outputIds(right));
-  return parts.every(readsBoth) && withoutRepeats(parts) === parts;
+function readsBothSides(part: Expr, rightIds: ReadonlySet<number>): boolean {
+  const columns = columnsRead(part);
+  let onRight = 0;
+  for (let index = 0; index < columns.length; index++) if (rightIds.has((columns[index] as Attribute).id)) onRight++;
+  return onRight > 0 && onRight < columns.length;
 }
 
-function joinBits(join: Join): number {
-  const { type, condition, written } = join;
-  let bits = BITS.join | (condition ? exprBits(condition) : 0);
-  if (!isPlaced(join)) bits |= BITS["unplaced-condition"];
-  if (condition?.kind === "literal") bits |= BITS["maybe-empty"];
-  if (written?.form === "lateral") bits |= BITS["lateral-join"];
-  if (isInnerLike(type)) return bits | BITS["inner-join"];
-  return isLeftExistence(type) ? bits | BITS["left-existence-join"] : bits;
+function conditionBits({ right, condition }: Join): number {
+  if (!condition) return BITS["unordered-joins"];
+  const parts = splitAt("and", condition);
+  const rightIds = outputIds(right);
+  const placed = parts.every((part) => readsBothSides(part, rightIds)) && withoutRepeats(parts) === parts;
+  if (placed) return exprBits(condition);
+  const maybeEmpty = condition.kind === "literal" ? BITS["maybe-empty"] : 0;
+  return exprBits(condition) | BITS["unplaced-condition"] | BITS["unordered-joins"] | maybeEmpty;
+}
+
+const joinBits = (join: Join): number =>
+  BITS.join |
+  conditionBits(join) |
+  (join.written?.form === "lateral" ? BITS["lateral-join"] : 0) |
+  (isLeftExistence(join.type) ? BITS["left-existence-join"] : 0);
+
+function filterBits({ child, condition }: Filter): number {
+  if (child.kind === "scan" || child.kind === "cache") return exprBits(condition);
+  const overJoins = child.kind === "join" || (child.kind === "project" && holds(child, "join"));
+  return exprBits(condition) | BITS["unplaced-condition"] | (overJoins ? BITS["unordered-joins"] : 0);
 }
 
 const expressionBits = (plan: Plan): number => expressionsOf(plan).reduce((bits, expr) => bits | exprBits(expr), 0);
@@ -111,7 +130,7 @@ function operatorBits(plan: Plan): number {
     case "project":
       return columnBits(plan.columns);
     case "filter":
-      return exprBits(plan.condition) | (plan.child.kind === "scan" ? 0 : BITS["unplaced-condition"]);
+      return filterBits(plan);
     case "join":
       return joinBits(plan);
     case "aggregate":
@@ -123,17 +142,19 @@ function operatorBits(plan: Plan): number {
     case "repartition":
       return (plan.sharesCte ? BITS["shared-cte"] : 0) | expressionBits(plan);
     case "hint":
-    case "cache":
     case "union":
     case "limit":
     case "sort":
     case "generate":
     case "set-operation":
       return BITS[plan.kind] | expressionBits(plan);
+    case "cache":
+      return BITS.cache;
     case "scan":
     case "range":
     case "one-row":
     case "opaque":
+      return 0;
     case "distinct":
     case "window":
     case "sample":
@@ -142,12 +163,12 @@ function operatorBits(plan: Plan): number {
   }
 }
 
-/** The bits of all that a plan holds, in its subqueries and under its caches too. */
+/** The bits of all that a plan holds. */
 export const patternsOf: (plan: Plan) => number = derived<number>((plan, of) => {
-  let bits = operatorBits(plan);
+  let below = 0;
   const children = childrenOf(plan);
-  for (let index = 0; index < children.length; index++) bits |= of(children[index] as Plan);
-  return bits;
+  for (let index = 0; index < children.length; index++) below |= of(children[index] as Plan);
+  return operatorBits(plan) | (plan.kind === "cache" ? below & SEEN_FROM_OUTSIDE : below);
 });
 
 export const holds = (plan: Plan, pattern: Pattern): boolean => (patternsOf(plan) & BITS[pattern]) !== 0;

@@ -55,17 +55,17 @@ export function derived<Value extends NonNullable<unknown>>(
 export const rewritableInputs = (plan: Plan): readonly Plan[] => (plan.kind === "cache" ? [] : childrenOf(plan));
 
 /**
- * Applies a rule to each operator, from the leaves up. It leaves a subtree alone unless `enters` is true of it.
+ * Applies a rule to each operator, from the leaves up. It leaves alone a subtree that `enters` rejects.
  * `done` holds what it has made of each operator.
  */
 export const transformUp = (
   root: Plan,
   rule: (plan: Plan) => Plan,
-  enters: (plan: Plan) => boolean = () => true,
+  enters?: (plan: Plan) => boolean,
   done = new Map<Plan, Plan>(),
 ): Plan =>
   derived<Plan>(
-    (plan, of) => (enters(plan) ? rule(plan.kind === "cache" ? plan : mapChildren(plan, of)) : plan),
+    (plan, of) => (enters && !enters(plan) ? plan : rule(plan.kind === "cache" ? plan : mapChildren(plan, of))),
     rewritableInputs,
     done,
   )(root);
@@ -139,7 +139,10 @@ export function transformDown<Demand>(root: Plan, pass: TopDownPass<Demand>, bud
     const visit = path[path.length - 1] as Visit<Demand>;
     const { step, answers } = visit;
     if (answers.length < step.inputs.length) {
-      path.push(enter(step.inputs[answers.length] as Plan, step.demands[answers.length]));
+      const input = step.inputs[answers.length] as Plan;
+      const demand = step.demands[answers.length];
+      if (demand === undefined && input.kind === "scan") answers.push(input);
+      else path.push(enter(input, demand));
       continue;
     }
     visit.result ??= step.build(answers);

@@ -1,5 +1,6 @@
 import { type Call, type Expr, isCall, isDeterministic, literal, mapOperands, predicate, splitAt } from "../../logical";
-import { isInferred, isLiteral, keyOf } from "../expressions";
+import { isInferred, isLiteral, keyOf, sameExpr } from "../expressions";
+import { testsNull } from "../nullability";
 import { mapExpressions } from "../rewriting";
 import { operatorRule } from "../rule";
 
@@ -53,8 +54,8 @@ function factorOut(call: Call, outer: "and" | "or", left: Expr, right: Expr): Ex
 }
 
 function areOpposite(left: Expr, right: Expr): boolean {
-  const opposite = ["isnull", "isnotnull", "and", "or"].some((name) => isCall(left, name)) ? undefined : negated(left);
-  return opposite !== undefined && keyOf(opposite) === keyOf(right) && isDeterministic(left);
+  const opposite = testsNull(left) || isCall(left, "and") || isCall(left, "or") ? undefined : negated(left);
+  return opposite !== undefined && sameExpr(opposite, right) && isDeterministic(left);
 }
 
 function withoutContradictions(condition: Expr): Expr {
@@ -75,7 +76,7 @@ export function simplifyBoolean(expr: Expr): Expr {
   if (expr.args.some((arg) => isLiteral(arg, decides))) return literal(decides);
   const open = expr.args.filter((arg) => !isLiteral(arg, !decides));
   if (open.length !== 2 || !left || !right) return joined(expr.name, open);
-  if (keyOf(left) === keyOf(right) && isDeterministic(left)) return left;
+  if (sameExpr(left, right) && isDeterministic(left)) return left;
   return factorOut(expr, expr.name, left, right);
 }
 

@@ -19,6 +19,7 @@ import {
   type CopyBudget,
   passThrough,
   rewritableInputs,
+  stopAt,
   type TopDownStep,
   transformDown,
   withChildren,
@@ -83,6 +84,9 @@ function pruneProject(written: Project, required: Required, hasFields: boolean):
   let project = updated(written, { columns: keeping(written.columns, required) });
   if (project.child.kind === "project") project = collapsed(project) as Project;
   if (hasFields) project = aliasNestedColumns(project);
+  // No demand changes a scan, or the filter over one.
+  const source = project.child.kind === "filter" ? project.child.child : project.child;
+  if (source.kind === "scan") return stopAt(withoutNoopProject(project));
   return {
     inputs: [project.child],
     demands: [demandOn(project.child, idsRead(expressionsOf(project)))],

@@ -117,5 +117,6 @@ function withoutUnreadJoin(plan: Project | Aggregate | Distinct, notes: JoinNote
 export const eliminateOuterJoin = operatorRule({
   name: "EliminateOuterJoin",
   on: ["project", "aggregate", "distinct"],
+  needs: ["join"],
   apply: (plan, { notes }) => withoutUnreadJoin(plan, notes),
 });

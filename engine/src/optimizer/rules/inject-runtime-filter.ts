@@ -129,6 +129,7 @@ const mayGetRuntimeFilters = (root: Plan, { catalog, settings }: Planning): bool
  */
 export const injectRuntimeFilter: Rule = {
   name: "InjectRuntimeFilter",
+  needs: ["join"],
   apply: (root, context) =>
     mayGetRuntimeFilters(root, context.planning)
       ? transformUp(root, (plan) => (plan.kind === "join" ? withRuntimeFilter(plan, context) : plan))

@@ -134,11 +134,11 @@ function reordered(top: Plan, settled: Set<Plan>, notes: JoinNotes): Plan {
  */
 export const reorderJoin: Rule = {
   name: "ReorderJoin",
-  needs: ["inner-join", "unplaced-condition"],
+  needs: ["unordered-joins"],
   apply(root, { notes, budget }) {
     const settled = new Set<Plan>();
     const step = (plan: Plan): TopDownStep<never> =>
-      holds(plan, "unplaced-condition") ? passThrough(reordered(plan, settled, notes)) : stopAt(plan);
+      holds(plan, "unordered-joins") ? passThrough(reordered(plan, settled, notes)) : stopAt(plan);
     return transformDown(root, { step, same: () => true, satisfy: (plan) => plan }, budget);
   },
 };

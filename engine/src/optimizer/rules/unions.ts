@@ -32,6 +32,7 @@ function intoBranches(plan: Project, union: Union): Plan {
 export const pushProjectionThroughUnion = operatorRule({
   name: "PushProjectionThroughUnion",
   on: ["project"],
+  needs: ["union"],
   apply: (project) => (project.child.kind === "union" ? intoBranches(project, project.child) : project),
 });
 
