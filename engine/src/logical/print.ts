@@ -1,9 +1,28 @@
 // Prints plans and expressions in the notation of Spark's `explain(true)`. What our plans do not hold, such as a sort's
-// direction or a window's frame, is left out.
+// direction or a window's frame, is left out. A few lines say more than Spark's, so that each rewrite shows.
 import { maskCredentials } from "../base";
 import { typeText } from "../spark";
-import { type Attribute, type Call, type Expr, isPassed, type NamedExpression, type Subquery } from "./expr";
-import { type Join, type JoinType, type Limit, type Plan, type Repartition, SIDES } from "./operators";
+import {
+  type Attribute,
+  type Call,
+  type Expr,
+  isPassed,
+  isPulledUp,
+  type NamedExpression,
+  type Subquery,
+  splitValues,
+} from "./expr";
+import {
+  type Alias,
+  type Join,
+  type JoinType,
+  type Limit,
+  type LocalData,
+  type Plan,
+  type Repartition,
+  type Scan,
+  SIDES,
+} from "./operators";
 import { childrenOf, subqueriesOf } from "./traverse";
 
 /** How to draw one kind of tree. */
@@ -46,11 +65,15 @@ const INFIX = new Set(["=", "<=>", "<", "<=", ">", ">=", "+", "-", "*", "/", "%"
 /** Prints the expressions of one plan. It numbers ids from 1 as they appear, so that equal plans give equal text. */
 export class ExprPrinter {
   readonly #numbers = new Map<number | Subquery, number>();
+  /** The outer value that each parameter of a pulled-up subquery stands for. */
+  readonly #parameters = new Map<number, Expr>();
 
   expr(expr: Expr): string {
     switch (expr.kind) {
-      case "attribute":
-        return this.#attribute(expr);
+      case "attribute": {
+        const outer = this.#parameters.get(expr.id);
+        return outer ? this.expr(outer) : this.#attribute(expr);
+      }
       case "literal":
         return maskCredentials(String(expr.value));
       case "call":
@@ -117,12 +140,21 @@ export class ExprPrinter {
     }
   }
 
+  /** Spark lists the outer columns that a subquery reads, and then the conditions that were pulled out of it. */
+  #partsOf(subquery: Subquery): { tested: readonly Expr[]; correlation: readonly Expr[] } {
+    if (!isPulledUp(subquery)) return { tested: subquery.values, correlation: subquery.correlated };
+    const { tested, outer } = splitValues(subquery);
+    for (const [index, { id }] of subquery.parameters.entries()) this.#parameters.set(id, outer[index] as Expr);
+    return { tested, correlation: subquery.condition ? [...outer, subquery.condition] : outer };
+  }
+
   #subquery(subquery: Subquery): string {
-    const values = this.#joined(subquery.values);
-    const reference = `#${this.#number(subquery)} ${this.list(subquery.correlated, " && ")}`;
+    const { tested, correlation } = this.#partsOf(subquery);
+    const values = this.#joined(tested);
+    const reference = `#${this.#number(subquery)} ${this.list(correlation, " && ")}`;
     switch (subquery.form) {
       case "in":
-        return `${subquery.values.length > 1 ? `(${values})` : values} IN (list${reference})`;
+        return `${tested.length > 1 ? `(${values})` : values} IN (list${reference})`;
       case "exists":
         return `exists${reference}`;
       case "scalar":
@@ -166,7 +198,29 @@ function limitLine({ count, offset, local }: Limit): string {
   return operator(local ? "LocalLimit" : "GlobalLimit", count, offset > 0 ? `offset=${offset}` : undefined);
 }
 
-function repartitionLine({ how, count, by }: Repartition, print: ExprPrinter): string {
+/** The types of nested columns are shown, as schema pruning changes nothing else. */
+function scanLine({ table, columns, format }: Scan, print: ExprPrinter): string {
+  const relation = `${maskCredentials(table)}${print.list(columns, ",")} ${format ?? ""}`.trimEnd();
+  const nested = columns.filter(({ type }) => type.kind === "struct" || type.kind === "array");
+  return operator("Relation", relation, ...nested.map((column) => `${print.expr(column)}: ${typeText(column.type)}`));
+}
+
+function localLine({ source, columns, rowCount }: LocalData, print: ExprPrinter): string {
+  if (source === "python") return operator("LogicalRDD", print.list(columns));
+  if (rowCount === 0) return operator("LocalRelation", "<empty>", print.list(columns));
+  return operator("LocalRelation", print.list(columns), rowCount && `rowCount=${rowCount}`);
+}
+
+const ALIAS_NAMES: Readonly<Record<Alias["of"], string>> = {
+  table: "SubqueryAlias",
+  view: "SubqueryAlias",
+  alias: "SubqueryAlias",
+  "sql-view": "View",
+  cte: "CTERelationRef",
+};
+
+function repartitionLine({ how, count, by, sharesCte }: Repartition, print: ExprPrinter): string {
+  if (sharesCte) return "CTERelationDef";
   switch (how) {
     case "hash":
       return operator("RepartitionByExpression", print.list(by), count);
@@ -184,14 +238,14 @@ function repartitionLine({ how, count, by }: Repartition, print: ExprPrinter): s
 export function operatorLine(plan: Plan, print: ExprPrinter): string {
   switch (plan.kind) {
     case "scan":
-      return `Relation ${maskCredentials(plan.table)}${print.list(plan.columns, ",")} ${plan.format ?? ""}`.trimEnd();
+      return scanLine(plan, print);
     case "local":
-      if (plan.source === "python") return operator("LogicalRDD", print.list(plan.columns));
-      return operator("LocalRelation", plan.rowCount === 0 ? "<empty>" : undefined, print.list(plan.columns));
+      return localLine(plan, print);
     case "range": {
       const { bounds, partitions } = plan;
       const range = bounds ? `${bounds.start}, ${bounds.end}, step=${bounds.step}` : "unknown";
-      return `Range (${range}${partitions === undefined ? "" : `, splits=Some(${partitions})`})`;
+      const splits = partitions === undefined ? "" : `, splits=Some(${partitions})`;
+      return operator("Range", `(${range}${splits})`, print.list([plan.column]));
     }
     case "one-row":
       return "OneRowRelation";
@@ -220,7 +274,7 @@ export function operatorLine(plan: Plan, print: ExprPrinter): string {
     case "sample":
       return operator("Sample", plan.fraction);
     case "alias":
-      return operator("SubqueryAlias", maskCredentials(plan.name.join(".")));
+      return operator(ALIAS_NAMES[plan.of], maskCredentials(plan.name.join(".")));
     case "hint":
       return operator("ResolvedHint", plan.strategy && `(strategy=${plan.strategy})`);
     case "cache":

@@ -9,8 +9,10 @@ import { operatorRule } from "../rule";
  * the column has become inner. Our columns hold no nullability, so this marks each test of a nullable one, and
  * `NullPropagation` leaves those tests alone.
  *
- *     Filter isnull(id#2)           Filter isnull(nullable id#2)
- *     +- Join LeftOuter       =>    +- Join LeftOuter
+ *     Filter isnull(id)                 Filter isnull(id), marked as a test of a nullable column
+ *     +- Join LeftOuter           =>    +- Join LeftOuter
+ *        :- Relation t
+ *        +- Range (0, 9), [id]
  */
 export const recordNullability = operatorRule({
   name: "RecordNullability",

@@ -107,9 +107,9 @@ function withSharedCtes(root: Plan): Plan {
  * Plans share their inputs, so every CTE and view is inlined already, and each use is optimized by itself. The exception
  * is a random CTE that is used twice: all uses must see the same rows, so Spark computes it once, behind a shuffle.
  *
- *     CTE c (each use)                    CTE c
+ *     CTERelationRef c                    CTERelationRef c
  *     +- Project                    =>    +- Project
- *        +- Project [rand() AS r]            +- CTERelationRef
+ *        +- Project [rand() AS r]            +- CTERelationDef
  *                                               +- Project [rand() AS r]
  */
 export const inlineCte: Rule = { name: "InlineCTE", needs: ["view", "nondeterministic"], apply: withSharedCtes };
@@ -120,7 +120,7 @@ const isSharedCte = (plan: Plan): plan is Repartition => plan.kind === "repartit
  * A CTE that is computed once keeps the columns that any of its uses reads.
  *
  *     Project [a]                     Project [a]
- *     +- CTERelationRef         =>    +- CTERelationRef
+ *     +- CTERelationDef         =>    +- CTERelationDef
  *        +- Relation t[a,b]              +- Project [a]
  *                                           +- Relation t[a,b]
  */
@@ -144,7 +144,7 @@ export const pruneSharedCtes: Rule = {
 /**
  * Makes a shared CTE the plain shuffle that it runs as. Only from here on does Spark see through it to its unique keys.
  *
- *     CTERelationRef    =>    Repartition true
+ *     CTERelationDef    =>    Repartition true
  */
 export const replaceCteRefWithRepartition = operatorRule({
   name: "ReplaceCTERefWithRepartition",
