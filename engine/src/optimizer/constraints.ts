@@ -1,3 +1,9 @@
+// Catalyst's constraints: what is known to hold in every row of an operator's output. Spark keeps a set of expressions for
+// each operator. We trace one column down on demand, since only a fact about a single column can cross a join's key.
+//
+// Above `Filter (a > 5)` and `Join Inner, (a = c)`, the column `c` has the members `c` and `a`, is not NULL, and has the
+// fact `MEMBER > 5`.
+
 import { isNullIntolerant } from "../analyzer";
 import { memoize } from "../base";
 import {
@@ -21,7 +27,7 @@ import { UNKNOWN } from "../spark";
 import { columnsRead, keyOf, outputIds, replaceParts, substitute, withoutRepeats } from "./expressions";
 import { isInnerLike, passesOn } from "./join-types";
 
-/** What Catalyst's `constraints` say of one column. Only conditions on a single column are kept, as only those travel. */
+/** What is known of one column. */
 export interface Constraints {
   /** The columns that equal it in every row, itself among them. */
   readonly members: readonly Attribute[];
@@ -65,7 +71,7 @@ function asFact(condition: Expr, members: readonly Attribute[]): Expr | undefine
   return onlyNotNull ? undefined : substitute(condition, new Map([[column.id, MEMBER]]));
 }
 
-/** The other operand of an equality, where one passes the test. */
+/** If `part` is an equality and one operand passes the test, this gives the other. */
 function equated(part: Expr, test: (operand: Expr) => boolean): Expr | undefined {
   if (!isCall(part, "=")) return undefined;
   const index = part.args.findIndex(test);
@@ -110,7 +116,7 @@ export function assuming(
   return { members, notNull, facts: withoutRepeats(facts).slice(0, MAX_FACTS) };
 }
 
-/** Conditions on the one column that `expr` reads, where they read it only as `expr`. */
+/** A computed column such as `a + 1 AS b` inherits the facts that read `a` only as `a + 1`. */
 function ofComputed({ attribute, expr }: NamedExpression, below: (column: Attribute) => Constraints): Constraints {
   const read = columnsRead(expr);
   if (!read[0] || read.length > 1 || someExpr(expr, isAggregateCall)) return nothingAbout(attribute);

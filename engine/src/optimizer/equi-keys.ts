@@ -39,11 +39,11 @@ export function keyPair(part: Expr, join: Join): readonly [Expr, Expr] | undefin
   return readsOnly(first, right) && readsOnly(second, left) ? [second, first] : undefined;
 }
 
-const isUnread = (expr: Expr): boolean => expr.kind === "opaque" && expr.cause === "unknown";
+const isUnknown = (expr: Expr): boolean => expr.kind === "opaque" && expr.cause === "unknown";
 
 /** An unknown condition may be an equality, and so may one that holds an unknown over both sides. */
 const mayHideKeys = (part: Expr): boolean =>
-  isUnread(part) || ((isCall(part, "=") || isCall(part, "<=>")) && someExpr(part, isUnread));
+  isUnknown(part) || ((isCall(part, "=") || isCall(part, "<=>")) && someExpr(part, isUnknown));
 
 /** Catalyst's `ExtractEquiJoinKeys`. A `NOT IN` that is planned as a hash join has the key of its `=`. */
 export const equiKeys = memoize((join: Join): EquiKeys => {

@@ -4,7 +4,7 @@
 import { memoize } from "../base";
 import type { OperatorKind, Plan } from "../logical";
 import { sameItems } from "./expressions";
-import { bitsOf, patternsOf } from "./patterns";
+import { bitsOf, holds, patternsOf } from "./patterns";
 import type { Planning } from "./planning";
 import { JoinNotes, type OptimizerContext, type Rule } from "./rule";
 import { CopyBudget, transformUp } from "./transform";
@@ -102,6 +102,7 @@ export class RuleExecutor {
       budget: new CopyBudget(),
       hintFates: [],
       subqueryHints: new Map(),
+      mayHold: options.skipNothing ? () => true : holds,
       optimize: (plan) => this.execute(plan),
     };
   }

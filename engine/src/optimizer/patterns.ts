@@ -8,6 +8,9 @@ import {
   type Expr,
   expressionsOf,
   type Filter,
+  isBinary,
+  isLeaf,
+  isUnary,
   type Join,
   mapChildren,
   mapSubqueries,
@@ -165,10 +168,10 @@ function operatorBits(plan: Plan): number {
 
 /** The bits of all that a plan holds. */
 export const patternsOf: (plan: Plan) => number = derived<number>((plan, of) => {
-  let below = 0;
-  const children = childrenOf(plan);
-  for (let index = 0; index < children.length; index++) below |= of(children[index] as Plan);
-  return operatorBits(plan) | (plan.kind === "cache" ? below & SEEN_FROM_OUTSIDE : below);
+  const own = operatorBits(plan);
+  if (isUnary(plan)) return own | (plan.kind === "cache" ? of(plan.child) & SEEN_FROM_OUTSIDE : of(plan.child));
+  if (isBinary(plan)) return own | of(plan.left) | of(plan.right);
+  return isLeaf(plan) ? own : plan.children.reduce((bits, child) => bits | of(child), own);
 });
 
 export const holds = (plan: Plan, pattern: Pattern): boolean => (patternsOf(plan) & BITS[pattern]) !== 0;

@@ -3,8 +3,8 @@ import { allDeterministic, definitionsOf, inlinedInCondition, readsColumns, read
 import { keepNullable } from "./nullability";
 
 /**
- * A condition on an operator's output as a condition on its one input, where it can be tested there instead.
- * It may also read `outside`, the right side of a semi join.
+ * Restates a condition on an operator's output as one on its input, or gives nothing if it cannot be tested there.
+ * The condition of a semi join may also read the columns of its right side, which are `outside`.
  */
 export function pushThrough(plan: Plan, condition: Expr, outside?: ReadonlySet<number>): Expr | undefined {
   const within = (columns: readonly Expr[]): Expr | undefined => {

@@ -32,6 +32,8 @@ export interface OptimizerContext {
   readonly hintFates: HintFate[];
   /** The hint at the top of each subquery, which waits for the join that the subquery becomes. */
   readonly subqueryHints: Map<Origin, JoinHint>;
+  /** False only where the tree surely lacks the pattern. A rule may use it to skip subtrees, but for nothing else. */
+  mayHold(plan: Plan, pattern: Pattern): boolean;
   /** Runs all the batches on a subquery or a cached plan. */
   optimize(plan: Plan): Plan;
 }

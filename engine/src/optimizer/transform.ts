@@ -1,3 +1,5 @@
+// The walks that rules use. Plans share their inputs and may be thousands deep, so each walk handles a shared operator
+// once and never recurses without a limit.
 import { childrenOf, mapChildren, type Plan } from "../logical";
 
 /** Recursion is the quicker walk, but past this depth a loop takes over, so that the stack is no limit. */
@@ -51,7 +53,7 @@ export function derived<Value extends NonNullable<unknown>>(
   return of;
 }
 
-/** A cache hides the plan beneath it from the rules, which meet that plan by itself. */
+/** Rules do not enter a cache, as the plan beneath it is optimized by itself. */
 export const rewritableInputs = (plan: Plan): readonly Plan[] => (plan.kind === "cache" ? [] : childrenOf(plan));
 
 /**
@@ -90,7 +92,7 @@ const MAX_COPIES_OF_ONE = 64;
 export const MAX_COPIES = 1500;
 
 export class CopyBudget {
-  /** Some use had to go without its own copy. */
+  /** Whether some use of a shared operator has been refused its own copy. */
   exhausted = false;
   private copies = 0;
 
@@ -104,7 +106,7 @@ export class CopyBudget {
 export interface TopDownPass<Demand> {
   step(plan: Plan, demand: Demand | undefined): TopDownStep<Demand>;
   same(a: Demand, b: Demand): boolean;
-  /** Past the budget: meets the demand on top of the plan as it is rewritten without one. */
+  /** Past the budget, a shared operator is rewritten without the demand, and this then meets the demand above it. */
   satisfy(plan: Plan, demand: Demand): Plan;
 }
 
@@ -116,7 +118,10 @@ interface Visit<Demand> {
   result: Plan | undefined;
 }
 
-/** Carries a demand, such as filters or the columns needed, from the root down. It loops, so depth is no limit. */
+/**
+ * Rewrites from the root down. Unlike Catalyst's, it carries a demand, such as the conditions to test or the columns that
+ * are read, so one pass does what takes Spark a round for each operator. A shared operator is copied for each demand.
+ */
 export function transformDown<Demand>(root: Plan, pass: TopDownPass<Demand>, budget: CopyBudget): Plan {
   const visitsOf = new Map<Plan, Visit<Demand>[]>();
   const enter = (plan: Plan, demand: Demand | undefined): Visit<Demand> => {

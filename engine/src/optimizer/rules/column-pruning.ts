@@ -12,18 +12,10 @@ import {
   type Window,
 } from "../../logical";
 import { outputIds } from "../expressions";
-import { holds } from "../patterns";
+import { isLeftExistence } from "../join-types";
 import { projected, updated } from "../rewriting";
-import type { Rule } from "../rule";
-import {
-  type CopyBudget,
-  passThrough,
-  rewritableInputs,
-  stopAt,
-  type TopDownStep,
-  transformDown,
-  withChildren,
-} from "../transform";
+import type { OptimizerContext, Rule } from "../rule";
+import { passThrough, rewritableInputs, stopAt, type TopDownStep, transformDown, withChildren } from "../transform";
 import { collapsed, withoutNoopProject } from "./collapse-project";
 import { aliasNestedColumns } from "./nested-columns";
 
@@ -32,7 +24,8 @@ type Ids = ReadonlySet<number>;
 type Required = Ids | undefined;
 
 function idsRead(exprs: readonly Expr[], ids = new Set<number>()): Set<number> {
-  for (const expr of exprs) {
+  for (let index = 0; index < exprs.length; index++) {
+    const expr = exprs[index] as Expr;
     if (expr.kind === "attribute") ids.add(expr.id);
     else idsRead(operandsOf(expr), ids);
   }
@@ -41,9 +34,12 @@ function idsRead(exprs: readonly Expr[], ids = new Set<number>()): Set<number> {
 
 function demandOn(input: Plan, needed: Ids): Required {
   const output = outputOf(input);
+  let first = 0;
+  while (first < output.length && needed.has((output[first] as Attribute).id)) first++;
+  if (first === output.length) return undefined;
   const kept = new Set<number>();
   for (const { id } of output) if (needed.has(id)) kept.add(id);
-  return kept.size === output.length ? undefined : kept;
+  return kept;
 }
 
 function narrowed(plan: Plan, required: Required): Plan {
@@ -115,7 +111,10 @@ function pruneUnion(union: Union, required: Ids): TopDownStep<Ids> {
 
 function prune(plan: Plan, required: Required, hasFields: boolean): TopDownStep<Ids> {
   if (plan.kind === "project") return pruneProject(plan, required, hasFields);
-  if (plan.kind === "join") return reading(plan, required ?? outputIds(plan));
+  if (plan.kind === "join") {
+    if (required) return reading(plan, required);
+    return isLeftExistence(plan.type) ? reading(plan, outputIds(plan)) : passThrough(plan);
+  }
   if (plan.kind === "aggregate") {
     const aggregate = updated(plan, { columns: keeping(plan.columns, required) });
     return reading(hasFields ? aliasNestedColumns(aggregate) : aggregate);
@@ -146,8 +145,12 @@ function prune(plan: Plan, required: Required, hasFields: boolean): TopDownStep<
 }
 
 /** `observe` is told what is required of each operator. */
-export function pruneColumns(root: Plan, budget: CopyBudget, observe?: (plan: Plan, required: Required) => void): Plan {
-  const hasFields = holds(root, "field");
+export function pruneColumns(
+  root: Plan,
+  { budget, mayHold }: OptimizerContext,
+  observe?: (plan: Plan, required: Required) => void,
+): Plan {
+  const hasFields = mayHold(root, "field");
   return transformDown<Ids>(
     root,
     {
@@ -172,4 +175,4 @@ export function pruneColumns(root: Plan, budget: CopyBudget, observe?: (plan: Pl
  *        +- Relation u[c]                :  +- Relation t[a,b]
  *                                        +- Relation u[c]
  */
-export const columnPruning: Rule = { name: "ColumnPruning", apply: (plan, { budget }) => pruneColumns(plan, budget) };
+export const columnPruning: Rule = { name: "ColumnPruning", apply: pruneColumns };

@@ -18,7 +18,7 @@ import { operatorRule } from "../rule";
 const EQUALITIES = new Set(["=", "<=>"]);
 const COMPARISONS = new Set([...EQUALITIES, "<", "<=", ">", ">="]);
 
-/** Spark leaves the equality that gave it a constant alone wherever that stands, as in `k = 1 AND NOT k = 1`. */
+/** Whether a comparison repeats the equality that gave the constant. Spark leaves it alone, as in `k = 1 AND NOT k = 1`. */
 function restates({ name, args: [column, value] }: Call, constants: Definitions): boolean {
   const constant = name === "=" && column?.kind === "attribute" ? constants.get(column.id) : undefined;
   return constant !== undefined && value !== undefined && keyOf(constant) === keyOf(value);

@@ -1,3 +1,10 @@
+// Spark's `DecorrelateInnerQuery`. It lifts the conditions that read the outer query out of a subquery, so that they can
+// become a join's condition. Each operator on the way up must then pass on the inner columns that they read:
+//
+//     Aggregate [], [max(d)]                Aggregate [c], [max(d), c]
+//     +- Filter (c = outer a)         =>    +- Relation u[c,d]
+//        +- Relation u[c,d]                 joined on (c = a)
+
 import type { Origin } from "../../base";
 import {
   type Attribute,
@@ -40,7 +47,7 @@ export function withDomain(subquery: Plan, outer: Plan, values: readonly Expr[])
   });
 }
 
-/** The part of the answer that is passed up while the subquery is walked. */
+/** The result for a subtree of the subquery. */
 interface Lifted extends Decorrelated {
   /** The inner columns that stand for outer ones above this point. */
   readonly standIns: Definitions;
@@ -76,7 +83,7 @@ class Decorrelation {
     if (plan.kind === "filter")
       return this.liftFilter(plan.child, splitAt("and", simplify(plan.condition)), needsDomain, grouped, plan.origin);
     if (plan.kind === "join") return this.liftJoin(plan, needsDomain, grouped);
-    if (!("child" in plan)) return this.unread(plan);
+    if (!("child" in plan)) return this.notModelled(plan);
     const groups = grouped || plan.kind === "aggregate" || plan.kind === "window" || plan.kind === "limit";
     const below = this.lift(plan.child, needsDomain || expressionsOf(plan).some(this.readsOuter), groups);
     const restated = mapExpressions(withChildren(plan, [below.plan]), (expr) => substitute(expr, below.standIns));
@@ -122,7 +129,7 @@ class Decorrelation {
       return this.liftFilter(withConditions(join, own), outer, needsDomain, grouped, join.origin);
     const liftable = SIDES.filter((side) => passesOn(join.type, side));
     if (outer.length > 0 || SIDES.some((side) => !liftable.includes(side) && this.isCorrelated(join[side])))
-      return this.unread(join);
+      return this.notModelled(join);
     const [left, right] = SIDES.map((side) => this.lift(join[side], needsDomain && side === liftable[0], grouped)) as [
       Lifted,
       Lifted,
@@ -146,7 +153,7 @@ class Decorrelation {
   }
 
   /** Correlation under a union or the padded side of an outer join is not modelled. The joins inside are still planned. */
-  private unread(subquery: Plan): Lifted {
+  private notModelled(subquery: Plan): Lifted {
     const constant = ({ name, type }: Attribute): Expr => ({
       kind: "opaque",
       cause: "constant",

@@ -15,7 +15,7 @@ import type { OptimizerContext, Rule } from "../rule";
 import { derived } from "../transform";
 
 /** A hint on its way up. Once it is `stopped`, it travels on only to find the join that it was meant for. */
-interface Travelling {
+interface RisingHint {
   readonly hint: Hint;
   readonly stopped?: Phrase;
 }
@@ -32,7 +32,7 @@ function barrier(plan: Plan, child: Plan): Phrase | undefined {
 }
 
 /** The hints that arrive at the top of an operator, the outermost first. */
-const arriving = derived<readonly Travelling[]>((plan, of) => {
+const arriving = derived<readonly RisingHint[]>((plan, of) => {
   if (plan.kind === "join") return [];
   if (plan.kind === "project" || plan.kind === "filter") return of(plan.child);
   if (plan.kind === "hint") return [{ hint: plan }, ...of(plan.child)];

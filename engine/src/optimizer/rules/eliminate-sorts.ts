@@ -4,6 +4,7 @@ import { partsOf } from "../expressions";
 import { operatorRule } from "../rule";
 import { derived, withChildren } from "../transform";
 
+/** Whether a sort beneath the operator matters only for the order of its output. */
 const keepsOrderOnly = (plan: Plan): plan is Plan & { child: Plan } =>
   (plan.kind === "project" || plan.kind === "filter" || plan.kind === "repartition" || plan.kind === "sort") &&
   expressionsOf(plan).every(isDeterministic);

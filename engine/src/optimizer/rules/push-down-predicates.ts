@@ -22,15 +22,14 @@ import {
   withoutRepeats,
 } from "../expressions";
 import { isInnerLike, isLeftExistence, needsMatch, passesOn } from "../join-types";
-import { holds } from "../patterns";
 import { pushThrough } from "../push-through";
 import { filtered, withConditions } from "../rewriting";
-import { type JoinNotes, operatorRule, type Rule } from "../rule";
+import { type OptimizerContext, operatorRule, type Rule } from "../rule";
 import { passThrough, stopAt, type TopDownPass, type TopDownStep, transformDown, withChildren } from "../transform";
 import { narrowOuterJoin } from "./eliminate-outer-join";
 import { fitsInJoin } from "./reorder-join";
 
-/** Deterministic conditions on their way down, and the line of the one that was written lowest. */
+/** Deterministic conditions on their way down. `origin` is that of the lowest filter that they come from. */
 interface Pending {
   readonly parts: readonly Expr[];
   readonly origin: Origin;
@@ -69,7 +68,7 @@ function throughUnion(union: Union, { parts, origin }: Pending): TopDownStep<Pen
   return passThrough(union, demands);
 }
 
-/** An unread condition that names no column may still be the join's own. */
+/** A condition that JoinLens cannot read may test both sides, even if it names no column. */
 const mayBeAnything = (part: Expr): boolean =>
   part.kind === "opaque" && part.cause === "unknown" && part.args.length === 0;
 
@@ -111,7 +110,7 @@ class PushDown implements TopDownPass<Pending> {
   readonly satisfy = applied;
 
   constructor(
-    private readonly notes: JoinNotes,
+    private readonly context: OptimizerContext,
     private readonly stopsAtMerge: boolean,
   ) {}
 
@@ -120,10 +119,10 @@ class PushDown implements TopDownPass<Pending> {
   }
 
   step(plan: Plan, pending: Pending | undefined): TopDownStep<Pending> {
-    if (!pending && !holds(plan, "unplaced-condition")) return stopAt(plan);
+    if (!pending && !this.context.mayHold(plan, "unplaced-condition")) return stopAt(plan);
     if (plan.kind === "filter") return this.throughFilter(plan, pending);
     if (plan.kind === "join") {
-      const join = pending ? narrowOuterJoin(plan, pending.parts, pending.origin, this.notes) : plan;
+      const join = pending ? narrowOuterJoin(plan, pending.parts, pending.origin, this.context.notes) : plan;
       return throughJoin(join, pending);
     }
     if (!pending) return passThrough(plan);
@@ -132,9 +131,10 @@ class PushDown implements TopDownPass<Pending> {
     return { ...passThrough<Pending>(plan), build: (inputs) => applied(withChildren(plan, inputs), pending) };
   }
 
-  /** `CombineFilters`. Nothing passes a random test, but that test's neighbours do go down. */
+  /** Spark's `CombineFilters`. No condition from above passes a random test, but the other parts of its own filter go down. */
   private throughFilter(filter: Filter, pending: Pending | undefined): TopDownStep<Pending> {
     const { child, condition, origin } = filter;
+    if (!pending && (child.kind === "scan" || child.kind === "cache")) return stopAt(filter);
     if (pending && absorbs(pending, condition))
       return { inputs: [child], demands: [pending], build: ([input]) => input as Plan };
     const parts = splitAt("and", condition);
@@ -168,7 +168,7 @@ class PushDown implements TopDownPass<Pending> {
 export const pushDownPredicates: Rule = {
   name: "PushDownPredicates",
   needs: ["unplaced-condition"],
-  apply: (plan, { notes, budget }) => transformDown(plan, new PushDown(notes, false), budget),
+  apply: (plan, context) => transformDown(plan, new PushDown(context, false), context.budget),
 };
 
 /**
@@ -182,7 +182,7 @@ export const pushDownPredicates: Rule = {
 export const pushDownPredicatesUntilMerged: Rule = {
   name: "PushDownPredicatesUntilMerged",
   needs: ["unplaced-condition"],
-  apply: (plan, { notes, budget }) => transformDown(plan, new PushDown(notes, true), budget),
+  apply: (plan, context) => transformDown(plan, new PushDown(context, true), context.budget),
 };
 
 /**

@@ -13,7 +13,6 @@ import {
 } from "../../logical";
 import { columnsRead, outputIds, pairedUp, partition, readsOnly, substitute } from "../expressions";
 import { isInnerLike } from "../join-types";
-import { holds } from "../patterns";
 import { filtered, mapExpressions, onlyChangesIds, projected } from "../rewriting";
 import type { JoinNotes, Rule } from "../rule";
 import { passThrough, stopAt, type TopDownStep, transformDown } from "../transform";
@@ -34,10 +33,10 @@ interface Chain {
 }
 
 /** Moves new column ids from above a join to its inputs, so that a view or CTE of `SELECT *` does not end the chain. */
-function opened(plan: Plan): Plan {
+function underRenames(plan: Plan): Plan {
   if (plan.kind !== "project" || !onlyChangesIds(plan)) return plan;
-  const inner = opened(plan.child);
-  if (!isReorderable(inner.kind === "filter" ? opened(inner.child) : inner)) return plan;
+  const inner = underRenames(plan.child);
+  if (!isReorderable(inner.kind === "filter" ? underRenames(inner.child) : inner)) return plan;
   const names = pairedUp(outputOf(inner), outputOf(plan));
   const rename = (child: Plan): Plan => ({
     ...plan,
@@ -51,8 +50,8 @@ function flatten(top: Plan): Chain {
   const operators: Plan[] = [];
   let first = top;
   for (;;) {
-    const operator = opened(first);
-    const next = isReorderable(operator) ? operator.left : operator.kind === "filter" && opened(operator.child);
+    const operator = underRenames(first);
+    const next = isReorderable(operator) ? operator.left : operator.kind === "filter" && underRenames(operator.child);
     if (!next || (operator.kind === "filter" && !isReorderable(next))) break;
     operators.unshift(operator);
     first = next;
@@ -65,6 +64,7 @@ function flatten(top: Plan): Chain {
 const isLinked = ({ left, right, condition }: Join): boolean =>
   splitAt("and", condition).some((part) => !readsOnly(part, outputIds(left)) && !readsOnly(part, outputIds(right)));
 
+/** Spark's `createOrderedJoin`. `pool` holds the conditions that still wait for a table. */
 function ordered({ first, joins, conditions }: Chain): { plan: Plan; order: Join[] } {
   const bringsIn = new Map(joins.flatMap((join) => outputOf(join.right).map(({ id }) => [id, join] as const)));
   const waiting = new Set(joins);
@@ -135,10 +135,10 @@ function reordered(top: Plan, settled: Set<Plan>, notes: JoinNotes): Plan {
 export const reorderJoin: Rule = {
   name: "ReorderJoin",
   needs: ["unordered-joins"],
-  apply(root, { notes, budget }) {
+  apply(root, { notes, budget, mayHold }) {
     const settled = new Set<Plan>();
     const step = (plan: Plan): TopDownStep<never> =>
-      holds(plan, "unordered-joins") ? passThrough(reordered(plan, settled, notes)) : stopAt(plan);
+      mayHold(plan, "unordered-joins") ? passThrough(reordered(plan, settled, notes)) : stopAt(plan);
     return transformDown(root, { step, same: () => true, satisfy: (plan) => plan }, budget);
   },
 };

@@ -127,9 +127,10 @@ const isSharedCte = (plan: Plan): plan is Repartition => plan.kind === "repartit
 export const pruneSharedCtes: Rule = {
   name: "PushdownPredicatesAndPruneColumnsForCTEDef",
   needs: ["shared-cte"],
-  apply(root) {
+  apply(root, context) {
     const read = new Set<number>();
-    pruneColumns(root, new CopyBudget(), (plan, required) => {
+    // This pruning is only watched and then thrown away, so it must not spend the budget.
+    pruneColumns(root, { ...context, budget: new CopyBudget() }, (plan, required) => {
       if (isSharedCte(plan)) for (const id of required ?? outputIds(plan)) read.add(id);
     });
     if (read.size === 0) return root;
