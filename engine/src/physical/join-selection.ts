@@ -18,7 +18,7 @@ import {
 
 /** What the planner picks before the run. */
 export interface Selection {
-  /** Absent where it depends on something in `missing`. */
+  /** There is none where it depends on something in `missing`. */
   readonly choice: Choice | undefined;
   readonly cause: "hint" | "size" | "null-aware" | "default" | "unknown";
   readonly reasons: readonly Phrase[];
@@ -129,7 +129,10 @@ export function selectJoin(join: Join, sizes: SideSizes, settings: Settings): Se
   return {
     choice: { strategy, buildSide },
     cause,
-    reasons: reasonsFor(evidence, decision),
+    // Only a hover or a report reads these.
+    get reasons() {
+      return reasonsFor(evidence, decision);
+    },
     ignoredHints: ignoredHints(evidence, decision),
     missing,
     assumptions: [

@@ -36,7 +36,7 @@ export interface Candidate {
 export type Candidates = Readonly<Record<Side, Candidate>>;
 
 /** Which of Spark's tests decided. */
-export type DecidingTest = HintStrategy | "small" | "hash-map" | "null-aware" | "last-resort";
+type DecidingTest = HintStrategy | "small" | "hash-map" | "null-aware" | "last-resort";
 
 export interface Decision extends Choice {
   readonly test: DecidingTest;

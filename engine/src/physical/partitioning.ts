@@ -19,7 +19,7 @@ export interface Step {
 }
 
 /** A row's partition is the hash of its keys. With no keys this is Spark's `SinglePartition`. */
-export interface HashPartitioning {
+interface HashPartitioning {
   readonly kind: "hash";
   /** The keys in hashing order, each with every expression that is known to equal it. */
   readonly keys: readonly (readonly Expr[])[];

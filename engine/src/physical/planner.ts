@@ -184,7 +184,8 @@ function reuseOf(operators: readonly PhysicalPlan[], root: Plan, planOf: Initial
   const note = ({ partitioning }: PhysicalPlan, step: Step): void => {
     for (const join of asHash(partitioning)?.joins ?? []) if (!reusedBy.has(join)) reusedBy.set(join, step);
   };
-  for (const operator of operators)
+  const hasJoins = ({ partitioning }: PhysicalPlan): boolean => !!asHash(partitioning)?.joins.length;
+  for (const operator of operators.filter(({ children }) => children.some(hasJoins)))
     requirementsOf(operator)?.forEach(({ distribution }, at) => {
       if (distribution.kind === "clustered") note(operator.children[at] as PhysicalPlan, stepOf(operator.logical));
     });

@@ -42,13 +42,14 @@ export function medianOf<Item extends { readonly count: number }>(
   items: readonly Item[],
   size: (item: Item) => number,
 ): Item {
+  if (items.length === 1) return items[0] as Item;
   let before = Math.floor(total(items, ({ count }) => count) / 2);
-  const sorted = items.toSorted((a, b) => size(b) - size(a));
-  for (const item of sorted) {
+  const sorted = items.map((item) => ({ item, size: size(item) })).sort((a, b) => b.size - a.size);
+  for (const { item } of sorted) {
     before -= item.count;
     if (before < 0) return item;
   }
-  return sorted.at(-1) as Item;
+  return sorted.at(-1)?.item as Item;
 }
 
 export const largestOf = <Item>(items: readonly Item[], size: (item: Item) => number): Item =>

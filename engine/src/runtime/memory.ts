@@ -38,7 +38,7 @@ export interface HashTable {
 
 const powerOfTwo = (amount: number): number => 2 ** Math.ceil(Math.log2(Math.max(1, amount)));
 
-/** Spark hands out memory in pages. Their size follows each core's share of the half of the pool that starts as execution memory. */
+/** Spark hands out memory in pages. It sizes them by each core's share of half the pool, which starts as execution memory. */
 const pageBytes = (forEachCore: number): number =>
   Math.min(LARGEST_PAGE, Math.max(MB, powerOfTwo(forEachCore / 2 / 16)));
 

@@ -52,7 +52,7 @@ export const QUICK: Effort = { keys: 128, hotKeys: 8192 };
 export const THOROUGH: Effort = { keys: 131_072, hotKeys: 131_072 };
 
 /** How a shuffle deals out its rows. */
-export interface Hashing {
+interface Hashing {
   /** The key's columns, as the cells hold them. */
   readonly keys: readonly { readonly type: DataType; readonly nullSafe?: KeyPair["nullSafe"] }[];
   /** The indices of those that are hashed, in hashing order. */

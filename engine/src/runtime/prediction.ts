@@ -12,7 +12,7 @@ export interface HotKey {
   readonly rows: number;
   /** Where a column varies, as a salt does: how many keys like this one there are, each with `rows`. */
   readonly variants?: number;
-  /** Absent where the value, and so its hash, is not known. */
+  /** The partition is not known unless the value is. */
   readonly partition: number | undefined;
 }
 
@@ -33,14 +33,14 @@ export interface PartitionLoad {
 /** Partitions that are alike, so that the cost follows hot keys and not the number of partitions. */
 export interface PartitionGroup {
   readonly count: number;
-  /** Of each one. */
+  /** The rows of each partition. */
   readonly rows: number;
   readonly hotKeys: readonly HotKey[];
 }
 
 export interface Shuffle {
   readonly partitions: number;
-  /** Likely rows by partition id, before AQE. Nothing where the rows are unknown or the partitions too many to list. */
+  /** Likely rows by partition id, before AQE. There is no list where rows are unknown or partitions too many. */
   partitionRows(): readonly number[] | undefined;
   readonly mappers: number | undefined;
   readonly bytes: ShuffleBytes;
@@ -52,7 +52,7 @@ export interface SidePrediction {
   readonly label: string;
   readonly keys: readonly string[];
   readonly plannerBytes: PlannerBytes;
-  /** After the filters that Spark adds. */
+  /** The rows that are left after the filters that Spark adds. */
   readonly rows: Rows;
   readonly rowBytes: RowBytes;
   /** The hash table, if this whole side were broadcast. */
@@ -65,9 +65,9 @@ export interface SidePrediction {
   /** The same for each of `keys`. */
   readonly nullsByKey: readonly Rows[];
   readonly unique: boolean | undefined;
-  /** Largest first. */
+  /** The key with most rows comes first. */
   readonly hotKeys: readonly HotKey[];
-  /** As planned. Absent while the strategy is unknown. */
+  /** How the initial plan moves it, if the strategy is known. */
   readonly moves: "shuffle" | "broadcast" | "reuses-partitioning" | "stays" | undefined;
   readonly shuffle: Shuffle | undefined;
 }
@@ -79,12 +79,12 @@ export interface Task {
   readonly hotKeys: readonly HotKey[];
 }
 
-/** The join's tasks at one moment, both sides together. */
+/** The join's tasks before or after AQE, both sides together. */
 export interface Tasks {
   readonly count: number;
   readonly largest: Task;
   readonly median: Task;
-  /** Largest first. */
+  /** The group of the largest tasks comes first. */
   readonly groups: readonly PartitionGroup[];
 }
 
@@ -123,7 +123,7 @@ export interface JoinPrediction {
   readonly origin: Origin;
   readonly root: Root;
   readonly settings: Settings;
-  /** The join in `root.plan`, which remedies rewrite. Absent for a subquery or a set operation. */
+  /** The join in `root.plan`, which fixes rewrite. A subquery or a set operation has none. */
   readonly written: Join | undefined;
   /** The join in the optimized plan; for a `removed` one, as it was when it went. */
   readonly join: Join;
@@ -131,12 +131,12 @@ export interface JoinPrediction {
   readonly type: JoinType;
   readonly keys: EquiKeys;
   readonly planned: Selection;
-  /** The final plan. Absent with AQE off, or where it cannot be told. `race` says what Spark itself leaves to timing. */
+  /** AQE's choice, where AQE is on and the choice can be told. `race` says what Spark itself leaves to timing. */
   readonly adaptive: (Choice & { readonly skewSplit: boolean; readonly race?: Phrase }) | undefined;
   readonly left: SidePrediction;
   readonly right: SidePrediction;
   readonly outputRows: Rows;
-  /** The planned shuffle's partitions. Absent without a shuffle, or without the rows. */
+  /** The planned shuffle's partitions, where there is a shuffle and its rows are known. */
   readonly tasksBefore: Tasks | undefined;
   /** The tasks that really run: after AQE, or the stream side's own for a broadcast. */
   readonly tasksAfter: Tasks | undefined;
@@ -165,7 +165,7 @@ export interface StagePrediction extends Omit<Stage, "inputs"> {
 /** What Spark would do at one action. */
 export interface Simulation {
   readonly root: Root;
-  /** The plan that the optimizer leaves. */
+  /** The plan that the optimizer leaves, under its `Write` if it has one. */
   readonly optimized: Plan;
   /** The plan that Spark makes before the run, as `explain()` shows it. */
   readonly physical: PhysicalPlan;
@@ -173,7 +173,7 @@ export interface Simulation {
   readonly finalPlan: PhysicalPlan;
   /** The stages of the final plan, each after those that it reads. They are computed when first read. */
   readonly stages: readonly StagePrediction[];
-  /** Inputs before the joins that read them. */
+  /** Each join comes after those that it reads. Removed joins come last. */
   readonly joins: readonly JoinPrediction[];
   readonly hints: readonly HintFate[];
   /** The joins as they would run with these settings added. It is quick for skew settings, which most often change none. */

@@ -9,7 +9,7 @@ import { largestOf, loadAt, loadsOfInput, medianOf, type PartitionRange, rowsIn 
 import type { Load, Skew } from "../prediction";
 import { coalesced } from "./coalescing";
 import { type Reliance, reusedAfter, sizeObstacle, stepName, structuralObstacle } from "./skew-obstacles";
-import { type Pieces, type SkewTest, skewTestOf, whole } from "./skew-test";
+import { isUnderThreshold, type Pieces, type SkewTest, skewTestOf, whole } from "./skew-test";
 
 /** An input's partition stands out from this many times the median task's rows. */
 const STANDS_OUT = 2;
@@ -75,10 +75,32 @@ function cut(
   return { tasks, pieces };
 }
 
+/** AQE leaves alone the partitions of buckets and of a `repartition`. */
+function coalescedTasks(
+  { inputs, coPartitioning }: ReadyShuffledJoin,
+  tasks: readonly PartitionRange[],
+  pieces: ReadonlySet<PartitionRange>,
+  settings: Settings,
+): readonly PartitionRange[] {
+  const canCoalesce = SIDES.every((side) => {
+    const kind = coPartitioning[side].step?.kind;
+    return inputs[side].rowBytes.known && kind !== "buckets" && kind !== "repartition";
+  });
+  const bytesOf = (range: PartitionRange): number =>
+    shuffleBytesOf(sideLoad(range, "left"), inputs.left) + shuffleBytesOf(sideLoad(range, "right"), inputs.right);
+  return canCoalesce ? coalesced(tasks, pieces, bytesOf, settings) : tasks;
+}
+
 /** Splits the skewed partitions, and then coalesces the others. */
 export function splitting(ready: ReadyShuffledJoin, reliance: Reliance | undefined, settings: Settings): Splitting {
-  const { ranges, inputs, coPartitioning } = ready;
+  const { ranges, inputs } = ready;
   if (!ranges) return unplacedSplitting(ready, reliance, settings);
+  const isUnskewed = (side: Side): boolean =>
+    ranges.every((range) => isUnderThreshold(shuffleBytesOf(sideLoad(range, side), inputs[side]), settings)) &&
+    !standsOut(ranges, inputIndex(side));
+  if (SIDES.every(isUnskewed))
+    return { skew: [], splits: false, ranges: coalescedTasks(ready, ranges, new Set(), settings), reasons: [] };
+
   const tests = bySide((side) => testOfSide(ready, ranges, side, settings));
   const structural = bySide((side) => structuralObstacle(ready, side, settings));
   const blocked = reusedAfter(reliance, settings);
@@ -105,16 +127,5 @@ export function splitting(ready: ReadyShuffledJoin, reliance: Reliance | undefin
   });
 
   const { tasks, pieces } = cut(ranges, piecesOf);
-  const canCoalesce = SIDES.every((side) => {
-    const kind = coPartitioning[side].step?.kind;
-    return inputs[side].rowBytes.known && kind !== "buckets" && kind !== "repartition";
-  });
-  const bytesOf = (range: PartitionRange): number =>
-    shuffleBytesOf(sideLoad(range, "left"), inputs.left) + shuffleBytesOf(sideLoad(range, "right"), inputs.right);
-  return {
-    skew,
-    splits: pieces.size > 0,
-    ranges: canCoalesce ? coalesced(tasks, pieces, bytesOf, settings) : tasks,
-    reasons,
-  };
+  return { skew, splits: pieces.size > 0, ranges: coalescedTasks(ready, tasks, pieces, settings), reasons };
 }

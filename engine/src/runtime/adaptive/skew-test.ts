@@ -49,6 +49,10 @@ function pieceCount(bytes: number, mappers: number | undefined, target: number):
   return Math.max(1, Math.ceil(mappers / each) - Number(joinsLast));
 }
 
+/** A partition of at most the threshold's size is never skewed, whatever the others hold. */
+export const isUnderThreshold = (bytes: number, settings: Settings): boolean =>
+  bytes * ROUNDED_UP <= Number(settings.get("spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes"));
+
 export function skewTestOf(input: ShuffleInput, settings: Settings): SkewTest {
   const partitions = total(input.partitions, ({ count }) => count);
   const { count: mappers, gatheredBy } = input.hotMappers;
