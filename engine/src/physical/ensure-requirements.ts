@@ -204,7 +204,7 @@ function isRedundant({ logical, target, children: [{ partitioning }] }: Draft<Ex
   return hasSameKeys && asHash(partitioning)?.count === target.count;
 }
 
-/** Gives the operator over inputs that meet its requirements. */
+/** Gives the operator over inputs that meet its requirements. The draft is used up. */
 export function ensureRequirements(operator: Draft, planning: Planning): PhysicalPlan {
   switch (operator.kind) {
     case "SortMergeJoin":

@@ -1,5 +1,15 @@
 import { HINT_NAMES } from "../analyzer";
-import { code, formatBytes, lineOf, type Missing, type Origin, type Phrase, type PhrasePart, phrase } from "../base";
+import {
+  code,
+  concatMap,
+  formatBytes,
+  lineOf,
+  type Missing,
+  type Origin,
+  type Phrase,
+  type PhrasePart,
+  phrase,
+} from "../base";
 import { type HintStrategy, type Join, type JoinType, otherSide, SIDES, type Side } from "../logical";
 import { equiKeys, MAX_PLANNER_BYTES, type PlannerBytes } from "../optimizer";
 import type { DataType, SettingKey, Settings } from "../spark";
@@ -68,7 +78,7 @@ function scenarios(join: Join, sizes: SideSizes, settings: Settings): Candidates
     const hint = join.hints?.[side]?.strategy ?? adaptiveHint(sizes[side]);
     return plausible(sizes[side].bytes).map((bytes): Candidate => ({ bytes, threshold, hint }));
   });
-  return lefts.flatMap((left) => rights.map((right) => ({ left, right })));
+  return concatMap(lefts, (left) => rights.map((right) => ({ left, right })));
 }
 
 const isCollated = (type: DataType): boolean =>
@@ -129,16 +139,18 @@ export function selectJoin(join: Join, sizes: SideSizes, settings: Settings): Se
   return {
     choice: { strategy, buildSide },
     cause,
-    // Only a hover or a report reads these.
+    ignoredHints: join.hints ? ignoredHints(evidence, decision) : [],
+    missing,
+    // Only a hover or a report reads these two.
     get reasons() {
       return reasonsFor(evidence, decision);
     },
-    ignoredHints: ignoredHints(evidence, decision),
-    missing,
-    assumptions: [
-      ...(rivals.length > 0 && buildSide ? [phrase`the ${otherSide(buildSide)} side is the larger`] : []),
-      ...(bySize ? [...SIDES.flatMap((side) => sizes[side].bytes.assumptions), ...settingAssumptions(settings)] : []),
-    ],
+    get assumptions() {
+      return [
+        ...(rivals.length > 0 && buildSide ? [phrase`the ${otherSide(buildSide)} side is the larger`] : []),
+        ...(bySize ? [...SIDES.flatMap((side) => sizes[side].bytes.assumptions), ...settingAssumptions(settings)] : []),
+      ];
+    },
   };
 }
 

@@ -64,10 +64,12 @@ export function shufflePartitions(settings: Settings): number {
   return initial ?? settings.get("spark.sql.shuffle.partitions");
 }
 
+const isSameExpr = (a: Expr, b: Expr): boolean =>
+  a.kind === "attribute" ? b.kind === "attribute" && a.id === b.id : a.kind === b.kind && exprKey(a) === exprKey(b);
+
 /** Finds any of some equal expressions among `exprs`. It gives -1 where none is there. */
 export function indexOfAny(equals: readonly Expr[], exprs: readonly Expr[]): number {
-  const known = equals.map(exprKey);
-  return exprs.findIndex((expr) => known.includes(exprKey(expr)));
+  return exprs.findIndex((expr) => equals.some((other) => isSameExpr(expr, other)));
 }
 
 /**
@@ -87,12 +89,7 @@ const MAX_EQUAL_KEYS = 256;
 export function projectedPartitioning(partitioning: Partitioning, columns: readonly NamedExpression[]): Partitioning {
   if (partitioning.kind !== "hash") return UNKNOWN_PARTITIONING;
   const namesOf = (key: Expr): Expr[] => {
-    const text = key.kind === "attribute" ? undefined : exprKey(key);
-    const isKey = (expr: Expr): boolean =>
-      key.kind === "attribute"
-        ? expr.kind === "attribute" && expr.id === key.id
-        : expr.kind === key.kind && exprKey(expr) === text;
-    const names: Expr[] = columns.filter(({ expr }) => isKey(expr)).map(({ attribute }) => attribute);
+    const names: Expr[] = columns.filter(({ expr }) => isSameExpr(key, expr)).map(({ attribute }) => attribute);
     if (key.kind === "attribute") return names;
     const operands = operandsOf(key).map((operand) => namesOf(operand)[0]);
     let next = 0;

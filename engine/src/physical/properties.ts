@@ -223,14 +223,12 @@ export const requirementsOf = (operator: Draft): readonly Requirement[] | undefi
 
 export const startsStage = (operator: PhysicalPlan): boolean => propertiesOf(operator).startsStage === true;
 
-/** Completes an operator whose children meet its requirements. */
+/** Completes an operator that has just been made, and whose children meet its requirements. It is not copied. */
 export const withPartitioning = <Node extends Unpartitioned>(
   operator: Node,
   planning: Planning,
-): Node & Pick<PhysicalPlan, "partitioning"> => ({
-  partitioning: propertiesOf(operator).gives(operator, planning),
-  ...operator,
-});
+): Node & Pick<PhysicalPlan, "partitioning"> =>
+  Object.assign(operator, { partitioning: propertiesOf(operator).gives(operator, planning) });
 
 function beforeProjection(expr: Expr, columns: readonly NamedExpression[]): Expr {
   if (expr.kind !== "attribute") return mapOperands(expr, (operand) => beforeProjection(operand, columns));

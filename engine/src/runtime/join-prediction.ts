@@ -69,8 +69,8 @@ function taskOf(range: PartitionRange, sides: readonly Side[], inputs: BySide<Jo
     const { distribution, width } = inputs[side];
     if (!distribution.rows.known || sideRows[side] === 0) continue;
     const own = resized(distribution.rows, sideRows[side]);
-    rows = sum(rows, own);
-    bytes = sum(bytes, product(own, width.bytes));
+    const ownBytes = product(own, width.bytes);
+    [rows, bytes] = rows === NONE ? [own, ownBytes] : [sum(rows, own), sum(bytes, ownBytes)];
   }
   return { rows, bytes, sideRows, hotKeys: hotKeysIn(range) };
 }
@@ -92,10 +92,11 @@ function groupsOf(ranges: readonly PartitionRange[]): PartitionGroup[] {
 
 function tasksOf({ sides, ranges }: JoinTasks, inputs: BySide<JoinInput>): Tasks {
   let groups: PartitionGroup[] | undefined;
+  const largest = taskOf(largestOf(ranges, rowsIn), sides, inputs);
   return {
     count: total(ranges, ({ count }) => count),
-    largest: taskOf(largestOf(ranges, rowsIn), sides, inputs),
-    median: taskOf(medianOf(ranges, rowsIn), sides, inputs),
+    largest,
+    median: ranges.length === 1 ? largest : taskOf(medianOf(ranges, rowsIn), sides, inputs),
     get groups() {
       groups ??= groupsOf(ranges);
       return groups;
@@ -176,6 +177,7 @@ export function joinPrediction(
   const { versionAssumption } = planning.catalog.contents;
   const tables = bySide((side) => hashTableOf(inputs[side], pairs, context));
   const outputRows = data.of(join).rows;
+  let tasksBefore: Tasks | undefined;
   return {
     origin: join.origin,
     root,
@@ -190,7 +192,10 @@ export function joinPrediction(
     left: sidePrediction(run, "left", tables.left),
     right: sidePrediction(run, "right", tables.right),
     outputRows,
-    tasksBefore: ready.shuffled && ready.ranges ? tasksOf({ sides: SIDES, ranges: ready.ranges }, inputs) : undefined,
+    get tasksBefore() {
+      if (ready.shuffled && ready.ranges) tasksBefore ??= tasksOf({ sides: SIDES, ranges: ready.ranges }, inputs);
+      return tasksBefore;
+    },
     tasksAfter: tasks && tasksOf(tasks, inputs),
     skew: run.skew,
     memory:

@@ -113,7 +113,7 @@ export function taskMemory(
     return bytes.known ? sideLoad(range, side).rows * (bytes.likely + SORT_BYTES) : 0;
   };
   const sortBytes = (range: PartitionRange): number => sorted(range, "left") + sorted(range, "right");
-  const build = bySide((side) => {
+  const buildOf = (side: Side): TaskMemory["build"][Side] => {
     const { rows } = inputs[side].distribution;
     const table = { ...tables[side], page: pageBytes(available), span: undefined };
     const rowsOf = (range: PartitionRange): number => sideLoad(range, side).rows;
@@ -123,7 +123,15 @@ export function taskMemory(
     // A straggler that is left running alone may take the whole pool.
     const fails = buildingPeak(largest, table) > pool || buildingPeak(median, table) > available;
     return { bytes, fits: fails ? false : buildingPeak(largest, table) <= available || undefined };
-  });
+  };
+  let build: TaskMemory["build"] | undefined;
   const ordinaryTasksSpill = choice.strategy === "SortMergeJoin" && sortBytes(medianOf(ranges, sortBytes)) > available;
-  return { available, ordinaryTasksSpill, build };
+  return {
+    available,
+    ordinaryTasksSpill,
+    get build() {
+      build ??= bySide(buildOf);
+      return build;
+    },
+  };
 }
