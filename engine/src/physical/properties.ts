@@ -46,7 +46,7 @@ interface Properties<Node> {
   /** One requirement for each child. Without this, any input will do. */
   requires?(operator: Draft<Node>): readonly Requirement[];
   gives(operator: Unpartitioned<Node>, planning: Planning): Partitioning;
-  /** What it sorts each partition by: each key, with the expressions that equal it. */
+  /** What each partition is sorted by: each key, with the expressions that equal it. */
   sortsBy?(operator: Node): readonly (readonly Expr[])[];
   /** The child whose order its rows keep. */
   keepsOrderOf?(operator: Node): PhysicalPlan | undefined;
@@ -179,6 +179,8 @@ const PROPERTIES: { readonly [Name in Kind]: Properties<OfKind<Name>> } = {
   Window: {
     requires: ({ logical: { partitionBy, orderBy } }) => [clustered(partitionBy, [...partitionBy, ...orderBy])],
     gives: inherited,
+    // This spares a long chain of windows the walk down to their one sort.
+    sortsBy: ({ logical: { partitionBy, orderBy } }) => [...partitionBy, ...orderBy].map((key) => [key]),
     keepsOrderOf: onlyChild,
   },
   Sort: {
@@ -240,7 +242,7 @@ export function isSortedBy(plan: PhysicalPlan, keys: readonly Expr[]): boolean {
   let wanted = keys;
   for (let at: PhysicalPlan | undefined = plan; at; at = propertiesOf(at).keepsOrderOf?.(at)) {
     const sorted = propertiesOf(at).sortsBy?.(at);
-    if (sorted) return wanted.every((key, index) => indexOfAny(sorted[index] ?? [], [key]) === 0);
+    if (sorted && wanted.every((key, index) => indexOfAny(sorted[index] ?? [], [key]) === 0)) return true;
     if (at.kind !== "Project") continue;
     const { columns } = at.logical;
     wanted = wanted.map((key) => beforeProjection(key, columns));
