@@ -4,6 +4,16 @@ export interface TextUnit {
   /** Counts all of a JSON notebook's cells, from 1. */
   readonly cell?: number;
   readonly text: string;
+  /** Set on a cell once the editor is known to show its notebook as JSON. */
+  embedding?: Embedding;
+}
+
+/** How a cell lies in the strings of its notebook's JSON. */
+export interface Embedding {
+  readonly file: TextUnit;
+  toFile(edits: readonly TextEdit[]): readonly TextEdit[];
+  /** The place in the file of each offset of the cell. */
+  offsets?: readonly number[];
 }
 
 /** UTF-16 offsets into a unit. */

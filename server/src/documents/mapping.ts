@@ -1,3 +1,4 @@
+import { memoize } from "@joinlens/engine/base";
 import type { Encoder, MappedText, Segment, Span, TextEdit, TextUnit } from "./mapped-text";
 
 const asIs: Encoder = (code) => code;
@@ -125,16 +126,11 @@ export function editOf(mapped: MappedText, start: number, end: number, code: str
   return { unit: first.source.unit, start: first.source.start, end: last.source.end, text };
 }
 
-const lineStarts = new WeakMap<TextUnit, readonly number[]>();
-
-function lineStartsOf(unit: TextUnit): readonly number[] {
-  const known = lineStarts.get(unit);
-  if (known) return known;
+const lineStartsOf = memoize((unit: TextUnit): readonly number[] => {
   const starts = [0];
   for (const ending = /\r\n?|\n/g; ending.test(unit.text); ) starts.push(ending.lastIndex);
-  lineStarts.set(unit, starts);
   return starts;
-}
+});
 
 export interface Position {
   readonly line: number;

@@ -1,5 +1,5 @@
 import { basename, dirname, relative, sep } from "node:path";
-import { code, type Phrase, type PhrasePart, phrase } from "@joinlens/engine/base";
+import { code, memoize, type Phrase, type PhrasePart, phrase } from "@joinlens/engine/base";
 import { type Document, RefusedFile } from "../documents/document";
 import type { Evaluations } from "./evaluations";
 import type { Files } from "./files";
@@ -50,14 +50,10 @@ const BARE_NAME = /(?<![\p{L}\p{N}_.])[\p{L}_][\p{L}\p{N}_]*/gu;
 const STAR_IMPORT = /\bfrom (?!pyspark\b)\S+ import\s*\*/;
 const SPARK_IMPORT = /^[ \t]*(?:from|import) pyspark\b[^(\n]*(?:\([^)]*\))?/gm;
 
-const namesByDocument = new WeakMap<Document, Names>();
-
-function namesOf(document: Document): Names {
-  const known = namesByDocument.get(document);
-  if (known) return known;
+const namesOf = memoize((document: Document): Names => {
   const text = document.cells.map((cell) => (cell.language === "python" ? cell.code.text : "")).join("\n");
   const fromSpark = new Set(text.match(SPARK_IMPORT)?.flatMap((line) => line.match(BARE_NAME) ?? []));
-  const names = {
+  return {
     functions: [...new Set(text.match(/(?<=\bdef )[\p{L}\p{N}_]+/gu))],
     mentioned: new Set(text.match(NAME)),
     used: new Set(text.replace(RE_EXPORT, (line) => (/\bas\b/.test(line) ? line : "")).match(NAME)),
@@ -65,9 +61,7 @@ function namesOf(document: Document): Names {
     takesAll: STAR_IMPORT.test(text) || document.cells.some(({ language }) => language === "run"),
     reflects: /\bgetattr\((?![^,]*,\s*["'])/.test(text),
   };
-  namesByDocument.set(document, names);
-  return names;
-}
+});
 
 /** Finds the code in the workspace that an edit of a file can reach. */
 export class UserSearch {

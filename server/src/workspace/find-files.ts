@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
+import { memoize } from "@joinlens/engine/base";
 import ignore, { type Ignore } from "ignore";
 import type { Config } from "../config/config";
 import { type Problem, RefusedFile } from "../documents/document";
@@ -47,18 +48,16 @@ function isHidden(stack: readonly Patterns[], path: string, isFolder: boolean): 
   return false;
 }
 
-const excludes = new WeakMap<Config, Patterns>();
+const excludesOf = memoize(
+  ({ path, exclude }: Config): Patterns =>
+    patternsOf(
+      dirname(path),
+      exclude.map((glob) => glob.replace(/^\.\//, "/")),
+    ),
+);
 
 export function isExcluded(path: string, config: Config | undefined): boolean {
-  if (!config?.exclude.length) return false;
-  const patterns =
-    excludes.get(config) ??
-    patternsOf(
-      dirname(config.path),
-      config.exclude.map((glob) => glob.replace(/^\.\//, "/")),
-    );
-  excludes.set(config, patterns);
-  return isHidden([patterns], path, false);
+  return config !== undefined && config.exclude.length > 0 && isHidden([excludesOf(config)], path, false);
 }
 
 /** By its name alone, so the file need not exist. */
