@@ -4,9 +4,9 @@ import type { Invocation } from "../values/invocation";
 import { methods } from "../values/native";
 import { textOf } from "../values/text";
 import { foreign, NONE, numberOf, unknown, type Value } from "../values/value";
-import { runAsAction } from "./accumulators";
 import { frameValue } from "./as-frame";
 import type { DataFrame } from "./dataframe";
+import { runAsAction } from "./spark-context";
 import { writerOf } from "./writer";
 
 const SHOWN_ROWS = 20;

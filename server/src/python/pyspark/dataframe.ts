@@ -9,17 +9,15 @@ import { once, text, textOf } from "../values/text";
 import { foreign, isForeign, NONE, numberOf, unknown, type Value } from "../values/value";
 import { ACTIONS } from "./actions";
 import { asFrame, frameValue } from "./as-frame";
-import { COLUMN_STEPS, select } from "./column-steps";
 import { FROM_SPARK } from "./driver";
 import { GROUPING_METHODS } from "./grouping";
 import { passed, passedToSpark } from "./guessed-sql";
 import { JOIN_METHODS } from "./joins";
 import { MERGE_INTO } from "./merge-into";
-import { MISSING_VALUE_STEPS } from "./missing-values";
-import { filter, ROW_STEPS } from "./row-steps";
 import { SESSION } from "./session";
 import { sparkUsageOf } from "./spark-usage";
 import { column, guessIn, namedTerm, possibleColumn, UNKNOWN_COLUMNS } from "./terms";
+import { COLUMN_STEPS, filter, MISSING_VALUE_STEPS, ROW_STEPS, select } from "./transformations";
 import { schemaValue } from "./types";
 import { writerOf } from "./writer";
 

@@ -10,8 +10,8 @@ import { frameValue } from "./as-frame";
 import type { DataFrame } from "./dataframe";
 import { FROM_SPARK } from "./driver";
 import { passedToSpark } from "./guessed-sql";
-import { mappedOnWorkers } from "./row-steps";
 import { namedTerm, selectList, termOf, termsOf } from "./terms";
+import { mappedOnWorkers } from "./transformations";
 
 /** A cube has two to the power of this many grouping sets. */
 const MAX_CUBE_COLUMNS = 12;

@@ -12,14 +12,13 @@ import { type Native, words } from "../values/native";
 import type { Place } from "../values/place";
 import { likelyText, textOf } from "../values/text";
 import { foreign, isForeign, type Unknown, unknown, type Value } from "../values/value";
-import { runAsAction } from "./accumulators";
 import { knownFrame, promote } from "./as-frame";
 import { Column, isColumnMethod } from "./columns";
 import { DataFrame, isFrameMethod } from "./dataframe";
 import { FROM_SPARK } from "./driver";
 import { passed } from "./guessed-sql";
 import { SESSION } from "./session";
-import { SPARK_CONTEXT } from "./spark-context";
+import { runAsAction, SPARK_CONTEXT } from "./spark-context";
 import { sparkUsageOf, usesSpark } from "./spark-usage";
 import { columnOver, conditionOf, possibleColumn, unknownColumn } from "./terms";
 

@@ -1,4 +1,3 @@
-// `df.write`, `df.writeStream` and `df.writeTo`. Of a writer's options, only those that lay out its files are kept.
 import { build, type Term } from "@joinlens/engine/analyzer";
 import type { WriteColumn, WriterSpec } from "@joinlens/engine/logical";
 import { type Items, spread } from "../values/collections";
@@ -10,6 +9,8 @@ import { frameValue } from "./as-frame";
 import { Column } from "./columns";
 import type { DataFrame } from "./dataframe";
 import { sessionOf } from "./driver";
+
+// `df.write`, `df.writeStream` and `df.writeTo`. Of a writer's options, only those that lay out its files are kept.
 
 interface Writer {
   readonly source: DataFrame;
