@@ -18,14 +18,14 @@ const ICONS: Readonly<Record<JoinSeverity, readonly [icon: string, colour: strin
 };
 
 /** The place comes first, since a narrow side bar cuts a row short. */
-function treeItem({ label, path, place, brief, detail, grade, location }: JoinSummary): vscode.TreeItem {
-  const [icon, colour] = ICONS[grade];
+function treeItem({ label, path, place, brief, detail, severity, location }: JoinSummary): vscode.TreeItem {
+  const [icon, colour] = ICONS[severity];
   return {
     label: place,
     description: `${label} · ${brief}`,
     tooltip: `${path}\n${detail}`,
     iconPath: new vscode.ThemeIcon(icon, new vscode.ThemeColor(colour)),
-    accessibilityInformation: { label: `${grade}: ${label}, ${place}, ${brief}` },
+    accessibilityInformation: { label: `${severity}: ${label}, ${place}, ${brief}` },
     command: { title: "Go to the join", command: COMMANDS.reveal, arguments: [location] },
   };
 }

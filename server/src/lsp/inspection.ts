@@ -204,7 +204,7 @@ export function inspectionOf(found: FoundJoin, scenario: Scenario, workspace: Wo
       threshold: Number(written.settings.get("spark.sql.autoBroadcastJoinThreshold")),
       adaptive: written.settings.get("spark.sql.adaptive.enabled"),
     },
-    grade: severityOf(prediction, outcome.findings, "warning"),
+    severity: severityOf(prediction, outcome.findings, "warning"),
     heading: sentence(view.heading),
     verdict: view.verdict,
     // The verdict has already said what a finding of skew says.

@@ -46,7 +46,7 @@ export interface Inspection {
   readonly written: Required<Pick<Scenario, "threshold" | "adaptive">> & {
     readonly partitions: { readonly withAqe: number; readonly withoutAqe: number };
   };
-  readonly grade: JoinSeverity;
+  readonly severity: JoinSeverity;
   readonly heading: Sentence;
   readonly verdict: string;
   /** The one sentence that stands beside the verdict. */
@@ -72,7 +72,7 @@ export interface Inspection {
 
 export interface GrowthMilestone {
   readonly growth: number;
-  readonly grade: JoinSeverity;
+  readonly severity: JoinSeverity;
   readonly text: Sentence;
 }
 

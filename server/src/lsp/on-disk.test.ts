@@ -26,7 +26,8 @@ async function workspace(files: Record<string, string | object>, options = {}) {
   const rows = async () => {
     const { joins } = await editor.request("joinlens/joins", { relist: false });
     return joins.map(
-      ({ grade, location }) => `${grade} ${location.uri.slice(editor.uriOf("joinlens.yaml").lastIndexOf("/") + 1)}`,
+      ({ severity, location }) =>
+        `${severity} ${location.uri.slice(editor.uriOf("joinlens.yaml").lastIndexOf("/") + 1)}`,
     );
   };
   return {

@@ -60,7 +60,7 @@ export interface JoinSummary {
   readonly place: string;
   readonly brief: string;
   readonly detail: string;
-  readonly grade: JoinSeverity;
+  readonly severity: JoinSeverity;
 }
 
 export interface WorkspaceJoins {

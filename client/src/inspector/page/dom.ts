@@ -58,7 +58,8 @@ const SEVERITY_NAMES: Readonly<Record<JoinSeverity, string>> = {
   healthy: "Healthy",
 };
 
-export const badge = (grade: JoinSeverity): HTMLElement => element("span", `badge ${grade}`, SEVERITY_NAMES[grade]);
+export const badge = (severity: JoinSeverity): HTMLElement =>
+  element("span", `badge ${severity}`, SEVERITY_NAMES[severity]);
 
 /** A part of the page that is drawn again only when its data changes, so that it keeps the keyboard's focus. */
 export function part<Data>(parent: HTMLElement, draw: (data: Data) => Child): (data: Data) => void {

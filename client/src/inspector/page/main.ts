@@ -84,7 +84,7 @@ reset.onclick = () => {
 };
 
 function show(inspection: Inspection, fresh: boolean): void {
-  const { label, place, grade, heading, cause, hashTable, written, sides } = inspection;
+  const { label, place, severity, heading, cause, hashTable, written, sides } = inspection;
   const { findings, withheld, notes, causes, waitsOn, assumptions } = inspection;
   if (fresh) fill(boxes.notApplied);
   if (!boxes.verdict.isConnected) fill(root, page);
@@ -101,7 +101,7 @@ function show(inspection: Inspection, fresh: boolean): void {
       : "There are no tasks to draw.";
   if (fresh || inspection.charts.length === 0) draw.growth(undefined);
   boxes.growth.hidden = inspection.charts.length === 0;
-  draw.verdict({ label, place, grade, heading, verdict: inspection.verdict, cause, hashTable });
+  draw.verdict({ label, place, severity, heading, verdict: inspection.verdict, cause, hashTable });
   draw.refusals(inspection.refusals);
   draw.cures(inspection.cures);
   draw.plan(inspection.plan);

@@ -1,11 +1,11 @@
 import { formatTimes, type GrowthMilestone, type Inspection, type Sentence } from "@joinlens/server/protocol";
 import { badge, type Child, element, linkTo, send, sentence } from "./dom";
 
-type Verdict = Pick<Inspection, "label" | "place" | "grade" | "heading" | "verdict" | "cause" | "hashTable">;
+type Verdict = Pick<Inspection, "label" | "place" | "severity" | "heading" | "verdict" | "cause" | "hashTable">;
 type Reasons = Pick<Inspection, "findings" | "withheld" | "notes" | "causes" | "waitsOn" | "assumptions">;
 
-export const verdict = ({ label, place, grade, heading, verdict, cause, hashTable }: Verdict): Child => [
-  element("div", "title", element("h1", "", label), badge(grade), linkTo(place)),
+export const verdict = ({ label, place, severity, heading, verdict, cause, hashTable }: Verdict): Child => [
+  element("div", "title", element("h1", "", label), badge(severity), linkTo(place)),
   element("p", "heading", sentence(heading)),
   element(
     "div",
@@ -55,11 +55,11 @@ export function growth(milestones: readonly GrowthMilestone[] | undefined): Chil
   if (!milestones) return undefined;
   if (milestones.length === 0)
     return element("p", "faint", "The plan and its findings stay the same up to 1,000× the data.");
-  const items = milestones.map(({ growth, grade, text }) =>
+  const items = milestones.map(({ growth, severity, text }) =>
     element(
       "li",
       "",
-      element("span", `badge ${grade}`, `at ${formatTimes(growth)}`),
+      element("span", `badge ${severity}`, `at ${formatTimes(growth)}`),
       element("span", "", sentence(text)),
     ),
   );

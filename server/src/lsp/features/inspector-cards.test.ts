@@ -54,10 +54,10 @@ const SCENARIOS = [
 ];
 
 /** All that the page shows of how a join runs, but for the names of a salt's columns. */
-const execution = ({ heading, verdict, grade, charts }) => ({
+const execution = ({ heading, verdict, severity, charts }) => ({
   strategy: words(heading).replace(/ on .*?(, which|$)/, "$1"),
   verdict,
-  grade,
+  severity,
   tasks: charts.map(({ subtitle }) => subtitle),
 });
 

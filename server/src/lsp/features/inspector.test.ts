@@ -4,8 +4,8 @@ import { configWith, inspector, largest, words } from "../testing/inspector";
 import { example, script } from "../testing/session";
 
 it("shows the partitions with their hot keys, and the plan around the join", async () => {
-  const { charts, plan, grade } = await (await inspector()).ask("inspect");
-  expect(grade).toBe("warning");
+  const { charts, plan, severity } = await (await inspector()).ask("inspect");
+  expect(severity).toBe("warning");
   expect(charts.map(({ title }) => title)).toEqual(["Before AQE", "After AQE"]);
   const [{ bars, median, limit }] = charts;
   expect(bars.slice(0, 3).map(({ key }) => key)).toEqual(["key 17", "key 4", "key 2301"]);
@@ -109,7 +109,7 @@ describe("labels", () => {
   });
 });
 
-describe("the grade", () => {
+describe("the severity", () => {
   const text = example("visitor_activity.py");
 
   it.each([
@@ -118,11 +118,11 @@ describe("the grade", () => {
   ])("follows the figures where %s silences the straggler", async (_, source, config) => {
     const { ask, editor } = await inspector(source, undefined, config);
     expect(await editor.diagnostics("job.py")).toEqual([]);
-    const { grade, findings, cures } = await ask("inspect");
-    expect([grade, findings]).toMatchObject(["warning", [{ rule: "skewed-join", silent: true }]]);
+    const { severity, findings, cures } = await ask("inspect");
+    expect([severity, findings]).toMatchObject(["warning", [{ rule: "skewed-join", silent: true }]]);
     expect(cures).not.toEqual([]);
-    expect((await ask("inspect", { growth: 2 })).grade).toBe("warning");
-    expect((await editor.request("joinlens/joins", { relist: true })).joins).toMatchObject([{ grade: "info" }]);
+    expect((await ask("inspect", { growth: 2 })).severity).toBe("warning");
+    expect((await editor.request("joinlens/joins", { relist: true })).joins).toMatchObject([{ severity: "info" }]);
     expect(await editor.request("textDocument/codeLens", editor.at("job.py", ""))).toEqual([]);
   });
 
@@ -131,8 +131,8 @@ describe("the grade", () => {
       'clicks = spark.table("web.clicks").join(spark.table("web.visitors"), "visitor_id", "left")',
       'clicks.join(spark.table("web.visitors").select("visitor_id"), "visitor_id", "left").write.saveAsTable("t")',
     ];
-    const { grade, verdict } = await (await inspector(script(...lines), "clicks.‸join(")).ask("inspect");
-    expect([grade, verdict]).toEqual(["warning", expect.stringMatching(/One task gets 4\d\dM rows/)]);
+    const { severity, verdict } = await (await inspector(script(...lines), "clicks.‸join(")).ask("inspect");
+    expect([severity, verdict]).toEqual(["warning", expect.stringMatching(/One task gets 4\d\dM rows/)]);
   });
 
   it.each([400, 1000])(
@@ -143,7 +143,7 @@ describe("the grade", () => {
       // With fewer salts the copies are small enough to broadcast, which is another finding.
       for (const saltFactor of [8, 16, 32, 48, 64, 96, 128, 256, 512]) {
         const shown = await ask("inspect", { saltFactor, partitions });
-        rows[shown.grade].push(largest(shown));
+        rows[shown.severity].push(largest(shown));
       }
       expect([rows.warning.length > 0, rows.healthy.length > 0]).toEqual([true, true]);
       expect(Math.max(...rows.healthy)).toBeLessThan(Math.min(...rows.warning));

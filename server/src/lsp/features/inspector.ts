@@ -30,11 +30,11 @@ async function growthOf(workspace: Workspace, { address, scenario }: InspectPara
     await workspace.scan.giveWay();
     if (token.isCancellationRequested) return undefined;
     if (!milestone || (milestone.finding && report?.config?.rules.get(milestone.finding.rule) === "off")) continue;
-    const severity = milestone.finding?.severity;
-    const grade = severity === "error" || severity === "warning" ? severity : "info";
+    const found = milestone.finding?.severity;
+    const severity = found === "error" || found === "warning" ? found : "info";
     milestones.push({
       growth: milestone.growth,
-      grade,
+      severity,
       text: sentenceOf(resolve(milestoneText(milestone)), workspace),
     });
   }

@@ -15,7 +15,7 @@ const FILES = {
 
 const listed = async (editor) =>
   (await editor.request("joinlens/joins", { relist: true })).joins.map(
-    ({ grade, place }) => `${grade} ${place.split(":")[0]}`,
+    ({ severity, place }) => `${severity} ${place.split(":")[0]}`,
   );
 
 it("lists the workspace's joins, worst first, and follows edits and deletions", async () => {

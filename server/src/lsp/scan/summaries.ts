@@ -27,7 +27,7 @@ function summaryOf(join: JoinReport, report: FileReport): ScannedJoin {
     place: `${visible(fileName(path))}:${inCell}${positionOf(span.unit, span.start).line}`,
     brief: briefOf(prediction) ?? "unknown",
     detail: lines.join("\n"),
-    grade: joinSeverity(join, report),
+    severity: joinSeverity(join, report),
   };
 }
 
