@@ -44,8 +44,11 @@ const MAX_TRACED_DEPTH = 500;
 
 export const factAbout = (fact: Expr, subject: Expr): Expr => substitute(fact, new Map([[MEMBER.id, subject]]));
 export const inferredNotNull = (column: Expr): Expr => ({ inferred: true, ...predicate("isnotnull", column) });
-export const isAmong = (columns: readonly Attribute[], expr: Expr | undefined): boolean =>
-  expr?.kind === "attribute" && columns.some(({ id }) => id === expr.id);
+export function isAmong(columns: readonly Attribute[], expr: Expr | undefined): boolean {
+  if (expr?.kind !== "attribute") return false;
+  for (let index = 0; index < columns.length; index++) if (columns[index]?.id === expr.id) return true;
+  return false;
+}
 
 const nothingAbout = (column: Attribute): Constraints => ({ members: [column], notNull: false, facts: [] });
 
@@ -63,10 +66,9 @@ export const isCorrelated = (expr: Expr): boolean =>
   someExpr(expr, (part) => isPulledUp(part) && part.condition !== undefined);
 
 function asFact(condition: Expr, members: readonly Attribute[]): Expr | undefined {
-  if (!someExpr(condition, (part) => isAmong(members, part))) return undefined;
   const read = columnsRead(condition);
   const column = read[0];
-  if (!column || read.length > 1 || isCorrelated(condition)) return undefined;
+  if (!column || read.length > 1 || !isAmong(members, column) || isCorrelated(condition)) return undefined;
   const onlyNotNull = isCall(condition, "isnotnull") && condition.args[0]?.kind === "attribute";
   return onlyNotNull ? undefined : substitute(condition, new Map([[column.id, MEMBER]]));
 }
@@ -74,8 +76,9 @@ function asFact(condition: Expr, members: readonly Attribute[]): Expr | undefine
 /** If `part` is an equality and one operand passes the test, this gives the other. */
 function equated(part: Expr, test: (operand: Expr) => boolean): Expr | undefined {
   if (!isCall(part, "=")) return undefined;
-  const index = part.args.findIndex(test);
-  return index < 0 ? undefined : part.args[1 - index];
+  const { args } = part;
+  if (test(args[0] as Expr)) return args[1];
+  return test(args[1] as Expr) ? args[0] : undefined;
 }
 
 /** The columns, plain or cast, that the condition itself equates with this one. */

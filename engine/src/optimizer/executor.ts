@@ -109,10 +109,16 @@ export class RuleExecutor {
 
   execute(start: Plan): Plan {
     let plan = start;
+    let patterns = this.patternsOf(plan);
     for (const { batch, passes } of passesOf(this.batches)) {
       for (let round = 1; ; round++) {
         const before = plan;
-        for (let index = 0; index < passes.length; index++) plan = this.runPass(plan, passes[index] as Pass, batch);
+        for (let index = 0; index < passes.length; index++) {
+          const pass = passes[index] as Pass;
+          if (!mayChange(pass, patterns)) continue;
+          plan = this.runPass(plan, pass, batch);
+          patterns = this.patternsOf(plan);
+        }
         if (plan === before || batch.strategy === "once" || round === MAX_ROUNDS) break;
         // Past the budget, rules stop short on shared operators, and further rounds would only copy more of them.
         if (this.context.budget.exhausted) break;
@@ -122,7 +128,6 @@ export class RuleExecutor {
   }
 
   private runPass(root: Plan, pass: Pass, batch: Batch): Plan {
-    if (!mayChange(pass, this.patternsOf(root))) return root;
     const done = this.results.get(pass) ?? new Map<Plan, Plan>();
     this.results.set(pass, done);
     const known = done.get(root);

@@ -29,7 +29,11 @@ const columnsIn = memoize((expr: Expr): readonly Attribute[] => referencesOf(exp
 
 export const columnsRead = (expr: Expr): readonly Attribute[] => (expr.kind === "attribute" ? [expr] : columnsIn(expr));
 
-const idsOf = memoize((columns: readonly Attribute[]): ReadonlySet<number> => new Set(columns.map(({ id }) => id)));
+const idsOf = memoize((columns: readonly Attribute[]): ReadonlySet<number> => {
+  const ids = new Set<number>();
+  for (let index = 0; index < columns.length; index++) ids.add((columns[index] as Attribute).id);
+  return ids;
+});
 
 export const outputIds = (plan: Plan): ReadonlySet<number> => idsOf(outputOf(plan));
 
@@ -104,6 +108,7 @@ export const pairedUp = (from: readonly Attribute[], to: readonly Expr[]): Defin
 
 export function withoutRepeats(exprs: readonly Expr[]): readonly Expr[] {
   if (exprs.length < 2) return exprs;
+  if (exprs.length === 2) return sameExpr(exprs[0] as Expr, exprs[1] as Expr) ? exprs.slice(0, 1) : exprs;
   const seen = new Set<string>();
   const kept = exprs.filter((expr) => seen.size < seen.add(keyOf(expr)).size);
   return kept.length === exprs.length ? exprs : kept;

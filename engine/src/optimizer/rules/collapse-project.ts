@@ -16,11 +16,12 @@ import { isFoldable } from "./constant-folding";
 /** The input of a projection that changes nothing. Any other plan stays as it is. */
 export function withoutNoopProject(plan: Plan): Plan {
   if (plan.kind !== "project") return plan;
-  const input = outputOf(plan.child);
+  const { child, columns } = plan;
+  if (!columns.every(isPassed)) return plan;
+  const input = outputOf(child);
   const same =
-    plan.columns.length === input.length &&
-    plan.columns.every((column, index) => isPassed(column) && column.attribute.id === input[index]?.id);
-  return same ? plan.child : plan;
+    columns.length === input.length && columns.every(({ attribute }, index) => attribute.id === input[index]?.id);
+  return same ? child : plan;
 }
 
 const isCheap = (expr: Expr): boolean =>

@@ -83,7 +83,8 @@ function unreadJoin(reader: Plan): { join: Join; kept: Side } | undefined {
   if ((join.type !== "left_outer" && join.type !== "right_outer") || join.variant || join.written?.typeUnknown)
     return undefined;
   const kept = join.type === "left_outer" ? "left" : "right";
-  return expressionsOf(reader).every((expr) => readsOnly(expr, outputIds(join[kept]))) ? { join, kept } : undefined;
+  const ids = outputIds(join[kept]);
+  return expressionsOf(reader).every((expr) => readsOnly(expr, ids)) ? { join, kept } : undefined;
 }
 
 function withoutUnreadJoin(plan: Project | Aggregate | Distinct, notes: JoinNotes): Plan {

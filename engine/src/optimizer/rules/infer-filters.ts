@@ -36,8 +36,9 @@ function newConditions(input: Plan, column: Attribute, joined: Constraints): Exp
     for (const member of own.members) conditions.push(factAbout(fact, member));
   }
   // Two columns of this side that each equal one of the other side are equal. The earlier one states it.
-  const ids = outputIds(input);
-  const apart = joined.members.slice(own.members.length).find(({ id }) => ids.has(id) && id > column.id);
+  const apart = joined.members.find(
+    ({ id }, at) => at >= own.members.length && id > column.id && outputIds(input).has(id),
+  );
   if (apart) conditions.push(predicate("=", column, apart));
   return conditions;
 }
@@ -48,7 +49,6 @@ function restated(
   own: ReadonlySet<number>,
   equalsOf: (column: Attribute) => readonly Expr[],
 ): Expr | undefined {
-  if (isCall(part, "=") && part.args.every(({ kind }) => kind === "attribute")) return undefined;
   const read = columnsRead(part);
   const foreign = read.filter(({ id }) => !own.has(id));
   const column = foreign.length === 1 && read.length > 1 ? foreign[0] : undefined;
@@ -63,7 +63,8 @@ function restated(
 function inferForSide(join: Join, condition: Expr, side: Side): Plan {
   const input = join[side];
   if (!needsMatch(join.type, side)) return input;
-  const [own, left] = [outputIds(input), outputIds(join.left)];
+  const own = outputIds(input);
+  const left = outputIds(join.left);
   const before = (column: Attribute): Constraints =>
     constraintsOn(left.has(column.id) ? join.left : join.right, column);
   const joined = (column: Attribute): Constraints => assuming(column, condition, before);
@@ -71,6 +72,7 @@ function inferForSide(join: Join, condition: Expr, side: Side): Plan {
   for (const column of columnsRead(condition))
     if (own.has(column.id)) conditions.push(...newConditions(input, column, joined(column)));
   for (const part of splitAt("and", condition)) {
+    if (isCall(part, "=") && part.args.every(({ kind }) => kind === "attribute")) continue;
     const other = restated(part, own, (column) => [...joined(column).members, ...partnersOf(condition, column)]);
     if (other) conditions.push(other);
   }

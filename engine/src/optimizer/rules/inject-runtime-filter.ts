@@ -1,10 +1,10 @@
 import { code, phrase } from "../../base";
+import type { Catalog } from "../../catalog";
 import {
   childrenOf,
   type Expr,
   isCall,
   type Join,
-  operatorsOf,
   otherSide,
   outputOf,
   type Plan,
@@ -17,7 +17,7 @@ import { columnsRead, definitionsOf, outputIds } from "../expressions";
 import type { Planning } from "../planning";
 import type { OptimizerContext, Rule } from "../rule";
 import { plannerBytes } from "../size/planner-bytes";
-import { derived, transformUp } from "../transform";
+import { derived, rewritableInputs, transformUp } from "../transform";
 
 const SELECTIVE = new Set([
   "=",
@@ -113,11 +113,20 @@ function withRuntimeFilter(plan: Join, { planning, notes }: OptimizerContext): P
   return plan;
 }
 
+function readsPartitionedTable(root: Plan, catalog: Catalog): boolean {
+  const reached = new Set([root]);
+  for (const plan of reached) {
+    if (plan.kind === "scan" && catalog.stats(plan.table)?.partitionedBy?.length) return true;
+    for (const input of rewritableInputs(plan)) reached.add(input);
+  }
+  return false;
+}
+
 /** Most plans can get none. A Bloom filter's side is small enough for a broadcast, unless the threshold is lowered. */
 const mayGetRuntimeFilters = (root: Plan, { catalog, settings }: Planning): boolean =>
   settings.get("spark.sql.autoBroadcastJoinThreshold") <
     settings.get("spark.sql.optimizer.runtime.bloomFilter.creationSideThreshold") ||
-  operatorsOf(root).some((plan) => plan.kind === "scan" && catalog.stats(plan.table)?.partitionedBy?.length);
+  readsPartitionedTable(root, catalog);
 
 /**
  * Marks a join where the keys of a filtered side thin out the other side's scan, through a Bloom filter or, as in Spark's
