@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { Catalog, NO_CONTENTS } from "../catalog";
 import { literal, operatorsOf, outputOf } from "../logical";
 import { parseDataType } from "../spark";
-import { aliasTerm, build, buildProgram, callTerm, nameTerm } from ".";
+import { build, buildProgram, unresolvedAlias, unresolvedAttribute, unresolvedFunction } from ".";
 
 const TABLES = { a: "x int, k int, y string", b: "z date, k bigint", keys: "k int" };
 const tables = Object.entries(TABLES).map(([key, schema]) => ({
@@ -29,7 +29,7 @@ const using = (left, right, type = "inner", name = "k") =>
   build.join(left, right, { type, on: { kind: "using", names: [name] } }, 0);
 const on = (left, right, condition) =>
   build.join(left, right, { type: "inner", on: { kind: "condition", condition } }, 0);
-const columnOf = (frame, name) => ({ ...nameTerm(name), frame });
+const columnOf = (frame, name) => ({ ...unresolvedAttribute(name), frame });
 
 describe("a join's columns", () => {
   test.each([
@@ -44,14 +44,14 @@ describe("a join's columns", () => {
   });
 
   test("a condition keeps both keys", () => {
-    const equal = callTerm("=", nameTerm("a", "k"), nameTerm("b", "k"));
+    const equal = unresolvedFunction("=", unresolvedAttribute("a", "k"), unresolvedAttribute("b", "k"));
     expect(written((table) => on(table("a"), table("b"), equal)).names).toEqual(["x", "k", "y", "z", "k"]);
   });
 
   test("a self-join compares one side with the other", () => {
     const [join] = written((table) => {
       const a = table("a");
-      return on(a, a, callTerm("=", columnOf(a, "k"), columnOf(a, "k")));
+      return on(a, a, unresolvedFunction("=", columnOf(a, "k"), columnOf(a, "k")));
     }).ofKind("join");
     const keyOf = (side) => outputOf(side).find(({ name }) => name === "k").id;
     expect(join.condition.args.map(({ id }) => id)).toEqual([keyOf(join.left), keyOf(join.right)]);
@@ -75,13 +75,13 @@ describe("a table's listed columns", () => {
   });
 
   test("are not, where the code reads another", () => {
-    const make = (table) => using(build.filter(table("a"), nameTerm("active"), 0), table("b"));
+    const make = (table) => using(build.filter(table("a"), unresolvedAttribute("active"), 0), table("b"));
     expect([isOpen(make, "a"), isOpen(make, "b")]).toEqual([true, false]);
   });
 
   test("do not gain a salt that only the other side computes", () => {
     const make = (table) =>
-      using(build.withColumns(table("a"), [["salt", callTerm("rand")]], 0), table("b"), "inner", "salt");
+      using(build.withColumns(table("a"), [["salt", unresolvedFunction("rand")]], 0), table("b"), "inner", "salt");
     expect(written(make).program.failures).toMatchObject([{ kind: "one-sided-column", column: "salt" }]);
     expect(isOpen(make, "b")).toBe(false);
   });
@@ -107,9 +107,12 @@ test("a hint matches an alias, and not the table that it hides", () => {
 });
 
 test("a select with an aggregate and a window has them in Spark's order", () => {
-  const total = callTerm("sum", nameTerm("x"));
-  const rank = { kind: "windowed", call: callTerm("rank"), partitionBy: [], orderBy: [total] };
-  const query = { items: [nameTerm("k"), aliasTerm(rank, "place")], groupBy: [nameTerm("k")] };
+  const total = unresolvedFunction("sum", unresolvedAttribute("x"));
+  const rank = { kind: "windowed", call: unresolvedFunction("rank"), partitionBy: [], orderBy: [total] };
+  const query = {
+    items: [unresolvedAttribute("k"), unresolvedAlias(rank, "place")],
+    groupBy: [unresolvedAttribute("k")],
+  };
   const { names, ofKind } = written((table) => build.select(using(table("a"), table("b")), query, 0));
   expect(names).toEqual(["k", "place"]);
   expect(ofKind("window")[0].child).toBe(ofKind("aggregate")[0]);
@@ -118,7 +121,7 @@ test("a select with an aggregate and a window has them in Spark's order", () => 
 test("a join that nothing consumes is a root, and a frame with no join is not", () => {
   const { roots } = buildProgram(new Catalog(NO_CONTENTS), (session) => {
     const table = (name) => build.table(session, [name], {}, 0);
-    build.filter(using(table("a"), table("b")), nameTerm("active"), 0);
+    build.filter(using(table("a"), table("b")), unresolvedAttribute("active"), 0);
     build.action(table("c"), "write", 0);
   });
   expect(roots.map(({ action }) => action)).toEqual(["none"]);

@@ -30,7 +30,7 @@ interface Resolution extends Trace {
 const concernsJoins = (plan: Plan): boolean =>
   matchesRows(plan) || plan.kind === "hint" || subqueriesOf(plan).length > 0;
 
-const unresolved = (): { resolution?: Resolution } => ({});
+const noResolution = (): { resolution?: Resolution } => ({});
 
 /** There is one for each file. It outlives the sessions, like the frames that refer to it. */
 export class Analyzer {
@@ -45,7 +45,7 @@ export class Analyzer {
     const { dialect, inQuery, outerScopes } = session;
     const context: [string, ...unknown[]] = ["operator", dialect, inQuery];
     for (const { frame } of outerScopes) context.push(frame);
-    const interned = session.interner.intern(operator.origin, context, operator, unresolved);
+    const interned = session.interner.intern(operator.origin, context, operator, noResolution);
     if (!interned.resolution || !this.stands(interned.resolution)) {
       const trace: Trace = { questions: [], effects: [] };
       interned.resolution = { frame: this.tracing(trace, () => resolve(operator, this)), ...trace };

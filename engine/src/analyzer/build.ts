@@ -23,9 +23,8 @@ import { resolve } from "./resolve";
 import { resolveOperator } from "./resolve-operator";
 import type { Session } from "./session";
 import { readerOf } from "./sources";
-import { bindQuery, bindTerm, bindTerms, correlatedTo } from "./subqueries";
+import { bindExpr, bindExprs, bindQuery, correlatedTo } from "./subqueries";
 import {
-  callTerm,
   type GeneratorOptions,
   type HintParameter,
   type JoinOn,
@@ -34,9 +33,10 @@ import {
   type OpaqueOptions,
   type Query,
   type ReadOptions,
-  type Term,
   type UnionOptions,
+  type UnresolvedExpr,
   type UnresolvedOperator,
+  unresolvedFunction,
 } from "./unresolved";
 
 export { columnNames } from "./frame";
@@ -84,7 +84,7 @@ export const oneRow = (session: Session, origin: Origin): Frame => emit(session,
 /** `VALUES` and `createDataFrame`. */
 export function localData(session: Session, options: LocalOptions, origin: Origin): Frame {
   const input = oneRow(session, origin);
-  const rows = options.rows?.map((row) => bindTerms(input, row));
+  const rows = options.rows?.map((row) => bindExprs(input, row));
   return emit(session, { kind: "local", input, options: { ...options, rows }, origin });
 }
 
@@ -92,10 +92,10 @@ export function localData(session: Session, options: LocalOptions, origin: Origi
 export const opaque = (session: Session, options: OpaqueOptions, origin: Origin): Frame =>
   emit(session, { kind: "opaque", options, origin });
 
-/** The value of a term that reads no column, where it can be told. */
-export function constantValue(session: Session, term: Term, origin: Origin): Scalar | undefined {
+/** The value of an expression that reads no column, where it can be told. */
+export function constantValue(session: Session, expr: UnresolvedExpr, origin: Origin): Scalar | undefined {
   const input = oneRow(session, origin);
-  return evaluate(resolve(input, bindTerm(input, term)));
+  return evaluate(resolve(input, bindExpr(input, expr)));
 }
 
 export const select = (input: Frame, query: Query, origin: Origin): Frame =>
@@ -104,18 +104,18 @@ export const select = (input: Frame, query: Query, origin: Origin): Frame =>
 /** `withColumn` and `withColumns`: replaces a column in place, or adds it at the end. */
 export function withColumns(
   input: Frame,
-  added: readonly (readonly [name: string, term: Term])[],
+  added: readonly (readonly [name: string, expr: UnresolvedExpr])[],
   origin: Origin,
 ): Frame {
-  const columns = added.map(([name, term]) => [name, bindTerm(input, term)] as const);
+  const columns = added.map(([name, expr]) => [name, bindExpr(input, expr)] as const);
   return emit(input, { kind: "with-columns", input, columns, origin });
 }
 
-/** A string drops every column of that name, and a term only the one that it resolves to. */
-export function dropColumns(input: Frame, dropped: readonly (string | Term)[], origin: Origin): Frame {
+/** A string drops every column of that name, and an expression only the one that it resolves to. */
+export function dropColumns(input: Frame, dropped: readonly (string | UnresolvedExpr)[], origin: Origin): Frame {
   const names = dropped.filter((item) => typeof item === "string");
-  const terms = dropped.flatMap((item) => (typeof item === "string" ? [] : bindTerm(input, item)));
-  return emit(input, { kind: "drop-columns", input, names, terms, origin });
+  const exprs = dropped.flatMap((item) => (typeof item === "string" ? [] : bindExpr(input, item)));
+  return emit(input, { kind: "drop-columns", input, names, exprs, origin });
 }
 
 /** `withColumnRenamed`. Like Spark, it passes over a name that the input lacks. */
@@ -130,44 +130,44 @@ export const nameColumns = (input: Frame, names: readonly string[], origin: Orig
   emit(input, { kind: "name-columns", input, names, origin });
 
 /** The same rows, after a step that needs these columns to be there but computes nothing from them for the result. */
-export const mention = (input: Frame, terms: readonly Term[], origin: Origin): Frame =>
-  emit(input, { kind: "mention", input, terms: bindTerms(input, terms), origin });
+export const mention = (input: Frame, exprs: readonly UnresolvedExpr[], origin: Origin): Frame =>
+  emit(input, { kind: "mention", input, exprs: bindExprs(input, exprs), origin });
 
 /** `LATERAL VIEW`, or a generator in `FROM`: the input's columns, then the generator's. */
 export const lateralView = (
   input: Frame,
-  generator: Term,
+  generator: UnresolvedExpr,
   { names, qualifier, outer }: GeneratorOptions,
   origin: Origin,
 ): Frame =>
   emit(input, {
     kind: "generate",
     input,
-    generator: bindTerm(input, generator),
+    generator: bindExpr(input, generator),
     options: { names, qualifier, outer },
     origin,
   });
 
-export const filter = (input: Frame, condition: Term, origin: Origin): Frame =>
-  emit(input, { kind: "filter", input, condition: bindTerm(input, condition), origin });
+export const filter = (input: Frame, condition: UnresolvedExpr, origin: Origin): Frame =>
+  emit(input, { kind: "filter", input, condition: bindExpr(input, condition), origin });
 
 /** `dropDuplicates` on `keys`, or `distinct` without them. */
-export const distinct = (input: Frame, keys: readonly Term[] | undefined, origin: Origin): Frame =>
-  emit(input, { kind: "distinct", input, keys: keys && bindTerms(input, keys), origin });
+export const distinct = (input: Frame, keys: readonly UnresolvedExpr[] | undefined, origin: Origin): Frame =>
+  emit(input, { kind: "distinct", input, keys: keys && bindExprs(input, keys), origin });
 
 export const limit = (input: Frame, count: Limit["count"], offset: number, origin: Origin): Frame =>
   emit(input, { kind: "limit", input, count, offset, origin });
 
-export const sort = (input: Frame, by: readonly Term[], global: boolean, origin: Origin): Frame =>
-  emit(input, { kind: "sort", input, by: bindTerms(input, by), global, origin });
+export const sort = (input: Frame, by: readonly UnresolvedExpr[], global: boolean, origin: Origin): Frame =>
+  emit(input, { kind: "sort", input, by: bindExprs(input, by), global, origin });
 
 export const repartition = (
   input: Frame,
   how: Repartition["how"],
   count: Repartition["count"],
-  by: readonly Term[],
+  by: readonly UnresolvedExpr[],
   origin: Origin,
-): Frame => emit(input, { kind: "repartition", input, how, count, by: bindTerms(input, by), origin });
+): Frame => emit(input, { kind: "repartition", input, how, count, by: bindExprs(input, by), origin });
 
 export const sample = (input: Frame, fraction: number | undefined, origin: Origin): Frame =>
   emit(input, { kind: "sample", input, fraction, origin });
@@ -202,7 +202,7 @@ export const setOperation = (
 export function join(left: Frame, right: Frame, options: JoinOptions, origin: Origin): Frame {
   const sides = emit(left, { kind: "join-sides", left, right, origin });
   const written = options.on;
-  const on = written?.kind === "condition" ? { ...written, condition: bindTerm(sides, written.condition) } : written;
+  const on = written?.kind === "condition" ? { ...written, condition: bindExpr(sides, written.condition) } : written;
   return emit(left, { kind: "join", sides, options: { ...options, on }, origin });
 }
 
@@ -250,7 +250,7 @@ export function action(frame: Frame, kind: "write" | "collect" | "explain", orig
 }
 
 export function count(frame: Frame, origin: Origin): void {
-  action(select(frame, { items: [callTerm("count")] }, origin), "collect", origin);
+  action(select(frame, { items: [unresolvedFunction("count")] }, origin), "collect", origin);
 }
 
 /** `show`, `take`, `first` and the like, which stop early and so fill no cache. */
@@ -262,7 +262,7 @@ export interface Merge {
   readonly target: Frame;
   readonly source: Frame;
   /** Absent where its keys cannot be told. */
-  readonly condition: Term | undefined;
+  readonly condition: UnresolvedExpr | undefined;
   /** `delete-all` is a lone `WHEN MATCHED THEN DELETE` with no condition. */
   readonly matched: "none" | "delete-all" | "other";
   readonly notMatched: boolean;

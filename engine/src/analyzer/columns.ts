@@ -9,7 +9,10 @@ import type { Unresolved } from "./unresolved";
 
 export function withColumns({ input, columns, origin }: Unresolved<"with-columns">): Frame {
   const defined = new Map(
-    columns.map(([name, term]) => [name.toLowerCase(), { name, expr: resolve(input, term), aliases: [name] }]),
+    columns.map(([name, unresolved]) => [
+      name.toLowerCase(),
+      { name, expr: resolve(input, unresolved), aliases: [name] },
+    ]),
   );
   const existing = new Set(input.columns.map((column) => column.key));
   const selected: Selected[] = [
@@ -19,9 +22,9 @@ export function withColumns({ input, columns, origin }: Unresolved<"with-columns
   return selectResolved(input, selected, { removed: [...defined.keys()] }, origin);
 }
 
-export function dropColumns({ input, names: written, terms, origin }: Unresolved<"drop-columns">): Frame {
-  const names = written.map((name) => name.toLowerCase());
-  const exprs = terms.map((term) => resolve(input, term));
+export function dropColumns({ input, names: writtenNames, exprs: written, origin }: Unresolved<"drop-columns">): Frame {
+  const names = writtenNames.map((name) => name.toLowerCase());
+  const exprs = written.map((unresolved) => resolve(input, unresolved));
   const attributes = exprs.filter((expr) => expr.kind === "attribute");
   const ids = new Set(attributes.map((attribute) => attribute.id));
   const kept = input.columns.filter(({ key, attribute }) => !names.includes(key) && !ids.has(attribute.id));
@@ -62,8 +65,8 @@ export function nameColumns({ input, names, origin }: Unresolved<"name-columns">
   return projection(input, items, origin);
 }
 
-export function mention({ input, terms, origin }: Unresolved<"mention">): Frame {
-  const args = referencesOf(...terms.map((term) => resolve(input, term)));
+export function mention({ input, exprs: written, origin }: Unresolved<"mention">): Frame {
+  const args = referencesOf(...written.map((unresolved) => resolve(input, unresolved)));
   const expr: Expr = { kind: "opaque", cause: "unknown", label: "", args, type: UNKNOWN, repeatable: true };
   const wider = projection(input, [...input.columns, { name: "", expr }], origin);
   return projection(wider, wider.columns.slice(0, -1), origin);

@@ -4,7 +4,7 @@ import { childrenOf, mapChildren, operatorsOf } from "../logical";
 import { type Frame, frameOver } from "./frame";
 import { endsWithName } from "./names";
 import { repartition } from "./steps";
-import { nameTerm, type Unresolved } from "./unresolved";
+import { type Unresolved, unresolvedAttribute } from "./unresolved";
 
 /** Spark's names for each strategy, the usual one first. */
 export const HINT_NAMES: Readonly<Record<HintStrategy, readonly string[]>> = {
@@ -78,7 +78,7 @@ export function hint({ input, name, parameters, origin }: Unresolved<"hint">): F
   const how = PARTITIONING_HINTS.get(name.toUpperCase());
   if (how) {
     const count = parameters.find((parameter) => typeof parameter === "number");
-    const by = names.map((parameter) => nameTerm(...parameter.name));
+    const by = names.map((parameter) => unresolvedAttribute(...parameter.name));
     return repartition({
       kind: "repartition",
       input,

@@ -10,14 +10,14 @@ export { isBuiltIn } from "./typing/function-types";
 export * from "./typing/null-handling";
 export * from "./typing/typed-call";
 export {
-  aliasTerm,
-  callTerm,
   type HintParameter,
   type JoinOn,
   type JoinOptions,
-  nameTerm,
   type Query,
   type ReadOptions,
-  type Term,
-  unknownTerm,
+  type UnresolvedExpr,
+  unknownExpr,
+  unresolvedAlias,
+  unresolvedAttribute,
+  unresolvedFunction,
 } from "./unresolved";

@@ -6,7 +6,7 @@ import { findVisible, unknownOver } from "./names";
 import { type Projected, projection, withFreshIds } from "./projection";
 import { resolve } from "./resolve";
 import { typedCall } from "./typing/typed-call";
-import { nameTerm, type Unresolved } from "./unresolved";
+import { type Unresolved, unresolvedAttribute } from "./unresolved";
 
 const JOIN_TYPES: Readonly<Record<string, JoinType>> = {
   inner: "inner",
@@ -111,8 +111,8 @@ export function join({ sides, options, origin }: Unresolved<"join">): Frame {
   const using = on?.kind === "using" ? on.names : on?.kind === "natural" ? sharedNames(left, right) : undefined;
   const keys = using?.map((name) => ({
     name,
-    left: resolve(left, nameTerm(name)),
-    right: resolve(right, nameTerm(name)),
+    left: resolve(left, unresolvedAttribute(name)),
+    right: resolve(right, unresolvedAttribute(name)),
   }));
   const readCondition = (): Expr | undefined => {
     if (keys) return allOf(keys.map((key) => equal(key.left, key.right)));
@@ -121,7 +121,9 @@ export function join({ sides, options, origin }: Unresolved<"join">): Frame {
     const names = (on.kind === "unknown" && on.names) || [];
     return allOf([
       equal(unknownOver("unknown keys", left.columns), unknownOver("unknown keys", right.columns)),
-      ...names.map((name) => equal(resolve(left, nameTerm(name)), resolve(right, nameTerm(name)))),
+      ...names.map((name) =>
+        equal(resolve(left, unresolvedAttribute(name)), resolve(right, unresolvedAttribute(name))),
+      ),
     ]);
   };
   const condition = readCondition();

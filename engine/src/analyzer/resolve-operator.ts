@@ -49,7 +49,7 @@ export function resolveOperator(operator: UnresolvedOperator, analyzer: Analyzer
       return limit(operator);
     case "sort": {
       const { input, global } = operator;
-      const by = operator.by.map((term) => resolve(input, term));
+      const by = operator.by.map((unresolved) => resolve(input, unresolved));
       return frameOver(input, { kind: "sort", child: input.plan, by, global, origin });
     }
     case "repartition":

@@ -5,7 +5,7 @@ import { endsWithName, findByName, findOwned, findVisible, type Match, unknownOv
 import { wholeRow } from "./projection";
 import type { OuterScope } from "./session";
 import { typedCall } from "./typing/typed-call";
-import type { BoundTerm } from "./unresolved";
+import type { BoundExpr } from "./unresolved";
 
 /** Names that are not columns of the input, by their lower case. */
 export interface Aliases {
@@ -62,7 +62,7 @@ function noteRead(frame: Frame, owner: Frame | undefined, parts: readonly string
   frame.analyzer.record(({ facts }) => facts.qualifiedReads.push(read));
 }
 
-export function noteStar(frame: Frame, star: BoundTerm & { kind: "star" }): void {
+export function noteStar(frame: Frame, star: BoundExpr & { kind: "star" }): void {
   noteRead(frame, star.frame, [...(star.qualifier ?? []), "*"]);
 }
 
@@ -83,7 +83,7 @@ function standIn(frame: Frame, owner: Frame, parts: readonly string[]): Expr {
   return expr;
 }
 
-function resolveName(frame: Frame, { parts, frame: owner }: BoundTerm & { kind: "name" }, aliases: Aliases): Expr {
+function resolveName(frame: Frame, { parts, frame: owner }: BoundExpr & { kind: "name" }, aliases: Aliases): Expr {
   const lateral = findAlias(aliases.last, parts);
   const hiding = findAlias(aliases.first, parts);
   if (owner || !(lateral ?? hiding)) noteRead(frame, owner, parts);
@@ -96,11 +96,19 @@ function resolveName(frame: Frame, { parts, frame: owner }: BoundTerm & { kind: 
   return match ? match.fields.reduce(fieldOf, match.expr) : standIn(frame, owner ?? frame, parts);
 }
 
-function resolveSubquery(term: BoundTerm & { kind: "subquery" }, values: readonly Expr[]): Expr {
-  const { frame, correlated } = term.query;
-  const type = term.form === "scalar" ? frame.columns.find((column) => !column.open)?.attribute.type : BOOLEAN;
-  const { plan } = wholeRow(frame, term.origin);
-  return { kind: "subquery", form: term.form, values, plan, correlated, type: type ?? UNKNOWN, origin: term.origin };
+function resolveSubquery(unresolved: BoundExpr & { kind: "subquery" }, values: readonly Expr[]): Expr {
+  const { frame, correlated } = unresolved.query;
+  const type = unresolved.form === "scalar" ? frame.columns.find((column) => !column.open)?.attribute.type : BOOLEAN;
+  const { plan } = wholeRow(frame, unresolved.origin);
+  return {
+    kind: "subquery",
+    form: unresolved.form,
+    values,
+    plan,
+    correlated,
+    type: type ?? UNKNOWN,
+    origin: unresolved.origin,
+  };
 }
 
 /** A qualified star may name a table of the enclosing query. */
@@ -115,7 +123,7 @@ function starColumns(frame: Frame, name: readonly string[]): Attribute[] {
   return read[depth] ?? own;
 }
 
-function resolveArguments(frame: Frame, call: BoundTerm & { kind: "call" }, aliases: Aliases): Expr[] {
+function resolveArguments(frame: Frame, call: BoundExpr & { kind: "call" }, aliases: Aliases): Expr[] {
   if (call.args.every(({ kind }) => kind !== "star")) return call.args.map((arg) => resolve(frame, arg, aliases));
   return call.args.flatMap((arg) => {
     if (arg.kind !== "star") return resolve(frame, arg, aliases);
@@ -125,49 +133,57 @@ function resolveArguments(frame: Frame, call: BoundTerm & { kind: "call" }, alia
   });
 }
 
-export function resolve(frame: Frame, term: BoundTerm, aliases: Aliases = {}): Expr {
-  const one = (operand: BoundTerm): Expr => resolve(frame, operand, aliases);
-  switch (term.kind) {
+export function resolve(frame: Frame, unresolved: BoundExpr, aliases: Aliases = {}): Expr {
+  const one = (operand: BoundExpr): Expr => resolve(frame, operand, aliases);
+  switch (unresolved.kind) {
     case "literal":
-      return term;
+      return unresolved;
     case "name":
-      return resolveName(frame, term, aliases);
+      return resolveName(frame, unresolved, aliases);
     case "star":
-      noteStar(frame, term);
+      noteStar(frame, unresolved);
       return unknownOver(
         "*",
-        frame.columns.filter(({ qualifier }) => endsWithName(qualifier, term.qualifier ?? [])),
+        frame.columns.filter(({ qualifier }) => endsWithName(qualifier, unresolved.qualifier ?? [])),
       );
     case "unknown-columns":
       return unknownOver("*", frame.columns);
     case "call":
-      return typedCall(term.name, resolveArguments(frame, term, aliases), frame.session.dialect, term.distinct);
+      return typedCall(
+        unresolved.name,
+        resolveArguments(frame, unresolved, aliases),
+        frame.session.dialect,
+        unresolved.distinct,
+      );
     case "cast":
-      return { kind: "cast", child: one(term.child), type: term.type, implicit: false };
+      return { kind: "cast", child: one(unresolved.child), type: unresolved.type, implicit: false };
     case "field":
-      return fieldOf(one(term.child), term.name);
+      return fieldOf(one(unresolved.child), unresolved.name);
     case "alias":
-      return one(term.child);
+      return one(unresolved.child);
     case "windowed": {
-      const call = one(term.call);
+      const call = one(unresolved.call);
       return {
         kind: "windowed",
         call,
-        partitionBy: term.partitionBy.map(one),
-        orderBy: term.orderBy.map(one),
+        partitionBy: unresolved.partitionBy.map(one),
+        orderBy: unresolved.orderBy.map(one),
         type: call.type,
       };
     }
     case "lambda": {
-      const parameters = term.parameters.map((name) => [name.toLowerCase(), unknownOver(name, [])] as const);
-      const body = resolve(frame, term.body, { ...aliases, first: new Map([...(aliases.first ?? []), ...parameters]) });
+      const parameters = unresolved.parameters.map((name) => [name.toLowerCase(), unknownOver(name, [])] as const);
+      const body = resolve(frame, unresolved.body, {
+        ...aliases,
+        first: new Map([...(aliases.first ?? []), ...parameters]),
+      });
       return { kind: "call", name: "lambda", args: [body], type: body.type };
     }
     case "subquery":
-      return resolveSubquery(term, term.values.map(one));
+      return resolveSubquery(unresolved, unresolved.values.map(one));
     case "opaque": {
-      const anyColumn = term.cause === "unknown" ? frame.columns.map(({ attribute }) => attribute) : [];
-      return { ...term, args: term.args?.map(one) ?? anyColumn, type: term.type ?? UNKNOWN };
+      const anyColumn = unresolved.cause === "unknown" ? frame.columns.map(({ attribute }) => attribute) : [];
+      return { ...unresolved, args: unresolved.args?.map(one) ?? anyColumn, type: unresolved.type ?? UNKNOWN };
     }
   }
 }

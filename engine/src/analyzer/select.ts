@@ -15,7 +15,7 @@ import { endsWithName, findOwned } from "./names";
 import { type Projected, projection } from "./projection";
 import { fieldOf, noteStar, resolve } from "./resolve";
 import { generated } from "./steps";
-import type { BoundTerm, Query } from "./unresolved";
+import type { BoundExpr, Query } from "./unresolved";
 
 /** An entry of a select list. `aliases` are the names as written, of which a generator may have several. */
 export type Selected =
@@ -53,7 +53,7 @@ function qualifiedColumns(frame: Frame, qualifier: readonly string[]): Selected[
   });
 }
 
-function expandStar(frame: Frame, star: BoundTerm & { kind: "star" }): Selected[] {
+function expandStar(frame: Frame, star: BoundExpr & { kind: "star" }): Selected[] {
   noteStar(frame, star);
   if (star.frame) return ownedColumns(frame, star.frame);
   if (!star.qualifier?.length) return [...frame.columns];
@@ -64,10 +64,10 @@ function expandStar(frame: Frame, star: BoundTerm & { kind: "star" }): Selected[
   return struct.type.fields.map(({ name }) => ({ name, expr: fieldOf(struct, name) }));
 }
 
-function selectedTerm(frame: Frame, term: BoundTerm, earlier: ReadonlyMap<string, Expr>): Selected {
-  const expr = resolve(frame, term, { last: earlier });
-  if (term.kind === "alias") return { name: term.names[0] ?? "col", expr, aliases: term.names };
-  const name = term.kind === "name" ? term.parts.at(-1) : undefined;
+function selectedItem(frame: Frame, unresolved: BoundExpr, earlier: ReadonlyMap<string, Expr>): Selected {
+  const expr = resolve(frame, unresolved, { last: earlier });
+  if (unresolved.kind === "alias") return { name: unresolved.names[0] ?? "col", expr, aliases: unresolved.names };
+  const name = unresolved.kind === "name" ? unresolved.parts.at(-1) : undefined;
   if (expr.kind !== "attribute" || name === undefined) return { name: name ?? defaultName(expr), expr };
   const qualifier = frame.columns.find(({ attribute }) => attribute.id === expr.id)?.qualifier ?? [];
   return { ...frameColumn(expr, name), qualifier };
@@ -79,14 +79,16 @@ function defaultName(expr: Expr): string {
 }
 
 /** Resolves a select list. `aliases` gains each alias, which later entries and clauses may use. */
-function resolveSelectList(frame: Frame, terms: readonly BoundTerm[], aliases: Map<string, Expr>): Selected[] {
-  return terms.flatMap((term) => {
-    if (term.kind === "unknown-columns") return term.kind;
-    if (term.kind === "star") {
-      const except = new Set(term.except?.map((name) => name.toLowerCase()));
-      return expandStar(frame, term).filter((item) => typeof item === "string" || !except.has(item.name.toLowerCase()));
+function resolveSelectList(frame: Frame, written: readonly BoundExpr[], aliases: Map<string, Expr>): Selected[] {
+  return written.flatMap((unresolved) => {
+    if (unresolved.kind === "unknown-columns") return unresolved.kind;
+    if (unresolved.kind === "star") {
+      const except = new Set(unresolved.except?.map((name) => name.toLowerCase()));
+      return expandStar(frame, unresolved).filter(
+        (item) => typeof item === "string" || !except.has(item.name.toLowerCase()),
+      );
     }
-    const item = selectedTerm(frame, term, aliases);
+    const item = selectedItem(frame, unresolved, aliases);
     if (typeof item !== "string" && "aliases" in item) aliases.set(item.name.toLowerCase(), item.expr);
     return item;
   });
@@ -170,10 +172,10 @@ export function selectResolved(input: Frame, selected: readonly Selected[], clau
   return sortedProjection(frame, items, { ...clauses, orderBy }, origin);
 }
 
-export function select(input: Frame, query: Query<BoundTerm>, origin: Origin): Frame {
+export function select(input: Frame, query: Query<BoundExpr>, origin: Origin): Frame {
   const aliases = new Map<string, Expr>();
   const selected = resolveSelectList(input, query.items, aliases);
-  const afterColumns = (term: BoundTerm): Expr => resolve(input, term, { last: aliases });
+  const afterColumns = (unresolved: BoundExpr): Expr => resolve(input, unresolved, { last: aliases });
   const itemExprs = (): Expr[] => selected.flatMap((item) => (item === "unknown-columns" ? [] : exprOf(item)));
   const groupBy =
     query.groupBy === "all"
@@ -183,10 +185,10 @@ export function select(input: Frame, query: Query<BoundTerm>, origin: Origin): F
     grouping: groupBy && { groupBy, groupingSets: query.groupingSets },
     having: query.having && afterColumns(query.having),
     qualify: query.qualify && afterColumns(query.qualify),
-    orderBy: query.orderBy?.map((term) =>
-      resolve(input, term, term.kind === "name" ? { first: aliases } : { last: aliases }),
+    orderBy: query.orderBy?.map((unresolved) =>
+      resolve(input, unresolved, unresolved.kind === "name" ? { first: aliases } : { last: aliases }),
     ),
-    removed: query.items.flatMap((term) => (term.kind === "star" ? (term.except ?? []) : [])),
+    removed: query.items.flatMap((unresolved) => (unresolved.kind === "star" ? (unresolved.except ?? []) : [])),
   };
   return selectResolved(input, selected, clauses, origin);
 }

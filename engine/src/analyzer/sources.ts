@@ -78,10 +78,10 @@ export function range(analyzer: Analyzer, { bounds, partitions, origin }: Unreso
 }
 
 export function localData({ input, options, origin }: Unresolved<"local">): Frame {
-  const { source, fields, rows: terms, rowCount } = options;
+  const { source, fields, rows: written, rowCount } = options;
   const { analyzer } = input;
-  const complete = fields && terms?.every((row) => row.length === fields.length) ? terms : undefined;
-  const values = complete?.map((row) => row.map((term) => resolve(input, term)));
+  const complete = fields && written?.every((row) => row.length === fields.length) ? written : undefined;
+  const values = complete?.map((row) => row.map((unresolved) => resolve(input, unresolved)));
   const typed = (fields ?? []).map(({ name, type }, index) => {
     const types = type.kind === "unknown" ? values?.map((row) => row[index]?.type ?? UNKNOWN) : undefined;
     return { name, type: types ? commonType(types, input.session.dialect) : type };
@@ -89,7 +89,7 @@ export function localData({ input, options, origin }: Unresolved<"local">): Fram
   const rows = values?.map((row) => row.map((expr, index) => coerce(expr, typed[index]?.type ?? UNKNOWN)));
   const { attributes, columns } = sourceColumns(analyzer, typed, !fields);
   return analyzer.frame(
-    { kind: "local", columns: attributes, rowCount: terms?.length ?? rowCount, rows, source, origin },
+    { kind: "local", columns: attributes, rowCount: written?.length ?? rowCount, rows, source, origin },
     columns,
     [],
   );

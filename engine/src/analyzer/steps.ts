@@ -7,15 +7,15 @@ import { resolve } from "./resolve";
 import { generatedFields } from "./typing/function-types";
 import type { GeneratorOptions, Unresolved } from "./unresolved";
 
-export function filter({ input, condition: term, origin }: Unresolved<"filter">): Frame {
-  const condition = resolve(input, term);
+export function filter({ input, condition: unresolved, origin }: Unresolved<"filter">): Frame {
+  const condition = resolve(input, unresolved);
   input.analyzer.record(({ listedTables }) => listedTables.compared(condition));
   return frameOver(input, { kind: "filter", child: input.plan, condition, origin });
 }
 
 export function distinct({ input, keys, origin }: Unresolved<"distinct">): Frame {
   const all = input.columns.map((column) => column.attribute);
-  const resolved = keys?.map((term) => resolve(input, term));
+  const resolved = keys?.map((unresolved) => resolve(input, unresolved));
   const named = resolved?.every((expr) => expr.kind === "attribute") ? resolved : undefined;
   return frameOver(input, {
     kind: "distinct",
@@ -41,7 +41,7 @@ export function repartition({ input, how, count, by, origin }: Unresolved<"repar
     child: input.plan,
     how,
     count,
-    by: by.map((term) => resolve(input, term)),
+    by: by.map((unresolved) => resolve(input, unresolved)),
     origin,
   });
 }

@@ -2,7 +2,7 @@
 // called just before the operator that holds it is emitted. The operator is then plain data, and can be interned.
 import type { Attribute } from "../logical";
 import type { Frame } from "./frame";
-import type { BoundTerm, BuiltSubquery, Query, Term } from "./unresolved";
+import type { BoundExpr, BuiltSubquery, Query, UnresolvedExpr } from "./unresolved";
 
 /** Builds a frame that may read the columns of `outer`. Returns it with the columns that it did read. */
 export function correlatedTo(outer: Frame, build: () => Frame): BuiltSubquery {
@@ -17,8 +17,8 @@ export function correlatedTo(outer: Frame, build: () => Frame): BuiltSubquery {
   }
 }
 
-function holdsSubquery(term: Term): boolean {
-  switch (term.kind) {
+function holdsSubquery(expr: UnresolvedExpr): boolean {
+  switch (expr.kind) {
     case "literal":
     case "name":
     case "star":
@@ -26,56 +26,56 @@ function holdsSubquery(term: Term): boolean {
       return false;
     case "call":
     case "opaque":
-      return term.args?.some(holdsSubquery) ?? false;
+      return expr.args?.some(holdsSubquery) ?? false;
     case "cast":
     case "field":
     case "alias":
-      return holdsSubquery(term.child);
+      return holdsSubquery(expr.child);
     case "windowed":
-      return [term.call, ...term.partitionBy, ...term.orderBy].some(holdsSubquery);
+      return [expr.call, ...expr.partitionBy, ...expr.orderBy].some(holdsSubquery);
     case "lambda":
-      return holdsSubquery(term.body);
+      return holdsSubquery(expr.body);
     case "subquery":
       return true;
   }
 }
 
-function withSubqueriesBuilt(outer: Frame, term: Term): BoundTerm {
-  const one = (operand: Term): BoundTerm => withSubqueriesBuilt(outer, operand);
-  switch (term.kind) {
+function withSubqueriesBuilt(outer: Frame, expr: UnresolvedExpr): BoundExpr {
+  const one = (operand: UnresolvedExpr): BoundExpr => withSubqueriesBuilt(outer, operand);
+  switch (expr.kind) {
     case "literal":
     case "name":
     case "star":
     case "unknown-columns":
-      return term;
+      return expr;
     case "call":
-      return { ...term, args: term.args.map(one) };
+      return { ...expr, args: expr.args.map(one) };
     case "opaque":
-      return { ...term, args: term.args?.map(one) };
+      return { ...expr, args: expr.args?.map(one) };
     case "cast":
     case "field":
     case "alias":
-      return { ...term, child: one(term.child) };
+      return { ...expr, child: one(expr.child) };
     case "windowed":
-      return { ...term, call: one(term.call), partitionBy: term.partitionBy.map(one), orderBy: term.orderBy.map(one) };
+      return { ...expr, call: one(expr.call), partitionBy: expr.partitionBy.map(one), orderBy: expr.orderBy.map(one) };
     case "lambda":
-      return { ...term, body: one(term.body) };
+      return { ...expr, body: one(expr.body) };
     case "subquery":
-      return { ...term, values: term.values.map(one), query: correlatedTo(outer, term.query) };
+      return { ...expr, values: expr.values.map(one), query: correlatedTo(outer, expr.query) };
   }
 }
 
-export const bindTerm = (outer: Frame, term: Term): BoundTerm =>
-  holdsSubquery(term) ? withSubqueriesBuilt(outer, term) : (term as BoundTerm);
+export const bindExpr = (outer: Frame, expr: UnresolvedExpr): BoundExpr =>
+  holdsSubquery(expr) ? withSubqueriesBuilt(outer, expr) : (expr as BoundExpr);
 
-export const bindTerms = (outer: Frame, terms: readonly Term[]): BoundTerm[] =>
-  terms.map((term) => bindTerm(outer, term));
+export const bindExprs = (outer: Frame, exprs: readonly UnresolvedExpr[]): BoundExpr[] =>
+  exprs.map((expr) => bindExpr(outer, expr));
 
-export const bindQuery = (outer: Frame, query: Query): Query<BoundTerm> => ({
-  items: bindTerms(outer, query.items),
-  groupBy: query.groupBy === "all" ? "all" : query.groupBy && bindTerms(outer, query.groupBy),
+export const bindQuery = (outer: Frame, query: Query): Query<BoundExpr> => ({
+  items: bindExprs(outer, query.items),
+  groupBy: query.groupBy === "all" ? "all" : query.groupBy && bindExprs(outer, query.groupBy),
   groupingSets: query.groupingSets,
-  having: query.having && bindTerm(outer, query.having),
-  qualify: query.qualify && bindTerm(outer, query.qualify),
-  orderBy: query.orderBy && bindTerms(outer, query.orderBy),
+  having: query.having && bindExpr(outer, query.having),
+  qualify: query.qualify && bindExpr(outer, query.qualify),
+  orderBy: query.orderBy && bindExprs(outer, query.orderBy),
 });

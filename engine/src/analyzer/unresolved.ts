@@ -22,7 +22,7 @@ import type { DataType, Field } from "../spark";
 import type { Frame } from "./frame";
 
 /** An expression as a front end reads it, before its names are resolved. Operators are named as in `Call`. */
-type TermOver<Subquery> =
+type ExprOver<Subquery> =
   | Literal
   /** `a.b.c`. With `frame` it is `df["k"]`, which remembers its DataFrame. */
   | { readonly kind: "name"; readonly parts: readonly string[]; readonly frame?: Frame }
@@ -38,33 +38,33 @@ type TermOver<Subquery> =
   | {
       readonly kind: "call";
       readonly name: string;
-      readonly args: readonly TermOver<Subquery>[];
+      readonly args: readonly ExprOver<Subquery>[];
       readonly distinct?: boolean;
     }
-  | { readonly kind: "cast"; readonly child: TermOver<Subquery>; readonly type: DataType }
-  | { readonly kind: "field"; readonly child: TermOver<Subquery>; readonly name: string }
+  | { readonly kind: "cast"; readonly child: ExprOver<Subquery>; readonly type: DataType }
+  | { readonly kind: "field"; readonly child: ExprOver<Subquery>; readonly name: string }
   /** Several names are for a generator's columns. */
-  | { readonly kind: "alias"; readonly child: TermOver<Subquery>; readonly names: readonly string[] }
+  | { readonly kind: "alias"; readonly child: ExprOver<Subquery>; readonly names: readonly string[] }
   /** Sort directions and frames change no join, so they are left out. */
   | {
       readonly kind: "windowed";
-      readonly call: TermOver<Subquery>;
-      readonly partitionBy: readonly TermOver<Subquery>[];
-      readonly orderBy: readonly TermOver<Subquery>[];
+      readonly call: ExprOver<Subquery>;
+      readonly partitionBy: readonly ExprOver<Subquery>[];
+      readonly orderBy: readonly ExprOver<Subquery>[];
     }
-  | { readonly kind: "lambda"; readonly parameters: readonly string[]; readonly body: TermOver<Subquery> }
+  | { readonly kind: "lambda"; readonly parameters: readonly string[]; readonly body: ExprOver<Subquery> }
   | {
       readonly kind: "subquery";
       readonly form: "in" | "exists" | "scalar";
-      readonly values: readonly TermOver<Subquery>[];
+      readonly values: readonly ExprOver<Subquery>[];
       readonly query: Subquery;
       readonly origin: Origin;
     }
   /** Without `args`, an `unknown` may read any column. */
-  | (Omit<OpaqueExpr, "args" | "type"> & { readonly args?: readonly TermOver<Subquery>[]; readonly type?: DataType });
+  | (Omit<OpaqueExpr, "args" | "type"> & { readonly args?: readonly ExprOver<Subquery>[]; readonly type?: DataType });
 
 /** A subquery's function is called once, while the enclosing query's columns are in scope. */
-export type Term = TermOver<() => Frame>;
+export type UnresolvedExpr = ExprOver<() => Frame>;
 
 export interface BuiltSubquery {
   readonly frame: Frame;
@@ -72,13 +72,21 @@ export interface BuiltSubquery {
   readonly correlated: readonly Attribute[];
 }
 
-/** A term whose subqueries have been built. */
-export type BoundTerm = TermOver<BuiltSubquery>;
+/** An expression whose subqueries have been built. */
+export type BoundExpr = ExprOver<BuiltSubquery>;
 
-export const nameTerm = (...parts: string[]): TermOver<never> => ({ kind: "name", parts });
-export const callTerm = (name: string, ...args: Term[]): Term => ({ kind: "call", name, args });
-export const aliasTerm = (child: Term, ...names: string[]): Term => ({ kind: "alias", child, names });
-export const unknownTerm = (label: string): Term => ({ kind: "opaque", cause: "unknown", label });
+export const unresolvedAttribute = (...parts: string[]): ExprOver<never> => ({ kind: "name", parts });
+export const unresolvedFunction = (name: string, ...args: UnresolvedExpr[]): UnresolvedExpr => ({
+  kind: "call",
+  name,
+  args,
+});
+export const unresolvedAlias = (child: UnresolvedExpr, ...names: string[]): UnresolvedExpr => ({
+  kind: "alias",
+  child,
+  names,
+});
+export const unknownExpr = (label: string): UnresolvedExpr => ({ kind: "opaque", cause: "unknown", label });
 
 export interface ReadOptions {
   readonly format?: string;
@@ -91,7 +99,7 @@ export interface ReadOptions {
   readonly assumption?: Phrase;
 }
 
-export interface LocalOptions<Cell = Term> {
+export interface LocalOptions<Cell = UnresolvedExpr> {
   readonly source: LocalData["source"];
   /** Absent where not even the names are known. An `unknown` type is taken from the rows. */
   readonly fields: readonly Field[] | undefined;
@@ -110,7 +118,7 @@ export interface OpaqueOptions {
 }
 
 /** Everything of a `SELECT` after its `FROM` and `WHERE`. A DataFrame's `select` and `agg` use the first fields. */
-export interface Query<Item = Term> {
+export interface Query<Item = UnresolvedExpr> {
   readonly items: readonly Item[];
   /** `all` groups by the items that hold no aggregate. An empty list is an aggregate of the whole input. */
   readonly groupBy?: readonly Item[] | "all";
@@ -137,14 +145,14 @@ export interface UnionOptions {
   readonly allowMissingColumns?: boolean;
 }
 
-export type JoinOn<Condition = Term> =
+export type JoinOn<Condition = UnresolvedExpr> =
   | { readonly kind: "condition"; readonly condition: Condition }
   | { readonly kind: "using"; readonly names: readonly string[] }
   | { readonly kind: "natural" }
   /** An equi-join, most likely, on keys that cannot all be told. `names` are the ones that can. */
   | { readonly kind: "unknown"; readonly names?: readonly string[] };
 
-export interface JoinOptions<Condition = Term> extends Pick<Join, "neverCopied" | "assumption"> {
+export interface JoinOptions<Condition = UnresolvedExpr> extends Pick<Join, "neverCopied" | "assumption"> {
   readonly type: JoinType;
   readonly typeUnknown?: boolean;
   readonly on?: JoinOn<Condition>;
@@ -165,21 +173,21 @@ interface Arguments {
   };
   range: Pick<Range, "bounds" | "partitions">;
   "one-row": unknown;
-  local: { input: Frame; options: LocalOptions<BoundTerm> };
+  local: { input: Frame; options: LocalOptions<BoundExpr> };
   opaque: { options: OpaqueOptions };
-  select: { input: Frame; query: Query<BoundTerm> };
-  "with-columns": { input: Frame; columns: readonly (readonly [name: string, term: BoundTerm])[] };
-  "drop-columns": { input: Frame; names: readonly string[]; terms: readonly BoundTerm[] };
+  select: { input: Frame; query: Query<BoundExpr> };
+  "with-columns": { input: Frame; columns: readonly (readonly [name: string, expr: BoundExpr])[] };
+  "drop-columns": { input: Frame; names: readonly string[]; exprs: readonly BoundExpr[] };
   "rename-columns": { input: Frame; renames: readonly (readonly [from: string, to: string])[] };
   "name-columns": { input: Frame; names: readonly string[] };
-  mention: { input: Frame; terms: readonly BoundTerm[] };
+  mention: { input: Frame; exprs: readonly BoundExpr[] };
   "whole-row": { input: Frame };
-  generate: { input: Frame; generator: BoundTerm; options: GeneratorOptions };
-  filter: { input: Frame; condition: BoundTerm };
-  distinct: { input: Frame; keys: readonly BoundTerm[] | undefined };
+  generate: { input: Frame; generator: BoundExpr; options: GeneratorOptions };
+  filter: { input: Frame; condition: BoundExpr };
+  distinct: { input: Frame; keys: readonly BoundExpr[] | undefined };
   limit: { input: Frame } & Pick<Limit, "count" | "offset">;
-  sort: { input: Frame; by: readonly BoundTerm[]; global: boolean };
-  repartition: { input: Frame; by: readonly BoundTerm[] } & Pick<Repartition, "how" | "count">;
+  sort: { input: Frame; by: readonly BoundExpr[]; global: boolean };
+  repartition: { input: Frame; by: readonly BoundExpr[] } & Pick<Repartition, "how" | "count">;
   sample: { input: Frame; fraction: number | undefined };
   checkpoint: { input: Frame; eager: boolean };
   alias: { input: Frame } & Pick<Alias, "name" | "of">;
@@ -189,7 +197,7 @@ interface Arguments {
   "set-operation": { left: Frame; right: Frame } & Pick<SetOperation, "operation" | "all">;
   /** The columns that a join's condition can name. A subquery in the condition needs them before the join is emitted. */
   "join-sides": { left: Frame; right: Frame };
-  join: { sides: Frame; options: JoinOptions<BoundTerm> };
+  join: { sides: Frame; options: JoinOptions<BoundExpr> };
 }
 
 export type Unresolved<Kind extends keyof Arguments> = Readonly<{ kind: Kind; origin: Origin } & Arguments[Kind]>;

@@ -1,3 +1,4 @@
+import { memoize } from "@joinlens/engine/base";
 import type { MappedText } from "../documents/mapped-text";
 import type { SiteSyntax } from "../sites/sites";
 import type { Block, Call, Expression, Node, ParsedCell, Range, Statement, TopLevel } from "./syntax/nodes";
@@ -60,23 +61,16 @@ export interface CallSyntax {
   readonly repaired: boolean;
 }
 
-const placements = new WeakMap<ParsedCell, PlacedCell>();
+const lastCopyOf = memoize((_: Statement): { offset?: number; copy?: Statement } => ({}));
+
 /** The statements above an edit keep their offsets, and so their copies. */
-const copies = new WeakMap<Statement, { readonly offset: number; readonly copy: Statement }>();
-
 function copyOf({ statement, offset }: TopLevel): Statement {
-  const known = copies.get(statement);
-  if (known?.offset === offset) return known.copy;
-  const copy = shifted(statement, offset);
-  copies.set(statement, { offset, copy });
-  return copy;
+  const last = lastCopyOf(statement);
+  if (!last.copy || last.offset !== offset) [last.offset, last.copy] = [offset, shifted(statement, offset)];
+  return last.copy;
 }
 
-function placed(cell: ParsedCell): PlacedCell {
-  const placement = placements.get(cell) ?? { ...cell, statements: cell.statements.map(copyOf) };
-  placements.set(cell, placement);
-  return placement;
-}
+const placed = memoize((cell: ParsedCell): PlacedCell => ({ ...cell, statements: cell.statements.map(copyOf) }));
 
 /** The call that spans just this range, and the nodes that hold it, outermost first. */
 function locate(root: Node, start: number, end: number): { call: Call; ancestors: Node[] } {
@@ -108,20 +102,15 @@ function nameIn(node: Node): string | undefined {
   return node.kind === "name" ? node.id : undefined;
 }
 
-const namesByStatement = new WeakMap<Statement, ReadonlySet<string>>();
-
-function namesIn({ statement }: TopLevel): ReadonlySet<string> {
-  const known = namesByStatement.get(statement);
-  if (known) return known;
+const namesIn = memoize((statement: Statement): ReadonlySet<string> => {
   const [names, members] = [new Set<string>(), new Set<Node>()];
   for (const node of descendantsOf([statement])) {
     if (node.kind === "attribute" || node.kind === "keyword") members.add(node.name);
     const name = members.has(node) ? undefined : nameIn(node);
     if (name !== undefined) names.add(name);
   }
-  namesByStatement.set(statement, names);
   return names;
-}
+});
 
 /** The syntax around a site, with offsets that count in its cell. */
 export function callSyntaxOf(site: PythonSite): CallSyntax {
@@ -144,7 +133,8 @@ export function callSyntaxOf(site: PythonSite): CallSyntax {
     block,
     namesInUse: {
       has: (name) =>
-        site.names.has(name) || site.cells.some(({ statements }) => statements.some((top) => namesIn(top).has(name))),
+        site.names.has(name) ||
+        site.cells.some(({ statements }) => statements.some((top) => namesIn(top.statement).has(name))),
     },
     repaired: site.top.repaired,
   };

@@ -50,8 +50,8 @@ function problemOf(error: unknown, path: string, host: Host): Problem {
   return { path, message: `A fault in JoinLens kept part of this file from being analysed: ${cause}`, fatal: true };
 }
 
-/** What one evaluation leaves behind, besides its plans. */
-class Evaluation implements FrontEndContext {
+/** What the front ends work with in one pass over a file, and what they leave behind besides its plans. */
+class PassContext implements FrontEndContext {
   readonly ignores: IgnoreComment[] = [];
   readonly problems: Problem[] = [];
   /** The text of each table that a comment describes. */
@@ -132,12 +132,12 @@ function buildPlans(
 ) {
   const catalog = new Catalog(config?.contents ?? NO_CONTENTS);
   const roots = [...(config ? [dirname(config.path)] : []), ...tools.folders];
-  let last: { evaluation: Evaluation; result: PythonResult } | undefined;
+  let last: { context: PassContext; result: PythonResult } | undefined;
   const evaluate = (session: Session): void => {
-    const evaluation = new Evaluation(session, new Sites(interner), roots, catalog, open, readText);
+    const context = new PassContext(session, new Sites(interner), roots, catalog, open, readText);
     last = {
-      evaluation,
-      result: tools.python.run(document, evaluation, { overridesDefaults, exposure: exposes }),
+      context,
+      result: tools.python.run(document, context, { overridesDefaults, exposure: exposes }),
     };
   };
   const program = buildProgram(opensSchemas ? withOpenSchemas(catalog) : catalog, evaluate, interner);
@@ -154,12 +154,12 @@ export function analyze(document: Document, config: Config | undefined, tools: T
   try {
     const built = buildPlans(document, config, tools, access, interner);
     const { catalog, result } = built;
-    const { sites, ignores } = built.evaluation;
+    const { sites, ignores } = built.context;
     const simulations = simulateAll(built.program.roots, catalog, interner, fail);
     const program = { ...built.program, roots: simulations.map(({ root }) => root) };
     const findings = check({ program, simulations, catalog, bySource: sites.bySource }, fail, isOn);
     const analysis = { entry: document.path, catalog, sites, program, simulations };
-    const problems = [...built.evaluation.problems, ...faults];
+    const problems = [...built.context.problems, ...faults];
     return { analysis, findings, ignores, problems, dependencies, interner, result };
   } catch (error) {
     fail(error);
@@ -200,8 +200,8 @@ export function evaluate(
   const access = accessFor(document.path, tools, config);
   const { dependencies } = access;
   try {
-    const { catalog, evaluation, program, ...rest } = buildPlans(document, config, tools, access, interner, variant);
-    const analysis = new LazyAnalysis({ entry: document.path, catalog, sites: evaluation.sites, program });
+    const { catalog, context, program, ...rest } = buildPlans(document, config, tools, access, interner, variant);
+    const analysis = new LazyAnalysis({ entry: document.path, catalog, sites: context.sites, program });
     return evaluationOf(document, tools, { ...rest, analysis, dependencies });
   } catch (error) {
     access.fail(error);

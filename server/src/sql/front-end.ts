@@ -1,13 +1,13 @@
-import type { Frame, Term } from "@joinlens/engine/analyzer";
+import type { Frame, UnresolvedExpr } from "@joinlens/engine/analyzer";
 import { RefusedFile } from "../documents/document";
 import type { MappedText } from "../documents/mapped-text";
 import { spanOf } from "../documents/mapping";
 import type { FrontEndContext } from "../sites/front-end";
 import { runCommand } from "./lower/commands";
 import { commentReader } from "./lower/comments";
+import { itemExpr } from "./lower/expressions";
 import { withCtes } from "./lower/queries";
 import { Scope } from "./lower/scope";
-import { itemTerm } from "./lower/terms";
 import type { SqlOptions } from "./options";
 import { PastLimit } from "./syntax/cursor";
 import { parseLoneExpression, parseScript } from "./syntax/parse";
@@ -42,9 +42,9 @@ export function runSql(code: MappedText, context: FrontEndContext, options: SqlO
 }
 
 /** An expression as `expr`, `selectExpr` and `filter` take it. What cannot be read is an unknown value. */
-export function sqlTerm(code: MappedText, context: FrontEndContext, options: SqlOptions = {}): Term {
+export function sqlExpr(code: MappedText, context: FrontEndContext, options: SqlOptions = {}): UnresolvedExpr {
   const expression = parsed(code, parseLoneExpression);
   const statement = { ctes: [], commands: [], damaged: false, runsOn: false, start: 0, end: code.text.length };
   const script = { statements: [statement], comments: [], directives: [], templated: true };
-  return itemTerm(Scope.of({ code, script, statement, context, options }), expression);
+  return itemExpr(Scope.of({ code, script, statement, context, options }), expression);
 }

@@ -1,4 +1,4 @@
-import type { Frame, Term } from "@joinlens/engine/analyzer";
+import type { Frame, UnresolvedExpr } from "@joinlens/engine/analyzer";
 import type { Origin } from "@joinlens/engine/base";
 import type { Span } from "../documents/mapped-text";
 
@@ -14,9 +14,9 @@ export interface SqlOptions {
   /** The `%run`s that led to a cell. */
   readonly calls?: readonly Span[];
   /** The keywords of `spark.sql("… {orders}", orders=df)`. */
-  readonly formatted?: ReadonlyMap<string, Frame | Term>;
+  readonly formatted?: ReadonlyMap<string, Frame | UnresolvedExpr>;
   /** The values of `:name`, or of each `?`. */
-  readonly args?: ReadonlyMap<string, Term> | readonly Term[];
+  readonly args?: ReadonlyMap<string, UnresolvedExpr> | readonly UnresolvedExpr[];
   /** The default of a widget, for `${name}` and `:name`. */
   readonly widget?: (name: string) => string | undefined;
 }

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { typeText } from "@joinlens/engine/spark";
 import { describe, expect, test } from "vitest";
-import { literalTerm } from "../../../server/src/sql/lower/literals";
+import { literalExpr } from "../../../server/src/sql/lower/literals";
 import { parseLoneExpression } from "../../../server/src/sql/syntax/parse";
 import { childrenOf } from "../../../server/src/sql/syntax/walk";
 import { callSpark, SPARK_VERSIONS } from "../harness";
@@ -78,7 +78,7 @@ describe.each(SPARK_VERSIONS)("our parser against that of Spark %s", (version) =
 
   test("gives literals the same types and values", async () => {
     const ours = LITERALS.map((text) => {
-      const { type, value } = literalTerm(parseLoneExpression(text));
+      const { type, value } = literalExpr(parseLoneExpression(text));
       return [typeText(type), typeof value === "number" ? value.toFixed(1) : String(value)];
     });
     expect(ours).toEqual(await ask("literals_of", LITERALS));

@@ -1,3 +1,4 @@
+import { memoize } from "@joinlens/engine/base";
 import type { Node } from "../syntax/nodes";
 import { descendantsOf } from "../syntax/walk";
 import { list } from "../values/collections";
@@ -39,12 +40,12 @@ export function skip(nodes: readonly Node[], at: Context, evaluate: (at: Context
 }
 
 /** The key is the syntax node, which outlives an edit, where the closure does not. */
-const wordsByNode = new WeakMap<Node, ReadonlySet<string>>();
+const wordsOf = memoize((_: Node): { words?: ReadonlySet<string> } => ({}));
 
 function wordsIn({ node, at }: Closure): ReadonlySet<string> {
-  const words = wordsByNode.get(node) ?? new Set(sourceOf(at, node).match(/[\p{L}_][\p{L}\p{N}_]*/gu));
-  wordsByNode.set(node, words);
-  return words;
+  const known = wordsOf(node);
+  known.words ??= new Set(sourceOf(at, node).match(/[\p{L}_][\p{L}\p{N}_]*/gu));
+  return known.words;
 }
 
 /** Sorts functions topologically by who mentions whom, so that a helper gets its real arguments from its caller. */

@@ -1,4 +1,4 @@
-import type { Term } from "@joinlens/engine/analyzer";
+import type { UnresolvedExpr } from "@joinlens/engine/analyzer";
 import type { Phrase } from "@joinlens/engine/base";
 import { literal } from "@joinlens/engine/logical";
 import { UNKNOWN } from "@joinlens/engine/spark";
@@ -12,27 +12,27 @@ import {
   column,
   columnOver,
   conditionOf,
+  exprOf,
+  exprsOf,
   fieldColumn,
   isColumn,
   mayBeColumn,
   operatorColumn,
-  termOf,
-  termsOf,
   unknownColumn,
-} from "./terms";
+} from "./expressions";
 import { dataTypeOf } from "./types";
 import { WINDOW } from "./windows";
 
 /** `when(…).when(…).otherwise(…)` as one `case`. */
 export function caseColumn(cases: readonly Value[]): Column {
-  const operand = (value: Value, index: number): Term =>
-    index % 2 === 0 && index < cases.length - 1 ? conditionOf(value) : termOf(value, "literals");
-  const { term, depth, size, guess } = columnOver(cases, () => ({
+  const operand = (value: Value, index: number): UnresolvedExpr =>
+    index % 2 === 0 && index < cases.length - 1 ? conditionOf(value) : exprOf(value, "literals");
+  const { expr, depth, size, guess } = columnOver(cases, () => ({
     kind: "call",
     name: "case",
     args: cases.map(operand),
   }));
-  return new Column(term, depth, size, guess, cases);
+  return new Column(expr, depth, size, guess, cases);
 }
 
 const calling =
@@ -48,7 +48,7 @@ function isIn(self: Column, call: Invocation): Value {
     return columnOver([self], () => ({
       kind: "subquery",
       form: "in",
-      values: [self.term()],
+      values: [self.expr()],
       query: () => first.frame,
       origin,
     }));
@@ -61,7 +61,7 @@ function isIn(self: Column, call: Invocation): Value {
   return columnOver([self], () => ({
     kind: "call",
     name: "in",
-    args: values.map((value) => termOf(value, "literals")),
+    args: values.map((value) => exprOf(value, "literals")),
   }));
 }
 
@@ -71,7 +71,7 @@ function unmodelled(self: Column, label: string, args: readonly Value[]): Column
     kind: "opaque",
     cause: "unknown",
     label,
-    args: operands.map((operand) => termOf(operand, "literals")),
+    args: operands.map((operand) => exprOf(operand, "literals")),
   }));
 }
 
@@ -82,7 +82,7 @@ const COLUMN_METHODS = methods<Column>({
       args.map((name) => textOf(name).text),
     ),
   "cast astype try_cast(dataType)": (self, _, type) =>
-    columnOver([self], () => ({ kind: "cast", child: self.term(), type: dataTypeOf(type) ?? UNKNOWN })),
+    columnOver([self], () => ({ kind: "cast", child: self.expr(), type: dataTypeOf(type) ?? UNKNOWN })),
   "isNull()": calling("isnull"),
   "isNotNull()": calling("isnotnull"),
   "isNaN()": calling("isnan"),
@@ -112,9 +112,9 @@ const COLUMN_METHODS = methods<Column>({
     const { partitionBy, orderBy } = stateOf(window, WINDOW) ?? { partitionBy: any, orderBy: any };
     return columnOver([self], () => ({
       kind: "windowed",
-      call: self.term(),
-      partitionBy: termsOf(partitionBy),
-      orderBy: termsOf(orderBy),
+      call: self.expr(),
+      partitionBy: exprsOf(partitionBy),
+      orderBy: exprsOf(orderBy),
     }));
   },
   "transform(f)": (self, call, change = NONE) => call.invoke(change, self),
@@ -141,7 +141,7 @@ export class Column implements Native {
 
   constructor(
     /** Asked for only when a DataFrame uses it, by which time more is known of what its operands are. */
-    readonly term: () => Term,
+    readonly expr: () => UnresolvedExpr,
     readonly depth: number,
     readonly size: number,
     /** Set where the name of a column that it reads is a guess. */

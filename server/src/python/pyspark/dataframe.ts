@@ -10,13 +10,13 @@ import { foreign, isForeign, NONE, numberOf, unknown, type Value } from "../valu
 import { ACTIONS } from "./actions";
 import { asFrame, frameValue } from "./as-frame";
 import { FROM_SPARK } from "./driver";
+import { column, guessIn, namedExpr, possibleColumn, UNKNOWN_COLUMNS } from "./expressions";
 import { GROUPING_METHODS } from "./grouping";
 import { passed, passedToSpark } from "./guessed-sql";
 import { JOIN_METHODS } from "./joins";
 import { MERGE_INTO } from "./merge-into";
 import { SESSION } from "./session";
 import { sparkUsageOf } from "./spark-usage";
-import { column, guessIn, namedTerm, possibleColumn, UNKNOWN_COLUMNS } from "./terms";
 import { COLUMN_STEPS, filter, MISSING_VALUE_STEPS, ROW_STEPS, select } from "./transformations";
 import { schemaValue } from "./types";
 import { writerOf } from "./writer";
@@ -36,7 +36,7 @@ const OTHER_METHODS = methods<DataFrame>({
       frameValue(build.sample(self.frame, (numberOf(weight) ?? 0) / total || undefined, call.origin), self.guess);
     return open ? call.unfollowed("randomSplit", FROM_SPARK, self) : list(items.map(part));
   },
-  "metadataColumn(colName)": ({ frame }, _, name = NONE) => column(namedTerm(textOf(name).text, frame)),
+  "metadataColumn(colName)": ({ frame }, _, name = NONE) => column(namedExpr(textOf(name).text, frame)),
   "colRegex()": () => column(UNKNOWN_COLUMNS),
   "exists scalar()": ({ frame }, { signature, origin }) =>
     column({ kind: "subquery", form: signature.api as "exists" | "scalar", values: [], query: () => frame, origin }),
@@ -125,7 +125,7 @@ function frameItem({ frame, guess }: DataFrame, index: Value, call: Invocation):
   if (possibleColumn(index)) return frameValue(filter(frame, call, index), guess);
   const position = numberOf(index);
   const name = position === undefined ? textOf(index).text : build.columnNames(frame)?.at(position);
-  return column(namedTerm(name ?? "${column}", frame), guessIn(index));
+  return column(namedExpr(name ?? "${column}", frame), guessIn(index));
 }
 
 const sameNames = (a: Frame, b: Frame): boolean =>

@@ -1,23 +1,23 @@
-import { nameTerm, type Term, unknownTerm } from "@joinlens/engine/analyzer";
+import { type UnresolvedExpr, unknownExpr, unresolvedAttribute } from "@joinlens/engine/analyzer";
 import { spread } from "../values/collections";
 import type { Invocation } from "../values/invocation";
 import { apply, methods, words } from "../values/native";
 import { likelyText, textOf } from "../values/text";
 import { type Closure, NONE, type Value } from "../values/value";
 import { Column, caseColumn } from "./columns";
-import { broadcast } from "./joins";
-import { sqlColumn } from "./sql";
 import {
   column,
   columnOver,
-  constantTerm,
+  constantExpr,
+  exprOf,
   guessIn,
   isColumn,
-  namedTerm,
+  namedExpr,
   readsColumns,
   type Strings,
-  termOf,
-} from "./terms";
+} from "./expressions";
+import { broadcast } from "./joins";
+import { sqlColumn } from "./sql";
 import { defineUdf } from "./udfs";
 
 const SQL_NAMES: ReadonlyMap<string, string> = new Map([
@@ -49,22 +49,22 @@ function stringsAt(name: string, index: number, operand: Value): Strings {
 /** A Python function that a higher-order function applies to each element. */
 function lambdaColumn(body: Closure, call: Invocation): Value {
   const parameters = body.node.parameters.filter(({ fallback }) => !fallback).map(({ name }) => `${name} of lambda`);
-  const result = call.invoke(body, ...parameters.map((name) => column(nameTerm(name))));
-  return columnOver([result], () => ({ kind: "lambda", parameters, body: termOf(result, "literals") }));
+  const result = call.invoke(body, ...parameters.map((name) => column(unresolvedAttribute(name))));
+  return columnOver([result], () => ({ kind: "lambda", parameters, body: exprOf(result, "literals") }));
 }
 
 /** The items that stand for a list of unknown length, such as `[lit(i) for i in range(n)]`, read no column. */
 const areLiterals = (items: readonly Value[]): boolean =>
-  items.length > 0 && items.every((item) => item instanceof Column && !readsColumns(item.term()));
+  items.length > 0 && items.every((item) => item instanceof Column && !readsColumns(item.expr()));
 
 function builtIn(name: string, call: Invocation, passed: readonly Value[] = call.args): Value {
   const { items, open } = spread([...passed, ...call.keywords.values()], call.open === "*");
   const operands = items.map((item) => (item.kind === "function" ? lambdaColumn(item, call) : item));
-  if (open) return column(name === "array" && areLiterals(items) ? constantTerm("list") : unknownTerm(name));
+  if (open) return column(name === "array" && areLiterals(items) ? constantExpr("list") : unknownExpr(name));
   return columnOver(
     operands,
-    (): Term => {
-      const args = operands.map((operand, index) => termOf(operand, stringsAt(name, index, operand)));
+    (): UnresolvedExpr => {
+      const args = operands.map((operand, index) => exprOf(operand, stringsAt(name, index, operand)));
       return { kind: "call", name: SQL_NAMES.get(name) ?? name, args, distinct: /^(count|sum)_?distinct$/i.test(name) };
     },
     "names",
@@ -73,15 +73,15 @@ function builtIn(name: string, call: Invocation, passed: readonly Value[] = call
 
 const SPECIAL = methods<undefined>({
   "col column asc desc asc_nulls_first asc_nulls_last desc_nulls_first desc_nulls_last(col)": (_, __, name = NONE) =>
-    isColumn(name) ? name : column(namedTerm(textOf(name).text), guessIn(name)),
-  "lit(col)": (_, __, value = NONE) => columnOver([value], () => termOf(value, "literals")),
+    isColumn(name) ? name : column(namedExpr(textOf(name).text), guessIn(name)),
+  "lit(col)": (_, __, value = NONE) => columnOver([value], () => exprOf(value, "literals")),
   "expr(str)": (_, call, code = NONE) => sqlColumn(code, call),
   "when(condition, value)": (_, __, condition = NONE, value = NONE) => caseColumn([condition, value]),
   "broadcast(df)": (_, call, frame) => broadcast(frame, call),
   "udf pandas_udf arrow_udf(f, returnType)": (_, call, body, type) => defineUdf(body, type, call),
   "call_function call_udf(name)": (_, call, name) => {
     const written = likelyText(name);
-    return written ? builtIn(written, call, call.args.slice(1)) : column(unknownTerm("function"));
+    return written ? builtIn(written, call, call.args.slice(1)) : column(unknownExpr("function"));
   },
 });
 

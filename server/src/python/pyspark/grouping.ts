@@ -1,4 +1,4 @@
-import { aliasTerm, build, callTerm, type Term } from "@joinlens/engine/analyzer";
+import { build, type UnresolvedExpr, unresolvedAlias, unresolvedFunction } from "@joinlens/engine/analyzer";
 import { literal } from "@joinlens/engine/logical";
 import { isNumeric } from "@joinlens/engine/spark";
 import { type Items, pairsOf } from "../values/collections";
@@ -9,8 +9,8 @@ import type { Value } from "../values/value";
 import { frameValue } from "./as-frame";
 import type { DataFrame } from "./dataframe";
 import { FROM_SPARK } from "./driver";
+import { exprOf, exprsOf, namedExpr, selectList } from "./expressions";
 import { passedToSpark } from "./guessed-sql";
-import { namedTerm, selectList, termOf, termsOf } from "./terms";
 import { mappedOnWorkers } from "./transformations";
 
 /** A cube has two to the power of this many grouping sets. */
@@ -34,31 +34,31 @@ function groupingSets(how: string, count: number): number[][] | undefined {
 
 function aggregate(
   { input, keys, how, pivoted }: Grouped,
-  aggregates: readonly Term[],
+  aggregates: readonly UnresolvedExpr[],
   open: boolean,
   call: Invocation,
 ): Value {
-  const groupBy = termsOf(keys);
+  const groupBy = exprsOf(keys);
   const items = pivoted ? selectList(groupBy, true) : selectList([...groupBy, ...aggregates], open);
   const query = { items, groupBy, groupingSets: groupingSets(how, groupBy.length) };
   return frameValue(build.select(input.frame, query, call.origin), input.guess);
 }
 
-function namedAggregate(name: string, column: string): Term {
+function namedAggregate(name: string, column: string): UnresolvedExpr {
   const sqlName = name === "mean" ? "avg" : name;
-  return aliasTerm(callTerm(sqlName, namedTerm(column)), `${sqlName}(${column === "*" ? 1 : column})`);
+  return unresolvedAlias(unresolvedFunction(sqlName, namedExpr(column)), `${sqlName}(${column === "*" ? 1 : column})`);
 }
 
 function agg(grouped: Grouped, call: Invocation): Value {
   const [first] = call.args;
   if (first?.kind === "dict") {
-    const terms = pairsOf(first).map(([column, name]) => namedAggregate(textOf(name).text, textOf(column).text));
-    return aggregate(grouped, terms, first.open, call);
+    const exprs = pairsOf(first).map(([column, name]) => namedAggregate(textOf(name).text, textOf(column).text));
+    return aggregate(grouped, exprs, first.open, call);
   }
   const { items, open } = call.rest();
   return aggregate(
     grouped,
-    items.map((item) => termOf(item, "names")),
+    items.map((item) => exprOf(item, "names")),
     open,
     call,
   );
@@ -68,7 +68,8 @@ const GROUPED: NativeType<Grouped> = {
   name: "GroupedData",
   methods: methods({
     "agg()": (grouped, call) => agg(grouped, passedToSpark(call)),
-    "count()": (grouped, call) => aggregate(grouped, [aliasTerm(callTerm("count", literal(1n)), "count")], false, call),
+    "count()": (grouped, call) =>
+      aggregate(grouped, [unresolvedAlias(unresolvedFunction("count", literal(1n)), "count")], false, call),
     "sum avg mean min max()": (grouped, call) => {
       const { items, open } = passedToSpark(call).rest();
       const { frame } = grouped.input;

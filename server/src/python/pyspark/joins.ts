@@ -1,12 +1,12 @@
 import {
   build,
-  callTerm,
   type HintParameter,
   type JoinOn,
   type JoinOptions,
   parseJoinType,
-  type Term,
-  unknownTerm,
+  type UnresolvedExpr,
+  unknownExpr,
+  unresolvedFunction,
 } from "@joinlens/engine/analyzer";
 import type { Site } from "../../sites/sites";
 import { evaluate } from "../interpreter";
@@ -23,29 +23,29 @@ import { siteOf } from "./call-site";
 import { Column } from "./columns";
 import { DataFrame } from "./dataframe";
 import { driverOf, FROM_SPARK, sessionOf } from "./driver";
-import { conditionOf, guessIn, namedTerm } from "./terms";
+import { conditionOf, guessIn, namedExpr } from "./expressions";
 
 const isEquality = (name: string): boolean => name === "=" || name === "<=>";
 
 /** An unknown value that a join compares may well be the other side's column. */
-function doubtingConstants(term: Term): Term {
-  if (term.kind !== "call") return term;
-  if (term.name === "and") return { ...term, args: term.args.map(doubtingConstants) };
-  const doubted = (arg: Term): Term =>
-    arg.kind === "opaque" && arg.cause === "constant" && !arg.type ? unknownTerm(arg.label) : arg;
-  return isEquality(term.name) ? { ...term, args: term.args.map(doubted) } : term;
+function doubtingConstants(expr: UnresolvedExpr): UnresolvedExpr {
+  if (expr.kind !== "call") return expr;
+  if (expr.name === "and") return { ...expr, args: expr.args.map(doubtingConstants) };
+  const doubted = (arg: UnresolvedExpr): UnresolvedExpr =>
+    arg.kind === "opaque" && arg.cause === "constant" && !arg.type ? unknownExpr(arg.label) : arg;
+  return isEquality(expr.name) ? { ...expr, args: expr.args.map(doubted) } : expr;
 }
 
-function hasEquality(term: Term): boolean {
-  if (term.kind !== "call") return false;
-  if (term.name === "and") return term.args.some(hasEquality);
-  return isEquality(term.name) && term.args.every(({ kind }) => kind !== "opaque" && kind !== "literal");
+function hasEquality(expr: UnresolvedExpr): boolean {
+  if (expr.kind !== "call") return false;
+  if (expr.name === "and") return expr.args.some(hasEquality);
+  return isEquality(expr.name) && expr.args.every(({ kind }) => kind !== "opaque" && kind !== "literal");
 }
 
-const isUnknown = (term: Term): boolean =>
-  term.kind === "call" && (term.name === "and" || isEquality(term.name))
-    ? term.args.some(isUnknown)
-    : term.kind === "opaque" && term.cause === "unknown";
+const isUnknown = (expr: UnresolvedExpr): boolean =>
+  expr.kind === "call" && (expr.name === "and" || isEquality(expr.name))
+    ? expr.args.some(isUnknown)
+    : expr.kind === "opaque" && expr.cause === "unknown";
 
 interface ReadCondition {
   readonly on: JoinOn | undefined;
@@ -63,7 +63,7 @@ function readCondition(on: Value): ReadCondition {
   // PySpark goes by the first item, so beside one name the unknown items are names too.
   if (items.some(({ kind }) => kind === "text" || kind === "instance"))
     return { on: { kind: "using", names: items.map((item) => textOf(item).text) }, form: isList ? "names" : "name" };
-  const written = items.map(conditionOf).reduce((left, right) => callTerm("and", left, right));
+  const written = items.map(conditionOf).reduce((left, right) => unresolvedFunction("and", left, right));
   const condition = hasEquality(written) ? written : doubtingConstants(written);
   if (!hasEquality(condition) && isUnknown(condition)) return UNKNOWN_KEYS;
   return { on: { kind: "condition", condition }, form: isList ? "conditions" : "condition" };
@@ -121,8 +121,8 @@ export function broadcast(value: Value | undefined, call: Invocation): Value {
 
 function hintParameters(call: Invocation): HintParameter[] {
   return call.rest(1).items.flatMap((item): HintParameter | never[] => {
-    const term = item.kind === "text" ? namedTerm(item.text) : item instanceof Column ? item.term() : undefined;
-    return numberOf(item) ?? (term?.kind === "name" ? { name: term.parts } : []);
+    const expr = item.kind === "text" ? namedExpr(item.text) : item instanceof Column ? item.expr() : undefined;
+    return numberOf(item) ?? (expr?.kind === "name" ? { name: expr.parts } : []);
   });
 }
 

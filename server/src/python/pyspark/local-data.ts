@@ -1,4 +1,4 @@
-import { build, type Term } from "@joinlens/engine/analyzer";
+import { build, type UnresolvedExpr } from "@joinlens/engine/analyzer";
 import { literal } from "@joinlens/engine/logical";
 import { BIGINT, type Field, UNKNOWN } from "@joinlens/engine/spark";
 import { entryOf, itemsOf, keywordsOf } from "../values/collections";
@@ -7,7 +7,7 @@ import { likelyText, text } from "../values/text";
 import { bigintOf, given, NONE, numberOf, type Value } from "../values/value";
 import { framesBehind, frameValue } from "./as-frame";
 import { sessionOf } from "./driver";
-import { termOf } from "./terms";
+import { exprOf } from "./expressions";
 import { dataTypeOf, schemaOf } from "./types";
 
 function fieldsOf(schema: Value | undefined, firstRow: Value | undefined): readonly Field[] | undefined {
@@ -25,12 +25,12 @@ function fieldsOf(schema: Value | undefined, firstRow: Value | undefined): reado
 }
 
 /** PySpark infers `bigint` for every Python integer. */
-function cellOf(value: Value): Term {
+function cellOf(value: Value): UnresolvedExpr {
   const whole = bigintOf(value);
-  return whole === undefined ? termOf(value, "literals") : literal(BigInt.asIntN(64, whole), BIGINT);
+  return whole === undefined ? exprOf(value, "literals") : literal(BigInt.asIntN(64, whole), BIGINT);
 }
 
-function rowOf(row: Value, fields: readonly Field[]): Term[] {
+function rowOf(row: Value, fields: readonly Field[]): UnresolvedExpr[] {
   if (row.kind === "dict") return fields.map(({ name }) => cellOf(entryOf(row, text(name)) ?? NONE));
   return row.kind === "list" ? row.items.map(cellOf) : [cellOf(row)];
 }

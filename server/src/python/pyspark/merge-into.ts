@@ -52,7 +52,7 @@ export function startMerge(target: DataFrame, source: DataFrame, condition: Valu
   const statement: Merge = {
     target: target.frame,
     source: source.frame,
-    condition: sqlColumn(condition, call).term(),
+    condition: sqlColumn(condition, call).expr(),
     matched: "none",
     notMatched: false,
     notMatchedBySource: false,

@@ -16,11 +16,11 @@ import { knownFrame, promote } from "./as-frame";
 import { Column, isColumnMethod } from "./columns";
 import { DataFrame, isFrameMethod } from "./dataframe";
 import { FROM_SPARK } from "./driver";
+import { columnOver, conditionOf, possibleColumn, unknownColumn } from "./expressions";
 import { passed } from "./guessed-sql";
 import { SESSION } from "./session";
 import { runAsAction, SPARK_CONTEXT } from "./spark-context";
 import { sparkUsageOf, usesSpark } from "./spark-usage";
-import { columnOver, conditionOf, possibleColumn, unknownColumn } from "./terms";
 
 const JOIN_PARAMETERS = ["other", "on", "how"];
 

@@ -1,8 +1,8 @@
-import { build, type Frame, type Term, unknownTerm } from "@joinlens/engine/analyzer";
+import { build, type Frame, type UnresolvedExpr, unknownExpr } from "@joinlens/engine/analyzer";
 import type { MappedText, Span } from "../../documents/mapped-text";
 import { spanOf } from "../../documents/mapping";
 import { placeKey } from "../../sites/sites";
-import { runSql, type SqlOptions, sqlTerm } from "../../sql";
+import { runSql, type SqlOptions, sqlExpr } from "../../sql";
 import { keywordsOf } from "../values/collections";
 import type { Evaluation } from "../values/evaluation";
 import type { Invocation } from "../values/invocation";
@@ -15,8 +15,8 @@ import { frameValue } from "./as-frame";
 import type { Column } from "./columns";
 import { DataFrame } from "./dataframe";
 import { Driver, driverOf, FROM_SPARK } from "./driver";
+import { column, columnOver, conditionOf, exprOf } from "./expressions";
 import { passed, unfilledText } from "./guessed-sql";
-import { column, columnOver, conditionOf, termOf } from "./terms";
 
 export function runSqlCell(
   code: MappedText,
@@ -34,14 +34,14 @@ export function runSqlCell(
 /** An expression of Spark SQL, as `expr`, `selectExpr` and `filter` take it. */
 export function sqlColumn(code: Value, call: Invocation): Column {
   if (code.kind !== "text") return columnOver([code], () => conditionOf(code));
-  if (isWhollyUnknown(code)) return column(unknownTerm(code.text));
-  return column(sqlTerm(mappedOf(code), driverOf(call).context, { host: call.origin }), code.guess);
+  if (isWhollyUnknown(code)) return column(unknownExpr(code.text));
+  return column(sqlExpr(mappedOf(code), driverOf(call).context, { host: call.origin }), code.guess);
 }
 
 function parametersOf(args: Value | undefined): SqlOptions["args"] {
-  const term = (value: Value): Term => termOf(value, "literals");
-  if (args?.kind === "dict") return new Map(keywordsOf(args).map(([name, value]) => [name, term(value)]));
-  return args?.kind === "list" ? args.items.map(term) : undefined;
+  const expr = (value: Value): UnresolvedExpr => exprOf(value, "literals");
+  if (args?.kind === "dict") return new Map(keywordsOf(args).map(([name, value]) => [name, expr(value)]));
+  return args?.kind === "list" ? args.items.map(expr) : undefined;
 }
 
 /** `spark.sql`. Where branches made different queries, each is read, and the first is the result. */
@@ -51,9 +51,9 @@ export function runQuery(query: Value | undefined, args: Value | undefined, call
   const driver = driverOf(call);
   const { context, session } = driver;
   const keywords = [...call.keywords].filter(([name]) => name !== "args" && name !== "sqlQuery");
-  const formatted = keywords.map(([name, value]): [string, Frame | Term] => [
+  const formatted = keywords.map(([name, value]): [string, Frame | UnresolvedExpr] => [
     name,
-    value instanceof DataFrame ? value.frame : termOf(value, "literals"),
+    value instanceof DataFrame ? value.frame : exprOf(value, "literals"),
   ]);
   const options = {
     host: origin,

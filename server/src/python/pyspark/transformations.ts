@@ -1,6 +1,14 @@
 /** The methods that make one DataFrame from another, apart from joins and aggregates. */
 
-import { aliasTerm, build, callTerm, type Frame, nameTerm, type Term, unknownTerm } from "@joinlens/engine/analyzer";
+import {
+  build,
+  type Frame,
+  type UnresolvedExpr,
+  unknownExpr,
+  unresolvedAlias,
+  unresolvedAttribute,
+  unresolvedFunction,
+} from "@joinlens/engine/analyzer";
 import { literal, type Repartition, type SetOperation } from "@joinlens/engine/logical";
 import { type DataType, isNumeric } from "@joinlens/engine/spark";
 import { pairsOf, spread } from "../values/collections";
@@ -11,8 +19,8 @@ import { given, NONE, numberOf, truthOf, type Value } from "../values/value";
 import { frameArgument, frameValue } from "./as-frame";
 import { DataFrame } from "./dataframe";
 import { sessionOf } from "./driver";
+import { conditionOf, exprOf, exprsOf, isColumn, selectList, UNKNOWN_COLUMNS } from "./expressions";
 import { sqlColumn } from "./sql";
-import { conditionOf, isColumn, selectList, termOf, termsOf, UNKNOWN_COLUMNS } from "./terms";
 import { schemaOf } from "./types";
 import { runOnWorkers } from "./udfs";
 
@@ -40,13 +48,13 @@ function opened(frame: Frame, isUnsure: boolean, call: Invocation): Frame {
 
 export function select(frame: Frame, call: Invocation): Frame {
   const { items, open } = call.rest();
-  const terms = items.map((item) => termOf(item, "names"));
-  return build.select(frame, { items: selectList(terms, open) }, call.origin);
+  const exprs = items.map((item) => exprOf(item, "names"));
+  return build.select(frame, { items: selectList(exprs, open) }, call.origin);
 }
 
 function withColumns(
   frame: Frame,
-  columns: readonly (readonly [string, Term])[],
+  columns: readonly (readonly [string, UnresolvedExpr])[],
   open: boolean,
   call: Invocation,
 ): Frame {
@@ -75,9 +83,9 @@ function drop(frame: Frame, call: Invocation): Frame {
   const { items, open } = call.rest();
   const dropped = items.map((item) => {
     if (item.kind === "text") return item.text;
-    const term = termOf(item, "names");
+    const expr = exprOf(item, "names");
     // Unlike a column that is read, one that is dropped need not exist.
-    return term.kind === "name" && term.parts.length === 1 && !term.frame ? (term.parts[0] as string) : term;
+    return expr.kind === "name" && expr.parts.length === 1 && !expr.frame ? (expr.parts[0] as string) : expr;
   });
   const isUnsure =
     open || dropped.some((item) => (typeof item === "string" ? holdsHole(item) : item.kind === "opaque"));
@@ -92,8 +100,8 @@ export const COLUMN_STEPS = steps({
   "select()": select,
   "selectExpr()": (frame, call) => {
     const { items, open } = call.rest();
-    const terms = items.map((item) => sqlColumn(item, call).term());
-    return build.select(frame, { items: selectList(terms, open) }, call.origin);
+    const exprs = items.map((item) => sqlColumn(item, call).expr());
+    return build.select(frame, { items: selectList(exprs, open) }, call.origin);
   },
   "withColumn(colName, col)": (frame, call, name, value = NONE) =>
     withColumns(frame, [[nameOf(name), conditionOf(value)]], false, call),
@@ -111,25 +119,25 @@ export const COLUMN_STEPS = steps({
   },
   "to(schema)": (frame, call, schema) => {
     const items = schemaOf(schema)?.map(({ name, type }) =>
-      aliasTerm({ kind: "cast", child: nameTerm(name), type }, name),
+      unresolvedAlias({ kind: "cast", child: unresolvedAttribute(name), type }, name),
     );
     return build.select(frame, { items: items ?? [UNKNOWN_COLUMNS] }, call.origin);
   },
 });
 
 export const filter: Step = (frame, call, condition = NONE) =>
-  build.filter(frame, sqlColumn(condition, call).term(), call.origin);
+  build.filter(frame, sqlColumn(condition, call).expr(), call.origin);
 
 const repartition =
   (how: Repartition["how"]): Step =>
   (frame, call, first) => {
     const isCount = first?.kind === "constant" || (first?.kind === "unknown" && !isColumn(first));
-    const by = termsOf(call.rest(isCount ? 1 : 0));
+    const by = exprsOf(call.rest(isCount ? 1 : 0));
     const count = isCount ? (numberOf(first) ?? "unknown") : undefined;
     return build.repartition(frame, by.length === 0 && how === "hash" ? "round-robin" : how, count, by, call.origin);
   };
 
-const naming: Step = (frame, call, name = NONE) => build.mention(frame, [termOf(name, "names")], call.origin);
+const naming: Step = (frame, call, name = NONE) => build.mention(frame, [exprOf(name, "names")], call.origin);
 
 const otherFrame = (other: Value | undefined, call: Invocation): Frame => frameArgument(other, "other", call).frame;
 
@@ -151,13 +159,13 @@ export const ROW_STEPS = steps({
   "alias(alias)": (frame, call, name = NONE) => build.alias(frame, textOf(name).text, call.origin),
   "distinct()": (frame, call) => build.distinct(frame, undefined, call.origin),
   "dropDuplicates drop_duplicates dropDuplicatesWithinWatermark(subset)": (frame, call, subset) => {
-    const keys = given(subset) && termsOf(spread([subset as Value, ...call.args.slice(1)], call.open === "*"));
+    const keys = given(subset) && exprsOf(spread([subset as Value, ...call.args.slice(1)], call.open === "*"));
     return build.distinct(frame, keys, call.origin);
   },
   "limit(num)": (frame, call, rows) => build.limit(frame, numberOf(rows) ?? "unknown", 0, call.origin),
   "offset(num)": (frame, call, rows) => build.limit(frame, undefined, numberOf(rows) ?? 0, call.origin),
-  "sort orderBy()": (frame, call) => build.sort(frame, termsOf(call.rest()), true, call.origin),
-  "sortWithinPartitions()": (frame, call) => build.sort(frame, termsOf(call.rest()), false, call.origin),
+  "sort orderBy()": (frame, call) => build.sort(frame, exprsOf(call.rest()), true, call.origin),
+  "sortWithinPartitions()": (frame, call) => build.sort(frame, exprsOf(call.rest()), false, call.origin),
   "repartition(numPartitions)": repartition("hash"),
   "repartitionByRange(numPartitions)": repartition("range"),
   "coalesce(numPartitions)": repartition("coalesce"),
@@ -166,7 +174,7 @@ export const ROW_STEPS = steps({
     return build.sample(frame, numberOf(keywords.get("fraction") ?? args.find(isFraction)), origin);
   },
   "sampleBy(col)": (frame, call, by = NONE) =>
-    build.sample(build.mention(frame, [termOf(by, "names")], call.origin), undefined, call.origin),
+    build.sample(build.mention(frame, [exprOf(by, "names")], call.origin), undefined, call.origin),
   "checkpoint localCheckpoint(eager)": (frame, call, eager) =>
     build.checkpoint(frame, call.origin, !eager || (eager.kind === "constant" && eager.value === true)),
   "cache persist()": (frame, call) => {
@@ -179,7 +187,7 @@ export const ROW_STEPS = steps({
   },
   "withWatermark(eventTime)": naming,
   "withMetadata(columnName)": naming,
-  "observe(observation)": (frame, call) => build.mention(frame, termsOf(call.rest(1)), call.origin),
+  "observe(observation)": (frame, call) => build.mention(frame, exprsOf(call.rest(1)), call.origin),
   "union unionAll(other)": (frame, call, other) => build.union([frame, otherFrame(other, call)], {}, call.origin),
   "unionByName(other, allowMissingColumns)": (frame, call, other, allowMissing) => {
     const options = { byName: true, allowMissingColumns: allowMissing && truthOf(allowMissing) !== false };
@@ -224,9 +232,12 @@ export const MISSING_VALUE_STEPS = steps({
         : subsetOf(frame, subset).names.flatMap((name) =>
             appliesTo(typeOf(frame, name), value) ? [[name, value] as const] : [],
           );
-    const columns = fills.map(([name, fill]): [string, Term] => {
-      const [type, child] = [typeOf(frame, name), termOf(fill, "literals")];
-      return [name, callTerm("coalesce", nameTerm(name), type ? { kind: "cast", child, type } : child)];
+    const columns = fills.map(([name, fill]): [string, UnresolvedExpr] => {
+      const [type, child] = [typeOf(frame, name), exprOf(fill, "literals")];
+      return [
+        name,
+        unresolvedFunction("coalesce", unresolvedAttribute(name), type ? { kind: "cast", child, type } : child),
+      ];
     });
     return build.withColumns(
       frame,
@@ -237,21 +248,21 @@ export const MISSING_VALUE_STEPS = steps({
   "dropna(how, thresh, subset)": (frame, call, how, thresh, subset) => {
     const { names, open } = subsetOf(frame, subset);
     const isAny = !given(thresh) && (!given(how) || textOf(how as Value).text === "any");
-    const tests = isAny ? names.map((name) => callTerm("isnotnull", nameTerm(name))) : [];
-    const [first = literal(true), ...others] = isAny && !open ? tests : [...tests, unknownTerm("dropna")];
+    const tests = isAny ? names.map((name) => unresolvedFunction("isnotnull", unresolvedAttribute(name))) : [];
+    const [first = literal(true), ...others] = isAny && !open ? tests : [...tests, unknownExpr("dropna")];
     return build.filter(
       frame,
-      others.reduce((a, b) => callTerm("and", a, b), first),
+      others.reduce((a, b) => unresolvedFunction("and", a, b), first),
       call.origin,
     );
   },
   "replace(to_replace, value, subset)": (frame, call, old = NONE, _, subset) => {
     const names = subsetOf(frame, subset).names.filter((name) => appliesTo(typeOf(frame, name), old));
-    const changed = (name: string): Term => ({
+    const changed = (name: string): UnresolvedExpr => ({
       kind: "opaque",
       cause: "unknown",
       label: "replace",
-      args: [nameTerm(name)],
+      args: [unresolvedAttribute(name)],
       type: typeOf(frame, name),
     });
     return build.withColumns(

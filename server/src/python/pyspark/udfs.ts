@@ -5,7 +5,7 @@ import { descendantsOf } from "../syntax/walk";
 import type { Invocation } from "../values/invocation";
 import { isPlainObject, methods, type NativeType, native, words } from "../values/native";
 import { callable, foreign, given, type Unknown, type Value } from "../values/value";
-import { columnOver, termOf } from "./terms";
+import { columnOver, exprOf } from "./expressions";
 import { dataTypeOf } from "./types";
 
 const PURE_BUILTINS = new Set(
@@ -79,7 +79,7 @@ const UDF: NativeType<Udf> = {
         kind: "opaque",
         cause: open ? "unknown" : "python-udf",
         label,
-        args: open ? undefined : items.map((item) => termOf(item, "names")),
+        args: open ? undefined : items.map((item) => exprOf(item, "names")),
         type,
         draws,
         repeatable,

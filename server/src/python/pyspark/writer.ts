@@ -1,4 +1,4 @@
-import { build, type Term } from "@joinlens/engine/analyzer";
+import { build, type UnresolvedExpr } from "@joinlens/engine/analyzer";
 import type { WriteColumn, WriterSpec } from "@joinlens/engine/logical";
 import { type Items, spread } from "../values/collections";
 import type { Invocation } from "../values/invocation";
@@ -34,23 +34,24 @@ const columnsOf = ({ items, open }: Items): WriteColumn[] => [
   ...(open ? [UNKNOWN_COLUMN] : []),
 ];
 
-const nameOf = (term: Term | undefined): string | undefined => (term?.kind === "name" ? term.parts.at(-1) : undefined);
+const nameOf = (expr: UnresolvedExpr | undefined): string | undefined =>
+  expr?.kind === "name" ? expr.parts.at(-1) : undefined;
 
 /** `writeTo` also takes columns and transforms, such as `days("ts")` and `bucket(16, "k")`. */
 function partitionedBy({ items, open }: Items): WriterSpec {
   const partitionBy: WriteColumn[] = [];
   let bucketBy: WriterSpec["bucketBy"];
   for (const item of items) {
-    const term = item instanceof Column ? item.term() : undefined;
-    if (term?.kind !== "call") {
-      partitionBy.push({ name: nameOf(term) ?? likelyText(item) });
+    const expr = item instanceof Column ? item.expr() : undefined;
+    if (expr?.kind !== "call") {
+      partitionBy.push({ name: nameOf(expr) ?? likelyText(item) });
       continue;
     }
-    const [first] = term.args;
-    const name = nameOf(term.args.at(-1));
+    const [first] = expr.args;
+    const name = nameOf(expr.args.at(-1));
     const count = first?.kind === "literal" && typeof first.value === "bigint" ? Number(first.value) : undefined;
-    if (term.name === "bucket") bucketBy = { columns: [{ name }], count };
-    else partitionBy.push({ name, transform: term.name });
+    if (expr.name === "bucket") bucketBy = { columns: [{ name }], count };
+    else partitionBy.push({ name, transform: expr.name });
   }
   return { partitionBy: open ? [...partitionBy, UNKNOWN_COLUMN] : partitionBy, bucketBy };
 }

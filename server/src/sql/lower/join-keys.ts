@@ -3,9 +3,9 @@ import type { Block, Equalities } from "../site";
 import type { Call, Expression, Join, Name, Primary, Select } from "../syntax/nodes";
 import { hasHole, holeLabel } from "../syntax/placeholders";
 import { descendantsOf, isCallOf, type Node, partsOf } from "../syntax/walk";
+import { conditionExpr } from "./expressions";
 import { lowerPrimary } from "./relations";
 import type { Scope } from "./scope";
-import { conditionTerm } from "./terms";
 
 const isEquality = (node: Node): node is Call => isCallOf(node, "=") || isCallOf(node, "<=>");
 const isRange = (node: Node): node is Call =>
@@ -94,7 +94,7 @@ export function joinOn(scope: Scope, join: Join): JoinOn | undefined {
   if (criteria.kind === "on")
     return hidesKeys(scope, criteria.condition)
       ? unknown
-      : { kind: "condition", condition: conditionTerm(scope, criteria.condition) };
+      : { kind: "condition", condition: conditionExpr(scope, criteria.condition) };
   if (criteria.kind !== "using") return { kind: criteria.kind };
   const names = criteria.names.map(({ parts }) => parts.join("."));
   return names.some((name) => name === "" || hasHole(name)) ? unknown : { kind: "using", names };

@@ -2,11 +2,11 @@ import { build, type Frame, type JoinOptions } from "@joinlens/engine/analyzer";
 import type { Site } from "../../sites/sites";
 import type { Join, Merge, Relation } from "../syntax/nodes";
 import { hasHole } from "../syntax/placeholders";
+import { conditionExpr } from "./expressions";
 import { hidesKeys, joinOn } from "./join-keys";
 import { lowerPrimary } from "./relations";
 import type { Scope } from "./scope";
 import { isGenerator, lowerFunction } from "./table-functions";
-import { conditionTerm } from "./terms";
 
 function nameOf(relation: Relation): string | undefined {
   if (relation.kind !== "primary") return undefined;
@@ -45,7 +45,7 @@ export function lowerMerge(scope: Scope, merge: Merge): void {
   const { matched, notMatched, notMatchedBySource } = merge;
   const [target, source] = [lowerPrimary(scope, merge.target), lowerPrimary(scope, merge.source)];
   const { condition: written } = merge.criteria;
-  const condition = hidesKeys(scope, written) ? undefined : conditionTerm(scope, written);
+  const condition = hidesKeys(scope, written) ? undefined : conditionExpr(scope, written);
   build.merge(
     { target, source, condition, matched, notMatched, notMatchedBySource },
     scope.origin(merge.keyword, merge),

@@ -1,4 +1,4 @@
-import type { Term } from "@joinlens/engine/analyzer";
+import type { UnresolvedExpr } from "@joinlens/engine/analyzer";
 import { literal } from "@joinlens/engine/logical";
 import {
   BIGINT,
@@ -23,7 +23,7 @@ const SUFFIX_TYPES: Readonly<Record<string, DataType>> = {
 };
 
 /** A value that is the same for all rows, but not known. */
-export const constantTerm = (label: string, type: DataType = UNKNOWN): Term => ({
+export const constantExpr = (label: string, type: DataType = UNKNOWN): UnresolvedExpr => ({
   kind: "opaque",
   cause: "constant",
   label,
@@ -31,9 +31,9 @@ export const constantTerm = (label: string, type: DataType = UNKNOWN): Term => (
   type,
 });
 
-function literalOf(text: string, type: DataType): Term {
+function literalOf(text: string, type: DataType): UnresolvedExpr {
   const value = castScalar(text, STRING, type);
-  return value === undefined || value === null ? constantTerm(text, type) : literal(value, type);
+  return value === undefined || value === null ? constantExpr(text, type) : literal(value, type);
 }
 
 function decimalType(digits: string): DataType {
@@ -43,7 +43,7 @@ function decimalType(digits: string): DataType {
   return precision > MAX_DECIMAL_PRECISION ? DOUBLE : decimal(precision, Math.max(scale, 0));
 }
 
-export function numberTerm(text: string): Term {
+export function numberExpr(text: string): UnresolvedExpr {
   if (/^-?\d{1,18}$/.test(text)) return literal(BigInt(text));
   const [, digits = "", suffix = ""] = /^(.*?)(bd|[lsydf])?$/.exec(text.toLowerCase()) ?? [];
   if (suffix !== "") return literalOf(digits, SUFFIX_TYPES[suffix] ?? decimalType(digits));
@@ -52,18 +52,18 @@ export function numberTerm(text: string): Term {
   return isLong ? literal(BigInt(digits)) : literalOf(digits, decimalType(digits));
 }
 
-export function literalTerm({ form, text, prefix = "" }: Literal): Term {
+export function literalExpr({ form, text, prefix = "" }: Literal): UnresolvedExpr {
   switch (form) {
     case "null":
       return literal(null);
     case "boolean":
       return literal(text === "TRUE");
     case "number":
-      return numberTerm(text);
+      return numberExpr(text);
     case "string":
       return literal(text);
     case "interval":
-      return constantTerm(text, { kind: /year|month/i.test(text) ? "year_month_interval" : "day_time_interval" });
+      return constantExpr(text, { kind: /year|month/i.test(text) ? "year_month_interval" : "day_time_interval" });
     case "typed":
       return prefix === "X" ? literal(text.toLowerCase(), BINARY) : literalOf(text, parseDataType(prefix) ?? UNKNOWN);
   }

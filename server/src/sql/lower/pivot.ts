@@ -1,8 +1,15 @@
-import { aliasTerm, build, callTerm, type Frame, nameTerm, type Term } from "@joinlens/engine/analyzer";
+import {
+  build,
+  type Frame,
+  type UnresolvedExpr,
+  unresolvedAlias,
+  unresolvedAttribute,
+  unresolvedFunction,
+} from "@joinlens/engine/analyzer";
 import type { Expression, Pivot } from "../syntax/nodes";
 import { descendantsOf, unaliased } from "../syntax/walk";
+import { exprOf } from "./expressions";
 import type { Scope } from "./scope";
-import { termOf } from "./terms";
 
 function labelOf(scope: Scope, expression: Expression): string {
   if (expression.kind === "aliased") return expression.names.join();
@@ -19,12 +26,18 @@ export function lowerPivot(scope: Scope, input: Frame, pivot: Pivot): Frame {
 
   const names = descendantsOf([...spec.aggregates, spec.column]).filter((node) => node.kind === "name");
   const read = new Set(names.map(({ parts }) => parts.at(-1)?.toLowerCase()));
-  const keys = columns.filter((name) => !read.has(name.toLowerCase())).map((name) => nameTerm(name));
+  const keys = columns.filter((name) => !read.has(name.toLowerCase())).map((name) => unresolvedAttribute(name));
   const cells = spec.values.flatMap((value) =>
-    spec.aggregates.map((aggregate): Term => {
+    spec.aggregates.map((aggregate): UnresolvedExpr => {
       const suffix = spec.aggregates.length > 1 ? `_${labelOf(scope, aggregate)}` : "";
-      const chosen = callTerm("max", callTerm("=", termOf(scope, spec.column), termOf(scope, unaliased(value))));
-      return aliasTerm(callTerm("case", chosen, termOf(scope, unaliased(aggregate))), labelOf(scope, value) + suffix);
+      const chosen = unresolvedFunction(
+        "max",
+        unresolvedFunction("=", exprOf(scope, spec.column), exprOf(scope, unaliased(value))),
+      );
+      return unresolvedAlias(
+        unresolvedFunction("case", chosen, exprOf(scope, unaliased(aggregate))),
+        labelOf(scope, value) + suffix,
+      );
     }),
   );
   return build.select(input, { items: [...keys, ...cells], groupBy: keys }, origin);

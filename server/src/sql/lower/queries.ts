@@ -1,9 +1,9 @@
-import { build, type Frame, nameTerm, type Term, unknownTerm } from "@joinlens/engine/analyzer";
+import { build, type Frame, type UnresolvedExpr, unknownExpr, unresolvedAttribute } from "@joinlens/engine/analyzer";
 import type { Body, Cte, Expression, Query, SetOperation } from "../syntax/nodes";
+import { conditionExpr, exprOf } from "./expressions";
 import type { Scope } from "./scope";
 import { isAll, lowerSelect, ordinalOf, sortsItself } from "./select";
 import { integerOf } from "./table-functions";
-import { conditionTerm, termOf } from "./terms";
 
 /** Each CTE is built once. Where a recursive one reads itself, nothing is known of the rows. */
 export function withCtes(outer: Scope, ctes: readonly Cte[]): Scope {
@@ -33,14 +33,14 @@ export function lowerBody(scope: Scope, body: Body): Frame {
 }
 
 /** Keys that can read only the columns of the result. */
-function resultKeys(scope: Scope, frame: Frame, keys: readonly Expression[]): Term[] {
+function resultKeys(scope: Scope, frame: Frame, keys: readonly Expression[]): UnresolvedExpr[] {
   const names = build.columnNames(frame);
-  if (isAll(keys)) return names?.map((name) => nameTerm(name)) ?? [unknownTerm("ALL")];
+  if (isAll(keys)) return names?.map((name) => unresolvedAttribute(name)) ?? [unknownExpr("ALL")];
   return keys.map((key) => {
     const ordinal = ordinalOf(key);
-    if (ordinal === undefined) return conditionTerm(scope, key);
+    if (ordinal === undefined) return conditionExpr(scope, key);
     const name = names?.[ordinal];
-    return name === undefined ? unknownTerm(`column ${ordinal + 1}`) : nameTerm(name);
+    return name === undefined ? unknownExpr(`column ${ordinal + 1}`) : unresolvedAttribute(name);
   });
 }
 
@@ -49,7 +49,7 @@ function limited(scope: Scope, frame: Frame, { limit, offset }: Query): Frame {
   if (!clause) return frame;
   const origin = scope.origin(clause);
   const countOf = (expression: Expression): number | undefined => {
-    const count = integerOf(scope, termOf(scope, expression), origin);
+    const count = integerOf(scope, exprOf(scope, expression), origin);
     return count === undefined ? undefined : Number(count);
   };
   return build.limit(frame, limit && (countOf(limit) ?? "unknown"), (offset && countOf(offset)) ?? 0, origin);

@@ -4,13 +4,13 @@ import { UNKNOWN } from "@joinlens/engine/spark";
 import { UNNAMED_SUBQUERY } from "../site";
 import type { Alias, Primary, Relation, Source } from "../syntax/nodes";
 import { unaliased } from "../syntax/walk";
+import { exprOf } from "./expressions";
 import { lowerJoin } from "./joins";
 import { lowerPivot } from "./pivot";
 import { lowerBody, lowerQuery } from "./queries";
 import type { Scope } from "./scope";
 import { lowerFunction } from "./table-functions";
 import { readTable } from "./tables";
-import { termOf } from "./terms";
 
 function lowerValues(scope: Scope, { rows }: Source & { kind: "values" }, origin: Origin): Frame {
   const [first = []] = rows;
@@ -19,8 +19,8 @@ function lowerValues(scope: Scope, { rows }: Source & { kind: "values" }, origin
     name: value.kind === "aliased" ? value.names.join() : `col${index + 1}`,
     type: UNKNOWN,
   }));
-  const terms = rows.map((row) => row.map((value) => termOf(scope, unaliased(value))));
-  return build.localData(scope.session, { source: "values", fields, rows: terms }, origin);
+  const exprs = rows.map((row) => row.map((value) => exprOf(scope, unaliased(value))));
+  return build.localData(scope.session, { source: "values", fields, rows: exprs }, origin);
 }
 
 function lowerSource(scope: Scope, primary: Primary, origin: Origin): Frame {
@@ -82,7 +82,7 @@ export function lowerRelation(scope: Scope, relation: Relation): Frame {
       const input = lowerRelation(scope, relation.input);
       return build.lateralView(
         input,
-        termOf(scope, relation.generator),
+        exprOf(scope, relation.generator),
         relation,
         scope.origin(relation.keyword, relation),
       );

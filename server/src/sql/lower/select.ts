@@ -1,11 +1,18 @@
-import { build, type Query as Clauses, type Frame, nameTerm, type Term, unknownTerm } from "@joinlens/engine/analyzer";
+import {
+  build,
+  type Query as Clauses,
+  type Frame,
+  type UnresolvedExpr,
+  unknownExpr,
+  unresolvedAttribute,
+} from "@joinlens/engine/analyzer";
 import type { Block } from "../site";
 import type { Expression, Query, Select } from "../syntax/nodes";
 import { unaliased } from "../syntax/walk";
+import { conditionExpr, itemExpr } from "./expressions";
 import { applyHints } from "./hints";
 import { lowerRelation } from "./relations";
 import type { Scope } from "./scope";
-import { conditionTerm, itemTerm } from "./terms";
 
 /** The position that the `2` of `ORDER BY 2` names, from 0. */
 export const ordinalOf = (key: Expression): number | undefined =>
@@ -16,23 +23,25 @@ export const isAll = (keys: readonly Expression[]): boolean =>
 
 const isSeveralColumns = ({ kind }: Expression): boolean => kind === "star" || kind === "hole" || kind === "unknown";
 
-function keyTerm(scope: Scope, { items }: Select, key: Expression, sorts: boolean): Term {
+function keyExpr(scope: Scope, { items }: Select, key: Expression, sorts: boolean): UnresolvedExpr {
   const ordinal = ordinalOf(key);
-  if (ordinal === undefined) return conditionTerm(scope, key);
+  if (ordinal === undefined) return conditionExpr(scope, key);
   const item = items[ordinal];
-  if (!item || items.slice(0, ordinal + 1).some(isSeveralColumns)) return unknownTerm(`column ${ordinal + 1}`);
-  return sorts && item.kind === "aliased" ? nameTerm(...item.names.slice(0, 1)) : conditionTerm(scope, unaliased(item));
+  if (!item || items.slice(0, ordinal + 1).some(isSeveralColumns)) return unknownExpr(`column ${ordinal + 1}`);
+  return sorts && item.kind === "aliased"
+    ? unresolvedAttribute(...item.names.slice(0, 1))
+    : conditionExpr(scope, unaliased(item));
 }
 
 function clausesOf(scope: Scope, select: Select, orderBy: readonly Expression[] | undefined): Clauses {
   const { items, grouping, having, qualify } = select;
   return {
-    items: items.map((item) => itemTerm(scope, item)),
-    groupBy: grouping?.keys === "all" ? "all" : grouping?.keys.map((key) => keyTerm(scope, select, key, false)),
+    items: items.map((item) => itemExpr(scope, item)),
+    groupBy: grouping?.keys === "all" ? "all" : grouping?.keys.map((key) => keyExpr(scope, select, key, false)),
     groupingSets: grouping?.sets,
-    having: having && conditionTerm(scope, having),
-    qualify: qualify && conditionTerm(scope, qualify),
-    orderBy: orderBy?.map((key) => keyTerm(scope, select, key, true)),
+    having: having && conditionExpr(scope, having),
+    qualify: qualify && conditionExpr(scope, qualify),
+    orderBy: orderBy?.map((key) => keyExpr(scope, select, key, true)),
   };
 }
 
@@ -51,7 +60,7 @@ export function lowerSelect(outer: Scope, select: Select, query?: Query): Frame 
   const origin = scope.origin(groupKey ?? keyword ?? select, select);
 
   block.from = from ? lowerRelation(scope, from) : build.oneRow(scope.session, origin);
-  const kept = where ? build.filter(block.from, conditionTerm(scope, where), scope.origin(where)) : block.from;
+  const kept = where ? build.filter(block.from, conditionExpr(scope, where), scope.origin(where)) : block.from;
   const orderBy = query && sortsItself(select, query) ? query.orderBy : undefined;
   const selected = build.select(kept, clausesOf(scope, select, orderBy), origin);
   block.result = selected;

@@ -1,25 +1,25 @@
-import { build, type Frame, type Term } from "@joinlens/engine/analyzer";
+import { build, type Frame, type UnresolvedExpr } from "@joinlens/engine/analyzer";
 import type { Origin } from "@joinlens/engine/base";
 import { isGeneratorCall } from "@joinlens/engine/logical";
 import { UNKNOWN } from "@joinlens/engine/spark";
 import type { Alias, Call, Expression } from "../syntax/nodes";
 import { descendantsOf } from "../syntax/walk";
+import { exprOf, exprsOf } from "./expressions";
 import { lowerQuery } from "./queries";
 import type { Scope } from "./scope";
-import { termOf, termsOf } from "./terms";
 import { constantText, filledName } from "./variables";
 
 export const isGenerator = ({ name }: Call): boolean =>
   isGeneratorCall({ kind: "call", name, args: [], type: UNKNOWN });
 
 /** The value of a constant such as `16` or `4 * 4`. */
-export function integerOf(scope: Scope, term: Term, origin: Origin): bigint | undefined {
-  const value = build.constantValue(scope.session, term, origin);
+export function integerOf(scope: Scope, expr: UnresolvedExpr, origin: Origin): bigint | undefined {
+  const value = build.constantValue(scope.session, expr, origin);
   return typeof value === "bigint" ? value : undefined;
 }
 
 function lowerRange(scope: Scope, call: Call, origin: Origin): Frame {
-  const values = termsOf(scope, call.args).map((term) => integerOf(scope, term, origin));
+  const values = exprsOf(scope, call.args).map((expr) => integerOf(scope, expr, origin));
   const [start, end, step = 1n, partitions] = values.length === 1 ? [0n, ...values] : values;
   const isKnown = start !== undefined && end !== undefined && !values.slice(0, 3).includes(undefined) && step !== 0n;
   const count = partitions === undefined ? undefined : Number(partitions);
@@ -52,7 +52,7 @@ export function lowerFunction(
     const options = { names: lateral?.alias?.columns, qualifier: lateral?.alias?.name, outer: lateral?.outer };
     return build.lateralView(
       lateral?.input ?? build.oneRow(scope.session, origin),
-      termOf(scope, call),
+      exprOf(scope, call),
       options,
       origin,
     );

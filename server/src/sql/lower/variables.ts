@@ -1,4 +1,4 @@
-import type { Term } from "@joinlens/engine/analyzer";
+import type { UnresolvedExpr } from "@joinlens/engine/analyzer";
 import { code, listOf, type Phrase, phrase, withoutCredentials } from "@joinlens/engine/base";
 import type { Expression } from "../syntax/nodes";
 import { fillHoles } from "../syntax/placeholders";
@@ -48,7 +48,7 @@ export function constantText(scope: Scope, written: Expression): string {
   return value?.kind === "literal" ? String(value.value) : `\${${expression.key}}`;
 }
 
-export function argumentFor(scope: Scope, key: string | number): Term | undefined {
+export function argumentFor(scope: Scope, key: string | number): UnresolvedExpr | undefined {
   const { args } = scope.source.options;
   if (!args) return undefined;
   return "get" in args ? args.get(String(key)) : typeof key === "number" ? args[key] : undefined;

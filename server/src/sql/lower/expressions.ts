@@ -1,9 +1,9 @@
-import { callTerm, type Term, unknownTerm } from "@joinlens/engine/analyzer";
+import { type UnresolvedExpr, unknownExpr, unresolvedFunction } from "@joinlens/engine/analyzer";
 import { parseDataType, STRING, UNKNOWN } from "@joinlens/engine/spark";
 import type { Call, Expression, Literal, Name, Subquery, WindowSpec } from "../syntax/nodes";
 import { hasHole } from "../syntax/placeholders";
 import { isCallOf, ungrouped } from "../syntax/walk";
-import { constantTerm, literalTerm, numberTerm } from "./literals";
+import { constantExpr, literalExpr, numberExpr } from "./literals";
 import { lowerQuery } from "./queries";
 import type { Scope } from "./scope";
 import { argumentFor, withSettings } from "./variables";
@@ -12,10 +12,10 @@ import { argumentFor, withSettings } from "./variables";
 const MAX_WINDOW_REFERENCES = 20;
 
 /** Pairs neighbours, so that ten thousand `OR`s do not make a tree as deep. A short run leans left, as it is read. */
-function balanced(name: string, terms: readonly Term[]): Term {
-  if (terms.length <= 16) return terms.reduce((left, right) => callTerm(name, left, right));
-  const middle = terms.length >>> 1;
-  return callTerm(name, balanced(name, terms.slice(0, middle)), balanced(name, terms.slice(middle)));
+function balanced(name: string, exprs: readonly UnresolvedExpr[]): UnresolvedExpr {
+  if (exprs.length <= 16) return exprs.reduce((left, right) => unresolvedFunction(name, left, right));
+  const middle = exprs.length >>> 1;
+  return unresolvedFunction(name, balanced(name, exprs.slice(0, middle)), balanced(name, exprs.slice(middle)));
 }
 
 function windowKeys(scope: Scope, spec: WindowSpec): Pick<WindowSpec, "partitionBy" | "orderBy"> {
@@ -27,33 +27,33 @@ function windowKeys(scope: Scope, spec: WindowSpec): Pick<WindowSpec, "partition
   return { partitionBy: chain.flatMap((link) => link.partitionBy), orderBy: chain.flatMap((link) => link.orderBy) };
 }
 
-function callOf(scope: Scope, { name, args, distinct, over }: Call): Term {
+function callOf(scope: Scope, { name, args, distinct, over }: Call): UnresolvedExpr {
   const isLogical = name === "and" || name === "or" || name === "not";
-  const terms = args.map((arg) => (isLogical ? conditionTerm(scope, arg) : termOf(scope, arg)));
-  if (isLogical && name !== "not" && terms.length > 0) return balanced(name, terms);
-  const call: Term = { kind: "call", name, args: terms, distinct };
+  const exprs = args.map((arg) => (isLogical ? conditionExpr(scope, arg) : exprOf(scope, arg)));
+  if (isLogical && name !== "not" && exprs.length > 0) return balanced(name, exprs);
+  const call: UnresolvedExpr = { kind: "call", name, args: exprs, distinct };
   if (!over) return call;
   const { partitionBy, orderBy } = windowKeys(scope, over);
-  return { kind: "windowed", call, partitionBy: termsOf(scope, partitionBy), orderBy: termsOf(scope, orderBy) };
+  return { kind: "windowed", call, partitionBy: exprsOf(scope, partitionBy), orderBy: exprsOf(scope, orderBy) };
 }
 
-function subqueryOf(scope: Scope, subquery: Subquery): Term {
+function subqueryOf(scope: Scope, subquery: Subquery): UnresolvedExpr {
   const { form, value, keyword, query, negated } = subquery;
   const bare = value && ungrouped(value);
-  const term: Term = {
+  const expr: UnresolvedExpr = {
     kind: "subquery",
     form,
-    values: termsOf(scope, isCallOf(bare, "struct") ? bare.args : bare ? [bare] : []),
+    values: exprsOf(scope, isCallOf(bare, "struct") ? bare.args : bare ? [bare] : []),
     query: () => lowerQuery(scope, query),
     origin: scope.origin(keyword, subquery),
   };
-  return negated ? callTerm("not", term) : term;
+  return negated ? unresolvedFunction("not", expr) : expr;
 }
 
-function nameOf(scope: Scope, name: Name): Term {
+function nameOf(scope: Scope, name: Name): UnresolvedExpr {
   if (!name.parts.some(hasHole)) {
     const isVariable = name.parts.length === 1 && scope.session.declared.variables.has(name.parts.join().toLowerCase());
-    return isVariable ? constantTerm(name.parts.join()) : { kind: "name", parts: name.parts };
+    return isVariable ? constantExpr(name.parts.join()) : { kind: "name", parts: name.parts };
   }
   const parts = name.parts.map((part) => withSettings(scope, part));
   const label = parts.at(-1) as string;
@@ -61,23 +61,23 @@ function nameOf(scope: Scope, name: Name): Term {
   return { kind: "opaque", cause: "unknown", label, args: [{ kind: "star", qualifier: parts.slice(0, -1) }] };
 }
 
-function literalOf(scope: Scope, written: Literal): Term {
+function literalOf(scope: Scope, written: Literal): UnresolvedExpr {
   // Braces that are written as escapes make no placeholder.
-  if (!hasHole(written.text) || !scope.textOf(written).includes("{")) return literalTerm(written);
+  if (!hasHole(written.text) || !scope.textOf(written).includes("{")) return literalExpr(written);
   const text = withSettings(scope, written.text);
-  return written.form === "string" && hasHole(text) ? constantTerm(text, STRING) : literalTerm({ ...written, text });
+  return written.form === "string" && hasHole(text) ? constantExpr(text, STRING) : literalExpr({ ...written, text });
 }
 
 /** What a placeholder is known to stand for. */
-function filledHole(scope: Scope, label: string): Term | undefined {
+function filledHole(scope: Scope, label: string): UnresolvedExpr | undefined {
   const formatted = scope.source.options.formatted?.get(label);
   if (formatted && "kind" in formatted) return formatted;
   const text = withSettings(scope, `\${${label}}`);
-  return /^-?\d+(?:\.\d+)?$/.test(text) ? numberTerm(text) : undefined;
+  return /^-?\d+(?:\.\d+)?$/.test(text) ? numberExpr(text) : undefined;
 }
 
 /** As an operand, a placeholder is taken for a value. */
-export function termOf(scope: Scope, expression: Expression): Term {
+export function exprOf(scope: Scope, expression: Expression): UnresolvedExpr {
   scope.countTerms(1);
   switch (expression.kind) {
     case "name":
@@ -93,35 +93,35 @@ export function termOf(scope: Scope, expression: Expression): Term {
     case "subquery":
       return subqueryOf(scope, expression);
     case "parameter":
-      return argumentFor(scope, expression.key) ?? constantTerm(scope.textOf(expression));
+      return argumentFor(scope, expression.key) ?? constantExpr(scope.textOf(expression));
     case "hole":
-      return filledHole(scope, expression.label) ?? constantTerm(expression.label);
+      return filledHole(scope, expression.label) ?? constantExpr(expression.label);
     case "group":
-      return termOf(scope, expression.inner);
+      return exprOf(scope, expression.inner);
     case "cast":
-      return { kind: "cast", child: termOf(scope, expression.inner), type: parseDataType(expression.type) ?? UNKNOWN };
+      return { kind: "cast", child: exprOf(scope, expression.inner), type: parseDataType(expression.type) ?? UNKNOWN };
     case "field":
-      return { kind: "field", child: termOf(scope, expression.inner), name: expression.name };
+      return { kind: "field", child: exprOf(scope, expression.inner), name: expression.name };
     case "aliased":
-      return { kind: "alias", child: conditionTerm(scope, expression.inner), names: expression.names };
+      return { kind: "alias", child: conditionExpr(scope, expression.inner), names: expression.names };
     case "lambda":
-      return { kind: "lambda", parameters: expression.parameters, body: termOf(scope, expression.inner) };
+      return { kind: "lambda", parameters: expression.parameters, body: exprOf(scope, expression.inner) };
     case "unknown":
-      return unknownTerm("unread SQL");
+      return unknownExpr("unread SQL");
   }
 }
 
-export const termsOf = (scope: Scope, expressions: readonly Expression[]): Term[] =>
-  expressions.map((expression) => termOf(scope, expression));
+export const exprsOf = (scope: Scope, expressions: readonly Expression[]): UnresolvedExpr[] =>
+  expressions.map((expression) => exprOf(scope, expression));
 
 /** Where it stands alone, as a condition or a key, a placeholder may read any column. */
-export function conditionTerm(scope: Scope, expression: Expression): Term {
+export function conditionExpr(scope: Scope, expression: Expression): UnresolvedExpr {
   const bare = ungrouped(expression);
-  return bare.kind === "hole" ? (filledHole(scope, bare.label) ?? unknownTerm(bare.label)) : termOf(scope, bare);
+  return bare.kind === "hole" ? (filledHole(scope, bare.label) ?? unknownExpr(bare.label)) : exprOf(scope, bare);
 }
 
 /** In a select list, a placeholder or unread text may be any number of columns. */
-export function itemTerm(scope: Scope, expression: Expression): Term {
+export function itemExpr(scope: Scope, expression: Expression): UnresolvedExpr {
   if (expression.kind === "hole") return filledHole(scope, expression.label) ?? { kind: "unknown-columns" };
-  return expression.kind === "unknown" ? { kind: "unknown-columns" } : termOf(scope, expression);
+  return expression.kind === "unknown" ? { kind: "unknown-columns" } : exprOf(scope, expression);
 }
