@@ -1,5 +1,6 @@
 export { isUniqueOn } from "./distinct-keys";
 export { equiKeys } from "./equi-keys";
+export type { RuleChange } from "./executor";
 export { isInnerLike } from "./join-types";
 export { optimize } from "./optimize";
 export type { Planning } from "./planning";

@@ -2,7 +2,7 @@ import { phrase } from "../base";
 import { filledCacheBytes } from "../cardinality";
 import type { Catalog } from "../catalog";
 import { type Join, operatorsOf, type Plan, type Root, withWrite } from "../logical";
-import { optimize, type Planning } from "../optimizer";
+import { optimize, type Planning, type RuleChange } from "../optimizer";
 import { Execution } from "./execution";
 import { joinPrediction, notRun } from "./join-prediction";
 import type { JoinPrediction, Simulation, StagePrediction } from "./prediction";
@@ -12,13 +12,13 @@ import { stagePredictions } from "./stage-prediction";
 const isJoin = (plan: Plan): plan is Join => plan.kind === "join";
 
 /** Predicts what Spark does at one action. One with no join is planned and run only when its plans are asked for. */
-export function simulate(root: Root, catalog: Catalog): Simulation {
+export function simulate(root: Root, catalog: Catalog, trace?: (change: RuleChange) => void): Simulation {
   const planning: Planning = {
     catalog,
     settings: catalog.settings(root.settings),
     filledCacheBytes: (cache) => filledCacheBytes(cache, planning),
   };
-  const { plan: query, removedJoins, notes, hints } = optimize(root.plan, planning);
+  const { plan: query, removedJoins, notes, hints } = optimize(root.plan, planning, { trace });
   const plan = withWrite(query, root);
   const written = new Map<Join["written"], Join>();
   for (const operator of operatorsOf(root.plan))

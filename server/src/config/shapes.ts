@@ -123,7 +123,7 @@ export function record<Of extends Fields>(fields: Of, shortFor?: keyof Of & stri
   };
 }
 
-export interface Named<Value> {
+export interface NamedEntry<Value> {
   readonly key: ScalarNode;
   /** Absent where it could not be read. */
   readonly value: Value | undefined;
@@ -158,7 +158,7 @@ export function entriesAs(of: Shape<unknown>, { keys, fold, known }: MapOptions)
   };
 }
 
-export function mapOf<Value>(of: Shape<Value>, options: MapOptions): Shape<Named<Value>[]> {
+export function mapOf<Value>(of: Shape<Value>, options: MapOptions): Shape<NamedEntry<Value>[]> {
   const { form, read } = entriesAs(of, options);
   return {
     form,

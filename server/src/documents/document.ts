@@ -9,13 +9,13 @@ export type Cell =
   | { readonly language: "run"; readonly target: string; readonly span: Span };
 
 /** A file as its host has it: its text, or the cells of a notebook that is open in the editor. */
-export type Source =
+export type FileContent =
   | { readonly text: string }
   | { readonly cells: readonly { readonly cell: number; readonly language: string; readonly text: string }[] };
 
 export interface Document {
   readonly path: string;
-  readonly source: Source;
+  readonly source: FileContent;
   readonly format: DocumentFormat;
   readonly units: readonly TextUnit[];
   readonly cells: readonly Cell[];

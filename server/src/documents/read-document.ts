@@ -1,5 +1,5 @@
 import { cellsIn, languageNamed, notebookCells, sendsSqlToSpark } from "./cell-magics";
-import { type Document, type DocumentFormat, RefusedFile, type Source } from "./document";
+import { type Document, type DocumentFormat, type FileContent, RefusedFile } from "./document";
 import { wholeExcerpt } from "./excerpt";
 import { databricksCells, fabricCells, isDatabricks, isFabric } from "./exported-notebook";
 import { type NotebookCell, readJsonNotebook } from "./json-notebook";
@@ -45,7 +45,7 @@ function readScript(path: string, text: string): Contents {
   return { format, units, cells: cellsIn(language, file, { sparkSql: sendsSqlToSpark([text]) }) };
 }
 
-function readContents(path: string, source: Source): Contents {
+function readContents(path: string, source: FileContent): Contents {
   if ("cells" in source) return readNotebook(path, "jupyter", source.cells);
   const text = withoutByteOrderMark(source.text);
   if (!/\.(?:ipynb|json)$/i.test(path)) return readScript(path, text);
@@ -54,7 +54,7 @@ function readContents(path: string, source: Source): Contents {
 }
 
 /** Splits a file into cells of Python and SQL. Positions do not count a byte-order mark. Throws `RefusedFile`. */
-export const readDocument = (path: string, source: Source): Document => ({
+export const readDocument = (path: string, source: FileContent): Document => ({
   path,
   source,
   ...readContents(path, source),

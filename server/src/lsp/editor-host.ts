@@ -1,4 +1,4 @@
-import type { Source } from "../documents/document";
+import type { FileContent } from "../documents/document";
 import type { Host, Listing } from "../service/report";
 import { readFromDisk } from "../workspace/disk";
 import { DiskWatch } from "./disk-watch";
@@ -25,7 +25,7 @@ export class EditorHost implements Host {
     this.disk = new DiskWatch((path) => files.has(path) || onDiskChange(path), files.style.key);
   }
 
-  read(path: string): Source | undefined {
+  read(path: string): FileContent | undefined {
     const key = this.files.style.key(path);
     this.asked.set(key, (this.asked.get(key) ?? new Set<string>()).add(path));
     const unsaved = this.files.source(path);

@@ -2,7 +2,7 @@ import { extname, join } from "node:path";
 import { type Connection, TextDocuments } from "vscode-languageserver";
 import { TextDocument } from "vscode-languageserver-textdocument";
 import { URI } from "vscode-uri";
-import type { Source } from "../documents/document";
+import type { FileContent } from "../documents/document";
 import type { TextUnit } from "../documents/mapped-text";
 import { Notebooks } from "./notebooks";
 import type { PathStyle } from "./paths";
@@ -90,7 +90,7 @@ export class OpenFiles {
     return this.files.get(uri) ?? this.notebooks.cellAt(uri, (cell ?? 0) - 1)?.document;
   }
 
-  source(path: string): Source | undefined {
+  source(path: string): FileContent | undefined {
     if (!this.has(path)) return undefined;
     const { draft } = this;
     const textOf = (document: TextDocument): string =>

@@ -4,11 +4,11 @@ import { positionOf } from "../documents/mapping";
 import type { Sites } from "../sites/sites";
 
 /** A piece of a sentence whose lines are resolved. It holds no control character, so it stays on its line. */
-export type Run =
+export type Inline =
   | { readonly kind: "words" | "code"; readonly text: string }
   | { readonly kind: "place"; readonly text: string; readonly span: Span };
 
-export type Text = readonly Run[];
+export type Text = readonly Inline[];
 
 /** Turns phrases into text for the reader of one file or cell. */
 export type Resolve = (phrase: Phrase) => Text;
@@ -34,7 +34,7 @@ export function placeName({ unit, start }: Span, reader: TextUnit): string {
 export const resolver =
   (sites: Sites, reader: TextUnit): Resolve =>
   (phrase) =>
-    phrase.map((part): Run => {
+    phrase.map((part): Inline => {
       if (typeof part === "string") return { kind: "words", text: visible(part) };
       if ("code" in part) return { kind: "code", text: visible(part.code) };
       const { span } = sites.get(part.at);

@@ -4,7 +4,7 @@ import type { Program } from "@joinlens/engine/logical";
 import type { Finding, Severity } from "@joinlens/engine/rules";
 import type { JoinPrediction, Simulation } from "@joinlens/engine/runtime";
 import type { Config } from "../config/config";
-import type { Document, Problem, Source } from "../documents/document";
+import type { Document, FileContent, Problem } from "../documents/document";
 import type { Span, TextEdit } from "../documents/mapped-text";
 import type { Sites } from "../sites/sites";
 
@@ -17,7 +17,7 @@ export interface Listing {
 /** How the service reaches files. An editor's host answers with the unsaved text of open ones. Paths are absolute. */
 export interface Host {
   /** Nothing where there is no such file. Throws `RefusedFile` where there is one that cannot be read. */
-  read(path: string): Source | undefined;
+  read(path: string): FileContent | undefined;
   /** The source files that could use this one. It is the same object for as long as none comes or goes. */
   list(path: string): Listing;
   /** A fault of JoinLens's own, which the analysis went on past. */

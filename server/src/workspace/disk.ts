@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { formatBytes, MB } from "@joinlens/engine/base";
-import { RefusedFile, type Source } from "../documents/document";
+import { type FileContent, RefusedFile } from "../documents/document";
 import type { TextUnit } from "../documents/mapped-text";
 import { decode, isLossy, requireText } from "./encoding";
 
@@ -49,7 +49,7 @@ export function readText(path: string): string | undefined {
   return bytes && textOf(bytes);
 }
 
-export function readFromDisk(path: string): Source | undefined {
+export function readFromDisk(path: string): FileContent | undefined {
   const text = readText(path);
   return text === undefined ? undefined : { text };
 }

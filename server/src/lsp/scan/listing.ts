@@ -1,7 +1,7 @@
 import { type FSWatcher, statSync, watch } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { CONFIG_FILE, type Config } from "../../config/config";
-import { RefusedFile, type Source } from "../../documents/document";
+import { type FileContent, RefusedFile } from "../../documents/document";
 import { readText } from "../../workspace/disk";
 import { mayBeSource, searchFiles } from "../../workspace/find-files";
 import { isWithin } from "../../workspace/project";
@@ -136,7 +136,7 @@ export class WatchedListing {
 }
 
 /** Reads a file for a quick search, or gives "" where it cannot. `open` is the editor's text of it. */
-export function roughText(path: string, open: Source | undefined): string {
+export function roughText(path: string, open: FileContent | undefined): string {
   if (open) return "text" in open ? open.text : open.cells.map(({ text }) => text).join("\n");
   try {
     return readText(path) ?? "";

@@ -1,5 +1,5 @@
 import { NotificationType, type Range, RequestType0 } from "vscode-languageserver";
-import type { Source } from "../../documents/document";
+import type { FileContent } from "../../documents/document";
 import type { TextUnit } from "../../documents/mapped-text";
 import type { JoinSummary } from "../protocol";
 import type { TableRead } from "./summaries";
@@ -18,7 +18,7 @@ export interface ScannedJoins {
 
 export const START = new NotificationType<{ folders: readonly string[]; platform: NodeJS.Platform }>("start");
 /** `source` is the editor's text, while the file is open. */
-export const CHANGED = new NotificationType<{ path: string; source?: Source }>("changed");
+export const CHANGED = new NotificationType<{ path: string; source?: FileContent }>("changed");
 
 export const LISTED = new NotificationType<{ paths: readonly string[] }>("listed");
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { CancellationToken, MessageConnection } from "vscode-languageserver/node";
-import type { Source } from "../../documents/document";
+import type { FileContent } from "../../documents/document";
 import { messageOf } from "../../service/error-message";
 import type { FileReport } from "../../service/report";
 import { Service } from "../../service/service";
@@ -19,7 +19,7 @@ class Scanner implements UnsavedTexts {
   private readonly host: EditorHost;
   private readonly service: Promise<Service>;
   /** These are kept by the path's key. */
-  private readonly open = new Map<string, { readonly path: string; readonly source: Source }>();
+  private readonly open = new Map<string, { readonly path: string; readonly source: FileContent }>();
   private readonly changes = new Set<string>();
   private readonly signs = new Map<string, boolean>();
   listed: readonly string[] = [];
@@ -40,7 +40,7 @@ class Scanner implements UnsavedTexts {
     this.service = Service.create(this.host, { folders });
   }
 
-  source(path: string): Source | undefined {
+  source(path: string): FileContent | undefined {
     return this.open.get(this.style.key(path))?.source;
   }
 
@@ -48,7 +48,7 @@ class Scanner implements UnsavedTexts {
     return this.open.has(this.style.key(path));
   }
 
-  changed(path: string, source: Source | undefined): void {
+  changed(path: string, source: FileContent | undefined): void {
     if (source) this.open.set(this.style.key(path), { path, source });
     else this.open.delete(this.style.key(path));
     this.expire(path);

@@ -2,7 +2,7 @@ import { build, type Frame } from "@joinlens/engine/analyzer";
 import type { Origin } from "@joinlens/engine/base";
 import { UNKNOWN } from "@joinlens/engine/spark";
 import { UNNAMED_SUBQUERY } from "../site";
-import type { Alias, Primary, Relation, Source } from "../syntax/nodes";
+import type { Alias, Primary, PrimarySource, Relation } from "../syntax/nodes";
 import { unaliased } from "../syntax/walk";
 import { exprOf } from "./expressions";
 import { lowerJoin } from "./joins";
@@ -12,7 +12,7 @@ import type { Scope } from "./scope";
 import { lowerFunction } from "./table-functions";
 import { readTable } from "./tables";
 
-function lowerValues(scope: Scope, { rows }: Source & { kind: "values" }, origin: Origin): Frame {
+function lowerValues(scope: Scope, { rows }: PrimarySource & { kind: "values" }, origin: Origin): Frame {
   const [first = []] = rows;
   if (first.length === 0) return build.oneRow(scope.session, origin);
   const fields = first.map((value, index) => ({

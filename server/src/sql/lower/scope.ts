@@ -19,7 +19,7 @@ const MAX_SQL_TERMS = 1_000_000;
 /** What the unlisted columns of one table count for, going by the memory that they take. */
 const OPEN_SCHEMA_TERMS = 10;
 
-export interface Source {
+export interface StatementContext {
   readonly code: MappedText;
   readonly script: Script;
   readonly statement: Statement;
@@ -35,7 +35,7 @@ interface Shared {
 }
 
 /** A query in a Python string belongs to the statement that runs it, unless its text is written elsewhere. */
-function statementSpan({ code, statement, context, options: { host } }: Source): Span {
+function statementSpan({ code, statement, context, options: { host } }: StatementContext): Span {
   const span = spanOf(code, statement.start, statement.end);
   if (host === undefined) return span as Span;
   const outer = context.sites.get(host).statement;
@@ -82,13 +82,13 @@ class LazySqlSite implements Site {
 /** Where lowering stands within a statement: the CTEs in sight and the `SELECT` around. */
 export class Scope {
   private constructor(
-    readonly source: Source,
+    readonly source: StatementContext,
     private readonly shared: Shared,
     readonly block: Block | undefined,
     private readonly tables: readonly ReadonlyMap<string, Frame>[],
   ) {}
 
-  static of(source: Source): Scope {
+  static of(source: StatementContext): Scope {
     return new Scope(source, { terms: 0 }, undefined, []);
   }
 

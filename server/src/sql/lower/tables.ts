@@ -1,7 +1,7 @@
 import { build, type Frame, type ReadOptions } from "@joinlens/engine/analyzer";
 import { type Origin, withoutCredentials } from "@joinlens/engine/base";
 import { nameParts } from "../syntax/name-parts";
-import type { Expression, Primary, Source } from "../syntax/nodes";
+import type { Expression, Primary, PrimarySource } from "../syntax/nodes";
 import { hasHole, holeLabel } from "../syntax/placeholders";
 import type { Scope } from "./scope";
 import { constantText, filledName } from "./variables";
@@ -44,7 +44,7 @@ function readHole(scope: Scope, label: string, primary: Primary, options: ReadOp
   return build.alias(frame, name, origin);
 }
 
-export function readTable(scope: Scope, primary: Primary, source: Source & { kind: "table" }): Frame {
+export function readTable(scope: Scope, primary: Primary, source: PrimarySource & { kind: "table" }): Frame {
   const { session } = scope;
   const origin = scope.origin(source);
   const { parts, assumption } = tableName(scope, source.name);

@@ -78,7 +78,7 @@ export interface Alias extends Range {
 }
 
 /** What `FROM` reads, without its alias. */
-export type Source =
+export type PrimarySource =
   | (Kind<"table"> & {
       /** A name, or the argument of `IDENTIFIER(…)`. */
       readonly name: Expression;
@@ -93,7 +93,7 @@ export type Source =
   | Kind<"unknown">;
 
 export interface Primary extends Kind<"primary"> {
-  readonly source: Source;
+  readonly source: PrimarySource;
   readonly lateral?: boolean;
   readonly sample?: { readonly fraction?: number; readonly rows?: number };
   readonly alias?: Alias;

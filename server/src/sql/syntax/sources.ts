@@ -3,7 +3,7 @@ import type { Cursor } from "./cursor";
 import { parseAliased, parseExpression } from "./expressions";
 import { atBoundary, atQuery, isName } from "./lookahead";
 import { parseName, parseTableAlias } from "./names";
-import type { Expression, Primary, Source } from "./nodes";
+import type { Expression, Primary, PrimarySource } from "./nodes";
 import { parseOperand } from "./operands";
 import { parseQuery } from "./queries";
 import { bracketed, passOver } from "./recovery";
@@ -44,13 +44,13 @@ function atStream(cursor: Cursor): boolean {
   return readsTable || cursor.key(1) === "(";
 }
 
-function parseStream(cursor: Cursor): Source {
+function parseStream(cursor: Cursor): PrimarySource {
   const first = cursor.next();
   const source = cursor.at("(") ? bracketed(cursor, () => cursor.nested(parseSource)) : cursor.nested(parseSource);
   return source.kind === "table" ? { ...source, streaming: true, ...cursor.from(first) } : source;
 }
 
-function parseSource(cursor: Cursor): Source {
+function parseSource(cursor: Cursor): PrimarySource {
   const first = cursor.peek();
   if (cursor.at("(")) {
     if (atQuery(cursor)) return { kind: "derived", query: bracketed(cursor, parseQuery), ...cursor.from(first) };
@@ -103,7 +103,7 @@ export function parsePrimary(cursor: Cursor): Primary {
   return { kind: "primary", source, lateral, sample: sample ?? parseSample(cursor), alias, ...cursor.from(first) };
 }
 
-export const primaryOf = (source: Source): Primary => ({
+export const primaryOf = (source: PrimarySource): Primary => ({
   kind: "primary",
   source,
   start: source.start,
