@@ -44,40 +44,36 @@ interface Traits {
   readonly rowByRow: boolean;
   /** It has keys, and brings together the rows that agree in them. */
   readonly byKeys: boolean;
+  /** It holds expressions that the optimizer's rules may rewrite, and not only bare columns. */
+  readonly computes: boolean;
   /** Spark's optimizer sees it as a leaf. No rule and no fact about columns crosses it. */
   readonly barrier: boolean;
 }
 
+// biome-ignore format: a table reads best with one line to a row.
 const TRAITS = {
-  scan: { shape: "leaf", columns: "own", rows: "source", rowByRow: false, byKeys: false, barrier: false },
-  local: { shape: "leaf", columns: "own", rows: "source", rowByRow: false, byKeys: false, barrier: false },
-  range: { shape: "leaf", columns: "own", rows: "source", rowByRow: false, byKeys: false, barrier: false },
-  "one-row": { shape: "leaf", columns: "own", rows: "source", rowByRow: false, byKeys: false, barrier: false },
-  opaque: { shape: "n-ary", columns: "own", rows: "unknown", rowByRow: false, byKeys: false, barrier: false },
-  project: { shape: "unary", columns: "own", rows: "same", rowByRow: true, byKeys: false, barrier: false },
-  filter: { shape: "unary", columns: "same", rows: "filtered", rowByRow: true, byKeys: false, barrier: false },
-  aggregate: { shape: "unary", columns: "own", rows: "grouped", rowByRow: false, byKeys: true, barrier: false },
-  distinct: { shape: "unary", columns: "same", rows: "picked", rowByRow: false, byKeys: true, barrier: false },
-  window: { shape: "unary", columns: "extended", rows: "same", rowByRow: false, byKeys: true, barrier: false },
-  generate: { shape: "unary", columns: "extended", rows: "multiplied", rowByRow: true, byKeys: false, barrier: false },
-  limit: { shape: "unary", columns: "same", rows: "picked", rowByRow: false, byKeys: false, barrier: false },
-  sort: { shape: "unary", columns: "same", rows: "same", rowByRow: true, byKeys: false, barrier: false },
-  repartition: { shape: "unary", columns: "same", rows: "same", rowByRow: true, byKeys: false, barrier: false },
-  sample: { shape: "unary", columns: "same", rows: "picked", rowByRow: false, byKeys: false, barrier: false },
-  alias: { shape: "unary", columns: "same", rows: "same", rowByRow: true, byKeys: false, barrier: false },
-  hint: { shape: "unary", columns: "same", rows: "same", rowByRow: true, byKeys: false, barrier: false },
-  cache: { shape: "unary", columns: "same", rows: "same", rowByRow: true, byKeys: false, barrier: true },
-  write: { shape: "unary", columns: "same", rows: "same", rowByRow: false, byKeys: false, barrier: false },
-  union: { shape: "n-ary", columns: "own", rows: "appended", rowByRow: true, byKeys: false, barrier: false },
-  "set-operation": {
-    shape: "binary",
-    columns: "extended",
-    rows: "matched",
-    rowByRow: false,
-    byKeys: false,
-    barrier: false,
-  },
-  join: { shape: "binary", columns: "extended", rows: "matched", rowByRow: false, byKeys: true, barrier: false },
+  scan: { shape: "leaf", columns: "own", rows: "source", rowByRow: false, byKeys: false, computes: false, barrier: false },
+  local: { shape: "leaf", columns: "own", rows: "source", rowByRow: false, byKeys: false, computes: false, barrier: false },
+  range: { shape: "leaf", columns: "own", rows: "source", rowByRow: false, byKeys: false, computes: false, barrier: false },
+  "one-row": { shape: "leaf", columns: "own", rows: "source", rowByRow: false, byKeys: false, computes: false, barrier: false },
+  opaque: { shape: "n-ary", columns: "own", rows: "unknown", rowByRow: false, byKeys: false, computes: false, barrier: false },
+  project: { shape: "unary", columns: "own", rows: "same", rowByRow: true, byKeys: false, computes: true, barrier: false },
+  filter: { shape: "unary", columns: "same", rows: "filtered", rowByRow: true, byKeys: false, computes: true, barrier: false },
+  aggregate: { shape: "unary", columns: "own", rows: "grouped", rowByRow: false, byKeys: true, computes: true, barrier: false },
+  distinct: { shape: "unary", columns: "same", rows: "picked", rowByRow: false, byKeys: true, computes: false, barrier: false },
+  window: { shape: "unary", columns: "extended", rows: "same", rowByRow: false, byKeys: true, computes: true, barrier: false },
+  generate: { shape: "unary", columns: "extended", rows: "multiplied", rowByRow: true, byKeys: false, computes: true, barrier: false },
+  limit: { shape: "unary", columns: "same", rows: "picked", rowByRow: false, byKeys: false, computes: false, barrier: false },
+  sort: { shape: "unary", columns: "same", rows: "same", rowByRow: true, byKeys: false, computes: true, barrier: false },
+  repartition: { shape: "unary", columns: "same", rows: "same", rowByRow: true, byKeys: false, computes: true, barrier: false },
+  sample: { shape: "unary", columns: "same", rows: "picked", rowByRow: false, byKeys: false, computes: false, barrier: false },
+  alias: { shape: "unary", columns: "same", rows: "same", rowByRow: true, byKeys: false, computes: false, barrier: false },
+  hint: { shape: "unary", columns: "same", rows: "same", rowByRow: true, byKeys: false, computes: false, barrier: false },
+  cache: { shape: "unary", columns: "same", rows: "same", rowByRow: true, byKeys: false, computes: false, barrier: true },
+  write: { shape: "unary", columns: "same", rows: "same", rowByRow: false, byKeys: false, computes: false, barrier: false },
+  union: { shape: "n-ary", columns: "own", rows: "appended", rowByRow: true, byKeys: false, computes: false, barrier: false },
+  "set-operation": { shape: "binary", columns: "extended", rows: "matched", rowByRow: false, byKeys: false, computes: false, barrier: false },
+  join: { shape: "binary", columns: "extended", rows: "matched", rowByRow: false, byKeys: true, computes: true, barrier: false },
 } as const satisfies { [Operator in Plan as Operator["kind"]]: Traits & { shape: Shape<Operator> } };
 
 /** The operators whose traits fit. The tests below narrow to these, so a switch after one lists only the others. */
@@ -113,3 +109,12 @@ export const worksByKeys = (plan: Plan): plan is With<{ byKeys: true }> => trait
 
 /** It lists its output itself, so its columns have to be traced through it. */
 export const listsColumns = (plan: Plan): plan is With<{ columns: "own" }> => traitsOf(plan).columns === "own";
+
+export const isBarrier = (plan: Plan): plan is With<{ barrier: true }> => traitsOf(plan).barrier;
+
+export const computes = (plan: Plan): plan is With<{ computes: true }> => traitsOf(plan).computes;
+
+/** The kinds that a rule on expressions applies to. */
+export const WITH_EXPRESSIONS = (Object.keys(TRAITS) as OperatorKind[]).filter(
+  (kind): kind is With<{ computes: true }>["kind"] => TRAITS[kind].computes,
+);

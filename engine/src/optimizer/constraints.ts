@@ -10,9 +10,11 @@ import {
   type Attribute,
   type Expr,
   isAggregateCall,
+  isBarrier,
   isCall,
   isDeterministic,
   isPulledUp,
+  isUnary,
   type Join,
   type NamedExpression,
   operandsOf,
@@ -174,7 +176,7 @@ function ofUnion(union: Union, column: Attribute, depth: number): Constraints {
 function compute(plan: Plan, column: Attribute, depth: number): Constraints {
   if (plan.kind === "join") return ofJoin(plan, column, depth);
   if (plan.kind === "union") return ofUnion(plan, column, depth);
-  if (!("child" in plan)) return nothingAbout(column);
+  if (!isUnary(plan) || isBarrier(plan)) return nothingAbout(column);
   const below = (other: Attribute): Constraints => constraintsOn(plan.child, other, depth);
   switch (plan.kind) {
     case "filter":
@@ -185,7 +187,15 @@ function compute(plan: Plan, column: Attribute, depth: number): Constraints {
       return plan.groupingSets ? nothingAbout(column) : throughColumns(column, plan.columns, below);
     case "distinct":
       return isAmong(plan.keys, column) ? below(column) : nothingAbout(column);
-    default:
+    case "window":
+    case "generate":
+    case "limit":
+    case "sort":
+    case "repartition":
+    case "sample":
+    case "alias":
+    case "hint":
+    case "write":
       return outputIds(plan.child).has(column.id) ? restricted(below(column), plan) : nothingAbout(column);
   }
 }
@@ -194,7 +204,7 @@ const known = memoize((_plan: Plan) => new Map<number, Constraints>());
 
 /** What holds for one column of the operator's output, in every row. */
 export function constraintsOn(plan: Plan, column: Attribute, depth = 0): Constraints {
-  if (plan.kind === "scan" || plan.kind === "cache" || depth > MAX_TRACED_DEPTH) return nothingAbout(column);
+  if (plan.kind === "scan" || isBarrier(plan) || depth > MAX_TRACED_DEPTH) return nothingAbout(column);
   const byColumn = known(plan);
   const constraints = byColumn.get(column.id) ?? compute(plan, column, depth + 1);
   byColumn.set(column.id, constraints);

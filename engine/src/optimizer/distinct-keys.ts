@@ -98,7 +98,18 @@ const distinctKeys = derived<KeySets>((plan, of) => {
     case "sample":
     case "window":
       return of(plan.child);
-    default:
+    case "scan":
+    case "local":
+    case "range":
+    case "one-row":
+    case "opaque":
+    case "generate":
+    case "alias":
+    case "hint":
+    case "cache":
+    case "write":
+    case "union":
+    case "set-operation":
       return [];
   }
 });

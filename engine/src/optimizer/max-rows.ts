@@ -26,11 +26,23 @@ export const maxRows = derived<number>((plan, of) => {
         ? left * right
         : Math.max(left * right, plan.type === "full_outer" ? left + right : 0);
     }
+    case "scan":
+    case "opaque":
     case "generate":
     case "cache":
+    case "set-operation":
       return Infinity;
-    default:
-      return "child" in plan ? of(plan.child) : Infinity;
+    case "project":
+    case "filter":
+    case "distinct":
+    case "window":
+    case "sort":
+    case "repartition":
+    case "sample":
+    case "alias":
+    case "hint":
+    case "write":
+      return of(plan.child);
   }
 });
 

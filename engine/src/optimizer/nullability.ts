@@ -5,6 +5,7 @@ import {
   childrenOf,
   type Expr,
   isCall,
+  keepsColumns,
   mapOperands,
   type NamedExpression,
   outputOf,
@@ -84,6 +85,7 @@ const among = (columns: readonly NamedExpression[], below: ReadonlySet<number>):
 
 /** The ids of the output columns that Spark's schema says are never NULL. */
 export const neverNullColumns = derived<ReadonlySet<number>>((plan, of) => {
+  if (keepsColumns(plan)) return of(plan.child);
   switch (plan.kind) {
     case "range":
       return new Set([plan.column.id]);
@@ -122,8 +124,10 @@ export const neverNullColumns = derived<ReadonlySet<number>>((plan, of) => {
       return of(plan.left);
     case "join":
       return new Set(SIDES.flatMap((side) => (passesOn(plan.type, side) ? [...of(plan[side])] : [])));
-    default:
-      return "child" in plan ? of(plan.child) : new Set();
+    case "scan":
+    case "one-row":
+    case "opaque":
+      return new Set();
   }
 });
 

@@ -37,7 +37,21 @@ export function pushThrough(plan: Plan, condition: Expr, outside?: ReadonlySet<n
     case "sort":
     case "repartition":
       return !("sharesCte" in plan) && expressionsOf(plan).every(isDeterministic) ? condition : undefined;
-    default:
+    case "scan":
+    case "local":
+    case "range":
+    case "one-row":
+    case "opaque":
+    case "filter":
+    case "limit":
+    case "sample":
+    case "alias":
+    case "hint":
+    case "cache":
+    case "write":
+    case "union":
+    case "set-operation":
+    case "join":
       return undefined;
   }
 }

@@ -1,6 +1,7 @@
 import {
   type Attribute,
   allOf,
+  computes,
   type Expr,
   type Join,
   mapOperands,
@@ -88,20 +89,9 @@ export function updated<Operator extends Plan>(plan: Operator, fields: Partial<O
   return plan;
 }
 
-/** The operators whose expressions `mapExpressions` changes. */
-export const WITH_EXPRESSIONS = [
-  "project",
-  "filter",
-  "join",
-  "aggregate",
-  "window",
-  "generate",
-  "sort",
-  "repartition",
-] as const;
-
 /** Changes each expression of one operator, and returns the same operator when none changes. */
 export function mapExpressions(plan: Plan, change: (expr: Expr) => Expr): Plan {
+  if (!computes(plan)) return plan;
   switch (plan.kind) {
     case "project":
       return updated(plan, { columns: mapColumns(plan.columns, change) });
@@ -122,8 +112,6 @@ export function mapExpressions(plan: Plan, change: (expr: Expr) => Expr): Plan {
     case "sort":
     case "repartition":
       return updated(plan, { by: mapSame(plan.by, change) });
-    default:
-      return plan;
   }
 }
 

@@ -1,6 +1,6 @@
 // The walks that rules use. Plans share their inputs and may be thousands deep, so each walk handles a shared operator
 // once and never recurses without a limit.
-import { childrenOf, mapChildren, type Plan } from "../logical";
+import { childrenOf, isBarrier, mapChildren, type Plan } from "../logical";
 
 /** Recursion is the quicker walk, but past this depth a loop takes over, so that the stack is no limit. */
 const MAX_RECURSION = 150;
@@ -54,7 +54,7 @@ export function derived<Value extends NonNullable<unknown>>(
 }
 
 /** Rules do not enter a cache, as the plan beneath it is optimized by itself. */
-export const rewritableInputs = (plan: Plan): readonly Plan[] => (plan.kind === "cache" ? [] : childrenOf(plan));
+export const rewritableInputs = (plan: Plan): readonly Plan[] => (isBarrier(plan) ? [] : childrenOf(plan));
 
 /**
  * Applies a rule to each operator, from the leaves up. It leaves alone a subtree that `enters` rejects.
@@ -67,7 +67,7 @@ export const transformUp = (
   done = new Map<Plan, Plan>(),
 ): Plan =>
   derived<Plan>(
-    (plan, of) => (enters && !enters(plan) ? plan : rule(plan.kind === "cache" ? plan : mapChildren(plan, of))),
+    (plan, of) => (enters && !enters(plan) ? plan : rule(isBarrier(plan) ? plan : mapChildren(plan, of))),
     rewritableInputs,
     done,
   )(root);

@@ -139,7 +139,16 @@ function prune(plan: Plan, required: Required, hasFields: boolean): TopDownStep<
     case "sort":
     case "sample":
       return reading(plan, required);
-    default:
+    case "scan":
+    case "local":
+    case "range":
+    case "one-row":
+    case "opaque":
+    case "alias":
+    case "hint":
+    case "cache":
+    case "write":
+    case "set-operation":
       return passThrough(plan);
   }
 }

@@ -14,11 +14,12 @@ import {
   operandsOf,
   predicate,
   someExpr,
+  WITH_EXPRESSIONS,
 } from "../../logical";
 import { type DataType, isKnown, type Scalar, sameType } from "../../spark";
 import { isLiteral, keyOf } from "../expressions";
 import { cannotBeNull, testsNull } from "../nullability";
-import { mapExpressions, WITH_EXPRESSIONS } from "../rewriting";
+import { mapExpressions } from "../rewriting";
 import { operatorRule } from "../rule";
 import { simplifyBoolean } from "./boolean-simplification";
 

@@ -12,6 +12,7 @@ import {
   type Expr,
   expressionsOf,
   isCall,
+  isUnary,
   type Join,
   literal,
   newAttribute,
@@ -21,7 +22,9 @@ import {
   predicate,
   SIDES,
   splitAt,
+  traitsOf,
   transformUpWithSubqueries,
+  type UnaryPlan,
 } from "../../logical";
 import { INT } from "../../spark";
 import { columnsRead, type Definitions, outputIds, pairedUp, partition, readsOnly, substitute } from "../expressions";
@@ -83,11 +86,11 @@ class Decorrelation {
     if (plan.kind === "filter")
       return this.liftFilter(plan.child, splitAt("and", simplify(plan.condition)), needsDomain, grouped, plan.origin);
     if (plan.kind === "join") return this.liftJoin(plan, needsDomain, grouped);
-    if (!("child" in plan)) return this.notModelled(plan);
-    const groups = grouped || plan.kind === "aggregate" || plan.kind === "window" || plan.kind === "limit";
+    if (!isUnary(plan)) return this.notModelled(plan);
+    const groups = grouped || (!traitsOf(plan).rowByRow && plan.kind !== "distinct" && plan.kind !== "sample");
     const below = this.lift(plan.child, needsDomain || expressionsOf(plan).some(this.readsOuter), groups);
     const restated = mapExpressions(withChildren(plan, [below.plan]), (expr) => substitute(expr, below.standIns));
-    return { ...below, plan: carrying(restated, this.innerColumns(below)) };
+    return { ...below, plan: carrying(restated as UnaryPlan, this.innerColumns(below)) };
   }
 
   private innerColumns({ conditions }: Decorrelated): Attribute[] {
@@ -175,7 +178,7 @@ class Decorrelation {
 }
 
 /** The operator, changed so that it passes `columns` on and keeps rows apart that differ in them. */
-function carrying(plan: Plan, columns: readonly Attribute[]): Plan {
+function carrying(plan: UnaryPlan, columns: readonly Attribute[]): Plan {
   const absent = columns.filter(({ id }) => !outputIds(plan).has(id)).map(passed);
   switch (plan.kind) {
     case "project":
@@ -188,7 +191,15 @@ function carrying(plan: Plan, columns: readonly Attribute[]): Plan {
       return { ...plan, partitionBy: [...plan.partitionBy, ...columns] };
     case "limit":
       return columns.length === 0 ? plan : limitWithin(plan, columns);
-    default:
+    case "filter":
+    case "generate":
+    case "sort":
+    case "repartition":
+    case "sample":
+    case "alias":
+    case "hint":
+    case "cache":
+    case "write":
       return plan;
   }
 }

@@ -1,8 +1,17 @@
-import { childrenOf, type Distinct, type Expr, type NamedExpression, outputOf, type Plan, SIDES } from "../../logical";
+import {
+  childrenOf,
+  type Distinct,
+  type Expr,
+  type NamedExpression,
+  outputOf,
+  type Plan,
+  SIDES,
+  WITH_EXPRESSIONS,
+} from "../../logical";
 import { isAmong } from "../constraints";
 import { type Definitions, substitute } from "../expressions";
 import { passesOn } from "../join-types";
-import { mapExpressions, onlyChangesIds, projected, WITH_EXPRESSIONS } from "../rewriting";
+import { mapExpressions, onlyChangesIds, projected } from "../rewriting";
 import { operatorRule } from "../rule";
 import { derived } from "../transform";
 import { isFoldable } from "./constant-folding";
@@ -35,10 +44,27 @@ const constantsOf = derived<Definitions>((plan, of) => {
       return constantsAmong(plan.columns, plan.groupingSets ? NONE : of(plan.child));
     case "join":
       return SIDES.map((side) => (passesOn(plan.type, side) ? of(plan[side]) : NONE)).reduce(both);
+    case "scan":
+    case "local":
+    case "range":
+    case "one-row":
+    case "opaque":
     case "cache":
+    case "union":
+    case "set-operation":
       return NONE;
-    default:
-      return "child" in plan ? of(plan.child) : NONE;
+    case "filter":
+    case "distinct":
+    case "window":
+    case "generate":
+    case "limit":
+    case "sort":
+    case "repartition":
+    case "sample":
+    case "alias":
+    case "hint":
+    case "write":
+      return of(plan.child);
   }
 });
 

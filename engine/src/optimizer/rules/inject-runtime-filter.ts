@@ -3,6 +3,7 @@ import type { Catalog } from "../../catalog";
 import {
   childrenOf,
   type Expr,
+  isBarrier,
   isCall,
   type Join,
   otherSide,
@@ -47,7 +48,7 @@ const hasSelectiveFilter = derived<boolean>(
 /** The table's column that a key is computed from, if it is from one alone. */
 function sourceOf(key: Expr, top: Plan): { scan: Scan; column: string } | undefined {
   let [expr, plan]: [Expr, Plan | undefined] = [key, top];
-  while (plan && plan.kind !== "cache") {
+  while (plan && !isBarrier(plan)) {
     const [column, ...others] = columnsRead(expr);
     if (!column || others.length > 0) return undefined;
     if (plan.kind === "scan")

@@ -1,7 +1,7 @@
-import { type Expr, literal } from "../../logical";
+import { type Expr, literal, WITH_EXPRESSIONS } from "../../logical";
 import { replaceParts } from "../expressions";
 import { isNeverNullIn, testsNull, wasNullable } from "../nullability";
-import { mapExpressions, WITH_EXPRESSIONS } from "../rewriting";
+import { mapExpressions } from "../rewriting";
 import { operatorRule } from "../rule";
 
 /**

@@ -1,8 +1,8 @@
 import { phrase } from "../../base";
-import { type Join, literal, outputOf, type Plan, passed, type Side } from "../../logical";
+import { type Join, literal, outputOf, type Plan, passed, type Side, WITH_EXPRESSIONS } from "../../logical";
 import { isLiteral } from "../expressions";
 import { isInnerLike } from "../join-types";
-import { emptyLike, WITH_EXPRESSIONS, withBranches } from "../rewriting";
+import { emptyLike, withBranches } from "../rewriting";
 import { operatorRule } from "../rule";
 
 const isEmpty = (plan: Plan): boolean => plan.kind === "local" && plan.source === "values" && plan.rowCount === 0;

@@ -12,11 +12,12 @@ import {
   type PulledUp,
   type Subquery,
   splitValues,
+  WITH_EXPRESSIONS,
 } from "../../logical";
 import type { Dialect } from "../../spark";
 import { pairedUp, substitute } from "../expressions";
 import { maxRows } from "../max-rows";
-import { defined, mapExpressions, projected, renamed, WITH_EXPRESSIONS } from "../rewriting";
+import { defined, mapExpressions, projected, renamed } from "../rewriting";
 import { type OptimizerContext, operatorRule } from "../rule";
 import { decorrelate, withDomain } from "./decorrelate-inner-query";
 

@@ -4,6 +4,7 @@ import {
   type Expr,
   isDeterministic,
   isPassed,
+  isUnary,
   type Join,
   outputOf,
   type Plan,
@@ -60,7 +61,7 @@ class JoinPushDown {
     if (++this.steps > MAX_STEPS) return undefined;
     if (left.kind === "union") return this.intoBranches(join, left);
     if (left.kind === "join") return this.intoJoin(join, left);
-    if (!("child" in left) || !this.mayPass(join, left)) return undefined;
+    if (!isUnary(left) || !this.mayPass(join, left)) return undefined;
     const lower = over(join, left.child, (part, right) => pushThrough(left, part, right));
     const pushed = lower && this.push(lower);
     // Column pruning would put a bare projection straight back.

@@ -2,8 +2,10 @@ import type { Origin } from "../../base";
 import {
   type Expr,
   type Filter,
+  isBarrier,
   isCall,
   isDeterministic,
+  isUnary,
   type Join,
   outputOf,
   type Plan,
@@ -127,7 +129,7 @@ class PushDown implements TopDownPass<Pending> {
     }
     if (!pending) return passThrough(plan);
     if (plan.kind === "union") return throughUnion(plan, pending);
-    if ("child" in plan && plan.kind !== "cache") return throughUnary(plan, pending);
+    if (isUnary(plan) && !isBarrier(plan)) return throughUnary(plan, pending);
     return { ...passThrough<Pending>(plan), build: (inputs) => applied(withChildren(plan, inputs), pending) };
   }
 

@@ -7,6 +7,7 @@ import {
   isAggregateCall,
   isCall,
   isPulledUp,
+  isUnary,
   type Join,
   literal,
   outputOf,
@@ -30,7 +31,7 @@ function valueForNoRows({ written, type }: PulledUp): Expr {
   const aggregate = topAggregate(written);
   let value: Expr | undefined = outputOf(written)[0];
   if (!value || !aggregate || aggregate.groupBy.length > 0) return literal(null, type);
-  for (let plan = written; "child" in plan && plan !== aggregate.child; plan = plan.child) {
+  for (let plan = written; isUnary(plan) && plan !== aggregate.child; plan = plan.child) {
     if (plan.kind === "project" || plan.kind === "aggregate") value = substitute(value, definitionsOf(plan.columns));
   }
   const overNothing = (part: Expr): Expr | undefined =>

@@ -14,11 +14,12 @@ import {
   predicate,
   splitAt,
   splitValues,
+  WITH_EXPRESSIONS,
 } from "../../logical";
 import { BOOLEAN } from "../../spark";
 import { keyPair } from "../equi-keys";
 import { keyOf, outputIds, partition, partsOf, readsOnly, replaceParts } from "../expressions";
-import { filtered, mapExpressions, projected, WITH_EXPRESSIONS } from "../rewriting";
+import { filtered, mapExpressions, projected } from "../rewriting";
 import { type JoinNotes, operatorRule } from "../rule";
 import { joinSubquery } from "./pullup-correlated-predicates";
 
