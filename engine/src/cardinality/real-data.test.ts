@@ -286,3 +286,17 @@ test("a side that a filter has emptied joins to no rows", async () => {
   const { join } = await predict(`SELECT * FROM ${nobody} a LEFT JOIN customers c ON a.k = c.k`);
   expect(join.outputRows).toMatchObject({ known: true, likely: 0 });
 });
+
+test("a join on a rollup's key drops the total and the subtotals", async () => {
+  const { join } =
+    await predict(`SELECT * FROM (SELECT status, amount, count(*) n FROM events GROUP BY ROLLUP (status, amount)) r
+    JOIN customers c ON r.amount = c.branch`);
+  // 2 statuses by 1,000 amounts are left. The 2 subtotals and the total have no amount.
+  expect([about(join.left.rows), about(join.left.nullKeys)]).toEqual([2000, 3]);
+});
+
+test("a grouping over a rollup counts a key once, although Spark runs it on the rollup's copies", async () => {
+  const rollup = "SELECT status, amount k FROM events GROUP BY ROLLUP (amount, status)";
+  // 1,000 amounts, and the NULL of the total.
+  expect((await sideOf(`SELECT k FROM (${rollup}) GROUP BY k`)).rows.likely).toBeCloseTo(1001, 0);
+});

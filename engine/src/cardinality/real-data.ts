@@ -1,21 +1,35 @@
 import { concatMap } from "../base";
 import type { Catalog } from "../catalog";
 import {
+  type Aggregate,
+  childrenOf,
   type Expr,
   expressionsOf,
+  isGroupingId,
   type Join,
   keepsData,
+  type OperatorKind,
   otherSide,
   outputOf,
   type Plan,
+  passed,
   referencesOf,
   type Side,
+  splitAt,
 } from "../logical";
 import { type Dataset, type IsLive, opaqueGap, unknownData, unmodelled, withLiveColumns } from "./dataset";
 import { gathered, missingOf } from "./estimate";
 import { afterRuntimeFilter, joinedData } from "./joins/joined-data";
-import { aggregatedData, deduplicated, oneRowData } from "./operators/aggregate";
-import { filterData, limitedData, sampledData } from "./operators/filter";
+import {
+  aggregatedData,
+  deduplicated,
+  droppingKey,
+  oneRowData,
+  type Slice,
+  slicesOf,
+  together,
+} from "./operators/aggregate";
+import { filterData, filtered, limitedData, sampledData } from "./operators/filter";
 import { generatedData } from "./operators/generate";
 import { projected } from "./operators/project";
 import { localData, rangeData, scannedData } from "./operators/sources";
@@ -25,6 +39,10 @@ import { type RowWidth, Widths } from "./row-widths";
 /** The expressions whose values decide an operator's rows, or its live columns. */
 function deciding(plan: Plan, isLive: IsLive): readonly Expr[] {
   switch (plan.kind) {
+    case "eval-python":
+      return plan.added.filter(({ attribute }) => isLive(attribute.id)).map(({ expr }) => expr);
+    case "expand":
+      return concatMap(plan.projections, (copy) => copy.filter((_, at) => isLive(plan.columns[at]?.id ?? 0)));
     case "project":
       return plan.columns.filter(({ attribute }) => isLive(attribute.id)).map(({ expr }) => expr);
     case "aggregate":
@@ -60,7 +78,7 @@ function deciding(plan: Plan, isLive: IsLive): readonly Expr[] {
  * Which columns are still needed after each operator, so that the values of the others are never worked out.
  * `operators` has each after its inputs.
  */
-export function liveColumns(operators: readonly Plan[]): (position: number) => IsLive {
+function liveColumns(operators: readonly Plan[]): (position: number) => IsLive {
   const lastRead = new Map<number, number>();
   const liveAfter =
     (position: number): IsLive =>
@@ -73,10 +91,22 @@ export function liveColumns(operators: readonly Plan[]): (position: number) => I
   return liveAfter;
 }
 
+/** Copying the rows and pre-aggregating them leaves the groups as they were, so those are counted from before. */
+function groupedInput({ child }: Aggregate): Plan {
+  return child.kind === "aggregate" && child.preAggregates && child.child.kind === "expand" ? child.child.child : child;
+}
+
+/** Slices are followed through these operators, which are all that come between an `Expand` and its aggregate. */
+const SLICED = new Set<OperatorKind>(["filter", "project", "eval-python", "join"]);
+
+const NO_COLUMNS: ReadonlySet<number> = new Set();
+
 /** What really leaves each operator of an optimized plan, whatever Spark believes. */
 export class RealData {
   readonly widths: Widths;
   private readonly datasets = new Map<Plan, Dataset>();
+  /** For an `Expand`, and for the operators between it and its aggregate. */
+  private readonly slices = new Map<Plan, readonly Slice[]>();
 
   /** `operators` has each after its inputs. */
   constructor(
@@ -86,10 +116,14 @@ export class RealData {
     this.widths = new Widths(catalog);
     const liveAfter = liveColumns(operators);
     for (const [position, plan] of operators.entries()) {
+      this.slice(plan, liveAfter(position));
       const data = this.compute(plan, liveAfter(position));
       this.datasets.set(plan, data);
-      const input = plan.kind === "aggregate" ? this.of(plan.child).rows : data.rows;
-      this.widths.define(plan, input.known && data.rows.known ? input.likely / (data.rows.likely || 1) : 1);
+      const input = plan.kind === "aggregate" ? this.of(groupedInput(plan)).rows : data.rows;
+      const rowsEach = input.known && data.rows.known ? input.likely / (data.rows.likely || 1) : 1;
+      // A list that the lower aggregate collects is as long as a group of the upper one.
+      if (plan.kind === "aggregate" && groupedInput(plan) !== plan.child) this.widths.define(plan.child, rowsEach);
+      this.widths.define(plan, rowsEach);
     }
   }
 
@@ -109,7 +143,32 @@ export class RealData {
     return this.widths.row(outputOf(plan), this.of(plan).thinning);
   }
 
-  private compute(plan: Plan, isLive: IsLive): Dataset {
+  /** Only the grouping id keeps slices apart. An aggregate without it meets them where Spark has dropped the rollup's own. */
+  private slicesFor(plan: Aggregate): readonly Slice[] {
+    const input = groupedInput(plan);
+    const slices = plan.groupBy.some(isGroupingId) ? this.slices.get(input) : undefined;
+    return slices ?? [{ data: this.of(input), unset: NO_COLUMNS }];
+  }
+
+  private slice(plan: Plan, isLive: IsLive): void {
+    if (plan.kind === "expand") this.slices.set(plan, slicesOf(this.of(plan.child), plan, isLive));
+    else if (this.slices.size > 0 && SLICED.has(plan.kind)) {
+      const [input] = childrenOf(plan);
+      const slices = input && this.slices.get(input)?.map((slice) => this.sliceAfter(slice, plan, isLive));
+      if (slices) this.slices.set(plan, slices);
+    }
+  }
+
+  private sliceAfter(slice: Slice, plan: Plan, isLive: IsLive): Slice {
+    const data = this.compute(plan, isLive, slice.data);
+    const key = plan.kind === "filter" && !slice.dropped ? droppingKey(slice, plan) : undefined;
+    if (plan.kind !== "filter" || key === undefined) return { ...slice, data };
+    const written = splitAt("and", plan.condition).filter((test) => test.kind !== "call" || !test.inferred);
+    return { ...slice, data, dropped: { key, data: filtered(slice.data, written, plan.origin) } };
+  }
+
+  /** `slice` stands in for the operator's first input. */
+  private compute(plan: Plan, isLive: IsLive, slice?: Dataset): Dataset {
     if (keepsData(plan)) return this.of(plan.child);
     const live = (data: Dataset): Dataset => withLiveColumns(data, isLive);
     switch (plan.kind) {
@@ -122,11 +181,24 @@ export class RealData {
       case "one-row":
         return oneRowData();
       case "project":
-        return projected(this.of(plan.child), plan.columns, plan.origin, isLive);
+        return projected(slice ?? this.of(plan.child), plan.columns, plan.origin, isLive);
+      case "eval-python":
+        return projected(
+          slice ?? this.of(plan.child),
+          [...outputOf(plan.child).map(passed), ...plan.added],
+          plan.origin,
+          isLive,
+        );
       case "filter":
-        return live(filterData(this.of(plan.child), plan));
+        return live(filterData(slice ?? this.of(plan.child), plan));
       case "aggregate":
-        return aggregatedData(this.of(plan.child), plan, isLive);
+        return aggregatedData(this.slicesFor(plan), plan, isLive);
+      case "expand":
+        return together(
+          (this.slices.get(plan) ?? []).map(({ data }) => data),
+          plan,
+          isLive,
+        );
       case "distinct":
         return live(deduplicated(this.of(plan.child), plan.keys, plan.origin));
       case "window": {
@@ -148,7 +220,7 @@ export class RealData {
           isLive,
         );
       case "join":
-        return joinedData({ left: this.of(plan.left), right: this.of(plan.right) }, plan, isLive);
+        return joinedData({ left: slice ?? this.of(plan.left), right: this.of(plan.right) }, plan, isLive);
       case "opaque": {
         const before = plan.children.map((child) => missingOf(this.of(child).rows));
         return unknownData(gathered(...before, [opaqueGap(plan)]));

@@ -4,8 +4,10 @@ import {
   type Attribute,
   type Expr,
   evaluate,
+  expandedColumns,
   isPassed,
   keepsColumns,
+  listsColumns,
   matchesRows,
   operandsOf,
   outputOf,
@@ -62,9 +64,14 @@ export class Widths {
         break;
       case "project":
       case "aggregate":
+      case "eval-python":
       case "window":
-        for (const column of plan.kind === "window" ? plan.added : plan.columns)
+        for (const column of listsColumns(plan) ? plan.columns : plan.added)
           if (!isPassed(column)) this.byId.set(column.attribute.id, this.of(column.expr, rowsEach));
+        break;
+      case "expand":
+        for (const column of expandedColumns(plan))
+          if (!isPassed(column)) this.byId.set(column.attribute.id, this.of(column.expr));
         break;
       case "local":
         this.defineVarying(plan.columns, (at) => (plan.rows?.[0]?.[at] ? this.of(plan.rows[0][at]) : SHORT_TEXT));

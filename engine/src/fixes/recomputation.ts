@@ -80,6 +80,8 @@ function doubtOfStep(plan: Plan): Phrase | undefined {
     case "project":
     case "filter":
     case "aggregate":
+    case "expand":
+    case "eval-python":
     case "window":
     case "generate":
     case "sort":
@@ -150,6 +152,8 @@ function stableAfter(plan: Plan, stableIn: (input: Plan) => ReadonlySet<number>)
       return outputOf(plan);
     case "cache":
       return plan.eager ? outputOf(plan) : plainOf(outputOf(plan));
+    case "expand":
+    case "eval-python":
     case "filter":
     case "limit":
     case "sort":
@@ -207,6 +211,7 @@ export function fallibleColumns(root: Plan, dialect: Dialect): ReadonlySet<numbe
         for (const output of plan.children.map(outputOf))
           for (const [index, { id }] of plan.columns.entries()) if (ids.has(output[index]?.id ?? -1)) ids.add(id);
         break;
+      case "expand":
       case "aggregate":
       case "opaque":
         break;

@@ -147,6 +147,13 @@ export const literal = (value: Scalar, type: DataType = naturalType(value)): Lit
   type,
 });
 
+export const isNullLiteral = (expr: Expr | undefined): boolean => expr?.kind === "literal" && expr.value === null;
+
+/** The name of the column that tells an `Expand`'s copies of a row apart. */
+export const GROUPING_ID = "spark_grouping_id";
+
+export const isGroupingId = (expr: Expr): boolean => expr.kind === "attribute" && expr.name === GROUPING_ID;
+
 export const predicate = (name: string, ...args: Expr[]): Call => ({ kind: "call", name, args, type: BOOLEAN });
 
 export const isCall = <Name extends string>(expr: Expr, name: Name): expr is Call & { name: Name } =>

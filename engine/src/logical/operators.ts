@@ -88,9 +88,11 @@ export interface Filter extends Unary<"filter"> {
 
 export interface Aggregate extends Unary<"aggregate"> {
   readonly groupBy: readonly Expr[];
-  /** For rollups and cubes: each set, as indices into `groupBy`. */
+  /** For rollups and cubes: each set, as indices into `groupBy`. The optimizer replaces them by an `Expand`. */
   readonly groupingSets: readonly (readonly number[])[] | undefined;
   readonly columns: readonly NamedExpression[];
+  /** Set by the optimizer on the lower of the two aggregates that run several `DISTINCT` functions. */
+  readonly preAggregates?: boolean;
 }
 
 /** `distinct` (all columns are keys) and `dropDuplicates`. */
@@ -115,6 +117,19 @@ export interface Generate extends Unary<"generate"> {
   readonly added: readonly Attribute[];
   /** Ids of the child's columns that only the generator reads. The optimizer leaves them out of the output. */
   readonly unrequired?: ReadonlySet<number>;
+}
+
+/** Repeats each row once for each projection. Only the optimizer makes it. */
+export interface Expand extends Unary<"expand"> {
+  readonly projections: readonly (readonly Expr[])[];
+  /** They line up with each projection. A column that every projection passes on keeps its id. */
+  readonly columns: readonly Attribute[];
+}
+
+/** Sends the rows to a Python worker, which adds the results of UDFs. Only the optimizer makes it. */
+export interface EvalPython extends Unary<"eval-python"> {
+  /** Added after the child's columns. */
+  readonly added: readonly NamedExpression[];
 }
 
 export interface Limit extends Unary<"limit"> {
@@ -218,8 +233,6 @@ export interface Join extends Operator<"join"> {
   readonly condition: Expr | undefined;
   /** Absent on the joins that the optimizer makes from subqueries and set operations. */
   readonly written?: WrittenJoin;
-  /** On a join that the optimizer makes from a subquery in a filter: the part of the condition that held it. */
-  readonly ofFilter?: Expr;
   /** The column that an existence join adds. */
   readonly exists?: Attribute;
   /** The hints that reached it. The optimizer sets these as it removes the `Hint` operators. */
@@ -246,6 +259,8 @@ export type Plan =
   | Distinct
   | Window
   | Generate
+  | Expand
+  | EvalPython
   | Limit
   | Sort
   | Repartition

@@ -237,6 +237,18 @@ function repartitionLine({ how, count, by, sharesCte }: Repartition, print: Expr
 /** One operator's line, without its inputs. */
 export function operatorLine(plan: Plan, print: ExprPrinter): string {
   switch (plan.kind) {
+    case "eval-python":
+      return operator(
+        "BatchEvalPython",
+        print.list(plan.added.map(({ expr }) => expr)),
+        print.list(plan.added.map(({ attribute }) => attribute)),
+      );
+    case "expand":
+      return operator(
+        "Expand",
+        `[${plan.projections.map((copy) => print.list(copy)).join(", ")}]`,
+        print.list(plan.columns),
+      );
     case "scan":
       return scanLine(plan, print);
     case "local":

@@ -44,7 +44,7 @@ interface Traits {
   readonly rowByRow: boolean;
   /** It has keys, and brings together the rows that agree in them. */
   readonly byKeys: boolean;
-  /** It holds expressions that the optimizer's rules may rewrite, and not only bare columns. */
+  /** It holds expressions that the optimizer's rules may rewrite. Bare columns and extracted UDFs are left alone. */
   readonly computes: boolean;
   /** Spark's optimizer sees it as a leaf. No rule and no fact about columns crosses it. */
   readonly barrier: boolean;
@@ -63,6 +63,8 @@ const TRAITS = {
   distinct: { shape: "unary", columns: "same", rows: "picked", rowByRow: false, byKeys: true, computes: false, barrier: false },
   window: { shape: "unary", columns: "extended", rows: "same", rowByRow: false, byKeys: true, computes: true, barrier: false },
   generate: { shape: "unary", columns: "extended", rows: "multiplied", rowByRow: true, byKeys: false, computes: true, barrier: false },
+  expand: { shape: "unary", columns: "own", rows: "multiplied", rowByRow: true, byKeys: false, computes: true, barrier: false },
+  "eval-python": { shape: "unary", columns: "extended", rows: "same", rowByRow: true, byKeys: false, computes: false, barrier: false },
   limit: { shape: "unary", columns: "same", rows: "picked", rowByRow: false, byKeys: false, computes: false, barrier: false },
   sort: { shape: "unary", columns: "same", rows: "same", rowByRow: true, byKeys: false, computes: true, barrier: false },
   repartition: { shape: "unary", columns: "same", rows: "same", rowByRow: true, byKeys: false, computes: true, barrier: false },

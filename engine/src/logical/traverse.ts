@@ -1,6 +1,16 @@
 import { memoize, postOrder } from "../base";
-import { type Attribute, type Expr, mapOperands, mapSame, operandsOf, type Subquery } from "./expr";
-import type { Plan } from "./operators";
+import {
+  type Attribute,
+  type Expr,
+  isNullLiteral,
+  literal,
+  mapOperands,
+  mapSame,
+  type NamedExpression,
+  operandsOf,
+  type Subquery,
+} from "./expr";
+import type { Expand, Plan } from "./operators";
 import { isBinary, isLeaf, isUnary, keepsColumns } from "./traits";
 
 export function childrenOf(plan: Plan): readonly Plan[] {
@@ -27,6 +37,10 @@ export function mapChildren(plan: Plan, change: (child: Plan) => Plan): Plan {
 
 export function expressionsOf(plan: Plan): readonly Expr[] {
   switch (plan.kind) {
+    case "eval-python":
+      return plan.added.map((column) => column.expr);
+    case "expand":
+      return plan.projections.flat();
     case "project":
       return plan.columns.map((column) => column.expr);
     case "filter":
@@ -95,6 +109,8 @@ export function mapSubqueries(plan: Plan, change: (subquery: Plan) => Plan): Pla
     case "distinct":
     case "window":
     case "generate":
+    case "expand":
+    case "eval-python":
     case "limit":
     case "sort":
     case "repartition":
@@ -140,6 +156,7 @@ export const outputOf = memoize((plan: Plan): readonly Attribute[] => {
     case "scan":
     case "local":
     case "opaque":
+    case "expand":
     case "union":
       return plan.columns;
     case "range":
@@ -149,6 +166,7 @@ export const outputOf = memoize((plan: Plan): readonly Attribute[] => {
     case "project":
     case "aggregate":
       return plan.columns.map((column) => column.attribute);
+    case "eval-python":
     case "window":
       return [...outputOf(plan.child), ...plan.added.map((column) => column.attribute)];
     case "generate":
@@ -168,3 +186,10 @@ export function operatorsAbove(root: Plan, inputs: readonly Plan[]): Plan[] {
   for (const plan of operatorsOf(root)) if (childrenOf(plan).some((child) => reached.has(child))) reached.add(plan);
   return [...reached].slice(inputs.length);
 }
+
+/** Each column of an `Expand`, with the first expression for it that is not NULL. */
+export const expandedColumns = ({ columns, projections }: Expand): NamedExpression[] =>
+  columns.map((attribute, at) => ({
+    attribute,
+    expr: projections.find((copy) => !isNullLiteral(copy[at]))?.[at] ?? literal(null, attribute.type),
+  }));

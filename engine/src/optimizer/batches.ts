@@ -19,7 +19,8 @@ import { convertToLocalRelation } from "./rules/convert-to-local-relation";
 import { eliminateOuterJoin } from "./rules/eliminate-outer-join";
 import { eliminateResolvedHint } from "./rules/eliminate-resolved-hint";
 import { eliminateSorts } from "./rules/eliminate-sorts";
-import { extractPythonUdfs, extractPythonUdfsFromJoins } from "./rules/extract-python-udfs";
+import { resolveGroupingAnalytics, rewriteDistinctAggregates } from "./rules/expand";
+import { evaluatePythonUdfs, extractPythonUdfs, extractPythonUdfsFromJoins } from "./rules/extract-python-udfs";
 import { foldablePropagation } from "./rules/foldable-propagation";
 import { inferFiltersFromConstraints, inferFiltersFromGenerate } from "./rules/infer-filters";
 import { injectRuntimeFilter } from "./rules/inject-runtime-filter";
@@ -101,7 +102,7 @@ export const batchesOf = memoize(({ rules: has }: SparkProfile): readonly Batch[
     ),
     once("Pullup Correlated Expressions", pullupCorrelatedPredicates, rewriteLateralSubquery),
     once("Replace Operators", removeNoopUnion, replaceSetOperations),
-    once("Aggregate", removeLiteralFromGroupExpressions, pullOutGroupingExpressions),
+    once("Aggregate", removeLiteralFromGroupExpressions, pullOutGroupingExpressions, resolveGroupingAnalytics),
     once("Operator Optimization, first round", ...operatorOptimization(pushDownPredicatesUntilMerged)),
     fixedPoint("Operator Optimization before Inferring Filters", ...operatorOptimization(pushDownPredicates)),
     once("Infer Filters", inferFiltersFromGenerate, inferFiltersFromConstraints),
@@ -115,5 +116,7 @@ export const batchesOf = memoize(({ rules: has }: SparkProfile): readonly Batch[
     once("Schema Pruning", schemaPruning),
     once("Extract Python UDFs", extractPythonUdfs),
     once("Join Variants", extractNullAwareAntiJoin, injectRuntimeFilter),
+    once("Evaluate Python UDFs", evaluatePythonUdfs),
+    once("Distinct Aggregate Rewrite", rewriteDistinctAggregates),
   ];
 });

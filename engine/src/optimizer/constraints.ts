@@ -179,6 +179,8 @@ function compute(plan: Plan, column: Attribute, depth: number): Constraints {
   if (!isUnary(plan) || isBarrier(plan)) return nothingAbout(column);
   const below = (other: Attribute): Constraints => constraintsOn(plan.child, other, depth);
   switch (plan.kind) {
+    case "expand":
+      return nothingAbout(column);
     case "filter":
       return plan.addsNoConstraints ? below(column) : assuming(column, plan.condition, below);
     case "project":
@@ -187,6 +189,7 @@ function compute(plan: Plan, column: Attribute, depth: number): Constraints {
       return plan.groupingSets ? nothingAbout(column) : throughColumns(column, plan.columns, below);
     case "distinct":
       return isAmong(plan.keys, column) ? below(column) : nothingAbout(column);
+    case "eval-python":
     case "window":
     case "generate":
     case "limit":

@@ -96,6 +96,7 @@ const distinctKeys = derived<KeySets>((plan, of) => {
       return plan.sharesCte ? [] : of(plan.child);
     case "sort":
     case "sample":
+    case "eval-python":
     case "window":
       return of(plan.child);
     case "scan":
@@ -103,6 +104,7 @@ const distinctKeys = derived<KeySets>((plan, of) => {
     case "range":
     case "one-row":
     case "opaque":
+    case "expand":
     case "generate":
     case "alias":
     case "hint":

@@ -5,7 +5,6 @@ export { isInnerLike } from "./join-types";
 export { optimize } from "./optimize";
 export type { Planning } from "./planning";
 export * from "./results";
-export { sideBytes } from "./side-bytes";
 export { exactBytes, MAX_PLANNER_BYTES } from "./size/bytes";
 export { plannerBytes } from "./size/planner-bytes";
 export { nominalWidth } from "./size/widths";

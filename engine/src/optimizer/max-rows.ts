@@ -28,6 +28,7 @@ export const maxRows = derived<number>((plan, of) => {
     }
     case "scan":
     case "opaque":
+    case "expand":
     case "generate":
     case "cache":
     case "set-operation":
@@ -35,6 +36,7 @@ export const maxRows = derived<number>((plan, of) => {
     case "project":
     case "filter":
     case "distinct":
+    case "eval-python":
     case "window":
     case "sort":
     case "repartition":

@@ -87,6 +87,8 @@ const among = (columns: readonly NamedExpression[], below: ReadonlySet<number>):
 export const neverNullColumns = derived<ReadonlySet<number>>((plan, of) => {
   if (keepsColumns(plan)) return of(plan.child);
   switch (plan.kind) {
+    case "expand":
+      return new Set(plan.columns.flatMap(({ id }) => (of(plan.child).has(id) ? id : [])));
     case "range":
       return new Set([plan.column.id]);
     case "local":
@@ -103,6 +105,7 @@ export const neverNullColumns = derived<ReadonlySet<number>>((plan, of) => {
       return new Set(among(plan.columns, of(plan.child)));
     case "aggregate":
       return new Set(among(plan.columns, plan.groupingSets ? new Set() : of(plan.child)));
+    case "eval-python":
     case "window":
       return new Set([...of(plan.child), ...among(plan.added, of(plan.child))]);
     case "generate":

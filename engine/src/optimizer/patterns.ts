@@ -159,6 +159,8 @@ function operatorBits(plan: Plan): number {
     case "opaque":
       return 0;
     case "distinct":
+    case "expand":
+    case "eval-python":
     case "window":
     case "sample":
     case "write":

@@ -23,8 +23,7 @@ export function pushThrough(plan: Plan, condition: Expr, outside?: ReadonlySet<n
       return below && keepNullable(condition, below);
     }
     case "aggregate": {
-      if (plan.groupBy.length === 0 || plan.groupingSets || !readsColumns(condition) || !allDeterministic(plan.columns))
-        return undefined;
+      if (plan.groupBy.length === 0 || !readsColumns(condition) || !allDeterministic(plan.columns)) return undefined;
       const below = inlinedInCondition(condition, definitionsOf(plan.columns));
       return below && !someExpr(below, isAggregateCall) ? below : undefined;
     }
@@ -32,6 +31,9 @@ export function pushThrough(plan: Plan, condition: Expr, outside?: ReadonlySet<n
       return within(plan.keys);
     case "window":
       return within(plan.partitionBy);
+    case "eval-python":
+    case "expand":
+      return within(outputOf(plan.child));
     case "generate":
       return isDeterministic(plan.generator) ? within(outputOf(plan.child)) : undefined;
     case "sort":

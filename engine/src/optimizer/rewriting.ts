@@ -93,6 +93,8 @@ export function updated<Operator extends Plan>(plan: Operator, fields: Partial<O
 export function mapExpressions(plan: Plan, change: (expr: Expr) => Expr): Plan {
   if (!computes(plan)) return plan;
   switch (plan.kind) {
+    case "expand":
+      return updated(plan, { projections: mapSame(plan.projections, (copy) => mapSame(copy, change)) });
     case "project":
       return updated(plan, { columns: mapColumns(plan.columns, change) });
     case "filter":

@@ -13,7 +13,7 @@ function hashOf(text: string): string {
 /** These serve their logical operator from beneath it, so their columns are still those of their input. */
 function passesColumnsOn(plan: PhysicalPlan): boolean {
   if (plan.kind === "HashAggregate") return plan.mode === "partial";
-  return ["Exchange", "BroadcastExchange", "AQEShuffleRead", "Sort", "Expand"].includes(plan.kind);
+  return ["Exchange", "BroadcastExchange", "AQEShuffleRead", "Sort"].includes(plan.kind);
 }
 
 function columnsOf(plan: PhysicalPlan): readonly Attribute[] {

@@ -96,7 +96,8 @@ export type PhysicalPlan =
   | Unary<"Filter", logical.Filter>
   | Unary<"Generate", logical.Generate>
   | Unary<"Sample", logical.Sample>
-  | Unary<"Expand", logical.Aggregate>
+  | Unary<"Expand", logical.Expand>
+  | Unary<"BatchEvalPython", logical.EvalPython>
   | HashAggregate
   | Unary<"Window", logical.Window>
   | Sort

@@ -4,7 +4,6 @@ import { type BySide, bySide } from "../cardinality";
 import {
   type Aggregate,
   type Alias,
-  type Attribute,
   type Distinct,
   type Hint,
   type Join,
@@ -14,8 +13,8 @@ import {
   type SetOperation,
   subqueriesOf,
 } from "../logical";
-import { type PlannerBytes, type Planning, sideBytes } from "../optimizer";
-import { BIGINT, type Settings } from "../spark";
+import { type PlannerBytes, type Planning, plannerBytes } from "../optimizer";
+import type { Settings } from "../spark";
 import { ensureRequirements, stepOf } from "./ensure-requirements";
 import { type Selection, selectJoin } from "./join-selection";
 import type { Choice } from "./join-strategies";
@@ -40,18 +39,10 @@ export interface PlannerContext {
   planOf(logical: Plan): PhysicalPlan;
 }
 
-/** The column that tells the copies of a row apart in a rollup or a cube. No other column has a negative id. */
-const GROUPING_ID: Attribute = { kind: "attribute", id: -1, name: "spark_grouping_id", type: BIGINT };
-
 function aggregateOf(logical: Aggregate | Distinct, { planning, planOf }: PlannerContext): Draft {
-  let input = planOf(logical.child);
-  let keys = logical.kind === "aggregate" ? logical.groupBy : logical.keys;
-  if (logical.kind === "aggregate" && logical.groupingSets) {
-    input = ensureRequirements({ kind: "Expand", logical, children: [input] }, planning);
-    if (keys.length > 0) keys = [...keys, GROUPING_ID];
-  }
+  const keys = logical.kind === "aggregate" ? logical.groupBy : logical.keys;
   const partial = ensureRequirements(
-    { kind: "HashAggregate", logical, children: [input], mode: "partial", keys },
+    { kind: "HashAggregate", logical, children: [planOf(logical.child)], mode: "partial", keys },
     planning,
   );
   return { kind: "HashAggregate", logical, children: [partial], mode: "final", keys };
@@ -106,6 +97,10 @@ function draftOf(logical: Exclude<Plan, Join | Alias | Hint | SetOperation>, con
       return { kind: "Filter", logical, children: [planOf(logical.child)] };
     case "generate":
       return { kind: "Generate", logical, children: [planOf(logical.child)] };
+    case "expand":
+      return { kind: "Expand", logical, children: [planOf(logical.child)] };
+    case "eval-python":
+      return { kind: "BatchEvalPython", logical, children: [planOf(logical.child)] };
     case "sample":
       return { kind: "Sample", logical, children: [planOf(logical.child)] };
     case "aggregate":
@@ -205,7 +200,7 @@ export function initialPlanOf(logicalOperators: readonly Plan[], planning: Plann
       plans.set(logical, planOperator(logical, context));
       continue;
     }
-    const bytes = bySide((side) => sideBytes(logical, side, planning));
+    const bytes = bySide((side) => plannerBytes(logical[side], planning));
     const selection = selectJoin(
       logical,
       bySide((side) => ({ bytes: bytes[side] })),

@@ -2,7 +2,6 @@
 // direction, a scan's options, plan ids, and the nodes for code generation and for AQE's query stages.
 import { maskCredentials } from "../base";
 import {
-  type Aggregate,
   allOf,
   drawTree,
   type Expr,
@@ -40,15 +39,6 @@ function aggregateLine({ logical, mode, keys }: HashAggregate, print: ExprPrinte
   const calls = logical.kind === "aggregate" ? logical.columns.flatMap(({ expr }) => aggregateCalls(expr)) : [];
   const functions = new Set(calls.map((call) => `${mode === "partial" ? "partial_" : ""}${print.expr(call)}`));
   return `HashAggregate(keys=${keyList}, functions=[${[...functions].join(", ")}])`;
-}
-
-/** Each set keeps its own keys, and has a bit set for each key that it leaves out. */
-function expandLine({ groupBy, groupingSets = [] }: Aggregate, print: ExprPrinter): string {
-  const copies = groupingSets.map((set) => {
-    const id = groupBy.reduce((bits, _, at) => 2 * bits + Number(!set.includes(at)), 0);
-    return `[${[...groupBy.map((key, at) => (set.includes(at) ? print.expr(key) : "null")), id].join(", ")}]`;
-  });
-  return `Expand [${copies.join(", ")}]`;
 }
 
 function partitioningText(partitioning: ShufflePartitioning, print: ExprPrinter): string {
@@ -128,12 +118,12 @@ export function physicalLine(plan: PhysicalPlan, print: ExprPrinter): string {
     case "Project":
     case "Filter":
     case "Generate":
+    case "Expand":
+    case "BatchEvalPython":
     case "Sample":
     case "Window":
     case "Write":
       return operatorLine(plan.logical, print);
-    case "Expand":
-      return expandLine(plan.logical, print);
     case "HashAggregate":
       return aggregateLine(plan, print);
     case "Sort":

@@ -168,6 +168,7 @@ const PROPERTIES: { readonly [Name in Kind]: Properties<OfKind<Name>> } = {
   Filter: { gives: inherited, keepsOrderOf: onlyChild },
   Generate: { gives: inherited },
   Sample: { gives: inherited },
+  BatchEvalPython: { gives: inherited, keepsOrderOf: onlyChild },
   Expand: { gives: unknown },
   HashAggregate: {
     requires: ({ mode, keys }) => [mode === "final" ? clustered(keys) : ANY_INPUT],

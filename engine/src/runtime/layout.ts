@@ -96,6 +96,7 @@ export function operatorLayout(
     case "Project":
     case "Generate":
     case "Sample":
+    case "BatchEvalPython":
     case "Expand":
     case "Window":
     case "Sort":

@@ -51,6 +51,8 @@ function neededOfInput(plan: Plan, used: ReadonlySet<number>, use: Use): readonl
     case "set-operation":
       return childrenOf(plan).flatMap(outputOf);
     case "aggregate":
+    case "expand":
+    case "eval-python":
     case "window":
     case "generate":
     case "join":

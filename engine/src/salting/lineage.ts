@@ -203,6 +203,11 @@ class Tracer implements Route {
         else this.settle(plan, this.addedBy(plan.added));
         break;
       }
+      case "expand":
+        return this.settle(plan);
+      case "eval-python":
+        this.replace(new Map(plan.added.map(({ attribute, expr }) => [attribute.id, expr])));
+        break;
       case "distinct":
         break;
       default:

@@ -5,6 +5,7 @@ import {
   childrenOf,
   type Expr,
   exprText,
+  isGroupingId,
   matchesRows,
   operatorsOf,
   type Plan,
@@ -82,7 +83,11 @@ function stepOf(plan: Plan, { simulation, catalog }: Surroundings): Step | undef
     case "filter":
       return plain("Filter", exprText(plan.condition));
     case "aggregate":
-      return plain(plan.groupBy.length > 0 ? "Group by" : "Aggregate", listed(plan.groupBy));
+      if (plan.preAggregates) return undefined;
+      return plain(
+        plan.groupBy.length > 0 ? "Group by" : "Aggregate",
+        listed(plan.groupBy.filter((key) => !isGroupingId(key))),
+      );
     case "distinct":
       return plain("Distinct", listed(plan.keys));
     case "window":
@@ -103,6 +108,8 @@ function stepOf(plan: Plan, { simulation, catalog }: Surroundings): Step | undef
       return plain(capitalized(plan.kind));
     case "project":
     case "alias":
+    case "expand":
+    case "eval-python":
     case "hint":
     case "write":
       return undefined;

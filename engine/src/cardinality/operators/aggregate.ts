@@ -1,16 +1,23 @@
-import { code, lineOf, listOf, type Origin, phrase } from "../../base";
+import { code, concatMap, lineOf, listOf, type Origin, phrase } from "../../base";
 import {
   type Aggregate,
+  type Expand,
   type Expr,
   exprKey,
   exprText,
+  type Filter,
   isAggregateCall,
+  isCall,
+  isGroupingId,
+  isNullLiteral,
   literal,
   mapOperands,
   type NamedExpression,
   outputOf,
+  type Plan,
   referencesOf,
   someExpr,
+  splitAt,
 } from "../../logical";
 import {
   byColumn,
@@ -26,7 +33,7 @@ import {
 import { distinctCombinations, marginal, normalised } from "../distribution/cells";
 import { plainColumn } from "../distribution/conditions";
 import { isUniform, settled, type UniformValues, type Values } from "../distribution/values";
-import { exact, gathered, type KnownEstimate, mapped, type Rows, ranged, sum } from "../estimate";
+import { exact, gathered, type KnownEstimate, mapped, type Rows, ranged, sum, total } from "../estimate";
 import { distributionIn } from "../keys";
 import { projected } from "./project";
 import { unionOf } from "./union";
@@ -113,7 +120,9 @@ function keyColumns(plan: Aggregate, set: readonly number[], ids: readonly numbe
 
 function groupedBy(input: Dataset, plan: Aggregate, set: readonly number[], isLive: IsLive): Dataset {
   const keys = set.map((index) => plan.groupBy[index] as Expr);
-  const data = keys.length > 0 ? deduplicated(input, keys, plan.origin) : oneRowData();
+  // A global aggregate gives a row even for no input. A rollup's total does not, as after a filter on one of its keys.
+  const isEmpty = plan.groupBy.length > 0 && input.rows.known && input.rows.likely === 0;
+  const data = keys.length > 0 || isEmpty ? deduplicated(input, keys, plan.origin) : oneRowData();
   // Computed keys move out of the way of the projection's own computed columns.
   const moved = (id: number): number => (id < 0 ? id - plan.columns.length : id);
   const ids = keyIdsOf(keys);
@@ -127,17 +136,75 @@ function groupedBy(input: Dataset, plan: Aggregate, set: readonly number[], isLi
   return projected(grouped, keyColumns(plan, set, ids.map(moved)), plan.origin, isLive);
 }
 
-export function aggregatedData(input: Dataset, plan: Aggregate, isLive: IsLive): Dataset {
-  const sets = plan.groupingSets ?? [plan.groupBy.map((_, index) => index)];
-  const follows = sets.length <= MAX_FOLLOWED_SETS;
-  const parts = sets.map((set) => groupedBy(input, plan, set, (id) => follows && isLive(id)));
+/** The rows that one projection of an `Expand` gives. */
+export interface Slice {
+  readonly data: Dataset;
+  /** The ids of the columns that it does not group by: those that it makes NULL, and the grouping id. */
+  readonly unset: ReadonlySet<number>;
+  /** Set once Spark's inferred `IS NOT NULL` of one of those has dropped it: that key's id, and the rows before. */
+  readonly dropped?: { readonly key: number; readonly data: Dataset };
+}
+
+export function slicesOf(input: Dataset, { projections, columns, origin }: Expand, isLive: IsLive): Slice[] {
+  return projections.map((copy) => ({
+    data: projected(
+      input,
+      columns.map((attribute, at) => ({ attribute, expr: copy[at] as Expr })),
+      origin,
+      isLive,
+    ),
+    unset: new Set(
+      columns.flatMap((column, at) =>
+        isNullLiteral(copy[at]) || (isGroupingId(column) && copy[at]?.kind === "literal") ? column.id : [],
+      ),
+    ),
+  }));
+}
+
+/** The rows of all the grouping sets. Each part has the columns of `plan`. */
+export function together(parts: readonly Dataset[], plan: Plan, isLive: IsLive): Dataset {
   if (parts.length === 1) return parts[0] as Dataset;
   const columns = outputOf(plan);
-  if (follows)
+  if (parts.length <= MAX_FOLLOWED_SETS)
     return unionOf(
       parts.map((data) => ({ data, columns })),
       columns,
       isLive,
     );
   return { ...datasetOf(parts.map(({ rows }) => rows).reduce(sum), []), gaps: unmodelled(plan, "a cube's keys") };
+}
+
+/** The key that a filter's inferred `IS NOT NULL` finds NULL in all of a slice. */
+export function droppingKey({ unset }: Slice, { condition }: Filter): number | undefined {
+  const tests = splitAt("and", condition).filter((test) => isCall(test, "isnotnull") && test.inferred);
+  return referencesOf(...tests).find(({ id }) => unset.has(id))?.id;
+}
+
+function groupsOfSlice({ data, unset }: Slice, plan: Aggregate, isLive: IsLive): Dataset[] {
+  const own = plan.groupBy.flatMap((key, index) => (key.kind === "attribute" && unset.has(key.id) ? [] : index));
+  return (plan.groupingSets ?? [own]).map((set) => groupedBy(data, plan, set, isLive));
+}
+
+/** Counts the subtotals that were dropped for their NULL key, as the groups that they would have been. */
+function withDroppedTotals(data: Dataset, slices: readonly Slice[], plan: Aggregate): Dataset {
+  const kept = data.rows.known ? data.rows.likely : 0;
+  if (kept === 0 || !slices.some(({ dropped }) => dropped)) return data;
+  const droppedNulls = new Map(data.droppedNulls);
+  for (const { dropped, unset } of slices) {
+    const column = dropped && plan.columns.find(({ expr }) => plainColumn(expr)?.id === dropped.key)?.attribute;
+    if (!dropped || !column) continue;
+    const groups = total(
+      groupsOfSlice({ data: dropped.data, unset }, plan, () => false),
+      ({ rows }) => (rows.known ? rows.likely : 0),
+    );
+    droppedNulls.set(column.id, (droppedNulls.get(column.id) ?? 0) + groups / kept);
+  }
+  return { ...data, droppedNulls };
+}
+
+/** No group spans two slices, so each is grouped by itself. Their mixture would hide which keys are NULL together. */
+export function aggregatedData(slices: readonly Slice[], plan: Aggregate, isLive: IsLive): Dataset {
+  const follows = Math.max(slices.length, plan.groupingSets?.length ?? 0) <= MAX_FOLLOWED_SETS;
+  const parts = concatMap(slices, (slice) => groupsOfSlice(slice, plan, (id) => follows && isLive(id)));
+  return withDroppedTotals(together(parts, plan, isLive), slices, plan);
 }

@@ -162,7 +162,16 @@ const OPERATORS: Record<string, (read: LineReader, children: object[], rows?: un
   OneRowRelation: () => ({ kind: "one-row" }),
   Project: (read, [child]) => ({ kind: "project", child, columns: read.namedList() }),
   Filter: (read, [child]) => ({ kind: "filter", child, condition: read.expr() }),
-  Aggregate: (read, [child]) => ({ kind: "aggregate", child, groupBy: read.list(), columns: read.namedList() }),
+  Aggregate(read, [child]) {
+    const [groupBy, columns, sets] = [read.list(), read.namedList(), read.take(/, groupingSets=(.*)/)?.[1]];
+    return { kind: "aggregate", child, groupBy, columns, groupingSets: sets && JSON.parse(sets) };
+  },
+  Expand: (read, [child]) => ({
+    kind: "expand",
+    child,
+    projections: read.list(() => read.list()),
+    columns: read.list(),
+  }),
   Deduplicate: (read, [child]) => ({ kind: "distinct", child, keys: read.list() }),
   Window: (read, [child]) => ({
     kind: "window",

@@ -21,8 +21,7 @@ import { ignoresDuplicates } from "./eliminate-outer-join";
 
 type Grouping = Aggregate | Distinct;
 
-const isGrouping = (plan: Plan): plan is Grouping =>
-  plan.kind === "distinct" || (plan.kind === "aggregate" && !plan.groupingSets);
+const isGrouping = (plan: Plan): plan is Grouping => plan.kind === "distinct" || plan.kind === "aggregate";
 const keysOf = (plan: Grouping): readonly Expr[] => (plan.kind === "distinct" ? plan.keys : plan.groupBy);
 
 /** Its columns that no aggregate function computes. */

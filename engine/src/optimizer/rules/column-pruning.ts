@@ -1,5 +1,6 @@
 import {
   type Attribute,
+  type Expand,
   type Expr,
   expressionsOf,
   type Generate,
@@ -102,6 +103,12 @@ function pruneGenerate(generate: Generate, required: Ids): TopDownStep<Ids> {
   return reading(same ? generate : { ...generate, unrequired }, required);
 }
 
+function prunedExpand(expand: Expand, required: Ids): Expand {
+  const kept = <Item>(items: readonly Item[]) =>
+    items.filter((_, index) => required.has(expand.columns[index]?.id ?? 0));
+  return { ...expand, columns: kept(expand.columns), projections: expand.projections.map(kept) };
+}
+
 function pruneUnion(union: Union, required: Ids): TopDownStep<Ids> {
   const kept = (columns: readonly Attribute[]) =>
     columns.filter((_, index) => required.has(union.columns[index]?.id ?? 0));
@@ -119,6 +126,7 @@ function prune(plan: Plan, required: Required, hasFields: boolean): TopDownStep<
     const aggregate = updated(plan, { columns: keeping(plan.columns, required) });
     return reading(hasFields ? aliasNestedColumns(aggregate) : aggregate);
   }
+  if (plan.kind === "expand") return reading(required ? prunedExpand(plan, required) : plan);
   if (!required) return passThrough(plan);
   switch (plan.kind) {
     case "filter":
@@ -134,6 +142,7 @@ function prune(plan: Plan, required: Required, hasFields: boolean): TopDownStep<
       return pruneUnion(plan, required);
     case "repartition":
       return plan.sharesCte ? passThrough(plan) : reading(plan, required);
+    case "eval-python":
     case "distinct":
     case "limit":
     case "sort":

@@ -184,7 +184,12 @@ function carrying(plan: UnaryPlan, columns: readonly Attribute[]): Plan {
     case "project":
       return { ...plan, columns: [...plan.columns, ...absent] };
     case "aggregate":
-      return { ...plan, groupBy: [...plan.groupBy, ...columns], columns: [...plan.columns, ...absent] };
+      return {
+        ...plan,
+        groupBy: [...plan.groupBy, ...columns],
+        groupingSets: plan.groupingSets?.map((set) => [...set, ...columns.map((_, at) => plan.groupBy.length + at)]),
+        columns: [...plan.columns, ...absent],
+      };
     case "distinct":
       return { ...plan, keys: [...new Set([...plan.keys, ...columns])] };
     case "window":
@@ -192,6 +197,8 @@ function carrying(plan: UnaryPlan, columns: readonly Attribute[]): Plan {
     case "limit":
       return columns.length === 0 ? plan : limitWithin(plan, columns);
     case "filter":
+    case "expand":
+    case "eval-python":
     case "generate":
     case "sort":
     case "repartition":

@@ -70,10 +70,7 @@ const DUPLICATE_AGNOSTIC = new Set(["min", "max", "bit_and", "bit_or", "collect_
 export function ignoresDuplicates(plan: Plan): boolean {
   if (plan.kind !== "aggregate") return plan.kind === "distinct";
   const calls = partsOf(expressionsOf(plan), isAggregateCall);
-  return (
-    !plan.groupingSets &&
-    calls.every((call) => call.kind === "call" && (call.distinct || DUPLICATE_AGNOSTIC.has(call.name)))
-  );
+  return calls.every((call) => call.kind === "call" && (call.distinct || DUPLICATE_AGNOSTIC.has(call.name)));
 }
 
 /** The one-sided outer join beneath `reader`, if that reads nothing but its preserved side. */

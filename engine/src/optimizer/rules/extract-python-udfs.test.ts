@@ -25,3 +25,26 @@ testRule("ExtractPythonUDFsFromJoins", "computes a key on its own side", {
        :  +- Relation t[a#1]
        +- Relation u[c#2]`,
 });
+
+testRule("EvaluatePythonUDFs", "sends Python only the columns that are read", {
+  before: `
+    Project [(udf(a#1) + 1) AS c#3]
+    +- Relation t[a#1,b#2]`,
+  after: `
+    Project [(udf(a)#4 + 1) AS c#3]
+    +- BatchEvalPython [udf(a#1)], [udf(a)#4]
+       +- Project [a#1]
+          +- Relation t[a#1,b#2]`,
+});
+
+testRule("EvaluatePythonUDFs", "keeps a filter's columns, and its plain tests beneath", {
+  before: `
+    Filter ((udf(a#1) = 1) AND (a#1 > 1))
+    +- Relation t[a#1]`,
+  after: `
+    Project [a#1]
+    +- Filter (udf(a)#2 = 1)
+       +- BatchEvalPython [udf(a#1)], [udf(a)#2]
+          +- Filter (a#1 > 1)
+             +- Relation t[a#1]`,
+});

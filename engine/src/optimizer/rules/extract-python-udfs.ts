@@ -25,8 +25,13 @@ import {
   replaceParts,
   withoutRepeats,
 } from "../expressions";
-import { defined, extended, filtered, projected } from "../rewriting";
+import { defined, extended, filtered, mapExpressions, projected } from "../rewriting";
 import { operatorRule } from "../rule";
+import { withoutNoopProject } from "./collapse-project";
+
+/** The tests with no UDF run first, and can still prune partitions. */
+const plainTestsFirst = ({ condition }: Filter): [Expr[], Expr[]] =>
+  partition(splitAt("and", condition), (part) => isDeterministic(part) && !someExpr(part, isPythonUdf));
 
 function withNarrowInput(plan: Project, filter: Filter): Plan {
   if (!someExpr(filter.condition, isPythonUdf)) return plan;
@@ -34,11 +39,7 @@ function withNarrowInput(plan: Project, filter: Filter): Plan {
   const below = filter.child.kind === "project" ? filter.child.child : filter.child;
   if ((below.kind === "aggregate" || below.kind === "distinct") && splitAt("and", filter.condition).every(isInferred))
     return { ...plan, child: filter.child };
-  // The plain tests run first, and can still prune partitions.
-  const [plain, later] = partition(
-    splitAt("and", filter.condition),
-    (part) => isDeterministic(part) && !someExpr(part, isPythonUdf),
-  );
+  const [plain, later] = plainTestsFirst(filter);
   const read = new Set([...expressionsOf(plan), filter.condition].flatMap(columnsRead).map(({ id }) => id));
   const input = projected(
     filtered(filter.child, plain, filter.origin),
@@ -90,4 +91,44 @@ export const extractPythonUdfsFromJoins = operatorRule({
   on: ["join"],
   needs: ["python-udf"],
   apply: withUdfsOnSides,
+});
+
+/**
+ * Moves the UDFs of an operator into an operator of their own beneath it. The planner gives that one the size of its
+ * input although its rows are wider, so the operator above seems to shrink them.
+ *
+ *     Project [udf(a) AS b]          Project [x AS b]
+ *     +- Relation t[a]         =>    +- BatchEvalPython [udf(a)], [x]
+ *                                       +- Relation t[a]
+ */
+export const evaluatePythonUdfs = operatorRule({
+  name: "EvaluatePythonUDFs",
+  on: ["project", "filter", "aggregate"],
+  needs: ["python-udf"],
+  apply(plan) {
+    const udfs = withoutRepeats(partsOf(expressionsOf(plan), isPythonUdf));
+    if (udfs.length === 0) return plan;
+    const added = udfs.map((udf) => defined(exprText(udf), udf));
+    const results = new Map(added.map(({ attribute, expr }) => [keyOf(expr), attribute]));
+    const withResults = (expr: Expr): Expr =>
+      replaceParts(expr, (part) => (isPythonUdf(part) ? results.get(keyOf(part)) : undefined));
+    const evaluated = (child: Plan): Plan => ({ kind: "eval-python", child, added, origin: plan.origin });
+    if (plan.kind === "filter") {
+      const [plain, later] = plainTestsFirst(plan);
+      const child = evaluated(filtered(plan.child, plain, plan.origin));
+      return projected(filtered(child, later.map(withResults), plan.origin), outputOf(plan));
+    }
+    const read = new Set(
+      expressionsOf(plan)
+        .flatMap(columnsRead)
+        .map(({ id }) => id),
+    );
+    const input = withoutNoopProject(
+      projected(
+        plan.child,
+        outputOf(plan.child).filter(({ id }) => read.has(id)),
+      ),
+    );
+    return mapExpressions({ ...plan, child: evaluated(input) }, withResults);
+  },
 });

@@ -41,7 +41,7 @@ const constantsOf = derived<Definitions>((plan, of) => {
     case "project":
       return constantsAmong(plan.columns, of(plan.child));
     case "aggregate":
-      return constantsAmong(plan.columns, plan.groupingSets ? NONE : of(plan.child));
+      return constantsAmong(plan.columns, of(plan.child));
     case "join":
       return SIDES.map((side) => (passesOn(plan.type, side) ? of(plan[side]) : NONE)).reduce(both);
     case "scan":
@@ -49,12 +49,14 @@ const constantsOf = derived<Definitions>((plan, of) => {
     case "range":
     case "one-row":
     case "opaque":
+    case "expand":
     case "cache":
     case "union":
     case "set-operation":
       return NONE;
     case "filter":
     case "distinct":
+    case "eval-python":
     case "window":
     case "generate":
     case "limit":
@@ -98,7 +100,6 @@ export const foldablePropagation = operatorRule({
   apply(plan) {
     const constants = childrenOf(plan).map(constantsOf).reduce(both, NONE);
     if (constants.size === 0 || (plan.kind === "project" && !plan.inSparkPlan && onlyChangesIds(plan))) return plan;
-    if (plan.kind === "aggregate" && plan.groupingSets) return plan;
     if (plan.kind === "distinct") return withoutConstants(plan, constants);
     return mapExpressions(plan, (expr) => substitute(expr, constants));
   },

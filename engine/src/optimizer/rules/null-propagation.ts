@@ -42,7 +42,6 @@ export const nullPropagation = operatorRule({
   on: WITH_EXPRESSIONS,
   needs: ["reads-nullability"],
   apply(plan) {
-    if (plan.kind === "aggregate" && plan.groupingSets) return plan;
     const neverNull = (expr: Expr): boolean => isNeverNullIn(plan, expr);
     const settled = (part: Expr): Expr | undefined => {
       if (part.kind !== "call" || part.inferred || part.distinct) return undefined;

@@ -38,7 +38,7 @@ function over(
   return parts.every((part) => part !== undefined) ? { ...join, left, right, condition: allOf(parts) } : undefined;
 }
 
-export function canBroadcastRight(join: Join, planning: Planning): boolean {
+function canBroadcastRight(join: Join, planning: Planning): boolean {
   const { settings } = planning;
   const { likely } = plannerBytes(join.right, planning);
   const small = likely !== undefined && likely <= settings.get("spark.sql.autoBroadcastJoinThreshold");

@@ -75,7 +75,7 @@ function withJoins(plan: Filter | Project | Aggregate, { notes }: OptimizerConte
     const { plan: join, value } = joined(child, subquery, notes);
     const column = defined("subquery", value);
     values.set(keyOf(subquery), column.attribute);
-    child = { ...extended(child, [column]), child: plan.kind === "filter" ? { ...join, ofFilter: subquery } : join };
+    child = { ...extended(child, [column]), child: join };
   }
   if (values.size === 0) return plan;
   const rewritten = mapExpressions(withChildren(plan, [child]), (expr) =>

@@ -44,7 +44,7 @@ function joinFor(left: Plan, subquery: PulledUp, negated: boolean, type: Join["t
       ? phrase`This ${name} is not a plain filter, so Spark runs it as a join that marks each row`
       : phrase`Spark runs ${name} as a ${type.replace("_", " ")} join`,
   );
-  return { ...joinSubquery(left, subquery, type, tests), ofFilter: subquery };
+  return joinSubquery(left, subquery, type, tests);
 }
 
 /** Each subquery in the operator's expressions becomes a column, which an existence join on an input fills. */
@@ -64,7 +64,6 @@ function withExistenceJoins(plan: Plan, notes: JoinNotes): Plan {
       return {
         ...joinFor(left, subquery, subquery !== part, "existence", notes),
         exists,
-        ofFilter: plan.kind === "filter" ? plan.condition : undefined,
       };
     }, input),
   );

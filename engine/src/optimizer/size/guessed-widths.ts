@@ -1,6 +1,15 @@
 import { code, phrase } from "../../base";
 import type { TableStats } from "../../catalog";
-import { type Attribute, outputOf, type Plan, type Scan } from "../../logical";
+import {
+  type Attribute,
+  type Expr,
+  expandedColumns,
+  isLeaf,
+  listsColumns,
+  outputOf,
+  type Plan,
+  type Scan,
+} from "../../logical";
 import type { Planning } from "../planning";
 import { type Guess, nominalWidth, type Width } from "./widths";
 
@@ -45,6 +54,22 @@ function guessAt(source: Plan, column: Attribute, { catalog }: Planning): Width 
   };
 }
 
+/** What each output column is made from, as far as the operator tells. */
+function sourcesOf(plan: Plan): readonly Expr[] {
+  if (isLeaf(plan) || !listsColumns(plan)) return [];
+  switch (plan.kind) {
+    case "project":
+    case "aggregate":
+      return plan.columns.map(({ expr }) => expr);
+    case "expand":
+      return expandedColumns(plan).map(({ expr }) => expr);
+    case "union":
+      return plan.children[0] ? outputOf(plan.children[0]) : [];
+    case "opaque":
+      return [];
+  }
+}
+
 /** The widths of the columns whose types do not tell them. Operators must be met inputs first. */
 export class GuessedWidths {
   private readonly byId = new Map<number, Width>();
@@ -56,11 +81,10 @@ export class GuessedWidths {
   /** A column takes the guess of the one that it renames. */
   meet(plan: Plan): void {
     if (plan.kind === "join" || plan.kind === "filter") return;
-    const firstBranch = plan.kind === "union" && plan.children[0] ? outputOf(plan.children[0]) : [];
+    const sources = sourcesOf(plan);
     for (const [index, column] of outputOf(plan).entries()) {
       if (!Number.isNaN(nominalWidth(column.type)) || this.byId.has(column.id)) continue;
-      const source =
-        plan.kind === "project" || plan.kind === "aggregate" ? plan.columns[index]?.expr : firstBranch[index];
+      const source = sources[index];
       const inherited = source?.kind === "attribute" ? this.byId.get(source.id) : undefined;
       this.byId.set(column.id, inherited ?? guessAt(plan, column, this.planning));
     }

@@ -1,10 +1,9 @@
 import { memoize } from "../../base";
 import {
-  type Aggregate,
   type Attribute,
   childrenOf,
   type Expr,
-  isPassed,
+  expandedColumns,
   type Join,
   type Limit,
   type LocalData,
@@ -25,10 +24,10 @@ import type { PlannerBytes } from "../results";
 import { derived } from "../transform";
 import { combined, exactBytes, exactRatio, product, scaled, sum, unknownBytes } from "./bytes";
 import { GuessedWidths } from "./guessed-widths";
-import { groupingSets, type HiddenOperator, hiddenOperators } from "./hidden-operators";
+
 import { isLocalRelation, opaqueBytes, rangeBytes, rddBytes, sourceBytes } from "./leaf-bytes";
+
 import { prunedBytes } from "./partition-pruning";
-import { rollupBeneath } from "./rollup-beneath";
 import { type Guess, rowWidth, widthRatio } from "./widths";
 
 /** Catalyst's `Statistics`. Few operators know their rows. */
@@ -104,42 +103,11 @@ function ofJoin(join: Join, left: Statistics, right: Statistics): Statistics {
   return { bytes: (unique ? sum : product)(left.bytes, right.bytes) };
 }
 
-function throughOperators(
-  start: PlannerBytes,
-  input: readonly Attribute[],
-  operators: readonly HiddenOperator[],
-  guess: Guess,
-): Statistics {
-  let [bytes, row] = [start, input];
-  for (const { columns, copies } of operators) {
-    if (copies) bytes = scaled(bytes, widthRatio(columns, row, guess));
-    if (copies && copies > 1) bytes = scaled(bytes, exactRatio(copies, 1));
-    row = columns.map(({ attribute }) => attribute);
-  }
-  return { bytes };
-}
-
-/** The projection that grouping sets begin with takes the place of one that only prunes. */
-const inputOf = ({ child, groupingSets }: Aggregate): Plan =>
-  groupingSets && child.kind === "project" && child.columns.every(isPassed) ? child.child : child;
-
-function ofCopiedRows(rollup: Aggregate, of: (child: Plan) => Statistics, guess: Guess): Statistics {
-  const input = inputOf(rollup);
-  return throughOperators(of(input).bytes, outputOf(input), groupingSets(rollup), guess);
-}
-
-/** The join reads the rollup's copied rows, and the grouping follows it. */
-function ofJoinInRollup(join: Join, rollup: Aggregate, of: (child: Plan) => Statistics, guess: Guess): Statistics {
-  const { bytes } = ofJoin(join, ofCopiedRows(rollup, of, guess), of(join.right));
-  const copied = groupingSets(rollup).at(-1)?.columns ?? [];
-  const row = [...copied.map(({ attribute }) => attribute), ...outputOf(join).slice(outputOf(join.left).length)];
-  return throughOperators(bytes, row, [{ columns: outputOf(join).map(passed), copies: 1 }], guess);
-}
-
 /** Catalyst's `SizeInBytesOnlyStatsPlanVisitor`. */
 function statisticsOf(plan: Plan, of: (child: Plan) => Statistics, planning: Planning, guess: Guess): Statistics {
-  const reshaped = (child: Plan, hidden: readonly HiddenOperator[], columns: readonly NamedExpression[]): Statistics =>
-    throughOperators(of(child).bytes, outputOf(child), [...hidden, { columns, copies: 1 }], guess);
+  const reshaped = (child: Plan, columns: readonly NamedExpression[]): Statistics => ({
+    bytes: scaled(of(child).bytes, widthRatio(columns, outputOf(child), guess)),
+  });
   switch (plan.kind) {
     case "scan":
       return ofScan(plan, planning, guess);
@@ -152,23 +120,18 @@ function statisticsOf(plan: Plan, of: (child: Plan) => Statistics, planning: Pla
     case "opaque":
       return { bytes: plan.keepsPlannerBytes && plan.children[0] ? of(plan.children[0]).bytes : opaqueBytes(plan) };
     case "project":
-      return reshaped(plan.child, hiddenOperators(plan), plan.columns);
+      return reshaped(plan.child, plan.columns);
     case "aggregate":
       if (plan.groupBy.length === 0 && !plan.groupingSets) return ofRows(1n, outputOf(plan), guess);
-      return reshaped(inputOf(plan), hiddenOperators(plan), plan.columns);
-    case "filter": {
-      const bytes = (plan.child.kind === "scan" && prunedBytes(plan, plan.child, planning)) || of(plan.child).bytes;
-      const hidden = hiddenOperators(plan);
-      if (hidden.length === 0) return { bytes: atLeastOne(bytes) };
-      return throughOperators(
-        bytes,
-        outputOf(plan),
-        [...hidden, { columns: outputOf(plan).map(passed), copies: 1 }],
-        guess,
-      );
-    }
+      return reshaped(plan.child, plan.columns);
+    case "filter":
+      return {
+        bytes: atLeastOne(
+          (plan.child.kind === "scan" && prunedBytes(plan, plan.child, planning)) || of(plan.child).bytes,
+        ),
+      };
     case "window":
-      return reshaped(plan.child, [], [...outputOf(plan.child).map(passed), ...plan.added]);
+      return reshaped(plan.child, [...outputOf(plan.child).map(passed), ...plan.added]);
     case "limit":
       return ofLimit(plan, of(plan.child), guess);
     case "sample":
@@ -177,13 +140,16 @@ function statisticsOf(plan: Plan, of: (child: Plan) => Statistics, planning: Pla
       return plan.computed && planning.filledCacheBytes ? { bytes: planning.filledCacheBytes(plan) } : of(plan.child);
     case "union":
       return { bytes: plan.children.map((child) => of(child).bytes).reduce(sum) };
-    case "join": {
-      const rollup = plan.ofFilter && !isSemiOrAnti(plan.type) && rollupBeneath(plan);
-      return rollup ? ofJoinInRollup(plan, rollup, of, guess) : ofJoin(plan, of(plan.left), of(plan.right));
-    }
+    case "join":
+      return ofJoin(plan, of(plan.left), of(plan.right));
+    case "expand":
+      return {
+        bytes: scaled(reshaped(plan.child, expandedColumns(plan)).bytes, exactRatio(plan.projections.length, 1)),
+      };
     case "set-operation":
       return of(plan.left);
     case "distinct":
+    case "eval-python":
     case "generate":
     case "sort":
     case "repartition":
@@ -207,7 +173,3 @@ const statisticsUnder = memoize((planning: Planning) => {
 
 /** The size that Spark's planner believes an optimized plan to have. */
 export const plannerBytes = (plan: Plan, planning: Planning): PlannerBytes => statisticsUnder(planning)(plan).bytes;
-
-/** The size of a rollup's rows once they are copied for each grouping set. */
-export const expandedBytes = (rollup: Aggregate, planning: Planning): PlannerBytes =>
-  ofCopiedRows(rollup, statisticsUnder(planning), widthsUnder(planning).guess).bytes;

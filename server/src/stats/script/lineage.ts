@@ -55,6 +55,7 @@ export class Lineage {
       case "local":
       case "range":
       case "one-row":
+      case "expand":
       case "opaque":
         break;
       default:
