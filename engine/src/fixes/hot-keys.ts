@@ -4,7 +4,7 @@ import type { KeyPair } from "../detectors";
 import { fullCondition, keyPair, largerSide, likely, straggler, tableColumn } from "../detectors";
 import { exprKey, hashedTextName, type Join, SIDES, type Side, scalarText } from "../logical";
 import type { JoinPrediction } from "../runtime";
-import { isKept, keepsUnmatched, keyEqualities } from "../salting";
+import { isPreserved, keepsUnmatched, keyEqualities } from "../salting";
 import type { KnownValue } from "../spark";
 import { BIGINT, DATE, type DataType, DOUBLE, isHashedText, isKnown, isNumeric } from "../spark";
 import type { FixExpr, HotList, KeyReading } from "./expressions";
@@ -167,7 +167,7 @@ const MAX_HOT_VALUES = 100;
 export function hotSide(prediction: JoinPrediction, join: Join): Side {
   const [left = 0, right = 0] = SIDES.map((side) => prediction[side].hotKeys[0]?.rows);
   const bySkew = straggler(prediction)?.side ?? (left === right ? undefined : left > right ? "left" : "right");
-  return bySkew ?? SIDES.find((side) => isKept(join, side)) ?? largerSide(prediction);
+  return bySkew ?? SIDES.find((side) => isPreserved(join, side)) ?? largerSide(prediction);
 }
 
 /** The hot values that stand out from an ordinary partition, in the one key column that names them all. */

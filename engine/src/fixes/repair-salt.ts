@@ -6,7 +6,7 @@ import type { JoinPrediction } from "../runtime";
 import {
   countOf,
   hasColumn,
-  isKept,
+  isPreserved,
   keyEqualities,
   namedValues,
   type Salt,
@@ -115,7 +115,7 @@ function simulate(
   const before = predictWith(prediction, plain, catalog);
   const [left = 0, right = 0] = SIDES.map((side) => before?.[side].hotKeys[0]?.rows);
   const spread =
-    SIDES.find((side) => isKept(join, side)) ?? (left === right ? found.spread : left > right ? "left" : "right");
+    SIDES.find((side) => isPreserved(join, side)) ?? (left === right ? found.spread : left > right ? "left" : "right");
   const obstacle = copyObstacle(join, spread);
   if (obstacle) return obstacle;
 

@@ -28,7 +28,7 @@ import {
   type VisibleColumn,
 } from "../logical";
 import type { JoinPrediction } from "../runtime";
-import { isKept } from "../salting";
+import { isPreserved } from "../salting";
 import { type Dialect, INT, STRING } from "../spark";
 import type { FixExpr } from "./expressions";
 import { callOf, resolveExpr } from "./expressions";
@@ -147,7 +147,7 @@ export function settleFactor(
 /** A salt copies the side that it does not spread, so that side's rows may be output only with a match. */
 export function copyObstacle(join: Join, spread: Side): Phrase | undefined {
   const copied = otherSide(spread);
-  if (!isKept(join, copied)) return undefined;
+  if (!isPreserved(join, copied)) return undefined;
   return phrase`A salt would copy the ${copied} side, and a ${typeName(join.type)} join would then repeat its rows.`;
 }
 

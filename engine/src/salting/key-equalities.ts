@@ -30,11 +30,11 @@ function findEqualities(join: Join, condition: Expr | undefined): KeyEquality[] 
 }
 
 /** The join outputs this side's rows without a match, or once for any number of matches. So the side cannot be copied. */
-export function isKept({ type }: Pick<Join, "type">, side: Side): boolean {
+export function isPreserved({ type }: Pick<Join, "type">, side: Side): boolean {
   if (type === "inner" || type === "cross") return false;
   return type === "full_outer" || (type === "right_outer") === (side === "right");
 }
 
 /** This side's rows that find no match are in the join's result. */
 export const keepsUnmatched = (join: Pick<Join, "type">, side: Side): boolean =>
-  isKept(join, side) && join.type !== "left_semi";
+  isPreserved(join, side) && join.type !== "left_semi";

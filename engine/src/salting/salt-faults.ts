@@ -21,7 +21,7 @@ import {
 } from "../logical";
 import { isDatetime, isFloating } from "../spark";
 import { nestsGenerator, type Salt, type SaltBranch, type SaltSide } from "./find-salt";
-import { isKept } from "./key-equalities";
+import { isPreserved } from "./key-equalities";
 import { type Definition, lineageOf } from "./lineage";
 import { OTHER, overKey, type Probe, passesAll, probesFor, withoutCasts } from "./probes";
 import type { SaltCase } from "./salt-cases";
@@ -80,7 +80,7 @@ function shapeFault(salt: Salt, type: JoinType): SaltFault | undefined {
   if (nested) return { kind: "nested-generator", side: nested };
   const [spread, other] = [salt[salt.spread], salt[otherSide(salt.spread)]];
   if (spread.varies === "copies") return { kind: "both-copied" };
-  if (other.varies === "copies" && spread.varies && isKept({ type }, otherSide(salt.spread))) {
+  if (other.varies === "copies" && spread.varies && isPreserved({ type }, otherSide(salt.spread))) {
     return { kind: "kept-side-copied", side: otherSide(salt.spread) };
   }
   const across = other.varies === "copies" ? other.definition?.across : undefined;

@@ -25,7 +25,7 @@ import {
   type Union,
 } from "../logical";
 import { findSalt } from "./find-salt";
-import { isKept, type KeyEquality, keepsUnmatched, keyEqualities, sideRead } from "./key-equalities";
+import { isPreserved, type KeyEquality, keepsUnmatched, keyEqualities, sideRead } from "./key-equalities";
 import { lineageOf, type Route, sourceName } from "./lineage";
 import { OTHER, overKey, type Probe, passesAll, probesFor, withoutCasts } from "./probes";
 
@@ -93,7 +93,7 @@ function findInputs(union: Union): UnionInput[] {
 
 /** The join with the tests of its `WHERE`, and an inner join's own, on the sides that they read. */
 function withTestsOnSides(join: Join, where: readonly Expr[]): Join | undefined {
-  const own = SIDES.some((side) => isKept(join, side))
+  const own = SIDES.some((side) => isPreserved(join, side))
     ? []
     : splitAt("and", join.condition).filter((test) => sideRead(join, test));
   let result = { ...join, condition: allOf(splitAt("and", join.condition).filter((test) => !own.includes(test))) };

@@ -78,7 +78,7 @@ export function firstRowsOfEach(input: Dataset, keys: readonly Expr[], each: num
 }
 
 /** The ids under which `deduplicated` holds its keys. */
-export const keyIdsOf = (keys: readonly Expr[]): number[] =>
+const keyIdsOf = (keys: readonly Expr[]): number[] =>
   keys.map((key, index) => (key.kind === "attribute" ? key.id : computedId(index)));
 
 /** One row for each value of the keys. Other columns keep the values that they had. */
