@@ -34,7 +34,7 @@ import { derived, withChildren } from "../transform";
 import { simplify } from "./constant-folding";
 
 /** A subquery that no longer reads the query around it, and the conditions on which to join the two instead. */
-export interface Decorrelated {
+interface Decorrelated {
   readonly plan: Plan;
   readonly conditions: readonly Expr[];
 }
