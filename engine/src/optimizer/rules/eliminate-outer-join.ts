@@ -26,11 +26,12 @@ import {
   partsOf,
   readsColumns,
   readsOnly,
+  replaceParts,
   substitute,
 } from "../expressions";
 import { pads } from "../join-types";
 import { type JoinNotes, operatorRule } from "../rule";
-import { simplify } from "./constant-folding";
+import { isFoldable, simplify } from "./constant-folding";
 
 /** Whether no row passes in which all of that input's columns are NULL. */
 function rejectsPadding(condition: Expr, input: Plan): boolean {
@@ -44,6 +45,10 @@ function rejectsPadding(condition: Expr, input: Plan): boolean {
   return isLiteral(value, null) || isLiteral(value, false);
 }
 
+/** Constants are shown folded, as in the other messages, which quote the optimized plan. */
+const conditionText = (condition: Expr): string =>
+  exprText(replaceParts(condition, (part) => (isFoldable(part) ? simplify(part) : undefined)));
+
 /** A filter above that drops the padded rows makes an outer join inner, or a full one one-sided. */
 export function narrowOuterJoin(join: Join, conditions: readonly Expr[], filter: Origin, notes: JoinNotes): Join {
   if (!join.type.endsWith("outer") || join.variant || join.written?.typeUnknown) return join;
@@ -56,7 +61,7 @@ export function narrowOuterJoin(join: Join, conditions: readonly Expr[], filter:
   const step =
     isCall(cause, "isnotnull") && cause.inferred
       ? phrase`a later step on ${lineOf(filter)}`
-      : phrase`${code(exprText(cause))} on ${lineOf(filter)}`;
+      : phrase`${code(conditionText(cause))} on ${lineOf(filter)}`;
   notes.note(
     join.origin,
     phrase`Spark makes it ${type === "inner" ? "an inner" : `a ${type.replace("_", " ")}`} join: ${step} drops the rows that it would pad with NULLs`,
