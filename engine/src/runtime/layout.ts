@@ -1,7 +1,7 @@
 // How many tasks run each physical operator. The plan says how rows are partitioned; this takes the real sizes too.
 
 import { distinctAmong, keepsFirstRows, mapped, type Rows, total } from "../cardinality";
-import type { Plan } from "../logical";
+import type { Aggregate, Distinct, Plan } from "../logical";
 import { asHash, type Exchange, type JoinOperator, type PhysicalPlan } from "../physical";
 import { coalescedCount } from "./adaptive/coalescing";
 import { type ActionContext, parallelismOf } from "./context";
@@ -15,6 +15,10 @@ function partialRows(groups: Rows, input: Rows, mappers: number | undefined): Ro
   return mapped(groups, (count) => Math.max(count, mappers ? distinctAmong(count * mappers, input.likely) : count));
 }
 
+/** Its shuffle carries partial aggregates. Any other shuffle carries its input's rows, hot keys included. */
+export const aggregatesBeforeShuffle = (plan: Plan): plan is Aggregate | Distinct =>
+  plan.kind === "aggregate" || plan.kind === "distinct";
+
 function exchangeLayout(
   { logical, target }: Exchange,
   mappers: number | undefined,
@@ -26,8 +30,9 @@ function exchangeLayout(
   if (asHash(target)?.keys.length === 0) return { tasks: 1, shuffledRows: rows };
   if (logical.kind === "repartition" && logical.count !== undefined)
     return { tasks: logical.count === "unknown" ? undefined : target.count, shuffledRows: rows };
-  const isPartial = logical.kind === "aggregate" || logical.kind === "distinct";
-  const shuffledRows = isPartial ? partialRows(rows, data.of(logical.child).rows, mappers) : rows;
+  const shuffledRows = aggregatesBeforeShuffle(logical)
+    ? partialRows(rows, data.of(logical.child).rows, mappers)
+    : rows;
   if (!shuffledRows.known) return { tasks: target.count, shuffledRows };
   const bytes = shuffledRows.likely * data.rowWidth(logical).compressed;
   return { tasks: coalescedCount(bytes, target.count, settings), shuffledRows };

@@ -3,6 +3,7 @@ import { keyDistribution, RealData, type Rows } from "../cardinality";
 import { type Expr, operatorsOf, type Plan, SIDES } from "../logical";
 import { childAt, type Exchange, type PhysicalPlan, physicalOperatorsOf, stagesOf } from "../physical";
 import type { Execution } from "./execution";
+import { aggregatesBeforeShuffle } from "./layout";
 import { evenLoad, loadsOfInput, partitionRanges } from "./loads";
 import { type Placement, placementOf, QUICK } from "./placement";
 import type { PartitionLoad, StageInput, StagePrediction } from "./prediction";
@@ -56,7 +57,7 @@ function exchangeContents(exchange: Exchange, execution: Execution): Contents {
   if (target.kind === "round-robin" || target.count === 1) return dealtEvenly(rows, target.count);
   // Spark samples the bounds of ranges, which is not modelled.
   if (target.kind === "range") return { rows, partitions: undefined };
-  if (logical.kind === "window" || logical.kind === "repartition") {
+  if (!aggregatesBeforeShuffle(logical)) {
     const keys = target.keys.map(([key]) => key as Expr);
     return {
       rows,
