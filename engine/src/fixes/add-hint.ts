@@ -21,7 +21,7 @@ export interface AddHint<Id extends HintFix = HintFix> {
   readonly replaces: readonly Origin[];
 }
 
-export const addsHint = (fix: Fix): fix is Fix & AddHint => "replaces" in fix;
+export const addsHint = (fix: Fix): fix is Fix & AddHint => Object.hasOwn(STRATEGIES, fix.id);
 
 const STRATEGIES: Readonly<Record<HintFix, HintStrategy>> = {
   broadcast: "broadcast",
