@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { RULE_IDS } from "@joinlens/engine/rules";
 import Ajv from "ajv/dist/2020";
 import addFormats from "ajv-formats";
 import { describe, expect, test } from "vitest";
@@ -18,7 +19,7 @@ test("SARIF holds to its schema", () => {
   expect(validate({ ...log, version: "2" })).toBe(false);
 
   const [{ results, tool, invocations }] = log.runs;
-  expect(tool.driver.rules).toHaveLength(24);
+  expect(tool.driver.rules).toHaveLength(RULE_IDS.length);
   expect(invocations[0].executionSuccessful).toBe(false);
   expect(
     results.filter(({ level }) => level === "warning").map(({ locations }) => locations[0].physicalLocation),
