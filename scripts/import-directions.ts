@@ -30,7 +30,7 @@ const TRANSPORT = [...OVER_THE_SERVICE, ...server("present", "stats", "workspace
 const WITHOUT_SPARK = ["engine/base", ...server("documents", "sites")];
 const WITH_SPARK = [...FRONT_END, "server/sql"];
 
-/** The rooms of the Python front end. Each may import those before it, and what is listed. */
+/** The layers of the Python front end. Each may import those before it, and what is listed. */
 const PYTHON_ORDER: Readonly<Record<string, readonly string[]>> = {
   syntax: [...WITHOUT_SPARK, "node", "web-tree-sitter"],
   values: WITHOUT_SPARK,
@@ -41,11 +41,11 @@ const PYTHON_ORDER: Readonly<Record<string, readonly string[]>> = {
   platforms: WITH_SPARK,
   index: WITH_SPARK,
 };
-const PYTHON = Object.keys(PYTHON_ORDER).map((room) => `server/python/${room}`);
+const PYTHON = Object.keys(PYTHON_ORDER).map((layer) => `server/python/${layer}`);
 
-/** What each room may import, besides itself: rooms, `node`, Node's modules by name, and packages. */
+/** What each layer may import, besides itself: layers, `node`, Node's modules by name, and packages. */
 const ALLOWED: Readonly<Record<string, readonly string[]>> = {
-  ...Object.fromEntries(ENGINE.map((room, index) => [room, ENGINE.slice(0, index)])),
+  ...Object.fromEntries(ENGINE.map((layer, index) => [layer, ENGINE.slice(0, index)])),
   "server/documents": ["engine/base", "node:path"],
   "server/sites": [...PLANS, "server/documents"],
   "server/config": [...PLANS, "engine/rules", "server/documents", "yaml"],
@@ -63,7 +63,7 @@ const ALLOWED: Readonly<Record<string, readonly string[]>> = {
   client: ["server/protocol", "node", "vscode", "vscode-languageclient", "uplot"],
 };
 
-function roomOf(path: string): string | undefined {
+function layerOf(path: string): string | undefined {
   if (path.startsWith("client/")) return "client";
   const [, workspace, folder, inner = "index"] = /^(engine|server)\/src\/([^/]+)(?:\/([^/.]+))?/.exec(path) ?? [];
   if (workspace === "server" && folder === "python") return `server/python/${inner}`;
@@ -73,7 +73,7 @@ function roomOf(path: string): string | undefined {
 function targetOf(file: string, specifier: string): string | undefined {
   // A front end's context holds the analyzer's session, which must not reach the interpreter that way.
   if (specifier.endsWith("/sites/front-end")) return "engine/analyzer";
-  if (specifier.startsWith(".")) return roomOf(posix.join(posix.dirname(file), specifier));
+  if (specifier.startsWith(".")) return layerOf(posix.join(posix.dirname(file), specifier));
   return specifier.startsWith("@joinlens/") ? specifier.slice("@joinlens/".length) : specifier.split("/")[0];
 }
 
@@ -85,14 +85,14 @@ export function specifiersIn(source: string): string[] {
   return [...imports].map((match) => (match[1] ?? match[2] ?? match[3]) as string);
 }
 
-/** The imports of one source file that its room may not make. `file` is from the repository's root. */
+/** The imports of one source file that its layer may not make. `file` is from the repository's root. */
 export function forbiddenImports(file: string, source: string): string[] {
-  const room = roomOf(file) ?? file;
-  const allowed = ALLOWED[room];
-  if (!allowed) return [`${file}: ${room} is not listed in scripts/import-directions.ts`];
+  const layer = layerOf(file) ?? file;
+  const allowed = ALLOWED[layer];
+  if (!allowed) return [`${file}: ${layer} is not listed in scripts/import-directions.ts`];
   return specifiersIn(source).flatMap((specifier) => {
     const target = targetOf(file, specifier);
-    if (target === undefined || target === room || allowed.includes(target)) return [];
-    return target.startsWith("node:") && allowed.includes("node") ? [] : `${file}: ${room} must not import ${target}`;
+    if (target === undefined || target === layer || allowed.includes(target)) return [];
+    return target.startsWith("node:") && allowed.includes("node") ? [] : `${file}: ${layer} must not import ${target}`;
   });
 }

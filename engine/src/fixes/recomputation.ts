@@ -37,10 +37,9 @@ const ORDERED = names(`any_value approx_percentile array_agg collect_list collec
   lead listagg max_by min_by mode nth_value ntile percentile_approx row_number string_agg`);
 /** Any other aggregate may add up floating-point numbers, whose last digits follow the order too. */
 const EXACT_AGGREGATES = names("count count_if min max");
-/** Spark lists such a source's files, or takes its snapshot, once for a query. Any other is asked at each read. */
 
 /** Names what makes this one call nondeterministic, apart from its arguments. */
-function ownDoubt(expr: Expr): Phrase | undefined {
+function ownNondeterminism(expr: Expr): Phrase | undefined {
   if (expr.kind === "opaque") {
     if (expr.cause === "constant" || (expr.repeatable && !expr.nondeterministic)) return undefined;
     return expr.cause === "python-udf" ? phrase`UDF ${code(expr.label)}` : phrase`unknown expression`;
@@ -51,15 +50,15 @@ function ownDoubt(expr: Expr): Phrase | undefined {
   return isBuiltIn(expr.name) ? undefined : phrase`function ${code(expr.name)}`;
 }
 
-function doubtIn(exprs: readonly Expr[]): Phrase | undefined {
+function nondeterminismIn(exprs: readonly Expr[]): Phrase | undefined {
   for (const expr of exprs) {
-    const doubt = ownDoubt(expr) ?? doubtIn(operandsOf(expr));
-    if (doubt) return doubt;
+    const cause = ownNondeterminism(expr) ?? nondeterminismIn(operandsOf(expr));
+    if (cause) return cause;
   }
   return undefined;
 }
 
-function doubtOfStep(plan: Plan): Phrase | undefined {
+function nondeterminismOf(plan: Plan): Phrase | undefined {
   switch (plan.kind) {
     case "limit":
     case "sample":
@@ -93,7 +92,7 @@ function doubtOfStep(plan: Plan): Phrase | undefined {
     case "union":
     case "set-operation":
     case "join":
-      return doubtIn(expressionsOf(plan));
+      return nondeterminismIn(expressionsOf(plan));
   }
 }
 
@@ -102,9 +101,9 @@ export function unrepeatable(plan: Plan): Phrase | undefined {
   const steps = new Set([plan]);
   for (const step of steps) {
     if (step.kind === "cache" && step.eager) continue;
-    const doubt = doubtOfStep(step);
-    if (doubt) {
-      return phrase`A split reads its input twice, and the ${doubt} on ${lineOf(step.origin)} may give other rows the second time.`;
+    const cause = nondeterminismOf(step);
+    if (cause) {
+      return phrase`A split reads its input twice, and the ${cause} on ${lineOf(step.origin)} may give other rows the second time.`;
     }
     for (const input of [...childrenOf(step), ...subqueriesOf(step).map((subquery) => subquery.plan)]) steps.add(input);
   }
@@ -118,7 +117,7 @@ function stableAfter(plan: Plan, stableIn: (input: Plan) => ReadonlySet<number>)
   const inputs = childrenOf(plan).map(stableIn);
   const isGiven = ({ id }: Attribute): boolean => inputs.some((stable) => stable.has(id));
   const isStable = (expr: Expr): boolean =>
-    referencesOf(expr).every(isGiven) && !doubtIn([expr]) && !someExpr(expr, isInexact);
+    referencesOf(expr).every(isGiven) && !nondeterminismIn([expr]) && !someExpr(expr, isInexact);
   const stableOf = (columns: readonly NamedExpression[]): Attribute[] =>
     columns.filter(({ expr }) => isStable(expr)).map(({ attribute }) => attribute);
   const plainOf = (exprs: readonly Expr[]): Attribute[] =>
@@ -176,11 +175,6 @@ export function stableColumns(root: Plan): ReadonlySet<number> {
   return stableIn(root);
 }
 
-/**
- * Spark computes a column only for the rows that need it, and not at all if nothing reads it. So a job can run with a
- * cast or a UDF that fails on some rows, until a fix hashes or tests that column.
- */
-
 /** In ANSI mode most functions can fail, if only by an implicit cast. These take any text, or any value. */
 const NEVER_FAILS = new Set(
   `and coalesce concat concat_ws current_date current_timestamp hash initcap input_file_name isnotnull isnull length lower
@@ -196,7 +190,10 @@ function mayFail(expr: Expr, { ansi }: Dialect): boolean {
   return ansi && !NEVER_FAILS.has(expr.name);
 }
 
-/** The ids of the columns whose computation may fail on some row. */
+/**
+ * The ids of the columns whose computation may fail on some row. Spark computes a column only for the rows that need it,
+ * so a job can run with a cast or a UDF that fails on other rows, until a fix hashes or tests that column.
+ */
 export function fallibleColumns(root: Plan, dialect: Dialect): ReadonlySet<number> {
   const ids = new Set<number>();
   const isFallible = (expr: Expr): boolean =>

@@ -5,7 +5,7 @@ import { isNull, isUniform, jointEnumeration, type KeyCell, type KeyPair, total,
 import { BOOLEAN, type DataType, type KnownValue, partitionOf, type Scalar, sparkHash, textHash } from "../spark";
 import type { HotKey, Load } from "./prediction";
 
-/** A key is hot from this many times the rows of an ordinary one. */
+/** A key is hot if it has at least this many times the rows of an ordinary key. */
 const HOT_FACTOR = 2;
 /** A key that varies in a column is hot only while each variant has this share of its side's rows. */
 const LEAST_VARIANT_SHARE = 1e-5;

@@ -33,7 +33,7 @@ const ACTIONS: Readonly<Record<Root["action"], string | undefined>> = {
 
 type Step = PlanStep<Origin>;
 
-interface Surroundings {
+interface OutlineContext {
   readonly simulation: Simulation;
   readonly catalog: Catalog;
 }
@@ -59,7 +59,7 @@ function joinStep(prediction: JoinPrediction, detail: string): Step {
 }
 
 /** An operator that neither moves nor drops rows is no step. */
-function stepOf(plan: Plan, { simulation, catalog }: Surroundings): Step | undefined {
+function stepOf(plan: Plan, { simulation, catalog }: OutlineContext): Step | undefined {
   const plain = (name: string, detail?: string): Step => step("step", name, plan.origin, detail);
   switch (plan.kind) {
     case "scan": {
@@ -133,33 +133,33 @@ function movement(prediction: JoinPrediction, side: Side): Step {
 const skipped = (count: number): Step[] => (count > 0 ? [step("step", counted(count, "more step"), undefined)] : []);
 
 /** The steps from a side's table, or from the last operator with several inputs, to the join. */
-function sideSteps(prediction: JoinPrediction, side: Side, around: Surroundings): Step[] {
+function sideSteps(prediction: JoinPrediction, side: Side, context: OutlineContext): Step[] {
   const chain = [prediction.join[side]];
   for (const plan of chain) if (childrenOf(plan).length === 1) chain.push(...childrenOf(plan));
-  const [source, ...steps] = chain.reverse().flatMap((plan) => stepOf(plan, around) ?? []);
+  const [source, ...steps] = chain.reverse().flatMap((plan) => stepOf(plan, context) ?? []);
   const shown = [...skipped(steps.length - MAX_STEPS), ...steps.slice(-MAX_STEPS)];
   return [...(source ? [source] : []), ...shown, movement(prediction, side)];
 }
 
-function stepsAfter({ root, origin }: JoinPrediction, around: Surroundings): Step[] {
+function stepsAfter({ root, origin }: JoinPrediction, context: OutlineContext): Step[] {
   const path: Plan[] = [];
   for (const plan of operatorsOf(root.plan)) {
     const last = path.at(-1);
     if (last ? childrenOf(plan).includes(last) : matchesRows(plan) && plan.origin === origin) path.push(plan);
   }
-  const steps = path.slice(1).flatMap((plan) => stepOf(plan, around) ?? []);
+  const steps = path.slice(1).flatMap((plan) => stepOf(plan, context) ?? []);
   const action = ACTIONS[root.action];
   const end = action ? [step("action", action, root.origin)] : [];
   return [...steps.slice(0, MAX_STEPS), ...skipped(steps.length - MAX_STEPS), ...end];
 }
 
 /** The inputs of a join as Spark optimises them, and what follows it as written. */
-export function planOutline(prediction: JoinPrediction, around: Surroundings): PlanOutline<Origin> {
+export function planOutline(prediction: JoinPrediction, context: OutlineContext): PlanOutline<Origin> {
   const { keys } = prediction.left;
   return {
-    left: sideSteps(prediction, "left", around),
-    right: sideSteps(prediction, "right", around),
+    left: sideSteps(prediction, "left", context),
+    right: sideSteps(prediction, "right", context),
     join: joinStep(prediction, keys.length > 0 ? `on ${keys.join(", ")}` : ""),
-    after: stepsAfter(prediction, around),
+    after: stepsAfter(prediction, context),
   };
 }

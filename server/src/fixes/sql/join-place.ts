@@ -59,8 +59,6 @@ export class JoinPlace {
   }
 }
 
-/** The DataFrame of a query can still read the query's aliases, and can filter or sort by columns that it left out. */
-
 /** Whether a name that is read from `start` can reach the join. An alias or a union hides what is beneath it. */
 function reaches(start: Plan, { origin }: Join): boolean {
   const steps = new Set([start]);
@@ -73,7 +71,10 @@ function reaches(start: Plan, { origin }: Join): boolean {
 
 const innermost = (body: Body): Body => (body.kind === "query" ? innermost(body.body) : body);
 
-/** Refuses to move the join's tables into a subquery if later code reads what that hides. `aliases` hides those too. */
+/**
+ * The DataFrame of a query can still read the query's aliases, and can filter or sort by columns that it left out. This
+ * refuses to move the join's tables into a subquery if later code reads such a column or, with `aliases`, an alias.
+ */
 export function requireNoLaterReads({ join, block, draft }: JoinPlace, context: FixContext, aliases: boolean): void {
   const isLost = ({ owner, parts }: QualifiedRead): boolean => {
     const isQualified =

@@ -34,7 +34,7 @@ export class Evaluation {
   readonly loading: string[] = [];
   /** What the code has added to `sys.path`. */
   readonly searchPath: string[] = [];
-  /** The calls under way, outermost first, and `journal.doubtsBefore` at the start of each. */
+  /** The calls under way, outermost first, and `undoLog.conditionalSince` at the start of each. */
   readonly stack: { readonly node: Node; readonly conditionalSince: number; tooDeep?: boolean }[] = [];
   readonly called = new Set<Node>();
   /** The functions that were passed to code that cannot be followed. */
