@@ -2,6 +2,7 @@ import type { Origin } from "../base";
 import type { Join, JoinType, WrittenJoin } from "../logical";
 import { allOf, type Expr, isCall, mapOperands } from "../logical";
 import { closedInput, Frame, type FrameColumn, frameColumn, isOpen, passingInput } from "./frame";
+import { equalitiesIn } from "./listed-tables";
 import { findVisible, unknownOver } from "./names";
 import { type Projected, projection, withFreshIds } from "./projection";
 import { resolve } from "./resolve";
@@ -127,10 +128,12 @@ export function join({ sides, options, origin }: Unresolved<"join">): Frame {
     ]);
   };
   const condition = readCondition();
-  analyzer.record(({ listedTables, facts }) => {
-    for (const column of listedTables.compared(condition))
-      facts.failures.push({ kind: "one-sided-column", column, origin });
-  });
+  for (const operands of equalitiesIn(condition, analyzer.columnSources)) {
+    analyzer.record(({ listedTables, facts }) => {
+      const column = listedTables.compared(operands);
+      if (column !== undefined) facts.failures.push({ kind: "one-sided-column", column, origin });
+    });
+  }
 
   const source: WrittenJoin = {
     form,

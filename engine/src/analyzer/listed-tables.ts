@@ -3,13 +3,25 @@ import { type Attribute, type Expr, isCall, referencesOf, splitAt } from "../log
 /** The listed column of a table that a column carries unchanged, or `computed`. */
 export type ColumnSource = { readonly table: string; readonly name: string } | "computed";
 
+/** One side of an equality between columns. */
+interface Operand {
+  readonly expr: Expr;
+  readonly sources: readonly (ColumnSource | undefined)[];
+}
+
+/** The equalities between columns in a condition, each as its operands. */
+export function equalitiesIn(condition: Expr | undefined, sources: WeakMap<Attribute, ColumnSource>): Operand[][] {
+  return splitAt("and", condition)
+    .filter((part) => isCall(part, "=") || isCall(part, "<=>"))
+    .map(({ args }) => args.map((expr) => ({ expr, sources: referencesOf(expr).map((read) => sources.get(read)) })))
+    .filter((operands) => operands.every((operand) => operand.sources.length > 0));
+}
+
 /** Gathers the evidence that a table has more columns than the config lists. */
 export class ListedTables {
   /** The listed columns that nothing has joined on, for each table that is not stated to be whole. */
   private readonly unjoined = new Map<string, Set<string>>();
   private readonly unresolved = new Map<Expr, readonly string[]>();
-
-  constructor(private readonly sources: WeakMap<Attribute, ColumnSource>) {}
 
   read(table: string, columns: readonly Attribute[]): void {
     if (!this.unjoined.has(table)) this.unjoined.set(table, new Set(columns.map(({ name }) => name)));
@@ -20,23 +32,20 @@ export class ListedTables {
     this.unresolved.set(standIn, tables);
   }
 
-  /** Marks the columns that `condition` joins on. Returns the names that one side computes and the other lacks. */
-  compared(condition: Expr | undefined): string[] {
-    const oneSided: string[] = [];
-    for (const part of splitAt("and", condition)) {
-      if (!isCall(part, "=") && !isCall(part, "<=>")) continue;
-      if (part.args.some((operand) => referencesOf(operand).length === 0)) continue;
-      const lacking = part.args.find((operand) => this.unresolved.has(operand));
-      const read = referencesOf(...part.args.filter((operand) => operand !== lacking));
-      const sources = read.map((attribute) => this.sources.get(attribute));
-      for (const source of sources)
-        if (typeof source === "object") this.unjoined.get(source.table)?.delete(source.name);
-      if (lacking?.kind === "opaque" && sources.includes("computed")) {
-        this.unresolved.delete(lacking);
-        oneSided.push(lacking.label);
+  /** Marks the columns that an equality joins on. Returns the name, if any, that one side computes and the other lacks. */
+  compared(operands: readonly Operand[]): string | undefined {
+    const lacking = operands.find(({ expr }) => this.unresolved.has(expr))?.expr;
+    let isComputed = false;
+    for (const { expr, sources } of operands) {
+      if (expr === lacking) continue;
+      for (const source of sources) {
+        if (source === "computed") isComputed = true;
+        else if (source) this.unjoined.get(source.table)?.delete(source.name);
       }
     }
-    return oneSided;
+    if (lacking?.kind !== "opaque" || !isComputed) return undefined;
+    this.unresolved.delete(lacking);
+    return lacking.label;
   }
 
   /** The tables that lack a column which the code reads, or that list only join keys. */

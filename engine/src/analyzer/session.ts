@@ -64,7 +64,7 @@ export class Session {
   readonly demands = new Demands();
   readonly openProjections: OpenColumns[] = [];
   readonly analyzer: Analyzer;
-  readonly listedTables: ListedTables;
+  readonly listedTables = new ListedTables();
   private lastDialect: { readonly settings: SessionState["settings"]; readonly dialect: Dialect } | undefined;
 
   constructor(
@@ -75,7 +75,6 @@ export class Session {
   ) {
     this.analyzer = interner.intern(0, ["analyzer"], undefined, newAnalyzer);
     this.analyzer.session = this;
-    this.listedTables = new ListedTables(this.analyzer.columnSources);
   }
 
   get dialect(): Dialect {

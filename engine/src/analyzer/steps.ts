@@ -3,13 +3,15 @@ import type { Origin } from "../base";
 import type { Call } from "../logical";
 import { UNKNOWN } from "../spark";
 import { columnWith, type Frame, type FrameColumn, frameColumn, frameOver, passingInput } from "./frame";
+import { equalitiesIn } from "./listed-tables";
 import { resolve } from "./resolve";
 import { generatedFields } from "./typing/function-types";
 import type { GeneratorOptions, Unresolved } from "./unresolved";
 
 export function filter({ input, condition: unresolved, origin }: Unresolved<"filter">): Frame {
   const condition = resolve(input, unresolved);
-  input.analyzer.record(({ listedTables }) => listedTables.compared(condition));
+  for (const operands of equalitiesIn(condition, input.analyzer.columnSources))
+    input.analyzer.record(({ listedTables }) => listedTables.compared(operands));
   return frameOver(input, { kind: "filter", child: input.plan, condition, origin });
 }
 

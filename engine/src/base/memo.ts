@@ -27,8 +27,9 @@ function equalItems(a: readonly unknown[], b: unknown): boolean {
 function equalFields(a: Fields, b: Fields): boolean {
   let unmatched = 0;
   for (const field in a) {
-    if (!equalData(a[field], b[field])) return false;
-    if (a[field] !== undefined) unmatched++;
+    const value = a[field];
+    if (!equalData(value, b[field])) return false;
+    if (value !== undefined) unmatched++;
   }
   for (const field in b) if (b[field] !== undefined) unmatched--;
   return unmatched === 0;

@@ -18,6 +18,8 @@ async function runServer(args: string[]): Promise<undefined> {
   if (!values.stdio && !values["node-ipc"] && !values.scanner) throw new Failure("lsp needs --stdio.");
   // Left alone, V8 lets the analyses that edits have outdated pile up to four times what is still in use.
   setFlagsFromString("--heap-growing-percent=80");
+  // The first analysis keeps all that it makes, so V8 would go on making the short-lived objects of edits in the old heap.
+  setFlagsFromString("--no-allocation-site-pretenuring");
   if (values.scanner) (await import("../lsp/scan/scanner-process")).runScanner();
   else (await import("../lsp/server")).startServer();
 }

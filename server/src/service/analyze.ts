@@ -31,8 +31,6 @@ export interface Outcome {
   readonly problems: readonly Problem[];
   /** The paths that it read, or looked for in vain. */
   readonly dependencies: ReadonlySet<string>;
-  /** Holds what the next analysis of the file need not work out again. */
-  readonly interner: Interner;
   readonly result?: PythonResult;
 }
 
@@ -146,7 +144,7 @@ function buildPlans(
 
 /**
  * Evaluates a file with its imports, simulates each root, and checks the rules. A fault costs only its own part.
- * With the `interner` of the file's last outcome, only what an edit has reached is worked out again.
+ * With the `interner` of the file's last analysis, only what an edit has reached is worked out again.
  */
 export function analyze(document: Document, config: Config | undefined, tools: Tools, interner: Interner): Outcome {
   const access = accessFor(document.path, tools, config);
@@ -160,10 +158,10 @@ export function analyze(document: Document, config: Config | undefined, tools: T
     const findings = check({ program, simulations, catalog, bySource: sites.bySource }, fail, isOn);
     const analysis = { entry: document.path, catalog, sites, program, simulations };
     const problems = [...built.context.problems, ...faults];
-    return { analysis, findings, ignores, problems, dependencies, interner, result };
+    return { analysis, findings, ignores, problems, dependencies, result };
   } catch (error) {
     fail(error);
-    return { analysis: undefined, findings: [], ignores: [], problems: faults, dependencies, interner };
+    return { analysis: undefined, findings: [], ignores: [], problems: faults, dependencies };
   }
 }
 

@@ -88,9 +88,10 @@ const MAX_KEPT = 800;
 
 interface Kept {
   readonly path: string;
-  readonly evaluated: Evaluated;
+  /** Absent once it is outdated. */
+  evaluated: Evaluated | undefined;
+  readonly dependencies: ReadonlySet<string>;
   readonly interner: Interner;
-  stale: boolean;
 }
 
 /** Keeps the evaluations that fixes are checked against. One that is outdated still speeds up the next of its kind. */
@@ -105,19 +106,19 @@ export class Evaluations {
     const key = JSON.stringify([path, overridesDefaults, opensSchemas, exposes]);
     const known = this.kept.get(key);
     const interner = known?.interner ?? new Interner();
-    const evaluated = known && !known.stale ? known.evaluated : this.evaluate(path, variant, interner);
+    const evaluated = known?.evaluated ?? this.evaluate(path, variant, interner);
     this.kept.delete(key);
-    this.kept.set(key, { path, evaluated, interner, stale: false });
+    this.kept.set(key, { path, evaluated, dependencies: evaluated.dependencies, interner });
     if (this.kept.size > MAX_KEPT) this.kept.delete(this.kept.keys().next().value as string);
     return evaluated;
   }
 
   outdate(isOutdated: (entry: string, dependencies: ReadonlySet<string>) => boolean): void {
-    for (const kept of this.kept.values()) kept.stale ||= isOutdated(kept.path, kept.evaluated.dependencies);
+    for (const kept of this.kept.values()) if (isOutdated(kept.path, kept.dependencies)) kept.evaluated = undefined;
   }
 
   /** Frees what was evaluated for a file's sake. */
   forget(path: string): void {
-    for (const [key, { evaluated }] of this.kept) if (evaluated.dependencies.has(path)) this.kept.delete(key);
+    for (const [key, { dependencies }] of this.kept) if (dependencies.has(path)) this.kept.delete(key);
   }
 }

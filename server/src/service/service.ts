@@ -29,10 +29,13 @@ export interface ServiceOptions {
 }
 
 interface Entry {
-  readonly outcome: Outcome;
+  /** An edit drops it at once. It then dies young, where the next analysis would have kept it alive into the old heap. */
+  outcome: Outcome | undefined;
+  readonly dependencies: ReadonlySet<string>;
   /** The files in which it has a join or a finding. */
   readonly reaches: ReadonlySet<string>;
-  stale: boolean;
+  /** Holds what the next analysis of the file need not work out again. */
+  readonly interner: Interner;
 }
 
 function reachedBy({ analysis, findings }: Outcome): string[] {
@@ -102,8 +105,8 @@ export class Service {
     this.users.changed(path);
     const affected = new Set<string>();
     for (const [entryPath, entry] of this.entries) {
-      if (!isOutdated(entryPath, entry.outcome.dependencies)) continue;
-      entry.stale = true;
+      if (!isOutdated(entryPath, entry.dependencies)) continue;
+      entry.outcome = undefined;
       for (const reached of entry.reaches) affected.add(reached);
     }
     for (const file of [path, ...affected]) this.reports.delete(file);
@@ -121,7 +124,7 @@ export class Service {
 
   setFolders(folders: readonly string[]): void {
     this.options = { ...this.options, folders };
-    for (const entry of this.entries.values()) entry.stale = true;
+    for (const entry of this.entries.values()) entry.outcome = undefined;
     this.reports.clear();
     this.evaluations.outdate(() => true);
     this.users.changed();
@@ -199,7 +202,7 @@ export class Service {
       };
     const entry = this.entries.get(path);
     const isPlain = Object.keys(variant).length === 0;
-    if (isPlain && entry && !entry.stale) return evaluationOf(document, this.tools, entry.outcome);
+    if (isPlain && entry?.outcome) return evaluationOf(document, this.tools, entry.outcome);
     return evaluate(document, this.configFor(path), this.tools, variant, interner);
   }
 
@@ -207,13 +210,15 @@ export class Service {
     return this.options.configPath ? [this.options.configPath] : configCandidates(path);
   }
 
-  private refresh(path: string): Entry {
+  private refresh(path: string): Entry & { readonly outcome: Outcome } {
     const known = this.entries.get(path);
-    if (known && !known.stale) return known;
-    const outcome = this.analyzeFile(path, known?.outcome.interner ?? new Interner());
-    const entry = { outcome, reaches: new Set([path, ...reachedBy(outcome)]), stale: false };
+    if (known?.outcome) return { ...known, outcome: known.outcome };
+    const interner = known?.interner ?? new Interner();
+    const outcome = this.analyzeFile(path, interner);
+    const reaches = new Set([path, ...reachedBy(outcome)]);
+    const entry = { outcome, dependencies: outcome.dependencies, reaches, interner };
     this.entries.set(path, entry);
-    for (const reached of entry.reaches) this.reports.delete(reached);
+    for (const reached of reaches) this.reports.delete(reached);
     return entry;
   }
 
@@ -223,20 +228,20 @@ export class Service {
       return analyze(document, this.configFor(path), this.tools, interner);
     }
     const problems = [{ path, message: document.message, span: document.span, fatal: true }];
-    return { analysis: undefined, findings: [], ignores: [], problems, dependencies: new Set([path]), interner };
+    return { analysis: undefined, findings: [], ignores: [], problems, dependencies: new Set([path]) };
   }
 
   private gather(path: string): FileReport {
     const known = this.reports.get(path);
     if (known) return known;
-    const users = [...this.entries].filter(([, entry]) => entry.outcome.dependencies.has(path));
+    const users = [...this.entries].filter(([, entry]) => entry.dependencies.has(path));
     const outcomes = users.map(([user]) => this.refresh(user).outcome);
     const document = this.files.document(path);
     const config = this.configFor(path);
     const report = {
       path,
       document: document instanceof RefusedFile ? undefined : document,
-      analysis: this.entries.get(path)?.outcome.analysis,
+      analysis: this.entries.get(path)?.outcome?.analysis,
       config,
       ...mergeOutcomes(path, outcomes, config),
     };

@@ -73,24 +73,31 @@ function holeText(at: Context, hole: Interpolation, value: Value): Text {
 
 type Evaluate = (node: Expression, at: Context) => Value;
 
-function partsOf(literal: StringLiteral, at: Context, evaluate: Evaluate): Text[] {
-  const escapes = escapesOf(literal);
-  let encoders: Map<Encoder, Encoder> | undefined;
-  const stretch = (start: number, end: number): Text => {
-    const written = sourceOf(at, { start, end });
-    const source = (): MappedText => {
-      encoders ??= new Map();
-      return mappedStretch(at, literal, { start, end }, encoders);
-    };
-    return { kind: "text", text: escapes ? written.replace(escapes, decoded) : written, hasHoles: false, source };
+/** The stretches of one literal share `encoders`, which shows that an edit may span them. */
+function stretch(at: Context, literal: StringLiteral, range: Range, encoders?: Map<Encoder, Encoder>): Text {
+  const written = sourceOf(at, range);
+  const escapes = /[\\{}]/.test(written) ? escapesOf(literal) : undefined;
+  const source = (): MappedText => {
+    encoders ??= new Map();
+    return mappedStretch(at, literal, range, encoders);
   };
+  return { kind: "text", text: escapes ? written.replace(escapes, decoded) : written, hasHoles: false, source };
+}
+
+function partsOf(literal: StringLiteral, at: Context, evaluate: Evaluate): Text[] {
+  let start = literal.start + literal.prefix.length + literal.quote.length;
+  const end = literal.end - literal.quote.length;
+  if (literal.holes.length === 0) return [stretch(at, literal, { start, end })];
+  const encoders = new Map<Encoder, Encoder>();
   const parts: Text[] = [];
-  let position = literal.start + literal.prefix.length + literal.quote.length;
   for (const hole of literal.holes) {
-    parts.push(stretch(position, hole.start), holeText(at, hole, evaluate(hole.value, at)));
-    position = hole.end;
+    parts.push(
+      stretch(at, literal, { start, end: hole.start }, encoders),
+      holeText(at, hole, evaluate(hole.value, at)),
+    );
+    start = hole.end;
   }
-  parts.push(stretch(position, literal.end - literal.quote.length));
+  parts.push(stretch(at, literal, { start, end }, encoders));
   return parts;
 }
 

@@ -47,7 +47,11 @@ export class Invocation implements Place {
     return this.madeOrigin;
   }
 
-  readonly span = (): Span => spanAt(this.at, headOf(this.node));
+  /** Gives the span when it is asked for, without keeping the arguments alive. */
+  get span(): () => Span {
+    const { at, node } = this;
+    return () => spanAt(at, headOf(node));
+  }
 
   /** The positional arguments from `first` on, with lists among them spread. */
   rest(first = 0): Items {

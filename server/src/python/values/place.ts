@@ -74,6 +74,7 @@ function siteKey({ cell, top, statement, activation, callers }: Context, node: R
 /** Few sites are ever shown, so each works out its positions only when asked. */
 export class LazySite implements Site {
   sideNames: Site["sideNames"];
+  private knownSpan: Span | undefined;
 
   constructor(
     protected readonly at: Context,
@@ -85,7 +86,8 @@ export class LazySite implements Site {
   }
 
   get span(): Span {
-    return spanAt(this.at, this.node);
+    this.knownSpan ??= spanAt(this.at, this.node);
+    return this.knownSpan;
   }
 
   get statement(): Span {

@@ -45,6 +45,8 @@ function statementSpan({ code, statement, context, options: { host } }: Statemen
 
 /** Few sites are ever shown, so each works out its positions only when asked. */
 class LazySqlSite implements Site {
+  private knownSpan: Span | undefined;
+
   constructor(
     private readonly scope: Scope,
     private readonly range: Range,
@@ -57,7 +59,9 @@ class LazySqlSite implements Site {
   }
 
   get span(): Span {
-    return spanOf(this.scope.source.code, this.range.start, this.range.end) ?? this.hostSite?.span ?? this.statement;
+    const { start, end } = this.range;
+    this.knownSpan ??= spanOf(this.scope.source.code, start, end) ?? this.hostSite?.span ?? this.statement;
+    return this.knownSpan;
   }
 
   get statement(): Span {
