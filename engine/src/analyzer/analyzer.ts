@@ -54,7 +54,10 @@ export class Analyzer {
     return interned.resolution.frame;
   }
 
-  /** A question may demand columns. It is asked again after each edit, so it must not hold a session. */
+  /**
+   * A question is asked again after each edit, so it must not hold a session. Answering it may add columns to open
+   * schemas (see `open-columns.ts`), which is undone if the resolution turns out not to stand.
+   */
   ask<Answer>(question: (session: Session) => Answer): Answer {
     const { trace, session } = this;
     if (!trace) return question(session);

@@ -43,7 +43,10 @@ function mayAlsoHave(frame: Frame, other: Frame): boolean {
   );
 }
 
-/** The columns of both sides. As in Spark's `DeduplicateRelations`, the right one gets new ids where they could clash. */
+/**
+ * The columns of both sides, as a frame that serves only to look up names: its plan is the left side's. As in Spark's
+ * `DeduplicateRelations`, the right side gets new ids where they could clash.
+ */
 export function joinSides({ left, right, origin }: Unresolved<"join-sides">): Frame {
   const ids = new Set(left.columns.map(({ attribute }) => attribute.id));
   const overlaps =

@@ -51,7 +51,8 @@ export class ColumnList<Item> {
   /** The array that the operator holds. */
   readonly items: Item[] = [];
   private byKey: Map<Key, Item> | undefined;
-  private attributes: Map<Key, Attribute> | undefined;
+  private demanded: Map<Key, { attribute: Attribute; revision: number }> | undefined;
+  private sweptAt = 0;
   private sealed = false;
 
   constructor(private readonly analyzer: Analyzer) {}
@@ -81,36 +82,66 @@ export class ColumnList<Item> {
     return this.sealed ? this.analyzer.ask(() => this.find(key) ?? this.add(key, make())) : this.add(key, make());
   }
 
-  /** A demanded column has the same id in every session, so that the operators which read it need no resolving. */
+  /**
+   * The column to add under `key`: the one that an earlier session demanded there, if it is like `made`. So a demanded
+   * column keeps its id through edits, and the operators that read it keep their resolutions.
+   */
   stable(key: Key, made: Attribute): Attribute {
     if (!this.sealed) return made;
-    const earlier = this.attributes?.get(key);
-    if (earlier?.name === made.name && equalData(earlier.type, made.type)) return earlier;
-    this.attributes = (this.attributes ?? new Map<Key, Attribute>()).set(key, made);
-    return made;
+    const { interner } = this.analyzer.session;
+    const { revision } = interner;
+    this.demanded ??= new Map();
+    if (this.sweptAt !== revision)
+      for (const [old, entry] of this.demanded) if (interner.isIdleSince(entry.revision)) this.demanded.delete(old);
+    this.sweptAt = revision;
+    const earlier = this.demanded.get(key)?.attribute;
+    const attribute = earlier?.name === made.name && equalData(earlier.type, made.type) ? earlier : made;
+    this.demanded.set(key, { attribute, revision });
+    return attribute;
   }
 }
 
 const NONE_SEEN: ReadonlyMap<Key, string> = new Map();
 
+/** Makes a column of the source, or brings one up from the step below. */
+type Supply =
+  | { readonly make: (name: string) => Attribute }
+  | { readonly below: OpenColumns; readonly carry: (attribute: Attribute) => Attribute };
+
 /** The unlisted columns of an open schema, as one operator offers them. */
 export class OpenColumns {
-  private readonly taken: ColumnList<Attribute>;
-
   constructor(
     private readonly analyzer: Analyzer,
     /** Owns the names that the code has read of the source, on any branch. */
     readonly source: object,
     /** Names, in lower case, that a step on the way dropped or replaced. */
     readonly removed: ReadonlySet<string>,
-    private readonly demand: (name: string) => Attribute,
-  ) {
-    this.taken = new ColumnList<Attribute>(analyzer).seal();
-  }
+    private readonly supply: Supply,
+  ) {}
 
-  /** Demands the column of its source, and of every projection on the way up. */
+  /** Demands the column of its source, and of every projection on the way up. It loops, so depth is no limit. */
   take(name: string): Attribute {
-    return this.taken.findOrAdd(name.toLowerCase(), () => this.demand(name));
+    const key = name.toLowerCase();
+    return this.analyzer.ask(({ demands }) => {
+      const waiting: OpenColumns[] = [];
+      let attribute: Attribute | undefined;
+      for (
+        let open: OpenColumns | undefined = this;
+        open;
+        open = "below" in open.supply ? open.supply.below : undefined
+      ) {
+        attribute = demands.of<Attribute>(open)?.get(key);
+        if (attribute) break;
+        waiting.push(open);
+      }
+      for (const open of waiting.reverse()) {
+        const { supply } = open;
+        if ("make" in supply) demands.add(open.source, key, name);
+        attribute = "make" in supply ? supply.make(name) : supply.carry(attribute as Attribute);
+        demands.add(open, key, attribute);
+      }
+      return attribute as Attribute;
+    });
   }
 
   /** The names that the code has read of the source so far, by their lower case. */
@@ -122,7 +153,7 @@ export class OpenColumns {
   above(carry: (attribute: Attribute) => Attribute, removed: readonly string[] = []): OpenColumns {
     const lost = removed.map((name) => name.toLowerCase());
     const all = lost.length === 0 ? this.removed : new Set([...this.removed, ...lost]);
-    return new OpenColumns(this.analyzer, this.source, all, (name) => carry(this.take(name)));
+    return new OpenColumns(this.analyzer, this.source, all, { below: this, carry });
   }
 
   /** Takes the columns that only other branches named, since a step that keeps the rest keeps those too. */
@@ -135,11 +166,7 @@ const NONE_REMOVED: ReadonlySet<string> = new Set();
 
 /** The rest of a source, whose columns `add` makes on demand. */
 export function restColumn(analyzer: Analyzer, rest: Attribute, add: (name: string) => Attribute): FrameColumn {
-  const open: OpenColumns = new OpenColumns(analyzer, {}, NONE_REMOVED, (name) => {
-    analyzer.session.demands.add(open.source, name.toLowerCase(), name);
-    return add(name);
-  });
-  return { ...frameColumn(rest), open };
+  return { ...frameColumn(rest), open: new OpenColumns(analyzer, {}, NONE_REMOVED, { make: add }) };
 }
 
 /** Gives the pass that adds the demanded columns to a plan. Its results are interned, and shared between plans. */

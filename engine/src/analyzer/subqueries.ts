@@ -2,6 +2,7 @@
 // called just before the operator that holds it is emitted. The operator is then plain data, and can be interned.
 import type { Attribute } from "../logical";
 import type { Frame } from "./frame";
+import { findByName, findVisible } from "./names";
 import type { BoundExpr, BuiltSubquery, Query, UnresolvedExpr } from "./unresolved";
 
 /** Builds a frame that may read the columns of `outer`. Returns it with the columns that it did read. */
@@ -17,7 +18,9 @@ export function correlatedTo(outer: Frame, build: () => Frame): BuiltSubquery {
   }
 }
 
-function holdsSubquery(expr: UnresolvedExpr): boolean {
+/** Whether the expression, or any operand of it outside a subquery's plan, passes the test. */
+function somePart(expr: UnresolvedExpr, test: (part: UnresolvedExpr) => boolean): boolean {
+  if (test(expr)) return true;
   switch (expr.kind) {
     case "literal":
     case "name":
@@ -26,19 +29,43 @@ function holdsSubquery(expr: UnresolvedExpr): boolean {
       return false;
     case "call":
     case "opaque":
-      return expr.args?.some(holdsSubquery) ?? false;
+      return expr.args !== undefined && someOf(expr.args, test);
     case "cast":
     case "field":
     case "alias":
-      return holdsSubquery(expr.child);
+      return somePart(expr.child, test);
     case "windowed":
-      return [expr.call, ...expr.partitionBy, ...expr.orderBy].some(holdsSubquery);
+      return someOf([expr.call, ...expr.partitionBy, ...expr.orderBy], test);
     case "lambda":
-      return holdsSubquery(expr.body);
+      return somePart(expr.body, test);
     case "subquery":
-      return true;
+      return someOf(expr.values, test);
   }
 }
+
+function someOf(exprs: readonly UnresolvedExpr[], test: (part: UnresolvedExpr) => boolean): boolean {
+  for (const expr of exprs) if (somePart(expr, test)) return true;
+  return false;
+}
+
+const isSubquery = ({ kind }: UnresolvedExpr): boolean => kind === "subquery";
+
+/**
+ * Gives the function that builds the subqueries among an operator's expressions. Their qualified names are looked up
+ * first: `p.y` shows which table of unknown schema has the `y` that a subquery reads.
+ */
+function binderFor(outer: Frame, exprs: readonly UnresolvedExpr[]): (expr: UnresolvedExpr) => BoundExpr {
+  if (!someOf(exprs, isSubquery)) return asBound;
+  someOf(exprs, (part) => {
+    if (part.kind !== "name") return false;
+    if (part.frame) findByName(part.frame, part.parts, "structs");
+    else if (part.parts.length > 1) findVisible(outer, part.parts, "never");
+    return false;
+  });
+  return (expr) => withSubqueriesBuilt(outer, expr);
+}
+
+const asBound = (expr: UnresolvedExpr): BoundExpr => expr as BoundExpr;
 
 function withSubqueriesBuilt(outer: Frame, expr: UnresolvedExpr): BoundExpr {
   const one = (operand: UnresolvedExpr): BoundExpr => withSubqueriesBuilt(outer, operand);
@@ -65,17 +92,21 @@ function withSubqueriesBuilt(outer: Frame, expr: UnresolvedExpr): BoundExpr {
   }
 }
 
-export const bindExpr = (outer: Frame, expr: UnresolvedExpr): BoundExpr =>
-  holdsSubquery(expr) ? withSubqueriesBuilt(outer, expr) : (expr as BoundExpr);
+export const bindExpr = (outer: Frame, expr: UnresolvedExpr): BoundExpr => binderFor(outer, [expr])(expr);
 
 export const bindExprs = (outer: Frame, exprs: readonly UnresolvedExpr[]): BoundExpr[] =>
-  exprs.map((expr) => bindExpr(outer, expr));
+  exprs.map(binderFor(outer, exprs));
 
-export const bindQuery = (outer: Frame, query: Query): Query<BoundExpr> => ({
-  items: bindExprs(outer, query.items),
-  groupBy: query.groupBy === "all" ? "all" : query.groupBy && bindExprs(outer, query.groupBy),
-  groupingSets: query.groupingSets,
-  having: query.having && bindExpr(outer, query.having),
-  qualify: query.qualify && bindExpr(outer, query.qualify),
-  orderBy: query.orderBy && bindExprs(outer, query.orderBy),
-});
+export function bindQuery(outer: Frame, query: Query): Query<BoundExpr> {
+  const { items, groupBy, groupingSets, having, qualify, orderBy } = query;
+  const keys = groupBy === "all" ? undefined : groupBy;
+  const bind = binderFor(outer, items.concat(keys ?? [], having ?? [], qualify ?? [], orderBy ?? []));
+  return {
+    items: items.map(bind),
+    groupBy: groupBy === "all" ? groupBy : groupBy?.map(bind),
+    groupingSets,
+    having: having && bind(having),
+    qualify: qualify && bind(qualify),
+    orderBy: orderBy?.map(bind),
+  };
+}

@@ -73,19 +73,24 @@ function sameInputs(a: readonly unknown[], b: readonly unknown[]): boolean {
  */
 export class Interner {
   private readonly slots = new Map<number, Slot>();
-  private revision = 0;
+  revision = 0;
   private pass = 0;
 
   /** Frees what has lain idle. */
   nextRevision(): void {
-    const oldest = this.revision++ - IDLE_REVISIONS;
-    const isRecent = (entry: Entry): boolean => entry.revision >= oldest;
+    this.revision++;
+    const isRecent = (entry: Entry): boolean => !this.isIdleSince(entry.revision);
     this.slots.forEach((slot, number) => {
       if (slot.entries.every(isRecent)) return;
       slot.entries = slot.entries.filter(isRecent);
       if (slot.entries.length === 0) this.slots.delete(number);
     });
     this.nextPass();
+  }
+
+  /** Whether what was last used in that revision is due to be freed. */
+  isIdleSince(revision: number): boolean {
+    return revision < this.revision - 1 - IDLE_REVISIONS;
   }
 
   nextPass(): void {

@@ -143,7 +143,7 @@ export class RealData {
     return this.widths.row(outputOf(plan), this.of(plan).thinning);
   }
 
-  /** Only the grouping id keeps slices apart. An aggregate without it meets them where Spark has dropped the rollup's own. */
+  /** A slice is the rows of one grouping set. They stay apart only in an aggregate that groups by the grouping id. */
   private slicesFor(plan: Aggregate): readonly Slice[] {
     const input = groupedInput(plan);
     const slices = plan.groupBy.some(isGroupingId) ? this.slices.get(input) : undefined;

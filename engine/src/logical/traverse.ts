@@ -88,39 +88,50 @@ export function subqueriesOf(plan: Plan): Subquery[] {
   return found;
 }
 
-export function mapSubqueries(plan: Plan, change: (subquery: Plan) => Plan): Plan {
+export /** It reaches every expression that `expressionsOf` lists. */
+function mapSubqueries(plan: Plan, change: (subquery: Plan) => Plan): Plan {
   if (subqueriesOf(plan).every((subquery) => change(subquery.plan) === subquery.plan)) return plan;
   const visit = (expr: Expr): Expr => {
     const mapped = mapOperands(expr, visit);
     return mapped.kind === "subquery" ? { ...mapped, plan: change(mapped.plan) } : mapped;
   };
+  const named = (column: NamedExpression): NamedExpression => ({ ...column, expr: visit(column.expr) });
   switch (plan.kind) {
     case "project":
+      return { ...plan, columns: plan.columns.map(named) };
     case "aggregate":
-      return { ...plan, columns: plan.columns.map((column) => ({ ...column, expr: visit(column.expr) })) };
+      return { ...plan, groupBy: plan.groupBy.map(visit), columns: plan.columns.map(named) };
     case "filter":
     case "join":
       return plan.condition ? { ...plan, condition: visit(plan.condition) } : plan;
+    case "window": {
+      const { partitionBy, orderBy, added } = plan;
+      return { ...plan, partitionBy: partitionBy.map(visit), orderBy: orderBy.map(visit), added: added.map(named) };
+    }
+    case "generate":
+      return { ...plan, generator: { ...plan.generator, args: plan.generator.args.map(visit) } };
+    case "expand":
+      return { ...plan, projections: plan.projections.map((projection) => projection.map(visit)) };
+    case "eval-python":
+      return { ...plan, added: plan.added.map(named) };
+    case "sort":
+    case "repartition":
+      return { ...plan, by: plan.by.map(visit) };
+    // The expressions of the first two are plain columns, and the others have none.
+    case "distinct":
+    case "write":
     case "scan":
     case "local":
     case "range":
     case "one-row":
     case "opaque":
-    case "distinct":
-    case "window":
-    case "generate":
-    case "expand":
-    case "eval-python":
     case "limit":
-    case "sort":
-    case "repartition":
     case "sample":
     case "alias":
     case "hint":
     case "cache":
     case "union":
     case "set-operation":
-    case "write":
       return plan;
   }
 }

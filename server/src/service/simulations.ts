@@ -14,6 +14,7 @@ export function simulateAll(
   interner: Interner,
   onFault: (error: unknown) => void,
 ): Simulation[] {
+  // The interner compares a map by identity, and a list by content.
   const spark = { ...catalog.contents, conf: [...catalog.contents.conf], tables: undefined };
   return roots.flatMap((root) => {
     try {
