@@ -110,7 +110,9 @@ export const batchesOf = memoize(({ rules: has }: SparkProfile): readonly Batch[
     once("Push extra predicate through join", pushExtraPredicateThroughJoin, pushDownPredicates),
     once("Eliminate Sorts", eliminateSorts),
     once("LocalRelation", convertToLocalRelation, propagateEmptyRelation),
-    once("RewriteSubquery", rewritePredicateSubquery, pushPredicateThroughJoin, columnPruning),
+    once("RewriteSubquery", rewritePredicateSubquery),
+    // A new join may lie beneath the operator that held its subquery, where a shared walk would not meet it.
+    once("Optimize Subquery Joins", pushPredicateThroughJoin, columnPruning),
     once("Python UDFs in Joins", extractPythonUdfsFromJoins, columnPruning),
     once("Replace CTE with Repartition", replaceCteRefWithRepartition),
     once("Schema Pruning", schemaPruning),

@@ -1,5 +1,6 @@
 // Runs batches of rules, as Catalyst's `RuleExecutor` does, with one difference that saves walks: neighbouring operator
-// rules of a batch share one walk from the leaves up, in which each operator meets them all in order.
+// rules of a batch share one walk from the leaves up, in which each operator meets them all in order. That walk
+// never goes back down, so a rule that must see what another builds beneath an operator needs a later round or batch.
 
 import { memoize } from "../base";
 import type { OperatorKind, Plan } from "../logical";

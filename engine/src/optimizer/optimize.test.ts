@@ -121,6 +121,28 @@ describe("subqueries and set operations", () => {
     expect((await plan(`SELECT * FROM mid WHERE ${condition}`)).choices).toEqual(expected);
   });
 
+  // Spark 3.5 and 4.1 both filter `mid` on `w = 5` beneath the join, and then drop `w`.
+  test.each([
+    [
+      "under an OR",
+      "SELECT id FROM big WHERE k = 5 AND (v = 1 OR EXISTS (SELECT 1 FROM mid WHERE w = big.k))",
+      ["existence BNLJ right", 4 * MB],
+    ],
+    [
+      "before another subquery",
+      "SELECT id FROM big WHERE k = 5 AND EXISTS (SELECT 1 FROM mid WHERE w = big.k) AND id IN (SELECT k FROM mid)",
+      ["left_semi BNLJ right", 4 * MB],
+    ],
+    [
+      "in a select list",
+      "SELECT id, EXISTS (SELECT 1 FROM mid WHERE w = b.k AND mid.k = b.id) FROM (SELECT id, 5L AS k FROM big) b",
+      ["existence BHJ right", 8 * MB],
+    ],
+  ])("a correlation with a constant filters the side of an EXISTS %s", async (_, sql, expected) => {
+    const { choices, rightBytes } = await plan(sql);
+    expect([choices[0], rightBytes[0]]).toEqual(expected);
+  });
+
   test("a scalar subquery with no aggregate is never a sort-merge join", async () => {
     expect((await plan("SELECT (SELECT v FROM big b WHERE b.k = mid.k) FROM mid")).choices).toEqual([
       "left_outer BNLJ right",

@@ -43,6 +43,7 @@ export async function plan(sql: string, options = {}) {
       [type, SHORT_NAMES[choice?.strategy] ?? "unknown", choice?.buildSide ?? []].flat().join(" "),
     ),
     sides: planned.map(({ left, right }) => `${left.tables} | ${right.tables}`),
+    rightBytes: planned.map(({ right }) => Number(right.plannerBytes.likely)),
     bytes: join && [join.left, join.right].map(({ plannerBytes }) => Number(plannerBytes.likely)),
     filters: join && filtersUnder(join.join),
     reasons: said(joins.flatMap(({ reasons }) => reasons)),

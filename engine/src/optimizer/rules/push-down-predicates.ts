@@ -199,7 +199,7 @@ export const pushDownPredicatesUntilMerged: Rule = {
 export const pushPredicateThroughJoin = operatorRule({
   name: "PushPredicateThroughJoin",
   on: ["join"],
-  needs: ["left-existence-join"],
+  needs: ["left-existence-join", "unplaced-condition"],
   apply(join, context) {
     const moves =
       isLeftExistence(join.type) && splitAt("and", join.condition).some((part) => sideFor(part, join, needsMatch));
