@@ -1,17 +1,20 @@
 // The one way in which work is reused. An `Interner` gives equal input the same object from one edit to the next, and
 // `memoize` keeps what was computed from an object. An edit therefore costs only the work on objects that are new.
 
+/** Stands for a result of `undefined`, so that one look-up tells it from none. */
+const NOTHING = Symbol();
+
 /**
  * Computes a function once for each object that it is given. Plans, expressions and statistics never change, so an
  * object's identity stands for all that it holds. A result is freed with its key.
  */
 export function memoize<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
-  const values = new WeakMap<Key, Value>();
+  const values = new WeakMap<Key, Value | typeof NOTHING>();
   return (key) => {
     const known = values.get(key);
-    if (known !== undefined || values.has(key)) return known as Value;
+    if (known !== undefined) return (known === NOTHING ? undefined : known) as Value;
     const value = compute(key);
-    values.set(key, value);
+    values.set(key, value === undefined ? NOTHING : value);
     return value;
   };
 }

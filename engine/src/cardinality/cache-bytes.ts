@@ -10,6 +10,7 @@ const LENGTH_BYTES = 4;
 /** The size that Spark measures as it fills a cache. Where the rows are not known, that of the plan beneath stands in. */
 export function filledCacheBytes({ child }: Cache, planning: Planning): PlannerBytes {
   const data = new RealData(operatorsOf(child), planning.catalog);
+  const { rows } = data.of(child);
   const row = outputOf(child)
     .map((column) =>
       hasVariableLength(column.type)
@@ -17,7 +18,7 @@ export function filledCacheBytes({ child }: Cache, planning: Planning): PlannerB
         : exact(nominalWidth(column.type)),
     )
     .reduce(sum, exact(0));
-  const bytes = product(data.of(child).rows, row);
+  const bytes = product(rows, row);
   if (!bytes.known) return plannerBytes(child, planning);
   const [low, likely, high] = [bytes.low, bytes.likely, bytes.high].map((amount) => BigInt(Math.round(amount)));
   return { low: low as bigint, likely, high, missing: [], assumptions: bytes.assumptions };

@@ -103,31 +103,25 @@ const NO_COLUMNS: ReadonlySet<number> = new Set();
 
 /** What really leaves each operator of an optimized plan, whatever Spark believes. */
 export class RealData {
+  /** It knows the columns of the operators that have been asked for. */
   readonly widths: Widths;
   private readonly datasets = new Map<Plan, Dataset>();
   /** For an `Expand`, and for the operators between it and its aggregate. */
   private readonly slices = new Map<Plan, readonly Slice[]>();
+  private readonly liveAfter: (position: number) => IsLive;
+  private computed = 0;
 
-  /** `operators` has each after its inputs. */
+  /** `operators` has each after its inputs. They are worked out in that order, as far as the last that is asked for. */
   constructor(
-    operators: readonly Plan[],
+    private readonly operators: readonly Plan[],
     private readonly catalog: Catalog,
   ) {
     this.widths = new Widths(catalog);
-    const liveAfter = liveColumns(operators);
-    for (const [position, plan] of operators.entries()) {
-      this.slice(plan, liveAfter(position));
-      const data = this.compute(plan, liveAfter(position));
-      this.datasets.set(plan, data);
-      const input = plan.kind === "aggregate" ? this.of(groupedInput(plan)).rows : data.rows;
-      const rowsEach = input.known && data.rows.known ? input.likely / (data.rows.likely || 1) : 1;
-      // A list that the lower aggregate collects is as long as a group of the upper one.
-      if (plan.kind === "aggregate" && groupedInput(plan) !== plan.child) this.widths.define(plan.child, rowsEach);
-      this.widths.define(plan, rowsEach);
-    }
+    this.liveAfter = liveColumns(operators);
   }
 
   of(plan: Plan): Dataset {
+    while (!this.datasets.has(plan) && this.computed < this.operators.length) this.add(this.computed++);
     return this.datasets.get(plan) as Dataset;
   }
 
@@ -141,6 +135,19 @@ export class RealData {
 
   rowWidth(plan: Plan): RowWidth {
     return this.widths.row(outputOf(plan), this.of(plan).thinning);
+  }
+
+  private add(position: number): void {
+    const plan = this.operators[position] as Plan;
+    const isLive = this.liveAfter(position);
+    this.slice(plan, isLive);
+    const data = this.compute(plan, isLive);
+    this.datasets.set(plan, data);
+    const input = plan.kind === "aggregate" ? this.of(groupedInput(plan)).rows : data.rows;
+    const rowsEach = input.known && data.rows.known ? input.likely / (data.rows.likely || 1) : 1;
+    // A list that the lower aggregate collects is as long as a group of the upper one.
+    if (plan.kind === "aggregate" && groupedInput(plan) !== plan.child) this.widths.define(plan.child, rowsEach);
+    this.widths.define(plan, rowsEach);
   }
 
   /** A slice is the rows of one grouping set. They stay apart only in an aggregate that groups by the grouping id. */

@@ -11,21 +11,21 @@ import {
   type Subquery,
 } from "./expr";
 import type { Expand, Plan } from "./operators";
-import { isBinary, isLeaf, isUnary, keepsColumns } from "./traits";
+import { isLeaf, keepsColumns } from "./traits";
 
 export function childrenOf(plan: Plan): readonly Plan[] {
-  if (isUnary(plan)) return [plan.child];
-  if (isBinary(plan)) return [plan.left, plan.right];
+  if ("child" in plan) return [plan.child];
+  if ("left" in plan) return [plan.left, plan.right];
   return isLeaf(plan) ? [] : plan.children;
 }
 
 /** Returns the same operator when no child changes. */
 export function mapChildren(plan: Plan, change: (child: Plan) => Plan): Plan {
-  if (isUnary(plan)) {
+  if ("child" in plan) {
     const child = change(plan.child);
     return child === plan.child ? plan : { ...plan, child };
   }
-  if (isBinary(plan)) {
+  if ("left" in plan) {
     const left = change(plan.left);
     const right = change(plan.right);
     return left === plan.left && right === plan.right ? plan : { ...plan, left, right };
@@ -75,21 +75,29 @@ export function expressionsOf(plan: Plan): readonly Expr[] {
   }
 }
 
-function gatherSubqueries(expr: Expr, found: Subquery[]): void {
-  if (expr.kind === "attribute" || expr.kind === "literal") return;
-  if (expr.kind === "subquery") found.push(expr);
-  for (const operand of operandsOf(expr)) gatherSubqueries(operand, found);
+const NO_SUBQUERIES: readonly Subquery[] = [];
+
+/** Every walk of a plan runs this on each expression, so it allocates nothing until it finds one. */
+function withSubqueries(found: readonly Subquery[], expr: Expr): readonly Subquery[] {
+  if (expr.kind === "attribute" || expr.kind === "literal") return found;
+  let all = expr.kind === "subquery" ? [...found, expr] : found;
+  const operands = operandsOf(expr);
+  for (let index = 0; index < operands.length; index++) all = withSubqueries(all, operands[index] as Expr);
+  return all;
 }
 
-export function subqueriesOf(plan: Plan): Subquery[] {
-  const found: Subquery[] = [];
-  if (plan.kind === "project") for (const { expr } of plan.columns) gatherSubqueries(expr, found);
-  else for (const expr of expressionsOf(plan)) gatherSubqueries(expr, found);
+export function subqueriesOf(plan: Plan): readonly Subquery[] {
+  if (plan.kind !== "project") return expressionsOf(plan).reduce(withSubqueries, NO_SUBQUERIES);
+  let found = NO_SUBQUERIES;
+  for (let index = 0; index < plan.columns.length; index++) {
+    const { expr } = plan.columns[index] as NamedExpression;
+    if (expr.kind !== "attribute") found = withSubqueries(found, expr);
+  }
   return found;
 }
 
-export /** It reaches every expression that `expressionsOf` lists. */
-function mapSubqueries(plan: Plan, change: (subquery: Plan) => Plan): Plan {
+/** It reaches every expression that `expressionsOf` lists. */
+export function mapSubqueries(plan: Plan, change: (subquery: Plan) => Plan): Plan {
   if (subqueriesOf(plan).every((subquery) => change(subquery.plan) === subquery.plan)) return plan;
   const visit = (expr: Expr): Expr => {
     const mapped = mapOperands(expr, visit);
@@ -146,12 +154,7 @@ export const mapInputs = (plan: Plan, change: (input: Plan) => Plan): Plan =>
   mapSubqueries(mapChildren(plan, change), change);
 
 /** Every operator once, subqueries included, each after its inputs. It loops, so depth is no limit. */
-export function operatorsOf(root: Plan): Plan[] {
-  return postOrder(root, (plan) => {
-    const subqueries = subqueriesOf(plan);
-    return subqueries.length === 0 ? childrenOf(plan) : [...childrenOf(plan), ...subqueries.map((it) => it.plan)];
-  });
-}
+export const operatorsOf = (root: Plan): Plan[] => postOrder(root, inputsOf);
 
 /** Rewrites from the leaves up, subqueries included, and keeps shared operators shared. */
 export function transformUpWithSubqueries(root: Plan, rule: (plan: Plan, original: Plan) => Plan): Plan {

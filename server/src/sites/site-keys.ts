@@ -10,16 +10,15 @@ const LINE_REACH = 120;
 export const mixKey = (key: SiteKey, part: number): SiteKey => (Math.imul(key, 1_000_003) ^ part) & 0x3fffffff;
 
 export function textKey(key: SiteKey, text: string, start = 0, end = text.length): SiteKey {
-  let mixed = key;
-  for (let index = start; index < end; index++) mixed = mixKey(mixed, text.charCodeAt(index));
-  return mixed;
+  let mixed = 0;
+  for (let index = start; index < end; index++) mixed = (mixed * 31 + text.charCodeAt(index)) & 0xffffff;
+  return mixKey(key, mixed);
 }
 
 /** Adds the line that holds `offset`. */
 export function lineKey(key: SiteKey, text: string, offset: number): SiteKey {
-  const [least, most] = [Math.max(offset - LINE_REACH, 0), Math.min(offset + LINE_REACH, text.length)];
-  let [start, end] = [offset, offset];
-  while (start > least && text[start - 1] !== "\n") start--;
-  while (end < most && text[end] !== "\n") end++;
-  return textKey(key, text, start, end);
+  const from = Math.max(offset - LINE_REACH, 0);
+  const around = text.slice(from, offset + LINE_REACH);
+  const end = around.indexOf("\n", offset - from);
+  return textKey(key, around, around.lastIndexOf("\n", offset - from - 1) + 1, end < 0 ? around.length : end);
 }

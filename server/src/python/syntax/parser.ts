@@ -30,6 +30,11 @@ const LEAVES = new Set(["identifier", "integer", "float", "none", "true", "false
 
 type NodeType = { readonly token: string } | { readonly convert: Converter; readonly leaf: boolean } | "unread";
 
+/** A string with no prefix has no holes, and each step of the cursor is a costly call into WebAssembly. */
+function isPlainString({ convert }: { convert: Converter }, cursor: TreeCursor, text: string): boolean {
+  return convert === EXPRESSION_CONVERTERS.string && /["']/.test(text.charAt(cursor.startIndex));
+}
+
 /** Turns text into plain statements. */
 export class StatementParser {
   private readonly types = new Map<number, NodeType>();
@@ -85,7 +90,7 @@ export class StatementParser {
       const type = this.typeAt(cursor);
       if (type !== "unread") {
         if ("token" in type) pieces.push(type.token);
-        else if (!type.leaf && cursor.gotoFirstChild()) {
+        else if (!type.leaf && !isPlainString(type, cursor, text) && cursor.gotoFirstChild()) {
           parents.push({ convert: type.convert, siblings: pieces });
           pieces = [];
           continue;
