@@ -89,7 +89,7 @@ test("the analysis after any series of edits equals a fresh one", NO_TIMEOUT, as
       const name = names[file % 5 === 0 ? names.length - 1 : file % (names.length - 1)];
       files[name] = harm ? damaged(files[name], [harm]) : original[name];
       edited.write(name, files[name]);
-      expect(everything(edited, names)).toEqual(everything(await workspace(files), names));
+      expect(everything(edited, names)).toEqual(everything(await workspace(files, { expectsEdits: false }), names));
     }
   });
   await fc.assert(property, runs(25));

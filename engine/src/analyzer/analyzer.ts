@@ -42,6 +42,7 @@ export class Analyzer {
   /** The frame of an operator. `resolve` is called only where no earlier resolution stands. */
   analyze(operator: UnresolvedOperator, resolve: (operator: UnresolvedOperator, analyzer: Analyzer) => Frame): Frame {
     const { session } = this;
+    if (!session.interner.keeps) return resolve(operator, this);
     const { dialect, inQuery, outerScopes } = session;
     const context: [string, ...unknown[]] = ["operator", dialect, inQuery];
     for (const { frame } of outerScopes) context.push(frame);

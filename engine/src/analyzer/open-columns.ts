@@ -87,8 +87,8 @@ export class ColumnList<Item> {
    * column keeps its id through edits, and the operators that read it keep their resolutions.
    */
   stable(key: Key, made: Attribute): Attribute {
-    if (!this.sealed) return made;
     const { interner } = this.analyzer.session;
+    if (!this.sealed || !interner.keeps) return made;
     const { revision } = interner;
     this.demanded ??= new Map();
     if (this.sweptAt !== revision)

@@ -82,7 +82,7 @@ function finish(session: Session): Program {
 export function buildProgram(
   environment: Environment,
   evaluate: (session: Session) => void,
-  interner = new Interner(),
+  interner = new Interner(false),
 ): Program {
   const run = (partialTables: ReadonlySet<string>): Session => {
     interner.nextPass();

@@ -79,6 +79,9 @@ export class Interner {
   revision = 0;
   private pass = 0;
 
+  /** One that does not keep makes every value anew. It is for a file that is evaluated once, as on the command line. */
+  constructor(readonly keeps = true) {}
+
   /** Frees what has lain idle. */
   nextRevision(): void {
     this.revision++;
@@ -106,6 +109,7 @@ export class Interner {
    * value, so that one kind is never taken for another.
    */
   intern<Value>(slot: number, inputs: readonly [kind: string, ...unknown[]], data: unknown, make: () => Value): Value {
+    if (!this.keeps) return make();
     const found = this.slotAt(slot);
     const { entries } = found;
     let index = found.taken;

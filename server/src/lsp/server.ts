@@ -77,7 +77,7 @@ export async function serve(
     () => files.paths(),
   );
   const host = new EditorHost(files, changed, logFault, listings);
-  const service = await Service.create(host);
+  const service = await Service.create(host, { expectsEdits: true });
   const idle = (): Promise<void> => publisher.idle();
   const scan = new Scan({
     files,

@@ -83,6 +83,10 @@ export interface Evaluated {
   readonly obstacle: string | undefined;
 }
 
+/** A file that is evaluated a second time is likely to be evaluated again, so from then on its work is kept. */
+export const internerAfter = (earlier: Interner | undefined, expectsEdits = false): Interner =>
+  earlier?.keeps ? earlier : new Interner(earlier !== undefined || expectsEdits);
+
 /** The least recently used go first. It holds every variant of a file with as many users as are followed. */
 const MAX_KEPT = 800;
 
@@ -105,7 +109,7 @@ export class Evaluations {
     if (overridesDefaults && !opensSchemas && !exposes && !this.of(path).assumes) return this.of(path);
     const key = JSON.stringify([path, overridesDefaults, opensSchemas, exposes]);
     const known = this.kept.get(key);
-    const interner = known?.interner ?? new Interner();
+    const interner = internerAfter(known?.interner);
     const evaluated = known?.evaluated ?? this.evaluate(path, variant, interner);
     this.kept.delete(key);
     this.kept.set(key, { path, evaluated, dependencies: evaluated.dependencies, interner });

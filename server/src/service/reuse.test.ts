@@ -138,3 +138,12 @@ test("an unchanged line means another column, once a line above it shows which t
   write("job.py", job("b"));
   expect(holders()).toEqual(["b", "c"]);
 });
+
+test("where no edit is expected, work is kept from a file's second analysis on", async () => {
+  const { write, report } = await workspace({ "job.py": JOB, "joinlens.yaml": CONFIG }, { expectsEdits: false });
+  const simulations = ["", "# one", "# two"].map((comment) => {
+    write("job.py", `${JOB}${comment}`);
+    return report("job.py").analysis.simulations[0];
+  });
+  expect([simulations[0] === simulations[1], simulations[1] === simulations[2]]).toEqual([false, true]);
+});

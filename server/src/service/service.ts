@@ -1,4 +1,4 @@
-import { Interner } from "@joinlens/engine/base";
+import type { Interner } from "@joinlens/engine/base";
 import {
   FIX_IDS,
   type FixId,
@@ -13,7 +13,7 @@ import { RefusedFile } from "../documents/document";
 import { loadPython, type PythonFrontEnd } from "../python";
 import { placeKey } from "../sites/sites";
 import { analyze, evaluate, evaluationOf, type Outcome, type Tools } from "./analyze";
-import { type Evaluated, Evaluations, type Variant } from "./evaluations";
+import { type Evaluated, Evaluations, internerAfter, type Variant } from "./evaluations";
 import { configCandidates, Files } from "./files";
 import { sortFixes, writeFix } from "./fixing";
 import { mergeOutcomes } from "./merge-outcomes";
@@ -26,6 +26,8 @@ export interface ServiceOptions {
   readonly configPath?: string;
   /** The workspace's folders, where absolute imports may start. */
   readonly folders?: readonly string[];
+  /** Keeps the work of even a file's first analysis, so that its first edit is quick. */
+  readonly expectsEdits?: boolean;
 }
 
 interface Entry {
@@ -213,7 +215,7 @@ export class Service {
   private refresh(path: string): Entry & { readonly outcome: Outcome } {
     const known = this.entries.get(path);
     if (known?.outcome) return { ...known, outcome: known.outcome };
-    const interner = known?.interner ?? new Interner();
+    const interner = internerAfter(known?.interner, this.options.expectsEdits);
     const outcome = this.analyzeFile(path, interner);
     const reaches = new Set([path, ...reachedBy(outcome)]);
     const entry = { outcome, dependencies: outcome.dependencies, reaches, interner };

@@ -18,6 +18,7 @@ export function simulateAll(
   const spark = { ...catalog.contents, conf: [...catalog.contents.conf], tables: undefined };
   return roots.flatMap((root) => {
     try {
+      if (!interner.keeps) return simulate(root, catalog);
       const tables = tablesOf(root).map((key) => catalog.stats(key));
       return interner.intern(root.origin, ["simulation", root], [spark, tables], () => simulate(root, catalog));
     } catch (error) {

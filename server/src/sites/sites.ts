@@ -34,8 +34,8 @@ export class Sites {
   constructor(private readonly interner: Interner) {}
 
   /** A site has the origin that its key had at the same turn of an earlier evaluation, so origins say nothing of order. */
-  add(site: Site, key: SiteKey): Origin {
-    const origin = this.interner.intern(key, ORIGIN, undefined, newOrigin);
+  add(site: Site & { readonly key: SiteKey }): Origin {
+    const origin = this.interner.keeps ? this.interner.intern(site.key, ORIGIN, undefined, newOrigin) : newOrigin();
     this.sites.set(origin, site);
     return origin;
   }

@@ -78,7 +78,7 @@ describe("statements", () => {
   test("a query inside Python is lazy, and a command is not", () => {
     const options = ({ sites }) => {
       const span = { unit: { path: "job.py", text: "" }, start: 0, end: 0 };
-      return { host: sites.add({ span, statement: span, calls: [] }, 0) };
+      return { host: sites.add({ span, statement: span, calls: [] }) };
     };
     expect(lower(QUERY, { options }).program.roots[0].action).toBe("none");
     expect(lower(`INSERT INTO t ${QUERY}`, { options }).program.roots[0].action).toBe("write");

@@ -9,7 +9,7 @@ import { Service } from "../service/service";
 const ROOT = resolve("/workspace");
 
 /** Files in memory, by relative name. An object is written as JSON, which `joinlens.yaml` accepts too. A fault fails the test. */
-export async function workspace(initial: Record<string, string | object>) {
+export async function workspace(initial: Record<string, string | object>, { expectsEdits = true } = {}) {
   const pathOf = (name: string) => join(ROOT, name);
   const texts = new Map<string, string>();
   let listing = { paths: new Set<string>(), complete: true };
@@ -24,7 +24,7 @@ export async function workspace(initial: Record<string, string | object>) {
         throw error;
       },
     },
-    { folders: [ROOT] },
+    { folders: [ROOT], expectsEdits },
   );
   const write = (name: string, content: string | object) => {
     if (/\.(py|sql|ipynb)$/.test(name) && !texts.has(pathOf(name)))

@@ -110,6 +110,6 @@ export class Evaluation {
 
   addSite(site: LazySite): Origin {
     this.sites++;
-    return this.host.sites.add(site, site.key);
+    return this.host.sites.add(site);
   }
 }

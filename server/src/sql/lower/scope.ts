@@ -54,6 +54,10 @@ class LazySqlSite implements Site {
     readonly sideNames: Site["sideNames"],
   ) {}
 
+  get key(): SiteKey {
+    return this.scope.key;
+  }
+
   get host(): Origin | undefined {
     return this.scope.source.options.host;
   }
@@ -119,9 +123,13 @@ export class Scope {
   }
 
   origin(range: Range, node?: SqlSite["node"], sideNames?: Site["sideNames"]): Origin {
-    const { code, statement, context, options } = this.source;
+    return this.source.context.sites.add(new LazySqlSite(this, range, node, sideNames));
+  }
+
+  get key(): SiteKey {
+    const { code, statement, options } = this.source;
     this.shared.key ??= textKey(options.host ?? 0, code.text, statement.start, statement.end);
-    return context.sites.add(new LazySqlSite(this, range, node, sideNames), this.shared.key);
+    return this.shared.key;
   }
 
   countColumns({ columns }: Frame): void {
