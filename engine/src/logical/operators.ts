@@ -76,7 +76,7 @@ export interface Opaque extends Operator<"opaque"> {
 
 export interface Project extends Unary<"project"> {
   readonly columns: readonly NamedExpression[];
-  /** Set by the optimizer on one that only gives new ids, where Spark's plan has a projection too. */
+  /** Set by the optimizer on one that Spark's plan has too, although it may only give new ids or names. */
   readonly inSparkPlan?: boolean;
 }
 

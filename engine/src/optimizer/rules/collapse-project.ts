@@ -42,7 +42,9 @@ function canInline(upper: readonly NamedExpression[], definitions: Definitions):
 
 function merge(upper: Project, lower: Project | Aggregate): Plan | undefined {
   const definitions = definitionsOf(lower.columns);
-  const onlyNames = lower.kind === "aggregate" && upper.columns.every(({ expr }) => expr.kind === "attribute");
+  // Our analyzer's projection stands for the aggregate's own list, which in Spark may hold a function twice.
+  const onlyNames =
+    lower.kind === "aggregate" && !upper.inSparkPlan && upper.columns.every(({ expr }) => expr.kind === "attribute");
   if (definitions.size > 0 && !onlyNames && !canInline(upper.columns, definitions)) return undefined;
   if (lower.kind === "aggregate" && upper.columns.some(({ expr }) => hasSubquery(expr) || someExpr(expr, isPythonUdf)))
     return undefined;

@@ -11,6 +11,24 @@ testRule("ResolveGroupingAnalytics", "copies each row for each set, and sums a k
           +- Relation t[a#1]`,
 });
 
+testRule(
+  "ResolveGroupingAnalytics",
+  "copies a key in a projection that does not merge into the aggregate that computes it",
+  {
+    runLast: ["CollapseProject"],
+    before: `
+    Aggregate [n#2L], [max(n#2L) AS m#3L], groupingSets=[[0],[]]
+    +- Aggregate [k#1], [count(1) AS n#2L]
+       +- Relation t[k#1]`,
+    after: `
+    Aggregate [n#5L, spark_grouping_id#6L], [max(n#2L) AS m#3L]
+    +- Expand [[n#2L, n#4L, 0], [n#2L, null, 1]], [n#2L, n#5L, spark_grouping_id#6L]
+       +- Project [n#2L, n#2L AS n#4L]
+          +- Aggregate [k#1], [count(1) AS n#2L]
+             +- Relation t[k#1]`,
+  },
+);
+
 testRule("ColumnPruning", "drops an unread column from every copy", {
   before: `
     Aggregate [k#1], [k#1]

@@ -57,7 +57,7 @@ export const resolveGroupingAnalytics = operatorRule({
     ];
     const expand: Expand = {
       kind: "expand",
-      child: extended(child, aliases),
+      child: { ...extended(child, aliases), inSparkPlan: true },
       projections: groupingSets.map(projection),
       columns: [...outputOf(child), ...keys, groupingId],
       origin,
