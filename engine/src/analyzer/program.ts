@@ -2,25 +2,38 @@ import { Interner, memoize } from "../base";
 import type { Environment } from "../catalog";
 import {
   type Caches,
+  mapInputs,
   type OtherAction,
-  operatorsOf,
+  operatorsOfAction,
   type Plan,
   type Program,
   passed,
   type Root,
-  transformUpWithSubqueries,
 } from "../logical";
 import { wholeRow } from "./build";
 import { completer } from "./open-columns";
 import { type PendingRoot, Session } from "./session";
 
-const operatorSet = memoize((plan: Plan) => new Set(operatorsOf(plan)));
+const operatorSet = memoize((plan: Plan) => new Set(operatorsOfAction(plan)));
 
 function withCaches(root: Plan, caches: Caches): Plan {
-  return transformUpWithSubqueries(root, (child, original) => {
-    const entry = caches.get(original);
-    return entry ? { kind: "cache", child, how: "cache", ...entry } : child;
-  });
+  const rewritten = new Map<Plan, Plan>();
+  const lookUp = (plan: Plan): Plan => rewritten.get(plan) ?? plan;
+  for (const plan of operatorsOfAction(root)) {
+    const child = rewritten.size === 0 ? plan : mapInputs(plan, lookUp);
+    const entry = caches.get(plan);
+    if (entry || child !== plan) rewritten.set(plan, entry ? { kind: "cache", child, how: "cache", ...entry } : child);
+  }
+  return lookUp(root);
+}
+
+/** Those of the session's caches that a completed plan reads. */
+function cachesReadBy(plan: Plan, all: Caches, complete: (plan: Plan) => Plan): Caches {
+  if (all.size === 0) return all;
+  const operators = operatorSet(plan);
+  return new Map(
+    [...all].filter(([cached]) => operators.has(complete(cached))).map(([cached, entry]) => [complete(cached), entry]),
+  );
 }
 
 /** A root is interned by the caches that it reads, so another's `cache()` leaves it as it was. */
@@ -28,8 +41,7 @@ function finishRoot(pending: PendingRoot, complete: (plan: Plan) => Plan, intern
   const { action, writer, origin, state } = pending;
   const { settings } = state;
   const plan = complete(pending.plan);
-  const read = [...state.caches].filter(([cached]) => operatorSet(pending.plan).has(cached));
-  const caches: Caches = new Map(read.map(([cached, entry]) => [complete(cached), entry]));
+  const caches = cachesReadBy(plan, state.caches, complete);
   return interner.intern(
     origin,
     ["root", plan, ...caches.keys()],

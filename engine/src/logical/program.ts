@@ -1,8 +1,7 @@
-import { memoize, type Origin } from "../base";
+import type { Origin } from "../base";
 import type { WrittenSetting } from "../spark";
 import type { Attribute } from "./expr";
 import type { HintStrategy, Plan } from "./operators";
-import { operatorsOf } from "./traverse";
 
 /** A column that a write is partitioned or bucketed by. */
 export interface WriteColumn {
@@ -96,6 +95,3 @@ export interface Program {
   readonly failures: readonly AnalysisFailure[];
   readonly qualifiedReads: readonly QualifiedRead[];
 }
-
-/** Several layers ask for them, and a root outlives edits. */
-export const operatorsOfRoot = memoize((root: Root): readonly Plan[] => operatorsOf(root.plan));

@@ -156,6 +156,9 @@ export const mapInputs = (plan: Plan, change: (input: Plan) => Plan): Plan =>
 /** Every operator once, subqueries included, each after its inputs. It loops, so depth is no limit. */
 export const operatorsOf = (root: Plan): Plan[] => postOrder(root, inputsOf);
 
+/** The same for the whole plan of an action, which several layers list and which outlives edits. */
+export const operatorsOfAction = memoize((plan: Plan): readonly Plan[] => operatorsOf(plan));
+
 /** Rewrites from the leaves up, subqueries included, and keeps shared operators shared. */
 export function transformUpWithSubqueries(root: Plan, rule: (plan: Plan, original: Plan) => Plan): Plan {
   const rewritten = new Map<Plan, Plan>();

@@ -1,7 +1,7 @@
 import { phrase } from "../base";
 import { filledCacheBytes } from "../cardinality";
 import type { Catalog } from "../catalog";
-import { type Join, operatorsOf, operatorsOfRoot, type Plan, type Root, withWrite } from "../logical";
+import { type Join, operatorsOf, operatorsOfAction, type Plan, type Root, withWrite } from "../logical";
 import { optimize, type Planning, type RuleChange } from "../optimizer";
 import { Execution } from "./execution";
 import { joinPrediction, notRun } from "./join-prediction";
@@ -21,7 +21,7 @@ export function simulate(root: Root, catalog: Catalog, trace?: (change: RuleChan
   const { plan: query, removedJoins, notes, hints } = optimize(root.plan, planning, { trace });
   const plan = withWrite(query, root);
   const written = new Map<Join["written"], Join>();
-  for (const operator of operatorsOfRoot(root))
+  for (const operator of operatorsOfAction(root.plan))
     if (isJoin(operator) && operator.written) written.set(operator.written, operator);
   const predict = (join: Join, execution: Execution): JoinPrediction => {
     const inCode = { root, written: written.get(join.written), notes: notes.get(join.origin) ?? [] };

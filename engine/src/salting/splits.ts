@@ -13,7 +13,7 @@ import {
   isUnary,
   type Join,
   type NamedExpression,
-  operatorsOf,
+  operatorsOfAction,
   otherSide,
   outputOf,
   type Plan,
@@ -217,13 +217,13 @@ function faultBeneath(join: Join, equality: KeyEquality, side: Side): SplitFault
 /** The outermost union that each operator is an input of. */
 const unionsIn = memoize((root: Plan): ReadonlyMap<Plan, Union> => {
   const unions = new Map<Plan, Union>();
-  for (const plan of operatorsOf(root))
+  for (const plan of operatorsOfAction(root))
     if (plan.kind === "union") for (const { ends } of inputsOf(plan)) unions.set(ends, plan);
   return unions;
 });
 
 const isDeduplicated = (root: Plan, union: Union): boolean =>
-  operatorsOf(root).some((plan) => plan.kind === "distinct" && plan.child === union);
+  operatorsOfAction(root).some((plan) => plan.kind === "distinct" && plan.child === union);
 
 /** What is wrong with the split that a join of `root` is part of, if it is part of one. */
 export function splitFault(root: Plan, join: Join): SplitFault | undefined {

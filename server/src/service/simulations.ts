@@ -1,10 +1,10 @@
 import { type Interner, memoize } from "@joinlens/engine/base";
 import type { Catalog } from "@joinlens/engine/catalog";
-import { operatorsOfRoot, type Root } from "@joinlens/engine/logical";
+import { operatorsOfAction, type Root } from "@joinlens/engine/logical";
 import { type Simulation, simulate } from "@joinlens/engine/runtime";
 
 const tablesOf = memoize((root: Root) => [
-  ...new Set(operatorsOfRoot(root).flatMap((plan) => (plan.kind === "scan" ? plan.table : []))),
+  ...new Set(operatorsOfAction(root.plan).flatMap((plan) => (plan.kind === "scan" ? plan.table : []))),
 ]);
 
 /** A root keeps its simulation while it, the config's Spark and the statistics of its own tables stay the same. */
