@@ -44,28 +44,36 @@ export { columnNames } from "./frame";
 const emit = ({ analyzer }: Frame | Session, operator: UnresolvedOperator): Frame =>
   analyzer.analyze(operator, resolveOperator);
 
+function relationOf(
+  { environment, namespace, partialTables }: Session,
+  written: string,
+  access: TableAccess,
+  options: ReadOptions,
+  origin: Origin,
+  alias?: readonly string[],
+): UnresolvedOperator {
+  const { streaming = false, assumption } = options;
+  const reader = readerOf(written, namespace, options);
+  const table = environment.findTable(reader.name, access === "catalog" ? namespace : undefined);
+  const isPartial = table !== undefined && partialTables.has(table.key);
+  return { kind: "relation", reader, access, table, isPartial, streaming, assumption, alias, origin };
+}
+
 /** Reads by path, over JDBC, or from the catalog without looking at temp views. */
-export function read(
+export const read = (
   session: Session,
   written: string,
   access: TableAccess,
   options: ReadOptions,
   origin: Origin,
-): Frame {
-  const { environment, namespace, partialTables } = session;
-  const { streaming = false, assumption } = options;
-  const reader = readerOf(written, namespace, options);
-  const table = environment.findTable(reader.name, access === "catalog" ? namespace : undefined);
-  const isPartial = table !== undefined && partialTables.has(table.key);
-  return emit(session, { kind: "relation", reader, access, table, isPartial, streaming, assumption, origin });
-}
+): Frame => emit(session, relationOf(session, written, access, options, origin));
 
 /** A temp view, else a table of the catalog. */
 export function table(session: Session, name: readonly string[], options: ReadOptions, origin: Origin): Frame {
-  const view = session.views.get(name.join(".").toLowerCase());
+  const written = name.join(".");
+  const view = session.views.get(written.toLowerCase());
   if (view) return reference(view, name, session.sqlViews.has(view) ? "sql-view" : "view", origin);
-  const input = read(session, name.join("."), "catalog", options, origin);
-  return emit(session, { kind: "alias", input, name: name.map(withoutCredentials), of: "table", origin });
+  return emit(session, relationOf(session, written, "catalog", options, origin, name.map(withoutCredentials)));
 }
 
 export function createView(frame: Frame, name: readonly string[]): void {

@@ -15,8 +15,10 @@ import type { UnresolvedOperator } from "./unresolved";
 export function resolveOperator(operator: UnresolvedOperator, analyzer: Analyzer): Frame {
   const { origin } = operator;
   switch (operator.kind) {
-    case "relation":
-      return relation(analyzer, operator);
+    case "relation": {
+      const frame = relation(analyzer, operator);
+      return operator.alias ? aliased(frame, { name: operator.alias, of: "table", origin }) : frame;
+    }
     case "range":
       return range(analyzer, operator);
     case "one-row":

@@ -1,6 +1,6 @@
 // The steps that keep their input's columns.
 import type { Origin } from "../base";
-import type { Call } from "../logical";
+import type { Alias, Call } from "../logical";
 import { UNKNOWN } from "../spark";
 import { columnWith, type Frame, type FrameColumn, frameColumn, frameOver, passingInput } from "./frame";
 import { equalitiesIn } from "./listed-tables";
@@ -48,7 +48,7 @@ export function repartition({ input, how, count, by, origin }: Unresolved<"repar
   });
 }
 
-export function aliased(input: Frame, { name, of, origin }: Unresolved<"alias" | "reference">): Frame {
+export function aliased(input: Frame, { name, of, origin }: Pick<Alias, "name" | "of" | "origin">): Frame {
   const columns = input.columns.map((column) => columnWith(column, name, column.listedTable));
   return input.analyzer.frame({ kind: "alias", child: input.plan, name, of, origin }, columns, [
     passingInput(input, false),

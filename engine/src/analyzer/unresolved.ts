@@ -170,6 +170,8 @@ interface Arguments {
     isPartial: boolean;
     streaming: boolean;
     assumption: Phrase | undefined;
+    /** The name that qualifies the columns of a catalog's table. */
+    alias: readonly string[] | undefined;
   };
   range: Pick<Range, "bounds" | "partitions">;
   "one-row": unknown;

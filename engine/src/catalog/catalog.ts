@@ -46,8 +46,14 @@ const indexOf = memoize(
   }),
 );
 
-const fieldsOf = memoize((table: TableStats) =>
-  table.columns.map(({ name, type }) => ({ name, type: type ?? UNKNOWN })),
+const schemaOf = memoize(
+  ({ key, columns, partial, format }: TableStats): TableSchema => ({
+    key,
+    columns: columns.map(({ name, type }) => ({ name, type: type ?? UNKNOWN })),
+    partial,
+    format,
+    assumption: undefined,
+  }),
 );
 
 export class Catalog implements Environment {
@@ -95,13 +101,10 @@ export class Catalog implements Environment {
     };
     const exact = byName.get(inNamespace) ?? byName.get(name) ?? only((key) => globCovers(key, name));
     const table = exact ?? only((key) => couldBe(key, name.includes(".") ? name : inNamespace));
-    if (!table) return undefined;
+    if (!table || exact) return table && schemaOf(table);
     return {
-      key: table.key,
-      columns: fieldsOf(table),
-      partial: table.partial,
-      format: table.format,
-      assumption: exact ? undefined : phrase`${code(written)} is ${code(table.key)}, the only listed table that fits`,
+      ...schemaOf(table),
+      assumption: phrase`${code(written)} is ${code(table.key)}, the only listed table that fits`,
     };
   }
 }

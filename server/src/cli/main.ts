@@ -20,6 +20,10 @@ async function runServer(args: string[]): Promise<undefined> {
   setFlagsFromString("--heap-growing-percent=80");
   // The first analysis keeps all that it makes, so V8 would go on making the short-lived objects of edits in the old heap.
   setFlagsFromString("--no-allocation-site-pretenuring");
+  // An edit leaves so little to copy that helper threads cost more than they save.
+  setFlagsFromString("--no-parallel-scavenge");
+  // A server runs for long, so it takes back the launcher's delay of optimizing.
+  if (process.versions.v8.startsWith("11.3.")) setFlagsFromString("--interrupt-budget=132000");
   if (values.scanner) (await import("../lsp/scan/scanner-process")).runScanner();
   else (await import("../lsp/server")).startServer();
 }

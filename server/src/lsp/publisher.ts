@@ -35,7 +35,7 @@ export class Publisher {
   private pauseMs = MIN_PAUSE_MS;
   private waiting: (() => void)[] = [];
   /** What the editor was last told of each URI, and for which path. */
-  private readonly sent = new Map<string, { readonly path: string; readonly message: string }>();
+  private readonly sent = new Map<string, { readonly path: string; readonly params?: PublishDiagnosticsParams }>();
   /** The reports that the editor has, so that an edit costs the other open files nothing. */
   private readonly published = new Map<string, FileReport | undefined>();
 
@@ -124,14 +124,14 @@ export class Publisher {
 
   /** Forgets what was said of a file that opens, since the editor may have dropped it. */
   opened(path: string): void {
-    for (const [uri, sent] of this.sent) if (sent.path === path) this.sent.set(uri, { path, message: "" });
+    for (const [uri, sent] of this.sent) if (sent.path === path) this.sent.set(uri, { path });
   }
 
   /** Each version is told once, whether or not its diagnostics differ from the last one's, and again if they change. */
   private send(path: string, params: PublishDiagnosticsParams): void {
-    const message = JSON.stringify(params);
-    if (this.sent.get(params.uri)?.message === message) return;
-    this.sent.set(params.uri, { path, message });
+    const last = this.sent.get(params.uri)?.params;
+    if (last && last.version === params.version && JSON.stringify(last) === JSON.stringify(params)) return;
+    this.sent.set(params.uri, { path, params });
     this.outlet.publish(params);
   }
 
