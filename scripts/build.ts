@@ -22,11 +22,12 @@ function escapeWideCharacters(path: string): void {
   writeFileSync(path, readFileSync(path, "utf8").replace(/[\u0080-\uffff]/g, escaped));
 }
 
-/** V8 saves only the functions that have run, so the cache is taken after a check of the examples. */
+/** V8 saves only the functions that have run, so the cache is taken after a check of the examples and of a larger job. */
 function writeCodeCache(): void {
   rmSync(join(dist, "main.cache"), { force: true });
   const env = { ...process.env, JOINLENS_WRITE_CODE_CACHE: "1" };
-  spawnSync(process.execPath, [join(dist, "cli.js"), "check", "examples", "--format", "json"], { cwd: root, env });
+  const check = ["check", "examples", "scripts/warm_up.py", "--config", "examples/joinlens.yaml", "--format", "json"];
+  spawnSync(process.execPath, [join(dist, "cli.js"), ...check], { cwd: root, env });
 }
 
 /** For Insert Snippet. With their prefixes the editor would offer them too eagerly, so the server completes those. */
