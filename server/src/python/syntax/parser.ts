@@ -28,12 +28,17 @@ export function loadTreeSitter(): Promise<Parser> {
 const UNREAD = new Set(["string_start", "string_content", "string_end", "comment", "line_continuation"]);
 const LEAVES = new Set(["identifier", "integer", "float", "none", "true", "false"]);
 
-type NodeType = { readonly token: string } | { readonly convert: Converter; readonly leaf: boolean } | "unread";
+/** These start and end with a node that is read, so their own range need not be asked for. */
+const SPANNED = new Set(["call", "attribute", "binary_operator", "keyword_argument"]);
 
-/** A string with no prefix has no holes, and each step of the cursor is a costly call into WebAssembly. */
-function isPlainString({ convert }: { convert: Converter }, cursor: TreeCursor, text: string): boolean {
-  return convert === EXPRESSION_CONVERTERS.string && /["']/.test(text.charAt(cursor.startIndex));
+interface NamedType {
+  readonly name: string;
+  readonly convert: Converter;
+  readonly leaf: boolean;
+  readonly spanned: boolean;
 }
+
+type NodeType = NamedType | { readonly token: string } | "unread";
 
 /** Turns text into plain statements. */
 export class StatementParser {
@@ -75,33 +80,53 @@ export class StatementParser {
       const group: Converter = (pieces, start, end) => ({ kind: "group", start, end, type: name, pieces });
       const convert = EXPRESSION_CONVERTERS[name] ?? STATEMENT_CONVERTERS[name] ?? group;
       if (UNREAD.has(name)) type = "unread";
-      else type = cursor.nodeIsNamed ? { convert, leaf: LEAVES.has(name) } : { token: name };
+      else
+        type = cursor.nodeIsNamed
+          ? { name, convert, leaf: LEAVES.has(name), spanned: SPANNED.has(name) }
+          : { token: name };
       this.types.set(id, type);
     }
     return type;
   }
 
-  /** Converts from the leaves up, in a loop, since a long chain of calls is as deep as it is long. */
+  /**
+   * Converts from the leaves up, in a loop, since a long chain of calls is as deep as it is long. Each use of the cursor
+   * is a costly call into WebAssembly.
+   */
   private convertChildren(cursor: TreeCursor, text: string): Piece[] {
-    const parents: { convert: Converter; siblings: Piece[] }[] = [];
+    const parents: { type: NamedType; siblings: Piece[]; start: number | undefined }[] = [];
     let pieces: Piece[] = [];
+    // The start of the first of the pieces, and the end of the last node that was read.
+    let start: number | undefined;
+    let end = 0;
     if (!cursor.gotoFirstChild()) return pieces;
     for (;;) {
       const type = this.typeAt(cursor);
-      if (type !== "unread") {
-        if ("token" in type) pieces.push(type.token);
-        else if (!type.leaf && !isPlainString(type, cursor, text) && cursor.gotoFirstChild()) {
-          parents.push({ convert: type.convert, siblings: pieces });
+      if (type !== "unread" && "token" in type) pieces.push(type.token);
+      else if (type !== "unread") {
+        const known = type.leaf || type.name === "string" ? cursor.startIndex : undefined;
+        // A string with no prefix has no holes.
+        const isLeaf = type.leaf || (known !== undefined && /["']/.test(text.charAt(known)));
+        if (!isLeaf && cursor.gotoFirstChild()) {
+          parents.push({ type, siblings: pieces, start });
           pieces = [];
+          start = undefined;
           continue;
-        } else pieces.push(type.convert([], cursor.startIndex, cursor.endIndex, text));
+        }
+        const own = known ?? cursor.startIndex;
+        start ??= own;
+        end = cursor.endIndex;
+        pieces.push(type.convert([], own, end, text));
       }
       while (!cursor.gotoNextSibling()) {
         const parent = parents.pop();
         if (!parent) return pieces;
         cursor.gotoParent();
-        parent.siblings.push(parent.convert(pieces, cursor.startIndex, cursor.endIndex, text));
+        const own: number = parent.type.spanned && start !== undefined ? start : cursor.startIndex;
+        if (!parent.type.spanned) end = cursor.endIndex;
+        parent.siblings.push(parent.type.convert(pieces, own, end, text));
         pieces = parent.siblings;
+        start = parent.start ?? own;
       }
     }
   }
