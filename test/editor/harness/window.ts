@@ -1,7 +1,7 @@
 // What tests do in the editor's window.
 import assert from "node:assert/strict";
 import type { Locator, Page } from "playwright-core";
-import { eventually } from "./editor";
+import { eventually, executeCommand } from "./editor";
 
 /** The editor pads its text with no-break spaces. */
 export const textOf = async (locator: Locator) => (await locator.allInnerTexts()).join("\n").replaceAll("\u00a0", " ");

@@ -1,6 +1,6 @@
 import type { Locator, Page } from "playwright-core";
 import * as vscode from "vscode";
-import { expectRules, open, workspacePath } from "../harness/editor";
+import { executeCommand, expectRules, open, workspacePath } from "../harness/editor";
 import { test } from "../harness/runner";
 import { expectText, inspectorIn, showHover, showQuickFix } from "../harness/window";
 import { picture, set, useTheme } from "./camera";

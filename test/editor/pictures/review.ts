@@ -1,4 +1,4 @@
-import { examples, open } from "../harness/editor";
+import { examples, executeCommand, open } from "../harness/editor";
 import { test } from "../harness/runner";
 import { expectText, inspectorIn, showHover } from "../harness/window";
 import { picture, useTheme } from "./camera";

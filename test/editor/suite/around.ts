@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as vscode from "vscode";
-import { applyAction, eventually, examples, expectRules, open } from "../harness/editor";
+import { applyAction, eventually, examples, executeCommand, expectRules, open } from "../harness/editor";
 import { test } from "../harness/runner";
 import { expectText } from "../harness/window";
 

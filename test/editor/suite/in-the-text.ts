@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as vscode from "vscode";
-import { eventually, examples, expectRules, open } from "../harness/editor";
+import { eventually, examples, executeCommand, expectRules, open } from "../harness/editor";
 import { test } from "../harness/runner";
 import { expectText, inspectorIn, showHover, textOf } from "../harness/window";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import * as vscode from "vscode";
-import { eventually, examples, expectRules, open, positionOf } from "../harness/editor";
+import { eventually, examples, executeCommand, expectRules, open, positionOf } from "../harness/editor";
 import { test } from "../harness/runner";
 import { expectText, inspectorIn, textOf } from "../harness/window";
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import type { Page } from "playwright-core";
 import * as vscode from "vscode";
-import { eventually, examples, expectRules, folderWith, open, workspacePath } from "../harness/editor";
+import { eventually, examples, executeCommand, expectRules, folderWith, open, workspacePath } from "../harness/editor";
 import { test } from "../harness/runner";
 import { expectText, inspectorIn } from "../harness/window";
 

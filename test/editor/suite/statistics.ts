@@ -5,6 +5,7 @@ import {
   applyAction,
   closeEditors,
   eventually,
+  executeCommand,
   expectRules,
   folderWith,
   hoverText,

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as vscode from "vscode";
-import { expectRules } from "../harness/editor";
+import { executeCommand, expectRules } from "../harness/editor";
 import { test } from "../harness/runner";
 import { expectText, inspectorIn } from "../harness/window";
 

@@ -1,5 +1,6 @@
 import { isSettingKey } from "@joinlens/engine/spark";
 import { describe, expect, test } from "vitest";
+import { intendedSetting } from "../../../engine/src/rules/session/invalid-conf";
 import { HAND_WRITTEN } from "../../rules/hand-written";
 import { callSpark, SPARK_VERSIONS } from "../harness";
 

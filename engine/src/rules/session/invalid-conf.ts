@@ -64,7 +64,7 @@ function isNearMiss(written: string, key: string): boolean {
 }
 
 /** The join setting that a key which Spark does not know most likely means. */
-function intendedSetting(written: string): SettingKey | undefined {
+export function intendedSetting(written: string): SettingKey | undefined {
   if (LOOKALIKES.has(written)) return undefined;
   const lower = written.toLowerCase();
   return Object.hasOwn(OLD_NAMES, lower)
