@@ -134,7 +134,7 @@ if __name__ == "__main__":
 `;
 }
 
-/** At scale 1: 2,200 lines, 100 functions, 300 joins and 200 tables. */
+/** At scale 1: 2,100 lines, 100 functions, 300 joins and 200 tables. */
 export function usualJob(scale = 1): Job {
   const indices = Array.from({ length: 100 * scale }, (_, index) => index);
   const config = `version: 1
