@@ -6,7 +6,7 @@
 //
 // A resolved operator never changes. The demands are noted beside it in the session, and `completer` adds them to the
 // finished plans, which gives Project [*, 1 AS n, k] over Scan t [*, k].
-import { equalData, type Interner } from "../base";
+import { equalData, type Interner, postOrder } from "../base";
 import { type Attribute, inputsOf, mapInputs, type Plan } from "../logical";
 import type { Analyzer } from "./analyzer";
 import { type FrameColumn, frameColumn } from "./frame";
@@ -175,7 +175,8 @@ export function completer(demands: Demands, interner: Interner): (plan: Plan) =>
   const completed = new Map<Plan, Plan>();
   const lookUp = (plan: Plan): Plan => completed.get(plan) as Plan;
 
-  const complete = (plan: Plan, inputs: readonly Plan[]): Plan => {
+  const complete = (plan: Plan): Plan => {
+    const inputs = inputsOf(plan);
     const demanded = "columns" in plan ? demands.of(plan.columns) : undefined;
     const added = demanded?.size ? [...demanded.values()] : undefined;
     if (!added && inputs.every((input) => lookUp(input) === input)) return plan;
@@ -188,14 +189,8 @@ export function completer(demands: Demands, interner: Interner): (plan: Plan) =>
   };
 
   return (root) => {
-    const pending = [root];
-    for (let plan = pending.pop(); plan; plan = pending.pop()) {
-      if (completed.has(plan)) continue;
-      const inputs = inputsOf(plan);
-      const waiting = inputs.filter((input) => !completed.has(input));
-      if (waiting.length > 0) pending.push(plan, ...waiting);
-      else completed.set(plan, complete(plan, inputs));
-    }
+    for (const plan of postOrder(root, (next) => (completed.has(next) ? [] : inputsOf(next))))
+      if (!completed.has(plan)) completed.set(plan, complete(plan));
     return lookUp(root);
   };
 }

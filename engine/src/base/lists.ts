@@ -11,3 +11,15 @@ export function concatMap<Item, Result>(
   }
   return results;
 }
+
+/** Whether two lists agree item by item, by identity unless `isSame` says how. */
+export function sameItems<Item>(
+  a: readonly Item[],
+  b: readonly Item[],
+  isSame?: (a: Item, b: Item) => boolean,
+): boolean {
+  if (a.length !== b.length) return false;
+  for (let index = 0; index < a.length; index++)
+    if (isSame ? !isSame(a[index] as Item, b[index] as Item) : a[index] !== b[index]) return false;
+  return true;
+}

@@ -1,5 +1,6 @@
 // The one way in which work is reused. An `Interner` gives equal input the same object from one edit to the next, and
 // `memoize` keeps what was computed from an object. An edit therefore costs only the work on objects that are new.
+import { sameItems } from "./lists";
 
 /** Stands for a result of `undefined`, so that one look-up tells it from none. */
 const NOTHING = Symbol();
@@ -21,12 +22,6 @@ export function memoize<Key extends object, Value>(compute: (key: Key) => Value)
 
 type Fields = Readonly<Record<string, unknown>>;
 
-function equalItems(a: readonly unknown[], b: unknown): boolean {
-  if (!Array.isArray(b) || a.length !== b.length) return false;
-  for (let index = 0; index < a.length; index++) if (!equalData(a[index], b[index])) return false;
-  return true;
-}
-
 function equalFields(a: Fields, b: Fields): boolean {
   let unmatched = 0;
   for (const field in a) {
@@ -44,7 +39,9 @@ const isPlain = (value: object): value is Fields => Object.getPrototypeOf(value)
 export function equalData(a: unknown, b: unknown): boolean {
   if (Object.is(a, b)) return true;
   if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return false;
-  return Array.isArray(a) ? equalItems(a, b) : isPlain(a) && isPlain(b) && equalFields(a, b);
+  return Array.isArray(a)
+    ? Array.isArray(b) && sameItems(a, b, equalData)
+    : isPlain(a) && isPlain(b) && equalFields(a, b);
 }
 
 interface Entry {
@@ -63,12 +60,6 @@ interface Slot {
 
 /** An entry outlives this many revisions that do not use it, so undoing a keystroke costs nothing. */
 const IDLE_REVISIONS = 1;
-
-function sameInputs(a: readonly unknown[], b: readonly unknown[]): boolean {
-  if (a.length !== b.length) return false;
-  for (let index = 0; index < a.length; index++) if (a[index] !== b[index]) return false;
-  return true;
-}
 
 /**
  * Holds what the recent evaluations of one file made. A revision is one version of the text, and a pass is one
@@ -114,7 +105,7 @@ export class Interner {
     const { entries } = found;
     let index = found.taken;
     let entry = entries[index];
-    while (entry && !(sameInputs(entry.inputs, inputs) && equalData(entry.data, data))) entry = entries[++index];
+    while (entry && !(sameItems(entry.inputs, inputs) && equalData(entry.data, data))) entry = entries[++index];
     if (!entry) {
       entry = { inputs, data, value: make(), revision: this.revision };
       index = entries.push(entry) - 1;

@@ -2,9 +2,8 @@
 // rules of a batch share one walk from the leaves up, in which each operator meets them all in order. That walk
 // never goes back down, so a rule that must see what another builds beneath an operator needs a later round or batch.
 
-import { memoize } from "../base";
+import { memoize, sameItems } from "../base";
 import type { OperatorKind, Plan } from "../logical";
-import { sameItems } from "./expressions";
 import { bitsOf, holds, patternsOf } from "./patterns";
 import type { Planning } from "./planning";
 import { JoinNotes, type OptimizerContext, type Rule } from "./rule";

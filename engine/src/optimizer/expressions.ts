@@ -54,9 +54,6 @@ export const isLiteral = (expr: Expr | undefined, value: Scalar): boolean =>
 export const allDeterministic = (columns: readonly NamedExpression[]): boolean =>
   columns.every(({ expr }) => expr.kind === "attribute" || isDeterministic(expr));
 
-export const sameItems = <Item>(a: readonly Item[], b: readonly Item[]): boolean =>
-  a.length === b.length && a.every((item, index) => item === b[index]);
-
 /** The outermost parts that pass the test. */
 export function partsOf<Part extends Expr>(exprs: readonly Expr[], test: (part: Expr) => part is Part): Part[];
 export function partsOf(exprs: readonly Expr[], test: (part: Expr) => boolean): Expr[];

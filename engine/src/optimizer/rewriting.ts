@@ -1,3 +1,4 @@
+import { sameItems } from "../base";
 import {
   type Attribute,
   allOf,
@@ -15,7 +16,7 @@ import {
   splitAt,
   type Union,
 } from "../logical";
-import { type Definitions, pairedUp, sameItems } from "./expressions";
+import { type Definitions, pairedUp } from "./expressions";
 
 export const emptyLike = (plan: Plan): Plan => ({
   kind: "local",

@@ -1,31 +1,10 @@
 // The walks that rules use. Plans share their inputs and may be thousands deep, so each walk handles a shared operator
 // once and never recurses without a limit.
+import { postOrder } from "../base";
 import { childrenOf, isBarrier, mapChildren, type Plan } from "../logical";
 
 /** Recursion is the quicker walk, but past this depth a loop takes over, so that the stack is no limit. */
 const MAX_RECURSION = 150;
-
-/** The operators beneath `root` that are not `done`, each after its inputs. */
-function inputsFirst(
-  root: Plan,
-  inputsOf: (plan: Plan) => readonly Plan[],
-  done: { has(plan: Plan): boolean },
-): Plan[] {
-  const ordered: Plan[] = [];
-  const entered = new Set<Plan>();
-  const listed = new Set<Plan>();
-  const pending = [...inputsOf(root)];
-  for (let plan = pending.at(-1); plan; plan = pending.at(-1)) {
-    if (!done.has(plan) && !entered.has(plan)) {
-      entered.add(plan);
-      pending.push(...inputsOf(plan));
-      continue;
-    }
-    pending.pop();
-    if (listed.size < listed.add(plan).size) ordered.push(plan);
-  }
-  return ordered;
-}
 
 /**
  * A property that follows from an operator and the same property of its inputs. It is worked out once for each
@@ -42,7 +21,8 @@ export function derived<Value extends NonNullable<unknown>>(
     if (value !== undefined) return value;
     depth++;
     try {
-      if (depth === MAX_RECURSION) for (const input of inputsFirst(plan, inputsOf, values)) of(input);
+      if (depth === MAX_RECURSION)
+        for (const input of postOrder(plan, (next) => (values.has(next) ? [] : inputsOf(next))).slice(0, -1)) of(input);
       value = compute(plan, of);
     } finally {
       depth--;

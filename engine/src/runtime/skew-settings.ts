@@ -1,3 +1,4 @@
+import { sameItems } from "../base";
 import { isShuffledJoin } from "../physical";
 import type { SettingKey, Settings, WrittenSetting } from "../spark";
 import type { Reliance } from "./adaptive/skew-obstacles";
@@ -17,9 +18,6 @@ const SKEW_SETTINGS: ReadonlySet<string> = new Set<SettingKey>([
 
 /** The setting bears on a plan only through `splitting`. */
 export const isSkewSetting = ({ key }: WrittenSetting): boolean => SKEW_SETTINGS.has(key);
-
-const sameItems = <Item>(a: readonly Item[], b: readonly Item[], isSame: (a: Item, b: Item) => boolean): boolean =>
-  a.length === b.length && a.every((item, index) => isSame(item, b[index] as Item));
 
 const sameLoad = (a: Load, b: Load): boolean => a.rows === b.rows && a.hotRows === b.hotRows;
 const sameRange = (a: PartitionRange, b: PartitionRange): boolean =>

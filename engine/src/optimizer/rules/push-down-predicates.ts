@@ -1,4 +1,5 @@
 import type { Origin } from "../../base";
+import { sameItems } from "../../base";
 import {
   type Expr,
   type Filter,
@@ -13,16 +14,7 @@ import {
   splitAt,
   type Union,
 } from "../../logical";
-import {
-  keyOf,
-  outputIds,
-  pairedUp,
-  partition,
-  readsOnly,
-  sameItems,
-  substitute,
-  withoutRepeats,
-} from "../expressions";
+import { keyOf, outputIds, pairedUp, partition, readsOnly, substitute, withoutRepeats } from "../expressions";
 import { isInnerLike, isLeftExistence, needsMatch, passesOn } from "../join-types";
 import { pushThrough } from "../push-through";
 import { filtered, withConditions } from "../rewriting";

@@ -1,4 +1,4 @@
-import { code, phrase } from "../../base";
+import { code, phrase, sameItems } from "../../base";
 import {
   allOf,
   type Call,
@@ -22,7 +22,6 @@ import {
   keyOf,
   pairedUp,
   replaceParts,
-  sameItems,
   substitute,
 } from "../expressions";
 import { defined, extended, filtered, projected } from "../rewriting";
