@@ -48,7 +48,7 @@ const ALLOWED: Readonly<Record<string, readonly string[]>> = {
   ...Object.fromEntries(ENGINE.map((layer, index) => [layer, ENGINE.slice(0, index)])),
   "server/documents": ["engine/base", "node:path"],
   "server/sites": [...PLANS, "server/documents"],
-  "server/config": [...PLANS, "engine/rules", "server/documents", "yaml"],
+  "server/config": [...PLANS, "engine/rules", "server/documents", "node:path", "yaml", "ignore"],
   "server/sql": FRONT_END,
   ...Object.fromEntries(
     Object.values(PYTHON_ORDER).map((others, index) => [PYTHON[index], [...PYTHON.slice(0, index), ...others]]),

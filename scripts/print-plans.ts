@@ -23,7 +23,7 @@ function stageLine({ operators, tasks }: StagePrediction): string {
 
 async function main(): Promise<void> {
   const { values, positionals } = parseArgs({ options: { trace: { type: "boolean" } }, allowPositionals: true });
-  const { reports, problems } = await analyzePaths(positionals, undefined);
+  const { reports, problems } = await analyzePaths(positionals, {});
   for (const { path, message } of problems) console.error(`${path}: ${message}`);
   for (const { catalog, program, sites } of reports.flatMap((report) => report.analysis ?? [])) {
     for (const root of program.roots) {

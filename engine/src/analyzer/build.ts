@@ -1,6 +1,6 @@
 // What the front ends call. Each step emits an unresolved operator, and returns its frame. Both languages go through
 // here, so a join means the same in both.
-import { type Origin, phrase, withoutCredentials } from "../base";
+import { type Origin, phrase, withoutCredentials, withVariables } from "../base";
 import { tableFormat } from "../catalog";
 import {
   type Alias,
@@ -52,8 +52,9 @@ function relationOf(
   origin: Origin,
   alias?: readonly string[],
 ): UnresolvedOperator {
-  const { streaming = false, assumption } = options;
-  const reader = readerOf(written, namespace, options);
+  const filled = withVariables(written, environment.variable);
+  const { streaming = false, assumption = filled.assumption } = options;
+  const reader = readerOf(filled.text, namespace, options);
   const table = environment.findTable(reader.name, access === "catalog" ? namespace : undefined);
   const isPartial = table !== undefined && partialTables.has(table.key);
   return { kind: "relation", reader, access, table, isPartial, streaming, assumption, alias, origin };

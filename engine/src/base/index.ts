@@ -8,3 +8,4 @@ export * from "./origin";
 export * from "./phrase";
 export * from "./quantities";
 export * from "./spelling";
+export * from "./variables";

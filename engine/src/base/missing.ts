@@ -1,4 +1,5 @@
 import type { Origin } from "./origin";
+import { variablesIn } from "./variables";
 
 /** What a prediction waits on. */
 export type Missing =
@@ -12,5 +13,16 @@ export type Missing =
     }
   /** A DataFrame that is tied to no table, such as a parameter. */
   | { readonly kind: "binding"; readonly variable: string; readonly origin: Origin }
+  /** A value that the job is started with, which `variables` can give. */
+  | { readonly kind: "variable"; readonly name: string; readonly origin: Origin }
+  /** A function that cannot be followed, which `keepsRows` can name. */
+  | { readonly kind: "helper"; readonly name: string; readonly origin: Origin }
   /** A step, key or setting that cannot be told from the code. */
   | { readonly kind: "code"; readonly what: string; readonly origin: Origin };
+
+/** What to supply first. A table cannot be measured while its name waits on variables. */
+export const firstNeeds = (missing: readonly Missing[]): Missing[] =>
+  missing.flatMap((each): Missing[] => {
+    const names = each.kind === "statistic" && each.field === "table" ? variablesIn(each.table) : [];
+    return names.length > 0 ? names.map((name) => ({ kind: "variable", name, origin: each.origin })) : [each];
+  });

@@ -1,4 +1,4 @@
-import { type Assumption, code, memoize, phrase } from "../base";
+import { type Assumption, code, memoize, phrase, type Variable, type VariableLookup } from "../base";
 import type { Scan } from "../logical";
 import {
   DEFAULT_PROFILE,
@@ -15,6 +15,7 @@ import type { Environment, TableSchema } from ".";
 import { couldBe, globCovers, normalName } from "./table-names";
 import { type TableSource, tableSource } from "./table-source";
 import type { TableStats } from "./table-stats";
+import { todayOf } from "./today";
 
 /** What the user has stated of their Spark and their tables. */
 export interface CatalogContents {
@@ -24,6 +25,8 @@ export interface CatalogContents {
   readonly versionAssumption?: Assumption;
   readonly conf: ReadonlyMap<string, string>;
   readonly tables: readonly TableStats[];
+  /** The day that the clock gives, as `2026-06-01`. */
+  readonly today?: string;
 }
 
 export const NO_CONTENTS: CatalogContents = {
@@ -59,12 +62,17 @@ const schemaOf = memoize(
 export class Catalog implements Environment {
   readonly profile: SparkProfile;
   readonly versionIsDefault?: boolean;
+  readonly today: Variable | undefined;
   private index: Index;
   readonly settings = memoize(
     (written: readonly WrittenSetting[]) => new Settings(this.profile, this.contents.conf, written),
   );
 
-  constructor(readonly contents: CatalogContents) {
+  constructor(
+    readonly contents: CatalogContents,
+    readonly variable: VariableLookup = () => undefined,
+  ) {
+    this.today = todayOf(contents.today, contents.tables);
     this.profile = PROFILES[contents.version];
     this.versionIsDefault = contents.versionIsDefault;
     this.index = indexOf(contents.tables);

@@ -1,4 +1,4 @@
-import type { Phrase } from "../base";
+import type { Phrase, Variable, VariableLookup } from "../base";
 import type { Field, SparkProfile } from "../spark";
 
 export interface TableSchema {
@@ -16,6 +16,9 @@ export interface Environment {
   readonly profile: SparkProfile;
   /** Set where the user has stated no version, so that the code may run on any. */
   readonly versionIsDefault?: boolean;
+  /** The day that the clock gives, as `2026-06-01`, where the config states it or the statistics tell it. */
+  readonly today: Variable | undefined;
+  readonly variable: VariableLookup;
   /** An unknown part of the name is written `${…}`. `namespace` is what `USE` chose. */
   findTable(name: string, namespace: string | undefined): TableSchema | undefined;
   /** A setting's value before the code sets any: the config's, else Spark's default. */

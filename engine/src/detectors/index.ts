@@ -8,4 +8,5 @@ export * from "./salts";
 export * from "./step-stragglers";
 export * from "./stragglers";
 export * from "./trouble";
+export * from "./upper-bounds";
 export * from "./worst-task";

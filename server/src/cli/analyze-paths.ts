@@ -1,5 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { variableKey } from "@joinlens/engine/base";
+import type { Variables } from "../config/config";
 import type { Problem } from "../documents/document";
 import { problemOf } from "../service/analyze";
 import type { FileReport, Host, Listing } from "../service/report";
@@ -41,14 +43,41 @@ function diskHost(folders: readonly string[]): Host {
 
 const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
 
-export async function analyzePaths(paths: readonly string[], configPath: string | undefined): Promise<AnalyzedPaths> {
+/** The options of every command that reads code. */
+export const ANALYSIS_OPTIONS = {
+  config: { type: "string" },
+  var: { type: "string", multiple: true },
+} as const;
+
+export interface AnalysisOptions {
+  readonly config?: string;
+  readonly var?: readonly string[];
+}
+
+function givenVariables(assignments: readonly string[]): Variables {
+  return new Map(
+    assignments.map((assignment) => {
+      const [, name = "", value = ""] = /^([^=]*)=(.*)$/s.exec(assignment) ?? [];
+      if (variableKey(name) === "") throw new Failure(`--var takes NAME=VALUE, not ${assignment}.`);
+      return [variableKey(name), value];
+    }),
+  );
+}
+
+export async function analyzePaths(paths: readonly string[], options: AnalysisOptions): Promise<AnalyzedPaths> {
+  const configPath = options.config;
+  const variables = givenVariables(options.var ?? []);
   if (paths.length === 0) throw new Failure("Name at least one file or folder.");
   if (configPath !== undefined && (!existsSync(configPath) || isFolder(configPath))) {
     throw new Failure(`There is no config file at ${configPath}.`);
   }
   const named = paths.map((path) => resolve(path));
   const folders = [...new Set([...named.filter(isFolder), process.cwd()])];
-  const service = await Service.create(diskHost(folders), { configPath: configPath && resolve(configPath), folders });
+  const service = await Service.create(diskHost(folders), {
+    configPath: configPath && resolve(configPath),
+    folders,
+    variables,
+  });
   const found = named.map((path) =>
     isFolder(path) ? findFiles(path, (file) => service.configFor(file)) : { files: [path], problems: [] },
   );

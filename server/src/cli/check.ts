@@ -1,6 +1,6 @@
 import { SEVERITIES } from "@joinlens/engine/rules";
 import { visible } from "../present";
-import { type AnalyzedPaths, analyzePaths, couldNotReadAll, withStages } from "./analyze-paths";
+import { ANALYSIS_OPTIONS, type AnalyzedPaths, analyzePaths, couldNotReadAll, withStages } from "./analyze-paths";
 import { withoutAccepted, writeBaseline } from "./baseline";
 import { githubLines } from "./formats/github";
 import { jsonReport } from "./formats/json";
@@ -20,13 +20,13 @@ export async function runCheck(args: string[]): Promise<number> {
   const { values, positionals } = parseOptions(args, {
     format: { type: "string" },
     "fail-on": { type: "string" },
-    config: { type: "string" },
+    ...ANALYSIS_OPTIONS,
     baseline: { type: "string" },
     "write-baseline": { type: "string" },
   });
   const format = oneOf("--format", values.format ?? "text", Object.keys(FORMATS) as (keyof typeof FORMATS)[]);
   const failOn = SEVERITIES.indexOf(oneOf("--fail-on", values["fail-on"] ?? "warning", SEVERITIES));
-  const analyzed = await analyzePaths(positionals, values.config);
+  const analyzed = await analyzePaths(positionals, values);
   const whole = format === "json" ? withStages(analyzed) : analyzed;
   if (format === "text" || couldNotReadAll(whole)) printProblems(whole.problems);
 

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import type { Span } from "../documents/mapped-text";
 import { positionOf } from "../documents/mapping";
 import type { FileReport } from "../service/report";
-import { type AnalyzedPaths, analyzePaths, couldNotReadAll, withStages } from "./analyze-paths";
+import { ANALYSIS_OPTIONS, type AnalyzedPaths, analyzePaths, couldNotReadAll, withStages } from "./analyze-paths";
 import { explainLines } from "./formats/explanation";
 import { jsonReport } from "./formats/json";
 import { printLines, printProblems } from "./terminal";
@@ -45,12 +45,12 @@ export async function runExplain(args: string[]): Promise<number> {
     format: { type: "string" },
     line: { type: "string" },
     cell: { type: "string" },
-    config: { type: "string" },
+    ...ANALYSIS_OPTIONS,
   });
   const format = oneOf("--format", values.format ?? "text", ["text", "json"]);
   const [line, cell] = [positiveInteger("--line", values.line), positiveInteger("--cell", values.cell)];
   if (line === undefined && cell !== undefined) throw new Failure("--cell needs --line N.");
-  const whole = withStages(await analyzePaths(positionals, values.config));
+  const whole = withStages(await analyzePaths(positionals, values));
   if (format === "text" || couldNotReadAll(whole)) printProblems(whole.problems);
   const found = line === undefined ? whole : narrowed(whole, positionals, line, cell);
   printLines(format === "json" ? [jsonReport(found)] : explainLines(found, line !== undefined));

@@ -14,7 +14,7 @@ import { placeKey } from "../sites/sites";
 import { causeOf, readBytes } from "../workspace/disk";
 import { encodeLike, isUtf16 } from "../workspace/encoding";
 import { updateFile } from "../workspace/update-file";
-import { analyzePaths, couldNotReadAll } from "./analyze-paths";
+import { ANALYSIS_OPTIONS, analyzePaths, couldNotReadAll } from "./analyze-paths";
 import { printProblems, shownPath, shownPlace } from "./terminal";
 import { Failure, oneOf, parseOptions, positiveInteger } from "./usage";
 
@@ -168,7 +168,7 @@ const OPTIONS = {
   apply: { type: "string" },
   salt: { type: "string" },
   from: { type: "string", multiple: true },
-  config: { type: "string" },
+  ...ANALYSIS_OPTIONS,
   write: { type: "boolean" },
   diff: { type: "boolean" },
 } as const;
@@ -189,7 +189,7 @@ export async function runFix(args: string[]): Promise<number> {
   if (values.write && values.diff) throw new Failure("Choose either --write or --diff.");
   const request = requestOf(values);
 
-  const found = await analyzePaths([file, ...(values.from ?? [])], values.config);
+  const found = await analyzePaths([file, ...(values.from ?? [])], values);
   printProblems(found.problems);
   if (couldNotReadAll(found)) return 2;
   const report = found.reports.find(({ path }) => path === resolve(file));

@@ -2,7 +2,7 @@ import { parseShare, Unreadable } from "../config/amounts";
 import { visible } from "../present/text";
 import { measuringCell } from "../stats/script/measuring-cell";
 import { tablesToMeasure } from "../stats/script/tables-to-measure";
-import { analyzePaths, couldNotReadAll } from "./analyze-paths";
+import { ANALYSIS_OPTIONS, analyzePaths, couldNotReadAll } from "./analyze-paths";
 import { printProblems } from "./terminal";
 import { Failure, parseOptions } from "./usage";
 
@@ -11,7 +11,7 @@ const OPTIONS = {
   where: { type: "string" },
   values: { type: "boolean" },
   "no-values": { type: "boolean" },
-  config: { type: "string" },
+  ...ANALYSIS_OPTIONS,
 } as const;
 
 /** `5%`, or `0.05` as Spark's own `sample` takes it. */
@@ -27,7 +27,7 @@ export async function runScript(args: string[]): Promise<number> {
   if (values.values && values["no-values"]) throw new Failure("Give --values or --no-values, not both.");
   const shown = values.values ? "literal" : values["no-values"] ? "none" : "hashed";
   const options = { sample: sampleShare(values.sample), where: values.where, values: shown } as const;
-  const found = await analyzePaths(positionals, values.config);
+  const found = await analyzePaths(positionals, values);
   printProblems(found.problems);
   const { tables, unbound } = tablesToMeasure(found.reports.flatMap((report) => report.analysis ?? []));
   for (const variable of unbound.map(visible)) {

@@ -1,4 +1,4 @@
-import { closestTo } from "@joinlens/engine/base";
+import { closestTo, variableKey } from "@joinlens/engine/base";
 import { normalName } from "@joinlens/engine/catalog";
 import { RULE_IDS, SEVERITIES, type Severity } from "@joinlens/engine/rules";
 import {
@@ -11,6 +11,7 @@ import {
 } from "@joinlens/engine/spark";
 import { parseCount, parseDecimal, parseFlag, parsePortion, parseShare, parseSize, Unreadable } from "./amounts";
 import { entriesAs, type Fields, field, foldName, listOf, mapOf, type Read, record, type Shape, value } from "./shapes";
+import { isNull } from "./yaml-node";
 
 export const CONFIG_VERSION = 1;
 
@@ -67,6 +68,20 @@ const hash = value({ label: "hash", json: { type: ["integer", "string"] } }, (wr
   const number = /^[+-]?\d+$/.test(written.trim()) ? Number(written) : Number.NaN;
   return number === (number | 0) ? number : new Unreadable("is not a result of Spark's `hash()`, which is an int");
 });
+
+const day = value({ label: "date", json: { type: "string" } }, (written) => {
+  const text = written.trim();
+  const isDay = /^\d{4}-\d\d-\d\d$/.test(text) && new Date(text).toJSON()?.startsWith(text);
+  return isDay ? text : new Unreadable("is not a date, such as 2026-06-01");
+});
+
+/** A blank one has no value yet, and `""` is the empty text. */
+const variables = mapOf(
+  value({ label: "text", json: { type: [...ANY_SCALAR.type, "null"] } }, (written, node) =>
+    isNull(node) ? null : written,
+  ),
+  { keys: "variable", fold: variableKey },
+);
 
 const HOT_FIELDS = {
   value: field(literal(), "The value itself. It may be left out where only its share is known."),
@@ -169,6 +184,22 @@ const CONFIG_FIELDS = {
       ),
     }),
     "The Spark that runs the code.",
+  ),
+  variables: field(
+    variables,
+    "What the jobs are started with. Each fills the arguments, widgets, environment variables and placeholders of its name.",
+  ),
+  jobs: field(
+    mapOf(record({ variables: field(variables, "They win over those of all jobs.") }), {
+      keys: "glob",
+      fold: (glob) => glob,
+    }),
+    "What holds only for some jobs, under a path or a glob that is relative to this file. A later entry wins.",
+  ),
+  today: field(day, "The day that the clock gives. By default, the day on which the statistics were measured."),
+  keepsRows: field(
+    listOf(text("function")),
+    "Functions and methods that JoinLens cannot read, and that give back the rows of the DataFrame that they take.",
   ),
   tables: field(
     entriesAs(TABLE, { keys: "table", fold: normalName }),

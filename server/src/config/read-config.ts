@@ -1,10 +1,10 @@
-import { closestTo, maskCredentials, withoutCredentials } from "@joinlens/engine/base";
+import { closestTo, maskCredentials, variableKey, withoutCredentials } from "@joinlens/engine/base";
 import type { TableStats } from "@joinlens/engine/catalog";
 import { RULE_IDS, type RuleId, type Severity } from "@joinlens/engine/rules";
 import type { Problem } from "../documents/document";
 import type { Span } from "../documents/mapped-text";
 import { withoutByteOrderMark } from "../documents/saved-text";
-import { CONFIG_FILE, type Config } from "./config";
+import { CONFIG_FILE, type Config, type Variables } from "./config";
 import { CONFIG, TABLE, type WrittenConfig } from "./fields";
 import { parseYaml } from "./parse-yaml";
 import { readSpark } from "./read-spark";
@@ -22,6 +22,11 @@ function readRules(written: WrittenConfig["rules"], complain: Complain): Config[
   }
   return rules;
 }
+
+const readVariables = (written: WrittenConfig["variables"]): Variables =>
+  new Map(
+    (written ?? []).flatMap(({ key, value }) => (typeof value === "string" ? [[variableKey(key.text), value]] : [])),
+  );
 
 function readFields(text: string, complain: Complain): WrittenConfig | undefined {
   const root = parseYaml(text);
@@ -76,7 +81,13 @@ export function readConfig(path: string, saved: string): Config {
     return {
       path,
       text: saved,
-      contents: { ...readSpark(written?.spark, complain), tables },
+      contents: { ...readSpark(written?.spark, complain), tables, today: written?.today },
+      variables: readVariables(written?.variables),
+      jobs: (written?.jobs ?? []).map(({ key, value }) => ({
+        glob: key.text,
+        variables: readVariables(value?.variables),
+      })),
+      keepsRows: written?.keepsRows ?? [],
       rules: readRules(written?.rules, complain),
       exclude: written?.exclude ?? [],
       tableSpans: new Map(entries.map(({ key }) => [withoutCredentials(key.text), spanOf(key)])),

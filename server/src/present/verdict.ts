@@ -77,6 +77,8 @@ export function verdictOf(prediction: JoinPrediction): string {
 /** Completes "Waits on …". */
 export function missingPhrase(missing: Missing): Phrase {
   if (missing.kind === "binding") return phrase`the table behind ${code(missing.variable)} (${lineOf(missing.origin)})`;
+  if (missing.kind === "variable") return phrase`the variable ${code(missing.name)}`;
+  if (missing.kind === "helper") return phrase`the rows that ${code(missing.name)} gives (${lineOf(missing.origin)})`;
   if (missing.kind === "code")
     return phrase`${code(missing.what)} (${lineOf(missing.origin)}), which cannot be told from the code`;
   if (missing.field === "table") return phrase`the statistics of ${code(missing.table)}`;

@@ -5,6 +5,8 @@ import { exprText, operatorsOf } from "@joinlens/engine/logical";
 import { readConfig, readTableEntry } from "../config/read-config";
 import { positionOf } from "../documents/mapping";
 import { readDocument } from "../documents/read-document";
+import { RecordedInputs, variablesOf } from "../service/job-inputs";
+import { NO_PROJECT } from "../sites/project-settings";
 import { Sites } from "../sites/sites";
 import { loadPython } from "./index";
 
@@ -26,8 +28,9 @@ export async function evaluated(files, config = undefined) {
   const saved = new Map(Object.entries(texts).map(([name, text]) => [join(ROOT, name), text]));
   const code = [...saved].filter(([path]) => /\.(py|[sh]ql|ipynb)$|notebook.[^/]*\.json$/.test(path));
   const documents = new Map(code.map(([path, text]) => [path, readDocument(path, { text })]));
-  const contents = config ? readConfig("joinlens.yaml", JSON.stringify(config)).contents : NO_CONTENTS;
-  const catalog = new Catalog(contents);
+  const read = config && readConfig(join(ROOT, "joinlens.yaml"), JSON.stringify(config));
+  const variables = variablesOf([...documents.keys()][0], undefined, read, NO_PROJECT.variable);
+  const catalog = new Catalog(read?.contents ?? NO_CONTENTS, variables);
   const python = await loadPython();
   let sites: Sites;
   let problems = [];
@@ -36,6 +39,8 @@ export async function evaluated(files, config = undefined) {
     python.run([...documents.values()][0], {
       session,
       sites,
+      inputs: new RecordedInputs(variables, catalog.today, read?.keepsRows ?? []),
+      project: NO_PROJECT,
       roots: [ROOT],
       open: (path) => documents.get(path),
       readText: (path) => saved.get(path),

@@ -3,16 +3,19 @@ import { buildProgram, type Session } from "@joinlens/engine/analyzer";
 import type { Interner } from "@joinlens/engine/base";
 import { Catalog, type Environment, NO_CONTENTS } from "@joinlens/engine/catalog";
 import { check, type Finding, type RuleId } from "@joinlens/engine/rules";
-import type { Config } from "../config/config";
+import type { Config, Variables } from "../config/config";
 import { readTableEntry } from "../config/read-config";
 import { type Document, type Problem, RefusedFile } from "../documents/document";
 import type { PythonFrontEnd, PythonResult } from "../python";
 import type { FrontEndContext } from "../sites/front-end";
+import type { ProjectSettings } from "../sites/project-settings";
 import { Sites } from "../sites/sites";
 import { messageOf } from "./error-message";
 import { type Evaluated, LazyAnalysis, type Variant } from "./evaluations";
 import type { Files } from "./files";
 import { type IgnoreComment, readComment } from "./ignore-comments";
+import { RecordedInputs, variablesOf } from "./job-inputs";
+import { projectSettingsOf } from "./project-settings";
 import type { Analysis, Host } from "./report";
 import { simulateAll } from "./simulations";
 
@@ -21,6 +24,8 @@ export interface Tools {
   readonly files: Files;
   readonly python: PythonFrontEnd;
   readonly folders: readonly string[];
+  /** Those of the command line. */
+  readonly variables: Variables | undefined;
 }
 
 /** All that came of analysing one entry file. */
@@ -58,6 +63,8 @@ class PassContext implements FrontEndContext {
   constructor(
     readonly session: Session,
     readonly sites: Sites,
+    readonly inputs: RecordedInputs,
+    readonly project: ProjectSettings,
     readonly roots: readonly string[],
     private readonly catalog: Catalog,
     readonly open: FrontEndContext["open"],
@@ -112,6 +119,8 @@ function withOpenSchemas(catalog: Catalog): Environment {
   return {
     profile: catalog.profile,
     versionIsDefault: catalog.versionIsDefault,
+    today: catalog.today,
+    variable: catalog.variable,
     initialSetting: (key) => catalog.initialSetting(key),
     findTable(name, namespace) {
       const schema = catalog.findTable(name, namespace);
@@ -124,15 +133,18 @@ function buildPlans(
   document: Document,
   config: Config | undefined,
   tools: Tools,
-  { open, readText }: Pick<FrontEndContext, "open" | "readText">,
+  { open, readText, dependencies }: ReturnType<typeof accessFor>,
   interner: Interner,
   { overridesDefaults, opensSchemas, exposes }: Variant = {},
 ) {
-  const catalog = new Catalog(config?.contents ?? NO_CONTENTS);
+  const project = projectSettingsOf(document.path, tools.files, dependencies);
+  const variables = variablesOf(document.path, tools.variables, config, project.variable);
+  const catalog = new Catalog(config?.contents ?? NO_CONTENTS, variables);
   const roots = [...(config ? [dirname(config.path)] : []), ...tools.folders];
   let last: { context: PassContext; result: PythonResult } | undefined;
   const evaluate = (session: Session): void => {
-    const context = new PassContext(session, new Sites(interner), roots, catalog, open, readText);
+    const inputs = new RecordedInputs(variables, catalog.today, config?.keepsRows ?? []);
+    const context = new PassContext(session, new Sites(interner), inputs, project, roots, catalog, open, readText);
     last = {
       context,
       result: tools.python.run(document, context, { overridesDefaults, exposure: exposes }),
@@ -152,11 +164,11 @@ export function analyze(document: Document, config: Config | undefined, tools: T
   try {
     const built = buildPlans(document, config, tools, access, interner);
     const { catalog, result } = built;
-    const { sites, ignores } = built.context;
+    const { sites, ignores, inputs } = built.context;
     const simulations = simulateAll(built.program.roots, catalog, interner, fail);
     const program = { ...built.program, roots: simulations.map(({ root }) => root) };
     const findings = check({ program, simulations, catalog, bySource: sites.bySource }, fail, isOn);
-    const analysis = { entry: document.path, catalog, sites, program, simulations };
+    const analysis = { entry: document.path, catalog, sites, variables: inputs.uses, program, simulations };
     const problems = [...built.context.problems, ...faults];
     return { analysis, findings, ignores, problems, dependencies, result };
   } catch (error) {
@@ -199,7 +211,8 @@ export function evaluate(
   const { dependencies } = access;
   try {
     const { catalog, context, program, ...rest } = buildPlans(document, config, tools, access, interner, variant);
-    const analysis = new LazyAnalysis({ entry: document.path, catalog, sites: context.sites, program });
+    const { sites, inputs } = context;
+    const analysis = new LazyAnalysis({ entry: document.path, catalog, sites, variables: inputs.uses, program });
     return evaluationOf(document, tools, { ...rest, analysis, dependencies });
   } catch (error) {
     access.fail(error);

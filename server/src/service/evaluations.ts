@@ -21,11 +21,16 @@ export class LazyAnalysis implements Analysis {
   readonly entry: string;
   readonly catalog: Catalog;
   readonly sites: Sites;
+  readonly variables: Analysis["variables"];
   readonly program: Program;
   private readonly simulated = new Map<Root, Analysis["simulations"][number]>();
   private rootsByPlace: Map<string, Set<Root>> | undefined;
 
-  constructor({ entry, catalog, sites, program }: Omit<Analysis, "simulations">, done: Analysis["simulations"] = []) {
+  constructor(
+    { entry, catalog, sites, variables, program }: Omit<Analysis, "simulations">,
+    done: Analysis["simulations"] = [],
+  ) {
+    this.variables = variables;
     [this.entry, this.catalog, this.sites, this.program] = [entry, catalog, sites, program];
     for (const simulation of done) this.simulated.set(simulation.root, simulation);
   }

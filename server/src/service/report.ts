@@ -6,6 +6,7 @@ import type { JoinPrediction, Simulation, StepPrediction } from "@joinlens/engin
 import type { Config } from "../config/config";
 import type { Document, FileContent, Problem } from "../documents/document";
 import type { Span, TextEdit } from "../documents/mapped-text";
+import type { VariableUse } from "../sites/job-inputs";
 import type { Sites } from "../sites/sites";
 
 export interface Listing {
@@ -29,6 +30,8 @@ export interface Analysis {
   readonly entry: string;
   readonly catalog: Catalog;
   readonly sites: Sites;
+  /** Those that the code reads, by `variableKey`. A hole in a table's name is a variable too, and may not be here. */
+  readonly variables: ReadonlyMap<string, VariableUse>;
   readonly program: Program;
   readonly simulations: readonly Simulation[];
 }
@@ -84,6 +87,8 @@ export interface FileReport {
   readonly document: Document | undefined;
   readonly analysis: Analysis | undefined;
   readonly config: Config | undefined;
+  /** A test or its fixture, of which nothing is reported. */
+  readonly isTest: boolean;
   /** In source order, as are the diagnostics. */
   readonly joins: readonly JoinReport[];
   /** These two are predicted when they are first asked for, since the diagnostics need few of them. */

@@ -13,7 +13,7 @@ import {
   simulateFix,
   simulateStepFix,
 } from "@joinlens/engine/fixes";
-import type { Config } from "../config/config";
+import type { Config, Variables } from "../config/config";
 import { RefusedFile } from "../documents/document";
 import { loadPython, type PythonFrontEnd } from "../python";
 import { placeKey } from "../sites/sites";
@@ -26,6 +26,7 @@ import { mergeOutcomes } from "./merge-outcomes";
 import { OtherRuns } from "./other-runs";
 import type { Analysis, Diagnostic, FileReport, Fixes, FixWithEdits, Host, JoinReport, StepReport } from "./report";
 import { isStepReport, type SubjectReport } from "./subject";
+import { isTestFile } from "./test-files";
 import { UserSearch } from "./users";
 
 export interface ServiceOptions {
@@ -33,6 +34,8 @@ export interface ServiceOptions {
   readonly configPath?: string;
   /** The workspace's folders, where absolute imports may start. */
   readonly folders?: readonly string[];
+  /** They win over every config's. */
+  readonly variables?: Variables;
   /** Keeps the work of even a file's first analysis, so that its first edit is quick. */
   readonly expectsEdits?: boolean;
 }
@@ -87,6 +90,10 @@ export class Service {
       if (config) return config;
     }
     return undefined;
+  }
+
+  isTest(path: string): boolean {
+    return isTestFile(path, this.configFor(path), this.options.folders ?? []);
   }
 
   /** Analyses the file if need be, and adds what the files analysed so far find in it. */
@@ -218,7 +225,7 @@ export class Service {
 
   private get tools(): Tools {
     const { host, files, python, options } = this;
-    return { host, files, python, folders: options.folders ?? [] };
+    return { host, files, python, folders: options.folders ?? [], variables: options.variables };
   }
 
   private evaluateFile(path: string, variant: Variant, interner: Interner): Evaluated {
@@ -233,7 +240,7 @@ export class Service {
       };
     const entry = this.entries.get(path);
     const isPlain = Object.keys(variant).length === 0;
-    if (isPlain && entry?.outcome) return evaluationOf(document, this.tools, entry.outcome);
+    if (isPlain && entry?.outcome && !this.isTest(path)) return evaluationOf(document, this.tools, entry.outcome);
     return evaluate(document, this.configFor(path), this.tools, variant, interner);
   }
 
@@ -254,19 +261,22 @@ export class Service {
   }
 
   private analyzeFile(path: string, interner: Interner): Outcome {
+    const nothing = { analysis: undefined, findings: [], ignores: [], problems: [], dependencies: new Set([path]) };
+    if (this.isTest(path)) return nothing;
     const document = this.files.document(path) ?? new RefusedFile("There is no such file.");
     if (!(document instanceof RefusedFile)) {
       return analyze(document, this.configFor(path), this.tools, interner);
     }
     const problems = [{ path, message: document.message, span: document.span, fatal: true }];
-    return { analysis: undefined, findings: [], ignores: [], problems, dependencies: new Set([path]) };
+    return { ...nothing, problems };
   }
 
   private gather(path: string): FileReport {
     const known = this.reports.get(path);
     if (known) return known;
     const users = [...this.entries].filter(([, entry]) => entry.dependencies.has(path));
-    const outcomes = users.map(([user]) => this.refresh(user).outcome);
+    const isTest = this.isTest(path);
+    const outcomes = isTest ? [] : users.map(([user]) => this.refresh(user).outcome);
     const document = this.files.document(path);
     const config = this.configFor(path);
     const report = {
@@ -274,6 +284,7 @@ export class Service {
       document: document instanceof RefusedFile ? undefined : document,
       analysis: this.entries.get(path)?.outcome?.analysis,
       config,
+      isTest,
       ...mergeOutcomes(path, outcomes, config),
     };
     this.reports.set(path, report);

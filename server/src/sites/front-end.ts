@@ -1,12 +1,16 @@
 import type { Session } from "@joinlens/engine/analyzer";
 import type { Document, Problem } from "../documents/document";
 import type { Span } from "../documents/mapped-text";
+import type { JobInputs } from "./job-inputs";
+import type { ProjectSettings } from "./project-settings";
 import type { Sites } from "./sites";
 
 /** What both front ends work with while one entry file is evaluated. */
 export interface FrontEndContext {
   readonly session: Session;
   readonly sites: Sites;
+  readonly inputs: JobInputs;
+  readonly project: ProjectSettings;
   /** The folder of the config in use and the workspace's folders, where absolute imports may start. */
   readonly roots: readonly string[];
   /** Another file of the workspace. Asking, even in vain, makes the analysis depend on that path. */

@@ -3,6 +3,8 @@ import { Catalog, NO_CONTENTS } from "@joinlens/engine/catalog";
 import { childrenOf, exprText, operatorsOf, subqueriesOf } from "@joinlens/engine/logical";
 import { PROFILES, parseSchema } from "@joinlens/engine/spark";
 import { positionOf, wholeUnit } from "../documents/mapping";
+import { RecordedInputs } from "../service/job-inputs";
+import { NO_PROJECT } from "../sites/project-settings";
 import { Sites } from "../sites/sites";
 import { runSql } from "./front-end";
 
@@ -11,6 +13,7 @@ export function lower(text, { tables = {}, version = "4.1", options = (_context)
   const defaults = new Catalog(NO_CONTENTS);
   const environment = {
     profile: PROFILES[version],
+    variable: () => undefined,
     initialSetting: (key) => defaults.initialSetting(key),
     findTable: (key) => tables[key] && { key, columns: parseSchema(tables[key]), partial: false },
   };
@@ -22,6 +25,8 @@ export function lower(text, { tables = {}, version = "4.1", options = (_context)
     const context = {
       session,
       sites,
+      inputs: new RecordedInputs(environment.variable, undefined, []),
+      project: NO_PROJECT,
       declareTable: (name, entry) => `${name} ${entry}`,
       noteComment: (comment) => comments.push(comment.trim()),
     };

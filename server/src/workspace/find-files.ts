@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
-import { memoize } from "@joinlens/engine/base";
 import ignore, { type Ignore } from "ignore";
 import type { Config } from "../config/config";
+import { matchesGlobs } from "../config/globs";
 import { type Problem, RefusedFile } from "../documents/document";
 import { isSynapseNotebook } from "../documents/read-document";
 import { causeOf, readBytes, readText } from "./disk";
@@ -48,17 +48,8 @@ function isHidden(stack: readonly Patterns[], path: string, isFolder: boolean): 
   return false;
 }
 
-const excludesOf = memoize(
-  ({ path, exclude }: Config): Patterns =>
-    patternsOf(
-      dirname(path),
-      exclude.map((glob) => glob.replace(/^\.\//, "/")),
-    ),
-);
-
-export function isExcluded(path: string, config: Config | undefined): boolean {
-  return config !== undefined && config.exclude.length > 0 && isHidden([excludesOf(config)], path, false);
-}
+export const isExcluded = (path: string, config: Config | undefined): boolean =>
+  config !== undefined && matchesGlobs(path, config.exclude, config);
 
 /** By its name alone, so the file need not exist. */
 export const mayBeSource = (path: string): boolean =>

@@ -1,4 +1,4 @@
-import { code, listOf, type Missing, type Phrase, phrase } from "../../base";
+import { code, firstNeeds, listOf, type Missing, type Phrase, phrase } from "../../base";
 import type { Catalog } from "../../catalog";
 import { type StepPrediction, stragglerBytes } from "../../runtime";
 import type { Report, Rule } from "../rule";
@@ -8,6 +8,8 @@ const MAX_NAMED = 3;
 
 function missingText(missing: Missing): Phrase {
   if (missing.kind === "binding") return phrase`the table that ${code(missing.variable)} holds`;
+  if (missing.kind === "variable") return phrase`the variable ${code(missing.name)}`;
+  if (missing.kind === "helper") return phrase`the rows that ${code(missing.name)} gives`;
   if (missing.kind === "code") return [missing.what];
   const { table, column, field } = missing;
   if (field === "table") return phrase`the statistics of ${code(table)}`;
@@ -17,7 +19,13 @@ function missingText(missing: Missing): Phrase {
 }
 
 function reportOn(what: string, missing: readonly Missing[]): Report {
-  const texts = [...new Map(missing.map(missingText).map((text) => [JSON.stringify(text), text])).values()];
+  const texts = [
+    ...new Map(
+      firstNeeds(missing)
+        .map(missingText)
+        .map((text) => [JSON.stringify(text), text]),
+    ).values(),
+  ];
   const named =
     texts.length > MAX_NAMED ? [...texts.slice(0, MAX_NAMED - 1), phrase`${texts.length - MAX_NAMED + 1} more`] : texts;
   return { message: phrase`${what} depends on ${listOf(named)}.`, missing, weight: missing.length };

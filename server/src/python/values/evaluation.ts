@@ -1,6 +1,7 @@
 import type { Origin, Phrase } from "@joinlens/engine/base";
 import type { Document, Problem } from "../../documents/document";
 import type { Span } from "../../documents/mapped-text";
+import type { JobInputs } from "../../sites/job-inputs";
 import type { Sites } from "../../sites/sites";
 import type { Node } from "../syntax/nodes";
 import type { SourceFile, SourceFiles } from "../syntax/source-files";
@@ -15,6 +16,7 @@ import { type Class, type Closure, isSymbolic, type Module, type Value } from ".
 /** What the interpreter needs of the program around it. */
 export interface Host {
   readonly sites: Sites;
+  readonly inputs: JobInputs;
   /** The folders where absolute imports may start. */
   readonly roots: readonly string[];
   open(path: string): Document | undefined;

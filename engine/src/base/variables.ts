@@ -1,0 +1,32 @@
+import type { Phrase } from "./phrase";
+
+/** A value that a job is started with: an argument, a widget, an environment variable or a placeholder. */
+export interface Variable {
+  readonly value: string;
+  /** Set where the user has not stated it, and it comes from one of the project's own files. */
+  readonly assumption?: Phrase;
+}
+
+export type VariableLookup = (name: string) => Variable | undefined;
+
+/** Letter case, leading dashes, and `-` against `_` do not tell two variables apart. */
+export const variableKey = (name: string): string => name.trim().replace(/^-+/, "").replaceAll("-", "_").toLowerCase();
+
+/** Front ends write an unknown part of a text as `${label}`. A label that is a name stands for the variable of that name. */
+const VARIABLE_HOLE = /\$\{([\p{L}_][\p{L}\p{N}_.-]*)\}/gu;
+
+/** The variables that would fill the unknown parts of a text. */
+export const variablesIn = (text: string): string[] =>
+  text.includes("${") ? [...new Set([...text.matchAll(VARIABLE_HOLE)].map((hole) => hole[1] as string))] : [];
+
+/** The text with the variables that are known in place of their holes. */
+export function withVariables(text: string, lookup: VariableLookup): { text: string; assumption?: Phrase } {
+  if (!text.includes("${")) return { text };
+  let assumption: Phrase | undefined;
+  const filled = text.replace(VARIABLE_HOLE, (hole, name: string) => {
+    const variable = lookup(name);
+    assumption ??= variable?.assumption;
+    return variable?.value ?? hole;
+  });
+  return { text: filled, assumption };
+}

@@ -1,0 +1,42 @@
+import { type Variable, type VariableLookup, variableKey } from "@joinlens/engine/base";
+import type { Config, Variables } from "../config/config";
+import { matchesGlobs } from "../config/globs";
+import type { JobInputs, VariableUse } from "../sites/job-inputs";
+
+/** The command line wins over the config's `jobs`, those over its `variables`, and all over the project's own files. */
+export function variablesOf(
+  path: string,
+  given: Variables | undefined,
+  config: Config | undefined,
+  ofProject: VariableLookup,
+): VariableLookup {
+  const jobs = config?.jobs.filter(({ glob }) => matchesGlobs(path, [glob], config)) ?? [];
+  const layers = [given, ...jobs.map(({ variables }) => variables).reverse(), config?.variables];
+  return (name) => {
+    const key = variableKey(name);
+    const value = layers.find((layer) => layer?.has(key))?.get(key);
+    return value === undefined ? ofProject(name) : { value };
+  };
+}
+
+/** Answers one pass over a file, and keeps what it was asked. */
+export class RecordedInputs implements JobInputs {
+  /** By `variableKey`. */
+  readonly uses = new Map<string, VariableUse>();
+
+  constructor(
+    private readonly lookup: VariableLookup,
+    readonly today: Variable | undefined,
+    private readonly rowKeepers: readonly string[],
+  ) {}
+
+  variable(use: VariableUse): Variable | undefined {
+    const key = variableKey(use.name);
+    if (this.uses.get(key)?.fallback === undefined) this.uses.set(key, use);
+    return this.lookup(use.name);
+  }
+
+  keepsRows(name: string): boolean {
+    return this.rowKeepers.some((listed) => `.${name}`.endsWith(`.${listed}`) || `.${listed}`.endsWith(`.${name}`));
+  }
+}

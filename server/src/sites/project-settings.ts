@@ -1,0 +1,18 @@
+import type { VariableLookup } from "@joinlens/engine/base";
+
+/** The table that dbt makes of an entry file. */
+export interface DbtModel {
+  /** As a `ref()` to it names it. */
+  readonly table: string;
+  /** `table`, `view`, `incremental`, `ephemeral` and so on. */
+  readonly materialized: string;
+}
+
+/** What a project's own files, such as a Databricks bundle or `dbt_project.yml`, say of one entry file. */
+export interface ProjectSettings {
+  /** Each value comes with its assumption. */
+  readonly variable: VariableLookup;
+  readonly model: DbtModel | undefined;
+}
+
+export const NO_PROJECT: ProjectSettings = { variable: () => undefined, model: undefined };
