@@ -35,7 +35,7 @@ const PYTHON_ORDER: Readonly<Record<string, readonly string[]>> = {
   syntax: [...WITHOUT_SPARK, "node", "web-tree-sitter"],
   values: WITHOUT_SPARK,
   interpreter: [...WITHOUT_SPARK, "node:path"],
-  stdlib: [...WITHOUT_SPARK, "node:path", "yaml"],
+  stdlib: [...WITHOUT_SPARK, "node:path", "yaml", "smol-toml"],
   site: WITH_SPARK,
   pyspark: WITH_SPARK,
   platforms: WITH_SPARK,
