@@ -5,7 +5,7 @@ const HOLE = /\$\{[^}]*\}/;
 
 const isPath = (name: string): boolean => name.includes("/");
 
-/** One spelling for each table: names lose their case and backticks, and paths their credentials and spare slashes. */
+/** Two keys of the config differ only if these do: names lose their case and backticks, and paths their credentials and spare slashes. */
 export function normalName(name: string): string {
   const trimmed = withoutCredentials(name.trim());
   if (!isPath(trimmed)) return trimmed.replaceAll("`", "").toLowerCase();
@@ -13,6 +13,62 @@ export function normalName(name: string): string {
     .replace(/^s3[an]:/, "s3:")
     .replace(/(?<=[^:/])\/+/g, "/")
     .replace(/(?<=.)\/$/, "");
+}
+
+/** The last part of a file source's glob that only picks all the data files of a folder. */
+const ALL_FILES = /(?<=[^/])\/\*(?:\.(?:parquet|orc|avro))?$/;
+
+/**
+ * Equal for spellings of one table that an ordinary cluster reads alike: with or without the session's own catalog or
+ * the default file system, and by either of a store's schemes.
+ */
+export function tableId(name: string): string {
+  const normal = normalName(name);
+  if (!isPath(normal))
+    return normal.replace(/^(?:spark_catalog|hive_metastore)\.(?=.*\.)/, "").replace(/^default\.(?!.*\.)/, "");
+  return normal
+    .replace(/^[a-z\d]+:/i, (scheme) => scheme.toLowerCase())
+    .replace(/^(abfs|wasb)s:/, "$1:")
+    .replace(/^(?:dbfs:\/*|hdfs:\/(?:\/\/)?(?!\/))/, "/")
+    .replace(/^file:\/+/, "file:/")
+    .replace(/(?<=^|\/)(?:\.\/)+/g, "")
+    .replace(ALL_FILES, "");
+}
+
+const partsOf = (name: string): string[] => name.split(/\.(?![^${]*\})/);
+
+/** A catalog table's name as the session resolves it. `namespace` is what `USE` chose: a database, perhaps after its catalog. */
+export function qualifiedName(name: string, namespace: string | undefined): string {
+  // A name that starts with an unknown part may hold its own database.
+  if (namespace === undefined || isPath(name) || /^\$\{[^}]*\}$/.test(name)) return name;
+  const { length } = partsOf(name);
+  return [...partsOf(namespace).slice(0, length === 1 ? undefined : length === 2 ? -1 : 0), name].join(".");
+}
+
+/** The namespace after `USE CATALOG used`, or after `USE used`, which stays in the current catalog. */
+export function namespaceAfter(current: string | undefined, used: string, of: "catalog" | "database"): string {
+  if (of === "catalog") return `${used}.default`;
+  return partsOf(used).length > 1 ? used : [...partsOf(current ?? "").slice(0, -1), used].join(".");
+}
+
+/**
+ * Gives each name the one that stands for its table. `sales.orders` is `main.sales.orders` where no other catalog's is
+ * among them, which is also how the config's entry is found.
+ */
+export function oneNameEach(names: Iterable<string>): Map<string, string> {
+  const byId = new Map<string, string>();
+  const ids = new Map([...names].map((name) => [name, tableId(name)]));
+  for (const [name, id] of ids) if (!byId.has(id)) byId.set(id, name);
+  const longer = new Map<string, string[]>();
+  for (const id of byId.keys()) {
+    const [, ...rest] = isPath(id) ? [] : partsOf(id);
+    if (rest.length === 2) longer.set(rest.join("."), [...(longer.get(rest.join(".")) ?? []), id]);
+  }
+  const fullest = (id: string): string => {
+    const [only = id, another] = longer.get(id) ?? [];
+    return another === undefined ? only : id;
+  };
+  return new Map([...ids].map(([name, id]) => [name, byId.get(fullest(id)) as string]));
 }
 
 /** Whether `text` is the `pieces` in order, with anything between them. */
