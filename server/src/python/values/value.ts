@@ -83,6 +83,8 @@ export interface Instance {
   readonly members: Store;
   /** The tracked object that it handed to a base class that cannot be read. */
   wrapped?: Native;
+  /** Where it stands for a parameter that no call fills: that parameter's full name. */
+  readonly standsFor?: string;
 }
 
 export interface Module {
@@ -118,6 +120,10 @@ export interface Unknown {
   /** `label` is a variable that a comment can bind. */
   named?: boolean;
   readonly family?: Family;
+  /** The function whose result it is, dotted as far as that is known. */
+  callee?: string;
+  /** The full name of the object that holds it, where that object stands for a parameter: `pricing.priced.orders`. */
+  readonly holder?: string;
   /** It is `of.name` or `of["name"]`. */
   readonly member?: { readonly of: Unknown; readonly name: string; readonly guess?: Phrase };
   /** Its attributes and items, so that each is one value however often it is read. */
