@@ -1,15 +1,17 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { variableKey } from "@joinlens/engine/base";
-import type { Variables } from "../config/config";
+import { lazy } from "@joinlens/engine/base";
+import { CONFIG_FILE } from "../config/config";
 import type { Problem } from "../documents/document";
 import { problemOf } from "../service/analyze";
+import { type Coverage, coverageOf, joinCoverage } from "../service/coverage";
 import type { FileReport, Host, Listing } from "../service/report";
 import { Service } from "../service/service";
 import { readFromDisk } from "../workspace/disk";
 import { findFiles, isExcluded } from "../workspace/find-files";
 import { listProject, projectOf } from "../workspace/project";
-import { withProgress } from "./terminal";
+import { GivenVariables } from "./given-variables";
+import { printNotes, shownPath, withProgress } from "./terminal";
 import { Failure } from "./usage";
 
 /** What the named files and folders hold. */
@@ -18,6 +20,10 @@ export interface AnalyzedPaths {
   readonly reports: readonly FileReport[];
   /** The problems of the configs, the search and the files. */
   readonly problems: readonly Problem[];
+  /** As the command line spells them. */
+  readonly paths: readonly string[];
+  /** Of all that was analysed, whatever part of the reports is shown. */
+  coverage(): Coverage;
 }
 
 function logFault(error: unknown): void {
@@ -52,23 +58,15 @@ export const ANALYSIS_OPTIONS = {
 export interface AnalysisOptions {
   readonly config?: string;
   readonly var?: readonly string[];
-}
-
-function givenVariables(assignments: readonly string[]): Variables {
-  return new Map(
-    assignments.map((assignment) => {
-      const [, name = "", value = ""] = /^([^=]*)=(.*)$/s.exec(assignment) ?? [];
-      if (variableKey(name) === "") throw new Failure(`--var takes NAME=VALUE, not ${assignment}.`);
-      return [variableKey(name), value];
-    }),
-  );
+  /** The command creates the config where there is none. */
+  readonly createsConfig?: boolean;
 }
 
 export async function analyzePaths(paths: readonly string[], options: AnalysisOptions): Promise<AnalyzedPaths> {
   const configPath = options.config;
-  const variables = givenVariables(options.var ?? []);
+  const variables = new GivenVariables(options.var ?? []);
   if (paths.length === 0) throw new Failure("Name at least one file or folder.");
-  if (configPath !== undefined && (!existsSync(configPath) || isFolder(configPath))) {
+  if (configPath !== undefined && (isFolder(configPath) || (!existsSync(configPath) && !options.createsConfig))) {
     throw new Failure(`There is no config file at ${configPath}.`);
   }
   const named = paths.map((path) => resolve(path));
@@ -86,10 +84,21 @@ export async function analyzePaths(paths: readonly string[], options: AnalysisOp
     ({ path, config }) => files.has(path) || !isExcluded(path, config),
   );
   const configs = new Set(reports.flatMap((report) => report.config ?? []));
-  return { service, reports, problems: [...configs, ...found, ...reports].flatMap((source) => source.problems) };
+  const problems = [...configs, ...found, ...reports].flatMap((source) => source.problems);
+  const coverage = lazy(() => coverageOf(reports.flatMap(({ joins }) => joins.map(joinCoverage))));
+  printNotes(variables.unreadNotes());
+  return { service, reports, problems, paths, coverage };
 }
 
 export const couldNotReadAll = ({ problems }: AnalyzedPaths): boolean => problems.some((problem) => problem.fatal);
+
+/** For a command that is asked about one line, where silence would mislead. */
+export function refuseTest({ path, isTest }: FileReport): void {
+  if (!isTest) return;
+  throw new Failure(
+    `${shownPath(path)} is taken for a test, so it is not analysed. If it is a job, list it under tests in ${CONFIG_FILE}, with ! before it.`,
+  );
+}
 
 /** Stages are predicted only on request, after the analysis. A fault in one costs its action alone, as it would have there. */
 export function withStages(found: AnalyzedPaths): AnalyzedPaths {

@@ -1,5 +1,7 @@
+import { total } from "@joinlens/engine/cardinality";
 import { SEVERITIES } from "@joinlens/engine/rules";
 import { visible } from "../present";
+import type { Diagnostic } from "../service/report";
 import { ANALYSIS_OPTIONS, type AnalyzedPaths, analyzePaths, couldNotReadAll, withStages } from "./analyze-paths";
 import { withoutAccepted, writeBaseline } from "./baseline";
 import { githubLines } from "./formats/github";
@@ -16,10 +18,22 @@ const FORMATS = {
   github: githubLines,
 };
 
+const findingCount = ({ reports }: AnalyzedPaths): number => total(reports, ({ diagnostics }) => diagnostics.length);
+
+/** The summary stands for the `missing-stats` hints. Where the config raises their severity, they stay. */
+function withoutWaitingHints(found: AnalyzedPaths): AnalyzedPaths {
+  const stays = ({ finding, severity }: Diagnostic): boolean => finding.rule !== "missing-stats" || severity !== "hint";
+  return {
+    ...found,
+    reports: found.reports.map((report) => ({ ...report, diagnostics: report.diagnostics.filter(stays) })),
+  };
+}
+
 export async function runCheck(args: string[]): Promise<number> {
   const { values, positionals } = parseOptions(args, {
     format: { type: "string" },
     "fail-on": { type: "string" },
+    hints: { type: "boolean" },
     ...ANALYSIS_OPTIONS,
     baseline: { type: "string" },
     "write-baseline": { type: "string" },
@@ -38,7 +52,10 @@ export async function runCheck(args: string[]): Promise<number> {
     return couldNotReadAll(whole) ? 2 : 0;
   }
   const found = baseline === undefined ? whole : { ...whole, reports: withoutAccepted(whole.reports, baseline) };
-  printLines(FORMATS[format](found));
+  // A hint that fails the run must be seen.
+  const listsHints = values.hints || failOn === SEVERITIES.indexOf("hint") || format === "json";
+  const shown = listsHints ? found : withoutWaitingHints(found);
+  printLines(FORMATS[format](shown, findingCount(found) - findingCount(shown)));
   if (couldNotReadAll(found)) return 2;
   return found.reports.some(({ diagnostics }) =>
     diagnostics.some(({ severity }) => SEVERITIES.indexOf(severity) >= failOn),

@@ -2,7 +2,14 @@ import { resolve } from "node:path";
 import type { Span } from "../documents/mapped-text";
 import { positionOf } from "../documents/mapping";
 import type { FileReport } from "../service/report";
-import { ANALYSIS_OPTIONS, type AnalyzedPaths, analyzePaths, couldNotReadAll, withStages } from "./analyze-paths";
+import {
+  ANALYSIS_OPTIONS,
+  type AnalyzedPaths,
+  analyzePaths,
+  couldNotReadAll,
+  refuseTest,
+  withStages,
+} from "./analyze-paths";
 import { explainLines } from "./formats/explanation";
 import { jsonReport } from "./formats/json";
 import { printLines, printProblems } from "./terminal";
@@ -32,6 +39,7 @@ function narrowed(
 ): AnalyzedPaths {
   const whole = paths.length === 1 && found.reports.find(({ path }) => path === resolve(paths[0] as string));
   if (!whole) throw new Failure("With --line, name one file.");
+  refuseTest(whole);
   const report = onLine(whole, line, cell);
   const isEmpty = [report.joins, report.diagnostics, report.steps(), report.actions()].every(
     ({ length }) => length === 0,

@@ -14,7 +14,7 @@ import { placeKey } from "../sites/sites";
 import { causeOf, readBytes } from "../workspace/disk";
 import { encodeLike, isUtf16 } from "../workspace/encoding";
 import { updateFile } from "../workspace/update-file";
-import { ANALYSIS_OPTIONS, analyzePaths, couldNotReadAll } from "./analyze-paths";
+import { ANALYSIS_OPTIONS, analyzePaths, couldNotReadAll, refuseTest } from "./analyze-paths";
 import { printProblems, shownPath, shownPlace } from "./terminal";
 import { Failure, oneOf, parseOptions, positiveInteger } from "./usage";
 
@@ -193,6 +193,7 @@ export async function runFix(args: string[]): Promise<number> {
   printProblems(found.problems);
   if (couldNotReadAll(found)) return 2;
   const report = found.reports.find(({ path }) => path === resolve(file));
+  if (report) refuseTest(report);
   if (!report?.document || !("text" in report.document.source))
     throw new Failure(`${file} is a folder. fix takes a file.`);
 

@@ -1,6 +1,7 @@
 import { FIX_IDS } from "@joinlens/engine/fixes";
 
-const CONFIG = "  --config FILE          Use this config, not each file's nearest joinlens.yaml";
+const ANALYSIS = `  --var NAME=VALUE       A job's argument, widget, environment variable or placeholder; may be repeated
+  --config FILE          Use this config, not each file's nearest joinlens.yaml`;
 
 const fixIds = FIX_IDS.join(", ").replace(/(.{1,76})(?: |$)/g, "  $1\n");
 
@@ -8,6 +9,7 @@ export const OVERVIEW = `JoinLens predicts the joins and stragglers of a PySpark
 
 Usage: joinlens COMMAND [options]
 
+  init [PATH...]     Write a joinlens.yaml with the variables that the code needs
   check PATH...      Report the joins and steps that need attention
   explain PATH...    Show every join, every action's stages, and the cures
   fix FILE           Apply a fix to one join or step
@@ -15,6 +17,7 @@ Usage: joinlens COMMAND [options]
   lsp --stdio        Run the language server
 
 Examples:
+  joinlens init
   joinlens check jobs/
   joinlens explain jobs/enrich.py
   joinlens fix jobs/enrich.py --line 12 --apply broadcast --diff
@@ -24,20 +27,38 @@ joinlens COMMAND --help lists a command's options. --version prints the version.
 
 /** The help of each command but `stats`, which prints its own. */
 export const COMMAND_HELP: Readonly<Record<string, string>> = {
+  init: `Usage: joinlens init [PATH...] [options]
+
+Reads the code, adds the variables that it needs to joinlens.yaml, and says what to do next. PATH is . by default.
+All that the config already holds stays as it is.
+
+  --dry-run              Print the change as a diff, and write nothing
+  --config FILE          Create or add to this config, not each file's nearest joinlens.yaml
+  --var NAME=VALUE       Take a variable as set. Its value is not written
+
+Exit code: 0 done; 2 bad usage, or an unreadable file or config.
+
+Examples:
+  joinlens init
+  joinlens init jobs/ --dry-run`,
+
   check: `Usage: joinlens check PATH... [options]
 
 Reports the joins and steps that need attention. A folder is searched for .py, .sql, .hql and notebooks.
+Tests are passed over. The summary says how many joins were predicted, and what the others wait on.
 
   --format FORMAT        text (default), json, sarif or github
   --fail-on SEVERITY     hint, info, warning (default) or error
+  --hints                List each place that waits on a statistic, as --fail-on hint does
   --baseline FILE        Leave out the findings that FILE accepts
   --write-baseline FILE  Accept today's findings into FILE
-${CONFIG}
+${ANALYSIS}
 
 Exit code: 0 nothing at or above --fail-on; 1 something is; 2 bad usage, or an unreadable file or config.
 
 Examples:
   joinlens check .
+  joinlens check jobs/ --var catalog=prod
   joinlens check jobs/ --format github --fail-on error
   joinlens check . --baseline joinlens-baseline.json`,
 
@@ -48,7 +69,7 @@ Shows every join, each step that has a finding, and each action's stages.
   --format FORMAT        text (default) or json
   --line N               Only the joins, steps and actions on that line of one file, in full
   --cell N               With --line, the cell of a notebook
-${CONFIG}
+${ANALYSIS}
 
 Examples:
   joinlens explain jobs/enrich.py
@@ -64,7 +85,7 @@ Applies a fix to the join, step or diagnostic on line N, and prints the whole ne
   --column N, --cell N   Choose among the joins of a line, or the cells of a notebook
   --salt N               The number of salts, in place of the simulated best
   --from PATH            Also analyse the files that call the join's function
-${CONFIG}
+${ANALYSIS}
 
 Fixes:
 ${fixIds}

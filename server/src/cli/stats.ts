@@ -12,6 +12,7 @@ script prints a PySpark cell that measures the tables and keys that the files jo
   --where CONDITION      Read only these rows of the tables that have its columns
   --values               Give hot text and ranges as they are, not hashed and rounded
   --no-values            Leave out hot values, their hashes and ranges, and keep the shares
+  --var NAME=VALUE       A variable in the tables' names; may be repeated
 
 import merges that cell's output, or what DESCRIBE EXTENDED or DESCRIBE DETAIL printed.
 It reads standard input unless FILE is given.

@@ -14,6 +14,10 @@ export function shownPath(path: string): string {
   return (isAbsolute(inside) ? path : inside || ".").split(sep).join("/");
 }
 
+/** A path as it can be pasted into a shell. */
+export const shellWord = (path: string): string =>
+  visible(/^[\p{L}\p{N}_@%+=:,./\\-]+$/u.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`);
+
 /** `job.py:12:18`, or `job.ipynb:cell 3:2:18`. */
 export function shownPlace({ unit, start }: Span): string {
   const { line, column } = positionOf(unit, start);
@@ -22,6 +26,11 @@ export function shownPlace({ unit, start }: Span): string {
 
 export function printLines(lines: readonly string[]): void {
   if (lines.length > 0) process.stdout.write(`${lines.join("\n")}\n`);
+}
+
+/** To standard error, which leaves standard output to the report or the cell. */
+export function printNotes(notes: readonly string[]): void {
+  for (const note of notes) process.stderr.write(`${visible(note)}\n`);
 }
 
 export function printProblems(problems: readonly Problem[]): void {

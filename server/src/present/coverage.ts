@@ -1,8 +1,72 @@
-import type { Coverage } from "../service/coverage";
+// Words the coverage. Names are in backticks, and are not yet escaped for any surface.
+import type { Coverage, Gap, Need } from "../service/coverage";
 
-/** "56 of 84 joins predicted. Set `catalog` for 24 more." Names are not yet escaped for any surface. */
-export function coverageText({ joins, predicted, waitsOn }: Coverage): string {
-  const variable = waitsOn.find(({ kind }) => kind === "variable");
-  const next = variable ? ` Set \`${variable.name}\` for ${variable.joins} more.` : "";
-  return `${predicted} of ${joins} ${joins === 1 ? "join" : "joins"} predicted.${next}`;
+/** One sentence on the joins that have no exact prediction. */
+export interface Advice {
+  /** What it asks for, so that a surface can add its own command. */
+  readonly asks?: Need["kind"];
+  readonly text: string;
+}
+
+const MAX_NAMED = 3;
+const MAX_NAME_LENGTH = 60;
+
+const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+function quoted(name: string): string {
+  const characters = [...name];
+  return `\`${characters.length > MAX_NAME_LENGTH ? `${characters.slice(0, MAX_NAME_LENGTH).join("")}…` : name}\``;
+}
+
+/** "`a`, `b` and `c`", or "`a`, `b`, `c` and 4 others". */
+export function namesText(names: readonly string[]): string {
+  const others = names.length - MAX_NAMED;
+  const items = [...names.slice(0, MAX_NAMED).map(quoted), ...(others > 0 ? [counted(others, "other")] : [])];
+  return items.length === 1 ? items.join("") : `${items.slice(0, -1).join(", ")} and ${items.at(-1)}`;
+}
+
+const waiting = (joins: number): string => `${counted(joins, "join")} ${joins === 1 ? "waits" : "wait"} on`;
+
+/** In the order in which to act: a table must have its name before it can be measured. None of these promises a prediction. */
+const GAP_TEXTS: Readonly<Record<Need["kind"], (gap: Gap) => string>> = {
+  variable: ({ names, joins }) => `Set ${namesText(names)}, which ${waiting(joins)}.`,
+  table: ({ names, joins }) =>
+    `Measure ${names.length > MAX_NAMED ? counted(names.length, "table") : namesText(names)}, which ${waiting(joins)}.`,
+  helper: ({ names, joins }) =>
+    `${waiting(joins)} ${namesText(names)}, which cannot be followed. List ${names.length === 1 ? "it under `keepsRows` if it keeps its" : "under `keepsRows` those that keep their"} input's rows.`,
+  binding: ({ names, joins }) =>
+    `${waiting(joins)} the ${names.length === 1 ? "table" : "tables"} behind ${namesText(names)}. A comment names one: \`# joinlens: ${names[0]} = db.table\``,
+  code: ({ names, joins }) => `${waiting(joins)} what the code does not tell: ${namesText(names)}.`,
+};
+
+function boundsAdvice({ joins, waitsOn }: Coverage["upperBounds"]): Advice {
+  const text = `${counted(joins, "prediction")} ${joins === 1 ? "is only an upper bound" : "are only upper bounds"}, as a filter's share is unknown.`;
+  const asks = (["variable", "table"] as const).find((kind) => waitsOn.some((need) => need.kind === kind));
+  if (!asks) return { text };
+  const names = namesText(waitsOn.filter(({ kind }) => kind === asks).map(({ name }) => name));
+  return { asks, text: `${text} ${asks === "variable" ? "Set" : "Measure"} ${names}.` };
+}
+
+/** "56 of 84 joins predicted." */
+export const coverageHeadline = ({ joins, predicted }: Pick<Coverage, "joins" | "predicted">): string =>
+  `${predicted} of ${counted(joins, "join")} predicted.`;
+
+/** What to do next comes first. */
+export function coverageAdvice({ unlocks, gaps, streaming, upperBounds }: Coverage): Advice[] {
+  const advice: Advice[] = [];
+  if (unlocks) advice.push({ asks: "variable", text: `Set ${namesText(unlocks.names)} for ${unlocks.joins} more.` });
+  for (const asks of Object.keys(GAP_TEXTS) as Need["kind"][]) {
+    const gap = gaps[asks];
+    if (gap) advice.push({ asks, text: GAP_TEXTS[asks](gap) });
+  }
+  if (upperBounds.joins > 0) advice.push(boundsAdvice(upperBounds));
+  if (streaming > 0)
+    advice.push({ text: `${counted(streaming, "streaming join")} ${streaming === 1 ? "gets" : "get"} no prediction.` });
+  return advice;
+}
+
+/** "56 of 84 joins predicted. Set `catalog` for 24 more." */
+export function coverageText(coverage: Coverage): string {
+  const [next] = coverageAdvice(coverage);
+  return next ? `${coverageHeadline(coverage)} ${next.text}` : coverageHeadline(coverage);
 }

@@ -22,7 +22,8 @@ import { bySourceOrder, inSameUnit, placeKey } from "../../sites/sites";
 import type { AnalyzedPaths } from "../analyze-paths";
 import { type BudgetedFixes, withinBudget } from "../fix-budget";
 import { shownPlace, usesColour } from "../terminal";
-import { INDENT, MAX_COLUMNS, summaryOf, totals } from "./text";
+import { summaryLines } from "./summary";
+import { INDENT, MAX_COLUMNS, summaryOf } from "./text";
 
 const NOT_SIMULATED = "In an action this large, only the worst findings get their cures. joinlens fix works on any.";
 
@@ -142,10 +143,11 @@ function endOf({ span, plans: [{ action, analysis }] }: ActionReport): Span {
   return inSameUnit(statement, span) ? { ...statement, start: statement.end } : span;
 }
 
-export function explainLines({ service, reports }: AnalyzedPaths, inFull: boolean): string[] {
+export function explainLines(found: AnalyzedPaths, inFull: boolean): string[] {
+  const { service, reports } = found;
   const explanation = new Explanation(withinBudget(service, reports), inFull);
   const files = reports.flatMap((report) => explanation.linesOf(report));
   const common = commonAssumptionLines(explanation.ledger.remaining(), explanation.options);
   const lines = [...files, ...(common.length > 0 ? [...common, ""] : [])];
-  return inFull ? lines.slice(0, -1) : [...lines, totals(reports)];
+  return inFull ? lines.slice(0, -1) : [...lines, ...summaryLines(found)];
 }

@@ -4,6 +4,7 @@ import { positionOf } from "../../documents/mapping";
 import { phraseLine, visible } from "../../present";
 import type { AnalyzedPaths } from "../analyze-paths";
 import { shownPath } from "../terminal";
+import { coverageNote } from "./summary";
 
 const COMMANDS: Readonly<Record<Severity, string>> = {
   error: "error",
@@ -33,7 +34,9 @@ function annotation(severity: Severity, title: string, path: string, span: Span 
 }
 
 /** GitHub Actions' workflow commands. */
-export function githubLines({ reports, problems }: AnalyzedPaths): string[] {
+export function githubLines(analyzed: AnalyzedPaths): string[] {
+  const { reports, problems } = analyzed;
+  const gaps = coverageNote(analyzed);
   const found = reports.flatMap(({ path, diagnostics }) =>
     diagnostics.map(({ span, severity, finding, analysis }) =>
       annotation(
@@ -50,5 +53,6 @@ export function githubLines({ reports, problems }: AnalyzedPaths): string[] {
       annotation(fatal ? "error" : "warning", "JoinLens", path, span, message),
     ),
     ...found,
+    ...(gaps ? [`::notice title=JoinLens::${escapedMessage(gaps)}`] : []),
   ];
 }

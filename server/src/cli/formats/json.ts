@@ -1,5 +1,6 @@
 import type { Phrase } from "@joinlens/engine/base";
 import type { Estimate } from "@joinlens/engine/cardinality";
+import { upperBoundOf } from "@joinlens/engine/detectors";
 import type { Choice } from "@joinlens/engine/physical";
 import {
   bySubject,
@@ -23,6 +24,7 @@ import {
   stageStart,
   stageStraggles,
 } from "../../present";
+import type { Coverage } from "../../service/coverage";
 import type { Diagnostic, Predicted, PredictedAction } from "../../service/report";
 import type { Sites } from "../../sites/sites";
 import type { AnalyzedPaths } from "../analyze-paths";
@@ -83,6 +85,7 @@ function predictionJson({ prediction, analysis: { sites } }: Predicted, span: Sp
     adaptive: adaptiveJson(prediction),
     left: sideJson(prediction.left),
     right: sideJson(prediction.right),
+    upperBound: prediction.status === "planned" && upperBoundOf(prediction) !== undefined,
     outputRows: likely(prediction.outputRows),
     largestTask: joinTaskJson((merged ?? tasks)?.largest),
     medianTask: joinTaskJson((merged ?? tasks)?.median),
@@ -159,11 +162,14 @@ function diagnosticJson(diagnostic: Diagnostic, fixes: BudgetedFixes): object {
   };
 }
 
+export const coverageJson = ({ joins, predicted, waitsOn }: Coverage): object => ({ joins, predicted, waitsOn });
+
 /** The document that `check` and `explain` both print. */
-export function jsonReport({ service, reports, problems }: AnalyzedPaths): string {
+export function jsonReport({ service, reports, problems, coverage }: AnalyzedPaths): string {
   const fixes = withinBudget(service, reports);
-  const files = reports.map(({ path, joins, actions, diagnostics }) => ({
+  const files = reports.map(({ path, isTest, joins, actions, diagnostics }) => ({
     path: shownPath(path),
+    test: isTest,
     joins: joins.flatMap((join) => entriesOf(join, predictionJson)),
     actions: actions().flatMap((action) => entriesOf(action, actionJson)),
     diagnostics: diagnostics.map((diagnostic) => diagnosticJson(diagnostic, fixes)),
@@ -174,5 +180,5 @@ export function jsonReport({ service, reports, problems }: AnalyzedPaths): strin
     ...(span && startOf(span)),
     message,
   }));
-  return JSON.stringify({ version: 1, files, problems: listed });
+  return JSON.stringify({ version: 1, coverage: coverageJson(coverage()), files, problems: listed });
 }

@@ -10,6 +10,8 @@ import type { Diagnostic } from "../../service/report";
 import { type AnalyzedPaths, couldNotReadAll } from "../analyze-paths";
 import { shownPath } from "../terminal";
 import { cellPrefix } from "./github";
+import { coverageJson } from "./json";
+import { coverageNote } from "./summary";
 
 const LEVELS: Readonly<Record<Severity, string>> = { error: "error", warning: "warning", info: "note", hint: "note" };
 
@@ -46,14 +48,17 @@ export function sarifReport(analyzed: AnalyzedPaths): string {
     shortDescription: message(rule.summary),
     defaultConfiguration: { level: LEVELS[rule.severity] },
   }));
-  const toolExecutionNotifications = analyzed.problems.map((problem) => ({
+  const problems = analyzed.problems.map((problem) => ({
     level: problem.fatal ? "error" : "warning",
     message: message(cellPrefix(problem.span) + problem.message),
     locations: [location(problem.path, problem.span)],
   }));
+  const gaps = coverageNote(analyzed);
+  const toolExecutionNotifications = [...problems, ...(gaps ? [{ level: "note", message: message(gaps) }] : [])];
   const run = {
     tool: { driver: { name: "JoinLens", version, rules } },
     invocations: [{ executionSuccessful: !couldNotReadAll(analyzed), toolExecutionNotifications }],
+    properties: { coverage: coverageJson(analyzed.coverage()) },
     columnKind: "utf16CodeUnits",
     results: analyzed.reports.flatMap((report) => report.diagnostics.map(result)),
   };

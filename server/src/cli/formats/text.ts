@@ -1,13 +1,12 @@
 import { maskCredentials } from "@joinlens/engine/base";
-import { total } from "@joinlens/engine/cardinality";
-import { SEVERITIES, type Severity } from "@joinlens/engine/rules";
+import type { Severity } from "@joinlens/engine/rules";
 import type { Span } from "../../documents/mapped-text";
 import { lineText, positionOf } from "../../documents/mapping";
 import { type Paint, painter, phraseLine, type Style, visible } from "../../present";
-import { writtenStepCount } from "../../service/action-reports";
-import type { Diagnostic, FileReport } from "../../service/report";
+import type { Diagnostic } from "../../service/report";
 import type { AnalyzedPaths } from "../analyze-paths";
-import { counted, shownPath, shownPlace, usesColour } from "../terminal";
+import { shellWord, shownPath, shownPlace, usesColour } from "../terminal";
+import { summaryLines } from "./summary";
 
 export const MAX_COLUMNS = 120;
 /** How far around an excerpt the rest of a credential is looked for. */
@@ -52,26 +51,15 @@ function diagnosticLines(diagnostic: Diagnostic, paint: Paint): string[] {
   return [headline, ...excerpt(span, STYLES[severity], paint), ...notes.map((note) => paint("dim", INDENT + note)), ""];
 }
 
-export function totals(reports: readonly FileReport[]): string {
-  const diagnostics = reports.flatMap((report) => report.diagnostics);
-  const counts = SEVERITIES.toReversed().flatMap((severity) => {
-    const { length } = diagnostics.filter((diagnostic) => diagnostic.severity === severity);
-    return length > 0 ? counted(length, severity === "info" ? "note" : severity) : [];
-  });
-  const joins = total(reports, (report) => report.joins.length);
-  const steps = joins > 0 ? 0 : total(reports, writtenStepCount);
-  return `${steps > 0 ? counted(steps, "step") : counted(joins, "join")} in ${counted(reports.length, "file")}: ${counts.join(", ") || "nothing to report"}.`;
-}
-
 /** Fixes take most of the time to simulate, so they are left to `explain`. */
-export function checkLines({ reports }: AnalyzedPaths): string[] {
+export function checkLines(found: AnalyzedPaths, folded: number): string[] {
   const paint = painter(usesColour());
-  const diagnostics = reports.flatMap((report) => report.diagnostics);
+  const diagnostics = found.reports.flatMap((report) => report.diagnostics);
   const warning = diagnostics.find(({ severity }) => severity === "warning" || severity === "error");
-  const next = warning && `For the cures, run: joinlens explain ${visible(shownPath(warning.analysis.entry))}`;
+  const next = warning && `For the cures, run: joinlens explain ${shellWord(shownPath(warning.analysis.entry))}`;
   return [
     ...diagnostics.flatMap((diagnostic) => diagnosticLines(diagnostic, paint)),
-    totals(reports),
+    ...summaryLines(found, folded),
     ...(next ? [paint("dim", next)] : []),
   ];
 }
