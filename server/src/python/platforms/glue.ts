@@ -1,73 +1,46 @@
-import { build } from "@joinlens/engine/analyzer";
 import { attributeOf, callMethod } from "../interpreter";
-import { frameArgument, frameValue } from "../pyspark/as-frame";
-import type { DataFrame } from "../pyspark/dataframe";
-import { driverOf, type Platform, sessionOf } from "../pyspark/driver";
+import { asFrame } from "../pyspark/as-frame";
+import type { Platform } from "../pyspark/driver";
 import { readPaths, readTable } from "../pyspark/readers";
 import { SESSION } from "../pyspark/session";
-import { runOnWorkers } from "../pyspark/udfs";
 import { write } from "../pyspark/writer";
-import { dict, entryOf, itemsOf, spread } from "../values/collections";
+import { dict, entryOf, itemsOf, list, pairsOf, spread } from "../values/collections";
 import type { Invocation } from "../values/invocation";
-import { functions, methods, type NativeType, native, stateOf, words } from "../values/native";
+import { type FunctionHandler, functions, methods, type NativeType, native, stateOf, words } from "../values/native";
 import { concat, likelyText, text, textOf } from "../values/text";
-import { NONE, unknown, type Value } from "../values/value";
+import { type Dict, given, NONE, unknown, type Value } from "../values/value";
+import { dynamic, join, unknownStep, unwrapped } from "./dynamic-frame";
 
-const dynamic = (value: Value, call: Invocation): Value => native(DYNAMIC_FRAME, frameArgument(value, "frame", call));
-const unwrapped = (value: Value | undefined, call: Invocation): DataFrame =>
-  stateOf(value, DYNAMIC_FRAME) ?? frameArgument(value, "frame", call);
+const optionIn = (options: Value | undefined, name: string): Value | undefined =>
+  options?.kind === "dict" ? entryOf(options, text(name)) : undefined;
 
-/** Glue runs its own transforms outside Spark's planner, so nothing is known of what they give. */
-function transformed(label: string, input: Value | undefined, call: Invocation): DataFrame {
-  for (const body of [...call.args, ...call.keywords.values()]) runOnWorkers(body, call);
-  return frameValue(build.opaque(sessionOf(call), { label, inputs: [unwrapped(input, call).frame] }, call.origin));
+const tableName = (database: Value | undefined, table: Value | undefined, { keywords }: Invocation): Value =>
+  concat([textOf(given(database) ?? keywords.get("name_space") ?? NONE), text("."), textOf(table ?? NONE)]);
+
+/** Glue reads only the partitions that a predicate picks. An empty one picks them all. */
+function pruned(table: Value, predicate: Value | undefined, call: Invocation): Value {
+  if (!predicate || !given(predicate) || likelyText(predicate)?.trim() === "") return table;
+  return asFrame(table, call)?.callMethod("filter", call.passing([predicate])) ?? table;
 }
 
-/** Glue's own join is listed, but has no prediction and no fix. */
-function join(left: Value | undefined, right: Value | undefined, made: Invocation): Value {
-  const call = made.passing([]);
-  const side = (value: Value | undefined): DataFrame => transformed("DynamicFrame", value, made.passing([]));
-  driverOf(call).joins++;
-  return dynamic(
-    frameValue(
-      build.join(side(left).frame, side(right).frame, { type: "inner", on: { kind: "unknown" } }, call.origin),
-    ),
-    call,
-  );
-}
-
-const DYNAMIC_FRAME: NativeType<DataFrame> = {
-  name: "DynamicFrame",
-  methods: methods({
-    "toDF()": (frame) => frame,
-    "join(paths1, paths2, frame2)": (frame, call, _, __, other) => join(frame, other, call),
-    "count show printSchema schema()": (_, call) => call.unfollowed(call.signature.api, "foreign"),
-  }),
-  otherMethod: (frame, call, name) => dynamic(transformed(name, frame, call), call),
-};
-
-function fromCatalog(call: Invocation, database: Value | undefined, table: Value = NONE): Value {
-  return readTable(
-    concat([textOf(database ?? call.keywords.get("name_space") ?? NONE), text("."), textOf(table)]),
-    {},
-    call,
-  );
+function fromCatalog(call: Invocation, ...[database, table, , , predicate, options]: (Value | undefined)[]): Value {
+  const read = readTable(tableName(database, table, call), {}, call);
+  return pruned(pruned(read, predicate, call), optionIn(options, "catalogPartitionPredicate"), call);
 }
 
 function fromOptions(call: Invocation, options: Value | undefined, format: Value | undefined): Value {
-  const option = (name: string): Value | undefined =>
-    options?.kind === "dict" ? entryOf(options, text(name)) : undefined;
-  const table = option("dbtable") ?? option("dynamodb.input.tableName");
+  const table = optionIn(options, "dbtable") ?? optionIn(options, "dynamodb.input.tableName");
   if (table) return readPaths([table], { format: "jdbc" }, call, "jdbc");
-  const paths = option("paths") ?? option("path");
-  return readPaths(paths ? spread([paths]).items : [], { format: likelyText(format) }, call);
+  const paths = optionIn(options, "paths") ?? optionIn(options, "path");
+  const read = readPaths(paths ? spread([paths]).items : [], { format: likelyText(format) }, call);
+  return pruned(read, call.keywords.get("push_down_predicate"), call);
 }
 
 const READER: NativeType<(value: Value, call: Invocation) => Value> = {
   name: "DynamicFrameReader",
   methods: methods({
-    "from_catalog(database, table_name)": (wrap, call, database, table) =>
-      wrap(fromCatalog(call, database, table), call),
+    "from_catalog(database, table_name, redshift_tmp_dir, transformation_ctx, push_down_predicate, additional_options)":
+      (wrap, call, ...args) => wrap(fromCatalog(call, ...args), call),
     "from_options(connection_type, connection_options, format)": (wrap, call, _, options, format) =>
       wrap(fromOptions(call, options, format), call),
   }),
@@ -109,20 +82,55 @@ const jobArguments = (names: Value | undefined): Value =>
     true,
   );
 
-const TRANSFORMS =
-  "ApplyMapping DropFields DropNullFields Filter Map Relationalize RenameField ResolveChoice SelectFields SelectFromCollection SplitFields SplitRows Unbox UnnestFrame";
+/** What the custom transforms of Glue Studio take and give. */
+const COLLECTION: NativeType<Dict> = {
+  name: "DynamicFrameCollection",
+  methods: methods({
+    "select __getitem__(key)": (frames, call, key = NONE) =>
+      entryOf(frames, key) ?? call.unfollowed("select", undefined, list(pairsOf(frames).flat())),
+    "keys()": (frames) => list([...itemsOf(frames).items], frames.open),
+    "values()": (frames) =>
+      list(
+        pairsOf(frames).map(([, frame]) => frame),
+        frames.open,
+      ),
+  }),
+};
+
+/** Each transform's class, and the method of a DynamicFrame that does the same. */
+const TRANSFORMS: Readonly<Record<string, string>> = {
+  ApplyMapping: "apply_mapping",
+  DropFields: "drop_fields",
+  DropNullFields: "drop_null_fields",
+  Filter: "filter",
+  RenameField: "rename_field",
+  ResolveChoice: "resolveChoice",
+  SelectFields: "select_fields",
+  Spigot: "spigot",
+  ...Object.fromEntries(words("Map Relationalize SplitFields SplitRows Unbox UnnestFrame").map((name) => [name, name])),
+};
+
+const selectFromCollection: FunctionHandler = (call, frames, key = NONE) =>
+  frames && stateOf(frames, COLLECTION)
+    ? callMethod(frames, "select", call.passing([key]))
+    : dynamic(unknownStep("SelectFromCollection", frames, call), call);
 
 const GLUE_FUNCTIONS = new Map([
   ...functions("awsglue", {
     "GlueContext()": () => GLUE_CONTEXT,
-    [`Join DynamicFrame ${TRANSFORMS}()`]: (call) => call.unfollowed("transform"),
+    "DynamicFrameCollection(dynamic_frames)": (call, frames) =>
+      frames?.kind === "dict" ? native(COLLECTION, frames) : call.unfollowed("collection"),
+    [`Join DynamicFrame SelectFromCollection ${Object.keys(TRANSFORMS).join(" ")}()`]: (call) =>
+      call.unfollowed("transform"),
   }),
   ...functions("awsglue.utils", { "getResolvedOptions(args, options)": (_, __, names) => jobArguments(names) }),
-  ...functions("awsglue.DynamicFrame", { "fromDF(dataframe)": (call, frame = NONE) => dynamic(frame, call) }),
+  ...functions("awsglue.DynamicFrame", { "fromDF(dataframe)": (call, frame) => dynamic(frame, call) }),
   ...functions("awsglue.Join", { "apply(frame1, frame2)": (call, left, right) => join(left, right, call) }),
-  ...words(TRANSFORMS).flatMap((name) => [
+  ...functions("awsglue.SelectFromCollection", { "apply(dfc, key)": selectFromCollection }),
+  ...Object.entries(TRANSFORMS).flatMap(([name, method]) => [
     ...functions(`awsglue.${name}`, {
-      "apply(frame)": (call, frame = call.keywords.get("dfc")) => dynamic(transformed(name, frame, call), call),
+      "apply(frame)": (call, frame) =>
+        callMethod(dynamic(frame, call), method, call.passing(call.args.slice(1), call.keywords, call.open)),
     }),
   ]),
 ]);

@@ -18,12 +18,20 @@ export function knownFrame(value: Value | undefined): DataFrame | undefined {
   return object instanceof DataFrame ? object : undefined;
 }
 
+/** A platform's object that stands for a DataFrame, such as a DynamicFrame. */
+export interface FrameHolder {
+  readonly held: DataFrame;
+}
+
+const heldFrame = (value: Value): DataFrame | undefined =>
+  "held" in value && value.held instanceof DataFrame ? value.held : knownFrame(value);
+
 /** The DataFrames that went into an unknown value, through any number of calls that were not followed. */
 export function framesBehind(value: Unknown): Frame[] {
   const sources = new Set<Value>([value]);
   const frames = new Set<Frame>();
   for (const source of sources) {
-    const known = source === value ? undefined : knownFrame(source);
+    const known = source === value ? undefined : heldFrame(source);
     if (known) frames.add(known.frame);
     else if (source.kind === "unknown") {
       const parent = source.member?.of ?? source.pending?.on;
@@ -97,7 +105,7 @@ function partsOf(value: Value): Iterable<Binding> {
 /** The plans of the DataFrames that a value is, holds or was made from. */
 export function plansIn(value: Binding, depth = 0): Plan[] {
   if (value.kind === "lazy" || depth > MAX_VALUE_DEPTH / 2) return [];
-  const known = knownFrame(value);
+  const known = heldFrame(value);
   if (known) return [known.frame.plan];
   if (value.kind === "unknown") return framesBehind(value).map(({ plan }) => plan);
   return [...partsOf(value)].flatMap((part) => plansIn(resolved(part), depth + 1));
