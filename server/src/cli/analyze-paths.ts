@@ -7,7 +7,7 @@ import { problemOf } from "../service/analyze";
 import { type Coverage, coverageOf, joinCoverage } from "../service/coverage";
 import type { FileReport, Host, Listing } from "../service/report";
 import { Service } from "../service/service";
-import { readFromDisk } from "../workspace/disk";
+import { entriesOnDisk, readFromDisk } from "../workspace/disk";
 import { findFiles, isExcluded } from "../workspace/find-files";
 import { listProject, projectOf } from "../workspace/project";
 import { GivenVariables } from "./given-variables";
@@ -36,6 +36,7 @@ function diskHost(folders: readonly string[]): Host {
   const listings = new Map<string, Listing>();
   return {
     read: readFromDisk,
+    entries: entriesOnDisk,
     list(path) {
       const project = projects.get(dirname(path)) ?? projectOf(path, folders);
       const listing = listings.get(project) ?? listProject([project]);

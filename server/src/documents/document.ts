@@ -13,6 +13,11 @@ export type FileContent =
   | { readonly text: string }
   | { readonly cells: readonly { readonly cell: number; readonly language: string; readonly text: string }[] };
 
+export interface FolderEntry {
+  readonly name: string;
+  readonly isFolder: boolean;
+}
+
 export interface Document {
   readonly path: string;
   readonly source: FileContent;

@@ -1,4 +1,4 @@
-import type { FileContent } from "../documents/document";
+import type { FileContent, FolderEntry } from "../documents/document";
 import type { Host, Listing } from "../service/report";
 import { readFromDisk } from "../workspace/disk";
 import { DiskWatch } from "./disk-watch";
@@ -31,6 +31,12 @@ export class EditorHost implements Host {
     const unsaved = this.files.source(path);
     if (!unsaved) this.disk.add(path);
     return unsaved ?? readFromDisk(path);
+  }
+
+  entries(folder: string): readonly FolderEntry[] {
+    const key = this.files.style.key(folder);
+    this.asked.set(key, (this.asked.get(key) ?? new Set<string>()).add(folder));
+    return this.disk.addFolder(folder);
   }
 
   list(path: string): Listing {

@@ -4,6 +4,7 @@ import { readConfig } from "../config/read-config";
 import { type Document, RefusedFile } from "../documents/document";
 import { readDocument } from "../documents/read-document";
 import { withoutByteOrderMark } from "../documents/saved-text";
+import { ProjectFiles } from "../project/project-files";
 import type { Host } from "./report";
 
 /** The paths at which a file's config may lie, nearest first. */
@@ -18,6 +19,10 @@ export class Files {
   private readonly documents = new Map<string, Document | RefusedFile | undefined>();
   private readonly configs = new Map<string, Config | undefined>();
   private readonly texts = new Map<string, string | undefined>();
+  readonly projects = new ProjectFiles({
+    text: (path) => this.text(path),
+    entries: (folder) => this.host.entries(folder),
+  });
 
   constructor(private readonly host: Host) {}
 
@@ -46,6 +51,7 @@ export class Files {
     this.texts.delete(path);
     this.documents.delete(path);
     this.configs.delete(path);
+    this.projects.forget(path);
   }
 
   private loadDocument(path: string): Document | RefusedFile | undefined {

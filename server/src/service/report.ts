@@ -4,7 +4,7 @@ import type { Program } from "@joinlens/engine/logical";
 import type { Finding, Severity } from "@joinlens/engine/rules";
 import type { JoinPrediction, Simulation, StepPrediction } from "@joinlens/engine/runtime";
 import type { Config } from "../config/config";
-import type { Document, FileContent, Problem } from "../documents/document";
+import type { Document, FileContent, FolderEntry, Problem } from "../documents/document";
 import type { Span, TextEdit } from "../documents/mapped-text";
 import type { VariableUse } from "../sites/job-inputs";
 import type { Sites } from "../sites/sites";
@@ -21,6 +21,8 @@ export interface Host {
   read(path: string): FileContent | undefined;
   /** The source files that could use this one. It is the same object for as long as none comes or goes. */
   list(path: string): Listing;
+  /** What a folder holds, ignored files included. It is empty where there is no such folder. */
+  entries(folder: string): readonly FolderEntry[];
   /** A fault of JoinLens's own, which the analysis went on past. */
   logFault(error: unknown, path: string): void;
 }

@@ -1,4 +1,4 @@
-import type { VariableLookup } from "@joinlens/engine/base";
+import type { Variable, VariableLookup } from "@joinlens/engine/base";
 
 /** The table that dbt makes of an entry file. */
 export interface DbtModel {
@@ -13,6 +13,8 @@ export interface ProjectSettings {
   /** Each value comes with its assumption. */
   readonly variable: VariableLookup;
   readonly model: DbtModel | undefined;
+  /** The catalog and schema in which the session starts, as `USE` would choose them. */
+  readonly namespace?: Variable;
 }
 
 export const NO_PROJECT: ProjectSettings = { variable: () => undefined, model: undefined };

@@ -17,6 +17,11 @@ export interface SqlOptions {
   readonly formatted?: ReadonlyMap<string, Frame | UnresolvedExpr>;
   /** The values of `:name`, or of each `?`. */
   readonly args?: ReadonlyMap<string, UnresolvedExpr> | readonly UnresolvedExpr[];
+  /**
+   * Asked before a variable's value or a default decides more than a table's name. It answers no where a fix is checked,
+   * which must be right for any value.
+   */
+  readonly takesValues?: () => boolean;
   /** The default of a widget, for `${name}` and `:name`. */
   readonly widget?: (name: string) => string | undefined;
 }

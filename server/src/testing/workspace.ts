@@ -1,4 +1,4 @@
-import { join, resolve } from "node:path";
+import { dirname, join, resolve, sep } from "node:path";
 import { type FixId, isStepFixId, rewritesStep } from "@joinlens/engine/fixes";
 import { applyEdits } from "../documents/apply-edits";
 import type { Span } from "../documents/mapped-text";
@@ -20,15 +20,30 @@ export async function workspace(initial: Record<string, string | object>, { expe
         return text === undefined ? undefined : { text };
       },
       list: () => listing,
+      entries: (folder) => {
+        const inside = [...texts.keys()].filter((path) => path.startsWith(folder + sep)).sort();
+        const steps = inside.map((path) => path.slice(folder.length + 1).split(sep));
+        return [...new Map(steps.map(([name, next]) => [name, { name, isFolder: next !== undefined }])).values()];
+      },
       logFault: (error) => {
         throw error;
       },
     },
     { folders: [ROOT], expectsEdits },
   );
+  const foldersChanged = (name: string) => {
+    for (let folder = dirname(pathOf(name)); folder.startsWith(ROOT); folder = dirname(folder)) service.changed(folder);
+  };
+  const remove = (name: string) => {
+    listing = { ...listing, paths: new Set([...listing.paths].filter((path) => path !== pathOf(name))) };
+    texts.delete(pathOf(name));
+    foldersChanged(name);
+    service.forget(pathOf(name));
+  };
   const write = (name: string, content: string | object) => {
     if (/\.(py|sql|ipynb)$/.test(name) && !texts.has(pathOf(name)))
       listing = { ...listing, paths: new Set([...listing.paths, pathOf(name)]) };
+    if (!texts.has(pathOf(name))) foldersChanged(name);
     texts.set(pathOf(name), typeof content === "string" ? content : JSON.stringify(content, null, 1));
     service.changed(pathOf(name));
   };
@@ -44,6 +59,7 @@ export async function workspace(initial: Record<string, string | object>, { expe
     service,
     pathOf,
     write,
+    remove,
     report,
     /** Every prediction, in source order. */
     predictions: (name: string) => report(name).joins.flatMap((entry) => entry.plans.map((plan) => plan.prediction)),

@@ -1,6 +1,7 @@
-import { readFileSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { formatBytes, MB } from "@joinlens/engine/base";
-import { type FileContent, RefusedFile } from "../documents/document";
+import { type FileContent, type FolderEntry, RefusedFile } from "../documents/document";
 import type { TextUnit } from "../documents/mapped-text";
 import { decode, isLossy, requireText } from "./encoding";
 
@@ -52,6 +53,26 @@ export function readText(path: string): string | undefined {
 export function readFromDisk(path: string): FileContent | undefined {
   const text = readText(path);
   return text === undefined ? undefined : { text };
+}
+
+/** By name. A link counts as what it leads to, and one that leads nowhere is left out. */
+export function entriesOnDisk(folder: string): FolderEntry[] {
+  const attempt = <Item>(read: () => Item[]): Item[] => {
+    try {
+      return read();
+    } catch {
+      // It is missing, or closed to us.
+      return [];
+    }
+  };
+  return attempt(() => readdirSync(folder, { withFileTypes: true }))
+    .flatMap((entry) =>
+      attempt(() => {
+        const target = entry.isSymbolicLink() ? statSync(join(folder, entry.name)) : entry;
+        return [{ name: entry.name, isFolder: target.isDirectory() }];
+      }),
+    )
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
 /** An editor that shows a file's stray bytes as U+FFFD also saves them as that. `text` is what it shows. */
