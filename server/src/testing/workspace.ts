@@ -23,7 +23,7 @@ export async function workspace(initial: Record<string, string | object>, { expe
       entries: (folder) => {
         const inside = [...texts.keys()].filter((path) => path.startsWith(folder + sep)).sort();
         const steps = inside.map((path) => path.slice(folder.length + 1).split(sep));
-        return [...new Map(steps.map(([name, next]) => [name, { name, isFolder: next !== undefined }])).values()];
+        return [...new Map(steps.map(([name = "", next]) => [name, { name, isFolder: next !== undefined }])).values()];
       },
       logFault: (error) => {
         throw error;
