@@ -8,11 +8,11 @@ export type Missing =
       readonly kind: "statistic";
       readonly table: string;
       readonly column?: string;
-      readonly field: "table" | "rows" | "bytes" | "columns" | "type" | "distinct" | "nulls" | "hot";
+      readonly field: "table" | "rows" | "bytes" | "columns" | "type" | "distinct" | "nulls" | "hot" | "min" | "max";
       readonly origin: Origin;
     }
-  /** A DataFrame that is tied to no table, such as a parameter. */
-  | { readonly kind: "binding"; readonly variable: string; readonly origin: Origin }
+  /** A DataFrame that is tied to no table, such as a parameter. `fullName` is the variable that can name its table. */
+  | { readonly kind: "binding"; readonly variable: string; readonly fullName?: string; readonly origin: Origin }
   /** A value that the job is started with, which `variables` can give. */
   | { readonly kind: "variable"; readonly name: string; readonly origin: Origin }
   /** A function that cannot be followed, which `keepsRows` can name. */

@@ -1,11 +1,20 @@
 import type { Assumption, Missing } from "../base";
 
+/** Marks an amount as an upper bound, since a filter whose share is unknown is taken to keep every row. */
+export interface Bound {
+  /** The likely amount if such filters keep only the rows that they are sure to. */
+  readonly least: number;
+  /** What would tell their shares. It is empty where nothing that the user can state would. */
+  readonly settledBy: readonly Missing[];
+}
+
 export interface KnownEstimate {
   readonly known: true;
   readonly low: number;
   readonly likely: number;
   readonly high: number;
   readonly assumptions: readonly Assumption[];
+  readonly bound?: Bound;
 }
 
 export interface UnknownEstimate {
@@ -29,6 +38,9 @@ const MAX_AMOUNT = 1e300;
 /** A long chain of joins passes on only the nearest of its assumptions and gaps. */
 const MAX_CARRIED = 12;
 
+/** An amount of which this share is sure counts as no bound. */
+const SURE_ENOUGH = 0.9;
+
 const NOTHING: readonly never[] = [];
 
 /** Each item once, in order. */
@@ -50,13 +62,33 @@ export const ranged = (
   likely: number,
   high: number,
   assumptions: readonly Assumption[] = [],
+  bound?: Bound,
 ): KnownEstimate => ({
   known: true,
   low: capped(Math.min(low, likely)),
   likely: capped(likely),
   high: capped(Math.max(high, likely)),
   assumptions,
+  bound: bound && bound.least < capped(likely) * SURE_ENOUGH ? bound : undefined,
 });
+
+export const leastOf = ({ bound, likely }: KnownEstimate): number => bound?.least ?? likely;
+
+/** The share of the likely amount that holds whatever the unknown shares of filters are. */
+export const sureShare = (estimate: Estimate): number =>
+  estimate.known && estimate.bound ? estimate.bound.least / estimate.likely : 1;
+
+/** The bound of an amount that is worked out from others, if any of them has one. */
+export function boundFrom(least: number, ...sources: readonly KnownEstimate[]): Bound | undefined {
+  if (!sources.some(({ bound }) => bound)) return undefined;
+  return { least: capped(least), settledBy: gathered(...sources.map(({ bound }) => bound?.settledBy ?? NOTHING)) };
+}
+
+/** The estimate, as much an upper bound as the one that it is in proportion to. */
+export const boundedLike = (estimate: KnownEstimate, source: KnownEstimate): KnownEstimate =>
+  source.bound && estimate.likely > 0
+    ? { ...estimate, bound: boundFrom(estimate.likely * sureShare(source), source) }
+    : estimate;
 
 export const exact = (amount: number, assumptions?: readonly Assumption[]): KnownEstimate =>
   ranged(amount, amount, amount, assumptions);
@@ -69,9 +101,10 @@ export const assumptionsOf = (estimate: Estimate): readonly Assumption[] =>
 
 /** `change` must not fall as its argument rises. */
 export const mapped = (
-  { low, likely, high, assumptions }: KnownEstimate,
+  { low, likely, high, assumptions, bound }: KnownEstimate,
   change: (amount: number) => number,
-): KnownEstimate => ranged(change(low), change(likely), change(high), assumptions);
+): KnownEstimate =>
+  ranged(change(low), change(likely), change(high), assumptions, bound && { ...bound, least: change(bound.least) });
 
 /** Has the same relative range around another likely value. */
 export const resized = (estimate: KnownEstimate, likely: number): KnownEstimate =>
@@ -87,7 +120,8 @@ export function combined(
 ): KnownEstimate | UnknownEstimate {
   if (!a.known || !b.known) return unknown(gathered(missingOf(a), missingOf(b)));
   const assumptions = gathered(a.assumptions, b.assumptions);
-  return ranged(combine(a.low, b.low), combine(a.likely, b.likely), combine(a.high, b.high), assumptions);
+  const bound = (a.bound || b.bound) && boundFrom(combine(leastOf(a), leastOf(b)), a, b);
+  return ranged(combine(a.low, b.low), combine(a.likely, b.likely), combine(a.high, b.high), assumptions, bound);
 }
 
 export const sum = (a: Estimate, b: Estimate): KnownEstimate | UnknownEstimate => combined(a, b, (x, y) => x + y);

@@ -4,7 +4,7 @@ import { computedId, type Dataset, groupWith, uniqueKeyWithin } from "./dataset"
 import { type ColumnGroup, distinctCombinations, marginal } from "./distribution/cells";
 import { byFrequency } from "./distribution/long-tail";
 import { type Guess, isNull, isUniform, type UniformValues, type Values } from "./distribution/values";
-import { gathered, type KnownEstimate, type Rows, ranged, resized, total, unknown } from "./estimate";
+import { boundedLike, gathered, type KnownEstimate, type Rows, ranged, resized, total, unknown } from "./estimate";
 
 /** Some values of a key that are equally frequent. */
 export interface KeyCell {
@@ -56,7 +56,7 @@ function distinctOf(cells: readonly KeyCell[], rows: KnownEstimate, uniform: rea
   const most = total(cells, ({ values }) =>
     values.reduce((a, it) => a * (isUniform(it) ? (it.count ?? Infinity) : 1), 1),
   );
-  return ranged(low, likely, Math.min(high, rows.likely === 0 ? high : most), rows.assumptions);
+  return boundedLike(ranged(low, likely, Math.min(high, rows.likely === 0 ? high : most), rows.assumptions), rows);
 }
 
 /** `group` holds the keys' values as computed columns, as `groupWith` gives it. */

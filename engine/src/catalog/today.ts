@@ -1,14 +1,60 @@
-import { code, phrase, type Variable } from "../base";
-import type { TableStats } from "./table-stats";
+import { code, memoize, phrase, type Variable } from "../base";
+import { calendarSpan, dateText, MICROS_PER, microsOf, UNKNOWN } from "../spark";
+import type { ColumnStats, TableStats } from "./table-stats";
 
-/** The real clock is never read: statistics describe the tables as they were on the day that they were measured. */
-export function todayOf(stated: string | undefined, tables: readonly TableStats[]): Variable | undefined {
-  if (stated !== undefined) return { value: stated };
+/** A later date stands for "never", as in a `valid_to` of 9999-12-31. */
+const LATEST_DAY = "2100";
+
+/** The stretch of the calendar that a column holds, if it holds dates. */
+export const spanOfColumn = memoize(({ name, type = UNKNOWN, min, max }: ColumnStats) =>
+  calendarSpan(name, type, min, max),
+);
+
+export const isPartitionColumn = ({ partitionedBy = [] }: TableStats, name: string): boolean =>
+  partitionedBy.some((column) => column.toLowerCase() === name.toLowerCase());
+
+function lastDayOf(column: ColumnStats): string | undefined {
+  const span = spanOfColumn(column);
+  const length = span && MICROS_PER.get(span.calendar.unit);
+  const day = span && length && dateText(BigInt(span.last) * length);
+  return day && day < LATEST_DAY ? day : undefined;
+}
+
+/** Partitions follow the calendar more surely than other dates do, which may be birthdays or due dates. */
+function lastDayHeld(tables: readonly TableStats[]): Variable | undefined {
+  const days = tables.flatMap((table) =>
+    table.columns.flatMap((column) => {
+      const day = lastDayOf(column);
+      return day
+        ? { day, name: `${table.key}.${column.name}`, rank: Number(isPartitionColumn(table, column.name)) }
+        : [];
+    }),
+  );
+  const [last] = days.sort((a, b) => b.rank - a.rank || b.day.localeCompare(a.day));
+  return (
+    last && { value: last.day, assumption: phrase`today is ${code(last.day)}, the last day in ${code(last.name)}` }
+  );
+}
+
+const todayByStatistics = memoize((tables: readonly TableStats[]): Variable | undefined => {
   const day = tables
-    .flatMap(({ measured }) => measured?.date ?? [])
+    .flatMap(({ measured }) => dayIn(measured?.date) ?? [])
     .sort()
     .at(-1);
   return day === undefined
-    ? undefined
+    ? lastDayHeld(tables)
     : { value: day, assumption: phrase`today is ${code(day)}, the day on which the statistics were measured` };
+});
+
+/** Takes `2026-06-01`, with or without a time, and `20260601`. */
+function dayIn(text: string | undefined): string | undefined {
+  const parts = /^(\d{4})-?(\d\d)-?(\d\d)(?!\d)/.exec(text?.trim() ?? "");
+  const day = parts?.slice(1).join("-");
+  return day && microsOf(day) !== undefined ? day : undefined;
+}
+
+/** The real clock is never read: statistics describe the tables as they were on the day that they were measured. */
+export function todayOf(stated: string | undefined, tables: readonly TableStats[]): Variable | undefined {
+  const day = dayIn(stated);
+  return day === undefined ? todayByStatistics(tables) : { value: day };
 }

@@ -1,5 +1,5 @@
-import type { Origin } from "../base";
-import type { Scalar } from "../spark";
+import type { Origin, Phrase } from "../base";
+import type { Calendar, Scalar } from "../spark";
 import { BIGINT, BOOLEAN, type DataType, DOUBLE, INT, STRING, typeText, VOID } from "../spark";
 import type { JoinHint, Plan } from "./operators";
 
@@ -9,6 +9,8 @@ export interface Attribute {
   readonly id: number;
   readonly name: string;
   readonly type: DataType;
+  /** Set by the optimizer in a filter that asks for later dates than were measured: how far the table has moved on. */
+  readonly ahead?: { readonly steps: number; readonly calendar: Calendar; readonly assumption: Phrase };
 }
 
 let lastId = 0;
@@ -27,6 +29,10 @@ export interface Literal {
   readonly type: DataType;
   /** The optimizer worked it out, as it does the `4` that a cast makes a `bigint`. */
   readonly folded?: boolean;
+  /** Set where it comes from a default, or from a day that the user has not stated. */
+  readonly assumption?: Phrase;
+  /** It is worked out from the clock, and so is another on another day. */
+  readonly fromClock?: boolean;
 }
 
 /**

@@ -66,13 +66,14 @@ function withGuesses(
   const doubt = (total(guesses, ({ share }) => share) * allRows) / heldRows;
   // Whichever value a hot key's rows have, they are in one task together.
   const together = (Math.max(...guesses.map(({ largest }) => largest)) * allRows) / heldRows;
-  const { low, likely, high, assumptions } = estimate;
+  const { low, likely, high, assumptions, bound } = estimate;
   const guessed = guesses.map(({ assumption }) => assumption);
   return ranged(
     low * Math.max(Math.min(1, together), 1 - doubt),
     likely,
     high * (1 + doubt),
     gathered(assumptions, guessed),
+    bound,
   );
 }
 

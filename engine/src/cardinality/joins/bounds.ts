@@ -1,7 +1,7 @@
 import { assumed, concatMap, lineOf, type Missing, phrase } from "../../base";
 import { type Join, otherSide, SIDES, type Side } from "../../logical";
 import { type Dataset, thinned, type UniqueKey, unknownData } from "../dataset";
-import { gathered, type KnownEstimate, ranged } from "../estimate";
+import { boundedLike, boundFrom, gathered, type KnownEstimate, leastOf, ranged, sureShare } from "../estimate";
 import { UNIFORMITY_ERROR } from "../operators/filter";
 import { type BySide, bySide, keepsUnmatched, outputsPairs } from "./key-pairs";
 
@@ -41,13 +41,13 @@ export function unmatchedData(shape: JoinShape, missing: readonly Missing[]): Da
   const kept = outputsPairs(type) ? SIDES.find((side) => type === `${side}_outer` && unique[otherSide(side)]) : "left";
   const data = kept && sides[kept];
   if (!data?.rows.known) return unknownData(missing, uniqueKeys);
-  const { likely, high, assumptions } = data.rows;
+  const { likely, high, assumptions, bound } = data.rows;
   const keepsAll = assumed(
     "matches",
     phrase`the join on ${lineOf(join.origin)} keeps every row, as the statistics do not tell how many match`,
   );
   const drops = type === "left_semi" || type === "left_anti";
-  const rows = drops ? ranged(0, likely, high, gathered(assumptions, [keepsAll])) : data.rows;
+  const rows = drops ? ranged(0, likely, high, gathered(assumptions, [keepsAll]), bound) : data.rows;
   return { ...data, rows, gaps: gathered(data.gaps, missing), uniqueKeys };
 }
 
@@ -64,7 +64,7 @@ export function joinedRows(
   const inputs = bySide((side) => sides[side].rows as KnownEstimate);
   const { left, right } = inputs;
   const assumptions = gathered(left.assumptions, right.assumptions, doubtful.assumptions, residual.assumptions);
-  if (type === "left_anti") return ranged(0, likely, left.high, assumptions);
+  if (type === "left_anti") return boundedLike(ranged(0, likely, left.high, assumptions), left);
 
   const kept = (side: Side, end: "low" | "high"): number => (keepsUnmatched(type, side) ? inputs[side][end] : 0);
   const mostOf = (side: Side): number =>
@@ -80,10 +80,15 @@ export function joinedRows(
   const scaled = (rows: number, end: "low" | "high"): number =>
     [left, right, residual].reduce((sofar, it) => sofar * (it.likely === 0 ? 1 : it[end] / it.likely), rows);
   const low = scaled(Math.max(0, likely - doubtful.likely), "low") / spread;
+  const sureRows = Math.max(
+    likely * sureShare(left) * sureShare(right),
+    ...SIDES.map((side) => (keepsUnmatched(type, side) ? leastOf(inputs[side]) : 0)),
+  );
   return ranged(
     Math.max(least, low),
     likely,
     Math.min(most, scaled(likely * spread + doubtful.likely, "high")),
     assumptions,
+    boundFrom(sureRows, left, right),
   );
 }

@@ -70,5 +70,7 @@ export function withMostGroups(groups: Dataset, input: Plan, keys: readonly Expr
   const { rows } = groups;
   if (!rows.known || keys.length < 2) return groups;
   const most = mostGroups({ plan: input, keys }, dataOf) ?? Infinity;
-  return most < rows.likely ? { ...groups, rows: ranged(rows.low, most, rows.high, rows.assumptions) } : groups;
+  return most < rows.likely
+    ? { ...groups, rows: ranged(rows.low, most, rows.high, rows.assumptions, rows.bound) }
+    : groups;
 }

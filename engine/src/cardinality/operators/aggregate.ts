@@ -34,7 +34,7 @@ import { distinctAmong, distinctCombinations, marginal, normalised, shareOf } fr
 import { plainColumn } from "../distribution/conditions";
 import { byFrequency } from "../distribution/long-tail";
 import { isUniform, settled, type UniformValues, type Values } from "../distribution/values";
-import { exact, gathered, type KnownEstimate, mapped, type Rows, ranged, sum, total } from "../estimate";
+import { boundedLike, exact, gathered, type KnownEstimate, mapped, type Rows, ranged, sum, total } from "../estimate";
 import { distributionIn, keyDistribution } from "../keys";
 import type { LengthOf } from "../row-widths";
 import { projected } from "./project";
@@ -53,7 +53,7 @@ function rowsLeft(
 ): KnownEstimate {
   if (distinct.known) {
     const upTo = (end: "likely" | "high"): number => Math.min(rows[end], distinct[end] * each);
-    return ranged(distinct.low, Math.min(kept, upTo("likely")), upTo("high"), rows.assumptions);
+    return boundedLike(ranged(distinct.low, Math.min(kept, upTo("likely")), upTo("high"), rows.assumptions), rows);
   }
   const names = keys.slice(0, MAX_NAMED_KEYS).map((key) => code(exprText(key)));
   const named = listOf(keys.length > MAX_NAMED_KEYS ? [...names, "more"] : names);
@@ -61,7 +61,7 @@ function rowsLeft(
     "share",
     phrase`no two rows have the same ${named} (${lineOf(origin)}), as the statistics do not count the values`,
   );
-  return ranged(0, rows.likely, rows.high, gathered(rows.assumptions, [assumption]));
+  return ranged(0, rows.likely, rows.high, gathered(rows.assumptions, [assumption]), rows.bound);
 }
 
 /** Up to `each` rows for each value of the keys, which are added as computed columns. */

@@ -23,7 +23,7 @@ import {
 } from "../distribution/outcomes";
 import { saltValues } from "../distribution/salts";
 import { isUniform, listed, NULL, scalarOf, singleValue, unknownValues, type Values } from "../distribution/values";
-import { gathered, mapped, ranged } from "../estimate";
+import { boundedLike, gathered, mapped, ranged } from "../estimate";
 
 /** The upper bound that is assumed for an array of unknown length. */
 const LONG_ARRAY = 100;
@@ -99,7 +99,10 @@ export function generatedData(input: Dataset, plan: Generate): Dataset {
   return {
     ...input,
     rows: elements.some((element) => element.unknownLength)
-      ? ranged(0, rows.likely * copies, rows.high * copies * LONG_ARRAY, gathered(rows.assumptions, [once]))
+      ? boundedLike(
+          ranged(0, rows.likely * copies, rows.high * copies * LONG_ARRAY, gathered(rows.assumptions, [once])),
+          rows,
+        )
       : mapped(rows, (amount) => amount * copies),
     groups: byColumn([...groupsBeside(input, read).map((other) => settledGroup(other, rows.likely)), group]),
     gaps,

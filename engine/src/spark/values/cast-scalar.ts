@@ -1,5 +1,5 @@
 import { type DataType, INTEGER_BYTES, isDatetime, isFloating, isInteger, isNumeric, sameType } from "../data-type";
-import { dateText, microsOf, timestampText } from "./datetime";
+import { dateText, floorDiv, isInCalendar, MICROS_PER_SECOND, microsOf, timestampText } from "./datetime";
 import { decimalText, unscaled } from "./decimal";
 import type { Scalar } from "./scalar";
 
@@ -40,6 +40,15 @@ function doubleText(value: number): string | undefined {
 /** Spark's cast with ANSI off, where bad input is NULL. Gives nothing for a cast that is not modelled. */
 export function castScalar(value: Scalar, from: DataType, to: DataType): Scalar | undefined {
   if (value === null || sameType(from, to)) return value;
+  if (from.kind.endsWith("interval")) return undefined;
+  if (from.kind === "timestamp" && to.kind === "bigint") {
+    const micros = microsOf(String(value));
+    return micros === undefined ? undefined : floorDiv(micros, MICROS_PER_SECOND);
+  }
+  if (to.kind === "timestamp" && isNumeric(from)) {
+    const micros = Number.isFinite(Number(value)) ? BigInt(Math.trunc(Number(value) * 1e6)) : undefined;
+    return micros !== undefined && isInCalendar(micros) ? timestampText(micros) : undefined;
+  }
   if (isDatetime(to)) {
     if (from.kind !== "string" && !isDatetime(from)) return undefined;
     const micros = microsOf(String(value));

@@ -20,3 +20,5 @@ export const DATES = new Map([
   }),
   ...functions("datetime.date", { "fromisoformat(text)": (_, written) => dateOf(certainText(written)) }),
 ]);
+
+export const DATE_MEMBERS: Readonly<Record<string, () => Value>> = {};
