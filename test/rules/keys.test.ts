@@ -51,6 +51,12 @@ describe("key-type-mismatch", () => {
       typed("string", "bigint"),
       { never: ["key-type-mismatch"] },
     ],
+    [
+      "an int and a Python list's bigint",
+      `result = events.join(spark.createDataFrame([(1,), (2,)], ["k"]), "k")`,
+      typed("int", "int"),
+      { never: ["key-type-mismatch"] },
+    ],
     ["varchar and string", JOIN, typed("varchar(10)", "string"), { never: ["key-type-mismatch"] }],
   ]);
 });
@@ -58,6 +64,8 @@ describe("key-type-mismatch", () => {
 describe("NULL keys", () => {
   const both = tables("tiny", { key: { nulls: "1%" }, dimKey: { nulls: 1, distinct: 7999 } });
   const right = tables("tiny", { dimKey: { nulls: 1, distinct: 7999 } });
+  const left = tables("tiny", { key: { nulls: "1%" } });
+  const many = tables("tiny", { key: { nulls: "1%" }, dimKey: { nulls: 50, distinct: 7950 } });
   const unmatched = (says, severity = "warning") => ({
     rule: "null-keys-unmatched",
     says,
@@ -69,7 +77,28 @@ describe("NULL keys", () => {
   const quiet = { never: ["not-in-nulls", "null-keys-unmatched"] };
   testCases([
     ["on both sides", "result = events.join(dim, events.k == dim.k)", both, unmatched(/^10M rows .* are dropped/)],
-    ["on both sides of a left join", `result = events.join(dim, "k", "left")`, both, unmatched(/find no match/)],
+    [
+      "in a left join whose lookup has a row for NULL",
+      `result = events.join(dim, "k", "left")`,
+      both,
+      { ...unmatched(/find no match/), severity: "info" },
+    ],
+    ["in a left join whose lookup has many", `result = events.join(dim, "k", "left")`, many, quiet],
+    ["on the kept side of a left join", `result = events.join(dim, "k", "left")`, left, quiet],
+    ["on the kept side of a right join", `result = dim.join(events, "k", "right")`, left, quiet],
+    ["on both sides of an anti join", `result = events.join(dim, "k", "left_anti")`, both, quiet],
+    [
+      "on both sides of NOT EXISTS",
+      "SELECT * FROM events e WHERE NOT EXISTS (SELECT 1 FROM dim d WHERE d.k = e.k)",
+      both,
+      quiet,
+    ],
+    [
+      "in a group that is joined back",
+      `totals = events.groupBy("k").count().withColumnRenamed("k", "g")\nresult = events.join(F.broadcast(totals), F.col("k") == F.col("g"), "left")`,
+      left,
+      unmatched(/^10M rows .* find no match/),
+    ],
     ["on one side", JOIN, right, unmatched(/^1 row /, "info")],
     ["filled in", `result = events.fillna({"k": -1}).join(dim.fillna({"k": -1}), "k")`, both, quiet],
     ["filtered out", `result = events.where("k IS NOT NULL").join(dim.where("k IS NOT NULL"), "k")`, both, quiet],

@@ -62,6 +62,13 @@ function survivesCast(plan: Plan, key: Expr): boolean {
   });
 }
 
+/** The key starts in a Python list or a range, whose integers are `bigint` without anyone's choosing so. */
+const isMadeInCode = (plan: Plan, key: Expr): boolean =>
+  lineageOf(plan, [withoutImplicitCast(key)]).every(
+    ({ sources }) =>
+      sources.size > 0 && [...sources.values()].every(({ kind }) => kind === "local" || kind === "range"),
+  );
+
 function lostBuckets(
   prediction: JoinPrediction,
   equality: KeyEquality,
@@ -99,12 +106,17 @@ function mismatch(prediction: JoinPrediction, equality: KeyEquality, catalog: Ca
     ),
     ...SIDES.map((side) => lostBuckets(prediction, equality, side, catalog)),
   ].filter((text) => text !== undefined);
-  return risk
-    ? { message: phrase`${keys}, so Spark compares them as ${typeText(compared)}: ${risk}.`, weight: 1 }
-    : {
-        message: phrase`${keys}. Spark compares them as ${typeText(compared)}, which loses nothing.`,
-        severity: "info",
-      };
+  if (risk) return { message: phrase`${keys}, so Spark compares them as ${typeText(compared)}: ${risk}.`, weight: 1 };
+  if (
+    isInteger(left.type) &&
+    isInteger(right.type) &&
+    SIDES.some((side) => isMadeInCode(prediction.join[side], equality[side]))
+  )
+    return undefined;
+  return {
+    message: phrase`${keys}. Spark compares them as ${typeText(compared)}, which loses nothing.`,
+    severity: "info",
+  };
 }
 
 export const keyTypeMismatch: Rule = {
@@ -112,7 +124,8 @@ export const keyTypeMismatch: Rule = {
   severity: "warning",
   summary: "The two sides' keys have different types, and Spark casts them.",
   explanation: `Spark casts both keys to one type, which depends on its version and on \`spark.sql.ansi.enabled\`. The types
-come from \`joinlens.yaml\` or from the code. A cast that loses nothing, such as int to bigint, is only an info.
+come from \`joinlens.yaml\` or from the code. A cast that loses nothing, such as int to bigint, is only an info. Between
+integers it is not reported where one key comes from a Python list or a range.
 
 | Keys | What can happen |
 | --- | --- |

@@ -1,10 +1,13 @@
 import { code, firstNeeds, listOf, type Missing, type Phrase, phrase } from "../../base";
 import type { Catalog } from "../../catalog";
+import { upperBoundOf } from "../../detectors";
 import { type StepPrediction, stragglerBytes } from "../../runtime";
 import type { Report, Rule } from "../rule";
 import { unlessCopiesForSalt } from "../salts/salt-report";
 
 const MAX_NAMED = 3;
+
+const canBeStated = ({ kind }: Missing): boolean => kind !== "code";
 
 function missingText(missing: Missing): Phrase {
   if (missing.kind === "binding") return phrase`the table that ${code(missing.variable)} holds`;
@@ -18,17 +21,20 @@ function missingText(missing: Missing): Phrase {
     : phrase`${code(field)} of ${code(column)} in ${code(table)}`;
 }
 
-function reportOn(what: string, missing: readonly Missing[]): Report {
-  const texts = [
-    ...new Map(
-      firstNeeds(missing)
-        .map(missingText)
-        .map((text) => [JSON.stringify(text), text]),
-    ).values(),
-  ];
+/** Where the config takes what is named. Statistics need no such word. */
+function remedyOf(needs: readonly Missing[]): Phrase {
+  const has = (kind: Missing["kind"]): boolean => needs.some((need) => need.kind === kind);
+  if (has("variable")) return phrase` Give variables under ${code("variables")}.`;
+  return has("helper") ? phrase` List a function under ${code("keepsRows")} if it keeps its input's rows.` : [];
+}
+
+/** `lead` ends where the list of what is missing starts. */
+function reportOn(lead: string, missing: readonly Missing[]): Report {
+  const needs = firstNeeds(missing);
+  const texts = [...new Map(needs.map(missingText).map((text) => [JSON.stringify(text), text])).values()];
   const named =
     texts.length > MAX_NAMED ? [...texts.slice(0, MAX_NAMED - 1), phrase`${texts.length - MAX_NAMED + 1} more`] : texts;
-  return { message: phrase`${what} depends on ${listOf(named)}.`, missing, weight: missing.length };
+  return { message: phrase`${lead} ${listOf(named)}.${remedyOf(needs)}`, missing, weight: missing.length };
 }
 
 /** A hot key could make the step straggle, and only the values of its keys, in a large table, are not known. */
@@ -46,8 +52,11 @@ export const missingStats: Rule = {
   severity: "hint",
   summary: "A prediction waits on a statistic.",
   explanation: `JoinLens never guesses a size. Where a join's strategy or partitions rest on something that is not declared,
-the prediction is "unknown", and this hint names what is missing: a table, one of its fields, or the table behind a
-function's parameter.
+the prediction is "unknown", and this hint names what is missing: a variable, a table, one of its fields, the table
+behind a function's parameter, or a function that cannot be followed. Where a filter's share is unknown, the figures are
+an upper bound, and it names what would tell the share.
+
+\`joinlens check\` sums these hints up as its coverage, and lists them with \`--hints\`.
 
 At a window, a \`repartition\` or an aggregate that cannot shrink its input, it asks only for the values of the keys, and
 only where the table is listed and large enough to make a straggler.
@@ -74,11 +83,17 @@ events.join(coupons, "coupon_id", "left").write.saveAsTable("sales.enriched")`,
   },
   fixes: [],
   checkJoinInProgram(prediction) {
-    const missing = prediction.missing.filter(({ kind }) => kind !== "code");
-    if (missing.length === 0 || prediction.status !== "planned") return undefined;
-    const what = prediction.planned.choice ? "The size of this join's tasks" : "This join's strategy";
-    return unlessCopiesForSalt(prediction, reportOn(what, missing));
+    if (prediction.status !== "planned") return undefined;
+    const missing = prediction.missing.filter(canBeStated);
+    if (missing.length > 0) {
+      const what = prediction.planned.choice ? "The size of this join's tasks" : "This join's strategy";
+      return unlessCopiesForSalt(prediction, reportOn(`${what} depends on`, missing));
+    }
+    const settledBy = upperBoundOf(prediction)?.settledBy.filter(canBeStated) ?? [];
+    if (settledBy.length === 0) return undefined;
+    const lead = "This join's figures are an upper bound: what a filter keeps depends on";
+    return unlessCopiesForSalt(prediction, reportOn(lead, settledBy));
   },
   checkStep: (step, catalog) =>
-    lacksOnlyKeys(step, catalog) ? reportOn("The size of this step's tasks", step.stage.missing) : undefined,
+    lacksOnlyKeys(step, catalog) ? reportOn("The size of this step's tasks depends on", step.stage.missing) : undefined,
 };

@@ -1,24 +1,37 @@
-import { code, formatCount, type Phrase, phrase } from "../../base";
-import { likely, notInOf, spelledOutNullSafe } from "../../detectors";
+import { code, formatCount, listOf, type Phrase, phrase } from "../../base";
+import { likely, notInOf, spelledOutNullSafe, upperBoundOf } from "../../detectors";
 import { type FixId, simulateFix } from "../../fixes";
-import { type Expr, isCall, type Join, referencesOf, SIDES, type Side, someExpr, splitAt } from "../../logical";
+import {
+  type Expr,
+  exprText,
+  isCall,
+  type Join,
+  referencesOf,
+  SIDES,
+  type Side,
+  someExpr,
+  splitAt,
+} from "../../logical";
 import type { JoinPrediction } from "../../runtime";
 import { keyEqualities, lineageOf, sideRead } from "../../salting";
 import { lastVersionWithout } from "../../spark";
 import type { Rule } from "../rule";
 import { unlessCopiesForSalt } from "../salts/salt-report";
 import { nameOf } from "../wording";
+import { groupKeysOf, severityWithoutSizes } from "./meant-products";
 
 const MANY_PAIRS = 10_000_000_000;
 const FEW_ROWS = 100;
+const MAX_KEYS_NAMED = 3;
 
 const isSpelledNullSafe = (join: Join): boolean =>
   splitAt("and", join.condition).some((part) => spelledOutNullSafe(join, part));
 
+const isUnread = (expr: Expr): boolean =>
+  someExpr(expr, (part) => part.kind === "opaque" && part.cause !== "python-udf");
+
 /** An equality that lost its key to a placeholder, or to a name that was traced to the wrong side, most likely has one. */
 function mayHaveKey(join: Join): boolean {
-  const isUnread = (expr: Expr): boolean =>
-    someExpr(expr, (part) => part.kind === "opaque" && part.cause !== "python-udf");
   const isUnreadOn = (side: Side, key: Expr): boolean =>
     lineageOf(join[side], [key]).some(({ exprs }) => exprs.some(isUnread));
   const isOneSided = (test: Expr): boolean =>
@@ -32,10 +45,23 @@ function mayHaveKey(join: Join): boolean {
   return keyEqualities(join).some((equality) => SIDES.some((side) => isUnreadOn(side, equality[side])));
 }
 
-/** `JOIN funders f ON f.id = 42` is a cross join with one chosen row. */
-function picksRow(join: Join | undefined): boolean {
-  const [only, ...more] = splitAt("and", join?.condition);
-  return only !== undefined && more.length === 0 && isCall(only, "=") && referencesOf(only).length === 1;
+/** "distinct `day`", for a side that is cut down to its groups and so is not its whole table. */
+function groupsOf(prediction: JoinPrediction, side: Side): Phrase | undefined {
+  const keys = groupKeysOf((prediction.written ?? prediction.join)[side]);
+  if (!keys) return undefined;
+  const areNamed = keys.length <= MAX_KEYS_NAMED && keys.every(({ type }) => type.kind !== "rest");
+  return areNamed ? phrase`distinct ${listOf(keys.map((key) => code(exprText(key))))}` : undefined;
+}
+
+function workOf(prediction: JoinPrediction, rows: Readonly<Record<Side, number>> | undefined): Phrase {
+  const [left, right] = SIDES.map((side) => {
+    const [groups, name] = [groupsOf(prediction, side), nameOf(prediction, side)];
+    if (!rows) return phrase`${groups ?? "row"} of ${name}`;
+    return phrase`${formatCount(rows[side])} ${groups ? phrase`${groups} ` : ""}of ${name}`;
+  }) as [Phrase, Phrase];
+  if (!rows) return phrase`Every ${left} meets every ${right}`;
+  const bound = upperBoundOf(prediction) ? "Up to " : "";
+  return phrase`${bound}${formatCount(rows.left * rows.right)} pairs of rows are compared, ${left} by ${right}`;
 }
 
 const isHintedProduct = ({ keys, planned }: JoinPrediction): boolean =>
@@ -72,9 +98,17 @@ export const nestedLoopJoin: Rule = {
 condition. An \`OR\`, a range, a \`LIKE\` or a UDF leaves a nested loop or a cartesian product, and a
 \`SHUFFLE_REPLICATE_NL\` hint asks for one.
 
-Fires when there are 10 billion pairs or more with over 100 rows on each side, or when the number of pairs is unknown.
-Where the size is unknown, an explicit cross join, a hinted side, or a condition that only picks a row by a constant is
-taken as meant, and is only an info. A cross join that copies a side for a salt is not reported, nor is one that a later \`WHERE\` gives a key.
+Fires when there are 10 billion pairs or more with over 100 rows on each side. A cross join that copies a side for a salt
+is not reported, nor is one that a later \`WHERE\` gives a key. Where the number of pairs is unknown, or only an upper
+bound, the code decides:
+
+| The join | Gets |
+| --- | --- |
+| Picks a lookup's row by a constant, as \`ON s.name = 'HR' AND s.active = 'Y'\` does, or has the same constant as both keys | Nothing |
+| Is an explicit cross join or has a hinted side, between the rows of two tables | An info |
+| Is such a join, where a side is distinct values, groups, or no table's rows | Nothing |
+| Has a side that comes from a Python list or pandas, or has no condition and a filter by a constant | An info |
+| Any other | A warning |
 
 An \`OR\` of two equalities can be written as a union of two joins. A range can often gain an equality on a coarse
 bucket, such as the day.`,
@@ -100,24 +134,20 @@ WHERE NOT (e.payer_id <=> e.customer_id)`,
     if ((keys.left.length > 0 && !isHintedProduct(prediction)) || keys.uncertain || join.variant === "null-aware")
       return undefined;
     const [left, right] = SIDES.map((side) => likely(prediction[side].rows));
-    const pairs = left === undefined || right === undefined ? undefined : left * right;
-    if ([left, right].some((rows) => rows !== undefined && rows <= FEW_ROWS)) return undefined;
+    const rows = left === undefined || right === undefined ? undefined : { left, right };
+    const pairs = rows && rows.left * rows.right;
+    if ([left, right].some((count) => count !== undefined && count <= FEW_ROWS)) return undefined;
     if (pairs !== undefined && pairs < MANY_PAIRS) return undefined;
-    if (isHintedProduct(prediction) ? pairs === undefined : written && mayHaveKey(written)) return undefined;
+    if (written && !isHintedProduct(prediction) && mayHaveKey(written)) return undefined;
+    if (notInOf(prediction)?.values.some(isUnread)) return undefined;
 
-    const isMeant =
-      written?.type === "cross" ||
-      picksRow(written) ||
-      SIDES.some((side) => join.hints?.[side]?.strategy.match(/broadcast|replicate/));
-    const sides = SIDES.map((side) => nameOf(prediction, side)) as [Phrase[number], Phrase[number]];
-    const work =
-      pairs === undefined
-        ? phrase`Every row of ${sides[0]} meets every row of ${sides[1]}`
-        : phrase`${formatCount(pairs)} pairs of rows are compared, ${formatCount(left ?? 0)} of ${sides[0]} by ${formatCount(right ?? 0)} of ${sides[1]}`;
+    const isSized = pairs !== undefined && !upperBoundOf(prediction);
+    const severity = isSized ? "warning" : severityWithoutSizes(prediction);
+    if (!severity) return undefined;
     const id = fixFor(prediction);
     return unlessCopiesForSalt(prediction, {
-      severity: pairs === undefined && isMeant ? "info" : "warning",
-      message: phrase`${work}: ${cause(prediction)}.`,
+      severity,
+      message: phrase`${workOf(prediction, rows)}: ${cause(prediction)}.`,
       weight: pairs,
       fixes: () => (id ? [simulateFix(id, prediction, catalog)] : []),
     });

@@ -1,9 +1,10 @@
-import { maskCredentials } from "@joinlens/engine/base";
+import { groupBy, maskCredentials } from "@joinlens/engine/base";
 import type { Severity } from "@joinlens/engine/rules";
 import type { Span } from "../../documents/mapped-text";
 import { lineText, positionOf } from "../../documents/mapping";
 import { type Paint, painter, phraseLine, type Style, visible } from "../../present";
 import type { Diagnostic } from "../../service/report";
+import { placeKey } from "../../sites/sites";
 import type { AnalyzedPaths } from "../analyze-paths";
 import { shellWord, shownPath, shownPlace, usesColour } from "../terminal";
 import { summaryLines } from "./summary";
@@ -37,7 +38,16 @@ export function summaryOf({ span, severity, finding, analysis }: Diagnostic, pai
   return `${paint(STYLES[severity], `${severity}[${finding.rule}]`)} ${phraseLine(finding.message, analysis.sites, span.unit)}`;
 }
 
-function diagnosticLines(diagnostic: Diagnostic, paint: Paint): string[] {
+/** Notes in the same words are shown once, with the other places beneath. */
+function repeatsOf(diagnostics: readonly Diagnostic[], paint: Paint): [Diagnostic, ...Diagnostic[]][] {
+  return groupBy(diagnostics, (diagnostic) =>
+    diagnostic.severity === "info"
+      ? summaryOf(diagnostic, paint)
+      : `${diagnostic.finding.rule} ${placeKey(diagnostic.span)}`,
+  );
+}
+
+function diagnosticLines([diagnostic, ...repeats]: [Diagnostic, ...Diagnostic[]], paint: Paint): string[] {
   const { span, severity, finding, analysis } = diagnostic;
   const headline = `${paint("bold", shownPlace(span))}: ${summaryOf(diagnostic, paint)}`;
   if (severity === "hint") return [headline];
@@ -47,6 +57,7 @@ function diagnosticLines(diagnostic: Diagnostic, paint: Paint): string[] {
     ...finding.related.map(
       ({ origin, message }) => `${shownPlace(sites.get(origin).span)}: ${phraseLine(message, sites, span.unit)}`,
     ),
+    ...repeats.map((repeat) => `${shownPlace(repeat.span)}: the same here`),
   ];
   return [headline, ...excerpt(span, STYLES[severity], paint), ...notes.map((note) => paint("dim", INDENT + note)), ""];
 }
@@ -58,7 +69,7 @@ export function checkLines(found: AnalyzedPaths, folded: number): string[] {
   const warning = diagnostics.find(({ severity }) => severity === "warning" || severity === "error");
   const next = warning && `For the cures, run: joinlens explain ${shellWord(shownPath(warning.analysis.entry))}`;
   return [
-    ...diagnostics.flatMap((diagnostic) => diagnosticLines(diagnostic, paint)),
+    ...repeatsOf(diagnostics, paint).flatMap((same) => diagnosticLines(same, paint)),
     ...summaryLines(found, folded),
     ...(next ? [paint("dim", next)] : []),
   ];
