@@ -1,7 +1,7 @@
 // What the front ends call. Each step emits an unresolved operator, and returns its frame. Both languages go through
 // here, so a join means the same in both.
 import { type Origin, phrase, withoutCredentials, withVariables } from "../base";
-import { tableFormat } from "../catalog";
+import { qualifiedName, type TableSchema, tableFormat } from "../catalog";
 import {
   type Alias,
   type Caches,
@@ -16,6 +16,7 @@ import {
   type SetOperation,
   type TableAccess,
   type WriterSpec,
+  type WriteTarget,
 } from "../logical";
 import type { Scalar } from "../spark";
 import type { Frame } from "./frame";
@@ -44,18 +45,39 @@ export { columnNames } from "./frame";
 const emit = ({ analyzer }: Frame | Session, operator: UnresolvedOperator): Frame =>
   analyzer.analyze(operator, resolveOperator);
 
+export interface TableOptions extends ReadOptions {
+  /** A second key under which the config may list it, such as a dbt model's own name. */
+  readonly listedAs?: string;
+}
+
+function listedTable(
+  { environment }: Session,
+  name: string,
+  namespace?: string,
+  listedAs?: string,
+): TableSchema | undefined {
+  const found = environment.findTable(name, namespace);
+  if (listedAs === undefined || (found && !found.assumption)) return found;
+  const listed = environment.findTable(listedAs, undefined);
+  return listed && (!listed.assumption || (!found && name.includes("${"))) ? listed : found;
+}
+
 function relationOf(
-  { environment, namespace, partialTables }: Session,
+  session: Session,
   written: string,
   access: TableAccess,
-  options: ReadOptions,
+  options: TableOptions,
   origin: Origin,
   alias?: readonly string[],
 ): UnresolvedOperator {
+  const { environment, partialTables, assumedNamespace } = session;
   const filled = withVariables(written, environment.variable);
-  const { streaming = false, assumption = filled.assumption } = options;
-  const reader = readerOf(filled.text, namespace, options);
-  const table = environment.findTable(reader.name, access === "catalog" ? namespace : undefined);
+  const namespace = access === "catalog" ? session.namespace : undefined;
+  const name = qualifiedName(filled.text, namespace);
+  const ofNamespace = name !== filled.text && namespace === assumedNamespace?.value ? assumedNamespace : undefined;
+  const { streaming = false, assumption = filled.assumption ?? ofNamespace?.assumption } = options;
+  const reader = readerOf(name, undefined, options);
+  const table = listedTable(session, withoutCredentials(filled.text), namespace, options.listedAs);
   const isPartial = table !== undefined && partialTables.has(table.key);
   return { kind: "relation", reader, access, table, isPartial, streaming, assumption, alias, origin };
 }
@@ -70,7 +92,7 @@ export const read = (
 ): Frame => emit(session, relationOf(session, written, access, options, origin));
 
 /** A temp view, else a table of the catalog. */
-export function table(session: Session, name: readonly string[], options: ReadOptions, origin: Origin): Frame {
+export function table(session: Session, name: readonly string[], options: TableOptions, origin: Origin): Frame {
   const written = name.join(".");
   const view = session.views.get(written.toLowerCase());
   if (view) return reference(view, name, session.sqlViews.has(view) ? "sql-view" : "view", origin);
@@ -265,6 +287,34 @@ export function action(frame: Frame, kind: "write" | "collect" | "explain", orig
   );
 }
 
+/** A write's action. Later reads of its `target`, where that is known, take their statistics from it. */
+export function write(frame: Frame, target: WriteTarget | undefined, origin: Origin, writer?: WriterSpec): void {
+  action(frame, "write", origin, writer);
+  if (target) frame.session.written.note(target, frame, origin, writer);
+}
+
+/** What dbt makes of a model's query. Any other materialization, such as an incremental one, changes what is there. */
+const MODEL_MODES = new Map<string, WriteTarget["mode"]>([
+  ["table", "overwrite"],
+  ["materialized_view", "overwrite"],
+  ["view", "view"],
+  ["ephemeral", "view"],
+]);
+
+/** The query of a dbt model. */
+export function writeModel(frame: Frame, model: { table: string; materialized: string }, origin: Origin): void {
+  const mode = MODEL_MODES.get(model.materialized) ?? "change";
+  action(frame, mode === "view" ? "collect" : "write", origin);
+  frame.session.written.note({ name: model.table, access: "catalog", mode }, frame, origin);
+}
+
+/** Notes that rows of the table which `target` reads are merged, updated or deleted. */
+export function change(target: Frame, origin: Origin): void {
+  const scan = operatorsOf(target.plan).find((plan) => plan.kind === "scan");
+  if (scan?.reader && scan.access !== "jdbc")
+    target.session.written.note({ name: scan.reader.name, access: scan.access, mode: "change" }, undefined, origin);
+}
+
 export function count(frame: Frame, origin: Origin): void {
   action(select(frame, { items: [unresolvedFunction("count")] }, origin), "collect", origin);
 }
@@ -296,6 +346,7 @@ export function merge(statement: Merge, origin: Origin): void {
   const joined = (left: Frame, right: Frame, type: JoinType, neverCopied?: JoinOptions["neverCopied"]): Frame =>
     join(left, right, { type, on, form: "merge", neverCopied, assumption }, origin);
 
+  change(target, origin);
   if (matched === "none" && !notMatchedBySource) {
     action(joined(source, target, "left_anti"), "write", origin);
   } else if (format === undefined || tableFormat(format).mergeFindsFiles) {

@@ -9,6 +9,7 @@ import {
   type Program,
   passed,
   type Root,
+  type TableVersion,
 } from "../logical";
 import { wholeRow } from "./build";
 import { completer } from "./open-columns";
@@ -75,8 +76,15 @@ function finish(session: Session): Program {
   const completeCaches = memoize(
     (caches: Caches): Caches => new Map([...caches].map(([cached, entry]) => [complete(cached), entry])),
   );
+  const completeVersion = memoize((version: TableVersion): TableVersion => {
+    const { queries } = version;
+    if (queries === "unknown") return version;
+    return { ...version, queries: queries.map((query) => ({ ...query, plan: complete(query.plan) })) };
+  });
   return {
     ...facts,
+    written: session.written.latest().map(completeVersion),
+    derivedReads: [],
     roots: [...session.roots, ...unconsumed].map((root) => finishRoot(root, complete, interner)),
     otherActions: facts.otherActions.map((action) => ({
       ...action,

@@ -1,4 +1,4 @@
-import type { Interner } from "../base";
+import type { Interner, Phrase } from "../base";
 import type { Environment } from "../catalog";
 import type { Caches, Program, Root } from "../logical";
 import { type Dialect, dialectFor, type WrittenSetting } from "../spark";
@@ -6,6 +6,7 @@ import { Analyzer } from "./analyzer";
 import type { Frame } from "./frame";
 import { ListedTables } from "./listed-tables";
 import { Demands, type OpenColumns } from "./open-columns";
+import { WrittenTables } from "./written-tables";
 
 /** What the script has changed by some point. It is replaced and never edited, so a root can keep its own. */
 export interface SessionState {
@@ -18,7 +19,9 @@ export interface PendingRoot extends Omit<Root, "settings"> {
 }
 
 /** What a program holds besides its roots, while it is gathered. */
-type Facts = { readonly [Kind in Exclude<keyof Program, "roots">]: Program[Kind][number][] };
+type Facts = {
+  readonly [Kind in Exclude<keyof Program, "roots" | "written" | "derivedReads">]: Program[Kind][number][];
+};
 
 /** A query around the subquery that is being built. The columns that the subquery reads are demands of it. */
 export interface OuterScope {
@@ -39,8 +42,15 @@ const newAnalyzer = (): Analyzer => new Analyzer();
 /** One evaluation of a script's Spark session. Python and SQL share it, and so share views and settings. */
 export class Session {
   state: SessionState = { settings: [], caches: new Map() };
-  /** The database that `USE` chose. */
+  /** The database that `USE` chose, perhaps after its catalog. */
   namespace: string | undefined;
+  /** The namespace in which the project's own files have the session start. */
+  assumedNamespace: { readonly value: string; readonly assumption?: Phrase } | undefined;
+  /**
+   * Stands for the stretch of code under way, where that may not run, or not in this order. It is the same for all of
+   * one stretch. The front end that follows branches sets it.
+   */
+  branch: () => unknown = () => undefined;
   /** By lower-case name. */
   readonly views = new Map<string, Frame>();
   /** Those of them that `CREATE VIEW` defined. */
@@ -67,6 +77,7 @@ export class Session {
   readonly openProjections: OpenColumns[] = [];
   readonly analyzer: Analyzer;
   readonly listedTables = new ListedTables();
+  readonly written = new WrittenTables(this);
   private lastDialect: { readonly settings: SessionState["settings"]; readonly dialect: Dialect } | undefined;
 
   constructor(
@@ -97,6 +108,14 @@ export class Session {
   setting(key: string): string | undefined {
     const written = this.state.settings.findLast((setting) => setting.key === key);
     return written ? written.value : this.environment.initialSetting(key);
+  }
+
+  /** An overwrite may replace only the partitions that it has rows for. */
+  get overwritesDynamically(): boolean {
+    const key = "spark.sql.sources.partitionOverwriteMode";
+    const isWritten = this.state.settings.some((setting) => setting.key === key);
+    const mode = this.setting(key)?.toLowerCase();
+    return mode === "dynamic" || (isWritten && mode === undefined);
   }
 
   set(setting: WrittenSetting): void {

@@ -12,7 +12,7 @@ import {
   type WrittenSetting,
 } from "../spark";
 import type { Environment, TableSchema } from ".";
-import { couldBe, globCovers, normalName } from "./table-names";
+import { couldBe, globCovers, normalName, qualifiedName, tableId } from "./table-names";
 import { type TableSource, tableSource } from "./table-source";
 import type { TableStats } from "./table-stats";
 import { todayOf } from "./today";
@@ -39,6 +39,7 @@ export const NO_CONTENTS: CatalogContents = {
 interface Index {
   readonly byKey: Map<string, TableStats>;
   readonly byName: Map<string, TableStats>;
+  readonly byId: Map<string, TableStats>;
 }
 
 /** Every edit makes a catalog, and the simulations that outlive the edit keep it. */
@@ -46,6 +47,7 @@ const indexOf = memoize(
   (tables: readonly TableStats[]): Index => ({
     byKey: new Map(tables.map((table) => [table.key, table])),
     byName: new Map(tables.map((table) => [normalName(table.key), table])),
+    byId: new Map(tables.toReversed().map((table) => [tableId(table.key), table])),
   }),
 );
 
@@ -72,7 +74,7 @@ export class Catalog implements Environment {
     readonly contents: CatalogContents,
     readonly variable: VariableLookup = () => undefined,
   ) {
-    this.today = todayOf(contents.today, contents.tables);
+    this.today = todayOf(contents.today ?? variable("today")?.value, contents.tables);
     this.profile = PROFILES[contents.version];
     this.versionIsDefault = contents.versionIsDefault;
     this.index = indexOf(contents.tables);
@@ -81,7 +83,7 @@ export class Catalog implements Environment {
   /** Adds a table, such as one that a comment in the code describes. */
   declare(table: TableStats): void {
     if (this.index === indexOf(this.contents.tables))
-      this.index = { byKey: new Map(this.index.byKey), byName: new Map(this.index.byName) };
+      this.index = { ...this.index, byKey: new Map(this.index.byKey), byName: new Map(this.index.byName) };
     this.index.byKey.set(table.key, table);
     this.index.byName.set(normalName(table.key), table);
   }
@@ -100,15 +102,19 @@ export class Catalog implements Environment {
   }
 
   findTable(written: string, namespace: string | undefined): TableSchema | undefined {
-    const { byName } = this.index;
+    const { byName, byId } = this.index;
     const name = normalName(written);
-    const inNamespace = namespace === undefined ? name : normalName(`${namespace}.${name}`);
+    const inNamespace = namespace === undefined ? name : normalName(qualifiedName(written, namespace));
     const only = (fits: (key: string) => boolean): TableStats | undefined => {
       const tables = [...byName].filter(([key]) => fits(key));
       return tables.length === 1 ? tables[0]?.[1] : undefined;
     };
-    const exact = byName.get(inNamespace) ?? byName.get(name) ?? only((key) => globCovers(key, name));
-    const table = exact ?? only((key) => couldBe(key, name.includes(".") ? name : inNamespace));
+    const exact =
+      byName.get(inNamespace) ??
+      byName.get(name) ??
+      byId.get(tableId(inNamespace)) ??
+      only((key) => globCovers(key, name));
+    const table = exact ?? only((key) => couldBe(key, inNamespace));
     if (!table || exact) return table && schemaOf(table);
     return {
       ...schemaOf(table),

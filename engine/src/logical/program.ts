@@ -2,6 +2,7 @@ import type { Origin } from "../base";
 import type { WrittenSetting } from "../spark";
 import type { Attribute } from "./expr";
 import type { HintStrategy, Plan } from "./operators";
+import type { DerivedRead, TableVersion } from "./write";
 
 /** A column that a write is partitioned or bucketed by. */
 export interface WriteColumn {
@@ -106,4 +107,8 @@ export interface Program {
   readonly branchings: readonly Branching[];
   /** The DataFrames that code reads by partition, as through `rdd`, or that go to code which cannot be followed. */
   readonly escaped: readonly Plan[];
+  /** Each table, path and persistent view that it writes, as it leaves them. */
+  readonly written: readonly TableVersion[];
+  /** The tables that it reads and that are not measured, each after those from which the script itself writes it. */
+  readonly derivedReads: readonly DerivedRead[];
 }

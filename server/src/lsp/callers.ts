@@ -87,7 +87,7 @@ export class Callers {
     const mention = mentionOf(helper);
     const found = new Set<string>();
     for (const path of await scan.listing.paths()) {
-      if (path === helper || mentions.get(path) === false) continue;
+      if (path === helper || mentions.get(path) === false || service.isTest(path)) continue;
       await scan.giveWay();
       if (!isCurrent()) return;
       if (!mentions.has(path)) mentions.set(path, mention.test(roughText(path, files.source(path))));

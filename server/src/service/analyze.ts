@@ -137,12 +137,15 @@ function buildPlans(
   interner: Interner,
   { overridesDefaults, opensSchemas, exposes }: Variant = {},
 ) {
-  const project = projectSettingsOf(document.path, tools.files, dependencies);
+  const stated = variablesOf(document.path, tools.variables, config, () => undefined);
+  const project = projectSettingsOf(document.path, tools.files, dependencies, stated);
   const variables = variablesOf(document.path, tools.variables, config, project.variable);
   const catalog = new Catalog(config?.contents ?? NO_CONTENTS, variables);
   const roots = [...(config ? [dirname(config.path)] : []), ...tools.folders];
   let last: { context: PassContext; result: PythonResult } | undefined;
   const evaluate = (session: Session): void => {
+    session.assumedNamespace = project.namespace;
+    session.namespace = project.namespace?.value;
     const inputs = new RecordedInputs(variables, catalog.today, config?.keepsRows ?? []);
     const context = new PassContext(session, new Sites(interner), inputs, project, roots, catalog, open, readText);
     last = {

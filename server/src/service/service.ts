@@ -14,7 +14,7 @@ import {
   simulateStepFix,
 } from "@joinlens/engine/fixes";
 import type { Config, Variables } from "../config/config";
-import { RefusedFile } from "../documents/document";
+import { type Problem, RefusedFile } from "../documents/document";
 import { loadPython, type PythonFrontEnd } from "../python";
 import { placeKey } from "../sites/sites";
 import { stepOrigins } from "./action-reports";
@@ -93,7 +93,12 @@ export class Service {
   }
 
   isTest(path: string): boolean {
-    return isTestFile(path, this.configFor(path), this.options.folders ?? []);
+    return isTestFile(path, this.configFor(path), this.options.folders ?? [], this.files);
+  }
+
+  /** Those of the projects' own files, such as a bundle, that the analyses so far have read. */
+  projectProblems(): Problem[] {
+    return this.files.projects.problems();
   }
 
   /** Analyses the file if need be, and adds what the files analysed so far find in it. */

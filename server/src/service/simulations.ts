@@ -15,7 +15,7 @@ export function simulateAll(
   onFault: (error: unknown) => void,
 ): Simulation[] {
   // The interner compares a map by identity, and a list by content.
-  const spark = { ...catalog.contents, conf: [...catalog.contents.conf], tables: undefined };
+  const spark = { ...catalog.contents, conf: [...catalog.contents.conf], tables: undefined, today: catalog.today };
   return roots.flatMap((root) => {
     try {
       if (!interner.keeps) return simulate(root, catalog);

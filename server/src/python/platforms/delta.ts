@@ -18,6 +18,10 @@ const DELTA_TABLE: NativeType<DataFrame> = {
     "toDF()": (table) => table,
     "merge(source, condition)": (table, call, source, condition = NONE) =>
       startMerge(table, frameArgument(source, "source", call), condition, call),
+    "update delete restoreToVersion restoreToTimestamp()": ({ frame }, call) => {
+      build.change(frame, call.origin);
+      return NONE;
+    },
     "history detail()": (_, call) =>
       frameValue(build.opaque(sessionOf(call), { label: call.signature.api }, call.origin)),
   }),

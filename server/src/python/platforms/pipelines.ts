@@ -3,39 +3,51 @@ import { callWithUnknownArguments } from "../interpreter";
 import { DataFrame } from "../pyspark/dataframe";
 import type { Platform } from "../pyspark/driver";
 import { readTable } from "../pyspark/readers";
-import { write } from "../pyspark/writer";
+import { targetOf, write } from "../pyspark/writer";
+import { list, spread } from "../values/collections";
 import type { Invocation } from "../values/invocation";
 import { type FunctionHandler, functions } from "../values/native";
-import { likelyText } from "../values/text";
-import { callable, NONE, type Value } from "../values/value";
+import { likelyText, text, textOf } from "../values/text";
+import { callable, given, NONE, type Value } from "../values/value";
 
-/** The function that defines each of the pipeline's views, by lower-case name. */
-class Views extends Map<string, () => void> {}
+/** The function that defines each of the pipeline's tables and views, by lower-case name. */
+class Datasets extends Map<string, () => void> {}
 
-/** A view is computed where it is read, so its function must have run by then, wherever in the file it stands. */
+/** A pipeline computes a dataset before its readers, wherever in the file its function stands. */
 function resolveTable(parts: readonly string[], { evaluation }: Invocation): readonly string[] {
   const own = parts.length === 2 && parts[0]?.toLowerCase() === "live" ? parts.slice(1) : parts;
-  evaluation.stateOf(Views).get(own.join(".").toLowerCase())?.();
+  evaluation.stateOf(Datasets).get(own.join(".").toLowerCase())?.();
   return own;
 }
 
 /** A decorator whose function gives a table's or a view's rows. It may be written without arguments. */
 const dataset =
-  (kind: "table" | "view"): FunctionHandler =>
+  (mode: "overwrite" | "append" | "view"): FunctionHandler =>
   (made, first) => {
     const register = (call: Invocation, body: Value = NONE): Value => {
       if (body.kind !== "function") return body;
       const { evaluation } = call;
-      const name = likelyText(first) ?? (body.node.kind === "function" ? body.node.name.id : "");
+      const written = first?.kind === "function" ? undefined : given(first);
+      const name = written ? textOf(written) : text(body.node.kind === "function" ? body.node.name.id : "");
       let hasRun = false;
       const define = (): void => {
         if (hasRun) return;
         hasRun = true;
         const result = callWithUnknownArguments(body, body.defaults);
-        if (result instanceof DataFrame && kind === "view") build.createView(result.frame, [name]);
-        else if (result instanceof DataFrame) write(result, call);
+        if (!(result instanceof DataFrame)) return;
+        const target = targetOf(name, "catalog", mode, "delta");
+        if (mode === "view") {
+          build.createView(result.frame, [name.text]);
+          if (target) result.frame.session.written.note(target, result.frame, call.origin);
+          return;
+        }
+        const path = given(made.keywords.get("path"));
+        const columns = spread([made.keywords.get("partition_cols") ?? list([])]).items;
+        const partitionBy = columns.map((column) => ({ name: likelyText(column) }));
+        const spec = partitionBy.length > 0 ? { partitionBy } : undefined;
+        write(result, call, spec, target && { ...target, location: path && textOf(path).text });
       };
-      if (kind === "view") evaluation.stateOf(Views).set(name.toLowerCase(), define);
+      if (mode !== "append") evaluation.stateOf(Datasets).set(name.text.toLowerCase(), define);
       evaluation.scheduled.push(define);
       return body;
     };
@@ -44,7 +56,8 @@ const dataset =
 
 /** A table is stored, so it is read by its name. */
 const DLT_FUNCTIONS = functions("dlt", {
-  "table materialized_view create_table append_flow(name)": dataset("table"),
+  "table materialized_view create_table(name)": dataset("overwrite"),
+  "append_flow(target)": dataset("append"),
   "view temporary_view create_view(name)": dataset("view"),
   "read(name)": (call, name) => readTable(name, {}, call),
   "read_stream readStream(name)": (call, name) => readTable(name, { streaming: true }, call),
@@ -56,6 +69,6 @@ export const PIPELINES: Platform = {
   aliases: { "pyspark.pipelines": "dlt" },
   functions: [DLT_FUNCTIONS],
   globals: { dlt: "dlt" },
-  start: () => ({ state: new Views() }),
+  start: () => ({ state: new Datasets() }),
   resolveTable,
 };

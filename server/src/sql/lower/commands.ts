@@ -1,6 +1,8 @@
 import { build, type Frame } from "@joinlens/engine/analyzer";
-import type { Command, Expression, Primary, Setting } from "../syntax/nodes";
-import { hasHole } from "../syntax/placeholders";
+import { namespaceAfter } from "@joinlens/engine/catalog";
+import type { WriteTarget } from "@joinlens/engine/logical";
+import type { Command, Expression, Primary, Setting, Target } from "../syntax/nodes";
+import { hasHole, withHoles } from "../syntax/placeholders";
 import { lowerMerge } from "./joins";
 import { lowerQuery } from "./queries";
 import { lowerPrimary } from "./relations";
@@ -12,12 +14,40 @@ type CommandOf<Kind extends Command["kind"]> = Command & { readonly kind: Kind }
 
 const viewKey = (scope: Scope, name: Expression): string => tableName(scope, name).parts.join(".").toLowerCase();
 
-function runQuery(scope: Scope, { action, query, writer }: CommandOf<"run">): Frame | undefined {
+function targetOf(scope: Scope, target: Target): WriteTarget {
+  const { parts, assumption } = tableName(scope, target.name);
+  const [first = "", second] = parts;
+  // As in delta.`/lake/orders`.
+  const path = parts.length <= 2 ? parts.find((part) => part.includes("/")) : undefined;
+  if (path !== undefined)
+    return {
+      ...target,
+      name: path,
+      access: "path",
+      format: path === first ? target.format : first.toLowerCase(),
+      assumption,
+    };
+  const own = second && first.toUpperCase() === "LIVE" ? parts.slice(1) : parts;
+  const location = target.location && withSettings(scope, withHoles(target.location));
+  return { ...target, name: own.join("."), access: "catalog", location, assumption };
+}
+
+function runQuery(scope: Scope, { action, query, writer, target }: CommandOf<"run">): Frame | undefined {
   const frame = lowerQuery(scope, query);
-  const isLazy = action === "collect" && scope.source.options.host !== undefined;
-  if (action !== "none" && !isLazy)
-    build.action(frame, action, scope.origin({ ...query, start: scope.source.statement.start }), writer);
+  const { context, options, statement } = scope.source;
+  const isLazy = action === "collect" && options.host !== undefined;
+  if (action === "none" || isLazy) return action === "collect" ? frame : undefined;
+  const origin = scope.origin({ ...query, start: statement.start });
+  const { model } = context.project;
+  if (action === "write") build.write(frame, target && targetOf(scope, target), origin, writer);
+  else if (action === "collect" && model && !options.unsent) build.writeModel(frame, model, origin);
+  else build.action(frame, action, origin);
   return action === "collect" ? frame : undefined;
+}
+
+function createView(scope: Scope, { name, global, persistent, definition }: CommandOf<"view">): void {
+  const frame = defineView(scope, [...(global ? ["global_temp"] : []), ...tableName(scope, name).parts], definition);
+  if (persistent) scope.session.written.note(targetOf(scope, { name, mode: "view" }), frame, scope.origin(name));
 }
 
 function defineView(scope: Scope, name: readonly string[], definition: Primary): Frame {
@@ -67,10 +97,14 @@ export function runCommand(scope: Scope, command: Command): Frame | undefined {
       lowerMerge(scope, command);
       break;
     case "view":
-      defineView(
-        scope,
-        [...(command.global ? ["global_temp"] : []), ...tableName(scope, command.name).parts],
-        command.definition,
+      createView(scope, command);
+      break;
+    case "table":
+      session.written.note(
+        targetOf(scope, command.target),
+        undefined,
+        scope.origin(command.target.name),
+        command.writer,
       );
       break;
     case "drop-view":
@@ -88,7 +122,7 @@ export function runCommand(scope: Scope, command: Command): Frame | undefined {
       session.state = { ...session.state, caches: new Map() };
       break;
     case "use":
-      session.namespace = tableName(scope, command.name).parts.join(".");
+      session.namespace = namespaceAfter(session.namespace, tableName(scope, command.name).parts.join("."), command.of);
       break;
     case "set":
       set(scope, command);

@@ -6,7 +6,7 @@ import type { Command, Expression, Primary, Query } from "./nodes";
 import { parseQuery } from "./queries";
 import { bracketed, passOver } from "./recovery";
 import { parseTableName, primaryOf } from "./sources";
-import { writerBefore } from "./write-clauses";
+import { createdTarget, nameAhead, writerBefore } from "./write-clauses";
 
 const OBJECTS = ["TABLE", "VIEW", "WIDGET", "FUNCTION", "PROCEDURE", "FLOW", "SCHEMA", "DATABASE"];
 
@@ -73,20 +73,26 @@ function parseWidget(cursor: Cursor): Command {
 
 /** `CREATE`, `REPLACE` and `ALTER`. */
 export function parseDefinition(cursor: Cursor): Command[] {
+  const alters = cursor.key(-1) === "ALTER";
   const modifiers = new Set<string>();
   while (cursor.peek().kind === "word" && !OBJECTS.includes(cursor.key()) && !cursor.at("SELECT"))
     modifiers.add(cursor.next().key);
   const object = cursor.acceptAny(...OBJECTS);
   if (object === "WIDGET") return [parseWidget(cursor)];
-  cursor.accept("IF", "NOT", "EXISTS");
+  const mayExist = cursor.accept("IF", "NOT", "EXISTS") || modifiers.has("STREAMING");
   if (object !== "VIEW" || modifiers.has("MATERIALIZED")) {
     const start = cursor.index;
+    const named = !alters && (object === "TABLE" || object === "VIEW") ? nameAhead(cursor) : undefined;
     const query = parseBody(cursor);
-    if (!query) return [];
-    if (object === "FUNCTION") return [{ kind: "run", action: "none", query }];
-    return [{ kind: "run", action: "write", query, writer: writerBefore(cursor, start, query.start) }];
+    if (query && object === "FUNCTION") return [{ kind: "run", action: "none", query }];
+    const target = named && createdTarget(cursor, named, mayExist, query?.start);
+    const writer = writerBefore(cursor, start, query?.start);
+    if (query) return [{ kind: "run", action: "write", query, writer, target }];
+    return target ? [{ kind: "table", target, writer }] : [];
   }
-  const view = { kind: "view", name: parseTableName(cursor), global: modifiers.has("GLOBAL") } as const;
+  // A pipeline's temporary view is read by its other files.
+  const persistent = modifiers.has("LIVE") || !(modifiers.has("TEMP") || modifiers.has("TEMPORARY"));
+  const view = { kind: "view", name: parseTableName(cursor), global: modifiers.has("GLOBAL"), persistent } as const;
   const columns = parseViewColumns(cursor);
   if (cursor.at("USING")) return [{ ...view, definition: parseDataSource(cursor) }];
   const query = parseBody(cursor);

@@ -1,4 +1,4 @@
-import type { JoinType, WindowFrame, WriterSpec } from "@joinlens/engine/logical";
+import type { JoinType, WindowFrame, WriterSpec, WriteTarget } from "@joinlens/engine/logical";
 
 /** Offsets into the text that was parsed. */
 export interface Range {
@@ -239,6 +239,11 @@ export interface Setting {
   readonly value: Range & { readonly text: string };
 }
 
+/** What a statement writes to. The name of a `DIRECTORY` is its path. */
+export interface Target extends Omit<WriteTarget, "name" | "access"> {
+  readonly name: Expression;
+}
+
 export type Command =
   /** `none` is a query that the statement holds but does not run, such as a function's body. */
   | {
@@ -246,10 +251,21 @@ export type Command =
       readonly action: "collect" | "write" | "explain" | "none";
       readonly query: Query;
       readonly writer?: WriterSpec;
+      readonly target?: Target;
     }
-  | { readonly kind: "view"; readonly name: Expression; readonly global: boolean; readonly definition: Primary }
+  /** Declares, empties or fills a table without a query. */
+  | { readonly kind: "table"; readonly target: Target; readonly writer?: WriterSpec }
+  | {
+      readonly kind: "view";
+      readonly name: Expression;
+      readonly global: boolean;
+      /** It outlives the session. */
+      readonly persistent: boolean;
+      readonly definition: Primary;
+    }
   | { readonly kind: "cache"; readonly name: Expression; readonly lazy: boolean; readonly definition?: Primary }
-  | { readonly kind: "uncache" | "drop-view" | "use"; readonly name: Expression }
+  | { readonly kind: "uncache" | "drop-view"; readonly name: Expression }
+  | { readonly kind: "use"; readonly of: "catalog" | "database"; readonly name: Expression }
   | { readonly kind: "clear-cache" }
   | { readonly kind: "reset"; readonly key: string | undefined }
   /** A widget, or a session variable. */

@@ -30,14 +30,16 @@ function parseVariable(cursor: Cursor): Command[] {
 
 function parseSet(cursor: Cursor): Command[] {
   if (cursor.key(1) !== "=" && cursor.acceptAny("VAR", "VARIABLE")) return parseVariable(cursor);
+  if (cursor.at("CATALOG") && !["=", "."].includes(cursor.key(1)) && cursor.peek(1).kind !== "end")
+    return parseUse(cursor);
   const key = rawText(cursor, "=");
   return cursor.accept("=") && !cursor.done ? [{ kind: "set", key, value: rawText(cursor) }] : [];
 }
 
 function parseUse(cursor: Cursor): Command[] {
-  if (cursor.accept("CATALOG")) return [];
-  if (cursor.peek(1).kind !== "end") cursor.acceptAny("DATABASE", "SCHEMA", "NAMESPACE");
-  return [{ kind: "use", name: parseTableName(cursor) }];
+  const word =
+    cursor.peek(1).kind === "end" ? undefined : cursor.acceptAny("CATALOG", "DATABASE", "SCHEMA", "NAMESPACE");
+  return [{ kind: "use", of: word === "CATALOG" ? "catalog" : "database", name: parseTableName(cursor) }];
 }
 
 function parseRemoval(cursor: Cursor, kind: "uncache" | "drop-view"): Command[] {

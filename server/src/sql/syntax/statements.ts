@@ -4,39 +4,62 @@ import { parseCache, parseDefinition } from "./definitions";
 import { atInsert, atJoin, atQuery, atStatement, atWith } from "./lookahead";
 import { parseMerge } from "./merge";
 import { parseTableAlias } from "./names";
-import type { Command, Query, Relation, Statement } from "./nodes";
+import type { Command, Query, Relation, Statement, Target } from "./nodes";
 import { finishQuery, joinsWithoutFrom, parseCtes, parseQuery, queryOf } from "./queries";
 import { passOver, skipUntil } from "./recovery";
 import { parseFromFirst, parseSelect, selectReading } from "./select";
 import { parseSessionCommand } from "./session-commands";
 import { parseTableName, primaryOf } from "./sources";
-import { writerBefore } from "./write-clauses";
+import { directoryTarget, insertTarget, nameAhead, writerBefore } from "./write-clauses";
 
 type Action = (Command & { kind: "run" })["action"];
 
-const run = (action: Action, query: Query, writer?: WriterSpec): Command => ({ kind: "run", action, query, writer });
+interface Destination {
+  readonly writer?: WriterSpec;
+  readonly target?: Target;
+}
 
-function parseInsertTarget(cursor: Cursor): WriterSpec | undefined {
+const run = (action: Action, query: Query, destination?: Destination): Command => ({
+  kind: "run",
+  action,
+  query,
+  ...destination,
+});
+
+/** A statement that changes the table whose name comes next, and that has no query. */
+function tableCommand(cursor: Cursor, mode: Target["mode"]): Command[] {
+  const named = nameAhead(cursor);
+  const isOfPartition = named && cursor.key(named.end - cursor.index) === "PARTITION";
+  passOver(cursor, () => cursor.at("SELECT") || atStatement(cursor));
+  return named ? [{ kind: "table", target: { name: named.name, mode: isOfPartition ? "change" : mode } }] : [];
+}
+
+function parseInsertTarget(cursor: Cursor): Destination {
+  const overwrites = cursor.key(1) === "OVERWRITE";
   cursor.index += 2;
   cursor.accept("TABLE");
   const start = cursor.index;
+  const isDirectory = cursor.at("DIRECTORY") && cursor.peek(1).kind === "string";
+  const named = cursor.at("LOCAL", "DIRECTORY") ? undefined : nameAhead(cursor, Number(isDirectory));
   passOver(cursor, () => atQuery(cursor) || atStatement(cursor));
-  return writerBefore(cursor, start);
+  const target = named && (isDirectory ? directoryTarget(cursor, named) : insertTarget(cursor, named, overwrites));
+  return { writer: writerBefore(cursor, start), target };
 }
 
 function parseInsert(cursor: Cursor): Command[] {
-  const writer = parseInsertTarget(cursor);
-  if (!cursor.at("VALUES")) return atQuery(cursor) ? [run("write", parseQuery(cursor), writer)] : [];
-  passOver(cursor, atStatement);
-  return [];
+  const destination = parseInsertTarget(cursor);
+  if (!cursor.at("VALUES") && atQuery(cursor)) return [run("write", parseQuery(cursor), destination)];
+  if (cursor.at("VALUES")) passOver(cursor, atStatement);
+  const { target } = destination;
+  return target ? [{ kind: "table", target: { name: target.name, mode: "change" } }] : [];
 }
 
 /** Hive's `FROM t INSERT … SELECT … INSERT … SELECT …`. */
 function parseMultiInsert(cursor: Cursor, from: Relation): Command[] {
   const commands: Command[] = [];
   while (atInsert(cursor)) {
-    const writer = parseInsertTarget(cursor);
-    if (cursor.at("SELECT")) commands.push(run("write", finishQuery(cursor, parseSelect(cursor, from)), writer));
+    const destination = parseInsertTarget(cursor);
+    if (cursor.at("SELECT")) commands.push(run("write", finishQuery(cursor, parseSelect(cursor, from)), destination));
   }
   return commands;
 }
@@ -48,13 +71,14 @@ function parseFromStatement(cursor: Cursor): Command[] {
 }
 
 /** `UPDATE` and `DELETE` read the rows that their condition picks, and its subqueries are joins. */
-function parseRowChange(cursor: Cursor): Command[] {
+function parseRowChange(cursor: Cursor, deletes: boolean): Command[] {
   const first = cursor.peek();
   const name = parseTableName(cursor);
   const table = primaryOf({ kind: "table", name, streaming: false, model: false, ...cursor.from(first) });
   const alias = cursor.at("SET") ? undefined : parseTableAlias(cursor);
   passOver(cursor, () => cursor.at("WHERE") || atStatement(cursor));
-  return [run("write", queryOf(selectReading(cursor, { ...table, alias, ...cursor.from(first) })))];
+  const target = { name, mode: deletes && !cursor.at("WHERE") ? "empty" : "change" } as const;
+  return [run("write", queryOf(selectReading(cursor, { ...table, alias, ...cursor.from(first) })), { target })];
 }
 
 function parseCommands(cursor: Cursor): Command[] {
@@ -62,7 +86,12 @@ function parseCommands(cursor: Cursor): Command[] {
   if (atQuery(cursor) || cursor.at("WITH")) return [run("collect", parseQuery(cursor))];
   if (atInsert(cursor)) return parseInsert(cursor);
   if (cursor.at("MERGE")) return [parseMerge(cursor)];
-  if (cursor.accept("UPDATE") || cursor.accept("DELETE", "FROM")) return parseRowChange(cursor);
+  if (cursor.accept("UPDATE")) return parseRowChange(cursor, false);
+  if (cursor.accept("DELETE", "FROM")) return parseRowChange(cursor, true);
+  if (cursor.accept("DROP", "TABLE", "IF", "EXISTS") || cursor.accept("DROP", "TABLE"))
+    return tableCommand(cursor, "empty");
+  if (cursor.accept("TRUNCATE", "TABLE")) return tableCommand(cursor, "empty");
+  if (cursor.accept("COPY", "INTO")) return tableCommand(cursor, "change");
   if (cursor.acceptAny("CREATE", "REPLACE", "ALTER")) return parseDefinition(cursor);
   if (cursor.at("CACHE")) return parseCache(cursor);
   if (atJoin(cursor)) return [run("collect", joinsWithoutFrom(cursor))];

@@ -121,7 +121,7 @@ test("a table is read as the code reads it, and filed under the config's key", a
     "joinlens.yaml": { tables: { "prod.crm.people": {} } },
   });
   expect(entries.map(({ key, table }) => [key, table])).toEqual([
-    ["orders", "shop.orders"],
+    ["shop.orders", "shop.orders"],
     ["prod.crm.people", "prod.crm.people"],
     ["a.b.c`d", "`a.b`.`c``d`"],
   ]);

@@ -123,6 +123,12 @@ function rangedIn(condition: Expr, lineage: Lineage): TableColumn[] {
   return columns.reverse();
 }
 
+/** `written` lacks the namespace, and the values of variables. */
+function partsOf({ reader }: Scan, written: readonly string[]): readonly string[] | undefined {
+  const [name, own] = [`.${reader?.name}`, `.${written.join(".")}`];
+  return name.endsWith(own) ? [...name.slice(0, -own.length).split(".").slice(1), ...written] : undefined;
+}
+
 const unmeasured = (scan: Scan): TableToMeasure => ({
   scan,
   keys: [],
@@ -161,7 +167,7 @@ export function tablesToMeasure(analyses: readonly { program: Program; catalog: 
       }
       if (plan.kind === "opaque" && plan.children.length === 0 && feeding.has(plan)) unbound.add(plan.label);
       const named = plan.kind === "alias" && plan.of === "table" ? byScan.get(plan.child) : undefined;
-      if (named && plan.kind === "alias" && named.scan === plan.child) named.parts = plan.name;
+      if (named && plan.kind === "alias" && named.scan === plan.child) named.parts = partsOf(named.scan, plan.name);
       for (const [scan, key] of keysOf(matchedIn(plan), lineage)) {
         const keys = byScan.get(scan)?.keys;
         const isSame = (other: string[]): boolean =>

@@ -1,0 +1,138 @@
+// Follows what a script's writes leave in each table, in program order. A table's rows are known only while they all
+// come from queries of the script that are sure to have run together.
+import { type Origin, withoutCredentials, withVariables } from "../base";
+import { qualifiedName, tableId } from "../catalog";
+import {
+  type Attribute,
+  expressionsOf,
+  exprText,
+  operatorsOf,
+  type TableDefinition,
+  type TableVersion,
+  type WriterSpec,
+  type WriteTarget,
+  type WrittenQuery,
+} from "../logical";
+import type { Frame } from "./frame";
+import type { Session } from "./session";
+
+/** Past this many appends to one table, its rows are unknown. */
+const MAX_QUERIES = 64;
+
+interface State {
+  readonly version: TableVersion;
+  /** The script has emptied it, so that its next rows are all that it holds. */
+  readonly isEmptied: boolean;
+  /** The session's `branch` at its last write. */
+  readonly branch: unknown;
+}
+
+/** The branch of a table that several have written. It equals no other. */
+const SEVERAL = Symbol();
+
+/** Equal for two evaluations of the same code, as where several jobs call the helper that writes a table. */
+export function fingerprintOf({ queries }: Pick<TableVersion, "queries">): string {
+  const operators = queries === "unknown" ? [] : queries.flatMap(({ plan }) => operatorsOf(plan));
+  const isScalar = ([name, value]: [string, unknown]): boolean => name !== "origin" && typeof value !== "object";
+  return operators
+    .map((plan) => `${Object.entries(plan).filter(isScalar)} ${expressionsOf(plan).map(exprText)}`)
+    .join("\n");
+}
+
+function definitionOf({ columns }: Frame, target: WriteTarget, layout: WriterSpec | undefined): TableDefinition {
+  const { inserts, format } = target;
+  const listed = typeof inserts === "object" && inserts.length === columns.length ? inserts : undefined;
+  return {
+    columns: columns.map(({ name, attribute }, at) => ({ name: listed?.[at] ?? name, type: attribute.type })),
+    mayBePartial: inserts !== undefined || columns.some(({ listedTable }) => listedTable !== undefined),
+    namesAssumed: inserts !== undefined && inserts !== "by-name" && !listed,
+    format,
+    layout,
+  };
+}
+
+/** The values that a query with the definition `own` gives to each column of a table, if it fills them all. */
+export function valuesFor(
+  table: TableDefinition,
+  own: TableDefinition,
+  values: readonly Attribute[],
+): readonly Attribute[] | undefined {
+  if (table.columns.length !== own.columns.length) return undefined;
+  const isRestAt = ({ columns }: TableDefinition, at: number): boolean => columns[at]?.type.kind === "rest";
+  if (own.namesAssumed) return values.every((_, at) => isRestAt(own, at) === isRestAt(table, at)) ? values : undefined;
+  const byName = new Map(own.columns.map(({ name }, at) => [name.toLowerCase(), values[at]]));
+  const named = table.columns.flatMap(({ name }) => byName.get(name.toLowerCase()) ?? []);
+  return named.length === values.length ? named : undefined;
+}
+
+export class WrittenTables {
+  private readonly states = new Map<string, State>();
+
+  constructor(private readonly session: Session) {}
+
+  latest(): TableVersion[] {
+    return [...this.states.values()].map(({ version }) => version);
+  }
+
+  /** `frame` has the rows that are written, where a query gives them. */
+  note(target: WriteTarget, frame: Frame | undefined, origin: Origin, layout?: WriterSpec): void {
+    const { environment, namespace } = this.session;
+    const filled = withVariables(target.name, environment.variable);
+    const name = withoutCredentials(qualifiedName(filled.text, target.access === "catalog" ? namespace : undefined));
+    const id = tableId(name);
+    const place = {
+      name,
+      id,
+      isView: target.mode === "view",
+      origin,
+      assumption: target.assumption ?? filled.assumption,
+    };
+    const before = this.states.get(id);
+    const { branch, isEmptied = false, ...contents } = this.after(before, target, frame, layout);
+    if (!before || target.mode !== "declare")
+      this.states.set(id, { version: { ...place, ...contents }, isEmptied, branch });
+    if (target.location !== undefined)
+      this.note({ ...target, name: target.location, access: "path", location: undefined }, frame, origin, layout);
+  }
+
+  private after(
+    before: State | undefined,
+    target: WriteTarget,
+    frame: Frame | undefined,
+    layout: WriterSpec | undefined,
+  ): Pick<TableVersion, "definition" | "queries"> & { branch: unknown; isEmptied?: boolean } {
+    const { session } = this;
+    const { mode, format, inserts, rowsPerFile } = target;
+    const branch = session.branch();
+    const { definition: existing, queries: earlier = [] } = before?.version ?? {};
+    const unknown = { definition: existing, queries: "unknown", branch } as const;
+    const follows = before !== undefined && before.branch === branch;
+    // Of two writes that may each be the last, neither tells what the table holds.
+    const isLast = follows || branch === undefined || earlier.length === 0;
+
+    if (mode === "declare" || mode === "empty") {
+      const definition = target.columns ? { columns: target.columns, format, layout } : existing;
+      return isLast
+        ? { definition, queries: [], branch, isEmptied: mode === "empty" }
+        : { ...unknown, branch: SEVERAL };
+    }
+    if (!frame || mode === "change") return { ...unknown, branch: isLast ? branch : SEVERAL };
+
+    const own = definitionOf(frame, target, layout);
+    const replaces = mode === "view" || mode === "overwrite";
+    const definition = replaces && !inserts ? own : (existing ?? own);
+    const written = frame.columns.map(({ attribute }) => attribute);
+    const values = definition === own ? written : valuesFor(definition, own, written);
+    const query: WrittenQuery[] = values
+      ? [{ plan: frame.plan, values, settings: session.state.settings, rowsPerFile }]
+      : [];
+    const mayBePartitioned = !existing || existing.namesAssumed || existing.layout?.partitionBy.length;
+    const mayKeepPartitions = inserts && mayBePartitioned && session.overwritesDynamically;
+    const isWhole = (replaces && !mayKeepPartitions) || (follows && before.isEmptied);
+    if (values && isWhole && (isLast || fingerprintOf({ queries: query }) === fingerprintOf({ queries: earlier })))
+      return { definition, queries: query, branch };
+    const adds = mode === "append" && follows && earlier !== "unknown" && earlier.length > 0;
+    if (values && adds && earlier.length < MAX_QUERIES) return { definition, queries: [...earlier, ...query], branch };
+    return { ...unknown, branch: isLast ? branch : SEVERAL };
+  }
+}
