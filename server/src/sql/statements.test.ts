@@ -72,7 +72,7 @@ describe("statements", () => {
   });
 
   test("USE chooses the database", () => {
-    expect(scans(`USE CATALOG main; USE SCHEMA sales; ${QUERY}`)[0].reader.namespace).toBe("sales");
+    expect(scans(`USE CATALOG main; USE SCHEMA sales; ${QUERY}`)[0].table).toBe("main.sales.a");
   });
 
   test("a query inside Python is lazy, and a command is not", () => {
