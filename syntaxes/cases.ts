@@ -72,6 +72,11 @@ export const HIGHLIGHT_CASES: readonly HighlightCase[] = [
     "salt-factor": "entity.name.tag.rule.joinlens",
     known: "!entity.name",
   }),
+  python("a helper that keeps its rows", "# joinlens: keeps-rows audit.stamp only adds columns", {
+    "keeps-rows": "keyword.control.directive.joinlens",
+    "audit.stamp": "entity.name.function.joinlens",
+    only: "!entity.name",
+  }),
   python("a binding comment", "# joinlens: self.orders = sales.orders\n# see joinlens: other = thing", {
     "self.orders": "variable.other.joinlens",
     "sales.orders": "string.unquoted.table.joinlens",

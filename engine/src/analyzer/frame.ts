@@ -1,3 +1,4 @@
+import { equalData, type Phrase } from "../base";
 import type { Attribute, Plan, VisibleColumn } from "../logical";
 import type { Analyzer } from "./analyzer";
 import type { OpenColumns } from "./open-columns";
@@ -20,11 +21,18 @@ export interface FrameInput {
   readonly showsNames: boolean;
 }
 
+const NO_ASSUMPTIONS: readonly Phrase[] = [];
+/** As many as one sentence can list. */
+const MAX_ASSUMPTIONS = 6;
+
 /**
  * A DataFrame or a SQL relation: a resolved plan, and the names that code can use for its columns. The plan lacks the
  * columns that later code demands of it, until the program is finished.
  */
 export class Frame {
+  /** What is assumed of the steps beneath it that cannot be read. */
+  assumptions: readonly Phrase[] = NO_ASSUMPTIONS;
+
   constructor(
     readonly analyzer: Analyzer,
     readonly plan: Plan,
@@ -32,7 +40,19 @@ export class Frame {
     readonly inputs: readonly FrameInput[],
     /** A join or a hint lies somewhere beneath it. */
     readonly isWorthPlanning: boolean,
-  ) {}
+  ) {
+    for (const { frame } of inputs) {
+      if (this.assumptions.length === 0) this.assumptions = frame.assumptions;
+      else for (const assumption of frame.assumptions) this.assuming(assumption);
+    }
+  }
+
+  /** For a frame that is still being made. */
+  assuming(assumption: Phrase): this {
+    const isNew = !this.assumptions.some((known) => equalData(known, assumption));
+    if (isNew && this.assumptions.length < MAX_ASSUMPTIONS) this.assumptions = [...this.assumptions, assumption];
+    return this;
+  }
 
   get session(): Session {
     return this.analyzer.session;

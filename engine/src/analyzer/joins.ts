@@ -1,4 +1,5 @@
 import type { Origin } from "../base";
+import { listOf } from "../base";
 import type { Join, JoinType, WrittenJoin } from "../logical";
 import { allOf, type Expr, isCall, keepsRightColumns, mapOperands } from "../logical";
 import { closedInput, Frame, type FrameColumn, frameColumn, isOpen, passingInput } from "./frame";
@@ -106,7 +107,8 @@ const visible = (columns: readonly FrameColumn[]): WrittenJoin["left"] =>
 export function join({ sides, options, origin }: Unresolved<"join">): Frame {
   const { analyzer } = sides;
   const { dialect } = sides.session;
-  const { type, typeUnknown, on, form = "join", neverCopied, assumption } = options;
+  const { type, typeUnknown, on, form = "join", neverCopied } = options;
+  const assumptions = options.assumption ? [...sides.assumptions, options.assumption] : sides.assumptions;
   const [left, right] = sides.inputs.map((input) => input.frame) as [Frame, Frame];
   const equal = (a: Expr, b: Expr): Expr => typedCall("=", [a, b], dialect);
 
@@ -154,7 +156,7 @@ export function join({ sides, options, origin }: Unresolved<"join">): Frame {
     written: source,
     names: options.names,
     neverCopied,
-    assumption,
+    assumption: assumptions.length > 0 ? listOf(assumptions) : undefined,
     origin,
   };
   const joined = keepsRightColumns(type)

@@ -1,8 +1,17 @@
-import { isSecretName, maskCredentials, type Origin, withoutCredentials } from "../base";
-import { type Attribute, type Expr, exprText, newAttribute, type Scan } from "../logical";
+import { isSecretName, maskCredentials, type Origin, type Phrase, withoutCredentials } from "../base";
+import {
+  type Attribute,
+  type Expr,
+  exprText,
+  type NamedExpression,
+  newAttribute,
+  type Plan,
+  passed,
+  type Scan,
+} from "../logical";
 import { BIGINT, type DataType, type Field, REST, UNKNOWN } from "../spark";
 import type { Analyzer } from "./analyzer";
-import { closedInput, columnWith, type Frame, type FrameColumn, frameColumn } from "./frame";
+import { closedInput, columnWith, type Frame, type FrameColumn, frameColumn, isOpen } from "./frame";
 import { ColumnList, restColumn } from "./open-columns";
 import { projection, wholeRow } from "./projection";
 import { resolve } from "./resolve";
@@ -108,8 +117,32 @@ function groupedRows(input: Frame, keys: readonly BoundExpr[], origin: Origin): 
   return { rows, keys: exprs.map(columnOf) };
 }
 
+/** The input's rows. Where its columns are all known, one more stands for those that the step may add. */
+function sameRows(input: Frame, assumption: Phrase, origin: Origin): Frame {
+  const { analyzer } = input;
+  const list = new ColumnList<NamedExpression>(analyzer);
+  const carry = (attribute: Attribute): Attribute => list.findOrAdd(attribute.id, () => passed(attribute)).attribute;
+  const add = (name: string, type: DataType): Attribute => {
+    const expr: Expr = {
+      kind: "opaque",
+      cause: type === REST ? "constant" : "unknown",
+      label: name,
+      args: [],
+      type,
+      repeatable: true,
+    };
+    return list.add(name, { attribute: list.stable(name, newAttribute(name, type)), expr }).attribute;
+  };
+  if (isOpen(input)) return projection(input, input.columns, origin).assuming(assumption);
+  for (const { attribute } of input.columns) carry(attribute);
+  const columns = [...input.columns, restColumn(analyzer, add("*", REST), (name) => add(name, UNKNOWN))];
+  const plan: Plan = { kind: "project", child: input.plan, columns: list.seal().items, origin };
+  return analyzer.frame(plan, columns, [{ frame: input, carry, showsNames: true }]).assuming(assumption);
+}
+
 export function opaque(analyzer: Analyzer, { options, groupBy: written, origin }: Unresolved<"opaque">): Frame {
-  const { label, inputs = [], schema, keepsPlannerBytes = false } = options;
+  const { label, helper, fullName, isParameter, inputs = [], schema, keepsPlannerBytes = false, keepsRows } = options;
+  if (keepsRows && inputs[0]) return sameRows(inputs[0], keepsRows, origin);
   const { attributes, columns } = sourceColumns(analyzer, schema ?? [], !schema);
   const grouped = inputs.map((input, at) => groupedRows(input, written?.[at] ?? [], origin));
   const children = grouped.map(({ rows }) => rows.plan);
@@ -118,6 +151,9 @@ export function opaque(analyzer: Analyzer, { options, groupBy: written, origin }
     {
       kind: "opaque",
       label: maskCredentials(label),
+      helper,
+      fullName,
+      isParameter,
       children,
       columns: attributes,
       keepsPlannerBytes,

@@ -10,6 +10,7 @@ import type {
   Limit,
   Literal,
   LocalData,
+  Opaque,
   OpaqueExpr,
   Range,
   Repartition,
@@ -111,13 +112,15 @@ export interface LocalOptions<Cell = UnresolvedExpr> {
   readonly rowCount?: number;
 }
 
-export interface OpaqueOptions {
+export interface OpaqueOptions extends Pick<Opaque, "helper" | "fullName" | "isParameter"> {
   /** The variable that holds it, or the method that made it. */
   readonly label: string;
   /** None for a DataFrame that comes from outside, such as a parameter. */
   readonly inputs?: readonly Frame[];
   readonly schema?: readonly Field[];
   readonly keepsPlannerBytes?: boolean;
+  /** With it, the step gives the rows of its one input, perhaps with more columns. Later joins state this assumption. */
+  readonly keepsRows?: Phrase;
   /** The keys by which each input's rows are brought together for it. */
   readonly groupBy?: readonly (readonly UnresolvedExpr[])[];
 }

@@ -1,5 +1,5 @@
 import { concatMap, type Missing, type Origin } from "../base";
-import { type Expr, mapSame, type Opaque, type Plan, referencesOf } from "../logical";
+import { type Expr, mapSame, type Plan, referencesOf } from "../logical";
 import type { Thinning } from "./column-widths";
 import { type Cell, type ColumnGroup, coarsened, crossProduct, marginal } from "./distribution/cells";
 import { plainColumn } from "./distribution/conditions";
@@ -7,6 +7,8 @@ import { jointOutcomes, newScope } from "./distribution/outcomes";
 import { withNarrowSalts } from "./distribution/salts";
 import { settled, unknownValues, type Values } from "./distribution/values";
 import { type Rows, unknown } from "./estimate";
+
+export { opaqueGap } from "../logical";
 
 /** No two rows agree in all these columns. With no columns, there is at most one row. */
 export interface UniqueKey {
@@ -51,10 +53,6 @@ export const unknownData = (missing: readonly Missing[], uniqueKeys?: readonly U
   datasetOf(unknown(missing), [], uniqueKeys);
 
 export const unmodelled = ({ origin }: Plan, what: string): Missing[] => [{ kind: "code", what, origin }];
-
-/** A DataFrame that comes from outside, or a step that is not modelled. */
-export const opaqueGap = ({ children, label, origin }: Opaque): Missing =>
-  children.length === 0 ? { kind: "binding", variable: label, origin } : { kind: "code", what: label, origin };
 
 export function byColumn(groups: Iterable<ColumnGroup>): Map<number, ColumnGroup> {
   const found = new Map<number, ColumnGroup>();

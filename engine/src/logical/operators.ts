@@ -1,4 +1,4 @@
-import type { Origin, Phrase } from "../base";
+import type { Missing, Origin, Phrase } from "../base";
 import type { Field } from "../spark";
 import type { Attribute, Call, Expr, NamedExpression, WindowFrame } from "./expr";
 
@@ -68,12 +68,24 @@ export type OneRow = Operator<"one-row">;
 export interface Opaque extends Operator<"opaque"> {
   /** The variable or the method. */
   readonly label: string;
+  /** The function that made it, where the user may declare that it keeps its input's rows. */
+  readonly helper?: string;
+  /** For one from outside: the variable that can name its table. */
+  readonly fullName?: string;
+  /** It stands in for an argument of a function that nothing called. */
+  readonly isParameter?: boolean;
   readonly children: readonly Plan[];
   readonly columns: readonly Attribute[];
   /** Spark gives it its child's planner bytes, as for `mapInPandas`. */
   readonly keepsPlannerBytes: boolean;
   /** For `applyInPandas` and its like: the columns of each child by which its rows are brought together. */
   readonly groupBy?: readonly (readonly Attribute[])[];
+}
+
+/** What would tell the rows of a DataFrame that comes from outside, or of a step that is not modelled. */
+export function opaqueGap({ children, label, helper, fullName, origin }: Opaque): Missing {
+  if (children.length === 0) return { kind: "binding", variable: label, fullName, origin };
+  return helper === undefined ? { kind: "code", what: label, origin } : { kind: "helper", name: helper, origin };
 }
 
 export interface Project extends Unary<"project"> {

@@ -2,6 +2,7 @@ import { closestTo } from "@joinlens/engine/base";
 import { RULE_IDS, type RuleId } from "@joinlens/engine/rules";
 import type { Span } from "../documents/mapped-text";
 import { positionOf } from "../documents/mapping";
+import { keptRowsIn } from "../sites/keeps-rows";
 import { placeName } from "../sites/place-names";
 import { inSameUnit, type Site, type Sites } from "../sites/sites";
 
@@ -12,17 +13,18 @@ export interface IgnoreComment {
   readonly span: Span;
 }
 
-const USAGE = "A joinlens: comment is `ignore[rule]`, `ignore-file[rule]`, `name = table` or `name = { rows: … }`.";
+const USAGE =
+  "A joinlens: comment is `ignore[rule]`, `ignore-file[rule]`, `keeps-rows function`, `name = table` or `name = { rows: … }`.";
 
 function unknownRule(rule: string): string {
   const meant = closestTo(rule, RULE_IDS);
   return `There is no rule \`${rule}\`.${meant ? ` Did you mean \`${meant}\`?` : ""}`;
 }
 
-/** Reads what follows `joinlens:`. Bindings are left to the front ends. */
+/** Reads what follows `joinlens:`. Bindings and declarations are left to the front ends. */
 export function readComment(text: string, span: Span): { ignore?: IgnoreComment; mistakes: string[] } {
   const match = /^\s*ignore(-file)?\s*\[([^\]]+)\]/i.exec(text);
-  if (!match) return { mistakes: /^\s*[^\s=]+\s*=\s*\S/.test(text) ? [] : [USAGE] };
+  if (!match) return { mistakes: /^\s*[^\s=]+\s*=\s*\S/.test(text) || keptRowsIn(text) ? [] : [USAGE] };
   const rules = (match[2] as string)
     .toLowerCase()
     .split(/[\s,]+/)

@@ -1,4 +1,5 @@
 import { groupBy, lazy } from "@joinlens/engine/base";
+import { operatorsOf } from "@joinlens/engine/logical";
 import { ONE_CAUSE_RULES, SEVERITIES } from "@joinlens/engine/rules";
 import type { JoinPrediction } from "@joinlens/engine/runtime";
 import type { Config } from "../config/config";
@@ -12,12 +13,42 @@ import type { Diagnostic, FileReport, JoinReport, Predicted } from "./report";
 
 const spanOfJoin = ({ prediction, analysis }: Predicted): Span => analysis.sites.get(prediction.origin).span;
 
-/** A function that its own file never calls is evaluated with unknown arguments. Real calls from other files say more. */
-function withoutGuesses(path: string, plans: readonly Predicted[]): readonly Predicted[] {
-  if (plans.every(({ analysis }) => analysis.entry === path)) return plans;
-  const isUncalled = ({ prediction, analysis }: Predicted): boolean =>
-    analysis.entry === path && prediction.missing.some((missing) => missing.kind === "binding");
-  return plans.filter((plan) => !isUncalled(plan));
+/** The calls that led to a planning, outermost first, and then its own place. */
+function chainOf({ prediction, analysis: { sites } }: Predicted): string[] {
+  const { calls, host, span } = sites.get(prediction.origin);
+  const caller = host === undefined ? undefined : sites.get(host);
+  return [...(caller ? [...caller.calls, caller.span] : calls), span].map(placeKey);
+}
+
+const lacksNames = ({ prediction }: Predicted): boolean =>
+  prediction.missing.some(
+    (missing) => missing.kind === "binding" || (missing.kind === "statistic" && missing.table.includes("${")),
+  );
+
+const readsParameter = ({ prediction: { written, missing } }: Predicted): boolean =>
+  written !== undefined &&
+  missing.some(({ kind }) => kind === "binding") &&
+  operatorsOf(written).some((plan) => plan.kind === "opaque" && plan.isParameter);
+
+/**
+ * A function that its own file never calls is evaluated with unknown arguments, and so is each helper that it calls. A
+ * call from another file says more, and a call with real arguments says more than any with unknown ones.
+ */
+function withoutGuesses(plans: readonly Predicted[]): readonly Predicted[] {
+  if (plans.length === 1 || !plans.some(lacksNames)) return plans;
+  const entriesByTail = new Map<string, Set<string>>();
+  for (const plan of plans) {
+    const chain = chainOf(plan);
+    for (let start = 1; start < chain.length; start++) {
+      const tail = chain.slice(start).join("\n");
+      entriesByTail.set(tail, (entriesByTail.get(tail) ?? new Set<string>()).add(plan.analysis.entry));
+    }
+  }
+  const isEntered = (plan: Predicted): boolean =>
+    [...(entriesByTail.get(chainOf(plan).join("\n")) ?? [])].some((entry) => entry !== plan.analysis.entry);
+  const outermost = plans.filter((plan) => !lacksNames(plan) || !isEntered(plan));
+  const real = outermost.filter((plan) => !readsParameter(plan));
+  return real.length > 0 ? real : outermost;
 }
 
 function severityOf({ tasksAfter, planned, status }: JoinPrediction): number {
@@ -77,7 +108,7 @@ export function mergeOutcomes(
         analysis?.simulations.flatMap(({ joins }) => joins.map((prediction) => ({ prediction, analysis }))) ?? [],
     )
     .filter((plan) => spanOfJoin(plan).unit.path === path);
-  const places = groupBy(predicted, (plan) => placeKey(spanOfJoin(plan))).map((plans) => withoutGuesses(path, plans));
+  const places = groupBy(predicted, (plan) => placeKey(spanOfJoin(plan))).map((plans) => withoutGuesses(plans));
   const kept = new Set(places.flat().map(({ prediction }) => prediction));
   const superseded = new Set(
     predicted.map(({ prediction }) => prediction).filter((prediction) => !kept.has(prediction)),

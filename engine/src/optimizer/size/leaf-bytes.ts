@@ -1,6 +1,7 @@
 import { assumed } from "../../base";
 import type { SourceSize } from "../../catalog";
 import type { LocalData, Opaque, Range, Scan } from "../../logical";
+import { opaqueGap } from "../../logical";
 import { rangeRows } from "../max-rows";
 import type { Planning } from "../planning";
 import type { PlannerBytes } from "../results";
@@ -35,8 +36,4 @@ export const rddBytes = ({ origin }: LocalData, { settings }: Planning): Planner
   sizeless: { cause: "python-data", origin },
 });
 
-export function opaqueBytes({ children, label, origin }: Opaque): PlannerBytes {
-  return unknownBytes([
-    children.length === 0 ? { kind: "binding", variable: label, origin } : { kind: "code", what: label, origin },
-  ]);
-}
+export const opaqueBytes = (plan: Opaque): PlannerBytes => unknownBytes([opaqueGap(plan)]);

@@ -3,7 +3,7 @@ import type { Evaluation } from "../values/evaluation";
 import { type Context, type Place, sourceOf } from "../values/place";
 import { hole } from "../values/text";
 import { type Class, foreign, isForeign, resolved, type Unknown, type Value } from "../values/value";
-import { instanceWithUnknownArguments } from "./classes";
+import { standInFor } from "./classes";
 import { attributeOf } from "./members";
 
 /** The dotted name of the one type that an annotation allows besides `None`. */
@@ -20,7 +20,7 @@ function ofClass(value: Unknown, type: Class, { constructing }: Evaluation): Val
     return value;
   constructing.add(type);
   try {
-    return instanceWithUnknownArguments(type);
+    return standInFor(value, type);
   } finally {
     constructing.delete(type);
   }

@@ -6,6 +6,24 @@ import { inheritedMember, instantiate } from "./classes";
 import { callClosure } from "./functions";
 import { attributeOf } from "./members";
 
+/** The function's name as the call spells it, from the last part that is no plain name on. */
+function calledName({ node, direct }: Invocation): string | undefined {
+  const parts: string[] = [];
+  let callee = direct && node.kind === "call" ? node.callee : undefined;
+  for (; callee?.kind === "attribute"; callee = callee.object) parts.unshift(callee.name.id);
+  if (callee?.kind === "name" && !/^(self|cls)$/.test(callee.id)) parts.unshift(callee.id);
+  return parts.length > 0 ? parts.join(".") : undefined;
+}
+
+/** Notes which function gave an unknown result. One that was handed on, as to `transform`, goes by its own name. */
+function madeBy(result: Value, callee: Unknown | undefined, call: Invocation): Value {
+  if (result.kind !== "unknown" || !result.given || isForeign(result)) return result;
+  const own =
+    callee?.named && /^[\p{L}\p{N}_.]+$/u.test(callee.label) ? callee.label.replace(/^self\./, "") : undefined;
+  result.callee ??= own ?? calledName(call);
+  return result;
+}
+
 export function callValue(callee: Value, call: Invocation): Value {
   switch (callee.kind) {
     case "function":
@@ -23,7 +41,7 @@ export function callValue(callee: Value, call: Invocation): Value {
     case "native":
       return callee.call?.(call) ?? call.unfollowed("call");
     case "unknown":
-      return call.unfollowed(callee.label, callee.family === "foreign" ? "foreign" : undefined);
+      return madeBy(call.unfollowed(callee.label, callee.family === "foreign" ? "foreign" : undefined), callee, call);
     default:
       return call.unfollowed("call");
   }
@@ -51,7 +69,9 @@ function callExternal(path: string, call: Invocation): Value {
 function callOnUnknown(receiver: Unknown, name: string, call: Invocation): Value {
   if (receiver.proven) return receiver.proven.callMethod(name, call);
   const result = call.evaluation.libraries.callOnUnknown(receiver, name, call);
-  return result ?? (isForeign(receiver) ? call.unfollowed(name, "foreign", receiver) : call.unfollowed(name));
+  if (!result) return isForeign(receiver) ? call.unfollowed(name, "foreign", receiver) : call.unfollowed(name);
+  // A receiver that has just proved to be a library's object gave the result of that library's own method.
+  return receiver.proven || result.kind !== "unknown" || result.family ? result : madeBy(result, undefined, call);
 }
 
 /** `receiver.name(…)`. */

@@ -1,12 +1,13 @@
 import type { ClassDefinition } from "../syntax/nodes";
 import { areEqual, dictOfKeywords } from "../values/collections";
 import { callAt, type Invocation } from "../values/invocation";
-import type { Context, Place } from "../values/place";
+import { type Context, type Place, sourceOf } from "../values/place";
 import { Scope } from "../values/scope";
 import { text } from "../values/text";
 import { Store } from "../values/undo-log";
 import {
   type Class,
+  type Closure,
   callable,
   external,
   type Instance,
@@ -14,6 +15,7 @@ import {
   NONE,
   objectOf,
   resolved,
+  type Unknown,
   unknown,
   type Value,
 } from "../values/value";
@@ -21,6 +23,7 @@ import { declaredAs } from "./annotations";
 import { bindClassComments } from "./binding-comments";
 import { callValue } from "./calls";
 import { evaluate } from "./expressions";
+import { fullNameOf, moduleNameOf } from "./full-names";
 import { callClosure, callWithUnknownArguments, decorate, defaultOf } from "./functions";
 import { bind, executeBlock } from "./statements";
 
@@ -105,7 +108,7 @@ export function runUnreadInit(instance: Instance, call: Invocation): Value {
 
 /** An attribute that nothing has set, as far as can be told. */
 export function unsetAttribute(instance: Instance, name: string, label: string, place: Place): Value {
-  const value = unknown(label, { named: true, place, given: wrappedAs(instance, name) });
+  const value = unknown(label, { named: true, place, given: wrappedAs(instance, name), holder: instance.standsFor });
   // Its annotation may lead back to this class.
   instance.members.set(name, value);
   const field = instance.class.mro.find(({ fields }) => fields.has(name))?.fields.get(name);
@@ -144,12 +147,31 @@ export function instantiate(type: Class, call: Invocation): Value {
   return instance;
 }
 
-/** An object of the class, made with unknown arguments. */
-export function instanceWithUnknownArguments(type: Class): Instance {
-  const instance = blankInstance(type);
-  const init = inheritedMember(type.mro, "__init__") ?? inheritedMember(type.mro, "__post_init__");
+function initialized(instance: Instance, argumentsOf: (init: Closure) => [string, Value][]): Instance {
+  const { mro } = instance.class;
+  const init = inheritedMember(mro, "__init__") ?? inheritedMember(mro, "__post_init__");
   const self = init?.kind === "function" ? init.node.parameters[0] : undefined;
   if (init?.kind === "function" && self && !self.stars)
-    callWithUnknownArguments(init, new Map([[self.name, instance]]));
+    callWithUnknownArguments(init, new Map([...argumentsOf(init), [self.name, instance]]));
   return instance;
+}
+
+/** An object of the class, made with unknown arguments. */
+export function instanceWithUnknownArguments(type: Class): Instance {
+  const at = type.mro.flatMap(({ members }) => [...members.values()]).find((one) => one.kind === "function")?.at;
+  const standsFor = at && `${moduleNameOf(at.evaluation.entry)}.${type.name}`;
+  return initialized({ ...blankInstance(type), standsFor }, () => []);
+}
+
+/** The object that an unknown value is annotated to be. What it holds is named after that value, so that two differ. */
+export function standInFor(value: Unknown, type: Class): Instance {
+  const standsFor = fullNameOf(value);
+  return initialized({ ...blankInstance(type), standsFor }, ({ node, at }) =>
+    node.parameters.slice(1).flatMap((parameter): [string, Value][] => {
+      const { name, stars, fallback, annotation } = parameter;
+      if (stars || fallback || !standsFor || (annotation && sourceOf(at, annotation) === "str")) return [];
+      const argument = unknown(name, { named: true, place: { at, node: parameter }, holder: standsFor });
+      return [[name, declaredAs(argument, annotation, at)]];
+    }),
+  );
 }

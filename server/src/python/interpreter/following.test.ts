@@ -107,8 +107,8 @@ describe("a condition that cannot be told", () => {
     expect(joins.map(({ plan }) => [plan.right.kind, plan.assumption !== undefined])).toEqual([["hint", true]]);
   });
 
-  test("makes a DataFrame opaque where they differ, and keeps its tables", async () => {
-    const { joins } = await evaluated(`${AB}if wide: b = b.withColumn("x", F.lit(1))\na.join(b, "k")`);
+  test("makes a DataFrame opaque where they and the rows differ, and keeps its tables", async () => {
+    const { joins } = await evaluated(`${AB}if wide: b = b.withColumn("x", F.lit(1)).distinct()\na.join(b, "k")`);
     expect(joins.map(({ plan, sides }) => [plan.right.kind, sides])).toEqual([["opaque", "a | b"]]);
   });
 

@@ -1,14 +1,14 @@
 import { build, type Frame } from "@joinlens/engine/analyzer";
-import { code, type Phrase, phrase, withoutCredentials } from "@joinlens/engine/base";
+import type { Phrase } from "@joinlens/engine/base";
 import type { Plan } from "@joinlens/engine/logical";
 import type { BindingComment } from "../syntax/comments";
 import { spread } from "../values/collections";
 import { MAX_VALUE_DEPTH } from "../values/limits";
 import { type Context, originAt, type Place } from "../values/place";
-import { hasNoKnownPart } from "../values/text";
-import { type Binding, objectOf, resolved, type Unknown, type Value } from "../values/value";
+import { type Binding, type Instance, objectOf, resolved, type Unknown, type Value } from "../values/value";
 import { DataFrame } from "./dataframe";
-import { driverOf, sessionOf } from "./driver";
+import { driverOf } from "./driver";
+import { fromOutside } from "./outside-frames";
 
 export const frameValue = (frame: Frame, guess?: Phrase): DataFrame => new DataFrame(frame, guess);
 
@@ -23,8 +23,11 @@ export interface FrameHolder {
   readonly held: DataFrame;
 }
 
-const heldFrame = (value: Value): DataFrame | undefined =>
+export const heldFrame = (value: Value): DataFrame | undefined =>
   "held" in value && value.held instanceof DataFrame ? value.held : knownFrame(value);
+
+const framesOfWrapper = ({ members }: Instance): Frame[] =>
+  [...members.values()].flatMap((member) => (member.kind === "lazy" ? [] : (heldFrame(member)?.frame ?? [])));
 
 /** The DataFrames that went into an unknown value, through any number of calls that were not followed. */
 export function framesBehind(value: Unknown): Frame[] {
@@ -33,30 +36,13 @@ export function framesBehind(value: Unknown): Frame[] {
   for (const source of sources) {
     const known = source === value ? undefined : heldFrame(source);
     if (known) frames.add(known.frame);
+    else if (source.kind === "instance") for (const held of framesOfWrapper(source)) frames.add(held);
     else if (source.kind === "unknown") {
       const parent = source.member?.of ?? source.pending?.on;
       for (const given of [...spread(source.given ?? []).items, ...(parent ? [parent] : [])]) sources.add(given);
     }
   }
   return [...frames];
-}
-
-function fromOutside(value: Unknown, place: Place): DataFrame {
-  const session = sessionOf(place);
-  const origin = originAt(value.place ?? place);
-  const inputs = framesBehind(value);
-  const names =
-    inputs.length > 0
-      ? []
-      : (value.given ?? []).flatMap((arg) => (arg.kind === "text" && !hasNoKnownPart(arg) ? arg.text : []));
-  const guesses = names.length > 1 ? [names.join("."), ...names] : names;
-  const name = guesses.find((guess) => session.environment.findTable(guess, session.namespace));
-  // A call's result that no variable holds must not look like a variable, which a comment could bind.
-  const label =
-    value.given && !value.named && inputs.length === 0 && /\w$/.test(value.label) ? `${value.label}(…)` : value.label;
-  if (name === undefined) return frameValue(build.opaque(session, { label, inputs }, origin));
-  const assumption = phrase`${code(value.label)} is the table ${code(withoutCredentials(name))}, which is named in the call that makes it`;
-  return frameValue(build.read(session, name, name.includes("/") ? "path" : "catalog", { assumption }, origin));
 }
 
 /** Takes an unknown value for a DataFrame from now on, and applies the methods that were waiting on that. */

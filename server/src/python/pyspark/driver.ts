@@ -33,6 +33,8 @@ export class Driver implements BranchState<SessionState>, Budget {
   /** The function of a `foreach` is being evaluated. */
   runsInAction = false;
   joins = 0;
+  /** How many DataFrames from outside each variable has held, by its name within the job. */
+  readonly unboundLocals = new Map<string, number>();
 
   constructor(
     readonly context: FrontEndContext,

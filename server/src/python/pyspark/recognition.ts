@@ -12,7 +12,7 @@ import { type Native, words } from "../values/native";
 import type { Place } from "../values/place";
 import { likelyText, textOf } from "../values/text";
 import { foreign, isForeign, type Unknown, unknown, type Value } from "../values/value";
-import { knownFrame, promote } from "./as-frame";
+import { framesBehind, knownFrame, promote } from "./as-frame";
 import { Column, isColumnMethod } from "./columns";
 import { DataFrame, isFrameMethod } from "./dataframe";
 import { FROM_SPARK } from "./driver";
@@ -154,7 +154,10 @@ export function callOnUnknown(receiver: Unknown, name: string, call: Invocation)
   if (COLUMN_ONLY.has(name) && usage !== "other") return asColumn(receiver).callMethod(name, call);
   if (name !== "join" && name !== "transform" && (isFrameMethod(name) || isColumnMethod(name)))
     return undecided(receiver, name, call);
-  return call.unfollowed(name, undefined, receiver.family === FROM_SPARK ? receiver : undefined);
+  // `Cleaner(df).run()` works on what its receiver was given, and `model.transform(df)` on its argument.
+  const isOverReceiver =
+    receiver.family === FROM_SPARK || (!hasSparkArgument(call) && framesBehind(receiver).length > 0);
+  return call.unfollowed(name, undefined, isOverReceiver ? receiver : undefined);
 }
 
 /** A method that only a DataFrame has shows that a string, a list or a column was misread. */

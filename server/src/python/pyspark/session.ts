@@ -1,5 +1,7 @@
 import { build } from "@joinlens/engine/analyzer";
+import { namespaceAfter } from "@joinlens/engine/catalog";
 import { parseName } from "../../sql";
+import type { Invocation } from "../values/invocation";
 import { functions, isPlainObject, methods, type NativeType, native } from "../values/native";
 import { likelyText, textOf } from "../values/text";
 import { NONE, unknown, type Value } from "../values/value";
@@ -14,13 +16,17 @@ import { defineUdf } from "./udfs";
 
 const viewKey = (name: Value): string => parseName(textOf(name).text).join(".").toLowerCase();
 
+function use(of: "catalog" | "database", name: Value, call: Invocation): Value {
+  const session = sessionOf(call);
+  session.namespace = namespaceAfter(session.namespace, textOf(name).text, of);
+  return NONE;
+}
+
 const CATALOG: NativeType<undefined> = {
   name: "Catalog",
   methods: methods({
-    "setCurrentDatabase(dbName)": (_, call, name = NONE) => {
-      sessionOf(call).namespace = textOf(name).text;
-      return NONE;
-    },
+    "setCurrentDatabase(dbName)": (_, call, name = NONE) => use("database", name, call),
+    "setCurrentCatalog(catalogName)": (_, call, name = NONE) => use("catalog", name, call),
     "dropTempView(viewName)": (_, call, name = NONE) => {
       sessionOf(call).views.delete(viewKey(name));
       return unknown("dropped");
