@@ -1,3 +1,4 @@
+import { isSecretName } from "./credentials";
 import type { Phrase } from "./phrase";
 
 /** A value that a job is started with: an argument, a widget, an environment variable or a placeholder. */
@@ -12,12 +13,23 @@ export type VariableLookup = (name: string) => Variable | undefined;
 /** Letter case, leading dashes, and `-` against `_` do not tell two variables apart. */
 export const variableKey = (name: string): string => name.trim().replace(/^-+/, "").replaceAll("-", "_").toLowerCase();
 
-/** Front ends write an unknown part of a text as `${label}`. A label that is a name stands for the variable of that name. */
-const VARIABLE_HOLE = /\$\{([\p{L}_][\p{L}\p{N}_.-]*)\}/gu;
+const NAME = String.raw`[\p{L}_][\p{L}\p{N}_.-]*`;
+const WHOLE_NAME = new RegExp(`^${NAME}$`, "u");
 
-/** The variables that would fill the unknown parts of a text. */
-export const variablesIn = (text: string): string[] =>
-  text.includes("${") ? [...new Set([...text.matchAll(VARIABLE_HOLE)].map((hole) => hole[1] as string))] : [];
+export const isVariableName = (name: string): boolean => WHOLE_NAME.test(name);
+
+/** Front ends write an unknown part of a text as `${label}`. A label that is a name stands for the variable of that name. */
+const VARIABLE_HOLE = new RegExp(String.raw`\$\{(${NAME})\}`, "gu");
+
+/** The same, or a part that the code computes from variables, as in `${database←env,region}`. */
+const WAITING_HOLE = new RegExp(String.raw`\$\{(?:[^{}←]*←)?(${NAME}(?:,${NAME})*)\}`, "gu");
+
+/** The variables that would fill the unknown parts of a text. A password or a token is never asked for. */
+export function variablesIn(text: string): string[] {
+  if (!text.includes("${")) return [];
+  const names = [...text.matchAll(WAITING_HOLE)].flatMap((hole) => (hole[1] as string).split(","));
+  return [...new Set(names)].filter((name) => !isSecretName(name));
+}
 
 /** The text with the variables that are known in place of their holes. */
 export function withVariables(text: string, lookup: VariableLookup): { text: string; assumption?: Phrase } {

@@ -1,9 +1,12 @@
-import { type Variable, type VariableLookup, variableKey } from "@joinlens/engine/base";
+import { isSecretName, type Variable, type VariableLookup, variableKey } from "@joinlens/engine/base";
 import type { Config, Variables } from "../config/config";
 import { matchesGlobs } from "../config/globs";
 import type { JobInputs, VariableUse } from "../sites/job-inputs";
 
-/** The command line wins over the config's `jobs`, those over its `variables`, and all over the project's own files. */
+/**
+ * The command line wins over the config's `jobs`, those over its `variables`, and all over the project's own files. No
+ * prediction needs a password or a token, so such a value never enters a plan, from where it could be printed.
+ */
 export function variablesOf(
   path: string,
   given: Variables | undefined,
@@ -13,6 +16,7 @@ export function variablesOf(
   const jobs = config?.jobs.filter(({ glob }) => matchesGlobs(path, [glob], config)) ?? [];
   const layers = [given, ...jobs.map(({ variables }) => variables).reverse(), config?.variables];
   return (name) => {
+    if (isSecretName(name)) return undefined;
     const key = variableKey(name);
     const value = layers.find((layer) => layer?.has(key))?.get(key);
     return value === undefined ? ofProject(name) : { value };
@@ -32,8 +36,12 @@ export class RecordedInputs implements JobInputs {
 
   variable(use: VariableUse): Variable | undefined {
     const key = variableKey(use.name);
-    if (this.uses.get(key)?.fallback === undefined) this.uses.set(key, use);
+    if (this.uses.get(key)?.fallback === undefined && !isSecretName(use.name)) this.uses.set(key, use);
     return this.lookup(use.name);
+  }
+
+  isStated(name: string): boolean {
+    return this.lookup(name) !== undefined;
   }
 
   keepsRows(name: string): boolean {

@@ -16,6 +16,8 @@ export interface VariableUse {
 export interface JobInputs {
   /** Gives a variable's value, which wins over the code's default, and notes that the code reads it. */
   variable(use: VariableUse): Variable | undefined;
+  /** Whether the variable has a value. Unlike `variable`, it notes no use. */
+  isStated(name: string): boolean;
   /** The day that the clock gives, as `2026-06-01`. */
   readonly today: Variable | undefined;
   /** Whether the config declares that a function keeps its input's rows. `name` is dotted as far as it is known. */

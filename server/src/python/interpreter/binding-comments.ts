@@ -1,17 +1,26 @@
 import type { BindingComment } from "../syntax/comments";
 import type { Expression, Statement } from "../syntax/nodes";
+import type { SourceFile } from "../syntax/source-files";
 import { descendantsOf } from "../syntax/walk";
+import type { Evaluation } from "../values/evaluation";
 import { type Context, sourceOf } from "../values/place";
 import type { Scope } from "../values/scope";
-import { once } from "../values/text";
+import { holdsHole, once } from "../values/text";
 import { isNone, isTracked, resolved, unknown, type Value } from "../values/value";
 import type { Exit } from "./branches";
 import { assign, bind } from "./statements";
 
 const commentsOn = (at: Context): readonly BindingComment[] => at.file.bindingComments.get(at.statement) ?? [];
 
+/** A comment on a name with holes holds for the whole file, since the table is often read far above its join. */
+export function noteNameComments({ bindingComments }: SourceFile, { nameComments }: Evaluation): void {
+  for (const comment of [...bindingComments.values()].flat())
+    if (holdsHole(comment.name) && !nameComments.has(comment.name)) nameComments.set(comment.name, comment);
+}
+
 /** From here on, the name has the comment's value wherever its own is not known. */
 function remember(comment: BindingComment, at: Context): () => Value {
+  if (holdsHole(comment.name)) at.evaluation.nameComments.set(comment.name, comment);
   const bound = once(() => at.evaluation.libraries.valueOfComment(comment, at) ?? unknown(comment.name));
   at.scope.commentBindings = (at.scope.commentBindings ?? new Map()).set(comment.name, bound);
   return bound;
@@ -23,7 +32,8 @@ const isUnbound = (value: Value): boolean =>
 /** The value that `node` reads, or what a comment says it is. */
 export function boundByComment(value: Value, node: Expression, at: Context): Value {
   if (!at.file.hasBindingComments || !isUnbound(value)) return value;
-  const name = sourceOf(at, node).replace(/\s/g, "");
+  const isCall = node.kind === "call" && value.kind === "unknown";
+  const name = isCall ? `${value.label}(…)` : sourceOf(at, node).replace(/\s/g, "");
   for (let scope: Scope | undefined = at.scope; scope; scope = scope.parent) {
     const bound = scope.commentBindings?.get(name) ?? scope.commentBindings?.get(name.replace(/^self\./, ""));
     if (bound) return bound();

@@ -1,8 +1,11 @@
+import { code, phrase } from "@joinlens/engine/base";
 import { dict, list } from "../values/collections";
 import type { SavedState } from "../values/evaluation";
+import { presumedText } from "../values/guesses";
+import { asSwitch } from "../values/job-values";
 import { MAX_TEXT_FORMS, MAX_VALUE_DEPTH } from "../values/limits";
 import { type Fork, guessAt, type Place } from "../values/place";
-import { guessedIn, hole, isWhollyUnknown } from "../values/text";
+import { guessedIn, hole, isWhollyUnknown, textOf } from "../values/text";
 import type { Changes, Store } from "../values/undo-log";
 import {
   type Binding,
@@ -17,6 +20,7 @@ import {
   unknown,
   type Value,
 } from "../values/value";
+import { variableOf } from "../values/variables";
 
 /** How a block ended, where that was not by reaching its end. */
 export type Exit = "return" | "break" | "continue" | "raise" | undefined;
@@ -81,7 +85,8 @@ export function exploreAll(fork: Fork, branches: readonly (() => Exit)[]): Exit 
 /** The truth of a value on which the code's path depends. */
 export function decide(value: Value, place: Place): boolean | undefined {
   if (value.kind === "unknown") value.onDecision?.(place);
-  return truthOf(value);
+  const stated = variableOf(value)?.value;
+  return stated ? (truthOf(asSwitch(stated)) ?? truthOf(stated)) : truthOf(value);
 }
 
 function mergeTexts(values: readonly Value[], fork: Fork): Value {
@@ -90,7 +95,13 @@ function mergeTexts(values: readonly Value[], fork: Fork): Value {
   const filled = texts.filter(({ text }) => text !== "");
   const first = filled.find((form) => !isWhollyUnknown(form)) ?? filled[0] ?? (texts[0] as Text);
   if (values.every((value) => value.kind === "text" && value.text === first.text && !value.guess)) return first;
-  if (first.text === "") return hole(values.find((value) => value.kind === "unknown")?.label ?? "text");
+  const other = values.find((value) => value.kind === "unknown");
+  if (first.text === "") return other ? textOf(other) : hole("text");
+  const variable = values.length === 2 ? variableOf(other) : undefined;
+  if (variable && !variable.isStated && !first.guess && !first.hasHoles && !fork.summary) {
+    variable.read(first.text);
+    return presumedText(first, phrase`${code(variable.name)} is not set, so its default is taken`, fork.at.evaluation);
+  }
   const forms = [...texts, ...texts.flatMap((form) => form.others ?? [])].filter(({ text }) => text !== first.text);
   const others = forms.slice(0, MAX_TEXT_FORMS).map((form) => ({ ...form, others: undefined }));
   const isSame = forms.length === 0 && texts.length === values.length;

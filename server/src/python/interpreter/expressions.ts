@@ -17,6 +17,7 @@ import { type Context, sourceOf } from "../values/place";
 import { Scope } from "../values/scope";
 import { text } from "../values/text";
 import { external, isSymbolic, NONE, resolved, truthOf, unknown, type Value } from "../values/value";
+import { computedFrom, filled, variableSpelled } from "../values/variables";
 import { recognized } from "./annotations";
 import { boundByComment } from "./binding-comments";
 import { decide, type Exit, exploreAll, mergeValues } from "./branches";
@@ -24,6 +25,7 @@ import { callMethod, callValue } from "./calls";
 import { closureOf } from "./functions";
 import { iterate } from "./loops";
 import { attributeOf, itemOf, sliceOf } from "./members";
+import { namedByCall } from "./naming";
 import { operate, operateOnOne } from "./operators";
 import { assign } from "./statements";
 import { evaluateStrings } from "./strings";
@@ -69,19 +71,36 @@ function follow(node: Link, base: Value, at: Context): Value {
     case "attribute":
       return boundByComment(attributeOf(base, node.name.id, { at, node }), node, at);
     case "subscript": {
-      if (node.index.kind !== "slice")
-        return boundByComment(itemOf(base, evaluate(node.index, at), { at, node }), node, at);
+      if (node.index.kind !== "slice") return boundByComment(subscript(node, base, at), node, at);
       const { lower, upper, step } = node.index;
-      return sliceOf(base, ...[lower, upper, step].map((bound) => (bound ? evaluate(bound, at) : NONE)));
+      const bounds = [lower, upper, step].map((bound) => (bound ? evaluate(bound, at) : NONE));
+      return computedFrom(sliceOf(filled(base), ...bounds), [base]);
     }
-    case "call": {
-      const call = invocationOf(node, at);
-      return node.callee.kind === "attribute" ? callMethod(base, node.callee.name.id, call) : callValue(base, call);
-    }
+    case "call":
+      return boundByComment(call(node, base, at), node, at);
     case "binary":
-      if (node.operator === "and" || node.operator === "or") return shortCircuit(node, base, at);
+      if (node.operator === "and" || node.operator === "or") return shortCircuit(node, filled(base), at);
       return operate(node.operator, base, evaluate(node.right, at), { at, node });
   }
+}
+
+function subscript(node: Subscript, base: Value, at: Context): Value {
+  const written = evaluate(node.index, at);
+  const index = base.kind === "dict" || base.kind === "class" ? filled(written) : written;
+  const item = itemOf(base, index, { at, node });
+  return computedFrom(item, base.kind === "list" || base.kind === "text" ? [base, index] : [index]);
+}
+
+function call(node: Call, base: Value, at: Context): Value {
+  const invocation = invocationOf(node, at);
+  const { callee } = node;
+  const result =
+    callee.kind === "attribute" ? callMethod(base, callee.name.id, invocation) : callValue(base, invocation);
+  if (result.kind !== "unknown" && result.kind !== "text") return result;
+  // Only a call that is modelled would give more for knowing its arguments.
+  if (result.kind === "unknown" && invocation.signature.api) computedFrom(result, [base, ...invocation.args]);
+  else if (base.kind === "unknown" && base.computedFrom) computedFrom(result, base.computedFrom);
+  return namedByCall(result, node, base, invocation);
 }
 
 function invocationOf(node: Call, at: Context): Invocation {
@@ -190,8 +209,10 @@ function undefinedName(node: Name, at: Context): Value {
   const given = path === undefined ? libraries.undefinedName(node, at) : external(path);
   if (given) return given;
   module.undefinedNames ??= new Map();
+  const variable = variableSpelled(id, "parameter", evaluation);
   const value =
-    module.undefinedNames.get(id) ?? recognized(unknown(id, { named: true, place: { at, node } }), evaluation);
+    module.undefinedNames.get(id) ??
+    recognized(unknown(id, { named: true, place: { at, node }, variable }), evaluation);
   module.undefinedNames.set(id, value);
   return value;
 }

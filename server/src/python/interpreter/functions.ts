@@ -2,24 +2,31 @@ import { code, type Phrase, phrase } from "@joinlens/engine/base";
 import type { Expression, FunctionDefinition, Lambda, Parameter } from "../syntax/nodes";
 import { dictOfKeywords, list } from "../values/collections";
 import type { Evaluation } from "../values/evaluation";
+import { presumedText } from "../values/guesses";
 import { Invocation } from "../values/invocation";
+import { conversionLike, conversionTo, statedValue, variablesDict } from "../values/job-values";
 import { MAX_CALL_DEPTH, MAX_CONDITIONAL_RECURSION, MAX_RECURSION } from "../values/limits";
 import { isPlainObject } from "../values/native";
-import type { Activation, Callers, Context } from "../values/place";
+import { type Activation, type Callers, type Context, sourceOf } from "../values/place";
 import { Scope } from "../values/scope";
-import { guessedText } from "../values/text";
 import { type Closure, isSymbolic, NONE, unknown, type Value } from "../values/value";
 import { declaredAs, passedAs } from "./annotations";
 import { bindParameterComments } from "./binding-comments";
 import { mergeValues } from "./branches";
 import { callValue } from "./calls";
 import { evaluate } from "./expressions";
+import { namedByParameter, variableOfParameter } from "./naming";
 import { bind, executeBlock } from "./statements";
 
 export function closureOf(node: FunctionDefinition | Lambda, at: Context): Closure {
   const defaults = new Map<string, Value>();
-  for (const { name, fallback } of node.parameters) if (fallback) defaults.set(name, evaluate(fallback, at));
   const closure: Closure = { kind: "function", node, at, defaults };
+  for (const { name, fallback, annotation } of node.parameters) {
+    const value = fallback && evaluate(fallback, at);
+    const supplied = value?.kind === "native" && value.asDefaultOf?.(name, annotation ? sourceOf(at, annotation) : "");
+    if (supplied) closure.supplied = new Map(closure.supplied).set(name, supplied);
+    else if (value) defaults.set(name, value);
+  }
   if (at.file === at.evaluation.entry && !at.evaluation.defined.has(node)) at.evaluation.defined.set(node, closure);
   return closure;
 }
@@ -50,8 +57,15 @@ export const defaultOf = (name: string, fallback: Value | undefined, evaluation:
 /** What a parameter holds when no call says. A number or a string is taken at its default, but a switch can go either way. */
 function unknownArgument(closure: Closure, node: Parameter): Value {
   const { name, annotation } = node;
+  const supplied = closure.supplied?.get(name);
+  if (supplied) return supplied;
   const fallback = closure.defaults.get(name);
-  if (fallback?.kind === "text" && fallback.text !== "") return guessedText(fallback, hasDefault(name));
+  const variable = variableOfParameter(closure, node);
+  const convert = conversionLike(fallback) ?? (annotation && conversionTo(sourceOf(closure.at, annotation)));
+  const stated = variable?.isStated && (convert || fallback?.kind === "text") && statedValue(variable, convert);
+  if (stated) return stated;
+  if (fallback?.kind === "text" && fallback.text !== "")
+    return presumedText(fallback, hasDefault(name), closure.at.evaluation);
   const isNumber =
     fallback?.kind === "constant" && (typeof fallback.value === "bigint" || typeof fallback.value === "number");
   const isFilled = fallback?.kind === "list" && fallback.items.length > 0;
@@ -60,7 +74,7 @@ function unknownArgument(closure: Closure, node: Parameter): Value {
     (isNumber || isFilled || (/^(function|callable|instance|native)$/.test(fallback.kind) && !isSymbolic(fallback)))
   )
     return defaultOf(name, fallback, closure.at.evaluation) as Value;
-  const value = unknown(name, { named: true, place: { at: closure.at, node } });
+  const value = unknown(name, { named: true, place: { at: closure.at, node }, variable });
   return declaredAs(value, annotation, closure.at);
 }
 
@@ -78,9 +92,10 @@ function bindArguments(closure: Closure, call: Invocation, self: Value | undefin
       const passed =
         args[next++] ??
         keywords.get(name) ??
+        closure.supplied?.get(name) ??
         (call.open ? undefined : defaultOf(name, closure.defaults.get(name), call.evaluation));
       keywords.delete(name);
-      const value = passed && passedAs(passed, annotation, closure.at);
+      const value = passed && passedAs(namedByParameter(passed, closure, parameter), annotation, closure.at);
       variables.set(name, value ?? unknownArgument(closure, parameter));
     }
   }
@@ -135,6 +150,7 @@ export function callClosure(closure: Closure, call: Invocation, self?: Value): V
   const limit = limitOn(closure);
   if (limit) return call.unfollowed(limit);
   const scope = new Scope(closure.at.scope);
+  closure.at.evaluation.calledByCode.add(closure.node);
   bindArguments(closure, call, self, scope);
   return runBody(closure, scope, { span: call.span, outer: call.at.callers });
 }
@@ -149,7 +165,7 @@ export function callWithUnknownArguments(
   const scope = new Scope(closure.at.scope);
   for (const parameter of closure.node.parameters) {
     const { name, stars } = parameter;
-    const rest = stars === "**" ? dictOfKeywords([], true) : stars && list([], true, "tuple");
+    const rest = stars === "**" ? variablesDict(closure.at.evaluation, "parameter") : stars && list([], true, "tuple");
     scope.variables.set(name, known.get(name) ?? rest ?? others?.(name) ?? unknownArgument(closure, parameter));
   }
   return runBody(closure, scope, undefined);

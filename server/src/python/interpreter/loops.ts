@@ -1,8 +1,10 @@
 import { formOfItems, itemsOf, someItem } from "../values/collections";
 import type { Evaluation } from "../values/evaluation";
+import { asList } from "../values/job-values";
 import { MAX_LOOP_ROUNDS, MAX_LOOP_STEPS } from "../values/limits";
 import type { Place } from "../values/place";
 import { isSymbolic, isTracked, type Value } from "../values/value";
+import { variableOf } from "../values/variables";
 import { type Exit, exploreAll } from "./branches";
 
 /** Returns a function that gives the limit that a loop has reached, if any. Call it once a round. */
@@ -23,12 +25,19 @@ export function loopLimiter(evaluation: Evaluation): () => string | undefined {
   };
 }
 
+export function inLoop(evaluation: Evaluation, round: () => Exit): Exit {
+  evaluation.loopDepth++;
+  const exit = round();
+  evaluation.loopDepth--;
+  return exit;
+}
+
 /** Runs one round that stands for any number of them, and merges it with running none. */
 export function summaryRound({ at, node }: Place, label: string, round: () => Exit): void {
   const { undoLog } = at.evaluation;
   const { conditionalSince } = undoLog;
   const toItsEnd = (): Exit => {
-    const exit = round();
+    const exit = inLoop(at.evaluation, round);
     return exit === "break" || exit === "continue" ? undefined : exit;
   };
   exploreAll({ at, node, summary: label }, [toItsEnd, () => undefined]);
@@ -43,7 +52,9 @@ interface Looped {
 }
 
 /** Unrolls a loop over what is known of `source`, and runs one more round for what is not. */
-export function iterate(place: Place, source: Value | undefined, label: string, round: (item: Value) => Exit): Looped {
+export function iterate(place: Place, written: Value | undefined, label: string, round: (item: Value) => Exit): Looped {
+  const stated = variableOf(written)?.value;
+  const source = stated ? asList(stated) : written;
   const { undoLog } = place.at.evaluation;
   const { conditionalSince } = undoLog;
   const { items, open } = itemsOf(source);
@@ -57,7 +68,8 @@ export function iterate(place: Place, source: Value | undefined, label: string, 
     limit = limitReached();
     if (limit) break;
     rounds++;
-    exit = round(open && item.kind === "native" ? (item.inOpenLoop?.(place) ?? item) : item);
+    const value = open && item.kind === "native" ? (item.inOpenLoop?.(place) ?? item) : item;
+    exit = inLoop(place.at.evaluation, () => round(value));
     if (exit === "continue") exit = undefined;
     if (exit) break;
   }

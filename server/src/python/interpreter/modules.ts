@@ -8,7 +8,9 @@ import { type Callers, type Context, type Place, spanAt } from "../values/place"
 import { Scope } from "../values/scope";
 import { text } from "../values/text";
 import { type Binding, type Module, resolved, unknown, type Value } from "../values/value";
+import { variableSpelled } from "../values/variables";
 import { recognized } from "./annotations";
+import { noteNameComments } from "./binding-comments";
 import { attributeOf } from "./members";
 import { bind, execute } from "./statements";
 
@@ -97,6 +99,7 @@ export function runFile(file: SourceFile, scope: Scope, evaluation: Evaluation, 
   const { conditionalSince } = undoLog;
   evaluation.loading.push(file.path);
   for (const { text, span } of file.comments) evaluation.host.noteComment(text, span);
+  noteNameComments(file, evaluation);
   for (const problem of file.problems) evaluation.host.report(problem);
   for (const cell of file.steps) {
     if (!("language" in cell)) {
@@ -145,7 +148,9 @@ function hasEffects(base: string | undefined, { evaluation }: Context): base is 
 }
 
 function missing(name: string, place: Place): Value {
-  return recognized(unknown(name, { named: true, place }), place.at.evaluation);
+  const { evaluation } = place.at;
+  const variable = variableSpelled(name, "setting", evaluation);
+  return recognized(unknown(name, { named: true, place, variable }), evaluation);
 }
 
 function importModule({ path, alias }: Imported, place: Place): Binding {

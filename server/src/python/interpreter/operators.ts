@@ -1,9 +1,11 @@
 import { areEqual, contains, dict, entryOf, itemsOf, list, pairsOf } from "../values/collections";
 import type { Evaluation } from "../values/evaluation";
+import { presumedNumber } from "../values/guesses";
+import { filledLike } from "../values/job-values";
 import { MAX_INTEGER_BITS, MAX_ITEMS, MAX_TEXT_LENGTH } from "../values/limits";
 import { type Place, spanAt } from "../values/place";
 import { formatPercents } from "../values/templates";
-import { appended, concat, hole, text, textOf } from "../values/text";
+import { appended, concat, constantOf, hole, text, textOf } from "../values/text";
 import {
   bigintOf,
   constant,
@@ -118,13 +120,24 @@ function onKnown(operator: string, left: Value, right: Value, place: Place): Val
   if (left.kind === "list" || right.kind === "list") return onLists(operator, left, right);
   if (left.kind === "dict" && right.kind === "dict")
     return dict([...pairsOf(left), ...pairsOf(right)], left.open || right.open);
-  return onNumbers(operator, left, right);
+  return onPresumedNumbers(operator, left, right, place.at.evaluation);
+}
+
+/** Arithmetic on a default gives a value that is presumed in its turn. */
+function onPresumedNumbers(operator: string, left: Value, right: Value, evaluation: Evaluation): Value | undefined {
+  const [a, b] = [constantOf(left), constantOf(right)];
+  const result = a && b && onNumbers(operator, a, b);
+  const presumed = a?.presumed ?? b?.presumed;
+  if (result?.kind !== "constant" || !presumed) return result;
+  const isDefault = left.kind === "unknown" || right.kind === "unknown";
+  return isDefault ? presumedNumber(result, "value", presumed, evaluation) : { ...result, presumed };
 }
 
 /** Keeps what is known of how a result came about. */
 function unknownResult(operator: string, operands: readonly Value[], { libraries }: Evaluation): Value {
   const unknowns = operands.filter((operand) => operand.kind === "unknown");
   return unknown("value", {
+    computedFrom: operands,
     candidate: libraries.operateOnUnknown(operator, operands),
     draws: unknowns.some((operand) => operand.draws) ? {} : undefined,
     onDecision: unknowns.find((operand) => operand.onDecision)?.onDecision,
@@ -132,12 +145,14 @@ function unknownResult(operator: string, operands: readonly Value[], { libraries
   });
 }
 
-export function operate(operator: string, left: Value, right: Value, place: Place): Value {
+export function operate(operator: string, first: Value, second: Value, place: Place): Value {
+  const [left, right] = [filledLike(first, second), filledLike(second, first)];
   if (operator === "is") return truthValue(areIdentical(left, right));
   if (operator === "is not") return truthValue(negated(areIdentical(left, right)));
   if (operator === "in" || operator === "not in") {
     place.at.evaluation.steps += right.kind === "list" ? right.items.length >> 3 : 0;
-    return truthValue(operator === "in" ? contains(right, left) : negated(contains(right, left)));
+    const isIn = right.kind === "native" ? right.contains?.(left, place) : contains(right, left);
+    return truthValue(operator === "in" ? isIn : negated(isIn));
   }
   if (left.kind === "native" && left.operate) return left.operate(operator, [left, right]);
   if (right.kind === "native" && right.operate) return right.operate(operator, [left, right]);
@@ -146,8 +161,11 @@ export function operate(operator: string, left: Value, right: Value, place: Plac
   return result;
 }
 
-export function operateOnOne(operator: string, operand: Value, evaluation: Evaluation): Value {
+export function operateOnOne(operator: string, written: Value, evaluation: Evaluation): Value {
+  const operand = filledLike(written, constant(operator === "not" ? true : 0n));
   if (operator === "+") return operand;
+  const negative = operator === "-" && onPresumedNumbers("-", constant(0n), operand, evaluation);
+  if (negative && operand.kind === "unknown") return negative;
   if (operator === "not" && truthOf(operand) !== undefined) return constant(!truthOf(operand));
   if (operator !== "not" && operand.kind === "native" && operand.operate) return operand.operate(operator, [operand]);
   if (operator === "-" && operand.kind === "constant" && operand.value !== null && typeof operand.value !== "boolean")

@@ -15,15 +15,17 @@ import type {
 import { areEqual, extend, itemsOf, list, setEntry, someItem } from "../values/collections";
 import { type Context, sourceOf } from "../values/place";
 import { type Binding, foreign, NONE, numberOf, unknown, type Value } from "../values/value";
+import { filled } from "../values/variables";
 import { declaredAs, foreignIf } from "./annotations";
 import { withBindingComments } from "./binding-comments";
 import { decide, type Exit, explore, exploreAll, fillUnsetFrom } from "./branches";
 import { defineClass } from "./classes";
 import { evaluate } from "./expressions";
 import { defineFunction } from "./functions";
-import { iterate, loopLimiter, summaryRound } from "./loops";
+import { inLoop, iterate, loopLimiter, summaryRound } from "./loops";
 import { membersOf, setAttribute } from "./members";
 import { runImport } from "./modules";
+import { namedByTarget } from "./naming";
 import { operate } from "./operators";
 import { skip } from "./unreached";
 
@@ -92,7 +94,7 @@ function executeWhile(node: While, at: Context): Exit {
       summaryRound(place, summary, () => executeBlock(node.body, at));
       break;
     }
-    exit = executeBlock(node.body, at);
+    exit = inLoop(at.evaluation, () => executeBlock(node.body, at));
   }
   undoLog.conditionalSince = conditionalSince;
   skipBlock(node.body, at);
@@ -120,7 +122,7 @@ function executeTry(node: Try, at: Context): Exit {
 }
 
 function executeMatch(node: Match, at: Context): Exit {
-  const subject = evaluate(node.subject, at);
+  const subject = filled(evaluate(node.subject, at));
   const possible: (() => Exit)[] = [];
   let settled = false;
   for (const { values, binds, body } of node.cases) {
@@ -246,7 +248,8 @@ function unpack({ items: targets }: Sequence, value: Value, at: Context): void {
     if (index === star) assign(target, fits ? list(items.slice(index, index + extra + 1)) : list([], true), at);
     else {
       const item = fits ? items[star >= 0 && index > star ? index + extra : index] : undefined;
-      assign(target, item ?? someItem(value, "item"), at);
+      // Each part of an unknown sequence is named after its own target, unless a string is split.
+      assign(target, item ?? { ...someItem(value, "item"), computedFrom: value.kind === "list" ? [value] : [] }, at);
     }
   }
 }
@@ -267,11 +270,11 @@ export function assign(target: Expression, value: Value, at: Context): void {
   switch (target.kind) {
     case "name":
       nameAfterTarget(value, target, at);
-      bind(target.id, value, at);
+      bind(target.id, namedByTarget(value, target.id, at), at);
       break;
     case "attribute":
       nameAfterTarget(value, target, at);
-      setAttribute(evaluate(target.object, at), target.name.id, value, at);
+      setAttribute(evaluate(target.object, at), target.name.id, namedByTarget(value, target.name.id, at), at);
       break;
     case "subscript": {
       const key = evaluate(target.index, at);

@@ -7,11 +7,12 @@ import { OTHER_ENGINES, runQuery } from "../pyspark/sql";
 import { entriesOf } from "../stdlib/files";
 import type { SourceFile } from "../syntax/source-files";
 import { entryOf } from "../values/collections";
-import { defaulted } from "../values/guesses";
+import type { Evaluation } from "../values/evaluation";
 import type { Invocation } from "../values/invocation";
+import { jobValue, variablesDict } from "../values/job-values";
 import { functions } from "../values/native";
 import { likelyText, text, textOf } from "../values/text";
-import { callable, foreign, NONE, type Unknown, unknown, type Value } from "../values/value";
+import { callable, external, foreign, NONE, type Unknown, type Value } from "../values/value";
 
 const runsOnDatabricks = ({ format, cells }: SourceFile): boolean =>
   format === "databricks" || cells.some(({ code }) => /\b(dbutils|dlt)\./.test(code.text));
@@ -19,23 +20,38 @@ const runsOnDatabricks = ({ format, cells }: SourceFile): boolean =>
 /** The widgets that the code has declared, with their defaults. */
 class Widgets extends Map<string, Value> {}
 
+/** A widget is read whether or not the code declares it, since a job's parameters become widgets. */
+function widget(evaluation: Evaluation, name: Value, fallback?: Value): Value {
+  const key = textOf(name).text;
+  return (
+    evaluation.runArguments.get(key) ??
+    jobValue(evaluation, "widget", name, evaluation.stateOf(Widgets).get(key) ?? fallback)
+  );
+}
+
 const DBUTILS = new Map([
   ...functions("dbutils.widgets", {
-    "text dropdown combobox multiselect(name, defaultValue)": ({ evaluation }, name = NONE, fallback) => {
-      evaluation.stateOf(Widgets).set(textOf(name).text, defaulted("widget", name, fallback));
+    "text dropdown combobox multiselect(name, defaultValue)": ({ evaluation }, name = NONE, fallback = NONE) => {
+      evaluation.stateOf(Widgets).set(textOf(name).text, fallback);
       return NONE;
     },
-    "get getArgument(name)": ({ evaluation }, name = NONE) => {
-      const { text } = textOf(name);
-      const value = evaluation.stateOf(Widgets).get(text);
-      return value?.kind === "text" ? value : unknown(text);
+    "get getArgument(name, defaultValue)": ({ evaluation }, name = NONE, fallback) =>
+      widget(evaluation, name, fallback),
+    "getAll()": ({ evaluation }) => {
+      const names = [...evaluation.stateOf(Widgets).keys(), ...evaluation.runArguments.keys()];
+      return variablesDict(
+        evaluation,
+        "widget",
+        names.map((name) => [name, widget(evaluation, text(name))]),
+      );
     },
   }),
   ...functions("dbutils.jobs.taskValues", {
-    "get(taskKey, key, default, debugValue)": (_, __, key, fallback, debug) =>
-      defaulted("task value", key, fallback ?? debug),
+    "get(taskKey, key, default, debugValue)": ({ evaluation }, _, key, fallback, debug) =>
+      jobValue(evaluation, "parameter", key, fallback ?? debug),
   }),
   ...functions("dbutils.fs", { "ls(dir)": entriesOf }),
+  ...functions("pyspark.dbutils", { "DBUtils()": () => external("dbutils") }),
   ...functions("dbutils", {
     "display(input)": (call, input) => {
       const frame = knownFrame(input);
@@ -86,10 +102,12 @@ export const DATABRICKS: Platform = {
   },
   functions: [DBUTILS],
   members: { "databricks.sdk.runtime.spark": () => SESSION },
-  globals: { dbutils: "dbutils", display: "dbutils.display" },
+  globals: { dbutils: "dbutils", display: "dbutils.display", getArgument: "dbutils.widgets.getArgument" },
+  recognizeByName: ({ label }) => (/(^|\.)_*dbutils$/.test(label) ? external("dbutils") : undefined),
   hints: { names: /^(skew|range_join)$/i, areKnownIn: runsOnDatabricks },
   start: () => ({ state: new Widgets() }),
-  sqlVariable: (name, evaluation) => likelyText(evaluation.stateOf(Widgets).get(name)),
+  sqlVariable: (name, evaluation) =>
+    likelyText(evaluation.runArguments.get(name) ?? evaluation.stateOf(Widgets).get(name)),
   // A notebook has the session's `table` and `sql` as functions.
   undefinedName: (node, at) =>
     (node.id === "table" || node.id === "sql") && at.file.format === "databricks" && isCalled(node, at, 0)

@@ -1,13 +1,14 @@
 import { build, type Frame, type ReadOptions } from "@joinlens/engine/analyzer";
+import { variablesIn, withoutCredentials } from "@joinlens/engine/base";
 import type { TableAccess } from "@joinlens/engine/logical";
 import type { Field } from "@joinlens/engine/spark";
 import { parseName } from "../../sql";
 import { keywordsOf, spread } from "../values/collections";
 import type { Invocation } from "../values/invocation";
 import { methods, type NativeType, native } from "../values/native";
-import { hasNoKnownPart, hole, likelyText, textOf } from "../values/text";
+import { hasNoKnownPart, hole, likelyText, text, textOf } from "../values/text";
 import { given, isNone, NONE, type Text, type Value } from "../values/value";
-import { frameValue } from "./as-frame";
+import { frameValue, knownFrame, tableOfComment } from "./as-frame";
 import { driverOf, FROM_SPARK, sessionOf } from "./driver";
 import { schemaOf } from "./types";
 
@@ -20,8 +21,25 @@ interface Reader {
 }
 
 /** Spark would refuse `None`, so code that was not followed must set the name. */
-const nameFrom = (value: Value | undefined, label: string): Text =>
-  value && !isNone(value) ? textOf(value) : hole(label);
+function nameFrom(value: Value | undefined, label: string, { evaluation }: Invocation): Text {
+  const name = value && !isNone(value) ? textOf(value) : hole(label);
+  if (!name.hasHoles || evaluation.nameComments.size === 0 || evaluation.nameComments.has(name.text)) return name;
+  // A comment may also give one part of a name.
+  const bound = name.text.replace(/\$\{[^}]*\}/g, (part) => {
+    const given = evaluation.nameComments.get(part)?.value;
+    return given === undefined || given.startsWith("{") ? part : given;
+  });
+  return { ...text(bound), hasHoles: bound.includes("${"), guess: name.guess, presumed: name.presumed };
+}
+
+/** The table that `# joinlens: ${path} = db.table` puts in place of a name with unknown parts. */
+function boundTable({ text, hasHoles }: Text, { at, evaluation: { nameComments } }: Invocation): Value | undefined {
+  const comment = hasHoles && (nameComments.get(text) ?? nameComments.get(withoutCredentials(text)));
+  return comment ? tableOfComment({ ...comment, name: text.replace(/[${}…()←]/g, "") }, at) : undefined;
+}
+
+/** Neither the code nor any variable tells a part of it. */
+const isNameless = (name: Text): boolean => hasNoKnownPart(name) && variablesIn(name.text).length === 0;
 
 /** A read of which not even part of the name is known is a DataFrame from outside, which a comment can bind. */
 function fromUnknownName(name: Text, options: ReadOptions, call: Invocation): Value {
@@ -30,16 +48,20 @@ function fromUnknownName(name: Text, options: ReadOptions, call: Invocation): Va
 }
 
 export function readTable(written: Value | undefined, options: ReadOptions, call: Invocation): Value {
-  const name = nameFrom(written, "table");
+  const name = nameFrom(written, "table", call);
+  const bound = boundTable(name, call);
+  if (bound) return bound;
   const parts = parseName(name.text);
   const [first = "", second = ""] = parts;
   if (parts.length === 2 && second.includes("/"))
     return readPaths([{ ...name, text: second }], { ...options, format: first }, call);
   const isView = sessionOf(call).views.has(parts.join(".").toLowerCase());
-  if (hasNoKnownPart(name) && !isView) return fromUnknownName(name, options, call);
+  if (isNameless(name) && !isView) return fromUnknownName(name, options, call);
   let own: readonly string[] = parts;
   for (const platform of driverOf(call).platforms) own = platform.resolveTable?.(own, call) ?? own;
-  return frameValue(build.table(sessionOf(call), own, { assumption: name.guess, ...options }, call.origin));
+  return frameValue(
+    build.table(sessionOf(call), own, { assumption: name.guess ?? name.presumed, ...options }, call.origin),
+  );
 }
 
 export function readPaths(
@@ -48,10 +70,18 @@ export function readPaths(
   call: Invocation,
   access: TableAccess = "path",
 ): Value {
-  const [first = hole("path"), ...others] = paths.map((path) => nameFrom(path, "path"));
-  if (others.length === 0 && hasNoKnownPart(first)) return fromUnknownName(first, options, call);
+  const [first = hole("path"), ...others] = paths.map((path) => nameFrom(path, "path", call));
+  if (others.length === 0 && isNameless(first) && !boundTable(first, call))
+    return fromUnknownName(first, options, call);
   const read = (path: Text): Frame =>
-    build.read(sessionOf(call), path.text, access, { assumption: path.guess, ...options }, call.origin);
+    knownFrame(boundTable(path, call))?.frame ??
+    build.read(
+      sessionOf(call),
+      path.text,
+      access,
+      { assumption: path.guess ?? path.presumed, ...options },
+      call.origin,
+    );
   return frameValue(
     others.length === 0 ? read(first) : build.union([read(first), ...others.map(read)], { byName: true }, call.origin),
   );
@@ -86,7 +116,8 @@ function load(base: Reader, call: Invocation, format: string | undefined, paths:
   const name = reader.options.get(option ?? "");
   const isQuery = name?.kind === "text" && name.text.trimStart().startsWith("(");
   if (name && !isQuery) return readPaths([name], options, call, option === "path" ? "path" : "jdbc");
-  return fromUnknownName(hole(format ?? "source"), options, call);
+  const nameless = hole(format ?? "source");
+  return boundTable(nameless, call) ?? fromUnknownName(nameless, options, call);
 }
 
 const pathsOf = ({ args, keywords }: Invocation, most = 1): Value[] =>

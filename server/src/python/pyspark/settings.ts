@@ -1,11 +1,11 @@
 import { code, phrase } from "@joinlens/engine/base";
 import type { WrittenSetting } from "@joinlens/engine/spark";
 import { pairsIn } from "../stdlib/collection-methods";
-import { defaulted } from "../values/guesses";
 import type { Invocation } from "../values/invocation";
+import { jobValue } from "../values/job-values";
 import { methods, type NativeType, native } from "../values/native";
 import { certainText, likelyText, text, textOf } from "../values/text";
-import { NONE, unknown, type Value } from "../values/value";
+import { NONE, type Value } from "../values/value";
 import { sessionOf } from "./driver";
 
 function settingText(value: Value | undefined): string | undefined {
@@ -32,13 +32,13 @@ export function setAll(call: Invocation, pairs: Value | undefined): void {
 export function get(call: Invocation, key: Value | undefined, fallback: Value | undefined): Value {
   const name = likelyText(key);
   const value = name === undefined ? undefined : sessionOf(call).setting(name);
+  const { evaluation } = call;
   if (name !== undefined && value !== undefined) {
-    const isWritten = sessionOf(call).state.settings.some((setting) => setting.key === name);
-    return isWritten
-      ? text(value)
-      : call.evaluation.assumed(text(value), name, () => phrase`${code(name)} is not set otherwise`);
+    if (sessionOf(call).state.settings.some((setting) => setting.key === name)) return text(value);
+    if (!evaluation.host.inputs.isStated(name))
+      return evaluation.assumed(text(value), name, () => phrase`${code(name)} is not set otherwise`);
   }
-  return fallback ? defaulted("setting", key, fallback) : unknown(name ?? "setting");
+  return jobValue(evaluation, "setting", key, fallback);
 }
 
 /** `spark.conf`. */

@@ -11,6 +11,7 @@ import { type Callers, spansOf } from "../values/place";
 import type { Scope } from "../values/scope";
 import { isWhollyUnknown, mappedOf } from "../values/text";
 import type { Binding, Text, Value } from "../values/value";
+import { filled } from "../values/variables";
 import { frameValue } from "./as-frame";
 import type { Column } from "./columns";
 import { DataFrame } from "./dataframe";
@@ -45,7 +46,8 @@ function parametersOf(args: Value | undefined): SqlOptions["args"] {
 }
 
 /** `spark.sql`. Where branches made different queries, each is read, and the first is the result. */
-export function runQuery(query: Value | undefined, args: Value | undefined, call: Invocation): Value {
+export function runQuery(written: Value | undefined, args: Value | undefined, call: Invocation): Value {
+  const query = filled(written);
   if (query?.kind !== "text" || isWhollyUnknown(query)) return call.unfollowed("sql", FROM_SPARK);
   const { evaluation, origin } = call;
   const driver = driverOf(call);
@@ -74,7 +76,7 @@ export function runQuery(query: Value | undefined, args: Value | undefined, call
   const { state } = session;
   for (const other of query.others ?? []) read(other);
   session.state = state;
-  return frameValue(read(query) ?? build.opaque(session, { label: "sql" }, origin), query.guess);
+  return frameValue(read(query) ?? build.opaque(session, { label: "sql" }, origin), query.guess ?? query.presumed);
 }
 
 const QUERY = /^\s*(?:(?:--[^\n]*\n|\/\*[^*]*\*\/|\()\s*)*(?:select|with|create|insert|merge)\s/i;

@@ -10,13 +10,14 @@ import {
   wrappedAs,
 } from "../interpreter";
 import { dict, dictOfKeywords, itemsOf, keyOf, list, someItem, tuple } from "../values/collections";
-import { defaulted } from "../values/guesses";
+import { presumedNumber } from "../values/guesses";
 import type { Invocation } from "../values/invocation";
+import { jobValue } from "../values/job-values";
 import type { Libraries } from "../values/library";
 import { MAX_ITEMS } from "../values/limits";
 import { type FunctionHandler, functions, methods, type NativeType, native } from "../values/native";
 import type { Scope } from "../values/scope";
-import { certainText, likelyText, text, textOf } from "../values/text";
+import { constantOf, likelyText, text, textOf } from "../values/text";
 import {
   bigintOf,
   type Class,
@@ -35,6 +36,7 @@ import {
   unknown,
   type Value,
 } from "../values/value";
+import { filled, variableOf } from "../values/variables";
 import { pairsIn } from "./collection-methods";
 import { argumentsIn } from "./command-line";
 import { openFile } from "./files";
@@ -55,17 +57,22 @@ const collected =
     return list([...items], open, type);
   };
 
-function converted(value: Value | undefined, convert: (number: number) => bigint | number): Value {
-  if (value?.kind === "unknown") return value;
-  const digits = certainText(value)?.trim();
-  const number = numberOf(value) ?? (digits ? Number(digits) : Number.NaN);
-  return Number.isFinite(number) ? constant(convert(number)) : unknown("number");
+function converted(call: Invocation, written: Value | undefined, convert: (number: number) => bigint | number): Value {
+  const value = filled(written);
+  const known = constantOf(value);
+  if (value?.kind === "unknown" && !known) return value;
+  const digits = known?.kind === "text" ? known.text.trim() : undefined;
+  const number = numberOf(known) ?? (digits ? Number(digits) : Number.NaN);
+  if (!known || !Number.isFinite(number)) return unknown("number");
+  const result = { ...constant(convert(number)), presumed: known.presumed };
+  const isDefault = value?.kind === "unknown" || (known.kind === "text" && known.guess);
+  return (isDefault && known.presumed && presumedNumber(result, "number", known.presumed, call.evaluation)) || result;
 }
 
 export const toInteger =
   (round: (number: number) => number): FunctionHandler =>
-  (_, value) =>
-    bigintOf(value) === undefined ? converted(value, (number) => BigInt(round(number))) : (value as Value);
+  (call, value) =>
+    bigintOf(value) === undefined ? converted(call, value, (number) => BigInt(round(number))) : (value as Value);
 
 const extreme =
   (sign: number): FunctionHandler =>
@@ -176,7 +183,7 @@ export const BUILTINS = functions("builtins", {
   },
   "str(value)": (_, value) => (value ? textOf(value) : text("")),
   "int(value)": toInteger(Math.trunc),
-  "float(value)": (_, value) => converted(value, Number),
+  "float(value)": (call, value) => converted(call, value, Number),
   "bool(value)": (_, value) => (value?.kind === "unknown" ? value : truthValue(truthOf(value))),
   "max()": extreme(1),
   "min()": extreme(-1),
@@ -214,7 +221,9 @@ export const BUILTINS = functions("builtins", {
     const member = likelyText(name);
     if (!member) return call.unfollowed("getattr");
     const value = attributeOf(object, member, call);
-    return value.kind === "unknown" && likelyText(fallback) ? defaulted("attribute", name, fallback) : value;
+    return value.kind === "unknown" && likelyText(fallback)
+      ? jobValue(call.evaluation, "setting", name, fallback)
+      : value;
   },
   "setattr(object, name, value)": (call, object = NONE, name, value = NONE) => {
     const member = likelyText(name);
@@ -223,7 +232,9 @@ export const BUILTINS = functions("builtins", {
   },
   "vars(object)": (call, object) => {
     if (!object) return variablesIn(call.at.scope);
-    return object.kind === "instance" ? attributesOf(object) : (argumentsIn(object) ?? call.unfollowed("vars"));
+    return object.kind === "instance"
+      ? attributesOf(object)
+      : (argumentsIn(object) ?? (variableOf(object) && object) ?? call.unfollowed("vars"));
   },
   "locals()": (call) => variablesIn(call.at.scope),
   "globals()": (call) => variablesIn(call.at.scope.module),

@@ -17,10 +17,11 @@ import {
   tuple,
 } from "../values/collections";
 import type { Evaluation } from "../values/evaluation";
-import { defaulted } from "../values/guesses";
+import { jobValue } from "../values/job-values";
 import { methods } from "../values/native";
 import { likelyText, text } from "../values/text";
 import { type Dict, isTracked, type List, NONE, numberOf, unknown, type Value } from "../values/value";
+import { filled } from "../values/variables";
 
 export const LIST_METHODS = methods<List>({
   "append add(item)": (target, { evaluation }, item = NONE) =>
@@ -51,10 +52,11 @@ export const LIST_METHODS = methods<List>({
   "intersection(other)": (target, call, other = NONE) => operate("&", target, other, call),
 });
 
-function lookUp(source: Dict, key: Value, fallback: Value, evaluation: Evaluation): Value {
-  const found = chosenEntry(source, key, evaluation);
+function lookUp(source: Dict, asked: Value, fallback: Value, evaluation: Evaluation): Value {
+  const key = filled(asked);
+  const found = chosenEntry(source, key, evaluation, fallback);
   if (found) return found;
-  if (source.open && likelyText(key) && likelyText(fallback)) return defaulted("setting", key, fallback);
+  if (source.open && likelyText(key) && likelyText(fallback)) return jobValue(evaluation, "setting", key, fallback);
   const label = key.kind === "text" ? key.text : "item";
   if (source.open || keyOf(key) === undefined) return unknown(label);
   return evaluation.assumed(fallback, label, (): Phrase => phrase`${code(label)} has its default value`);
@@ -96,5 +98,5 @@ export const DICT_METHODS = methods<Dict>({
       source.open,
     ),
   "items()": (source) => list(pairsOf(source).map(tuple), source.open),
-  "copy()": (source) => dict(pairsOf(source), source.open, source.factory),
+  "copy()": (source) => ({ ...dict(pairsOf(source), source.open, source.factory), variableAt: source.variableAt }),
 });

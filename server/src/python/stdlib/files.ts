@@ -2,11 +2,13 @@ import { basename, dirname, resolve, sep } from "node:path";
 import { code, phrase } from "@joinlens/engine/base";
 import { foldersAbove } from "../interpreter";
 import { list } from "../values/collections";
+import { presumedText } from "../values/guesses";
 import type { Invocation } from "../values/invocation";
 import { MAX_SETTINGS_LENGTH } from "../values/limits";
 import { type FunctionHandler, functions, methods, type NativeType, native, stateOf } from "../values/native";
-import { hole, likelyText, text, textOf } from "../values/text";
+import { ANY_FILE, likelyText, text, textOf } from "../values/text";
 import { foreign, NONE, type Text, type Value } from "../values/value";
+import { filled } from "../values/variables";
 import { filesLike, joinedPath } from "./text-methods";
 
 /** The folder that the job runs in is taken to be one above the code. */
@@ -26,18 +28,23 @@ function readSqlFile(path: Value | undefined, call: Invocation): Text | undefine
 }
 
 /** A job may be deployed with other settings, so the text is a guess. Nothing outside the workspace is read. */
-function readSettingsFile(path: Value | undefined, call: Invocation): Text | undefined {
+function readSettingsFile(written: Value | undefined, call: Invocation): Text | undefined {
+  const path = filled(written);
   if (path?.kind !== "text") return undefined;
   // An unknown folder at the start is most likely the project's own.
   const name = path.text.replace(/^\$\{[^}]*\}\//, "");
-  if (name.includes("${") || !/\.(json|ya?ml|ini|cfg|conf)$/i.test(name)) return undefined;
+  if (name.includes("${") || !/\.(json|ya?ml|toml|ini|cfg|conf|env)$/i.test(name)) return undefined;
   const { host, entry } = call.evaluation;
   const folders = [dirname(entry.path), ...host.roots].map((folder) => (folder.endsWith(sep) ? folder : folder + sep));
   for (const place of placesOf(name, call)) {
     const content = folders.some((folder) => place.startsWith(folder)) ? host.readText(place) : undefined;
     if (content === undefined) continue;
     if (content.length > MAX_SETTINGS_LENGTH) return undefined;
-    return { ...text(content), guess: phrase`The job runs with the workspace's ${code(basename(name))}` };
+    return presumedText(
+      text(content),
+      phrase`The job runs with the workspace's ${code(basename(name))}`,
+      call.evaluation,
+    );
   }
   return undefined;
 }
@@ -54,6 +61,8 @@ const FILE: NativeType<Value | undefined> = {
 
 export const openFile = (path: Value | undefined): Value => native(FILE, path);
 
+export const isOpenFile = (value: Value | undefined): boolean => stateOf(value, FILE) !== undefined;
+
 /** What a parser is handed: an open file's text, or a string as it is. */
 export function contentOf(source: Value | undefined, call: Invocation): Value | undefined {
   const path = stateOf(source, FILE);
@@ -65,7 +74,7 @@ const ENTRY: NativeType<Value> = {
   name: "FileInfo",
   methods: methods({}),
   attribute: (folder, name) =>
-    name === "path" ? joinedPath([folder, hole("file")]) : name === "name" ? hole("file") : undefined,
+    name === "path" ? joinedPath([folder, ANY_FILE]) : name === "name" ? ANY_FILE : undefined,
 };
 
 export const entriesOf: FunctionHandler = (call, folder) =>

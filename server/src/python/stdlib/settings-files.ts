@@ -1,35 +1,63 @@
-import type { Phrase } from "@joinlens/engine/base";
+import { isVariableName } from "@joinlens/engine/base";
+import { parse as parseToml } from "smol-toml";
 import { parseDocument } from "yaml";
 import { dict, list, spread } from "../values/collections";
+import type { Evaluation } from "../values/evaluation";
+import { presumedNumber } from "../values/guesses";
 import type { Invocation } from "../values/invocation";
+import { asNumber, asSwitch, conversionLike, dataValue, statedValue, valueOfVariable } from "../values/job-values";
 import { MAX_SETTINGS_LENGTH, MAX_VALUE_DEPTH } from "../values/limits";
 import { type FunctionHandler, functions, methods, type NativeType, native } from "../values/native";
 import { holdsHole, likelyText, text, textOf } from "../values/text";
-import { NONE, type Text, unknown, type Value } from "../values/value";
-import { contentOf, readFile } from "./files";
+import { type Constant, NONE, type Text, unknown, type Value } from "../values/value";
+import { awaitedBy, computedFrom, filled, JobVariable, namePart } from "../values/variables";
+import { contentOf, isOpenFile, openFile, readFile } from "./files";
 
-const setting = (content: string, guess: Phrase | undefined): Text => ({
+/** A placeholder in a value, such as `${env}`, is filled when a table is read. */
+const setting = (content: string, { guess, presumed }: Pick<Text, "guess" | "presumed">): Text => ({
   ...text(content),
   hasHoles: holdsHole(content),
   guess,
+  presumed,
 });
 
-/** Only strings are taken. A switch or a number may be set otherwise, and a collection may have other items. */
-function valueFrom(data: unknown, label: string, guess: Phrase | undefined, call: Invocation, depth = 0): Value {
-  call.evaluation.steps++;
-  if (typeof data === "string") return setting(data, guess);
-  if (typeof data !== "object" || data === null || depth > MAX_VALUE_DEPTH || call.evaluation.exhausted)
+/** A variable that is named like a setting, with its sections before it, replaces it or stands in where it is missing. */
+function variableFor(
+  path: readonly string[],
+  entry: Value | undefined,
+  fallback: Value | undefined,
+  evaluation: Evaluation,
+) {
+  const parts = path.map(namePart);
+  const name = parts.includes(undefined) ? "" : parts.join(".");
+  if (!isVariableName(name) || entry?.kind === "dict") return undefined;
+  const variable = new JobVariable(evaluation, name, "setting");
+  if (!entry) return valueOfVariable(variable, fallback);
+  if (!variable.isStated) return undefined;
+  return statedValue(variable, entry.kind === "unknown" ? (entry.likely ? asNumber : asSwitch) : conversionLike(entry));
+}
+
+/** A switch may be set otherwise, and a collection may have other items. */
+function valueFrom(data: unknown, path: readonly string[], file: Text, evaluation: Evaluation): Value {
+  evaluation.steps++;
+  const label = path.at(-1) ?? "settings";
+  if (typeof data === "string") return setting(data, file);
+  if (data instanceof Date) return setting(data.toISOString().replace("T00:00:00.000Z", ""), file);
+  const number = typeof data === "number" && file.guess ? (dataValue(data, undefined) as Constant) : undefined;
+  if (number && file.guess) return presumedNumber(number, label, file.guess, evaluation) ?? unknown(label);
+  if (typeof data !== "object" || data === null || path.length > MAX_VALUE_DEPTH || evaluation.exhausted)
     return unknown(label);
-  const inner = (part: unknown, name: string): Value => valueFrom(part, name, guess, call, depth + 1);
+  const inner = (part: unknown, key: string): Value => valueFrom(part, [...path, key], file, evaluation);
   if (Array.isArray(data))
     return list(
-      data.map((item) => inner(item, label)),
+      data.map((item, index) => inner(item, String(index))),
       true,
     );
-  return dict(
-    Object.entries(data).map(([key, entry]) => [text(key), inner(entry, key)]),
-    true,
-  );
+  const pairs = Object.entries(data).map(([key, entry]) => [text(key), inner(entry, key)] as const);
+  return {
+    ...dict(pairs, true),
+    variableAt: (key, entry, fallback) => variableFor([...path, key], entry, fallback, evaluation),
+  };
 }
 
 const MAX_REMEMBERED = 16;
@@ -46,14 +74,23 @@ function loader(parse: (content: string) => unknown): FunctionHandler {
     }
   };
   return (call, source) => {
-    const content = contentOf(source, call);
-    if (content?.kind !== "text" || content.hasHoles || content.text.length > MAX_SETTINGS_LENGTH)
-      return call.unfollowed(call.signature.api);
+    const content = filled(contentOf(source, call));
+    if (content?.kind !== "text" || content.hasHoles || content.text.length > MAX_SETTINGS_LENGTH) {
+      const result = call.unfollowed(call.signature.api);
+      // The keys of a file that cannot be read are variables, whatever holds them.
+      if (awaitedBy(content ? [content] : []).length === 0 && call.evaluation.loopDepth === 0 && isOpenFile(source))
+        result.variable = new JobVariable(call.evaluation, "settings", "setting", {
+          isHolder: true,
+          isProvisional: true,
+        });
+      return result;
+    }
     if (!parsed.has(content.text)) {
       if (parsed.size === MAX_REMEMBERED) parsed.clear();
       parsed.set(content.text, dataOf(content.text));
     }
-    return valueFrom(parsed.get(content.text), "settings", content.guess, call);
+    const data = parsed.get(content.text);
+    return content.guess ? valueFrom(data, [], content, call.evaluation) : dataValue(data, content.presumed);
   };
 }
 
@@ -65,26 +102,39 @@ function parseYaml(content: string): unknown {
 
 interface Ini {
   readonly sections: Sections;
-  guess?: Phrase;
+  file?: Text;
 }
 
-function option({ sections, guess }: Ini, section: Value | undefined, key: Value | undefined): Value {
+function option(
+  ini: Ini,
+  call: Invocation,
+  section: Value | undefined,
+  key: Value | undefined,
+  fallback?: Value,
+): Value {
   const [holder, name] = [likelyText(section), likelyText(key)];
-  const value = holder === undefined || name === undefined ? undefined : iniValue(sections, holder, name);
-  return value === undefined ? unknown(name ?? "option") : setting(value, guess);
+  if (holder === undefined || name === undefined)
+    return computedFrom(unknown(name ?? "option"), [section ?? NONE, key ?? NONE]);
+  const value = iniValue(ini.sections, holder, name);
+  const entry = value === undefined ? undefined : setting(value, ini.file ?? {});
+  const path = holder === "DEFAULT" ? [name] : [holder, name];
+  return variableFor(path, entry, call.keywords.get("fallback") ?? fallback, call.evaluation) ?? entry ?? unknown(name);
 }
 
 function addTo(ini: Ini, content: Value | undefined): Value {
   if (content?.kind === "text" && !content.hasHoles) {
     readIni(content.text, ini.sections);
-    ini.guess ??= content.guess;
+    if (!ini.file?.guess) ini.file = content;
   }
   return unknown("files");
 }
 
 const SECTION: NativeType<{ readonly ini: Ini; readonly section: Value | undefined }> = {
   name: "SectionProxy",
-  methods: methods({ "get __getitem__(option)": ({ ini, section }, _, key) => option(ini, section, key) }),
+  methods: methods({
+    "get __getitem__(option, fallback)": ({ ini, section }, call, key, fallback) =>
+      option(ini, call, section, key, fallback),
+  }),
 };
 
 const CONFIG_PARSER: NativeType<Ini> = {
@@ -95,7 +145,7 @@ const CONFIG_PARSER: NativeType<Ini> = {
       return unknown("files");
     },
     "read_file readfp read_string(f)": (ini, call, source) => addTo(ini, contentOf(source, call)),
-    "get(section, option)": (ini, _, section, key) => option(ini, section, key),
+    "get(section, option)": (ini, call, section, key) => option(ini, call, section, key),
     "set(section, option, value)": ({ sections }, _, section, key, value = NONE) => {
       sections.get(textOf(section ?? NONE).text)?.set(textOf(key ?? NONE).text.toLowerCase(), textOf(value).text);
       return NONE;
@@ -106,7 +156,14 @@ const CONFIG_PARSER: NativeType<Ini> = {
 
 export const loadYaml = loader(parseYaml);
 
+const loadToml = loader(parseToml);
+
 export const SETTINGS_FILES = new Map([
+  ...["tomllib", "tomli", "tomlkit"].flatMap((module) => [...functions(module, { "load loads parse(fp)": loadToml })]),
+  ...functions("toml", {
+    "load(f)": (call, source) => loadToml(call, source && !isOpenFile(source) ? openFile(source) : source),
+    "loads(s)": loadToml,
+  }),
   ...functions("json", { "load loads(fp)": loader(JSON.parse) }),
   ...functions("yaml", { "load safe_load full_load(stream)": loadYaml }),
   ...functions("configparser", {

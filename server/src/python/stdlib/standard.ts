@@ -1,6 +1,5 @@
 import { callValue, iterate, operate } from "../interpreter";
 import { dict, itemsOf, list, spread, tuple } from "../values/collections";
-import { defaulted } from "../values/guesses";
 import type { Invocation } from "../values/invocation";
 import { type FunctionHandler, functions, methods, type NativeType, native } from "../values/native";
 import { likelyText, text, textOf } from "../values/text";
@@ -73,13 +72,7 @@ const packageFile: FunctionHandler = (call, anchor, name = NONE) =>
   readFile(joinedPath([packageFolder(anchor, call), name]), call);
 
 export const STANDARD = new Map([
-  ...functions("os", {
-    "getenv(key, default)": (_, key, fallback) => defaulted("environment variable", key, fallback),
-    "fspath(path)": same,
-  }),
-  ...functions("os.environ", {
-    "get __getitem__(key, default)": (_, key, fallback) => defaulted("environment variable", key, fallback),
-  }),
+  ...functions("os", { "fspath(path)": same }),
   ...["os.path", "posixpath"].flatMap((module) => [
     ...functions(module, {
       "join()": (call) => (call.open ? call.unfollowed("path") : joinedPath(call.args)),

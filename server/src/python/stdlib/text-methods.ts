@@ -3,21 +3,24 @@ import { entryOf, itemsOf, keywordsOf, list, someItem } from "../values/collecti
 import type { Invocation } from "../values/invocation";
 import { MAX_ITEMS } from "../values/limits";
 import { methods } from "../values/native";
-import { formatBraces, formatDollars, formatJinja, replaced } from "../values/templates";
+import { formatBraces, formatDollars, formatJinja, outsideHoles, replaced } from "../values/templates";
 import {
+  ANY_FILE,
   appended,
   certainText,
   concat,
   holdsHole,
   hole,
   inEachForm,
+  isWhollyUnknown,
   likelyText,
   mappedOf,
   slicer,
   text,
   textOf,
 } from "../values/text";
-import { given, NONE, numberOf, type Text, truthValue, unknown, type Value } from "../values/value";
+import { given, NONE, numberOf, type Text, truthValue, type Value } from "../values/value";
+import { awaitedBy } from "../values/variables";
 import { openFile, readFile } from "./files";
 
 function fieldOf(call: Invocation, keywords: ReadonlyMap<string, Value>, [first = "", ...members]: string[]) {
@@ -40,7 +43,8 @@ function stripped(value: Text, characters: Value | undefined, sides: { left: boo
 
 function recased(value: Text, change: (content: string) => string): Text {
   return inEachForm(value, (form) => {
-    const content = change(form.text);
+    const labels = form.hasHoles ? (form.text.match(/\$\{[^}]*\}/g) ?? []) : [];
+    const content = change(form.text).replace(/\$\{[^}]*\}/g, (label) => labels.shift() ?? label);
     const source = () => ({
       text: content,
       segments: mappedOf(form).segments.map((one) => ({ ...one, encode: undefined })),
@@ -51,12 +55,14 @@ function recased(value: Text, change: (content: string) => string): Text {
 
 function split(value: Text, separator: Value | undefined, most: Value | undefined): Value {
   const mark = given(separator) ? likelyText(separator) : undefined;
-  if ((given(separator) && !mark) || /^\$\{[^}]*\}$/.test(value.text)) return list([], true);
+  if (given(separator) && !mark) return list([], true);
+  if (isWhollyUnknown(value)) return list([{ ...hole("item", [value]), oneOfMany: true }], true);
   const slice = slicer(value);
   const parts: Value[] = [];
   const limit = Math.min(numberOf(most) ?? MAX_ITEMS, MAX_ITEMS);
   let position = 0;
-  for (const found of value.text.matchAll(mark ? new RegExp(mark.replace(/[^\w\s]/g, "\\$&"), "g") : /\s+/g)) {
+  for (const found of value.text.matchAll(mark ? outsideHoles(value, mark) : /(\s+)/g)) {
+    if (found[1] === undefined) continue;
     if (parts.length === limit) break;
     if (mark || found.index > position) parts.push(slice(position, found.index));
     position = found.index + found[0].length;
@@ -94,13 +100,20 @@ export const joinedPath = (parts: readonly Value[]): Text =>
 
 /** The paths that a pattern matches. The disk is not asked, so each wildcard is an unknown part. */
 export function filesLike(pattern: Text): Value {
-  const form = pattern.text.replace(/(\*\*\/|[*?]|\[[^\]]+\])+/g, () => hole("file").text);
+  const form = pattern.text.replace(
+    /(\*\*\/|[*?]|\[[^\]]+\])+/g,
+    (wild) => (wild.includes("**") ? hole("", [], "**") : ANY_FILE).text,
+  );
   return list([{ ...text(form), hasHoles: holdsHole(form), guess: pattern.guess, oneOfMany: true }], true);
 }
 
 export const parentPath = (path: Text): Text => slicer(path)(0, Math.max(path.text.search(/[\\/][^\\/]*$/), 0));
 
-export const lastPart = (path: Text): Text => slicer(path)(path.text.lastIndexOf("/") + 1);
+export function lastPart(path: Text): Text {
+  const last = slicer(path)(path.text.lastIndexOf("/") + 1);
+  // A variable may hold a whole path, so it must not fill the file's name as it is.
+  return last.hasHoles && awaitedBy([last]).length > 0 ? hole("name", [last]) : last;
+}
 
 export function splitEnding(path: Text): [Text, Text] {
   const dot = path.text.search(/(?<=[^/])\.\w+$/);
@@ -135,7 +148,9 @@ export const TEXT_METHODS = methods<Text>({
   "upper()": (value) => recased(value, (content) => content.toUpperCase()),
   "replace(old, new)": (value, _, old, replacement) => {
     const target = likelyText(old);
-    return target && replacement ? replaced(value, target, textOf(replacement)) : hole("replaced");
+    return target && replacement
+      ? replaced(value, target, textOf(replacement))
+      : hole("replaced", [value, old ?? NONE]);
   },
   "removeprefix(prefix)": (value, _, prefix) => {
     const start = likelyText(prefix);
@@ -156,5 +171,15 @@ export const TEXT_METHODS = methods<Text>({
   "rglob(pattern)": (folder, _, pattern = NONE) => filesLike(joinedPath([folder, text("**"), pattern])),
   "iterdir()": (folder) => filesLike(joinedPath([folder, text("*")])),
   "joinpath()": (value, call) => joinedPath([value, ...call.args]),
-  "title capitalize zfill()": () => unknown("text"),
+  "zfill(width)": (value, _, width) =>
+    value.hasHoles || /^[-+]/.test(value.text) || numberOf(width) === undefined
+      ? hole("padded", [value])
+      : concat([
+          text("0".repeat(Math.max(Math.min(numberOf(width) as number, MAX_ITEMS) - value.text.length, 0))),
+          value,
+        ]),
+  "capitalize()": (value) =>
+    recased(value, (content) => content.slice(0, 1).toUpperCase() + content.slice(1).toLowerCase()),
+  "title()": (value) =>
+    recased(value, (content) => content.toLowerCase().replace(/(?<!\p{L})\p{L}/gu, (first) => first.toUpperCase())),
 });

@@ -23,7 +23,7 @@ export interface Comments {
 }
 
 const MARKER = /#\s*joinlens\s*:/gi;
-const BINDING = /^\s*([^\s=]+)\s*=\s*(\{.*\}|\{.*|"[^"]*"|'[^']*'|.*\S)/;
+const BINDING = /^\s*(\S+(?=\s+=\s)|[^\s=]+)\s*=\s*(\{.*\}|\{.*|"[^"]*"|'[^']*'|.*\S)/;
 
 /** The statement that a comment stands in or ends the line of, else the next one. */
 function statementAt({ code, statements }: ParsedCell, comment: Range): Statement | undefined {

@@ -3,7 +3,7 @@ import type { Evaluation } from "./evaluation";
 import { MAX_ITEMS, MAX_VALUE_DEPTH } from "./limits";
 import { guessedText, text } from "./text";
 import { now, Store, type UndoLog } from "./undo-log";
-import { type Dict, isSymbolic, type List, labelOf, NONE, resolved, unknown, type Value } from "./value";
+import { type Dict, isSymbolic, type List, labelOf, NONE, resolved, type Unknown, unknown, type Value } from "./value";
 
 export function list(items: Value[], open = false, type: List["type"] = "list"): List {
   if (items.length > MAX_ITEMS) return list([], true, type);
@@ -58,11 +58,10 @@ function guessed(value: Value, guess: Phrase, depth: number): Value {
   if (value.kind === "text") return guessedText(value, guess);
   if (value.kind === "native") return value.guessed?.(guess) ?? value;
   if (value.kind === "list") return list(value.items.map(inner), value.open, value.type);
-  if (value.kind === "dict")
-    return dict(
-      pairsOf(value).map(([key, entry]) => [key, inner(entry)]),
-      value.open,
-    );
+  if (value.kind === "dict") {
+    const pairs = pairsOf(value).map(([key, entry]) => [key, inner(entry)] as const);
+    return { ...dict(pairs, value.open), variableAt: value.variableAt };
+  }
   return value.kind === "constant" ? unknown("value") : value;
 }
 
@@ -110,8 +109,9 @@ export function formOfItems({ items, open }: Items): Value | undefined {
 }
 
 /** An item that stands for those that are not known. */
-export function someItem(source: Value | undefined, label: string): Value {
-  return unknown(label, source?.kind === "unknown" ? { family: source.family, given: source.given } : undefined);
+export function someItem(source: Value | undefined, label: string): Unknown {
+  const facts = source?.kind === "unknown" ? { family: source.family, given: source.given } : undefined;
+  return unknown(label, { ...facts, computedFrom: source && [source] });
 }
 
 /** Flattens one level of lists, for functions that take `f(a, b)` and `f([a, b])` alike. */
@@ -176,8 +176,11 @@ export function extend(target: List, { items, open }: Items, undoLog: UndoLog): 
 }
 
 /** The entry under a key. A key that is a guess may pick a list of another length. */
-export function chosenEntry(source: Dict, asked: Value, evaluation: Evaluation): Value | undefined {
-  const entry = entryOf(source, asked);
+export function chosenEntry(source: Dict, asked: Value, evaluation: Evaluation, fallback?: Value): Value | undefined {
+  const listed = entryOf(source, asked);
+  const key = asked.kind === "text" && !asked.hasHoles ? asked : undefined;
+  const entry = (key && source.variableAt?.(key.text, listed, fallback)) ?? listed;
   const guess = asked.kind === "text" ? asked.guess : undefined;
+  if (entry?.kind === "text" && key?.presumed && !entry.guess) return { ...entry, presumed: key.presumed };
   return entry && guess ? evaluation.assumed(entry, "item", () => guess) : entry;
 }

@@ -3,6 +3,7 @@ import type { Document, Problem } from "../../documents/document";
 import type { Span } from "../../documents/mapped-text";
 import type { JobInputs } from "../../sites/job-inputs";
 import type { Sites } from "../../sites/sites";
+import type { BindingComment } from "../syntax/comments";
 import type { Node } from "../syntax/nodes";
 import type { SourceFile, SourceFiles } from "../syntax/source-files";
 import { overridden } from "./guesses";
@@ -39,6 +40,8 @@ export class Evaluation {
   /** The calls under way, outermost first, and `undoLog.conditionalSince` at the start of each. */
   readonly stack: { readonly node: Node; readonly conditionalSince: number; tooDeep?: boolean }[] = [];
   readonly called = new Set<Node>();
+  /** Those of them that were given their arguments by a call. */
+  readonly calledByCode = new Set<Node>();
   /** The functions that were passed to code that cannot be followed. */
   readonly handedOut = new Set<Node>();
   /** The statements, and the arms of expressions, that ran. */
@@ -61,6 +64,14 @@ export class Evaluation {
   overridesDefaults = false;
   /** The plans rest on a default or another guess, and so may differ with `overridesDefaults`. */
   assumes = false;
+  /** What tells apart the value that each variable stands for, by `variableKey`. No two values share a name. */
+  readonly variableOwners = new Map<string, string>();
+  /** The comments that bind a table's name with unknown parts, by that name. */
+  readonly nameComments = new Map<string, BindingComment>();
+  /** What the `%run`s under way pass to their notebooks. */
+  runArguments: ReadonlyMap<string, Value> = new Map();
+  /** The loops under way. */
+  loopDepth = 0;
   steps = 0;
   sites = 0;
   readonly budgets: Budget[] = [];

@@ -1,8 +1,9 @@
-import { code, type Phrase, phrase } from "@joinlens/engine/base";
+import type { Phrase } from "@joinlens/engine/base";
 import { dict, list, pairsOf } from "./collections";
+import type { Evaluation } from "./evaluation";
 import { MAX_VALUE_DEPTH } from "./limits";
-import { guessedText, likelyText, textOf } from "./text";
-import { isSymbolic, unknown, type Value } from "./value";
+import { constantOf, guessedText, textOf } from "./text";
+import { type Constant, isSymbolic, type Text, unknown, type Value } from "./value";
 
 /** A default that a run may set otherwise. It still prints as it is written, but it decides no condition. */
 export function overridden(value: Value, label: string, guess: Phrase, depth = 0): Value {
@@ -30,9 +31,16 @@ export function overridden(value: Value, label: string, guess: Phrase, depth = 0
   }
 }
 
-/** A value from outside the code, such as an environment variable, is taken at its default. */
-export function defaulted(what: string, name: Value | undefined, fallback: Value | undefined): Value {
-  const label = likelyText(name) ?? what;
-  if (fallback?.kind !== "text" || fallback.text === "") return unknown(label);
-  return guessedText(fallback, phrase`The ${what} ${code(label)} has its default value`);
+/** A default or a setting. It decides no condition, but is a filter's constant in all but a fix's evaluation. */
+export function presumedText(value: Text, why: Phrase, evaluation: Evaluation): Text {
+  evaluation.assumes = true;
+  const isTaken = !evaluation.overridesDefaults && (!value.guess || constantOf(value) !== undefined);
+  return { ...guessedText(value, why), presumed: isTaken ? why : undefined };
+}
+
+/** The same for a number. A switch or `None` can go either way, and gives nothing. */
+export function presumedNumber(value: Constant, label: string, why: Phrase, evaluation: Evaluation): Value | undefined {
+  if (typeof value.value !== "bigint" && typeof value.value !== "number") return undefined;
+  const likely = presumedText(textOf(value), why, evaluation);
+  return unknown(label, { likely, presumed: likely.presumed && { ...value, presumed: why } });
 }

@@ -24,7 +24,10 @@ export const MAX_GUESSED_PARTS = 200;
 /** How deep into lists and dicts values are compared and merged. */
 export const MAX_VALUE_DEPTH = 6;
 
-/** Characters of a JSON, YAML or INI file that the code reads. */
+/** The operands through which an unknown value is traced back to the variables that it waits on. */
+export const MAX_TRACED_VALUES = 32;
+
+/** Characters of a JSON, YAML, TOML or INI file that the code reads. */
 export const MAX_SETTINGS_LENGTH = 200_000;
 
 /** Modules and notebooks that one file may bring in, and how deep they may nest. */

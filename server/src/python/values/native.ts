@@ -29,6 +29,10 @@ export interface Native {
   call?(call: Invocation): Value;
   /** With it, the object is symbolic: operators build expressions of it, so its truth and equality cannot be told. */
   operate?(operator: string, operands: readonly Value[]): Value;
+  /** `item in object`. */
+  contains?(item: Value, place: Place): boolean | undefined;
+  /** What a parameter or a field with this default is given, as by `typer.Option(…)`. */
+  asDefaultOf?(name: string, type: string): Value;
   /** `+=`. Returns whether the object took it. */
   addInPlace?(operand: Value, place: Place): boolean;
 

@@ -54,7 +54,7 @@ export function spansOf(callers: Callers | undefined): Span[] {
 /** By offset in a top-level statement, whose tree outlives the edits of other statements. */
 const lineKeysOf = memoize((_: Statement) => new Map<number, SiteKey>());
 
-const callersKey = memoize(({ span, outer }: Callers): SiteKey => {
+export const callersKey = memoize(({ span, outer }: Callers): SiteKey => {
   const { unit, start } = span();
   return lineKey(outer ? callersKey(outer) : 0, unit.text, start);
 });

@@ -1,15 +1,20 @@
+import { isVariableName } from "@joinlens/engine/base";
 import type { Span } from "../../documents/mapped-text";
 import { spanOf } from "../../documents/mapping";
 import { concat, hole, inEachForm, inserted, mappedOf, slicer, text, textOf } from "./text";
-import type { Text, Value } from "./value";
+import { labelOf, type Text, type Value } from "./value";
+import { variableHole } from "./variables";
 
 /** A value under a format such as `02d`. Only those that leave it as it is, or pad an integer, are followed. */
 export function formatted(value: Value | undefined, format: string, label?: string): Text {
-  if (!value) return hole(label ?? "");
+  // A field that the code does not fill is a placeholder.
+  if (!value) return label && isVariableName(label) ? variableHole(label) : hole(label ?? "");
   if (/^(!s|:?[sd]|)$/.test(format)) return textOf(value, label);
   const width = /^:?0(\d)d?$/.exec(format)?.[1];
   if (width && value.kind === "constant") return text(String(value.value).padStart(Number(width), "0"));
-  return format === "!r" && value.kind === "text" ? concat([text("'"), value, text("'")]) : hole(label ?? "formatted");
+  return format === "!r" && value.kind === "text"
+    ? concat([text("'"), value, text("'")])
+    : hole(label ?? labelOf(value), [value]);
 }
 
 interface Syntax {
@@ -92,8 +97,12 @@ export function formatJinja(template: Text, find: (path: string[]) => Value | un
   );
 }
 
+/** Finds `mark` as its first group, and passes over the text's holes, whose labels are no part of the real string. */
+export const outsideHoles = ({ hasHoles }: Text, mark: string): RegExp =>
+  new RegExp(`(${mark.replace(/[^\w\s]/g, "\\$&")})${hasHoles ? String.raw`|\$\{[^}]*\}` : ""}`, "g");
+
 /** `str.replace`. */
 export function replaced(value: Text, old: string, replacement: Text): Text {
-  const field = new RegExp(old.replace(/[^\w\s]/g, "\\$&"), "g");
-  return filled(value, { field, protect: (code) => code }, () => () => replacement);
+  const syntax = { field: outsideHoles(value, old), protect: (code: string) => code };
+  return filled(value, syntax, () => (found) => (found[1] === undefined ? undefined : replacement));
 }

@@ -2,15 +2,23 @@ import type { Phrase } from "@joinlens/engine/base";
 import type { Encoder, MappedText, Segment, Span } from "../../documents/mapped-text";
 import { concatMapped, sliceMapped, unmapped } from "../../documents/mapping";
 import { MAX_GUESSED_PARTS, MAX_TEXT_FORMS, MAX_TEXT_LENGTH } from "./limits";
-import { type GuessedRange, labelOf, resolved, type Text, type Value } from "./value";
+import { type Constant, type GuessedRange, labelOf, resolved, type Text, type Value } from "./value";
+import { awaitedBy, filled, variableOf } from "./variables";
 
 export const text = (content: string): Text => ({ kind: "text", text: content, hasHoles: false, source: undefined });
 
-/** An unknown part of a string, spelled `${label}`. */
-export function hole(label: string): Text {
+/**
+ * An unknown part of a string that is no variable, and so must not read as one: `${table…}`, or `${table←env}` where it is
+ * computed from `sources` and these wait on variables.
+ */
+export function hole(label: string, sources: readonly Value[] = [], ending = "…"): Text {
   const name = label.replace(/[^\p{L}\p{N}_.]+/gu, "_").replace(/^[_.]+|[_.]+$/g, "");
-  return { kind: "text", text: `\${${name || "unknown"}}`, hasHoles: true, source: undefined };
+  const awaited = awaitedBy(sources).join(",");
+  return { kind: "text", text: `\${${name}${awaited ? `←${awaited}` : ending}}`, hasHoles: true, source: undefined };
 }
+
+/** Any file of a listing, which a glob can stand for. */
+export const ANY_FILE = hole("", [], "*");
 
 /** Marks the whole text as a guess. */
 export const guessedText = (value: Text, guess: Phrase): Text => ({ ...value, guess, guessed: undefined });
@@ -26,12 +34,25 @@ export const isWhollyUnknown = (value: Text): boolean => value.hasHoles && /^\s*
 export const hasNoKnownPart = ({ text }: Text): boolean => !/[\p{L}\p{N}]/u.test(text.replace(/\$\{[^}]*\}/g, ""));
 
 /** The string, only where it is sure to be that when the job runs. */
-export const certainText = (value: Value | undefined): string | undefined =>
-  value?.kind === "text" && !value.hasHoles && !value.guess ? value.text : undefined;
+export function certainText(given: Value | undefined): string | undefined {
+  const value = filled(given);
+  return value?.kind === "text" && !value.hasHoles && !value.guess ? value.text : undefined;
+}
 
 /** The string or its likely form, where no part is unknown. */
-export const likelyText = (value: Value | undefined): string | undefined =>
-  value?.kind === "text" && !value.hasHoles ? value.text : undefined;
+export function likelyText(given: Value | undefined): string | undefined {
+  const value = filled(given);
+  return value?.kind === "text" && !value.hasHoles ? value.text : undefined;
+}
+
+const isFirm = ({ guess, presumed }: Text): boolean => guess === undefined || guess === presumed;
+
+/** What a value is taken for as a constant of an expression. Its `presumed` says what that assumes. */
+export function constantOf(given: Value | undefined): Text | Constant | undefined {
+  const value = filled(given);
+  if (value?.kind === "text") return !value.hasHoles && isFirm(value) ? value : undefined;
+  return value?.kind === "unknown" ? value.presumed : value?.kind === "constant" ? value : undefined;
+}
 
 function printed(value: null | boolean | bigint | number): string {
   if (value === null) return "None";
@@ -42,8 +63,12 @@ function printed(value: null | boolean | bigint | number): string {
 /** What `str()` gives. `label` names the hole where that cannot be told. */
 export function textOf(value: Value, label?: string): Text {
   if (value.kind === "text") return value;
-  if (value.kind === "unknown" && value.likely) return value.likely;
-  if (value.kind === "constant") return text(printed(value.value));
+  if (value.kind === "unknown") {
+    const variable = variableOf(value);
+    if (value.likely || variable) return value.likely ?? variable?.value ?? (variable?.hole as Text);
+    return value.given && !value.named ? hole(value.label, [value], "(…)") : hole(label ?? value.label, [value]);
+  }
+  if (value.kind === "constant") return { ...text(printed(value.value)), presumed: value.presumed };
   const member = value.kind === "instance" && value.class.style === "enum" && resolved(value.members.get("value"));
   if (member && member.kind === "text") return member;
   return hole(label ?? labelOf(value));
@@ -61,8 +86,10 @@ export function concat(parts: readonly Text[]): Text {
     content += part.text;
     hasHoles ||= part.hasHoles;
   }
-  const joined: Text = { kind: "text", text: content, hasHoles, source: parts };
-  const guess = parts.find((part) => part.guess)?.guess;
+  const loose = parts.find((part) => !isFirm(part));
+  const guess = (loose ?? parts.find((part) => part.guess))?.guess;
+  const presumed = loose ? undefined : (guess ?? parts.find((part) => part.presumed)?.presumed);
+  const joined: Text = { kind: "text", text: content, hasHoles, source: parts, presumed };
   if (!guess) return joined;
   const forms = parts.flatMap((part, index) => (part.others ?? []).map((other) => ({ index, other })));
   const plain = parts.map((part) => (part.others ? { ...part, others: undefined } : part));
@@ -126,7 +153,7 @@ export function slicer(value: Text, adapt?: (code: string) => string): (start: n
         end: Math.min(range.end, stop) - start,
       }));
     const hasHoles = value.hasHoles && holdsHole(content);
-    return { kind: "text", text: content, hasHoles, source, guess: value.guess, guessed };
+    return { kind: "text", text: content, hasHoles, source, guess: value.guess, presumed: value.presumed, guessed };
   };
 }
 
@@ -169,6 +196,6 @@ export const appended = (value: Text, place: () => Span | undefined): Text =>
 /** Applies a change to the string and to each of its other forms. */
 export function inEachForm(value: Text, change: (form: Text) => Text): Text {
   const changed = change({ ...value, others: undefined });
-  const guess = value.guess ?? changed.guess;
+  const guess = isFirm(value) ? (changed.guess ?? value.guess) : value.guess;
   return value.others?.length ? { ...changed, guess, others: value.others.map(change) } : { ...changed, guess };
 }

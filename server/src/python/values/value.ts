@@ -6,10 +6,13 @@ import type { Native } from "./native";
 import type { Context, Place } from "./place";
 import type { Scope } from "./scope";
 import type { Store } from "./undo-log";
+import type { JobVariable } from "./variables";
 
 export interface Constant {
   readonly kind: "constant";
   readonly value: null | boolean | bigint | number;
+  /** What is assumed in taking it for this value. */
+  readonly presumed?: Phrase;
 }
 
 export interface GuessedRange {
@@ -28,6 +31,8 @@ export interface Text {
   readonly source: readonly Text[] | (() => MappedText) | undefined;
   /** Set where it may be another string when the job runs: a default, or one branch's. */
   readonly guess?: Phrase;
+  /** What is assumed in taking it as it reads. A default has it equal to `guess`, and is then a filter's constant. */
+  readonly presumed?: Phrase;
   /** The parts that the guess is about, in order. Absent where that is all of it. */
   readonly guessed?: readonly GuessedRange[];
   /** What the other branches made of it. */
@@ -53,13 +58,17 @@ export interface Dict {
   open: boolean;
   /** What a `defaultdict` calls for a missing key. */
   readonly factory?: Value;
+  /** For settings or arguments: gives the entry under a key from a variable, where one replaces it or it is missing. */
+  variableAt?: (key: string, entry: Value | undefined, fallback: Value | undefined) => Value | undefined;
 }
 
 export interface Closure {
   readonly kind: "function";
   readonly node: FunctionDefinition | Lambda;
   readonly at: Context;
-  defaults: ReadonlyMap<string, Value>;
+  readonly defaults: ReadonlyMap<string, Value>;
+  /** What a library such as Click passes for the parameters that a call leaves out. */
+  supplied?: ReadonlyMap<string, Value>;
   /** What a decorator made of it, where it is not a plain method. */
   role?: "static" | "class" | "property";
 }
@@ -142,6 +151,12 @@ export interface Unknown {
   readonly onDecision?: (place: Place) => void;
   /** For a default that a run may override: how the default prints. */
   readonly likely?: Text;
+  /** For a number's default: what it is as a filter's constant. It decides no condition. */
+  readonly presumed?: Constant;
+  /** The variable that stands for it. Read it through `variableOf`, since a member has that of its holder's key. */
+  variable?: JobVariable;
+  /** It would be known if these were. */
+  computedFrom?: readonly Value[];
 }
 
 export type Value =

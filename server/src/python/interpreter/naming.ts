@@ -1,0 +1,173 @@
+/**
+ * Names the unknown values that a variable can stand for, after the place where each enters the job: a parameter that no
+ * call fills, the key that a helper is asked for, or the first Python variable that holds it. A value that may differ
+ * from call to call, or from round to round, gets no name.
+ */
+
+import { isVariableName, memoize, variableKey } from "@joinlens/engine/base";
+import type { Call, Parameter } from "../syntax/nodes";
+import type { SourceFile } from "../syntax/source-files";
+import type { Invocation } from "../values/invocation";
+import { valueOfVariable } from "../values/job-values";
+import { type Context, callersKey, sourceOf } from "../values/place";
+import { isWhollyUnknown, likelyText, textOf } from "../values/text";
+import { type Closure, unknown, type Value } from "../values/value";
+import { awaitedBy, holdsVariables, JobVariable, namePart, variableOf } from "../values/variables";
+
+/** Functions that each take one of these seldom mean the same value by it. */
+const GENERIC_PARAMETER =
+  /^(?:(?:(?:input|source|src|data|file|s3|df)_?)?(?:path|file|filename|dir|folder|location|ur[il]|table|tbl|table_?name|name)s?|source|src|input|dataset|view)$/i;
+
+const ownName = ({ node, at }: Closure): string =>
+  node.kind === "lambda" ? "lambda" : node.name.id === "__init__" ? (at.scope.owner?.name ?? "init") : node.name.id;
+
+/** The variable for a parameter that no call fills. */
+export function variableOfParameter(closure: Closure, { name }: Parameter): JobVariable | undefined {
+  const { evaluation } = closure.at;
+  if (closure.node.kind === "lambda" || evaluation.loopDepth > 0 || !isVariableName(name)) return undefined;
+  const qualified = `${ownName(closure)}.${name}`;
+  const takesIt = ({ node }: Closure): boolean => node.parameters.some((other) => other.name === name);
+  const isShared =
+    GENERIC_PARAMETER.test(name) &&
+    [...evaluation.defined.values()].some(
+      (other) => other.node !== closure.node && !evaluation.calledByCode.has(other.node) && takesIt(other),
+    );
+  const isQualified = isShared || evaluation.host.inputs.isStated(qualified);
+  const traits = { aliases: isQualified ? [name] : [], isHolder: holdsVariables(name) };
+  return new JobVariable(evaluation, isQualified ? qualified : name, "parameter", traits);
+}
+
+const callCounts = memoize(({ cells }: SourceFile): ReadonlyMap<string, number> => {
+  const counts = new Map<string, number>();
+  for (const { code } of cells) {
+    for (const [, name = ""] of code.text.matchAll(/(?<!def |class )\b(\w+)\(/g))
+      counts.set(name, (counts.get(name) ?? 0) + 1);
+  }
+  return counts;
+});
+
+/** It takes nothing that would make one call's values differ from another's. */
+const takesOnlyContext = ({ node }: Closure): boolean =>
+  node.parameters.every(
+    ({ name, stars }) => !stars && (holdsVariables(name) || /^argv$|spark|glue|session/i.test(name)),
+  );
+
+const isCalledOnce = (closure: Closure): boolean =>
+  closure.at.file === closure.at.evaluation.entry && (callCounts(closure.at.file).get(ownName(closure)) ?? 0) <= 1;
+
+/** A string of which nothing is known, and that no variable would tell. */
+const isNameless = (value: Value): boolean =>
+  value.kind === "text" ? isWhollyUnknown(value) && awaitedBy([value]).length === 0 : false;
+
+function wantsName(value: Value): boolean {
+  if (value.kind !== "unknown") return isNameless(value) && !textOf(value).text.includes("*");
+  if (value.proven || value.pending || value.likely || value.draws || typeof value.family === "object") return false;
+  const variable = variableOf(value);
+  return variable ? variable.traits.isProvisional === true && !variable.isStated : awaitedBy([value]).length === 0;
+}
+
+function withVariable(value: Value, variable: JobVariable): Value {
+  if (value.kind !== "unknown") return textOf(unknown(variable.name, { variable }));
+  value.variable = variable;
+  return value;
+}
+
+/** Whether the name is free, or stands for this very value. `owner` tells the value from others. */
+function claim(name: string, owner: string, { evaluation }: Context): boolean {
+  const key = variableKey(name);
+  if (!evaluation.variableOwners.has(key)) evaluation.variableOwners.set(key, owner);
+  return evaluation.variableOwners.get(key) === owner;
+}
+
+/** Names a value after the Python variable or attribute that it is assigned to. */
+export function namedByTarget(value: Value, name: string, at: Context): Value {
+  const { evaluation, activation, callers } = at;
+  if (evaluation.loopDepth > 0 || name === "_" || !isVariableName(name) || !wantsName(value)) return value;
+  const closure = callers && activation?.closure;
+  const varies = closure && !takesOnlyContext(closure);
+  const isHolder = holdsVariables(name);
+  if (varies && !isCalledOnce(closure) && !(isHolder && closure.at.file !== evaluation.entry)) return value;
+  const owner = `${varies ? callersKey(callers) : ""} ${sourceOf(at, at.statement)}`;
+  // A class's attribute is named like a parameter: several classes may each have their own.
+  if (!isHolder && !at.scope.owner && !claim(name, owner, at)) return value;
+  return withVariable(value, new JobVariable(evaluation, name, variableOf(value)?.source ?? "setting", { isHolder }));
+}
+
+/** `main(sys.argv[1])` names the argument after the parameter that takes it. */
+export function namedByParameter(value: Value, closure: Closure, { name }: Parameter): Value {
+  const variable = variableOf(value);
+  if (variable?.source !== "argument" || !wantsName(value) || !isCalledOnce(closure)) return value;
+  if (!isVariableName(name) || !claim(name, variable.name, closure.at)) return value;
+  return withVariable(value, new JobVariable(variable.evaluation, name, "argument"));
+}
+
+/** `get_arg`, `getParameter`, `read_env_var`, `required_option` and the like. */
+const ARGUMENT_GETTER =
+  /(?:^|_)(?:arg(?:ument)?|param(?:eter)?|opt(?:ion)?|env|getenv|var(?:iable)?|widget)(?:_value|_or_\w+)?$/;
+const SETTING_GETTER = /(?:^|_)(?:conf(?:ig(?:uration)?)?|cfg|setting|prop(?:erty)?)(?:_value|_or_\w+)?$/;
+const MEMBER_GETTER = /^get(?:_?(?:str|string|int|value|or_else|or_default))?$/;
+/** These store or declare a value. */
+const SETTER = /^(?:set|add|put|with|has|is|write|save|update|register|remove|delete)_/;
+
+function calleeName({ callee }: Call): string {
+  const name = callee.kind === "attribute" ? callee.name.id : callee.kind === "name" ? callee.id : "";
+  return name.replace(/(?<=[a-z])(?=[A-Z])/g, "_").toLowerCase();
+}
+
+const usesConfigParser = memoize(({ cells }: SourceFile) => ({
+  is: cells.some(({ code }) => /configparser/i.test(code.text)),
+}));
+
+/** The variable that a call such as `get_arg("db", "sales")` or `config.get("db")` looks up, and its default. */
+function lookUpBy(node: Call, base: Value, call: Invocation): { variable?: JobVariable; fallback?: Value } {
+  const { evaluation, keywords } = call;
+  const name = calleeName(node);
+  const isMember = MEMBER_GETTER.test(name) && node.callee.kind === "attribute";
+  const isArgument = ARGUMENT_GETTER.test(name);
+  if (!(isMember || isArgument || SETTING_GETTER.test(name)) || SETTER.test(name)) return {};
+  const start = call.args.findIndex((arg) => arg.kind === "text" || arg.kind === "constant");
+  const args = [keywords.get("key") ?? keywords.get("name") ?? [], start < 0 ? [] : call.args.slice(start)].flat();
+  // A setting lies in a section, where an argument has a default.
+  const hasSections = isMember ? usesConfigParser(call.at.file).is : !isArgument;
+  const parts = args.map((arg) => namePart(likelyText(arg) ?? ""));
+  const count = hasSections && parts[1] !== undefined ? 2 : 1;
+  // An unknown argument before the key may be another key.
+  const isKeyed = call.args.slice(0, Math.max(start, 0)).every((arg) => arg.kind !== "unknown" || variableOf(arg));
+  if (parts[0] === undefined || !isKeyed || (hasSections && args[1]?.kind === "text" && args[1].hasHoles)) return {};
+  const key = parts.slice(0, count).join(".");
+  const fallback = ["default", "fallback", "default_value", "default_var"]
+    .map((word) => keywords.get(word))
+    .find(Boolean);
+  const isOwn = !isMember || (base.kind !== "unknown" && holdsVariables(lastWord(node, call.at)));
+  const own =
+    isOwn && isVariableName(key) ? new JobVariable(evaluation, key, isArgument ? "argument" : "setting") : undefined;
+  return { variable: own ?? variableOf(base)?.member(key), fallback: fallback ?? args[count] };
+}
+
+const lastWord = ({ callee }: Call, at: Context): string =>
+  callee.kind === "attribute" ? (/\w+$/.exec(sourceOf(at, callee.object))?.[0] ?? "") : "";
+
+/** A function that cannot be read gives the same for the same constants, so `path_of("orders")` is `path_of.orders`. */
+function variableOfConstants(node: Call, call: Invocation): JobVariable | undefined {
+  const args = [...call.args, ...call.keywords.values()].filter((arg) => arg.kind !== "native" || arg.tracked);
+  const parts = args.map((arg) => (arg.kind === "text" && !arg.guess ? namePart(arg.text) : undefined));
+  if (call.open || parts.includes(undefined) || (parts.length === 0 && !calleeName(node).startsWith("get_")))
+    return undefined;
+  const name = [sourceOf(call.at, node.callee).replace(/^self\./, ""), ...parts].join(".");
+  return isVariableName(name) ? new JobVariable(call.evaluation, name, "setting", { isProvisional: true }) : undefined;
+}
+
+/** Names the result of a call after the key that it asks for. `base` is the receiver, or else the function. */
+export function namedByCall(result: Value, node: Call, base: Value, call: Invocation): Value {
+  const isGuess = result.kind === "text" && result.guess !== undefined;
+  if (!/^(?:unknown|function|module|class|instance|external)$/.test(base.kind)) return result;
+  if (!isGuess && !wantsName(result)) return result;
+  const { variable, fallback } = lookUpBy(node, base, call);
+  if (variable && (variable.isStated || !isGuess)) {
+    const value = valueOfVariable(variable, fallback, (stated) => stated);
+    return value.kind === "unknown" && !value.likely ? withVariable(result, variable) : value;
+  }
+  const isUnread = base.kind === "unknown" && variableOf(base) && result.kind === "unknown" && !variableOf(result);
+  const pure = isUnread ? variableOfConstants(node, call) : undefined;
+  return pure ? withVariable(result, pure) : result;
+}

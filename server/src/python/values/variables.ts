@@ -1,0 +1,142 @@
+import { isVariableName, variablesIn } from "@joinlens/engine/base";
+import type { VariableSource } from "../../sites/job-inputs";
+import type { Evaluation } from "./evaluation";
+import { MAX_TRACED_VALUES } from "./limits";
+import type { Text, Unknown, Value } from "./value";
+
+/** The usual names of an object that holds a job's arguments or settings. They are no part of its members' names. */
+const HOLDER =
+  /^(?:self|cls|ctx|context|env|environ|widgets|Variable|(?:\w*_)?(?:(?:kw)?args|arguments|opts|options|flags|params|parameters|props|properties|variables|cfg|conf|configs?|configuration|settings|constants))$/i;
+
+export const holdsVariables = (name: string): boolean => HOLDER.test(name);
+
+/** A key, a flag or docopt's `<name>` as a part of a variable's name. Prose, a URL or a text with holes is none. */
+export function namePart(key: string): string | undefined {
+  if (!/^[\p{L}\p{N}_.<>/-]{1,80}$/u.test(key)) return undefined;
+  return key.replace(/^[-</]+|>$/g, "").replace(/[-</>]/g, "_") || undefined;
+}
+
+interface Traits {
+  /** The other names that fill it, such as an option's environment variable. */
+  readonly aliases?: readonly string[];
+  /** Its members are variables under their own names. */
+  readonly isHolder?: boolean;
+  /** The code is sure to take it from outside, and so it is no DataFrame or other object. */
+  readonly isDeclared?: boolean;
+  /** Its name is a poor one, such as `argv.1`, and gives way to that of the first Python variable that holds it. */
+  readonly isProvisional?: boolean;
+}
+
+/** A value that the job is started with, under the name by which `variables` gives it. */
+export class JobVariable {
+  constructor(
+    readonly evaluation: Evaluation,
+    readonly name: string,
+    readonly source: VariableSource,
+    readonly traits: Traits = {},
+  ) {}
+
+  /** Notes that the code reads it, and gives its value if one is stated. */
+  read(fallback?: string): Text | undefined {
+    const { evaluation, source } = this;
+    const stated = evaluation.host.inputs.variable({ name: this.statedName() ?? this.name, source, fallback });
+    if (!stated) return undefined;
+    evaluation.assumes = true;
+    return { kind: "text", text: stated.value, hasHoles: false, source: undefined, presumed: stated.assumption };
+  }
+
+  /** A fix must hold for any value, so to its evaluation the variable stays unknown. */
+  get value(): Text | undefined {
+    return this.evaluation.overridesDefaults || !this.isStated ? undefined : this.read();
+  }
+
+  get isStated(): boolean {
+    return this.statedName() !== undefined;
+  }
+
+  /** What stands for it in a string. A table's name is still filled when the table is read. */
+  get hole(): Text {
+    this.read();
+    return variableHole(this.statedName() ?? this.name);
+  }
+
+  /** Its attribute or item. */
+  member(key: string): JobVariable | undefined {
+    const part = namePart(key);
+    if (part === undefined) return undefined;
+    const isPosition = /^\d+$/.test(part);
+    const name = this.traits.isHolder && !isPosition ? part : `${this.name}.${part}`;
+    const traits = { isHolder: this.traits.isHolder && holdsVariables(part), isProvisional: isPosition };
+    return isVariableName(name) ? new JobVariable(this.evaluation, name, this.source, traits) : undefined;
+  }
+
+  private statedName(): string | undefined {
+    const { inputs } = this.evaluation.host;
+    return inputs.isStated(this.name) ? this.name : this.traits.aliases?.find((name) => inputs.isStated(name));
+  }
+}
+
+export const variableHole = (name: string): Text => ({
+  kind: "text",
+  text: `\${${name}}`,
+  hasHoles: true,
+  source: undefined,
+});
+
+/** The variable for what the code reads as `orders`, `self.orders` or `args.orders`, and that nothing is seen to set. */
+export function variableSpelled(
+  dotted: string,
+  source: VariableSource,
+  evaluation: Evaluation,
+): JobVariable | undefined {
+  const parts = dotted.split(".");
+  const name = parts.slice(parts.slice(0, -1).findLastIndex(holdsVariables) + 1).join(".");
+  const isHolder = holdsVariables(parts.at(-1) as string);
+  return isVariableName(name) ? new JobVariable(evaluation, name, source, { isHolder }) : undefined;
+}
+
+export function variableOf(value: Value | undefined): JobVariable | undefined {
+  const keys: string[] = [];
+  let part = value?.kind === "unknown" ? value : undefined;
+  for (; part && !part.proven && !part.variable && keys.length < MAX_TRACED_VALUES; part = part.member?.of)
+    keys.push(part.member?.name ?? "");
+  const root = part?.proven ? undefined : part?.variable;
+  return keys.reduceRight((holder: JobVariable | undefined, key) => holder?.member(key), root);
+}
+
+/**
+ * The value, or the text that is stated for it. A parameter or an attribute may as well be a DataFrame, so it is filled
+ * only where the code uses it as a string or a number.
+ */
+export function filled(value: Value): Value;
+export function filled(value: Value | undefined): Value | undefined;
+export function filled(value: Value | undefined): Value | undefined {
+  return value?.kind === "unknown" ? (variableOf(value)?.value ?? value) : value;
+}
+
+function sourcesOf(value: Value): readonly Value[] {
+  if (value.kind === "list") return value.open ? value.items.slice(0, 1) : [];
+  if (value.kind !== "unknown" || value.proven) return [];
+  return value.member ? [value.member.of, ...(value.computedFrom ?? [])] : (value.computedFrom ?? []);
+}
+
+/** The unset variables that these values are, or are computed from. */
+export function awaitedBy(values: readonly Value[]): string[] {
+  const names = new Set<string>();
+  const traced = new Set(values);
+  for (const value of traced) {
+    const variable = variableOf(value);
+    if (variable) {
+      if (!variable.isStated) names.add(variable.name);
+    } else if (value.kind === "text" && value.hasHoles) for (const name of variablesIn(value.text)) names.add(name);
+    else if (traced.size < MAX_TRACED_VALUES) for (const source of sourcesOf(value)) traced.add(source);
+  }
+  return [...names];
+}
+
+/** Notes that a result would be known if its operands were. */
+export function computedFrom(result: Value, operands: readonly Value[]): Value {
+  if (result.kind === "unknown" && typeof result.family !== "object" && !operands.includes(result))
+    (result as Unknown).computedFrom ??= operands;
+  return result;
+}
