@@ -91,7 +91,8 @@ const mail = (outbox) => ({
 async function sentBy(code, first = {}) {
   const outbox = new Outbox();
   const files = new SourceFiles(new StatementParser(await loadTreeSitter()));
-  const host = { sites: new Sites(), roots: [], open() {}, readText() {}, noteComment() {}, report() {} };
+  const inputs = { isStated: () => false, variable() {} };
+  const host = { inputs, sites: new Sites(), roots: [], open() {}, readText() {}, noteComment() {}, report() {} };
   const document = readDocument(resolve("/workspace/job.py"), { text: `import mail\n${code}\n` });
   new Interpreter(files, BUILTIN_TYPES, [first, STDLIB, mail(outbox)]).interpret(document, host);
   return outbox.sent;
@@ -119,7 +120,7 @@ test.each([
     ["nobody: ?x signed", "nobody: copy of ?x"],
   ],
   ["a tracked item of an open list", 'all = [draft("a"), *more]\nall[0].post()', ["nobody: a"]],
-  ["its limit on a loop", "for i in range(9):\n  draft(i).post()", ["nobody: 0", "nobody: 1", "nobody: ${i}"]],
+  ["its limit on a loop", "for i in range(9):\n  draft(i).post()", ["nobody: 0", "nobody: 1", "nobody: ${i…}"]],
   ["skipped code that it cares about", 'if False:\n  draft("a").post()\nif False:\n  draft("b").fax()', ["nobody: a"]],
   ["the end of the evaluation", 'x = draft("kept")', ["unsent"]],
 ])("a library gets %s", async (_, code, sent) => {

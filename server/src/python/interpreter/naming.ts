@@ -63,13 +63,20 @@ function wantsName(value: Value): boolean {
   if (value.kind !== "unknown") return isNameless(value) && !textOf(value).text.includes("*");
   if (value.proven || value.pending || value.likely || value.draws || typeof value.family === "object") return false;
   const variable = variableOf(value);
-  return variable ? variable.traits.isProvisional === true && !variable.isStated : awaitedBy([value]).length === 0;
+  return variable ? variable.traits.isProvisional === true : awaitedBy([value]).length === 0;
 }
 
 function withVariable(value: Value, variable: JobVariable): Value {
   if (value.kind !== "unknown") return textOf(unknown(variable.name, { variable }));
   value.variable = variable;
   return value;
+}
+
+/** A variable under a better name. The one that it had, such as `argv.1`, still fills it. */
+function renamed(before: JobVariable | undefined, name: string, { evaluation }: Context): JobVariable {
+  const { isHolder = false, isDeclared } = before?.traits ?? {};
+  const traits = { aliases: before && [before.name], isHolder: isHolder || holdsVariables(name), isDeclared };
+  return new JobVariable(evaluation, name, before?.source ?? "setting", traits);
 }
 
 /** Whether the name is free, or stands for this very value. `owner` tells the value from others. */
@@ -90,7 +97,7 @@ export function namedByTarget(value: Value, name: string, at: Context): Value {
   const owner = `${varies ? callersKey(callers) : ""} ${sourceOf(at, at.statement)}`;
   // A class's attribute is named like a parameter: several classes may each have their own.
   if (!isHolder && !at.scope.owner && !claim(name, owner, at)) return value;
-  return withVariable(value, new JobVariable(evaluation, name, variableOf(value)?.source ?? "setting", { isHolder }));
+  return withVariable(value, renamed(variableOf(value), name, at));
 }
 
 /** `main(sys.argv[1])` names the argument after the parameter that takes it. */
@@ -98,7 +105,7 @@ export function namedByParameter(value: Value, closure: Closure, { name }: Param
   const variable = variableOf(value);
   if (variable?.source !== "argument" || !wantsName(value) || !isCalledOnce(closure)) return value;
   if (!isVariableName(name) || !claim(name, variable.name, closure.at)) return value;
-  return withVariable(value, new JobVariable(variable.evaluation, name, "argument"));
+  return withVariable(value, renamed(variable, name, closure.at));
 }
 
 /** `get_arg`, `getParameter`, `read_env_var`, `required_option` and the like. */
@@ -106,6 +113,7 @@ const ARGUMENT_GETTER =
   /(?:^|_)(?:arg(?:ument)?|param(?:eter)?|opt(?:ion)?|env|getenv|var(?:iable)?|widget)(?:_value|_or_\w+)?$/;
 const SETTING_GETTER = /(?:^|_)(?:conf(?:ig(?:uration)?)?|cfg|setting|prop(?:erty)?)(?:_value|_or_\w+)?$/;
 const MEMBER_GETTER = /^get(?:_?(?:str|string|int|value|or_else|or_default))?$/;
+const DEFAULT_KEYWORDS = ["default", "fallback", "default_value", "default_var"];
 /** These store or declare a value. */
 const SETTER = /^(?:set|add|put|with|has|is|write|save|update|register|remove|delete)_/;
 
@@ -114,34 +122,37 @@ function calleeName({ callee }: Call): string {
   return name.replace(/(?<=[a-z])(?=[A-Z])/g, "_").toLowerCase();
 }
 
-const usesConfigParser = memoize(({ cells }: SourceFile) => ({
-  is: cells.some(({ code }) => /configparser/i.test(code.text)),
-}));
+/** Holders whose `get` may take a section and a key, as `configparser`'s does. */
+const HAS_SECTIONS = /conf|cfg|settings|parser|ini/i;
 
 /** The variable that a call such as `get_arg("db", "sales")` or `config.get("db")` looks up, and its default. */
 function lookUpBy(node: Call, base: Value, call: Invocation): { variable?: JobVariable; fallback?: Value } {
   const { evaluation, keywords } = call;
-  const name = calleeName(node);
+  const [name, receiver] = [calleeName(node), lastWord(node, call.at)];
   const isMember = MEMBER_GETTER.test(name) && node.callee.kind === "attribute";
   const isArgument = ARGUMENT_GETTER.test(name);
   if (!(isMember || isArgument || SETTING_GETTER.test(name)) || SETTER.test(name)) return {};
+  // What comes before the key is a session or the arguments. An unknown value that has no name may be another key.
   const start = call.args.findIndex((arg) => arg.kind === "text" || arg.kind === "constant");
-  const args = [keywords.get("key") ?? keywords.get("name") ?? [], start < 0 ? [] : call.args.slice(start)].flat();
-  // A setting lies in a section, where an argument has a default.
-  const hasSections = isMember ? usesConfigParser(call.at.file).is : !isArgument;
-  const parts = args.map((arg) => namePart(likelyText(arg) ?? ""));
-  const count = hasSections && parts[1] !== undefined ? 2 : 1;
-  // An unknown argument before the key may be another key.
-  const isKeyed = call.args.slice(0, Math.max(start, 0)).every((arg) => arg.kind !== "unknown" || variableOf(arg));
-  if (parts[0] === undefined || !isKeyed || (hasSections && args[1]?.kind === "text" && args[1].hasHoles)) return {};
-  const key = parts.slice(0, count).join(".");
-  const fallback = ["default", "fallback", "default_value", "default_var"]
-    .map((word) => keywords.get(word))
-    .find(Boolean);
-  const isOwn = !isMember || (base.kind !== "unknown" && holdsVariables(lastWord(node, call.at)));
-  const own =
-    isOwn && isVariableName(key) ? new JobVariable(evaluation, key, isArgument ? "argument" : "setting") : undefined;
-  return { variable: own ?? variableOf(base)?.member(key), fallback: fallback ?? args[count] };
+  if (call.args.slice(0, Math.max(start, 0)).some((arg) => arg.kind === "unknown" && !variableOf(arg))) return {};
+  const [first, second] = [
+    keywords.get("key") ?? keywords.get("name") ?? [],
+    start < 0 ? [] : call.args.slice(start),
+  ].flat();
+  const variableAt = (key: string | undefined): JobVariable | undefined => {
+    if (isMember && (base.kind === "unknown" || !holdsVariables(receiver))) return variableOf(base)?.member(key ?? "");
+    const own = namePart(key ?? "") ?? "";
+    return isVariableName(own) ? new JobVariable(evaluation, own, isArgument ? "argument" : "setting") : undefined;
+  };
+  const variable = variableAt(likelyText(first));
+  const fallback = DEFAULT_KEYWORDS.map((word) => keywords.get(word)).find(Boolean);
+  const mayBeKey = (isMember ? HAS_SECTIONS.test(receiver) : !isArgument) && second && second.kind !== "constant";
+  const inner = mayBeKey ? likelyText(second) : "";
+  if (inner === undefined) return second?.kind === "text" || second?.kind === "unknown" ? {} : { variable };
+  if (!variable || !/^[\p{L}_][\w-]*$/u.test(inner)) return { variable, fallback: fallback ?? second };
+  // The second argument is a key of a section, or else a default. Either name fills it.
+  const traits = { aliases: [variable.name] };
+  return { variable: new JobVariable(evaluation, `${variable.name}.${inner}`, variable.source, traits), fallback };
 }
 
 const lastWord = ({ callee }: Call, at: Context): string =>

@@ -145,6 +145,14 @@ function unknownResult(operator: string, operands: readonly Value[], { libraries
   });
 }
 
+function computed(operator: string, operands: readonly Value[]): Value | undefined {
+  for (const operand of operands) {
+    const result = operand.kind === "native" && operand.compute?.(operator, operands);
+    if (result) return result;
+  }
+  return undefined;
+}
+
 export function operate(operator: string, first: Value, second: Value, place: Place): Value {
   const [left, right] = [filledLike(first, second), filledLike(second, first)];
   if (operator === "is") return truthValue(areIdentical(left, right));
@@ -156,7 +164,10 @@ export function operate(operator: string, first: Value, second: Value, place: Pl
   }
   if (left.kind === "native" && left.operate) return left.operate(operator, [left, right]);
   if (right.kind === "native" && right.operate) return right.operate(operator, [left, right]);
-  const result = onKnown(operator, left, right, place) ?? unknownResult(operator, [left, right], place.at.evaluation);
+  const result =
+    computed(operator, [left, right]) ??
+    onKnown(operator, left, right, place) ??
+    unknownResult(operator, [left, right], place.at.evaluation);
   place.at.evaluation.steps += result.kind === "list" ? result.items.length >> 3 : 0;
   return result;
 }
@@ -170,5 +181,5 @@ export function operateOnOne(operator: string, written: Value, evaluation: Evalu
   if (operator !== "not" && operand.kind === "native" && operand.operate) return operand.operate(operator, [operand]);
   if (operator === "-" && operand.kind === "constant" && operand.value !== null && typeof operand.value !== "boolean")
     return constant(-operand.value);
-  return unknownResult(operator, [operand], evaluation);
+  return computed(operator, [operand]) ?? unknownResult(operator, [operand], evaluation);
 }

@@ -19,6 +19,12 @@ import { Driver, driverOf, FROM_SPARK } from "./driver";
 import { column, columnOver, conditionOf, exprOf } from "./expressions";
 import { passed, unfilledText } from "./guessed-sql";
 
+/** A fix's evaluation takes no variable's value, since the fix must hold for any. */
+const takesValuesIn = (evaluation: Evaluation) => (): boolean => {
+  evaluation.assumes = true;
+  return !evaluation.overridesDefaults;
+};
+
 export function runSqlCell(
   code: MappedText,
   scope: Scope,
@@ -28,7 +34,7 @@ export function runSqlCell(
   const { context, platforms } = evaluation.stateOf(Driver);
   const widget = (name: string): string | undefined =>
     platforms.map((platform) => platform.sqlVariable?.(name, evaluation)).find((value) => value !== undefined);
-  const result = runSql(code, context, { calls: spansOf(callers), widget });
+  const result = runSql(code, context, { calls: spansOf(callers), widget, takesValues: takesValuesIn(evaluation) });
   if (result) scope.variables.set("_sqldf", frameValue(result));
 }
 
@@ -36,7 +42,10 @@ export function runSqlCell(
 export function sqlColumn(code: Value, call: Invocation): Column {
   if (code.kind !== "text") return columnOver([code], () => conditionOf(code));
   if (isWhollyUnknown(code)) return column(unknownExpr(code.text));
-  return column(sqlExpr(mappedOf(code), driverOf(call).context, { host: call.origin }), code.guess);
+  return column(
+    sqlExpr(mappedOf(code), driverOf(call).context, { host: call.origin, takesValues: takesValuesIn(call.evaluation) }),
+    code.guess,
+  );
 }
 
 function parametersOf(args: Value | undefined): SqlOptions["args"] {
@@ -59,6 +68,7 @@ export function runQuery(written: Value | undefined, args: Value | undefined, ca
   ]);
   const options = {
     host: origin,
+    takesValues: takesValuesIn(evaluation),
     args: parametersOf(args),
     formatted: formatted.length > 0 ? new Map(formatted) : undefined,
   };
@@ -120,6 +130,6 @@ export function runUnsentQueries(evaluation: Evaluation, kept: readonly Binding[
       .map(placeKey);
     if (joins.every((place) => sent.has(place))) continue;
     for (const place of joins) sent.add(place);
-    runSql(mappedOf(query), context, { unsent: true });
+    runSql(mappedOf(query), context, { unsent: true, takesValues: takesValuesIn(evaluation) });
   }
 }

@@ -78,9 +78,11 @@ const extreme =
   (sign: number): FunctionHandler =>
   (call) => {
     const { items, open } = call.rest();
-    if (open || call.keywords.size > 0 || items.length === 0 || items.some((item) => numberOf(item) === undefined))
+    const rank = (item: Value): number | string | undefined => (item.kind === "native" ? item.sortKey : numberOf(item));
+    if (open || call.keywords.size > 0 || items.length === 0 || items.some((item) => rank(item) === undefined))
       return unknown("number");
-    return items.reduce((a, b) => (sign * ((numberOf(b) as number) - (numberOf(a) as number)) > 0 ? b : a));
+    const isBelow = (a: Value, b: Value): boolean => (rank(a) as number) < (rank(b) as number);
+    return items.reduce((a, b) => ((sign > 0 ? isBelow(a, b) : isBelow(b, a)) ? b : a));
   };
 
 export function mapped(call: Invocation, change: Value | undefined, source: Value | undefined): Value {

@@ -7,7 +7,7 @@ import { variableOf } from "../values/variables";
 import { BUILTINS } from "./builtins";
 import { DICT_METHODS, LIST_METHODS } from "./collection-methods";
 import { COMMAND_LINE, COMMAND_LINE_MEMBERS } from "./command-line";
-import { DATES } from "./dates";
+import { DATE_MEMBERS, DATES } from "./dates";
 import { Declared, ENVIRONMENT } from "./environment";
 import { LISTINGS } from "./files";
 import { RECORDS } from "./records";
@@ -31,10 +31,14 @@ export const STDLIB: Library = {
     words(`__future__ abc absl argparse attr attrs builtins click collections concurrent configparser contextlib copy
     dataclasses datetime decimal enum functools glob importlib inspect itertools jinja2 json logging math numpy operator
     optparse os pathlib pkgutil posixpath pydantic random string sys textwrap time typer types typing uuid warnings yaml
-    dotenv toml tomli tomlkit tomllib`),
+    calendar dateutil pendulum arrow zoneinfo pytz dotenv toml tomli tomlkit tomllib`),
   foreignPackages: words("threading multiprocessing queue shlex re"),
   functions: [BUILTINS, STANDARD, RECORDS, COMMAND_LINE, ENVIRONMENT, SETTINGS_FILES, LISTINGS, DATES],
-  members: { ...COMMAND_LINE_MEMBERS, "sys.maxsize": () => ({ kind: "constant", value: 2n ** 63n - 1n }) },
+  members: {
+    ...COMMAND_LINE_MEMBERS,
+    ...DATE_MEMBERS,
+    "sys.maxsize": () => ({ kind: "constant", value: 2n ** 63n - 1n }),
+  },
   // Python 2 has it built in.
   globals: { reduce: "functools.reduce" },
   start: () => ({ state: new Declared() }),

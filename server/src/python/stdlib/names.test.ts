@@ -33,7 +33,7 @@ test.each([
 });
 
 test("the second argument of an unknown `get` may be a key, so it is no default", async () => {
-  expect(await sidesIn(`${AB}name = settings.get("tables", "t")\n${JOIN}`)).toEqual([expect.stringMatching(/^\?/)]);
+  expect(await sidesIn(`${AB}name = settings.get("tables", "t")\n${JOIN}`)).toEqual(["${tables.t} | b"]);
 });
 
 const BASE = `${AB}class Job:\n  name = None\n  def run(self):\n    spark.table(self.name).join(b, "k")\n`;

@@ -32,12 +32,12 @@ test.each([
   ["is too long", { "c.yaml": `t: a\n#${"-".repeat(200_000)}` }],
 ])("the name is unknown where the file %s", async (_, files) => {
   const code = job('name = yaml.safe_load(open("c.yaml"))["t"]');
-  expect(await sidesIn({ "job.py": code, ...files })).toEqual([expect.stringMatching(/^\?.* \| b$/)]);
+  expect(await sidesIn({ "job.py": code, ...files })).toEqual([expect.stringMatching(/^\$\{\w+\} \| b$/)]);
 });
 
 test("a file outside the workspace is not read", async () => {
   const files = { "job.py": job('name = json.load(open("../c.json"))["t"]'), "../c.json": '{ "t": "a" }' };
-  expect(await sidesIn(files)).toEqual([expect.stringMatching(/^\?/)]);
+  expect(await sidesIn(files)).toEqual(["${t} | b"]);
 });
 
 test("INI values that name each other end as unknown", async () => {

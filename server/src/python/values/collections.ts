@@ -21,6 +21,7 @@ export function keyOf(value: Value, depth = 0): string | undefined {
   if (value.kind === "text") return value.hasHoles ? undefined : `'${value.text}`;
   if (value.kind === "constant") return String(value.value);
   if (value.kind === "class") return `class ${value.name}`;
+  if (value.kind === "native") return value.sortKey;
   if (depth >= 2) return undefined;
   if (value.kind === "instance" && value.class.style === "enum") {
     const member = resolved(value.members.get("value"));
@@ -131,6 +132,7 @@ const isVague = (value: Value): boolean => value.kind === "unknown" || value.kin
 export function areEqual(a: Value, b: Value, depth = 0): boolean | undefined {
   if (isVague(a) || isVague(b) || depth > MAX_VALUE_DEPTH) return undefined;
   if (a === b) return true;
+  if (a.kind === "native" && b.kind === "native" && a.sortKey && b.sortKey) return a.sortKey === b.sortKey;
   if (a.kind === "constant" && b.kind === "constant")
     return a.value === null || b.value === null ? a.value === b.value : !(a.value < b.value || a.value > b.value);
   if (a.kind === "text" && b.kind === "text") return isPlain(a) && isPlain(b) ? a.text === b.text : undefined;

@@ -12,7 +12,7 @@ import type { BranchState, Budget, Libraries, LibraryInstance } from "./library"
 import { MAX_STEPS } from "./limits";
 import type { LazySite } from "./place";
 import { UndoLog } from "./undo-log";
-import { type Class, type Closure, isSymbolic, type Module, type Value } from "./value";
+import { type Class, type Closure, isDataObject, type Module, type Value } from "./value";
 
 /** What the interpreter needs of the program around it. */
 export interface Host {
@@ -116,7 +116,7 @@ export class Evaluation {
 
   /** The value that a default stands for. Only data is a guess: a run is not taken to replace a function or an object. */
   assumed(fallback: Value, label: string, guess: () => Phrase): Value {
-    if (!/^(constant|text|list|dict|instance)$/.test(fallback.kind) && !isSymbolic(fallback)) return fallback;
+    if (!/^(constant|text|list|dict|instance)$/.test(fallback.kind) && !isDataObject(fallback)) return fallback;
     this.assumes = true;
     return this.overridesDefaults ? overridden(fallback, label, guess()) : fallback;
   }

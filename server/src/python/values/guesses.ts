@@ -3,7 +3,7 @@ import { dict, list, pairsOf } from "./collections";
 import type { Evaluation } from "./evaluation";
 import { MAX_VALUE_DEPTH } from "./limits";
 import { constantOf, guessedText, textOf } from "./text";
-import { type Constant, isSymbolic, type Text, unknown, type Value } from "./value";
+import { type Constant, isDataObject, type Text, unknown, type Value } from "./value";
 
 /** A default that a run may set otherwise. It still prints as it is written, but it decides no condition. */
 export function overridden(value: Value, label: string, guess: Phrase, depth = 0): Value {
@@ -20,7 +20,7 @@ export function overridden(value: Value, label: string, guess: Phrase, depth = 0
         true,
       );
     case "native":
-      return isSymbolic(value) ? unknown(label) : value;
+      return isDataObject(value) ? unknown(label) : value;
     case "constant":
     case "instance": {
       if (value.kind === "instance" && value.class.style !== "enum") return value;

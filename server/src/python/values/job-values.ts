@@ -5,7 +5,7 @@ import type { Evaluation } from "./evaluation";
 import { presumedNumber, presumedText } from "./guesses";
 import { MAX_VALUE_DEPTH } from "./limits";
 import { isWhollyUnknown, likelyText, text, textOf } from "./text";
-import { constant, type Dict, isSymbolic, type Text, unknown, type Value } from "./value";
+import { constant, type Dict, isDataObject, type Text, unknown, type Value } from "./value";
 import { computedFrom, filled, JobVariable, namePart } from "./variables";
 
 /** Makes of a variable's text what the code is given, as `type=int` does. */
@@ -93,7 +93,7 @@ function defaultValue(variable: JobVariable, fallback: Value | undefined): Value
     const items = fallback.items.map((item) => defaultValue(variable, item) ?? item);
     return list(items, true, fallback.type);
   }
-  return fallback && isSymbolic(fallback) ? evaluation.assumed(fallback, name, () => why) : undefined;
+  return fallback && isDataObject(fallback) ? evaluation.assumed(fallback, name, () => why) : undefined;
 }
 
 /** What is stated for a variable, else its default as an assumption, else an unknown value that asks for it. */

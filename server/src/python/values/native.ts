@@ -1,7 +1,7 @@
 import type { Phrase } from "@joinlens/engine/base";
 import { callAt, type Invocation } from "./invocation";
 import { type Context, type Fork, labelAt, type Place } from "./place";
-import { callable, unknown, type Value } from "./value";
+import { callable, type Text, unknown, type Value } from "./value";
 
 /**
  * An object of a library. Like a Python class with its special methods, it says how it is called, indexed and operated
@@ -29,6 +29,12 @@ export interface Native {
   call?(call: Invocation): Value;
   /** With it, the object is symbolic: operators build expressions of it, so its truth and equality cannot be told. */
   operate?(operator: string, operands: readonly Value[]): Value;
+  /** What `str()` gives, or a format such as `:%Y%m%d`. `format` is empty for `str()`. */
+  printed?(format: string): Text | undefined;
+  /** An operator on an object that is a plain value, as a date is. A unary one has one operand. */
+  compute?(operator: string, operands: readonly Value[]): Value | undefined;
+  /** Set on a plain value that is known. It is equal for equal objects, and sorts as they do. */
+  readonly sortKey?: string;
   /** `item in object`. */
   contains?(item: Value, place: Place): boolean | undefined;
   /** What a parameter or a field with this default is given, as by `typer.Option(…)`. */

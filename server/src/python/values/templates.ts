@@ -9,6 +9,8 @@ import { variableHole } from "./variables";
 export function formatted(value: Value | undefined, format: string, label?: string): Text {
   // A field that the code does not fill is a placeholder.
   if (!value) return label && isVariableName(label) ? variableHole(label) : hole(label ?? "");
+  const own = value.kind === "native" && value.printed?.(format);
+  if (own) return own;
   if (/^(!s|:?[sd]|)$/.test(format)) return textOf(value, label);
   const width = /^:?0(\d)d?$/.exec(format)?.[1];
   if (width && value.kind === "constant") return text(String(value.value).padStart(Number(width), "0"));

@@ -71,7 +71,7 @@ export function textOf(value: Value, label?: string): Text {
   if (value.kind === "constant") return { ...text(printed(value.value)), presumed: value.presumed };
   const member = value.kind === "instance" && value.class.style === "enum" && resolved(value.members.get("value"));
   if (member && member.kind === "text") return member;
-  return hole(label ?? labelOf(value));
+  return (value.kind === "native" && value.printed?.("")) || hole(label ?? labelOf(value));
 }
 
 export function concat(parts: readonly Text[]): Text {

@@ -198,6 +198,10 @@ export const isForeign = (value: Value | undefined): boolean => value?.kind === 
 export const isTracked = (value: Binding | undefined): boolean => value?.kind === "native" && value.tracked === true;
 export const isSymbolic = (value: Value): boolean => value.kind === "native" && value.operate !== undefined;
 
+/** A library's object that a run may replace as it would a number: a column or a date. */
+export const isDataObject = (value: Value): boolean =>
+  value.kind === "native" && (value.operate !== undefined || value.compute !== undefined);
+
 /** The library's object that a value is, or has proved to be. */
 export const objectOf = (value: Value | undefined): Native | undefined =>
   value?.kind === "native" ? value : value?.kind === "unknown" ? value.proven : undefined;

@@ -115,7 +115,8 @@ export function filled(value: Value | undefined): Value | undefined {
 }
 
 function sourcesOf(value: Value): readonly Value[] {
-  if (value.kind === "list") return value.open ? value.items.slice(0, 1) : [];
+  if (value.kind === "list")
+    return value.open ? value.items.slice(0, 1).filter((item) => item.kind === "text" && item.oneOfMany) : [];
   if (value.kind !== "unknown" || value.proven) return [];
   return value.member ? [value.member.of, ...(value.computedFrom ?? [])] : (value.computedFrom ?? []);
 }
