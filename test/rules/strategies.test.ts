@@ -202,6 +202,18 @@ describe("nested-loop-join", () => {
       undefined,
       loop(/no equality/, "info"),
     ],
+    [
+      "a range over distinct values",
+      `result = events.join(dim.select("tier").distinct(), events.k < F.col("tier"))`,
+      undefined,
+      loop(/every distinct `tier` of `dim`/, "info"),
+    ],
+    [
+      "a test of each side alone",
+      "result = events.join(dim, events.k.isNull() & dim.k.isNull())",
+      undefined,
+      loop(/does not compare one side/),
+    ],
     ["a difference on unread columns", "result = events.select(load()).subtract(dim.select(load()))", undefined, quiet],
     ["IN on a placeholder", "SELECT * FROM events WHERE ${key} IN (SELECT ${key} FROM dim)", undefined, quiet],
     ["NOT IN on a placeholder", "SELECT * FROM events WHERE ${key} NOT IN (SELECT ${key} FROM dim)", undefined, quiet],

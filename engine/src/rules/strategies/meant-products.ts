@@ -4,6 +4,7 @@ import {
   isCall,
   type Join,
   operatorsOf,
+  outputOf,
   type Plan,
   referencesOf,
   SIDES,
@@ -48,7 +49,7 @@ const testsOf = ({ condition }: Pick<Join, "condition">): readonly Expr[] => spl
 const isPinned = (plan: Plan): boolean =>
   spineOf(plan).some((step) => step.kind === "filter" && testsOf(step).some(pinsColumn));
 
-const relatesSides = (join: Join): boolean =>
+export const relatesSides = (join: Join): boolean =>
   testsOf(join).some((test) => referencesOf(test).length > 0 && sideRead(join, test) === undefined);
 
 /** `JOIN systems s ON s.name = 'HR' AND s.active = 'Y'` gives each row the chosen one. */
@@ -58,7 +59,12 @@ const picksRow = (join: Join): boolean => !relatesSides(join) && testsOf(join).s
 const hasTableRows = (plan: Plan): boolean =>
   groupKeysOf(plan) === undefined && operatorsOf(plan).some(({ kind }) => kind === "scan");
 
-const isInDriver = (plan: Plan): boolean => spineOf(plan).at(-1)?.kind === "local";
+/** Rows that the driver holds, or the distinct values of one column. */
+const isShortList = (plan: Plan): boolean => {
+  const [key, ...more] = groupKeysOf(plan) ?? [];
+  const isOneColumn = key !== undefined && key.type.kind !== "rest" && more.length === 0 && outputOf(plan).length === 1;
+  return isOneColumn || spineOf(plan).at(-1)?.kind === "local";
+};
 
 /** How loud to be about a join with no key, whose size is unknown. Nothing where there is nothing to tell its author. */
 export function severityWithoutSizes({ written, join }: JoinPrediction): "warning" | "info" | undefined {
@@ -74,6 +80,6 @@ export function severityWithoutSizes({ written, join }: JoinPrediction): "warnin
   if (isExplicit && !relatesSides(written) && isPinned(written.right)) return undefined;
   if (isExplicit) return SIDES.every((side) => hasTableRows(written[side])) ? "info" : undefined;
   // A filter elsewhere may pick a lookup's row, or narrow a large table whose join has lost its condition.
-  const mayBeSmall = has((side) => isInDriver(written[side]) || (!relatesSides(join) && isPinned(join[side])));
+  const mayBeSmall = has((side) => isShortList(written[side]) || (!relatesSides(join) && isPinned(join[side])));
   return mayBeSmall ? "info" : "warning";
 }

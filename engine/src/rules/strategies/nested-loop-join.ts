@@ -18,7 +18,7 @@ import { lastVersionWithout } from "../../spark";
 import type { Rule } from "../rule";
 import { unlessCopiesForSalt } from "../salts/salt-report";
 import { nameOf } from "../wording";
-import { groupKeysOf, severityWithoutSizes } from "./meant-products";
+import { groupKeysOf, relatesSides, severityWithoutSizes } from "./meant-products";
 
 const MANY_PAIRS = 10_000_000_000;
 const FEW_ROWS = 100;
@@ -83,6 +83,8 @@ function cause(prediction: JoinPrediction): Phrase {
     return phrase`Spark ${lastVersionWithout(({ rules }) => rules.optimizeJoinCondition)} finds no key in an ${code("OR")} that tests for NULL, as it does in ${code("<=>")}`;
   if (someExpr(condition, (part) => part.kind === "opaque" && part.cause === "python-udf"))
     return phrase`Spark cannot see a key inside a UDF`;
+  if (written?.condition && !relatesSides(written) && !relatesSides(join))
+    return phrase`the condition does not compare one side with the other`;
   const hasEquality = (option: Expr): boolean => splitAt("and", option).some((test) => isCall(test, "="));
   const hasOr = splitAt("and", condition).some((part) => isCall(part, "or") && splitAt("or", part).every(hasEquality));
   return hasOr
@@ -107,7 +109,7 @@ bound, the code decides:
 | Picks a lookup's row by a constant, as \`ON s.name = 'HR' AND s.active = 'Y'\` does, or has the same constant as both keys | Nothing |
 | Is an explicit cross join or has a hinted side, between the rows of two tables | An info |
 | Is such a join, where a side is distinct values, groups, or no table's rows | Nothing |
-| Has a side that comes from a Python list or pandas, or has no condition and a filter by a constant | An info |
+| Has a side that is a Python list, pandas or one column's distinct values, or has no condition and a filter by a constant | An info |
 | Any other | A warning |
 
 An \`OR\` of two equalities can be written as a union of two joins. A range can often gain an equality on a coarse
