@@ -4,14 +4,25 @@ export type DocumentFormat = "python" | "sql" | "databricks" | "jupyter" | "jupy
 
 export type Cell =
   /** Magics and shell lines are blanked, and the code's line breaks are `\n`. */
-  | { readonly language: "python" | "sql"; readonly code: MappedText }
-  /** `%run target`. */
-  | { readonly language: "run"; readonly target: string; readonly span: Span };
+  | { readonly language: "python" | "sql"; readonly code: MappedText; readonly holdsParameters?: boolean }
+  /** `%run target`, with what it passes. */
+  | { readonly language: "run"; readonly target: string; readonly arguments: object; readonly span: Span };
+
+/** The parts of a cell whose assignments a run may replace, as papermill, Synapse and Fabric do. */
+export const asParameters = (cells: readonly Cell[], holdsParameters: boolean | undefined): readonly Cell[] =>
+  holdsParameters ? cells.map((cell) => (cell.language === "python" ? { ...cell, holdsParameters } : cell)) : cells;
+
+export interface NotebookCell {
+  /** Counts all cells, from 1. */
+  readonly cell: number;
+  readonly language: string;
+  readonly text: string;
+  /** It is tagged `parameters`. */
+  readonly holdsParameters?: boolean;
+}
 
 /** A file as its host has it: its text, or the cells of a notebook that is open in the editor. */
-export type FileContent =
-  | { readonly text: string }
-  | { readonly cells: readonly { readonly cell: number; readonly language: string; readonly text: string }[] };
+export type FileContent = { readonly text: string } | { readonly cells: readonly NotebookCell[] };
 
 export interface FolderEntry {
   readonly name: string;

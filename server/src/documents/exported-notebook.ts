@@ -1,5 +1,5 @@
 import { type Language, notebookCells } from "./cell-magics";
-import type { Cell } from "./document";
+import { asParameters, type Cell } from "./document";
 import { type Excerpt, isBlank, type Line, trimmed, uncommented } from "./excerpt";
 
 const DATABRICKS_SIGN = /^(?:#|--) (?:Databricks notebook source|COMMAND -{5,}[ \t]*$|MAGIC +%)/m;
@@ -60,5 +60,7 @@ export function fabricCells(file: Excerpt, language: Language): Cell[] {
   if (FABRIC_WAREHOUSE.test(file.unit.text)) return [];
   return sectionsOf(file.lines, ({ text }) => FABRIC_BREAK.test(text))
     .filter(({ heading }) => heading?.text.includes("CELL"))
-    .flatMap(({ lines }) => sectionCells({ ...file, lines }, language));
+    .flatMap(({ heading, lines }) =>
+      asParameters(sectionCells({ ...file, lines }, language), heading?.text.includes("PARAMETERS")),
+    );
 }

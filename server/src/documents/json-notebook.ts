@@ -1,11 +1,4 @@
-import { RefusedFile } from "./document";
-
-export interface NotebookCell {
-  /** Counts all cells, from 1. */
-  readonly cell: number;
-  readonly language: string;
-  readonly text: string;
-}
+import { type NotebookCell, RefusedFile } from "./document";
 
 export interface JsonNotebook {
   readonly format: "jupyter" | "synapse";
@@ -48,6 +41,12 @@ function at(value: unknown, path: readonly string[]): unknown {
 const languageIn = (metadata: unknown, places: readonly string[][]): string | undefined =>
   places.map((path) => at(metadata, path)).find((name): name is string => typeof name === "string" && name !== "");
 
+/** Whether a cell's metadata tags it `parameters`. VS Code keeps the file's own metadata under a key of its own. */
+export const hasParameters = (metadata: unknown): boolean =>
+  [["tags"], ["metadata", "tags"], ["custom", "metadata", "tags"]].some((path) =>
+    [at(metadata, path)].flat().includes("parameters"),
+  );
+
 function whyNotJson(text: string, error: Error): string {
   if (text.startsWith("version https://git-lfs")) return "This is a Git LFS pointer, not the notebook itself.";
   if (/^<{7} /m.test(text)) return "The notebook holds the markers of an unresolved merge conflict.";
@@ -88,7 +87,14 @@ export function readJsonNotebook(text: string): JsonNotebook {
   const codeCells = cells.flatMap((cell, index) => {
     if (at(cell, ["cell_type"]) !== "code") return [];
     const language = languageIn(at(cell, ["metadata"]), CELL_LANGUAGE) ?? initial;
-    return [{ cell: index + 1, language, text: sourceOf(cell, index + 1) }];
+    return [
+      {
+        cell: index + 1,
+        language,
+        text: sourceOf(cell, index + 1),
+        holdsParameters: hasParameters(at(cell, ["metadata"])),
+      },
+    ];
   });
   return { format, cells: codeCells };
 }

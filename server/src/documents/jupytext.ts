@@ -1,5 +1,5 @@
 import { cellsIn, languageNamed, notebookCells, sendsSqlToSpark } from "./cell-magics";
-import type { Cell } from "./document";
+import { asParameters, type Cell } from "./document";
 import { type Excerpt, isBlank, type Line, trimmed, uncommented } from "./excerpt";
 import { type Section, sectionsOf } from "./exported-notebook";
 import type { MagicOptions } from "./line-magics";
@@ -8,6 +8,7 @@ import { lineStarts } from "./python-lines";
 /** `# %%time` is a commented magic, not a break. */
 const BREAK = /^# ?%%(?:[ \t]|$)/m;
 const PROSE = /\[(?:markdown|md|raw)\]/;
+const PARAMETERS = /\btags=\[[^\]]*"parameters"/;
 const COMMENTED_SQL = /^# ?%(?:%(?:spark)?sql\b|sql\s*$)/;
 
 export const isJupytext = (text: string): boolean => BREAK.test(text);
@@ -41,5 +42,7 @@ function sectionCells(file: Excerpt, { heading, lines }: Section, options: Magic
 
 export function jupytextCells(file: Excerpt): Cell[] {
   const options = { sparkSql: sendsSqlToSpark([file.unit.text]), commented: true };
-  return sectionsOf(file.lines, breakTest(file.lines)).flatMap((section) => sectionCells(file, section, options));
+  return sectionsOf(file.lines, breakTest(file.lines)).flatMap((section) =>
+    asParameters(sectionCells(file, section, options), PARAMETERS.test(section.heading?.text ?? "")),
+  );
 }

@@ -15,13 +15,36 @@ export interface MagicOptions {
   readonly commented?: boolean;
 }
 
+const WIDGET_ARGUMENT = /\$([\w.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s$]\S*))/g;
+
+/** Databricks writes `$name="value"`, and Synapse and Fabric write JSON. */
+function argumentsIn(written: string): object {
+  if (!written.startsWith("{"))
+    return Object.fromEntries(
+      [...written.matchAll(WIDGET_ARGUMENT)].map(([, name, ...forms]) => [name, forms.join("")]),
+    );
+  try {
+    return JSON.parse(written);
+  } catch {
+    // It is half-typed, so the notebook's own defaults hold.
+    return {};
+  }
+}
+
 /** The notebook that `%run` names. Databricks lets it stand on the next line. */
 export function runCell({ unit, lines }: Excerpt): Cell[] {
   const [first] = lines;
   const match = RUN.exec(lines.map((line) => line.text.trim()).join(" "));
   if (!first || !match) return [];
   const target = (match[1] ?? match[2] ?? match[3]) as string;
-  return [{ language: "run", target, span: { unit, start: first.start, end: endOf(first) } }];
+  return [
+    {
+      language: "run",
+      target,
+      arguments: argumentsIn(match.input.slice(match[0].length).trim()),
+      span: { unit, start: first.start, end: endOf(first) },
+    },
+  ];
 }
 
 export function codeCell(language: "python" | "sql", excerpt: Excerpt, masks?: ReadonlyMap<Line, Mask>): Cell[] {

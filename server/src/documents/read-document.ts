@@ -1,12 +1,19 @@
 import { cellsIn, languageNamed, notebookCells, sendsSqlToSpark } from "./cell-magics";
-import { type Document, type DocumentFormat, type FileContent, RefusedFile } from "./document";
+import {
+  asParameters,
+  type Document,
+  type DocumentFormat,
+  type FileContent,
+  type NotebookCell,
+  RefusedFile,
+} from "./document";
 import { wholeExcerpt } from "./excerpt";
 import { databricksCells, fabricCells, isDatabricks, isFabric } from "./exported-notebook";
-import { type NotebookCell, readJsonNotebook } from "./json-notebook";
+import { readJsonNotebook } from "./json-notebook";
 import { isJupytext, jupytextCells } from "./jupytext";
 import { withoutByteOrderMark } from "./saved-text";
 
-export { isSynapseNotebook } from "./json-notebook";
+export { hasParameters, isSynapseNotebook } from "./json-notebook";
 
 /** In characters. A notebook's outputs do not count. */
 export const MAX_CODE_LENGTH = 5_000_000;
@@ -25,11 +32,17 @@ function readNotebook(path: string, format: DocumentFormat, cells: readonly Note
   const options = { sparkSql: sendsSqlToSpark(cells.map(({ text }) => text)) };
   const parts = cells
     .filter(({ language }) => language !== "markdown")
-    .map(({ cell, language, text }) => ({ unit: { path, cell, text }, language: languageNamed(language) }));
+    .map(({ cell, language, text, holdsParameters }) => ({
+      unit: { path, cell, text },
+      language: languageNamed(language),
+      holdsParameters,
+    }));
   return {
     format,
     units: parts.map(({ unit }) => unit),
-    cells: parts.flatMap(({ unit, language }) => notebookCells(wholeExcerpt(unit), language, options)),
+    cells: parts.flatMap(({ unit, language, holdsParameters }) =>
+      asParameters(notebookCells(wholeExcerpt(unit), language, options), holdsParameters),
+    ),
   };
 }
 

@@ -9,9 +9,16 @@ import { fitsComment, sqlComment } from "./sql/comment";
 
 const VARIABLE = /^(?:self\.)?[\p{L}_][\p{L}\p{N}_]*$/u;
 
+/** An attribute, an item by a constant, or a call: `job.orders`, `frames["orders"]`, `io.load(…)`. */
+const MEMBER_OR_CALL = /^[\p{L}_][\p{L}\p{N}_]*(?:\.[\p{L}\p{N}_]+|\[(?:"[^"\s#=]*"|'[^'\s#=]*'|-?\w+)\])*(?:\(…\))?$/u;
+const NAME_WITH_HOLES = /^(?=.*\$\{)[^\s\p{C}]+$/u;
+
+/** Whether `# joinlens: LABEL = db.table` ties what has this label to a table. */
+export const canBindByComment = (label: string): boolean => MEMBER_OR_CALL.test(label) || NAME_WITH_HOLES.test(label);
+
 /** The listed table that the variable is named after, else a name to type over. */
 function likelyTable(variable: string, catalog: Catalog, isSql: boolean): string {
-  const name = variable.replace(/^self\./, "").replace(/^_*df_|_s?df$/i, "");
+  const name = (variable.match(/[\p{L}\p{N}_]+/gu)?.at(-1) ?? "table").replace(/^_*df_|_s?df$/i, "");
   const key = catalog.findTable(name, undefined)?.key;
   return key !== undefined && (isSql ? fitsComment(key) : !/[\p{C}\p{Zl}\p{Zp}]/u.test(key)) ? key : name;
 }
@@ -34,8 +41,8 @@ export function writeBindingComment(
   site: Site,
   catalog: Catalog,
 ): { edit: TextEdit; table: Span } | undefined {
-  if (!VARIABLE.test(variable)) return undefined;
   const isSql = site.syntax?.language === "sql";
+  if (isSql ? !VARIABLE.test(variable) : !canBindByComment(variable)) return undefined;
   const table = likelyTable(variable, catalog, isSql);
   const comment = `joinlens: ${variable} = ${table}`;
   const edit = isSql ? inSql(comment, site.syntax as SqlSite) : inPython(comment, site.statement);

@@ -3,6 +3,7 @@ import type { Cell, Document } from "../../documents/document";
 import type { Import, Imported } from "../syntax/nodes";
 import type { SourceFile } from "../syntax/source-files";
 import type { Evaluation } from "../values/evaluation";
+import { dataValue } from "../values/job-values";
 import { MAX_FOLDERS_UP, MAX_IMPORT_DEPTH, MAX_MODULES } from "../values/limits";
 import { type Callers, type Context, type Place, spanAt } from "../values/place";
 import { Scope } from "../values/scope";
@@ -12,6 +13,7 @@ import { variableSpelled } from "../values/variables";
 import { recognized } from "./annotations";
 import { noteNameComments } from "./binding-comments";
 import { attributeOf } from "./members";
+import { takeParameters } from "./parameters";
 import { bind, execute } from "./statements";
 
 function fileOfModule(base: string, { host }: Evaluation): Document | undefined {
@@ -90,7 +92,14 @@ function runNotebook(
   if (!document || !mayLoad(evaluation, document.path) || evaluation.exhausted) return;
   // Notebooks that each run the next twice would otherwise cost nothing but time.
   evaluation.steps += 1000;
+  const { runArguments } = evaluation;
+  const passed = Object.entries(cell.arguments).map(([name, data]) => [name, dataValue(data, undefined)] as const);
+  evaluation.runArguments = new Map([...runArguments, ...passed]);
+  // Databricks passes widgets. Synapse and Fabric pass Python variables, also to a notebook with no parameter cell.
+  if (from.format === "synapse" || from.format === "fabric")
+    for (const [name, value] of passed) evaluation.undoLog.write(scope.variables, name, value);
   runFile(evaluation.files.get(document), scope, evaluation, { span: () => cell.span, outer });
+  evaluation.runArguments = runArguments;
 }
 
 /** Runs every cell. A statement that raises or returns does not keep the next from running, as in a notebook. */
@@ -106,6 +115,7 @@ export function runFile(file: SourceFile, scope: Scope, evaluation: Evaluation, 
       for (const top of cell.statements) {
         const at = { evaluation, scope, file, cell, top, statement: top.statement, activation: undefined, callers };
         execute(at);
+        if (cell.holdsParameters) takeParameters(at);
         undoLog.conditionalSince = conditionalSince;
       }
     } else if (cell.language === "run") runNotebook(cell, file, scope, evaluation, callers);

@@ -27,6 +27,7 @@ import { membersOf, setAttribute } from "./members";
 import { runImport } from "./modules";
 import { namedByTarget } from "./naming";
 import { operate } from "./operators";
+import { takeSettings } from "./parameters";
 import { skip } from "./unreached";
 
 function skipBlock(block: Block, at: Context): void {
@@ -211,7 +212,8 @@ function executePlainly(at: Context): Exit {
     case "function":
       return void defineFunction(node, at);
     case "class":
-      return void defineClass(node, at);
+      defineClass(node, at);
+      return void takeSettings(node, at);
     case "import":
       return void runImport(node, at);
     case "global":

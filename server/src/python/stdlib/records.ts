@@ -1,5 +1,5 @@
 import { attributesOf } from "../interpreter";
-import { itemsOf } from "../values/collections";
+import { dictOfKeywords, itemsOf } from "../values/collections";
 import type { Invocation } from "../values/invocation";
 import { type FunctionHandler, functions } from "../values/native";
 import { likelyText, textOf } from "../values/text";
@@ -55,5 +55,6 @@ export const RECORDS = new Map([
     }),
   ]),
   ...functions("pydantic", { "Field(default)": field }),
+  ...functions("pydantic_settings", { "SettingsConfigDict()": ({ keywords }) => dictOfKeywords(keywords) }),
   ...functions("pydantic.dataclasses", { "dataclass()": recordClass }),
 ]);

@@ -32,7 +32,7 @@ test.each([
   ["is too long", { "c.yaml": `t: a\n#${"-".repeat(200_000)}` }],
 ])("the name is unknown where the file %s", async (_, files) => {
   const code = job('name = yaml.safe_load(open("c.yaml"))["t"]');
-  expect(await sidesIn({ "job.py": code, ...files })).toEqual([expect.stringMatching(/^\$\{\w+\} \| b$/)]);
+  expect(await sidesIn({ "job.py": code, ...files })).toEqual([expect.stringMatching(/^\??\$\{.*\} \| b$/)]);
 });
 
 test("a file outside the workspace is not read", async () => {

@@ -149,4 +149,5 @@ export interface ParsedCell {
   readonly code: MappedText;
   readonly statements: readonly TopLevel[];
   readonly comments: readonly Range[];
+  readonly holdsParameters?: boolean;
 }

@@ -40,11 +40,11 @@ export class SourceFiles {
     const problems: Problem[] = [];
     const steps = document.cells.map((cell): ParsedCell | Cell => {
       if (cell.language !== "python") return cell;
-      const { code } = cell;
+      const { code, holdsParameters } = cell;
       const { tooDeep, ...parsed } = parseCell(this.parser, code.text, before?.statements ?? new Map(), statements);
       for (const { start } of tooDeep)
         problems.push({ path, message: TOO_DEEP, span: spanOf(code, start, start + 1), fatal: false });
-      return { code, ...parsed };
+      return { code, holdsParameters, ...parsed };
     });
     const cells = steps.filter((step) => "statements" in step);
     const comments = commentsIn(cells);

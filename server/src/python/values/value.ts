@@ -82,6 +82,8 @@ export interface Class {
   /** The annotated names of its body, which are a dataclass's fields. */
   readonly fields: Map<string, { readonly annotation?: Expression; readonly at: Context }>;
   style: "plain" | "record" | "enum" | "dict";
+  /** Its fields come from environment variables. */
+  readsEnvironment?: boolean;
   /** The classes that inherit from it, at any depth. */
   subclasses?: Class[];
 }
