@@ -283,8 +283,8 @@ orders.join(h, (orders.customer_id == h.customer_id) & (orders.ts >= h.valid_fro
 test("a join's straggler names the assumption that it rests on", async () => {
   const source = (input: string) => python(`${input}.join(customers, "customer_id").write.saveAsTable("s.out")`);
   const messageOf = async (input: string) => (await warningsOf(source(input), withConf(AQE_OFF)))[0].message;
-  expect(await messageOf(`orders.where("amount > 5")`)).toMatch(
-    /This assumes that `amount > 5` \(line 4\) keeps every row/,
+  expect(await messageOf(`orders.withColumn("tag", F.explode(F.split("amount", ",")))`)).toMatch(
+    /This assumes that `explode.*` \(line 4\) gives one row for each/,
   );
   expect(await messageOf("orders")).not.toContain("assumes");
 });

@@ -4,7 +4,7 @@ import { canBuild } from "../physical";
 import type { JoinPrediction } from "../runtime";
 import type { Settings } from "../spark";
 import { INTEGER_BYTES, isInteger } from "../spark";
-import { broadcastSide, finalChoice, isFirm, isShuffled, likely } from "./figures";
+import { broadcastSide, finalChoice, isFirm, isShuffled, isUpperBound, least, likely } from "./figures";
 
 const EASY_BROADCAST_BYTES = 256 * MB;
 export const EASY_SHARE_OF_DRIVER = 8;
@@ -36,6 +36,12 @@ export function missedBroadcast(prediction: JoinPrediction): Side | undefined {
   });
 }
 
+/** The same, where the other side is large whatever the unknown shares of filters are. */
+export function surelyMissedBroadcast(prediction: JoinPrediction): Side | undefined {
+  const side = missedBroadcast(prediction);
+  return side && (least(prediction[otherSide(side)].rowBytes) ?? 0) >= LARGE_SIDE_BYTES ? side : undefined;
+}
+
 export interface BroadcastExcess {
   readonly side: Side;
   readonly limit: "table-size" | "rows" | "driver" | "result-size";
@@ -45,12 +51,7 @@ export interface BroadcastExcess {
   readonly fails: boolean;
 }
 
-/** The limit that a broadcast of the side would exceed. One that is sure to fail the job comes first. */
-export function broadcastExcess(
-  prediction: JoinPrediction,
-  side = broadcastSide(finalChoice(prediction)),
-): BroadcastExcess | undefined {
-  if (!side || !isFirm(prediction, side)) return undefined;
+function excessBy(amountOf: typeof likely, prediction: JoinPrediction, side: Side): BroadcastExcess | undefined {
   const { settings, keys } = prediction;
   const { relationBytes, rows, compressedBytes } = prediction[side];
   const keyBytes = keys[side].reduce(
@@ -73,9 +74,21 @@ export function broadcastExcess(
   ] as const;
   const passed = limits.flatMap(({ limit, estimate, allowed, hard }) => {
     const amount = likely(estimate) ?? 0;
-    return amount >= allowed
+    return (amountOf(estimate) ?? 0) >= allowed
       ? { side, limit, amount, allowed, fails: hard && estimate.known && estimate.low >= allowed }
       : [];
   });
   return passed.find(({ fails }) => fails) ?? passed[0];
+}
+
+/** The limit that a broadcast of the side would exceed. One that is sure to fail the job comes first. */
+export const broadcastExcess = (
+  prediction: JoinPrediction,
+  side = broadcastSide(finalChoice(prediction)),
+): BroadcastExcess | undefined => (side && isFirm(prediction, side) ? excessBy(least, prediction, side) : undefined);
+
+/** The same where the broadcast side is only an upper bound. */
+export function likelyBroadcastExcess(prediction: JoinPrediction): BroadcastExcess | undefined {
+  const side = broadcastSide(finalChoice(prediction));
+  return side && isUpperBound(prediction[side].rows) ? excessBy(likely, prediction, side) : undefined;
 }

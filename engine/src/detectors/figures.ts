@@ -1,4 +1,4 @@
-import type { Estimate } from "../cardinality";
+import { type Estimate, leastOf } from "../cardinality";
 import type { Side } from "../logical";
 import type { Choice } from "../physical";
 import type { JoinPrediction } from "../runtime";
@@ -6,9 +6,16 @@ import type { JoinPrediction } from "../runtime";
 export const likely = (estimate: Estimate | undefined): number | undefined =>
   estimate?.known ? estimate.likely : undefined;
 
+/** The likely amount, without the rows that a filter of unknown share may drop. A warning compares this with its limit. */
+export const least = (estimate: Estimate | undefined): number | undefined =>
+  estimate?.known ? leastOf(estimate) : undefined;
+
+export const isUpperBound = (estimate: Estimate | undefined): boolean =>
+  estimate?.known === true && estimate.bound !== undefined;
+
 export const largestRows = (prediction: JoinPrediction): number => likely(prediction.tasksAfter?.largest.rows) ?? 0;
 
-/** A filter of unknown effect may leave no rows at all, and then there is no basis to call a side too large. */
+/** A filter or an anti join may leave no rows at all, and then there is no basis to call a side too large. */
 export function isFirm(prediction: JoinPrediction, side: Side): boolean {
   const { rows } = prediction[side];
   return rows.known && rows.low > 0;

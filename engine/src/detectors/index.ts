@@ -1,5 +1,6 @@
 export * from "./broadcasts";
 export * from "./conditions";
+export * from "./explosions";
 export * from "./figures";
 export * from "./join-keys";
 export * from "./pairs";

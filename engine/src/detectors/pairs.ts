@@ -1,5 +1,7 @@
 // A task can have an ordinary number of rows and still hold its join up, where each of them meets thousands of the other side's.
+
 import { memoize } from "../base";
+import { sureShare } from "../cardinality";
 import { SIDES } from "../logical";
 import type { JoinPrediction, SidePrediction, Task } from "../runtime";
 import { finalChoice, isFirm, isShuffled, likely } from "./figures";
@@ -23,10 +25,10 @@ const rowsOfLargestKey = ({ hotKeys, rows, distinctKeys }: SidePrediction): numb
 /** Counting pairs matches the keys up again, so it is left for the joins that could have too many. */
 const repeatsKeys = (prediction: JoinPrediction): boolean =>
   SIDES.some((side) => prediction[side].hotKeys.length > 0) &&
-  SIDES.every((side) => rowsOfLargestKey(prediction[side]) >= PAIRS_FOR_A_ROW && isFirm(prediction, side));
+  SIDES.every((side) => rowsOfLargestKey(prediction[side]) >= PAIRS_FOR_A_ROW);
 
 /** The task of a shuffled join that compares vastly more pairs than it has rows, and than an ordinary task does. */
-export const pairStraggler = memoize((prediction: JoinPrediction): PairStraggler | undefined => {
+export const likelyPairStraggler = memoize((prediction: JoinPrediction): PairStraggler | undefined => {
   const { tasksAfter } = prediction;
   if (!tasksAfter || !isShuffled(finalChoice(prediction)) || !repeatsKeys(prediction)) return undefined;
   const task = tasksAfter.mostPairs;
@@ -36,6 +38,13 @@ export const pairStraggler = memoize((prediction: JoinPrediction): PairStraggler
   const medianPairs = Math.min(...[tasksAfter, prediction.tasksBefore].map((tasks) => tasks?.median.pairs ?? Infinity));
   return pairs >= PAIRS_FACTOR * medianPairs ? { task, pairs, medianPairs } : undefined;
 });
+
+/** The same, whatever the unknown shares of filters are. */
+export function pairStraggler(prediction: JoinPrediction): PairStraggler | undefined {
+  const slow = SIDES.every((side) => isFirm(prediction, side)) ? likelyPairStraggler(prediction) : undefined;
+  const share = sureShare(prediction.left.rows) * sureShare(prediction.right.rows);
+  return slow && slow.pairs * share >= MANY_PAIRS ? slow : undefined;
+}
 
 /** The most pairs that one task compares, in all the joins at this one's place. A split leaves two there. */
 export const mostPairsAt = ({ action, origin }: JoinPrediction): number =>

@@ -1,5 +1,7 @@
 // Finds the task that holds a stage up, and the step of the code that is to blame for it.
+
 import { GB, memoize } from "../base";
+import { sureShare } from "../cardinality";
 import type { Catalog } from "../catalog";
 import { aggregationOf, isGroupTotal, movesRows, operatorsOfAction, type Plan } from "../logical";
 import type { Exchange } from "../physical";
@@ -116,7 +118,7 @@ function findStraggler(stage: StagePrediction, action: Simulation): StageStraggl
 
 const stragglersOf = memoize((action: Simulation) => memoize((stage: StagePrediction) => findStraggler(stage, action)));
 
-/** A filter of unknown share may leave no rows at all. */
+/** A filter or an anti join may leave no rows at all. */
 export const isFirmTask = ({ heldRows }: StageTask): boolean => heldRows.known && heldRows.low > 0;
 
 /** The task that holds a stage up, by its likely size. */
@@ -149,14 +151,26 @@ function blamedStep(stage: StagePrediction, action: Simulation, slow: StageStrag
 const blamesOf = memoize((action: Simulation) =>
   memoize((stage: StagePrediction): StepStraggler | undefined => {
     const slow = stageStraggler(stage, action);
-    const step = slow && isFirmTask(slow.task) ? blamedStep(stage, action, slow) : undefined;
+    const step = slow && blamedStep(stage, action, slow);
     return slow && step && { ...slow, step };
   }),
 );
 
-/** The stage's straggler, where its size is firm and a step that is no join is to blame. */
-export const stepStragglerIn = (stage: StagePrediction, action: Simulation): StepStraggler | undefined =>
+/** The stage's straggler, where a step that is no join is to blame. */
+export const likelyStepStragglerIn = (stage: StagePrediction, action: Simulation): StepStraggler | undefined =>
   blamesOf(action)(stage);
+
+/** Whether it is a straggler whatever the unknown shares of filters are. */
+export const isSureStraggler = ({ task, bytes }: StageStraggler, action: Simulation): boolean =>
+  bytes * sureShare(task.heldRows) >= stragglerBytes(action.settings);
+
+/** The same, where its size is firm. */
+export function stepStragglerIn(stage: StagePrediction, action: Simulation): StepStraggler | undefined {
+  const slow = stageStraggler(stage, action);
+  return slow && isFirmTask(slow.task) && isSureStraggler(slow, action)
+    ? likelyStepStragglerIn(stage, action)
+    : undefined;
+}
 
 /** The straggler that this step is to blame for. Of a stage's steps, at most one is. */
 export function stepStraggler(step: StepPrediction): StepStraggler | undefined {

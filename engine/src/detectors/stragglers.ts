@@ -1,4 +1,4 @@
-import { total } from "../cardinality";
+import { sureShare, total } from "../cardinality";
 import type { Catalog, Portion } from "../catalog";
 import { otherSide, referencesOf, type Side } from "../logical";
 import {
@@ -89,6 +89,13 @@ export function meanOfOthers({ left, right, tasksBefore }: JoinPrediction, { row
 export function straggler(prediction: JoinPrediction): Straggler | undefined {
   const slow = outlier(prediction);
   return slow && slow.rows < STRAGGLER_FACTOR * meanOfOthers(prediction, slow) && saltOf(prediction) ? undefined : slow;
+}
+
+/** The straggler, where the side that fills it is large enough whatever the unknown shares of filters are. */
+export function sureStraggler(prediction: JoinPrediction): Straggler | undefined {
+  const slow = straggler(prediction);
+  const bytes = slow && slow.bytes * sureShare(prediction[slow.side].rows);
+  return bytes && bytes >= stragglerBytes(prediction.settings) ? slow : undefined;
 }
 
 /** What the declared statistics say of a salted join's key, salt aside. */

@@ -1,5 +1,5 @@
 import { code, formatBytes, formatRows, type Phrase, phrase } from "../base";
-import type { Estimate } from "../cardinality";
+import { type Estimate, sureShare } from "../cardinality";
 import type { Side } from "../logical";
 import type { JoinPrediction } from "../runtime";
 import { broadcastExcess, driverMemory, missedBroadcast } from "./broadcasts";
@@ -8,16 +8,29 @@ import { mostPairsAt, pairStraggler } from "./pairs";
 import { straggler } from "./stragglers";
 
 /** The side of a shuffled hash join whose largest partition's table will not fit in a task. */
-export function unfitBuild(prediction: JoinPrediction): Side | undefined {
+export function likelyUnfitBuild(prediction: JoinPrediction): Side | undefined {
   const { strategy, buildSide } = finalChoice(prediction) ?? {};
   const build = strategy === "ShuffledHashJoin" && buildSide ? prediction.memory?.build[buildSide] : undefined;
-  return buildSide && build?.fits === false && isFirm(prediction, buildSide) ? buildSide : undefined;
+  return build?.fits === false ? buildSide : undefined;
+}
+
+export const likelySpills = (prediction: JoinPrediction): boolean =>
+  finalChoice(prediction)?.strategy === "SortMergeJoin" && prediction.memory?.ordinaryTasksSpill === true;
+
+/** Whether so many bytes of a side outgrow a task, whatever the unknown shares of filters are. */
+function surelyOutgrows(prediction: JoinPrediction, side: Side, bytes: Estimate | undefined): boolean {
+  const share = sureShare(prediction[side].rows);
+  const outgrows = share === 1 || share * (likely(bytes) ?? 0) >= (prediction.memory?.available ?? Infinity);
+  return outgrows && isFirm(prediction, side);
+}
+
+export function unfitBuild(prediction: JoinPrediction): Side | undefined {
+  const side = likelyUnfitBuild(prediction);
+  return side && surelyOutgrows(prediction, side, prediction.memory?.build[side].bytes) ? side : undefined;
 }
 
 export const spills = (prediction: JoinPrediction): boolean =>
-  finalChoice(prediction)?.strategy === "SortMergeJoin" &&
-  prediction.memory?.ordinaryTasksSpill === true &&
-  isFirm(prediction, largerSide(prediction));
+  likelySpills(prediction) && surelyOutgrows(prediction, largerSide(prediction), prediction.tasksAfter?.median.bytes);
 
 /** Copies can hide a straggler by raising the median, so the largest task must shrink too. */
 const shrinksLargestTask = (before: JoinPrediction, after: JoinPrediction): boolean =>
@@ -51,7 +64,7 @@ export const hasTrouble = (prediction: JoinPrediction): boolean =>
 
 const RESULT_SIZE = "spark.driver.maxResultSize";
 
-const least = (estimate: Estimate): number => (estimate.known ? estimate.low : 0);
+const lowest = (estimate: Estimate): number => (estimate.known ? estimate.low : 0);
 
 /**
  * Why Spark would fail to run the join. A broadcast must be past a limit with the whole range of its estimate. A limit of
@@ -73,9 +86,10 @@ export function failureOf(prediction: JoinPrediction): Phrase | undefined {
   const size = phrase`${broadcast}, at about ${formatBytes(likely(relationBytes) ?? amount)},`;
   if (fails) return phrase`${size} is past Spark's limit of ${formatBytes(allowed)}`;
   const driver = driverMemory(prediction.settings);
-  if (driver && least(relationBytes) >= driver) return phrase`${size} is more than the driver's ${formatBytes(driver)}`;
+  if (driver && lowest(relationBytes) >= driver)
+    return phrase`${size} is more than the driver's ${formatBytes(driver)}`;
   const { value, source, uncertain } = prediction.settings.describe(RESULT_SIZE);
-  const isPast = source !== "default" && !uncertain && Number(value) > 0 && least(compressedBytes) >= Number(value);
+  const isPast = source !== "default" && !uncertain && Number(value) > 0 && lowest(compressedBytes) >= Number(value);
   return isPast ? phrase`${size} is past ${code(RESULT_SIZE)}` : undefined;
 }
 

@@ -1,12 +1,36 @@
 import { code, type Phrase, phrase } from "../base";
-import type { Catalog } from "../catalog";
+import { type Catalog, spanOfColumn } from "../catalog";
 import type { KeyPair } from "../detectors";
 import { fullCondition, keyPair, largerSide, likely, straggler, tableColumn } from "../detectors";
-import { exprKey, hashedTextName, type Join, SIDES, type Side, scalarText } from "../logical";
+import {
+  type Expr,
+  exprKey,
+  hashedTextName,
+  isCall,
+  type Join,
+  operatorsOf,
+  type Plan,
+  referencesOf,
+  SIDES,
+  type Side,
+  scalarText,
+  someExpr,
+  splitAt,
+} from "../logical";
 import type { JoinPrediction } from "../runtime";
 import { isPreserved, keepsUnmatched, keyEqualities } from "../salting";
 import type { KnownValue } from "../spark";
-import { BIGINT, DATE, type DataType, DOUBLE, isHashedText, isKnown, isNumeric } from "../spark";
+import {
+  BIGINT,
+  DATE,
+  type DataType,
+  DOUBLE,
+  isDatetime,
+  isHashedText,
+  isKnown,
+  isNumeric,
+  type Scalar,
+} from "../spark";
 import type { FixExpr, HotList, KeyReading } from "./expressions";
 import { callOf } from "./expressions";
 import type { CommentNames } from "./fix";
@@ -170,6 +194,24 @@ export function hotSide(prediction: JoinPrediction, join: Join): Side {
   return bySkew ?? SIDES.find((side) => isPreserved(join, side)) ?? largerSide(prediction);
 }
 
+/** Whether a filter picks these values of the column. Its day or its variable may be another in the next run. */
+function arePicked(values: readonly KnownValue[], key: Expr, input: Plan, catalog: Catalog): boolean {
+  const stats = tableColumn(input, key, catalog)?.stats;
+  const holdsDates = isDatetime(key.type) || (stats && spanOfColumn(stats)) !== undefined;
+  const isStated = (value: Scalar): boolean => stats?.hot?.some((hot) => hot.value === value) ?? false;
+  const names = (part: Expr): boolean =>
+    part.kind === "literal" && part.value !== null && values.includes(part.value) && !isStated(part.value);
+  const read = referencesOf(key).map(({ name }) => name);
+  return operatorsOf(input)
+    .flatMap((plan) => (plan.kind === "filter" ? splitAt("and", plan.condition) : []))
+    .filter((test) => !isCall(test, "isnotnull") && referencesOf(test).some(({ name }) => read.includes(name)))
+    .some((test) =>
+      holdsDates
+        ? /^(in|[<=>]+)$/.test(test.kind === "call" ? test.name : "") && values.some((value) => value !== null)
+        : someExpr(test, names),
+    );
+}
+
 /** The hot values that stand out from an ordinary partition, in the one key column that names them all. */
 export function hotValues(prediction: JoinPrediction, join: Join, side: Side, catalog: Catalog): HotValues | Phrase {
   const { hotKeys, keys, label } = prediction[side];
@@ -183,14 +225,16 @@ export function hotValues(prediction: JoinPrediction, join: Join, side: Side, ca
     const values = [...new Set(hot.map((key) => key.values[index]))];
     const known = values.filter((value) => value !== undefined);
     const written = equalities.find((one) => exprKey(one[side]) === exprKey(planned[side]));
-    return all.length === keys.length && known.length === values.length ? { written, known } : [];
+    const isPicked = arePicked(known, planned[side], prediction.join[side], catalog);
+    return all.length === keys.length && known.length === values.length ? { written, known, isPicked } : [];
   });
   // Of a composite key, the column with the most values picks out the fewest other rows.
   const distinct = ({ written }: (typeof candidates)[number]): number =>
     written && keyPair(join, written) ? (tableColumn(join[side], written[side], catalog)?.stats?.distinct ?? 0) : -1;
-  const [best] = candidates.sort((a, b) => distinct(b) - distinct(a));
+  const [best] = candidates.sort((a, b) => Number(a.isPicked) - Number(b.isPicked) || distinct(b) - distinct(a));
   const key = best?.written && keyPair(join, best.written);
   if (!best) return phrase`The hot keys' values are not declared, only their shares.`;
+  if (best.isPicked) return phrase`A filter picks the hot keys, so they may be others in the next run.`;
   if (!key) return phrase`The hot key is computed in the condition. Give it a column of its own first.`;
   if (!isKnown(key.type))
     return phrase`Declare the type of ${code(key[side].name)} on both sides, which decides what its hot values are.`;

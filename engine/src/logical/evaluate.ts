@@ -1,6 +1,7 @@
+import { memoize } from "../base";
 import type { Scalar } from "../spark";
-import { BIGINT, castScalar, compareScalars, DOUBLE, isInteger, sparkHash } from "../spark";
-import type { Attribute, Call, Expr } from "./expr";
+import { BIGINT, castScalar, compareScalars, DOUBLE, isInteger, movedBy, parseInterval, sparkHash } from "../spark";
+import type { Attribute, Call, Expr, OpaqueExpr } from "./expr";
 import { joinedText, STRICT_FUNCTIONS } from "./strict-functions";
 
 /** A value, or `undefined` where it cannot be told. */
@@ -74,13 +75,23 @@ function callValue(call: Call, args: readonly Value[]): Value {
   return typeof result === "bigint" && isInteger(call.type) ? castScalar(result, BIGINT, call.type) : result;
 }
 
+/** An interval keeps its text as its label, which is how people know it. */
+export const isIntervalLiteral = (expr: Expr): boolean =>
+  expr.kind === "opaque" && expr.cause === "constant" && expr.type.kind.endsWith("interval");
+
+const lengthOf = memoize(({ label }: OpaqueExpr) => parseInterval(label)?.amount);
+
 /** The expression's value, given those of its columns. Three-valued logic can give one even where some are unknown. */
 export function evaluate(expr: Expr, columnValue: (attribute: Attribute) => Value = () => undefined): Value {
   switch (expr.kind) {
     case "literal":
       return expr.value;
-    case "attribute":
-      return columnValue(expr);
+    case "attribute": {
+      const value = columnValue(expr);
+      return expr.ahead && value !== undefined ? movedBy(value, expr.ahead.steps, expr.ahead.calendar) : value;
+    }
+    case "opaque":
+      return isIntervalLiteral(expr) ? lengthOf(expr) : undefined;
     case "cast": {
       const value = evaluate(expr.child, columnValue);
       return value === undefined ? undefined : castScalar(value, expr.child.type, expr.type);

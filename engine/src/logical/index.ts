@@ -1,8 +1,10 @@
 export * from "./aggregation";
+export { readsClock } from "./datetime-functions";
 export * from "./evaluate";
 export * from "./expr";
 export * from "./expr-text";
 export * from "./functions";
+export * from "./monotonic";
 export * from "./operators";
 export * from "./print";
 export * from "./program";

@@ -72,7 +72,8 @@ export class ExprPrinter {
     switch (expr.kind) {
       case "attribute": {
         const outer = this.#parameters.get(expr.id);
-        return outer ? this.expr(outer) : this.#attribute(expr);
+        const text = outer ? this.expr(outer) : this.#attribute(expr);
+        return expr.ahead ? `advanced(${text}, ${expr.ahead.steps})` : text;
       }
       case "literal":
         return maskCredentials(String(expr.value));

@@ -1,9 +1,9 @@
 import type { Scalar } from "../spark";
-import { castScalar, compareScalars, DATE, dateText, isInteger, MICROS_PER_DAY, microsOf, STRING } from "../spark";
+import { castScalar, compareScalars, isInteger, STRING } from "../spark";
+import { DATETIME_FUNCTIONS, datetimeArithmetic, type Present, type Strict } from "./datetime-functions";
 import type { Call } from "./expr";
 
-type Present = Exclude<Scalar, null>;
-type Strict = (args: readonly Present[], call: Call) => Scalar | undefined;
+const MAX_PADDED = 256;
 
 /** The arguments from `from` on as Spark casts them to text, without the NULLs. */
 export function joinedText(args: readonly Scalar[], call: Call, separator: string, from: number): string | undefined {
@@ -40,16 +40,22 @@ const rounding =
     return typeof value === "bigint" ? value : undefined;
   };
 
-const onMoment =
-  (apply: (micros: bigint, days: bigint) => Scalar): Strict =>
-  ([moment, days = 0n]) => {
-    const micros = typeof moment === "string" ? microsOf(moment) : undefined;
-    return micros !== undefined && typeof days === "bigint" && days < 1_000_000n && days > -1_000_000n
-      ? apply(micros, days)
-      : undefined;
-  };
+/** Text is never a number here, as the analyzer has cast it. */
+const additive = (sign: 1 | -1): Strict => {
+  const onNumbers = arithmetic(
+    (a, b) => a + BigInt(sign) * b,
+    (a, b) => a + sign * b,
+  );
+  const onMoments = datetimeArithmetic(BigInt(sign));
+  return (args, call) => (args.some((arg) => typeof arg === "string") ? onMoments : onNumbers)(args, call);
+};
 
-const datePart = (index: number): Strict => onMoment((micros) => BigInt(dateText(micros).split("-")[index] ?? 0));
+const leftPadded: Strict = (args, call) => {
+  const [text, length, filler = " "] = [joinedText(args.slice(0, 1), call, "", 0), Number(args[1]), args[2]];
+  if (text === undefined || !(length >= 0 && length <= MAX_PADDED) || /[\ud800-\udfff]/.test(text + filler))
+    return undefined;
+  return text.padStart(length, String(filler)).slice(0, length);
+};
 
 function substring(text: string, position = 1, length = text.length): string {
   const characters = [...text];
@@ -90,14 +96,8 @@ export const STRICT_FUNCTIONS: ReadonlyMap<string, Strict> = new Map(
     "<=": ordering((order) => order <= 0),
     ">": ordering((order) => order > 0),
     ">=": ordering((order) => order >= 0),
-    "+": arithmetic(
-      (a, b) => a + b,
-      (a, b) => a + b,
-    ),
-    "-": arithmetic(
-      (a, b) => a - b,
-      (a, b) => a - b,
-    ),
+    "+": additive(1),
+    "-": additive(-1),
     "*": arithmetic(
       (a, b) => a * b,
       (a, b) => a * b,
@@ -130,14 +130,8 @@ export const STRICT_FUNCTIONS: ReadonlyMap<string, Strict> = new Map(
     length: onText((text) => BigInt([...text].length)),
     substring: onText(substring),
     concat: (args, call) => (call.type.kind === "string" ? joinedText(args, call, "", 0) : undefined),
-    to_date: (args, call) =>
-      args.length === 1 && typeof args[0] === "string"
-        ? castScalar(args[0], STRING, DATE)
-        : onMoment(dateText)(args, call),
-    date_add: onMoment((micros, days) => dateText(micros + days * MICROS_PER_DAY)),
-    date_sub: onMoment((micros, days) => dateText(micros - days * MICROS_PER_DAY)),
-    year: datePart(0),
-    month: datePart(1),
-    day: datePart(2),
+    left: onText((text, length = 0) => substring(text, 1, length)),
+    lpad: leftPadded,
+    ...DATETIME_FUNCTIONS,
   }),
 );

@@ -5,6 +5,7 @@ import { memoize } from "../base";
 import type { SparkProfile } from "../spark";
 import type { Batch } from "./executor";
 import type { Rule } from "./rule";
+import { advanceTables } from "./rules/advance-tables";
 import {
   pullOutGroupingExpressions,
   removeLiteralFromGroupExpressions,
@@ -14,6 +15,7 @@ import { booleanSimplification } from "./rules/boolean-simplification";
 import { collapseProject, mergeProjectIntoAggregate, removeNoopOperators } from "./rules/collapse-project";
 import { collapseRepartition } from "./rules/collapse-repartition";
 import { columnPruning } from "./rules/column-pruning";
+import { computeCurrentTime } from "./rules/compute-current-time";
 import { constantFolding } from "./rules/constant-folding";
 import { constantPropagation } from "./rules/constant-propagation";
 import { convertToLocalRelation } from "./rules/convert-to-local-relation";
@@ -128,6 +130,7 @@ export const batchesOf = memoize(({ rules: has }: SparkProfile): readonly Batch[
     once("Replace CTE with Repartition", replaceCteRefWithRepartition),
     once("Schema Pruning", schemaPruning),
     once("Extract Python UDFs", extractPythonUdfs),
+    once("Dates", computeCurrentTime, advanceTables),
     once("Join Variants", extractNullAwareAntiJoin, injectRuntimeFilter),
     once("Evaluate Python UDFs", evaluatePythonUdfs),
     once("Distinct Aggregate Rewrite", rewriteDistinctAggregates),

@@ -1,6 +1,13 @@
 // An action's stages side by side.
 import { code, formatBytes, formatRows, listOf, type Phrase, phrase } from "@joinlens/engine/base";
-import { likely, pairStraggler, stageStraggler, straggler } from "@joinlens/engine/detectors";
+import {
+  isSureStraggler,
+  isUpperBound,
+  likely,
+  pairStraggler,
+  stageStraggler,
+  sureStraggler,
+} from "@joinlens/engine/detectors";
 import { type Plan, type Root, shortName } from "@joinlens/engine/logical";
 import { isJoinOperator, type PhysicalPlan } from "@joinlens/engine/physical";
 import {
@@ -24,6 +31,8 @@ import type { Health } from "./view";
 interface TaskView {
   /** The rows that it holds. */
   readonly rows: number;
+  /** A filter whose share is unknown is taken to keep every row. */
+  readonly isUpperBound: boolean;
   readonly bytes: number | undefined;
   /** "key 17", or "NULL + 2 more". */
   readonly hotKeys: string | undefined;
@@ -109,9 +118,11 @@ const joinsIn = (stage: StagePrediction, action: Simulation): JoinPrediction[] =
   action.joins.filter((join) => action.stageOf(join) === stage);
 
 /** Whether a task holds the stage up, by its rows or by the pairs that a join compares in it. */
-export const stageStraggles = (stage: StagePrediction, action: Simulation): boolean =>
-  stageStraggler(stage, action) !== undefined ||
-  joinsIn(stage, action).some((join) => straggler(join) ?? pairStraggler(join));
+export function stageStraggles(stage: StagePrediction, action: Simulation): boolean {
+  const slow = stageStraggler(stage, action);
+  if (slow && isSureStraggler(slow, action)) return true;
+  return joinsIn(stage, action).some((join) => sureStraggler(join) ?? pairStraggler(join));
+}
 
 function sourceName(source: Plan | undefined): string {
   if (source?.kind === "scan") return shortName(source.table);
@@ -150,7 +161,13 @@ function laterSteps(stage: StagePrediction, { origin }: StageStart, { steps }: S
 function taskView(task: StageTask | undefined): TaskView | undefined {
   const rows = likely(task?.heldRows);
   if (!task || rows === undefined) return undefined;
-  return { rows, bytes: likely(task.bytes), hotKeys: hotKeysName(task.hotKeys), spill: task.spill };
+  return {
+    rows,
+    isUpperBound: isUpperBound(task.heldRows),
+    bytes: likely(task.bytes),
+    hotKeys: hotKeysName(task.hotKeys),
+    spill: task.spill,
+  };
 }
 
 /** The task that reads most rows, of all an action's stages. It is unknown while a stage that could pass it is. */
@@ -170,7 +187,7 @@ function actionVerdict(stages: readonly StageView[], isSettled: boolean, stopsEa
   if (!isSettled && !worst.straggles) return "The size of its largest task is unknown.";
   const { rows, bytes } = worst.largest;
   const size = formatRows(rows) + (bytes === undefined ? "" : ` (~${formatBytes(bytes)})`);
-  return `Its largest ${isSettled ? "" : "known "}task gets ${stopsEarly ? "at most " : ""}${size}, on ${worst.place}.`;
+  return `Its largest ${isSettled ? "" : "known "}task gets ${stopsEarly || worst.largest.isUpperBound ? "at most " : ""}${size}, on ${worst.place}.`;
 }
 
 /** `reader` is the file or cell from which lines are named. */
@@ -203,7 +220,11 @@ export function actionView(action: Simulation, sites: Sites, reader: TextUnit): 
   return {
     name: ACTION_NAMES[root.action],
     span: sites.get(root.origin).span,
-    health: stages.some(({ straggles }) => straggles) ? "trouble" : isSettled ? "healthy" : "unknown",
+    health: stages.some(({ straggles }) => straggles)
+      ? "trouble"
+      : isSettled && !action.stages.some((stage) => stageStraggler(stage, action))
+        ? "healthy"
+        : "unknown",
     verdict: actionVerdict(stages, isSettled, worstStage?.stopsEarly ?? false),
     stages,
     waitsOn: withoutRepeats(stages.flatMap(({ largest, waitsOn }) => (largest ? [] : waitsOn))),

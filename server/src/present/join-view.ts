@@ -1,5 +1,14 @@
 import { formatTimes, type Phrase, phrase } from "@joinlens/engine/base";
-import { broadcastExcess, meanOfOthers, outlier, spills, straggler, unfitBuild } from "@joinlens/engine/detectors";
+import {
+  broadcastExcess,
+  meanOfOthers,
+  outlier,
+  spills,
+  straggler,
+  sureStraggler,
+  unfitBuild,
+  upperBoundOf,
+} from "@joinlens/engine/detectors";
 import { decisiveForJoin, type JoinPrediction } from "@joinlens/engine/runtime";
 import type { Diagnostic, FileReport, JoinReport } from "../service/report";
 import { assumptionsOf } from "./assumptions";
@@ -25,8 +34,8 @@ export function healthOf(prediction: JoinPrediction, diagnostics: readonly Diagn
   const { status, planned, missing } = prediction;
   if (showTrouble(diagnostics)) return "trouble";
   if (status !== "planned") return "healthy";
-  if ([straggler, broadcastExcess, unfitBuild, spills].some((symptom) => symptom(prediction))) return "trouble";
-  return !planned.choice || missing.length > 0 ? "unknown" : "healthy";
+  if ([sureStraggler, broadcastExcess, unfitBuild, spills].some((symptom) => symptom(prediction))) return "trouble";
+  return !planned.choice || missing.length > 0 || upperBoundOf(prediction)?.withheld ? "unknown" : "healthy";
 }
 
 /** Why a salted task that is many times the median is no straggler. */
@@ -51,7 +60,9 @@ export function predictionView(prediction: JoinPrediction, resolve: Resolve): Pr
     causes: textsOf(causesOf(prediction), resolve).map(asSentence),
     histogram: planned ? histogramOf(tasksOf(prediction)) : [],
     sides: planned ? sideRows(prediction) : [],
-    waitsOn: planned ? textsOf(prediction.missing.map(missingPhrase), resolve) : [],
+    waitsOn: planned
+      ? textsOf([...prediction.missing, ...(upperBoundOf(prediction)?.settledBy ?? [])].map(missingPhrase), resolve)
+      : [],
     assumptions: assumptionsOf(prediction.assumptions, decisiveForJoin(prediction), resolve),
   };
 }

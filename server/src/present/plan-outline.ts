@@ -17,6 +17,7 @@ import { counted } from "./histogram";
 import type { PlanOutline, PlanStep } from "./inspector-view";
 import { JOIN_TYPE_NAMES, STRATEGY_NAMES } from "./names";
 import { estimateOf } from "./sides";
+import { atMost } from "./tasks";
 import { capitalized, visible } from "./text";
 import { joinLabel } from "./verdict";
 
@@ -55,7 +56,13 @@ function joinStep(prediction: JoinPrediction, detail: string): Step {
   const { outputRows, type, origin } = prediction;
   const strategy = finalChoice(prediction)?.strategy;
   const name = `${capitalized(strategy ? STRATEGY_NAMES[strategy] : "join")} (${JOIN_TYPE_NAMES[type]})`;
-  return step("join", name, origin, detail, outputRows.known && `${formatRows(outputRows.likely)} out`);
+  return step(
+    "join",
+    name,
+    origin,
+    detail,
+    outputRows.known && `${atMost(outputRows)}${formatRows(outputRows.likely)} out`,
+  );
 }
 
 /** An operator that neither moves nor drops rows is no step. */
@@ -118,7 +125,8 @@ function stepOf(plan: Plan, { simulation, catalog }: OutlineContext): Step | und
 
 function movement(prediction: JoinPrediction, side: Side): Step {
   const { moves, shuffle, rows, rowBytes, relationBytes } = prediction[side];
-  const size = rows.known && formatRows(rows.likely) + (rowBytes.known ? `, ~${formatBytes(rowBytes.likely)}` : "");
+  const size =
+    rows.known && atMost(rows) + formatRows(rows.likely) + (rowBytes.known ? `, ~${formatBytes(rowBytes.likely)}` : "");
   const believed = `Spark's estimate: ${estimateOf(prediction, side)}`;
   if (moves === "shuffle" && shuffle)
     return step("shuffle", `Shuffle into ${counted(shuffle.partitions, "partition")}`, undefined, size, believed);

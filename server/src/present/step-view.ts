@@ -1,5 +1,5 @@
 import { code, formatBytes, formatRows, lineOf, listOf, type Phrase, phrase } from "@joinlens/engine/base";
-import { likely, stageStraggler } from "@joinlens/engine/detectors";
+import { isSureStraggler, likely, stageStraggler, upperBoundOfStep } from "@joinlens/engine/detectors";
 import { type Expr, exprText, isGroupingId } from "@joinlens/engine/logical";
 import {
   decisiveForStage,
@@ -93,14 +93,15 @@ export function stepPredictionView(step: StepPrediction, resolve: Resolve): Pred
     causes: textsOf([...inheritedTasks(step), ...stage.reasons], resolve).map(asSentence),
     histogram: histogramOf(stage.tasks && spreadOf(stage.tasks)),
     sides: [],
-    waitsOn: textsOf(stage.missing.map(missingPhrase), resolve),
+    waitsOn: textsOf([...stage.missing, ...(upperBoundOfStep(step)?.settledBy ?? [])].map(missingPhrase), resolve),
     assumptions: assumptionsOf(stage.assumptions, decisiveForStage(stage, action.settings), resolve),
   };
 }
 
 export function stepHealth({ stage, action }: StepPrediction, diagnostics: readonly Diagnostic[]): Health {
-  if (showTrouble(diagnostics) || stageStraggler(stage, action)) return "trouble";
-  return stage.tasks && stage.missing.length === 0 ? "healthy" : "unknown";
+  const slow = stageStraggler(stage, action);
+  if (showTrouble(diagnostics) || (slow && isSureStraggler(slow, action))) return "trouble";
+  return !slow && stage.tasks && stage.missing.length === 0 ? "healthy" : "unknown";
 }
 
 export const stepNotes = ({ span, plans }: StepReport): Text[] =>

@@ -1,5 +1,8 @@
 // Words for the tasks of a join or of a stage.
+
 import { formatBytes, formatRows, formatTimes } from "@joinlens/engine/base";
+import type { Estimate } from "@joinlens/engine/cardinality";
+import { isUpperBound } from "@joinlens/engine/detectors";
 import type { PartitionGroup, StagePrediction, StageTask, StageTasks, Task } from "@joinlens/engine/runtime";
 
 /** Below this many times the median, tasks read as even. */
@@ -34,10 +37,13 @@ function timesMedian({ largest, median }: Spread): number | undefined {
   return largest.rows.likely === 0 ? 1 : largest.rows.likely / median.rows.likely;
 }
 
+/** Goes before a figure that a filter of unknown share makes an upper bound. */
+export const atMost = (estimate: Estimate | undefined): string => (isUpperBound(estimate) ? "at most " : "");
+
 /** "110M rows (~7 GB)". */
 export function taskSize({ rows, bytes }: TaskSize): string {
   if (!rows.known) return "an unknown number of rows";
-  return formatRows(rows.likely) + (bytes.known ? ` (~${formatBytes(bytes.likely)})` : "");
+  return atMost(rows) + formatRows(rows.likely) + (bytes.known ? ` (~${formatBytes(bytes.likely)})` : "");
 }
 
 /** "110M rows (~7 GB), 24× the median". */
@@ -68,7 +74,7 @@ export function largestTaskBrief(tasks: Spread | undefined): string | undefined 
   if (!tasks?.largest.rows.known) return undefined;
   const skew = skewOf(tasks);
   const task = tasks.count === 1 ? "one task of" : "largest task";
-  return `${task} ${formatRows(tasks.largest.rows.likely)}${skew ? `, ${skew}` : ""}`;
+  return `${task} ${atMost(tasks.largest.rows)}${formatRows(tasks.largest.rows.likely)}${skew ? `, ${skew}` : ""}`;
 }
 
 /** Whether a `coalesce` leaves the stage fewer tasks than it would have had. */

@@ -109,6 +109,7 @@ function stageCells(stage: StageView): string[] {
   if (tasks === undefined || !largest || !median) return [...lead, "", "", "unknown", "", ""];
   const remarks = [
     straggles && "straggler",
+    largest.isUpperBound && "at most",
     skew,
     pairs && `${formatCount(pairs)} pairs`,
     (skew || median.rows === 0) && largest.hotKeys,

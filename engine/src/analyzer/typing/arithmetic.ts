@@ -10,6 +10,7 @@ import {
   isKnown,
   isNumeric,
   MAX_DECIMAL_PRECISION,
+  parseInterval,
   TIMESTAMP,
   UNKNOWN,
 } from "../../spark";
@@ -44,7 +45,8 @@ function decimalResult(operator: string, left: Expr, right: Expr): DataType | un
 
 function datetimeResult(moment: DataType, other: Expr): DataType {
   if (isDatetime(other.type)) return { kind: "day_time_interval" };
-  const wholeDays = other.kind === "opaque" && /^interval\W*\d+\W*days?\W*$/i.test(other.label);
+  const wholeDays =
+    other.kind === "opaque" && (parseInterval(other.label)?.inDays ?? /^[^}]*\}\W*(day|week)s?\W*$/i.test(other.label));
   if (moment.kind !== "date") return moment;
   return other.type.kind === "day_time_interval" && !wholeDays ? TIMESTAMP : DATE;
 }
@@ -57,7 +59,7 @@ export function arithmeticType(operator: string, left: Expr, right: Expr, dialec
   if (isDatetime(a)) return datetimeResult(a, right);
   if (isDatetime(b)) return datetimeResult(b, left);
   const interval = [a, b].find((type) => type.kind.endsWith("interval"));
-  if (interval) return interval;
+  if (interval) return a.kind === "string" && /[+-]/.test(operator) ? a : interval;
   const exact = decimalResult(operator, left, right);
   if (exact) return exact;
   if (operator === "/") return DOUBLE;

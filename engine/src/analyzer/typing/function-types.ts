@@ -125,10 +125,11 @@ const RESULTS: readonly (readonly [names: string, result: DataType | Typer])[] =
     DATE,
   ],
   [
-    `current_timestamp now to_timestamp try_to_timestamp date_trunc from_utc_timestamp to_utc_timestamp make_timestamp
+    `current_timestamp now getdate to_timestamp try_to_timestamp date_trunc from_utc_timestamp to_utc_timestamp make_timestamp
     timestamp_seconds timestamp_millis timestamp_micros timestampadd`,
     TIMESTAMP,
   ],
+  ["localtimestamp", { kind: "timestamp_ntz" }],
   ["grouping", { kind: "tinyint" }],
   ["parse_json try_parse_json", { kind: "variant" }],
   ["split regexp_extract_all", arrayOf(STRING)],

@@ -12,11 +12,13 @@ import {
   isCall,
   isDeterministic,
   literal,
+  predicate,
   referencesOf,
   splitAt,
 } from "../../logical";
 import { castScalar, isHashedText, isInteger, type KnownValue, type Scalar } from "../../spark";
 import { type Cell, MAX_CELLS } from "./cells";
+import { cutByDate, datesIn } from "./dates";
 import { MAX_TRIED_VALUES } from "./functions";
 import { hashedColumn, holdsByHash } from "./hashed-values";
 import { functionOutcomes, jointOutcomes, outcomes, type Scope } from "./outcomes";
@@ -73,14 +75,37 @@ function connective(name: "and" | "or", call: Call, cell: Cell, scope: Scope): T
   return [...decided, ...open];
 }
 
+/** Ten years of days are few enough to try one by one. */
+const MAX_TRIED_DATES = 4000;
+
+/** Splits a cell by a comparison of one column of dates, or of a function that keeps their order. */
+function cutInTime(condition: Call, cell: Cell, scope: Scope): Tested[] | undefined {
+  const [column, another] = referencesOf(condition);
+  const uniform = column && cell.values[scope.columns.indexOf(column.id)];
+  if (!uniform || !isUniform(uniform) || another || uniform.enumeration) return undefined;
+  // A column that is compared as it is needs no search, unless its dates are text or integers.
+  const isBare = condition.args.some((arg) => plainColumn(arg));
+  if (isBare && (!uniform.span || /^(=|<=>|in)$/.test(condition.name))) return undefined;
+  if (condition.name === "in") {
+    const [subject, ...items] = condition.args as [Expr, ...Expr[]];
+    const options = items.length > MAX_NAMED_VALUES ? [] : items.map((item) => predicate("=", subject, item));
+    return options[0] && cutByDate(options[0], uniform) && connective("or", predicate("or", ...options), cell, scope);
+  }
+  return cutByDate(condition, uniform)?.map(({ share, values, holds }) => ({
+    cell: share === 1 ? cell : withValues(cell, share, column, values, uniform, scope),
+    holds,
+  }));
+}
+
 /** Evaluates the condition for each value, if it depends on one column that has few. */
 function triedOneByOne(condition: Expr, cell: Cell, scope: Scope): Tested[] | undefined {
   const valuesOf = (id: number): Values => cell.values[scope.columns.indexOf(id)] as Values;
   const [column, another] = referencesOf(condition).filter(({ id }) => isUniform(valuesOf(id)));
   const uniform = column && valuesOf(column.id);
   if (!uniform || !isUniform(uniform) || another || !isDeterministic(condition)) return undefined;
-  const enumeration = enumerationOf(uniform);
-  const candidates = enumeration && enumeration.length <= MAX_TRIED_VALUES ? enumeration.values() : undefined;
+  const enumeration = uniform.enumeration ?? datesIn(uniform) ?? enumerationOf(uniform);
+  const most = uniform.span || uniform.type.kind === "date" ? MAX_TRIED_DATES : MAX_TRIED_VALUES;
+  const candidates = enumeration && enumeration.length <= most ? enumeration.values() : undefined;
   const truths = candidates?.map((candidate) =>
     evaluate(condition, ({ id }) => {
       const values = valuesOf(id);
@@ -122,7 +147,9 @@ export function tested(condition: Expr, cell: Cell, scope: Scope): Tested[] {
     return parts.map((part) => (typeof part.holds === "boolean" ? { ...part, holds: !part.holds } : part));
   }
   const plain = isCondition(condition) && readsColumnPlainly(condition);
-  const tried = plain ? undefined : triedOneByOne(condition, cell, scope);
+  const isListedText = /^[<>]=?$/.test(name) && condition.args.some((arg) => arg.type.kind === "string");
+  const tried =
+    cutInTime(condition, cell, scope) ?? (plain && !isListedText ? undefined : triedOneByOne(condition, cell, scope));
   if (tried) return tried;
   if (isCall(condition, "in")) return membership(condition, cell, scope);
   return isCondition(condition) ? compared(condition, cell, scope) : asTruths(functionOutcomes(condition, cell, scope));

@@ -4,7 +4,17 @@
  */
 
 import { type Assumption, concatMap, type Missing, type Origin } from "../../base";
-import { type Call, type Expr, exprKey, exprText, literal, operandsOf, predicate, referencesOf } from "../../logical";
+import {
+  type Call,
+  type Expr,
+  evaluate,
+  exprKey,
+  exprText,
+  literal,
+  operandsOf,
+  predicate,
+  referencesOf,
+} from "../../logical";
 import { type Cell, MAX_CELLS } from "./cells";
 import { isCondition, tested } from "./conditions";
 import { derivedValues } from "./functions";
@@ -122,6 +132,11 @@ function callOutcomes(call: Call, cell: Cell, scope: Scope): Outcome[] {
   );
 }
 
+function constantValue(expr: Expr): Values {
+  const value = evaluate(expr);
+  return value === undefined ? unknownValue(exprKey(expr)) : singleValue(value);
+}
+
 /** Splits a cell into the parts for which the expression gives different values. */
 export function outcomes(expr: Expr, cell: Cell, scope: Scope): Outcome[] {
   switch (expr.kind) {
@@ -134,8 +149,7 @@ export function outcomes(expr: Expr, cell: Cell, scope: Scope): Outcome[] {
     case "cast":
       return functionOutcomes(expr, cell, scope);
     case "opaque":
-      if (expr.cause === "constant") return [{ cell, values: unknownValue(exprKey(expr)) }];
-      return functionOutcomes(expr, cell, scope);
+      return expr.cause === "constant" ? [{ cell, values: constantValue(expr) }] : functionOutcomes(expr, cell, scope);
     case "subquery":
       if (expr.form !== "scalar" || expr.correlated.length > 0) return [unknownOutcome(expr, cell, scope)];
       return [{ cell, values: unknownValue(exprKey(expr)) }];

@@ -1,4 +1,14 @@
-import { assumed, code, concatMap, lineOf, type Origin, type Phrase, phrase } from "../../base";
+import {
+  type Assumption,
+  assumed,
+  code,
+  concatMap,
+  lineOf,
+  memoize,
+  type Origin,
+  type Phrase,
+  phrase,
+} from "../../base";
 import {
   type Attribute,
   type Expr,
@@ -8,6 +18,9 @@ import {
   isDeterministic,
   type Limit,
   lastRankKept,
+  mapOperands,
+  operandsOf,
+  type Plan,
   ranksKept,
   referencesOf,
   type Sample,
@@ -16,10 +29,12 @@ import {
 import { type Dataset, groupOver, thinned, type UniqueKey, unknownData, unmodelled } from "../dataset";
 import { type ColumnGroup, coarsened, merged, normalised, shareOf } from "../distribution/cells";
 import { plainColumn, tested } from "../distribution/conditions";
+import { movedGroup } from "../distribution/dates";
 import { newScope } from "../distribution/outcomes";
 import { isNull, type Values } from "../distribution/values";
-import { gathered, type KnownEstimate, mapped, ranged } from "../estimate";
+import { gathered, type KnownEstimate, leastOf, mapped, ranged } from "../estimate";
 import { deduplicated, firstRowsOfEach } from "./aggregate";
+import { settling } from "./unknown-shares";
 import { withRanks } from "./window";
 
 /** A share that rests on uniformity may be this many times too high or too low. */
@@ -38,10 +53,31 @@ export function quoted(condition: Expr): Phrase {
   return [code(text.length > MAX_QUOTED_LENGTH ? `${text.slice(0, MAX_QUOTED_LENGTH)}…` : text)];
 }
 
+/** The columns whose tables have moved on since they were measured. */
+const movedColumns = (conditions: readonly Expr[]): Attribute[] =>
+  referencesOf(...conditions).filter(({ ahead }) => ahead);
+
+const withoutMoves = (expr: Expr): Expr =>
+  expr.kind === "attribute" ? { ...expr, ahead: undefined } : mapOperands(expr, withoutMoves);
+
+const aboutShare = memoize((text: Phrase) => assumed("share", text));
+
+/** What the condition's own values rest on: a default, the day that the clock gives, or a table that has moved on. */
+function assumptionsIn(expr: Expr): readonly Assumption[] {
+  const own =
+    expr.kind === "literal" ? expr.assumption : expr.kind === "attribute" ? expr.ahead?.assumption : undefined;
+  return own
+    ? [aboutShare(own)]
+    : operandsOf(expr).reduce<readonly Assumption[]>((all, part) => gathered(all, assumptionsIn(part)), []);
+}
+
+/** The values that it leaves are as they were measured, so that the next condition finds them where it expects. */
 export function selectionOf(data: Pick<Dataset, "groups" | "gaps">, condition: Expr, origin: Origin): Selection {
-  const { columns, cells } = groupOver(data, [condition]);
+  const moved = movedColumns([condition]);
+  const { columns, cells } = moved.reduce((group, column) => movedGroup(group, column), groupOver(data, [condition]));
   const scope = newScope(columns, origin);
-  const parts = concatMap(cells, (cell) => tested(condition, cell, scope));
+  const test = moved.length > 0 ? withoutMoves(condition) : condition;
+  const parts = concatMap(cells, (cell) => tested(test, cell, scope));
   const cellsWhere = (truth: true | undefined) => parts.filter(({ holds }) => holds === truth).map(({ cell }) => cell);
   const [sure, undecided] = [cellsWhere(true), cellsWhere(undefined)];
   const kept = [...sure, ...undecided];
@@ -49,9 +85,11 @@ export function selectionOf(data: Pick<Dataset, "groups" | "gaps">, condition: E
   const surely = undecided.length > 0 ? shareOf(sure) : likely;
   const spread = scope.estimated ? UNIFORMITY_ERROR : 1;
   const low = Math.max(surely / spread, 1 - (1 - surely) * spread);
+  const left: ColumnGroup = { columns, cells: coarsened(merged(normalised(kept))) };
+  const assumptions = [...scope.assumptions, ...assumptionsIn(condition)];
   return {
-    group: { columns, cells: coarsened(merged(normalised(kept))) },
-    share: ranged(low, likely, Math.min(1, likely * spread), [...scope.assumptions]),
+    group: moved.reduce((group, column) => movedGroup(group, column, -1), left),
+    share: ranged(low, likely, Math.min(1, likely * spread), assumptions, { least: surely, settledBy: [] }),
     undecided: undecided.length > 0,
   };
 }
@@ -83,8 +121,8 @@ function dropsNothing(condition: Expr, groups: Dataset["groups"]): boolean {
   return !group?.cells.some(({ values }) => isNull(values[place] as Values));
 }
 
-/** The rows that meet every one of the conditions. */
-export function filtered(input: Dataset, conditions: readonly Expr[], origin: Origin): Dataset {
+/** The rows that meet every one of the conditions. `source` is the plan that gives the input. */
+export function filtered(input: Dataset, conditions: readonly Expr[], origin: Origin, source?: Plan): Dataset {
   if (conditions.every((condition) => dropsNothing(condition, input.groups))) return input;
   let { rows, uniqueKeys } = input;
   const groups = new Map(input.groups);
@@ -97,6 +135,8 @@ export function filtered(input: Dataset, conditions: readonly Expr[], origin: Or
       continue;
     }
     const { group, share, undecided } = selectionOf({ groups, gaps: input.gaps }, condition, origin);
+    const settledBy =
+      share.bound && settling(condition, groupOver({ groups, gaps: input.gaps }, [condition]), origin, source);
     uniqueKeys = keysAfter(uniqueKeys, condition, share.likely);
     if (share.likely < 1) for (const id of group.columns) groups.set(id, group);
     if (isInferred(condition) && share.likely > 0 && share.likely < 1)
@@ -116,7 +156,16 @@ export function filtered(input: Dataset, conditions: readonly Expr[], origin: Or
       Math.min(most, rows.likely * share.likely),
       Math.min(most, rows.high * share.high),
       gathered(rows.assumptions, share.assumptions, keepsAll),
+      (rows.bound || settledBy) && {
+        least: Math.min(most, leastOf(rows) * leastOf(share)),
+        settledBy: gathered(rows.bound?.settledBy ?? [], settledBy ?? []),
+      },
     );
+  }
+  for (const column of movedColumns(conditions)) {
+    const group = groups.get(column.id);
+    const moved = group && movedGroup(group, column);
+    if (moved) for (const id of moved.columns) groups.set(id, moved);
   }
   return { ...input, rows, groups, uniqueKeys, droppedNulls };
 }
@@ -125,7 +174,7 @@ export function filtered(input: Dataset, conditions: readonly Expr[], origin: Or
 export function filterData(input: Dataset, { child, condition, origin }: Filter): Dataset {
   const conditions = splitAt("and", condition);
   const ranking = child.kind === "window" && conditions.find((part) => ranksKept(part, child) !== undefined);
-  if (!ranking) return filtered(input, conditions, origin);
+  if (!ranking) return filtered(input, conditions, origin, child);
   const each = ranksKept(ranking, child) as number;
   const keys = child.partitionBy;
   const first = each === 1 ? deduplicated(input, keys, origin) : firstRowsOfEach(input, keys, each, origin);
@@ -134,6 +183,7 @@ export function filterData(input: Dataset, { child, condition, origin }: Filter)
     withRanks(first, referencesOf(ranking)[0] as Attribute, last - each + 1, last),
     conditions.filter((part) => part !== ranking),
     origin,
+    child,
   );
 }
 

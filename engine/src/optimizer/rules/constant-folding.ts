@@ -8,6 +8,7 @@ import {
   isCall,
   isDeterministic,
   isGeneratorCall,
+  isIntervalLiteral,
   type Literal,
   literal,
   mapOperands,
@@ -30,7 +31,13 @@ export const isFoldable = (expr: Expr): boolean =>
     return part.kind === "opaque" ? part.cause !== "constant" : part.kind === "attribute" || part.kind === "subquery";
   }) && isDeterministic(expr);
 
-const folded = (value: Scalar, type: DataType): Literal => ({ kind: "literal", value, type, folded: true });
+/** It rests on whatever the literals that it was worked out from do. */
+function folded(value: Scalar, type: DataType, operands: readonly Expr[]): Literal {
+  const sources = operands.filter((operand) => operand.kind === "literal");
+  const assumption = sources.find((source) => source.assumption)?.assumption;
+  const fromClock = sources.some((source) => source.fromClock) || undefined;
+  return { kind: "literal", value, type, folded: true, assumption, fromClock };
+}
 
 const isResult = (index: number, { args }: Call): boolean => index % 2 === 1 || index === args.length - 1;
 const resultsOf = (call: Call): Expr[] => call.args.filter((_, index) => isResult(index, call));
@@ -92,16 +99,18 @@ function withoutWidening(call: Call): Expr | undefined {
   const { child, type } = left;
   const fits = typeof right.value === "bigint" && BigInt.asIntN(32, right.value) === right.value;
   return fits && type.kind === "bigint" && child.type.kind === "int"
-    ? { ...call, args: [child, folded(right.value, child.type)] }
+    ? { ...call, args: [child, folded(right.value, child.type, [right])] }
     : undefined;
 }
+
+const isWritten = (expr: Expr): boolean => expr.kind === "literal" || isIntervalLiteral(expr);
 
 function simplifyPart(expr: Expr): Expr {
   const operands = operandsOf(expr);
   if (operands.some((operand) => isLiteral(operand, null)) && propagatesNull(expr)) return literal(null, expr.type);
-  if (operands.length > 0 && operands.every(({ kind }) => kind === "literal") && isKnown(expr.type)) {
+  if (operands.length > 0 && operands.every(isWritten) && isKnown(expr.type)) {
     const value = evaluate(expr);
-    if (value !== undefined) return folded(value, expr.type);
+    if (value !== undefined) return folded(value, expr.type, operands);
   }
   if (expr.kind === "cast") return isKnown(expr.type) && sameType(expr.type, expr.child.type) ? expr.child : expr;
   if (expr.kind === "field") return simplifyField(expr);

@@ -55,14 +55,16 @@ describe("a partitioned table", () => {
     ["day >= '2025-06-21' AND note = 'x'", 10],
     ["(day = '2025-06-01' AND k = 1) OR (day = '2025-06-02' AND k = 2)", 2],
     ["day = current_date()", 1],
+    ["day > current_date() - 7", 7],
+    ["day BETWEEN '2031-01-01' AND '2031-01-05'", 5],
     ["day IN ('2031-01-01', '2031-01-02')", 2],
     ["note = 'x'", 30],
   ])("under %s counts %i days", async (condition, days) => {
     expect(Number((await where(condition)).likely)).toBe(days * MB);
   });
 
-  test("has no likely size under a range that its statistics do not reach", async () => {
-    expect(await where("day >= '2031-01-01'")).toMatchObject({
+  test("has no likely size under a range whose start is not known", async () => {
+    expect(await where("day >= :start")).toMatchObject({
       likely: undefined,
       high: BigInt(30 * MB),
       missing: [{ kind: "code" }],

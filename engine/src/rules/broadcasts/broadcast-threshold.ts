@@ -1,5 +1,5 @@
 import { formatBytes, lineOf, MB, type Origin, phrase } from "../../base";
-import { broadcastExcess, driverMemory, EASY_SHARE_OF_DRIVER, likely, missedBroadcast } from "../../detectors";
+import { broadcastExcess, driverMemory, EASY_SHARE_OF_DRIVER, likely, surelyMissedBroadcast } from "../../detectors";
 import { type SimulatedFix, settingsTitle, THRESHOLD } from "../../fixes";
 import { otherSide } from "../../logical";
 import type { JoinPrediction } from "../../runtime";
@@ -17,7 +17,7 @@ const ADVISED_SHARE_OF_DRIVER = 32;
 function switchedOff(prediction: JoinPrediction): Report | undefined {
   const { settings, planned } = prediction;
   const { value, origin, uncertain } = settings.describe(THRESHOLD);
-  const side = value < 0 && !uncertain && planned.cause !== "hint" ? missedBroadcast(prediction) : undefined;
+  const side = value < 0 && !uncertain && planned.cause !== "hint" ? surelyMissedBroadcast(prediction) : undefined;
   if (!side) return undefined;
   const estimate = prediction[side].plannerBytes.likely ?? prediction[side].plannerBytes.high;
   const measured = settings.get("spark.sql.adaptive.enabled") ? likely(prediction[side].rowBytes) : undefined;

@@ -1,5 +1,5 @@
 import { code, formatBytes, lineOf, type Phrase, phrase } from "../../base";
-import { broadcastSide, likely, missedBroadcast as missedSide } from "../../detectors";
+import { broadcastSide, likely, surelyMissedBroadcast } from "../../detectors";
 import { THRESHOLD } from "../../fixes";
 import { otherSide, SIDES, type Side } from "../../logical";
 import type { JoinPrediction } from "../../runtime";
@@ -43,7 +43,7 @@ AQE can switch to a broadcast later, but by then the large side's shuffle has be
   },
   fixes: ["broadcast"],
   checkJoin(prediction) {
-    const side = missedSide(prediction);
+    const side = surelyMissedBroadcast(prediction);
     if (!side) return undefined;
     const [shuffled = 0, table = 0] = [
       likely(prediction[otherSide(side)].rowBytes),

@@ -1,6 +1,6 @@
 import type { Phrase } from "../../base";
 import { formatBytes, isPhrase, lineOf, MB, phrase } from "../../base";
-import { broadcastSide, finalChoice, likely } from "../../detectors";
+import { broadcastSide, finalChoice, least, likely } from "../../detectors";
 import type { SimulatedFix } from "../../fixes";
 import { simulatePruning } from "../../fixes";
 import type { Plan, Side } from "../../logical";
@@ -60,7 +60,7 @@ result = enriched.select("event_id", "tier")`),
   fixes: ["prune-columns"],
   checkJoinInProgram(prediction, catalog) {
     const side = broadcastSide(finalChoice(prediction));
-    const bytes = (side && likely(prediction[side].relationBytes)) ?? 0;
+    const bytes = (side && least(prediction[side].relationBytes)) ?? 0;
     const cache =
       bytes > WORTH_SAVING && prediction.written ? cacheAbove(prediction.root.plan, prediction.written) : undefined;
     if (!side || !cache) return undefined;

@@ -1,13 +1,9 @@
 import { formatCount, formatRows, formatTimes, type Phrase, phrase } from "../../base";
-import { likely } from "../../detectors";
-import { SIDES } from "../../logical";
+import { explosionOf, likely } from "../../detectors";
 import type { JoinPrediction } from "../../runtime";
 import { isHashedText, sameValue } from "../../spark";
 import type { Rule } from "../rule";
 import { keysOf, nameOf, valueText } from "../wording";
-
-const GROWTH = 5;
-const MANY_ROWS = 10_000_000;
 
 /** A key that is hot on both sides, where it makes most of the output. Otherwise the duplicates of the smaller side. */
 function cause(prediction: JoinPrediction, output: number): Phrase {
@@ -35,7 +31,7 @@ larger input, and 10 million rows or more. One key that is hot on both sides is 
 
 Most often a side was meant to be unique: reduce it to one row for each key first, or use a semi join where only the
 presence of a match counts. A join with a further condition between its sides, such as a date range, is not reported,
-since what that condition leaves cannot be told.`,
+since what that condition leaves cannot be told. Nor is one whose output rests on a filter whose share is not known.`,
   example: {
     language: "sql",
     source: `SELECT o.order_id, p.price
@@ -58,11 +54,9 @@ JOIN (SELECT sku, max(price) AS price FROM shop.prices GROUP BY sku) p ON o.sku 
   },
   fixes: [],
   checkJoin(prediction) {
-    const { keys, outputRows } = prediction;
-    if (keys.left.length === 0 || keys.uncertain || !outputRows.known) return undefined;
-    const output = keys.residual.length > 0 ? outputRows.low : outputRows.likely;
-    const larger = Math.max(...SIDES.map((side) => likely(prediction[side].rows) ?? Infinity));
-    if (output < MANY_ROWS || output < GROWTH * larger) return undefined;
+    const explosion = explosionOf(prediction);
+    if (!explosion?.isSure) return undefined;
+    const { rows: output, larger } = explosion;
     return {
       message: phrase`${formatRows(output)} come out, ${formatTimes(output / larger)} the larger input: ${cause(prediction, output)}.`,
       weight: output,

@@ -1,6 +1,6 @@
 import { formatRows, formatTimes, type Phrase, phrase } from "../../base";
 import type { Catalog } from "../../catalog";
-import { keyLoad, type Straggler, saltOf, straggler } from "../../detectors";
+import { keyLoad, least, type Straggler, saltOf, sureStraggler } from "../../detectors";
 import { helpfulFix, simulateFix } from "../../fixes";
 import { otherSide } from "../../logical";
 import type { JoinPrediction } from "../../runtime";
@@ -20,7 +20,7 @@ function isSalted(prediction: JoinPrediction, { task, side }: Straggler, salt: S
 }
 
 function tooFew(prediction: JoinPrediction, salt: Salt): Phrase | undefined {
-  const slow = straggler(prediction);
+  const slow = sureStraggler(prediction);
   if (!slow || !isSalted(prediction, slow, salt)) return undefined;
   return phrase`${stragglerText(slow)}: ${salt.factor ?? "the"} salts are too few for the hot key of ${nameOf(prediction, salt.spread)}.`;
 }
@@ -28,7 +28,12 @@ function tooFew(prediction: JoinPrediction, salt: Salt): Phrase | undefined {
 function tooMany(prediction: JoinPrediction, salt: Salt, catalog: Catalog): Phrase | undefined {
   const { factor, spread } = salt;
   const load = factor && factor >= 8 ? keyLoad(prediction, salt, catalog) : undefined;
-  if (!load || !factor || load.copiedRows <= load.spreadRows || load.straggles(Math.floor(factor / 4)))
+  if (
+    !load ||
+    !factor ||
+    (least(prediction[otherSide(spread)].rows) ?? 0) <= load.spreadRows ||
+    load.straggles(Math.floor(factor / 4))
+  )
     return undefined;
   return phrase`${formatRows(load.copiedRows)} are made by copying ${nameOf(prediction, otherSide(spread))} ${factor} times, ${formatTimes(load.copiedRows / load.spreadRows)} the rows of ${nameOf(prediction, spread)}. A quarter of the salts would do.`;
 }

@@ -1,4 +1,4 @@
-import { straggler } from "../../detectors";
+import { sureStraggler } from "../../detectors";
 import { NO_SKEW_SPLIT, salesConfig, salesJob } from "../example-tables";
 import type { Rule } from "../rule";
 import { isNullKey, stragglerReport } from "./straggler-report";
@@ -21,7 +21,7 @@ filters them out first, so that they cannot skew it and filtering them yourself 
   // A hot key is fixed where it is first shuffled.
   pickInChain: ([first]) => first,
   checkJoin(prediction) {
-    const slow = straggler(prediction);
+    const slow = sureStraggler(prediction);
     return slow && isNullKey(slow) ? stragglerReport(prediction, slow) : undefined;
   },
 };

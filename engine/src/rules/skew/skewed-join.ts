@@ -1,4 +1,4 @@
-import { straggler } from "../../detectors";
+import { sureStraggler } from "../../detectors";
 import { type Expr, isCall, operatorsAbove, type Side, someExpr } from "../../logical";
 import type { JoinPrediction } from "../../runtime";
 import { keyEqualities, lineageOf } from "../../salting";
@@ -28,7 +28,8 @@ export const skewedJoin: Rule = {
   summary: "A hot key leaves one task far larger than the rest, and AQE does not split it.",
   explanation: `Fires when a straggler remains after AQE: a task with at least 5 times the median's rows, and at least 256 MB
 of them in memory (or the configured skew threshold, if that is lower). Skew that AQE splits is not reported, nor
-is the part of a split that leaves out hot keys which the job finds as it runs.
+is the part of a split that leaves out hot keys which the job finds as it runs, nor a task whose size rests on a filter
+whose share is not known.
 
 The message says why AQE leaves it. AQE never splits:
 
@@ -57,7 +58,7 @@ smallest task comes first. Where a window after the join needs the same hot key 
   // A hot key is fixed where it is first shuffled.
   pickInChain: ([first]) => first,
   checkJoin(prediction) {
-    const slow = straggler(prediction);
+    const slow = sureStraggler(prediction);
     if (slow && (isNullKey(slow) || hotKeysSetAside(prediction, slow.side))) return undefined;
     return stragglerReport(prediction, slow);
   },

@@ -1,5 +1,5 @@
 import { formatBytes, GB, phrase } from "../../base";
-import { finalChoice, hasTrouble, largerSide, likely, saltOf } from "../../detectors";
+import { finalChoice, hasTrouble, largerSide, least, likely, saltOf } from "../../detectors";
 import { simulateFix } from "../../fixes";
 import { otherSide, SIDES } from "../../logical";
 import { canBuild } from "../../physical";
@@ -48,7 +48,8 @@ of its size, and the largest build partition takes at most an eighth of a task's
       memory.build[small].fits &&
       build * MEMORY_MARGIN <= memory.available &&
       canBuild("ShuffledHashJoin", type, small);
-    if (sorted < LARGE_SORT || other * SIZE_RATIO > sorted || !isSafe || hasTrouble(prediction) || saltOf(prediction))
+    const isLarge = (least(prediction[large].rowBytes) ?? 0) >= LARGE_SORT;
+    if (!isLarge || other * SIZE_RATIO > sorted || !isSafe || hasTrouble(prediction) || saltOf(prediction))
       return undefined;
     return {
       message: phrase`${formatBytes(sorted)} of ${nameOf(prediction, large)} is sorted to meet partitions of ${nameOf(prediction, small)} that would each hash into about ${formatBytes(build)}, of the ${formatBytes(memory.available)} that a task gets.`,

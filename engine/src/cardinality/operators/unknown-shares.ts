@@ -1,0 +1,59 @@
+// What the user could state, so that a filter's share can be told.
+import { concatMap, type Missing, type Origin, variablesIn } from "../../base";
+import { type Expr, operandsOf, operatorsOf, type Plan, readsClock, referencesOf } from "../../logical";
+import { isDatetime, isNumeric } from "../../spark";
+import type { ColumnGroup } from "../distribution/cells";
+import { isUniform, type UniformValues } from "../distribution/values";
+
+/** The variable that sets the clock, as the config's `today` does. */
+const TODAY = "today";
+
+const partsOf = (expr: Expr): Expr[] => [expr, ...concatMap(operandsOf(expr), partsOf)];
+
+function variablesOf(part: Expr): string[] {
+  if (part.kind === "opaque") return variablesIn(part.label);
+  return readsClock(part) ? [TODAY] : [];
+}
+
+/** Text has a range only where it holds dates. */
+const canHaveRange = ({ type }: UniformValues, test: Expr): boolean =>
+  isNumeric(type) ||
+  partsOf(test).some(
+    (part) =>
+      isDatetime(part.type) ||
+      (part.kind === "literal" && /^\d{4}[-/_]?\d\d/.test(String(part.value))) ||
+      (part.kind === "opaque" && part.cause === "constant"),
+  );
+
+function statisticsFor(test: Expr, group: ColumnGroup, origin: Origin, input: Plan | undefined): readonly Missing[] {
+  const [column, another] = referencesOf(test);
+  if (test.kind !== "call" || !column || another) return [];
+  if (partsOf(test).some((part) => part.kind === "opaque" && part.cause !== "constant")) return [];
+  const place = group.columns.indexOf(column.id);
+  const uniform = concatMap(group.cells, ({ values }) => values[place] ?? []).find(isUniform);
+  if (!uniform) return [];
+  if (test.name === "isnull") return uniform.nullsMissing ? [uniform.nullsMissing] : [];
+  if (test.name === "=" || test.name === "<=>" || test.name === "in") return uniform.missing;
+  if (!/^[<>]=?$/.test(test.name) || uniform.interval || uniform.span || !canHaveRange(uniform, test)) return [];
+  const scan =
+    input && operatorsOf(input).find((plan) => plan.kind === "scan" && plan.columns.some(({ id }) => id === column.id));
+  return scan?.kind === "scan"
+    ? (["min", "max"] as const).map((field) => ({
+        kind: "statistic",
+        table: scan.table,
+        column: column.name,
+        field,
+        origin,
+      }))
+    : [];
+}
+
+/** `group` holds the condition's columns as they reach it, and `input` is the plan that gives them. */
+export function settling(condition: Expr, group: ColumnGroup, origin: Origin, input: Plan | undefined): Missing[] {
+  const parts = partsOf(condition);
+  const variables = [...new Set(parts.flatMap(variablesOf))].map(
+    (name): Missing => ({ kind: "variable", name, origin }),
+  );
+  const statistics = concatMap(parts, (test) => statisticsFor(test, group, origin, input));
+  return [...variables, ...new Set(statistics.filter(({ kind }) => kind === "statistic"))];
+}
