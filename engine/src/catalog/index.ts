@@ -1,7 +1,8 @@
 export * from "./catalog";
 export * from "./environment";
+export * from "./histogram";
 export { tableFormat } from "./table-formats";
 export { couldBe, namespaceAfter, normalName, oneNameEach, qualifiedName, tableId } from "./table-names";
-export type { SourceSize, Splits, TableSource } from "./table-source";
+export type { FileGroup, SourceSize, Splits, TableSource } from "./table-source";
 export * from "./table-stats";
 export * from "./today";

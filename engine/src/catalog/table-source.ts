@@ -31,6 +31,12 @@ export interface Splits {
   readonly assumptions?: readonly Assumption[];
 }
 
+/** Some files of one size, with their share of all the table's rows. */
+export interface FileGroup {
+  readonly files: number;
+  readonly share: number;
+}
+
 export interface Buckets {
   readonly keys: readonly Attribute[];
   readonly count: number;
@@ -46,8 +52,11 @@ export interface TableSource {
   partitionColumns(): readonly Attribute[];
   /** Nothing where no filter lowers the planner's size. */
   prunable(): Prunable | undefined;
-  /** `parallelism` is the number of tasks that the cluster runs at once, and `share` what partition filters leave. */
-  splits(parallelism: number, share: number): Splits;
+  /**
+   * `parallelism` is the number of tasks that the cluster runs at once, and `share` what partition filters leave.
+   * `groups` are the files that they leave, where the statistics count those.
+   */
+  splits(parallelism: number, share: number, groups?: readonly FileGroup[]): Splits;
   /** The hash partitioning that the scan's rows arrive in, if any. */
   buckets(): Buckets | undefined;
 }
@@ -57,6 +66,46 @@ const MAX_LONG = 2n ** 63n - 1n;
 const ROW_GROUP_BYTES = 128 * MB;
 
 const sameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
+
+/** Files that are no more than this many times the mean are taken to be of one size. */
+const UNEVEN_FILES = 1.1;
+
+/** Spark packs the largest files first. `longest` is the most that one task reads of a file. */
+function unevenSplits(
+  groups: readonly { files: number; size: number }[],
+  split: number,
+  longest: number,
+  openCost: number,
+): Splits {
+  const loads: { tasks: number; bytes: number }[] = [];
+  let open = { tasks: 0, bytes: 0, cost: Infinity };
+  let [counted, whole] = [0, 0];
+  for (const group of groups.toSorted((a, b) => b.size - a.size)) {
+    const { size } = group;
+    let files = Math.round(counted + group.files) - Math.round(counted);
+    counted += group.files;
+    whole += files * size;
+    if (size > split) loads.push({ tasks: files * Math.ceil(size / longest), bytes: Math.min(size, longest) });
+    while (size <= split && files > 0) {
+      if (open.cost + size > split) {
+        open = { tasks: 1, bytes: 0, cost: 0 };
+        loads.push(open);
+      }
+      const added = Math.min(files, 1 + Math.floor((split - open.cost - size) / (size + openCost || 1)));
+      // Full tasks of these files are all alike, and so are counted in one step.
+      const alike = open.cost === 0 ? Math.max(0, Math.floor(files / added) - 1) : 0;
+      loads.push({ tasks: alike, bytes: added * size });
+      open.bytes += added * size;
+      open.cost += added * (size + openCost);
+      files -= added * (alike + 1);
+    }
+  }
+  const tasksWith = (least: number): number =>
+    loads.reduce((sofar, { tasks, bytes }) => sofar + (bytes >= least ? tasks : 0), 0);
+  const most = loads.reduce((sofar, { tasks, bytes }) => Math.max(sofar, tasks > 0 ? bytes : 0), 0);
+  const full = Math.min(tasksWith(most / UNEVEN_FILES), Math.floor(whole / most));
+  return { tasks: Math.max(1, tasksWith(0)), full: { tasks: full, share: most / whole } };
+}
 
 /** Files in a folder, read by their path or through Spark's catalog. */
 class FileSource implements TableSource {
@@ -119,11 +168,12 @@ class FileSource implements TableSource {
   }
 
   /** Spark's `FilePartition` cuts large files at the split size, and packs small ones together up to it. */
-  splits(parallelism: number, share: number): Splits {
+  splits(parallelism: number, share: number, groups: readonly FileGroup[] = []): Splits {
     const { scan, stats, settings } = this;
     if (stats?.bytes === undefined) return { tasks: undefined };
     const bytes = Number(stats.bytes) * share;
-    const files = stats.files && Math.max(1, Math.round(stats.files * share));
+    const counted = groups.reduce((sofar, { files }) => sofar + files, 0);
+    const files = stats.files && Math.max(1, Math.round(counted || stats.files * share));
     const openCost = Number(settings.get("spark.sql.files.openCostInBytes"));
     const perCore = (bytes + (files ?? 1) * openCost) / parallelism;
     const split = Math.max(
@@ -136,11 +186,17 @@ class FileSource implements TableSource {
       return { tasks: Math.max(1, Math.ceil(bytes / split)), assumptions };
     }
     const size = bytes / files;
+    const longest = tableFormat(scan.format).splitsAnywhere ? split : Math.max(split, ROW_GROUP_BYTES);
+    const sizes = groups.map((group) => ({
+      files: group.files,
+      size: (Number(stats.bytes) * group.share) / group.files,
+    }));
+    if (sizes.some((group) => group.size > size * UNEVEN_FILES)) return unevenSplits(sizes, split, longest, openCost);
     if (size <= split) {
       const each = Math.min(files, 1 + Math.floor((split - size) / (size + openCost || 1)));
       return { tasks: Math.ceil(files / each), full: { tasks: Math.floor(files / each), share: each / files } };
     }
-    const piece = Math.min(size, tableFormat(scan.format).splitsAnywhere ? split : Math.max(split, ROW_GROUP_BYTES));
+    const piece = Math.min(size, longest);
     const full = { tasks: files * Math.floor(size / piece), share: piece / bytes };
     return { tasks: files * Math.ceil(size / piece), full };
   }
@@ -172,8 +228,8 @@ class JdbcSource extends FileSource {
   }
 
   /** A JDBC reader's options choose its tasks, and those are not followed. */
-  override splits(parallelism: number, share: number): Splits {
-    return this.scan.access === "jdbc" ? { tasks: undefined } : super.splits(parallelism, share);
+  override splits(parallelism: number, share: number, groups?: readonly FileGroup[]): Splits {
+    return this.scan.access === "jdbc" ? { tasks: undefined } : super.splits(parallelism, share, groups);
   }
 }
 

@@ -24,6 +24,23 @@ export interface ColumnStats {
   readonly avgLength?: number;
 }
 
+/** One value, or a run of neighbouring values that are taken to be equally frequent. Both ends belong to it. */
+export interface Bucket {
+  readonly from: Exclude<Scalar, null>;
+  readonly to: Exclude<Scalar, null>;
+  readonly distinct?: number;
+  readonly rows: number;
+  readonly files?: number;
+}
+
+/** The rows along an ordered column, without its NULLs and hot values. The buckets count only in proportion to each other. */
+export interface Histogram {
+  /** Several spell a date together, and their values are then joined: `2024/6/28`. */
+  readonly columns: readonly string[];
+  /** In ascending order. */
+  readonly buckets: readonly Bucket[];
+}
+
 export interface TableStats {
   readonly key: string;
   readonly rows?: number;
@@ -38,6 +55,7 @@ export interface TableStats {
   readonly bucketedBy?: { readonly columns: readonly string[]; readonly buckets: number };
   readonly primaryKey?: readonly string[];
   readonly columns: readonly ColumnStats[];
+  readonly histograms?: readonly Histogram[];
   /** The day on which the figures were taken, and the share of the rows that was read if not all. */
   readonly measured?: { readonly date?: string; readonly sample?: number };
 }

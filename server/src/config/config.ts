@@ -20,6 +20,7 @@ export interface Config {
   readonly keepsRows: readonly string[];
   readonly rules: ReadonlyMap<RuleId, Severity | "off">;
   readonly exclude: readonly string[];
+  readonly tests: readonly string[];
   /** Where each table's key stands in the file. */
   readonly tableSpans: ReadonlyMap<string, Span>;
   readonly problems: readonly Problem[];

@@ -98,9 +98,18 @@ const COLUMN_FIELDS = {
   max: field(literal(), "The largest value."),
   hot: field(
     listOf(record(HOT_FIELDS)),
-    "The values that hold far more rows than the others. `[]` states that the column is even.",
+    "The values that hold far more rows than the others, or that a filter names, or all of them where they are few. `[]` states that the column is even.",
   ),
   avgLength: field(length, "The mean length of a string or binary value, in bytes."),
+};
+
+const BUCKET_FIELDS = {
+  value: field(literal(), "The one value of these rows."),
+  from: field(literal(), "The first value of a run, in place of `value`."),
+  to: field(literal(), "Its last value."),
+  distinct: field(count, "The number of values or partitions in the run."),
+  rows: field(count, "The rows that hold those values."),
+  files: field(count, "The number of their files."),
 };
 
 const TABLE_FIELDS = {
@@ -113,7 +122,10 @@ const TABLE_FIELDS = {
   files: field(count, "The number of files."),
   analyzed: field(flag, "`false` where Spark's catalog holds no size for the table, as before `ANALYZE TABLE`."),
   partial: field(flag, "`true` where the table has more columns than are listed."),
-  partitionedBy: field(listOf(text("column")), "The partition columns. The partitions are taken to be equal."),
+  partitionedBy: field(
+    listOf(text("column")),
+    "The partition columns. Without `histograms` or `hot`, the partitions are taken to be equal.",
+  ),
   bucketedBy: field(
     record({
       columns: field(listOf(text("column")), "The columns that are hashed into buckets."),
@@ -136,6 +148,10 @@ const TABLE_FIELDS = {
   columns: field(
     mapOf(record(COLUMN_FIELDS, "type"), { keys: "column", fold: (name) => name.toLowerCase() }),
     "The table's columns, in order.",
+  ),
+  histograms: field(
+    mapOf(listOf(record(BUCKET_FIELDS)), { keys: "column", fold: (name) => name.toLowerCase() }),
+    "The rows along an ordered column, in ascending order and without its NULLs and hot values. Columns that spell a date together share one, as `year/month/day`.",
   ),
 };
 
@@ -210,6 +226,10 @@ const CONFIG_FIELDS = {
     "A severity for each rule that you want to change.",
   ),
   exclude: field(listOf(text("glob")), "Files that a search of folders leaves out, relative to this file."),
+  tests: field(
+    listOf(text("glob")),
+    "More files that are tests, which give no findings. With `!` before it, a glob names files that are no tests. The last that matches decides.",
+  ),
 };
 
 /** The one definition of `joinlens.yaml`, from which it is read, completed, explained and documented. */
@@ -218,4 +238,5 @@ export const CONFIG = record(CONFIG_FIELDS);
 export type WrittenConfig = Read<typeof CONFIG_FIELDS>;
 export type WrittenTable = Read<typeof TABLE_FIELDS>;
 export type WrittenColumn = Read<typeof COLUMN_FIELDS>;
+export type WrittenBucket = Read<typeof BUCKET_FIELDS>;
 export type WrittenHot = Read<typeof HOT_FIELDS>;

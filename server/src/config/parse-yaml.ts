@@ -73,6 +73,9 @@ class Converter {
 
   convert(node: ParsedNode, depth: number): YamlNode {
     if (isAlias(node)) return this.follow(node);
+    // YAML reads `!jobs/**` as a tag with no value.
+    if (isScalar(node) && node.source === "" && node.tag?.startsWith("!"))
+      throw new YamlError("A value that starts with `!` needs quotes.", rangeOf(node));
     if (depth > MAX_YAML_DEPTH) throw new YamlError(`${PLAINER_ERRORS.RESOURCE_EXHAUSTION}.`, rangeOf(node));
     const before = this.values++;
     const converted = this.contents(node, depth + 1);

@@ -90,6 +90,7 @@ export function readConfig(path: string, saved: string): Config {
       keepsRows: written?.keepsRows ?? [],
       rules: readRules(written?.rules, complain),
       exclude: written?.exclude ?? [],
+      tests: written?.tests ?? [],
       tableSpans: new Map(entries.map(({ key }) => [withoutCredentials(key.text), spanOf(key)])),
       problems: [...problems.values()].sort((a, b) => a.span.start - b.span.start),
     };

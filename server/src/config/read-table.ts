@@ -3,6 +3,7 @@ import { type ColumnStats, columnStats, type HotValue, type Portion, type TableS
 import { type DataType, isHashedText, type KnownValue, textHash, typeText } from "@joinlens/engine/spark";
 import { type ColumnValue, columnValue } from "./column-values";
 import { FORMATS, type WrittenColumn, type WrittenHot, type WrittenTable } from "./fields";
+import { readHistograms, withRange } from "./read-histograms";
 import { type Complain, parsed, quote } from "./shapes";
 import { type Entry, isNull, type ScalarNode } from "./yaml-node";
 
@@ -173,5 +174,7 @@ export function readTable(key: string, written: WrittenTable | undefined, compla
     ),
     measured: measured && { date: measured.date, sample: measured.sample },
   };
-  return checked(table, written, complain);
+  const histograms = readHistograms(written.histograms, table, complain);
+  const columns = histograms ? table.columns.map((column) => withRange(column, histograms)) : table.columns;
+  return checked({ ...table, columns, histograms }, written, complain);
 }

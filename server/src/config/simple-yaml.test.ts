@@ -20,6 +20,10 @@ tables:   # all
           share: 20 %
         - { value: "x: #", rows: 5k }
       e: { hot: [] }
+variables:
+  catalog:   # 24 joins
+  day:
+keepsRows:
 exclude:
   - legacy/**`;
 

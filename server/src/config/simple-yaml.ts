@@ -1,4 +1,4 @@
-import type { Entry, ScalarNode, YamlNode } from "./yaml-node";
+import { type Entry, emptyAt, type ScalarNode, type YamlNode } from "./yaml-node";
 
 const MAX_SIMPLE_DEPTH = 20;
 const MAX_SIMPLE_KEY_LENGTH = 1000;
@@ -46,9 +46,9 @@ class SimpleReader {
       const key = this.key(PLAIN_IN_BLOCK);
       let value: YamlNode;
       if (this.sees(BLANK_LINE)) {
+        const blank = emptyAt(this.position);
         this.skipBlankLines();
-        this.expect(this.indent > indent || (this.indent === indent && this.sees(DASH)));
-        value = this.block(depth);
+        value = this.indent > indent || (this.indent === indent && this.sees(DASH)) ? this.block(depth) : blank;
       } else {
         value = this.inline(depth);
         this.finishLine();

@@ -1,4 +1,11 @@
-import { type ColumnStats, type Portion, portionRows, type TableStats } from "@joinlens/engine/catalog";
+import {
+  type ColumnStats,
+  type Histogram,
+  type Portion,
+  portionRows,
+  rowsIn,
+  type TableStats,
+} from "@joinlens/engine/catalog";
 
 /** A column with at least this many distinct values to a row gains new ones as its table grows. */
 const NEARLY_UNIQUE = 0.9;
@@ -20,12 +27,17 @@ function grownColumn(column: ColumnStats, table: TableStats, factor: number): Co
 export function grownTable(table: TableStats, factor: number): TableStats {
   if (factor === 1) return table;
   const grown = (amount: number | undefined): number | undefined => amount && Math.round(amount * factor);
+  const columns = table.columns.map((column) => grownColumn(column, table, factor));
+  const outgrown = columns
+    .filter(({ distinct }, at) => distinct !== table.columns[at]?.distinct)
+    .map(({ name }) => name);
   return {
     ...table,
     rows: grown(table.rows),
     files: grown(table.files),
     bytes: table.bytes && BigInt(Math.round(Number(table.bytes) * factor)),
-    columns: table.columns.map((column) => grownColumn(column, table, factor)),
+    columns,
+    histograms: table.histograms?.filter((histogram) => !histogram.columns.some((name) => outgrown.includes(name))),
   };
 }
 
@@ -44,9 +56,30 @@ function reskewedColumn(column: ColumnStats, rows: number, factor: number): Colu
   return { ...column, hot: scaled.filter(({ portion }) => portion.rows > valued / distinct) };
 }
 
+/** A partition is hot from this many times the rows of the mean one. */
+const HOT_PARTITION = 2;
+
+function reskewedHistogram({ columns, buckets }: Histogram, factor: number): Histogram {
+  const all = rowsIn(buckets);
+  const mean = all / buckets.reduce((sum, { from, to, distinct = Infinity }) => sum + (from === to ? 1 : distinct), 0);
+  const hot = buckets.filter(({ from, to, rows }) => from === to && mean > 0 && rows >= HOT_PARTITION * mean);
+  if (hot.length === 0) return { columns, buckets };
+  const times = Math.min(factor, Math.max(1, (all * (1 - LEAST_OTHERS)) / rowsIn(hot)));
+  const scaled = new Map(hot.map((bucket) => [bucket, Math.max(mean, bucket.rows * times)]));
+  const others = (all - [...scaled.values()].reduce((a, b) => a + b)) / (all - rowsIn(hot));
+  return {
+    columns,
+    buckets: buckets.map((bucket) => ({ ...bucket, rows: scaled.get(bucket) ?? bucket.rows * others })),
+  };
+}
+
 /** The table with each hot value at `factor` times its share. One that falls to an ordinary value's share is not hot. */
 export function reskewedTable(table: TableStats, factor: number): TableStats {
   const { rows, columns } = table;
   if (factor === 1 || !rows) return table;
-  return { ...table, columns: columns.map((column) => reskewedColumn(column, rows, factor)) };
+  return {
+    ...table,
+    columns: columns.map((column) => reskewedColumn(column, rows, factor)),
+    histograms: table.histograms?.map((histogram) => reskewedHistogram(histogram, factor)),
+  };
 }

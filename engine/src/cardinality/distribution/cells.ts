@@ -24,6 +24,7 @@ import { concatMap } from "../../base";
 import { UNKNOWN } from "../../spark";
 import { total } from "../estimate";
 import { independentOf } from "./functions";
+import type { FineRows } from "./histograms";
 import { byFrequency, hasLongTail } from "./long-tail";
 import { distinctIn, isNull, isUniform, mergedValues, type UniformValues, uniformValues, type Values } from "./values";
 
@@ -38,6 +39,8 @@ export interface ColumnGroup {
   readonly columns: readonly number[];
   /** Their shares add up to 1, or there are none because no row is left. */
   readonly cells: readonly Cell[];
+  /** Set while the columns are as a table's histogram describes them, but for filters. */
+  readonly fine?: FineRows;
 }
 
 /** Past this many cells in a group, the smallest are pooled as uniform. */
@@ -93,7 +96,9 @@ function pooled(column: readonly Values[]): Values {
     return singles.size > 1 ? uniformValues(UNKNOWN, singles.size) : (present[0] ?? (column[0] as Values));
   const uniform = several.reduce(mergedValues);
   const count = uniform.count === undefined ? undefined : uniform.count + singles.size;
-  return singles.size === 0 ? uniform : { ...uniform, count, interval: undefined, enumeration: undefined };
+  return singles.size === 0
+    ? uniform
+    : { ...uniform, count, interval: undefined, span: undefined, enumeration: undefined };
 }
 
 /** Keeps the largest cells, and pools the others into one uniform cell. */

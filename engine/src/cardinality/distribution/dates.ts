@@ -1,15 +1,6 @@
 // Uniform values that are dates, in whatever form: cutting them where a condition does, and moving them forward in time.
-import { type Attribute, type Expr, type Stretch, someExpr, stretchKept } from "../../logical";
-import {
-  type Calendar,
-  type CalendarSpan,
-  isDatetime,
-  isHashedText,
-  isInteger,
-  type KnownValue,
-  movedBy,
-  type Scalar,
-} from "../../spark";
+import { type Attribute, type Expr, mapOperands, type Stretch, someExpr, stretchKept } from "../../logical";
+import { type Calendar, isDatetime, isHashedText, isInteger, type KnownValue, movedBy, type Scalar } from "../../spark";
 import type { ColumnGroup } from "./cells";
 import {
   type Enumeration,
@@ -21,12 +12,6 @@ import {
   type Values,
   valueAt,
 } from "./values";
-
-declare module "./values" {
-  interface UniformValues {
-    readonly span?: CalendarSpan;
-  }
-}
 
 /** Uniform values as consecutive positions. */
 interface Timeline {
@@ -118,6 +103,9 @@ function movedValues(values: Values, steps: number, calendar: Calendar): Values 
     excluded: new Set([...excluded].map(moved)),
   };
 }
+
+export const withoutMoves = (expr: Expr): Expr =>
+  expr.kind === "attribute" ? { ...expr, ahead: undefined } : mapOperands(expr, withoutMoves);
 
 /** The group as it is once a table has moved on, or with `sign` -1 as it was measured. */
 export function movedGroup(group: ColumnGroup, { id, ahead }: Attribute, sign = 1): ColumnGroup {

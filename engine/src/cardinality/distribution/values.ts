@@ -5,6 +5,7 @@
 
 import { type Assumption, concatMap, type Missing } from "../../base";
 import {
+  type CalendarSpan,
   castScalar,
   type DataType,
   DOUBLE,
@@ -42,6 +43,8 @@ export interface SingleValue {
   /** The number of distinct values in its column. */
   readonly columnCount?: number;
   readonly guess?: Guess;
+  /** It is computed from text that the statistics give only by its hash, so nothing tells what it equals. */
+  readonly hidden?: boolean;
 }
 
 /** An interval on the number line. Dates count in days, and timestamps in microseconds. */
@@ -82,6 +85,8 @@ export interface UniformValues {
   /** Set where they are not really even. */
   readonly tail?: LongTail;
   readonly interval?: Interval;
+  /** Where they are dates held as text or as integers: the stretch of the calendar that they lie in. */
+  readonly span?: CalendarSpan;
   readonly enumeration?: Enumeration;
   /** Values that are not among them, such as the column's hot ones. */
   readonly excluded: ReadonlySet<KnownValue>;
@@ -99,6 +104,8 @@ export interface UniformValues {
   readonly missing: readonly Missing[];
   /** Set where the column does not state its NULLs, which are then taken to be none. */
   readonly nullsMissing?: Missing;
+  /** Set where they are few, and taken as even only because their rows were not counted. */
+  readonly uncounted?: Missing;
   readonly assumptions: readonly Assumption[];
 }
 
@@ -107,6 +114,9 @@ export type Values = SingleValue | UniformValues;
 
 /** Stands for the count of values that hardly ever repeat, such as those of `rand()`. */
 export const UNBOUNDED_COUNT = 2 ** 53;
+
+/** The measuring cell counts each value of a column that has no more than this. */
+export const FEW_VALUES = 25;
 
 export const NO_VALUES: ReadonlySet<Scalar> = new Set();
 
@@ -146,6 +156,7 @@ export const uniformValues = (
   slicedFrom: details.slicedFrom,
   tail: details.tail,
   interval: details.interval,
+  span: details.span,
   enumeration: details.enumeration,
   excluded: details.excluded ?? NO_VALUES,
   sources: details.sources ?? [Symbol()],
@@ -155,6 +166,7 @@ export const uniformValues = (
   unknownShape: details.unknownShape,
   missing: details.missing ?? [],
   nullsMissing: details.nullsMissing,
+  uncounted: details.uncounted,
   assumptions: details.assumptions ?? [],
 });
 
@@ -212,6 +224,8 @@ export function mergedValues(a: UniformValues, b: UniformValues): UniformValues 
         ? Math.min(larger.slicedFrom as number, a.heldShare + b.heldShare)
         : larger.heldShare,
     interval,
+    span: a.span &&
+      b.span && { ...a.span, first: Math.min(a.span.first, b.span.first), last: Math.max(a.span.last, b.span.last) },
     enumeration: count === larger.count ? larger.enumeration : undefined,
     excluded: a.excluded === b.excluded ? a.excluded : new Set([...a.excluded].filter((it) => b.excluded.has(it))),
     unknownShape: a.unknownShape || b.unknownShape,

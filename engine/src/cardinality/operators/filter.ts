@@ -18,7 +18,6 @@ import {
   isDeterministic,
   type Limit,
   lastRankKept,
-  mapOperands,
   operandsOf,
   type Plan,
   ranksKept,
@@ -29,11 +28,12 @@ import {
 import { type Dataset, groupOver, thinned, type UniqueKey, unknownData, unmodelled } from "../dataset";
 import { type ColumnGroup, coarsened, merged, normalised, shareOf } from "../distribution/cells";
 import { plainColumn, tested } from "../distribution/conditions";
-import { movedGroup } from "../distribution/dates";
+import { movedGroup, withoutMoves } from "../distribution/dates";
 import { newScope } from "../distribution/outcomes";
 import { isNull, type Values } from "../distribution/values";
 import { gathered, type KnownEstimate, leastOf, mapped, ranged } from "../estimate";
 import { deduplicated, firstRowsOfEach } from "./aggregate";
+import { countedSelection, withCaseGuessed } from "./counted-selection";
 import { settling } from "./unknown-shares";
 import { withRanks } from "./window";
 
@@ -57,9 +57,6 @@ export function quoted(condition: Expr): Phrase {
 const movedColumns = (conditions: readonly Expr[]): Attribute[] =>
   referencesOf(...conditions).filter(({ ahead }) => ahead);
 
-const withoutMoves = (expr: Expr): Expr =>
-  expr.kind === "attribute" ? { ...expr, ahead: undefined } : mapOperands(expr, withoutMoves);
-
 const aboutShare = memoize((text: Phrase) => assumed("share", text));
 
 /** What the condition's own values rest on: a default, the day that the clock gives, or a table that has moved on. */
@@ -73,10 +70,15 @@ function assumptionsIn(expr: Expr): readonly Assumption[] {
 
 /** The values that it leaves are as they were measured, so that the next condition finds them where it expects. */
 export function selectionOf(data: Pick<Dataset, "groups" | "gaps">, condition: Expr, origin: Origin): Selection {
+  const counted = countedSelection(data.groups, condition, origin);
+  if (counted) {
+    const assumptions = gathered(counted.share.assumptions, assumptionsIn(condition));
+    return { group: counted.group, share: { ...counted.share, assumptions }, undecided: false };
+  }
   const moved = movedColumns([condition]);
   const { columns, cells } = moved.reduce((group, column) => movedGroup(group, column), groupOver(data, [condition]));
   const scope = newScope(columns, origin);
-  const test = moved.length > 0 ? withoutMoves(condition) : condition;
+  const test = withCaseGuessed(data.groups, moved.length > 0 ? withoutMoves(condition) : condition);
   const parts = concatMap(cells, (cell) => tested(test, cell, scope));
   const cellsWhere = (truth: true | undefined) => parts.filter(({ holds }) => holds === truth).map(({ cell }) => cell);
   const [sure, undecided] = [cellsWhere(true), cellsWhere(undefined)];

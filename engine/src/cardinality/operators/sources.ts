@@ -1,11 +1,25 @@
 import { assumed, code, concatMap, type Missing, phrase } from "../../base";
-import { type ColumnStats, type Portion, portionRows, statsByName, type TableStats } from "../../catalog";
+import {
+  type ColumnStats,
+  describedRows,
+  type Histogram,
+  type Portion,
+  portionRows,
+  rowsIn,
+  seriesOf,
+  statsByName,
+  type TableStats,
+} from "../../catalog";
 import { type Attribute, type Expr, evaluate, type LocalData, type Range, type Scan } from "../../logical";
+import { calendarSpan, isDatetime } from "../../spark";
 import { type Dataset, datasetOf, type IsLive, type UniqueKey, unknownData, unmodelled } from "../dataset";
 import { type Cell, type ColumnGroup, coarsened, merged, normalised, shareOf } from "../distribution/cells";
+import { groupOfFineRows } from "../distribution/histograms";
 import { longTailOf } from "../distribution/long-tail";
 import {
+  FEW_VALUES,
   intervalOf,
+  isUniform,
   lazyEnumeration,
   listed,
   NULL,
@@ -16,7 +30,7 @@ import {
   unknownValues,
   widthOf,
 } from "../distribution/values";
-import { exact } from "../estimate";
+import { exact, total } from "../estimate";
 
 type Field = Extract<Missing, { kind: "statistic" }>["field"];
 
@@ -48,10 +62,16 @@ function tailOf({ scan, attribute, stats, isUnique, rows: allRows }: ScannedColu
   const isTakenAsEven = count !== undefined && !isUnique && !stats.hot;
   return uniformValues(type, count, {
     interval,
+    span: isDatetime(type) ? undefined : calendarSpan(name, type, min, max),
     rowsPerValue: count ? Math.max(1, rows / count) : 1,
     tail: count
       ? longTailOf(
-          hot.map(({ portion }) => portionRows(portion, allRows)),
+          // A value that is listed only because a filter names it says nothing of the trend.
+          hot
+            .map(({ portion }) => portionRows(portion, allRows))
+            .filter((own) => own > rows / count)
+            .sort((a, b) => b - a)
+            .slice(0, FEW_VALUES),
           rows / count,
         )
       : undefined,
@@ -59,6 +79,7 @@ function tailOf({ scan, attribute, stats, isUnique, rows: allRows }: ScannedColu
     unknownShape: count === undefined && !stats.hot,
     missing: count === undefined ? [lacking(scan, "distinct", name)] : [],
     nullsMissing: nulls ? undefined : lacking(scan, "nulls", name),
+    uncounted: isTakenAsEven && count > 1 && count <= FEW_VALUES ? lacking(scan, "hot", name) : undefined,
     assumptions: [
       ...(isTakenAsEven ? [assumed("keys", phrase`${column} is even, as it lists no hot values`)] : []),
       ...(count === undefined && stats.hot
@@ -88,6 +109,55 @@ function columnGroup(column: ScannedColumn): ColumnGroup {
   return { columns: [attribute.id], cells: coarsened(normalised(cells)) };
 }
 
+/** The values that are neither hot nor NULL, bucket by bucket. The cells' shares are numbers of rows. */
+function bucketCells(tail: UniformValues, { buckets }: Histogram, rows: number): Cell[] {
+  const scale = rows / rowsIn(buckets);
+  const parts = buckets.map((bucket) => {
+    const interval = intervalOf([bucket.from, bucket.to], tail.type);
+    const own = bucket.rows * scale;
+    return { interval, own, most: bucket.distinct ?? Math.min(own, interval?.whole ? widthOf(interval) : own) };
+  });
+  const filled = Math.min(1, (tail.count ?? Infinity) / total(parts, ({ most }) => most));
+  const assumptions = tail.assumptions.filter(({ about }) => about !== "keys");
+  return parts.map(({ interval, own, most }) => {
+    const count = tail.count && Math.max(1, most * filled);
+    return { share: own, values: [{ ...tail, interval, count, span: undefined, uncounted: undefined, assumptions }] };
+  });
+}
+
+/** One group for those of a histogram's columns that are live. */
+function histogramGroup(
+  scanned: readonly ScannedColumn[],
+  histogram: Histogram,
+  table: TableStats,
+): ColumnGroup | undefined {
+  const names = histogram.columns.map((name) => name.toLowerCase());
+  const own = scanned.filter(({ attribute }) => names.includes(attribute.name.toLowerCase()));
+  const [first] = own;
+  const described = describedRows(table, histogram);
+  if (!first || described === 0) return undefined;
+  const ids = own.map(({ attribute }) => attribute.id);
+  const columns = own.map(({ attribute: { name, type } }) => ({
+    name,
+    type,
+    place: names.indexOf(name.toLowerCase()),
+    source: Symbol(),
+  }));
+  const series = seriesOf(table, histogram);
+  const fine = { table: table.key, columns, series, points: series?.points ?? [] };
+  if (names.length > 1) {
+    const others = described < first.rows ? [{ share: first.rows - described, values: own.map(() => NULL) }] : [];
+    return series && groupOfFineRows(ids, { ...fine, others });
+  }
+  const plain = columnGroup(first);
+  const cells = plain.cells.map(({ share, values }) => ({ share: share * first.rows, values }));
+  const named = cells.filter(({ values }) => !values.some(isUniform));
+  if (series) return groupOfFineRows(ids, { ...fine, others: named });
+  const [tail] = concatMap(cells, ({ values }) => values.filter(isUniform));
+  if (!tail || first.attribute.type.kind === "string") return undefined;
+  return { ...plain, fine: { ...fine, others: [...named, ...bucketCells(tail, histogram, described)] } };
+}
+
 export function scannedData(scan: Scan, table: TableStats | undefined, isLive: IsLive): Dataset {
   if (!table) return unknownData([lacking(scan, "table")]);
   const { columns } = scan;
@@ -107,13 +177,16 @@ export function scannedData(scan: Scan, table: TableStats | undefined, isLive: I
   const uniqueKeys = keys.map((key): UniqueKey => ({ columns: key.map(({ id }) => id), coverage: 1 }));
   if (rows === undefined) return unknownData([lacking(scan, "rows")], uniqueKeys);
 
-  const groups = columns
+  const scanned = columns
     .filter(({ id }) => isLive(id))
     .map((attribute) => {
       const stated = statsOf(attribute);
       const stats = primary.includes(attribute) && !stated.nulls ? { ...stated, nulls: { rows: 0 } } : stated;
-      return columnGroup({ scan, attribute, stats, rows, isUnique: isUnique(attribute) });
+      return { scan, attribute, stats, rows, isUnique: isUnique(attribute) };
     });
+  const counted = concatMap(table.histograms ?? [], (histogram) => histogramGroup(scanned, histogram, table) ?? []);
+  const others = scanned.filter(({ attribute }) => !counted.some((group) => group.columns.includes(attribute.id)));
+  const groups = [...counted, ...others.map(columnGroup)];
   const sample = measured?.sample ?? 1;
   const sampled =
     sample < 1

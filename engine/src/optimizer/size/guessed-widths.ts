@@ -16,6 +16,8 @@ import { type Guess, nominalWidth, type Width } from "./widths";
 const ONE_COLUMN = { low: 1, likely: 8, high: 100 };
 /** Up to about a thousand strings. */
 const UNLISTED_COLUMNS = { low: 0, likely: 100, high: 20_000 };
+/** What a helper that keeps its input's rows may add to each. */
+const ADDED_COLUMNS: Width = { low: 0, likely: 0, high: 200, missing: [], assumptions: [] };
 
 function unlistedWidth(scan: Scan, stats: TableStats | undefined): Width {
   const { table, origin } = scan;
@@ -89,7 +91,8 @@ export class GuessedWidths {
       if (!Number.isNaN(nominalWidth(column.type)) || this.byId.has(column.id)) continue;
       const source = sources[index];
       const inherited = source?.kind === "attribute" ? this.byId.get(source.id) : undefined;
-      this.byId.set(column.id, inherited ?? guessAt(plan, column, this.planning));
+      const isAdded = column.type.kind === "rest" && source?.kind === "opaque" && source.cause === "constant";
+      this.byId.set(column.id, inherited ?? (isAdded ? ADDED_COLUMNS : guessAt(plan, column, this.planning)));
     }
   }
 }

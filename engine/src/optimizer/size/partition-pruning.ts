@@ -5,25 +5,18 @@ import { columnsRead, hasSubquery, impliedWithin, isPythonUdf, partsOf, readsCol
 import type { Planning } from "../planning";
 import type { PlannerBytes } from "../results";
 import { exactBytes, exactRatio, type Ratio, scaled } from "./bytes";
-import { MAX_LISTED_PARTITIONS, testedValues } from "./partition-values";
+import { shareByHistogram, shareByValues } from "./counted-partitions";
+import { MAX_LISTED_PARTITIONS, testedValues, valuesNamed } from "./partition-values";
 
 /** Stands for a condition that ties two partition columns together. */
 const UNREAD: Expr = { kind: "opaque", cause: "unknown", label: "", args: [], type: { kind: "boolean" } };
 
-/** How many values `column = x` or `column IN (…)` names. */
-function valuesNamed(condition: Expr): number | undefined {
-  if (isCall(condition, "or")) {
-    const counts = condition.args.map(valuesNamed);
-    return counts.includes(undefined) ? undefined : counts.reduce((sum = 0, count = 0) => sum + count);
-  }
-  if (!isCall(condition, "=") && !isCall(condition, "<=>") && !isCall(condition, "in")) return undefined;
-  const [column, ...others] = condition.args.filter(readsColumns).map((arg) => (arg.kind === "cast" ? arg.child : arg));
-  return column?.kind === "attribute" && others.length === 0 ? condition.args.length - 1 : undefined;
-}
-
 function shareOfColumn(scan: Scan, column: Attribute, conditions: readonly Expr[], planning: Planning): Ratio {
   const { table, origin } = scan;
-  const stats = columnStats(planning.catalog.stats(table), column.name);
+  const entry = planning.catalog.stats(table);
+  const stats = columnStats(entry, column.name);
+  const counted = entry && stats && shareByValues(entry, stats, conditions);
+  if (counted) return counted;
   const tested = stats && testedValues(stats, conditions);
   const partitions = stats?.distinct ?? tested?.values;
   // A condition that no value meets more likely names partitions that are newer than the statistics.
@@ -58,7 +51,7 @@ function shareOfColumn(scan: Scan, column: Attribute, conditions: readonly Expr[
 }
 
 /**
- * `PruneFileSourcePartitions`: the files of the partitions that a filter keeps, taken as equal in size. Gives nothing
+ * `PruneFileSourcePartitions`: the files of the partitions that a filter keeps. Gives nothing
  * where the filter leaves the size alone, as it does for a folder that is read by path.
  */
 export function prunedBytes(filter: Filter, scan: Scan, planning: Planning): PlannerBytes | undefined {
@@ -71,11 +64,26 @@ export function prunedBytes(filter: Filter, scan: Scan, planning: Planning): Pla
     .flatMap((part) => splitAt("and", impliedWithin(part, ids)))
     .filter(readsColumns);
   if (conditions.length === 0) return undefined;
-  return columns.reduce((bytes, column) => {
-    const own = conditions.filter(
-      (part) => !isCall(part, "isnotnull") && columnsRead(part).some(({ id }) => id === column.id),
-    );
-    const alone = own.map((part) => impliedWithin(part, new Set([column.id])) ?? UNREAD);
-    return own.length === 0 ? bytes : scaled(bytes, shareOfColumn(scan, column, alone, planning));
-  }, exactBytes(prunable.bytes));
+  const conditionsOn = (some: readonly Attribute[]): Expr[] => {
+    const own = new Set(some.map(({ id }) => id));
+    return conditions
+      .filter((part) => !isCall(part, "isnotnull") && columnsRead(part).some(({ id }) => own.has(id)))
+      .map((part) => impliedWithin(part, own) ?? UNREAD);
+  };
+  const table = planning.catalog.stats(scan.table);
+  const uncounted = new Set(columns);
+  const ratios: Ratio[] = [];
+  for (const histogram of table?.histograms ?? []) {
+    const own = columns.filter(({ name }) => histogram.columns.some((it) => it.toLowerCase() === name.toLowerCase()));
+    const tests = conditionsOn(own);
+    const ratio = table && tests.length > 0 ? shareByHistogram(table, histogram, tests) : undefined;
+    if (!ratio) continue;
+    ratios.push(ratio);
+    for (const column of own) uncounted.delete(column);
+  }
+  for (const column of uncounted) {
+    const tests = conditionsOn([column]);
+    if (tests.length > 0) ratios.push(shareOfColumn(scan, column, tests, planning));
+  }
+  return ratios.reduce(scaled, exactBytes(prunable.bytes));
 }

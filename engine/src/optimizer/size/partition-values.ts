@@ -1,26 +1,34 @@
 import { memoize } from "../../base";
-import type { ColumnStats } from "../../catalog";
+import { type ColumnStats, spanOfColumn } from "../../catalog";
 import { type Expr, evaluate, isCall, literal } from "../../logical";
 import { isHashedText, type Scalar } from "../../spark";
-import { keyOf, replaceParts } from "../expressions";
+import { keyOf, readsColumns, replaceParts } from "../expressions";
 
 /** More partitions than this are not tested one by one. */
 export const MAX_LISTED_PARTITIONS = 20_000;
-const MILLIS_PER_DAY = 86_400_000;
 
 /** Every value that the column can have, where its statistics tell: its listed values, or all from `min` to `max`. */
-function possibleValues({ distinct, hot = [], min, max }: ColumnStats): Scalar[] | undefined {
+function possibleValues(stats: ColumnStats): Scalar[] | undefined {
+  const { distinct, hot = [], min, max } = stats;
   const listed = hot.flatMap(({ value }) => (value === undefined || isHashedText(value) ? [] : value));
   if (listed.length === distinct) return listed;
   const steps = (count: number): number[] | undefined =>
     count > 0 && count <= MAX_LISTED_PARTITIONS ? [...Array(count).keys()] : undefined;
-  if (typeof min === "bigint" && typeof max === "bigint")
-    return steps(Number(max - min) + 1)?.map((step) => min + BigInt(step));
-  if (![min, max].every((bound) => /^\d{4}-\d\d-\d\d$/.test(String(bound)))) return undefined;
-  const [first, last] = [Date.parse(String(min)), Date.parse(String(max))];
-  return steps((last - first) / MILLIS_PER_DAY + 1)?.map((step) =>
-    new Date(first + step * MILLIS_PER_DAY).toISOString().slice(0, 10),
-  );
+  const span = spanOfColumn(stats);
+  if (span) return steps(span.last - span.first + 1)?.map((step) => span.calendar.valueAt(span.first + step));
+  if (typeof min !== "bigint" || typeof max !== "bigint") return undefined;
+  return steps(Number(max - min) + 1)?.map((step) => min + BigInt(step));
+}
+
+/** How many values `column = x` or `column IN (…)` names. */
+export function valuesNamed(condition: Expr): number | undefined {
+  if (isCall(condition, "or")) {
+    const counts = condition.args.map(valuesNamed);
+    return counts.includes(undefined) ? undefined : counts.reduce((sum = 0, count = 0) => sum + count);
+  }
+  if (!isCall(condition, "=") && !isCall(condition, "<=>") && !isCall(condition, "in")) return undefined;
+  const [column, ...others] = condition.args.filter(readsColumns).map((arg) => (arg.kind === "cast" ? arg.child : arg));
+  return column?.kind === "attribute" && others.length === 0 ? condition.args.length - 1 : undefined;
 }
 
 /** How a partition column's values fare under some conditions. */
@@ -65,7 +73,9 @@ export function testedValues(stats: ColumnStats, conditions: readonly Expr[]): T
   const { values, tests } = memoryOf(stats);
   const key = conditions
     .map((condition) =>
-      keyOf(replaceParts(condition, (part) => (part.kind === "attribute" ? literal(null) : undefined))),
+      keyOf(
+        replaceParts(condition, (part) => (part.kind === "attribute" ? literal(part.ahead?.steps ?? null) : undefined)),
+      ),
     )
     .join();
   if (values && !tests.has(key)) tests.set(key, test(values, conditions));

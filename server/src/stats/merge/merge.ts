@@ -1,4 +1,4 @@
-import { normalName, type TableStats } from "@joinlens/engine/catalog";
+import { normalName, oneNameEach, type TableStats } from "@joinlens/engine/catalog";
 import type { Config } from "../../config/config";
 import { applyPatch } from "../../config/edit/apply-patch";
 import { map } from "../../config/edit/patch";
@@ -49,12 +49,22 @@ function schemaNotes(table: MeasuredTable, old: TableStats | undefined): string[
   ];
 }
 
+/** Each table once, under the key of the entry that the config has for it in any spelling. */
+function withEntries(measured: readonly MeasuredTable[], listed: readonly TableStats[]) {
+  const standsFor = oneNameEach([...listed, ...measured].map(({ key }) => key));
+  const exact = new Map(listed.map((table) => [normalName(table.key), table]));
+  const respelt = new Map(listed.toReversed().map((table) => [standsFor.get(table.key), table]));
+  const byEntry = new Map<TableStats | string | undefined, { table: MeasuredTable; old: TableStats | undefined }>();
+  for (const table of measured) {
+    const old = exact.get(normalName(table.key)) ?? respelt.get(standsFor.get(table.key));
+    byEntry.set(old ?? standsFor.get(table.key), { table: { ...table, key: old?.key ?? table.key }, old });
+  }
+  return [...byEntry.values()];
+}
+
 /** Merges a measurement into a config, whose text is empty where there is none yet. */
 export function mergeMeasurement(config: Config, measurement: Measurement): Merged {
-  const listed = new Map(config.contents.tables.map((table) => [normalName(table.key), table]));
-  // An older cell measured a table once for each login that the code reads it with.
-  const measured = new Map(measurement.tables.map((table) => [normalName(table.key), table]));
-  const tables = [...measured].map(([name, table]) => ({ table, old: listed.get(name) }));
+  const tables = withEntries(measurement.tables, config.contents.tables);
   const patch = map({
     spark: measurement.spark && sparkPatch(measurement.spark, config.contents.conf),
     tables: map(tables.map(({ table, old }) => [table.key, tablePatch(table, old)] as const)),
