@@ -1,9 +1,9 @@
 import type { Expression } from "../syntax/nodes";
 import type { Evaluation } from "../values/evaluation";
 import { type Context, type Place, sourceOf } from "../values/place";
-import { hole } from "../values/text";
+import { textOf } from "../values/text";
 import { type Class, foreign, isForeign, resolved, type Unknown, type Value } from "../values/value";
-import { standInFor } from "./classes";
+import { isAbstract, standInFor } from "./classes";
 import { attributeOf } from "./members";
 
 /** The dotted name of the one type that an annotation allows besides `None`. */
@@ -15,12 +15,19 @@ function typeName(annotation: Expression, at: Context): string | undefined {
   return (choices.length === 1 || written.includes("Annotated")) && /^[\w.]+$/.test(first) ? first : undefined;
 }
 
+/** An interface with one known implementation is taken for that. */
+function implementationOf(type: Class): Class {
+  const [only, ...others] = type.subclasses ?? [];
+  if (!only || others.length > 0) return type;
+  return [...type.members.values()].some((member) => member.kind === "function" && isAbstract(member)) ? only : type;
+}
+
 function ofClass(value: Unknown, type: Class, { constructing }: Evaluation): Value {
   if (type.style === "enum" || type.style === "dict" || value.members || value.given?.length || constructing.has(type))
     return value;
   constructing.add(type);
   try {
-    return standInFor(value, type);
+    return standInFor(value, implementationOf(type));
   } finally {
     constructing.delete(type);
   }
@@ -39,7 +46,7 @@ export const recognized = (value: Unknown, { libraries }: Evaluation): Value =>
 export function declaredAs(value: Unknown, annotation: Expression | undefined, at: Context): Value {
   const parts = annotation && typeName(annotation, at)?.split(".");
   if (!parts) return recognized(value, at.evaluation);
-  if (parts[0] === "str") return hole(value.label);
+  if (parts[0] === "str") return textOf(value);
   const place = { at, node: annotation };
   const type = typeNamed(parts, place);
   if (isForeign(type)) return foreign(value.label);

@@ -1,10 +1,10 @@
-import type { Invocation } from "../values/invocation";
+import { callAt, type Invocation } from "../values/invocation";
 import { apply, type Methods } from "../values/native";
-import { labelAt } from "../values/place";
-import { isForeign, isNone, isTracked, resolved, type Unknown, unknown, type Value } from "../values/value";
+import { labelAt, type Place } from "../values/place";
+import { isForeign, isNone, isTracked, NONE, resolved, type Unknown, unknown, type Value } from "../values/value";
 import { inheritedMember, instantiate } from "./classes";
 import { callClosure } from "./functions";
-import { attributeOf } from "./members";
+import { attributeOf, delegatedMethod } from "./members";
 
 /** The function's name as the call spells it, from the last part that is no plain name on. */
 function calledName({ node, direct }: Invocation): string | undefined {
@@ -96,6 +96,8 @@ export function callMethod(receiver: Value, name: string, call: Invocation): Val
       return call.unfollowed(name, "foreign");
     case "instance":
       if (!receiver.members.has(name) && !inheritedMember(receiver.class.mro, name) && libraries.isDelegated(name)) {
+        const delegate = delegatedMethod(receiver, name, call);
+        if (delegate?.kind === "callable") return delegate.call(call);
         const given = [...receiver.members.values()].filter((member) => member.kind === "native").filter(isTracked);
         return callOnUnknown({ ...receiverOf(call), given }, name, call);
       }
@@ -103,4 +105,11 @@ export function callMethod(receiver: Value, name: string, call: Invocation): Val
     default:
       return callValue(attributeOf(receiver, name, call), call);
   }
+}
+
+/** What `with` binds. A generator that was made into a context manager gives what it yields. */
+export function entered(manager: Value, place: Place): Value {
+  if (manager.kind === "list") return manager.items[0] ?? NONE;
+  const hasEnter = manager.kind === "instance" && inheritedMember(manager.class.mro, "__enter__");
+  return hasEnter ? callMethod(manager, "__enter__", callAt(place)) : manager;
 }

@@ -1,6 +1,7 @@
 import type { ClassDefinition } from "../syntax/nodes";
 import { areEqual, dictOfKeywords } from "../values/collections";
 import { callAt, type Invocation } from "../values/invocation";
+import { methods, type NativeType, native, stateOf } from "../values/native";
 import { type Context, type Place, sourceOf } from "../values/place";
 import { Scope } from "../values/scope";
 import { text } from "../values/text";
@@ -19,13 +20,33 @@ import {
   unknown,
   type Value,
 } from "../values/value";
+import { variableSpelled } from "../values/variables";
+import { choicesOf } from "./alternatives";
 import { declaredAs } from "./annotations";
 import { bindClassComments } from "./binding-comments";
 import { callValue } from "./calls";
 import { evaluate } from "./expressions";
 import { fullNameOf, moduleNameOf } from "./full-names";
-import { callClosure, callWithUnknownArguments, decorate, defaultOf } from "./functions";
+import { callClosure, callWithUnknownArguments, decorate, defaultOf, nameOf } from "./functions";
 import { bind, executeBlock } from "./statements";
+
+/** A library's member of a class, whose value depends on the object or the class that it is read from. */
+type Getter = (holder: Instance | Class, place: Place) => Value;
+
+const DESCRIPTOR: NativeType<Getter> = { name: "descriptor", methods: methods({}) };
+
+export const descriptor = (get: Getter): Value => native(DESCRIPTOR, get);
+
+/** A library's class that the user's classes may inherit from. */
+export function libraryClass(name: string, members: Readonly<Record<string, Value>> = {}): Class {
+  const type: Class = { kind: "class", name, mro: [], members: new Store(), fields: new Map(), style: "plain" };
+  for (const [key, member] of Object.entries(members)) type.members.set(key, member);
+  type.mro.push(type);
+  return type;
+}
+
+/** A property's setter is filed among its class's members, under a name that no code can spell. */
+export const setterKey = (name: string): string => `__set__ ${name}`;
 
 const blankInstance = (type: Class): Instance => ({ kind: "instance", class: type, members: new Store() });
 
@@ -48,8 +69,20 @@ function makeMembers(type: Class, ofStrings: boolean): void {
   }
 }
 
+/** Calls a base's `__init_subclass__`, by which classes register themselves. */
+function announce(type: Class, node: ClassDefinition, at: Context): void {
+  const hook = inheritedMember(type.mro.slice(1), "__init_subclass__");
+  if (!hook) return;
+  const keywords = node.bases.flatMap((base) =>
+    base.kind === "keyword" && base.name.id !== "metaclass" ? [[base.name.id, evaluate(base.value, at)] as const] : [],
+  );
+  callValue(hook, callAt({ at, node: node.name }).passing([type], new Map(keywords)));
+}
+
 export function defineClass(node: ClassDefinition, at: Context): void {
-  const bases = node.bases.flatMap((base) => (base.kind === "keyword" ? [] : evaluate(base, at)));
+  const bases = node.bases.flatMap((base) =>
+    base.kind === "keyword" ? [] : choicesOf(evaluate(base, at)).slice(0, 1),
+  );
   const inherited = bases.flatMap((base) => (base.kind === "class" ? base.mro : []));
   const style = bases.map(styleFrom).find((one) => one !== "plain") ?? "plain";
   const type: Class = {
@@ -72,6 +105,7 @@ export function defineClass(node: ClassDefinition, at: Context): void {
       type,
       bases.some((base) => base.kind === "external" && base.path === "enum.StrEnum"),
     );
+  announce(type, node, at);
   const decorated = decorate(type, node.decorators, at);
   bind(node.name.id, decorated.kind === "class" ? decorated : type, at);
 }
@@ -82,13 +116,36 @@ export function inheritedMember(mro: readonly Class[], name: string): Value | un
 
 /** A member of a class as `holder.name` gives it: a method bound, and a property read. */
 export function boundMember(member: Value, holder: Instance | Class, place: Place): Value {
+  const get = stateOf(member, DESCRIPTOR);
+  if (get) return get(holder, place);
+  if (member.kind === "instance") {
+    const getter = inheritedMember(member.class.mro, "__get__");
+    const owner = holder.kind === "class" ? [NONE, holder] : [holder, holder.class];
+    return getter?.kind === "function" ? callClosure(getter, callAt(place, ...owner), member) : member;
+  }
   if (member.kind !== "function" || member.role === "static") return member;
   if (member.role === "class") {
     const type = holder.kind === "class" ? holder : holder.class;
     return callable((call) => callClosure(member, call, type));
   }
   if (member.role === "property") return callClosure(member, callAt(place), holder);
-  return holder.kind === "class" ? member : callable((call) => callClosure(member, call, holder));
+  if (holder.kind === "class") return member;
+  return callable((call) => (isAbstract(member) ? callUnread(member, call) : callClosure(member, call, holder)));
+}
+
+/** A method that leaves all its work to a subclass: it only raises, or is `...`, or is marked so and does nothing. */
+export function isAbstract({ node, at }: Closure): boolean {
+  if (node.kind !== "function" || node.body.length > 2) return false;
+  const work = node.body.filter((line) => line.kind !== "expression" || line.value.kind !== "string");
+  const body = work.map((line) => sourceOf(at, line)).join("\n");
+  if (body === "..." || /^raise NotImplemented/.test(body)) return true;
+  return /^(pass)?$/.test(body) && node.decorators.some((one) => /abstract/.test(sourceOf(at, one)));
+}
+
+function callUnread(method: Closure, call: Invocation): Value {
+  const result = call.unfollowed(nameOf(method));
+  result.callee = nameOf(method);
+  return declaredAs(result, method.node.kind === "function" ? method.node.returns : undefined, method.at);
 }
 
 /** The tracked object that a base class which cannot be read may keep under this name. */
@@ -108,7 +165,9 @@ export function runUnreadInit(instance: Instance, call: Invocation): Value {
 
 /** An attribute that nothing has set, as far as can be told. */
 export function unsetAttribute(instance: Instance, name: string, label: string, place: Place): Value {
-  const value = unknown(label, { named: true, place, given: wrappedAs(instance, name), holder: instance.standsFor });
+  const variable = variableSpelled(label, "setting", place.at.evaluation);
+  const given = wrappedAs(instance, name);
+  const value = unknown(label, { named: true, place, given, holder: instance.standsFor, variable });
   // Its annotation may lead back to this class.
   instance.members.set(name, value);
   const field = instance.class.mro.find(({ fields }) => fields.has(name))?.fields.get(name);

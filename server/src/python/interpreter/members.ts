@@ -1,11 +1,15 @@
 import type { Phrase } from "@joinlens/engine/base";
-import { chosenEntry, keyOf, list, pairsOf, setEntry } from "../values/collections";
+import { descendantsOf } from "../syntax/walk";
+import { chosenEntry, keyOf, list, pairsOf, setEntry, tuple } from "../values/collections";
 import { callAt } from "../values/invocation";
+import { valueOfVariable } from "../values/job-values";
 import { apply } from "../values/native";
 import { type Context, labelAt, type Place } from "../values/place";
 import { slicer, text, textOf } from "../values/text";
 import { Store } from "../values/undo-log";
 import {
+  type Class,
+  type Closure,
   callable,
   type Dict,
   type Instance,
@@ -18,10 +22,13 @@ import {
   unknown,
   type Value,
 } from "../values/value";
+import { variableSpelled } from "../values/variables";
+import { choicesOf, someRegistered } from "./alternatives";
 import { recognized } from "./annotations";
 import { mergeValues } from "./branches";
 import { callMethod, callValue } from "./calls";
-import { attributesOf, boundMember, inheritedMember, unsetAttribute } from "./classes";
+import { attributesOf, boundMember, inheritedMember, setterKey, unsetAttribute } from "./classes";
+import { defaultOf, nameOf } from "./functions";
 import { moduleMember } from "./modules";
 
 export function membersOf(value: Unknown): Store {
@@ -42,14 +49,58 @@ export function unknownMember(of: Unknown, name: string, place: Place, key = nam
   return value;
 }
 
+const isField = (instance: Instance, name: string): boolean =>
+  instance.class.mro.some(({ fields }) => fields.has(name));
+
+/** A member that a class or a module lacks, as one of a settings file that is not in the workspace. */
+const missingMember = (label: string, place: Place): Value =>
+  unknown(label, { place, variable: variableSpelled(label, "setting", place.at.evaluation) });
+
 function instanceAttribute(instance: Instance, name: string, place: Place): Value {
   const own = resolved(instance.members.get(name));
   if (own) return own;
   if (name === "__class__") return instance.class;
   if (name === "__dict__") return attributesOf(instance);
   const member = inheritedMember(instance.class.mro, name);
-  return member ? boundMember(member, instance, place) : unsetAttribute(instance, name, labelAt(place, name), place);
+  const isOpenField = instance.standsFor && instance.class.style === "record" && isField(instance, name);
+  // The object stands for any that a caller may make, so a field may have another value than its default.
+  if (member && isOpenField && /^(text|constant)$/.test(member.kind)) {
+    const variable = variableSpelled(labelAt(place, name), "setting", place.at.evaluation);
+    if (variable && (member.kind === "text" || variable.isStated)) return valueOfVariable(variable, member);
+    return defaultOf(name, member, place.at.evaluation) as Value;
+  }
+  if (member) return boundMember(member, instance, place);
+  return delegatedAttribute(instance, name, place) ?? unsetAttribute(instance, name, labelAt(place, name), place);
 }
+
+/** What `__getattr__` gives. It is not asked for a declared field, nor for what it reads itself. */
+function delegatedAttribute(instance: Instance, name: string, place: Place): Value | undefined {
+  const getter = inheritedMember(instance.class.mro, "__getattr__");
+  if (getter?.kind !== "function" || isField(instance, name)) return undefined;
+  if (place.at.evaluation.stack.some(({ node }) => node === getter.node)) return undefined;
+  const value = callMethod(instance, "__getattr__", callAt(place, text(name)));
+  return isNone(value) || (value.kind === "unknown" && !value.member && !value.named) ? undefined : value;
+}
+
+/** The method that `__getattr__` hands on. One that it wraps is passed over, or every join would stand in the wrapper. */
+export function delegatedMethod(instance: Instance, name: string, place: Place): Value | undefined {
+  const getter = inheritedMember(instance.class.mro, "__getattr__");
+  if (getter?.kind !== "function" || getter.node.kind !== "function") return undefined;
+  const wraps = descendantsOf(getter.node.body).some(({ kind }) => kind === "function" || kind === "lambda");
+  return wraps ? undefined : delegatedAttribute(instance, name, place);
+}
+
+function classAttribute(type: Class, name: string): Value | undefined {
+  if (name === "__name__") return text(type.name);
+  return inheritedMember(type.mro, name) ?? (name === "__mro__" ? tuple([...type.mro]) : undefined);
+}
+
+/** `@df.setter`. */
+const setterDecorator = (getter: Closure, { at }: Place): Value =>
+  callable(({ args: [setter = getter] }) => {
+    at.scope.owner?.members.set(setterKey(nameOf(getter)), setter);
+    return getter;
+  });
 
 export function attributeOf(object: Value, name: string, place: Place): Value {
   const method = (): Value => callable((call) => callMethod(object, name, call));
@@ -61,11 +112,11 @@ export function attributeOf(object: Value, name: string, place: Place): Value {
     case "instance":
       return instanceAttribute(object, name, place);
     case "class": {
-      const member = name === "__name__" ? text(object.name) : inheritedMember(object.mro, name);
-      return member ? boundMember(member, object, place) : unknown(`${object.name}.${name}`, { place });
+      const member = classAttribute(object, name);
+      return member ? boundMember(member, object, place) : missingMember(`${object.name}.${name}`, place);
     }
     case "module":
-      return moduleMember(object, name, place) ?? unknown(labelAt(place, name), { place });
+      return moduleMember(object, name, place) ?? missingMember(labelAt(place, name), place);
     case "native":
       return object.attribute(name, place);
     case "text":
@@ -73,6 +124,8 @@ export function attributeOf(object: Value, name: string, place: Place): Value {
     case "list":
     case "dict":
       return method();
+    case "function":
+      return name === "setter" && object.role === "property" ? setterDecorator(object, place) : unknown(name);
     case "constant":
       // A variable that starts as `None` is set by code that was not followed.
       return unknownMember(unknown("None"), name, place);
@@ -81,8 +134,13 @@ export function attributeOf(object: Value, name: string, place: Place): Value {
   }
 }
 
-export function setAttribute(object: Value, name: string, value: Value, { evaluation }: Context): void {
-  if (object.kind === "instance" || object.kind === "class") evaluation.undoLog.write(object.members, name, value);
+export function setAttribute(object: Value, name: string, value: Value, at: Context): void {
+  const { evaluation } = at;
+  const setter = object.kind === "instance" ? inheritedMember(object.class.mro, setterKey(name)) : undefined;
+  const choices = choicesOf(object);
+  if (setter) callValue(setter, callAt({ at, node: at.statement }, object, value));
+  else if (choices.length > 1) for (const choice of choices) setAttribute(choice, name, value, at);
+  else if (object.kind === "instance" || object.kind === "class") evaluation.undoLog.write(object.members, name, value);
   else if (object.kind === "unknown") evaluation.undoLog.write(membersOf(object), name, value);
   else if (object.kind === "module" && object.scope) evaluation.undoLog.write(object.scope.variables, name, value);
   else if (object.kind === "external") evaluation.patches.set(`${object.path}.${name}`, value);
@@ -96,6 +154,8 @@ function dictItem(source: Dict, key: Value, place: Place): Value | undefined {
     setEntry(source, key, made, place.at.evaluation.undoLog);
     return made;
   }
+  const registered = someRegistered(source, key);
+  if (registered) return registered;
   // With an unknown key it is one of the values, and a known key may be one that was filed as unknown.
   const candidates = pairsOf(source).filter(([filed]) => keyOf(key) === undefined || keyOf(filed) === undefined);
   const values = candidates.map(([, value]) => value);

@@ -3,12 +3,12 @@ import { asFrame } from "../pyspark/as-frame";
 import type { Platform } from "../pyspark/driver";
 import { readPaths, readTable } from "../pyspark/readers";
 import { SESSION } from "../pyspark/session";
-import { write } from "../pyspark/writer";
-import { dict, entryOf, itemsOf, list, pairsOf, spread } from "../values/collections";
+import { targetOf, write } from "../pyspark/writer";
+import { dictOfKeywords, entryOf, itemsOf, list, pairsOf, spread } from "../values/collections";
 import type { Invocation } from "../values/invocation";
 import { type FunctionHandler, functions, methods, type NativeType, native, stateOf, words } from "../values/native";
 import { concat, likelyText, text, textOf } from "../values/text";
-import { type Dict, given, NONE, unknown, type Value } from "../values/value";
+import { type Dict, given, NONE, type Value } from "../values/value";
 import { dynamic, join, unknownStep, unwrapped } from "./dynamic-frame";
 
 const optionIn = (options: Value | undefined, name: string): Value | undefined =>
@@ -46,11 +46,55 @@ const READER: NativeType<(value: Value, call: Invocation) => Value> = {
   }),
 };
 
+/** Where a frame is written. Glue always adds to what is there. */
+interface Sink {
+  readonly path?: Value;
+  readonly partitionKeys?: Value;
+  table?: Value;
+  format?: Value;
+}
+
+function writeTo({ path, partitionKeys, table, format }: Sink, call: Invocation, frame: Value | undefined): Value {
+  const { items, open } = partitionKeys ? itemsOf(partitionKeys) : { items: [], open: false };
+  const partitionBy = [...items.map(likelyText), ...(open ? [undefined] : [])].map((name) => ({ name }));
+  const formatName = likelyText(format)?.replace(/^glue(?=parquet)/, "");
+  const target = targetOf(table ?? path, table ? "catalog" : "path", "append", formatName);
+  const location = table && path && textOf(path).text;
+  const spec = partitionBy.length > 0 ? { partitionBy } : undefined;
+  return write(unwrapped(frame, call), call, spec, target && { ...target, location });
+}
+
+const sinkOf = (options: Value | undefined, format?: Value): Sink => ({
+  path: optionIn(options, "path"),
+  partitionKeys: optionIn(options, "partitionKeys"),
+  format,
+});
+
+const SINK: NativeType<Sink> = {
+  name: "DataSink",
+  methods: methods({
+    "setCatalogInfo(catalogDatabase, catalogTableName)": (sink, call, database, table) => {
+      sink.table = tableName(database, table, call);
+      return NONE;
+    },
+    "setFormat(format)": (sink, _, format) => {
+      sink.format = format;
+      return NONE;
+    },
+    "writeFrame write writeDataFrame(frame)": writeTo,
+  }),
+};
+
 const WRITER: NativeType<undefined> = {
   name: "DynamicFrameWriter",
   methods: methods({
-    "from_options from_catalog from_jdbc_conf writeFrame(frame)": (_, call, frame) =>
-      write(unwrapped(frame, call), call),
+    "from_options(frame, connection_type, connection_options, format)": (_, call, frame, __, options, format) =>
+      writeTo(sinkOf(options, format), call, frame),
+    "from_catalog(frame, database, table_name)": (_, call, frame, database, table) => {
+      const { partitionKeys } = sinkOf(call.keywords.get("additional_options"));
+      return writeTo({ table: tableName(database, table, call), partitionKeys }, call, frame);
+    },
+    "from_jdbc_conf(frame)": (_, call, frame) => writeTo({}, call, frame),
   }),
 };
 
@@ -63,7 +107,9 @@ function contextMember(name: string): Value | undefined {
 
 const CONTEXT: NativeType<undefined> = {
   name: "GlueContext",
-  methods: methods({ "getSink()": () => native(WRITER, undefined) }),
+  methods: methods({
+    "getSink()": (_, { keywords }) => native(SINK, sinkOf(dictOfKeywords(keywords), keywords.get("format"))),
+  }),
   attribute: (_, name, place) =>
     /^read(Stream)?$/.test(name) ? attributeOf(SESSION, name, place) : contextMember(name),
   // `create_dynamic_frame_from_catalog` and the like are the same methods under one name.
@@ -74,13 +120,6 @@ const CONTEXT: NativeType<undefined> = {
 };
 
 const GLUE_CONTEXT: Value = native(CONTEXT, undefined);
-
-/** The result of `getResolvedOptions`. Each value is unknown, and labelled with its argument's name. */
-const jobArguments = (names: Value | undefined): Value =>
-  dict(
-    itemsOf(names).items.map((name) => [name, unknown(likelyText(name) ?? "argument")]),
-    true,
-  );
 
 /** What the custom transforms of Glue Studio take and give. */
 const COLLECTION: NativeType<Dict> = {
@@ -123,7 +162,6 @@ const GLUE_FUNCTIONS = new Map([
     [`Join DynamicFrame SelectFromCollection ${Object.keys(TRANSFORMS).join(" ")}()`]: (call) =>
       call.unfollowed("transform"),
   }),
-  ...functions("awsglue.utils", { "getResolvedOptions(args, options)": (_, __, names) => jobArguments(names) }),
   ...functions("awsglue.DynamicFrame", { "fromDF(dataframe)": (call, frame) => dynamic(frame, call) }),
   ...functions("awsglue.Join", { "apply(frame1, frame2)": (call, left, right) => join(left, right, call) }),
   ...functions("awsglue.SelectFromCollection", { "apply(dfc, key)": selectFromCollection }),

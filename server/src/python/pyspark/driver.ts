@@ -7,6 +7,7 @@ import type { BranchState, Budget, Library, LoopBudget } from "../values/library
 import type { Place } from "../values/place";
 import type { Family, Text, Value } from "../values/value";
 import { MAX_JOINS, MAX_LOOP_CALLS, MAX_LOOP_JOINS } from "./limits";
+import { branchOf } from "./writer";
 
 /** A library that runs Spark, and the ways in which it changes what PySpark does. */
 export interface Platform extends Library {
@@ -42,6 +43,7 @@ export class Driver implements BranchState<SessionState>, Budget {
     private readonly evaluation: Evaluation,
   ) {
     this.session = context.session;
+    this.session.branch = () => branchOf(evaluation);
   }
 
   noteSent(values: Iterable<Value>): void {
