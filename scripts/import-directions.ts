@@ -24,7 +24,7 @@ const PLANS = engine("base", "spark", "logical", "catalog", "analyzer");
 const ENGINE = engine(...ENGINE_ORDER);
 const FRONT_END = [...PLANS, ...server("documents", "sites")];
 const OVER_THE_SERVICE = [...ENGINE, ...server("documents", "sites", "config", "service")];
-const TRANSPORT = [...OVER_THE_SERVICE, ...server("present", "stats", "workspace"), "node"];
+const TRANSPORT = [...OVER_THE_SERVICE, ...server("present", "stats", "setup", "workspace"), "node"];
 
 /** Of the engine and the server, the Python interpreter may import only this, so that it knows nothing of Spark. */
 const WITHOUT_SPARK = ["engine/base", ...server("documents", "sites")];
@@ -60,6 +60,7 @@ const ALLOWED: Readonly<Record<string, readonly string[]>> = {
   "server/present": OVER_THE_SERVICE,
   "server/workspace": ["engine/base", ...server("documents", "config"), "node", "ignore", "@exodus"],
   "server/stats": [...OVER_THE_SERVICE, "server/workspace", "node", "yaml", "hyparquet"],
+  "server/setup": [...OVER_THE_SERVICE, ...server("present", "stats"), "node:path"],
   "server/lsp": [...TRANSPORT, "vscode-languageserver", "vscode-languageserver-textdocument", "vscode-uri"],
   "server/cli": [...TRANSPORT, "server/lsp", "diff"],
   client: ["server/protocol", "node", "vscode", "vscode-languageclient", "uplot"],

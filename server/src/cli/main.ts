@@ -30,6 +30,7 @@ async function runServer(args: string[]): Promise<undefined> {
 
 /** Each command is loaded on use, so that it starts without the others' code. */
 const COMMANDS = new Map<string, (args: string[]) => Promise<number | undefined>>([
+  ["init", async (args) => (await import("./init")).runInit(args)],
   ["check", async (args) => (await import("./check")).runCheck(args)],
   ["explain", async (args) => (await import("./explain")).runExplain(args)],
   ["fix", async (args) => (await import("./fix")).runFix(args)],
