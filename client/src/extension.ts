@@ -4,6 +4,7 @@ import { registerInspector } from "./inspector";
 import { registerJoinsView } from "./joins-view";
 import { registerRulePages } from "./rule-pages";
 import { Server } from "./server";
+import { registerSetUp } from "./set-up";
 import { registerStatistics } from "./statistics";
 import { registerStatus } from "./status";
 import { registerWalkthrough } from "./walkthrough";
@@ -16,6 +17,7 @@ export function activate(context: vscode.ExtensionContext): void {
     registerCommands(server),
     registerRulePages(context),
     registerStatus(server),
+    registerSetUp(server),
     registerStatistics(server, context),
     registerJoinsView(server),
     registerInspector(server, context),

@@ -1,6 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { COMMANDS, CONFIG_FILE, type JoinSeverity, type JoinSummary } from "@joinlens/server/protocol";
+import {
+  COMMANDS,
+  CONFIG_FILE,
+  type JoinSeverity,
+  type JoinSummary,
+  type WorkspaceCoverage,
+} from "@joinlens/server/protocol";
 import * as vscode from "vscode";
 import { reveal } from "./commands";
 import type { Server } from "./server";
@@ -22,6 +28,7 @@ function treeItem({ label, path, place, brief, detail, severity, location }: Joi
   const [icon, colour] = ICONS[severity];
   return {
     label: place,
+    contextValue: "subject",
     description: `${label} · ${brief}`,
     tooltip: `${path}\n${detail}`,
     iconPath: new vscode.ThemeIcon(icon, new vscode.ThemeColor(colour)),
@@ -30,14 +37,39 @@ function treeItem({ label, path, place, brief, detail, severity, location }: Joi
   };
 }
 
+/** The one thing that would get most joins predicted next, as the view's first row. */
+function nextStep(coverage: WorkspaceCoverage | null): vscode.TreeItem[] {
+  const row = (label: string, icon: string, command: string, tooltip: string): vscode.TreeItem[] => [
+    {
+      label,
+      tooltip,
+      iconPath: new vscode.ThemeIcon(icon, new vscode.ThemeColor("textLink.foreground")),
+      command: { title: label, command },
+    },
+  ];
+  const variables = coverage?.variables ?? 0;
+  if (variables > 0) {
+    const label = variables === 1 ? "Set the missing variable…" : "Set the missing variables…";
+    return row(label, "edit", COMMANDS.setVariables, "Asks for each, most useful first, and writes joinlens.yaml.");
+  }
+  if (!coverage?.lacksStatistics) return [];
+  return row("Copy a cell that measures the tables", "copy", COMMANDS.measure, "Run it on your cluster.");
+}
+
+type Row = JoinSummary | vscode.TreeItem;
+
 const enableView = () => vscode.commands.executeCommand("setContext", "joinlens.workspaceHasSpark", true);
 
 /** The workspace's joins and straggling steps, worst first. The workspace is scanned only while the view is in sight. */
 export function registerJoinsView(server: Server): vscode.Disposable {
   const changes = new vscode.EventEmitter<void>();
-  let joins: readonly JoinSummary[] = [];
-  const view = vscode.window.createTreeView<JoinSummary>(VIEW, {
-    treeDataProvider: { onDidChangeTreeData: changes.event, getChildren: () => [...joins], getTreeItem: treeItem },
+  let rows: readonly Row[] = [];
+  const view = vscode.window.createTreeView<Row>(VIEW, {
+    treeDataProvider: {
+      onDidChangeTreeData: changes.event,
+      getChildren: () => [...rows],
+      getTreeItem: (row) => ("severity" in row ? treeItem(row) : row),
+    },
   });
   let scan = new vscode.CancellationTokenSource();
   let timer: NodeJS.Timeout | undefined;
@@ -48,14 +80,15 @@ export function registerJoinsView(server: Server): vscode.Disposable {
     const { token } = scan;
     const asked = server.request("joinlens/joins", { relist }, token);
     relist = false;
-    const found = await (joins.length > 0
+    const found = await (rows.length > 0
       ? asked
       : vscode.window.withProgress({ location: { viewId: VIEW } }, () => asked));
     if (!found || token.isCancellationRequested) return;
-    view.message =
-      found.note ?? (found.joins.length > 0 ? undefined : "No Spark joins or stragglers were found in this workspace.");
-    if (JSON.stringify(found.joins) === JSON.stringify(joins)) return;
-    joins = found.joins;
+    view.message = [found.coverage?.text, found.note].filter(Boolean).join(" ") || undefined;
+    void vscode.commands.executeCommand("setContext", "joinlens.foundNoJoins", found.joins.length === 0);
+    const next = [...nextStep(found.coverage), ...found.joins];
+    if (JSON.stringify(next) === JSON.stringify(rows)) return;
+    rows = next;
     changes.fire();
   }
 

@@ -1,14 +1,12 @@
 import { COMMANDS, type Import } from "@joinlens/server/protocol";
 import * as vscode from "vscode";
 import type { Location } from "vscode-languageclient";
+import { editConfigs, showFailure, withoutLinks } from "./config-edits";
 import type { Server } from "./server";
 import { examplesFolder } from "./walkthrough";
 
 const IMPORT = "Import from Clipboard";
 const DETAILS = "Show Changes";
-
-/** A notification turns `[label](address)` into a link, even one that runs a command. */
-const withoutLinks = (text: string): string => text.replaceAll("](", "] (");
 
 async function copyCell(cell: string, uri: string): Promise<void> {
   await vscode.env.clipboard.writeText(cell);
@@ -28,22 +26,6 @@ async function askForTable(prompt: string, listed: readonly string[]): Promise<s
   const items = [...listed.map((key) => ({ label: key.replaceAll("$(", "\\$("), key })), other];
   const picked = listed.length > 0 ? await vscode.window.showQuickPick(items, { placeHolder: prompt }) : other;
   return picked && (picked.key ?? vscode.window.showInputBox({ prompt, placeHolder: "sales.events" }));
-}
-
-/** One edit, which Undo takes back. A config that had no unsaved changes is saved, so that the CLI sees it too. */
-async function apply(server: Server, { config, edit }: Extract<Import, { config: string }>): Promise<boolean> {
-  const converter = server.client.protocol2CodeConverter;
-  const uri = converter.asUri(config);
-  const wasDirty = vscode.workspace.textDocuments.some(
-    (text) => text.isDirty && text.uri.toString() === uri.toString(),
-  );
-  if (!edit || !(await vscode.workspace.applyEdit(await converter.asWorkspaceEdit(edit)))) return false;
-  const options = { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true, preview: false };
-  const isShown = vscode.window.visibleTextEditors.some(({ document }) => document.uri.toString() === uri.toString());
-  const document = await vscode.workspace.openTextDocument(uri);
-  if (!isShown) await vscode.window.showTextDocument(document, options);
-  if (!wasDirty) await document.save();
-  return true;
 }
 
 function report(server: Server, { changes, notes, edit }: Extract<Import, { config: string }>): void {
@@ -68,10 +50,10 @@ async function importStatistics(server: Server, examples: vscode.Uri, target?: u
     if (!table) return;
     result = await server.request("joinlens/import", { uri, pasted, table });
   }
-  const fail = (why: string): void => void vscode.window.showErrorMessage(withoutLinks(`${why} Nothing was changed.`));
-  if (!result) fail("JoinLens's server did not answer.");
-  else if ("refused" in result) fail(result.refused);
-  else if (result.edit && !(await apply(server, result))) fail("The editor could not edit joinlens.yaml.");
+  if (!result) showFailure("JoinLens's server did not answer.");
+  else if ("refused" in result) showFailure(result.refused);
+  else if (result.edit && !(await editConfigs(server, [result.config], result.edit)))
+    showFailure("The editor could not edit joinlens.yaml.");
   else report(server, result);
 }
 

@@ -118,3 +118,16 @@ it("follows a cell that changes its kind or language, and one that is inserted",
   await editor.change({ structure: { array: { ...array, deleteCount: 1 }, didClose, didOpen: reopened("raw") } });
   await editor.expectRules(cellUri("join"), ["skewed-join"]);
 });
+
+it("takes a cell's assignments for parameters once it is tagged so", async () => {
+  const editor = await notebook({
+    defaults: ["python", 'db = "scratch"\n'],
+    join: ["python", `${script().replaceAll('"sales.', 'f"{db}.')}${JOIN}${WRITE}`],
+  });
+  await editor.open("joinlens.yaml", `${CONFIG["joinlens.yaml"]}variables: { db: sales }\n`);
+  await editor.expectRules(cellUri("join"), ["missing-stats"]);
+  await editor.change({
+    data: [{ kind: 2, document: cellUri("defaults"), metadata: { metadata: { tags: ["parameters"] } } }],
+  });
+  await editor.expectRules(cellUri("join"), ["skewed-join"]);
+});

@@ -6,10 +6,12 @@ import {
   type TextDocumentItem,
 } from "vscode-languageserver";
 import { TextDocument } from "vscode-languageserver-textdocument";
+import { hasParameters } from "../documents/json-notebook";
 
 interface OpenCell {
   readonly language: string;
   readonly document: TextDocument;
+  readonly holdsParameters: boolean;
 }
 
 /** The editor's open notebooks. The library's `NotebookDocuments` is silent when cells only change their order. */
@@ -42,7 +44,9 @@ export class Notebooks {
   cellAt(uri: string, index: number): OpenCell | undefined {
     const cell = this.notebooks.get(uri)?.[index];
     const document = cell && this.texts.get(cell.document)?.document;
-    return document && { document, language: cell.kind === NotebookCellKind.Markup ? "markdown" : document.languageId };
+    if (!document) return undefined;
+    const language = cell.kind === NotebookCellKind.Markup ? "markdown" : document.languageId;
+    return { document, language, holdsParameters: hasParameters(cell.metadata) };
   }
 
   notebookOf(cellUri: string): string | undefined {
@@ -64,17 +68,17 @@ export class Notebooks {
       for (const closed of structure.didClose ?? []) this.texts.delete(closed.uri);
       this.openTexts(uri, structure.didOpen ?? []);
     }
-    let kindChanged = false;
-    for (const { document, kind } of data) {
+    let roleChanged = false;
+    for (const { document, kind, metadata } of data) {
       const cell = cells.find((each) => each.document === document);
-      if (!cell || cell.kind === kind) continue;
-      cell.kind = kind;
-      kindChanged = true;
+      if (!cell) continue;
+      roleChanged ||= cell.kind !== kind || hasParameters(cell.metadata) !== hasParameters(metadata);
+      Object.assign(cell, { kind, metadata });
     }
     for (const { document, changes } of textContent) {
       const text = this.texts.get(document.uri);
       if (text) TextDocument.update(text.document, changes, document.version);
     }
-    return structure !== undefined || kindChanged || textContent.length > 0;
+    return structure !== undefined || roleChanged || textContent.length > 0;
   }
 }

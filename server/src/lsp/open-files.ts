@@ -13,6 +13,7 @@ export interface OpenText {
   readonly cell?: number;
   readonly language: string;
   readonly document: TextDocument;
+  readonly holdsParameters?: boolean;
 }
 
 type FileEvent = "opened" | "edited" | "closed";
@@ -97,9 +98,10 @@ export class OpenFiles {
       draft && this.documentOf(draft) === document ? draft.text : document.getText();
     const file = this.files.get(this.uriOf(path));
     if (file) return { text: textOf(file) };
-    const cells = this.textsOf(path).map(({ cell = 1, language, document }) => ({
+    const cells = this.textsOf(path).map(({ cell = 1, language, document, holdsParameters }) => ({
       cell,
       language,
+      holdsParameters,
       text: textOf(document),
     }));
     return { cells };

@@ -21,6 +21,10 @@ export const COMMANDS = {
   importStatistics: "joinlens.importStatistics",
   /** Takes a `Location`, and selects it for the user to type over. */
   select: "joinlens.select",
+  /** Asks for the variables that the workspace's predictions wait on, and writes them. */
+  setVariables: "joinlens.setVariables",
+  /** Copies the measuring cell of the whole workspace. */
+  measure: "joinlens.measure",
 } as const;
 
 export interface EditorSettings {
@@ -60,9 +64,20 @@ export interface JoinSummary {
   readonly severity: JoinSeverity;
 }
 
+export interface WorkspaceCoverage {
+  /** "56 of 84 joins predicted. Set `catalog` for 24 more." */
+  readonly text: string;
+  /** How many variables the other joins wait on. */
+  readonly variables: number;
+  /** Whether some of them wait on a table that can be measured. */
+  readonly lacksStatistics: boolean;
+}
+
 export interface WorkspaceJoins {
   /** Worst first. */
   readonly joins: readonly JoinSummary[];
+  /** `null` where there is no join. */
+  readonly coverage: WorkspaceCoverage | null;
   /** Says what was left out, where a limit was reached. */
   readonly note: string | null;
 }
@@ -78,7 +93,34 @@ export type Import =
       readonly notes: readonly string[];
     };
 
+/** A variable that has no value. */
+export interface MissingVariable {
+  readonly name: string;
+  /** The path of the config that it belongs in, and its key under `jobs` if it is one job's own. */
+  readonly config: string;
+  readonly job?: string;
+  /** What waits on it, and where it is read. */
+  readonly note: string;
+}
+
+/** One edit of these configs, by URI. It is absent where nothing changes. */
+export type ConfigChange =
+  | { readonly refused: string }
+  | { readonly configs: readonly string[]; readonly edit?: WorkspaceEdit; readonly summary: string };
+
 export interface Requests extends InspectorRequests {
+  "joinlens/setUp": { params: object; result: ConfigChange };
+  /** Most useful first. */
+  "joinlens/missingVariables": { params: object; result: readonly MissingVariable[] };
+  "joinlens/setVariables": {
+    params: { readonly answers: readonly (MissingVariable & { readonly value: string })[] };
+    result: ConfigChange;
+  };
+  /** The measuring cell, and the URI of the config that its output belongs in. */
+  "joinlens/cell": {
+    params: object;
+    result: { readonly text: string; readonly config: string } | { readonly refused: string };
+  };
   /** `uri` is a file whose config is meant. Without it, that is the first workspace folder's. */
   "joinlens/import": {
     params: { readonly uri?: string; readonly pasted: string; readonly table?: string };

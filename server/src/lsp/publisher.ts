@@ -1,3 +1,4 @@
+import { groupBy } from "@joinlens/engine/base";
 import type { Diagnostic, PublishDiagnosticsParams } from "vscode-languageserver";
 import { readConfig } from "../config/read-config";
 import type { FileReport } from "../service/report";
@@ -103,13 +104,15 @@ export class Publisher {
     ];
   }
 
-  /** A config's problems, and the findings in a helper, show while an open file uses it. */
+  /** The problems of a config or a project's file, and the findings in a helper, show while an open file uses it. */
   private publishClosedFiles(): void {
     const { files, service } = this.workspace;
     for (const path of this.published.keys()) if (!files.has(path)) this.published.delete(path);
     const reports = [...this.published.values()].flatMap((report) => report ?? []);
     const inUse = new Map<string, () => Diagnostic[]>();
     for (const { config } of reports) if (config) inUse.set(config.path, () => config.problems.map(problemDiagnostic));
+    for (const problems of groupBy(service.projectProblems(), ({ path }) => path))
+      inUse.set(problems[0].path, () => problems.map(problemDiagnostic));
     for (const helper of service.reportAll(reports.map(({ path }) => path))) {
       const pointable = helper.document?.units.every((unit) => this.workspace.canPointInto(unit));
       if (pointable) inUse.set(helper.path, () => this.diagnosticsOf(helper).map(([, diagnostic]) => diagnostic));

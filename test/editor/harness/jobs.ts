@@ -24,3 +24,35 @@ for days in range(19):
     features = features.join(totals, "country", "left")
 features.write.saveAsTable("reports.features")
 `;
+
+/** Its tables' names wait on two arguments. */
+export const WITH_ARGUMENTS = `import argparse
+
+from pyspark.sql import SparkSession
+
+parser = argparse.ArgumentParser()
+parser.add_argument("--warehouse", required=True)
+parser.add_argument("--lookup-table", required=True)
+parser.add_argument("--output", default="s3://lake/enriched")
+args = parser.parse_args()
+
+spark = SparkSession.builder.getOrCreate()
+events = spark.table(f"{args.warehouse}.events")
+accounts = spark.table(f"{args.warehouse}.{args.lookup_table}")
+enriched = events.join(accounts, "account_id", "left")
+enriched.groupBy("account_id").agg({"notes": "max"}).write.parquet(args.output)
+`;
+
+/** What the cell prints for that job. One account has a fifth of the events. */
+export const STATISTICS_OF_ARGUMENTS = [
+  { begin: 1, date: "2024-06-01", spark: "4.1.2" },
+  { table: "lake.events", rows: 1.2e9, bytes: 2e11, read: 1.2e9 },
+  { column: "account_id", type: "bigint", nulls: 0, distinct: 8000, hot: [{ value: "17", rows: 2.4e8 }] },
+  { column: "payload", type: "string", avgLength: 120 },
+  { table: "lake.accounts", rows: 8000, bytes: 4e7, read: 8000, unique: [["account_id"]] },
+  { column: "account_id", type: "bigint", nulls: 0, distinct: 8000, hot: [] },
+  { column: "notes", type: "string", avgLength: 5000 },
+  { end: 7 },
+]
+  .map((record) => `joinlens-stats ${JSON.stringify(record)}`)
+  .join("\n");

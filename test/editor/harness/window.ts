@@ -36,3 +36,14 @@ export const inspectorIn = (page: Page) =>
     for (const frame of page.frames()) if (await frame.locator("#inspector h1").count()) return frame;
     throw new Error("The inspector shows nothing.");
   });
+
+export const joinsView = (page: Page) =>
+  page.locator(".pane", { has: page.getByRole("button", { name: "Spark Joins Section" }) });
+
+/** Waits for the input box of this title, and answers it. */
+export async function answer(page: Page, title: RegExp, text: string) {
+  await expectText(page.locator(".quick-input-title:visible"), title);
+  const input = page.locator(".quick-input-box input");
+  await input.fill(text);
+  await input.press("Enter");
+}

@@ -1,7 +1,16 @@
-import { examples, executeCommand, expectRules, open } from "../harness/editor";
-import { MANY_STAGES, MOVED_STRAGGLER } from "../harness/jobs";
+import { rmSync } from "node:fs";
+import {
+  closeEditors,
+  examples,
+  executeCommand,
+  expectRules,
+  folderWith,
+  open,
+  workspacePath,
+} from "../harness/editor";
+import { MANY_STAGES, MOVED_STRAGGLER, WITH_ARGUMENTS } from "../harness/jobs";
 import { test } from "../harness/runner";
-import { expectText, inspectorIn, showHover, showQuickFix } from "../harness/window";
+import { answer, expectText, inspectorIn, joinsView, showHover, showQuickFix } from "../harness/window";
 import { picture, useTheme } from "./camera";
 import { example, split } from "./published";
 
@@ -88,6 +97,33 @@ for (const theme of ["dark", "light", "contrast", "contrast-light"] as const) {
     await open(uriOf("hinted.py"), 'join(spark.table("crm');
     await inspector.locator(".stage .unknown").first().waitFor();
     await pictureStages("stages-unknown");
+  });
+
+  test(`review the set-up, ${theme}.`, async (page) => {
+    await useTheme(page, theme);
+    const uriOf = folderWith({ "job.py": WITH_ARGUMENTS });
+    const { document } = await open(uriOf("job.py"), "join(");
+    await expectRules(document.uri, ["missing-stats"]);
+    await showQuickFix(page, /^Set warehouse/);
+    await whole(page, "set-up-fixes");
+    await page.keyboard.press("Escape");
+    await executeCommand("joinlens.showJoins");
+    await executeCommand("joinlens.setUp");
+    const action = joinsView(page).getByRole("treeitem", { name: /^Set the missing/ });
+    await action.waitFor();
+    await whole(page, "set-up");
+    await action.click();
+    await answer(page, /^Set warehouse/, "lake");
+    await whole(page, "set-up-question");
+    await answer(page, /^Set lookup/, "accounts");
+    await expectText(joinsView(page), /Copy a cell/);
+    await whole(page, "set-up-named");
+    await closeEditors();
+    await executeCommand("joinlens.getStarted");
+    await page.locator('.getting-started-step[data-step-id$="#project"] .step-title').click();
+    await whole(page, "set-up-walkthrough");
+    rmSync(workspacePath("joinlens.yaml"));
+    rmSync(uriOf(".").fsPath, { recursive: true });
   });
 
   test(`review the hovers and the walkthrough, ${theme}.`, async (page) => {

@@ -30,5 +30,6 @@ test("the VSIX is under 2 MB, and holds the bundled libraries' licences and the 
   for (const name of ["uplot", "yaml", "tree-sitter-python", "web-tree-sitter", "vscode-languageclient"])
     assert.match(notices, new RegExp(`^${name} \\d`, "m"));
   for (const { media } of packageJSON.contributes.walkthroughs[0].steps)
-    for (const image of Object.values<string>(media.image)) assert.ok(statSync(join(extensionPath, image)).isFile());
+    for (const image of Object.values<string>(media.image ?? media))
+      assert.ok(statSync(join(extensionPath, image)).isFile());
 });

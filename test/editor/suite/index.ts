@@ -1,5 +1,6 @@
 import "./quiet";
 import "./joins-view";
+import "./set-up";
 import "./main-job";
 import "./typing";
 import "./in-the-text";

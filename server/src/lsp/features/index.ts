@@ -2,6 +2,7 @@ import type { Feature } from "../feature";
 import { configCompletion, configHover } from "../statistics/config-file";
 import { importPaste } from "../statistics/import-paste";
 import { missingStats } from "../statistics/missing-stats";
+import { projectSetUp } from "../statistics/set-up";
 import { tableNames } from "../statistics/table-names";
 import { completion, snippets } from "./completion";
 import { fixes, secondaryActions } from "./fixes";
@@ -24,6 +25,7 @@ export const FEATURES: readonly Feature[] = [
   inspector,
   missingStats,
   importPaste,
+  projectSetUp,
   tableNames,
   configCompletion,
   configHover,

@@ -46,7 +46,7 @@ async function joinsOf(
     path: shortPath(unit.path, workspace.client.folders),
     ...summary,
   }));
-  return { joins, note: scanned.note };
+  return { ...scanned, joins };
 }
 
 /** What the status item and the view of the workspace's joins show. */

@@ -2,8 +2,7 @@ import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promi
 import { CancellationToken, type MessageConnection } from "vscode-languageserver/node";
 import type { OpenFiles } from "../open-files";
 import { type ListingContext, WatchedListing } from "./listing";
-import { CHANGED, CHANGED_ON_DISK, FAULT, LISTED, type Question, START, TABLE_READS, UNLISTED_READS } from "./messages";
-import type { TableRead } from "./summaries";
+import { CHANGED, CHANGED_ON_DISK, FAULT, LISTED, type Question, START, UNLISTED_READS } from "./messages";
 
 /** The scanner ends, with all its analyses, once nobody has asked for them for this long. */
 export const SCANNER_IDLE_MS = 120_000;
@@ -27,8 +26,8 @@ export class Scan {
   private release: NodeJS.Timeout | undefined;
   /** The listing that the scanner has. */
   private listed: readonly string[] | undefined;
-  private lastReads: readonly TableRead[] = [];
-  private readsSearch: Promise<void> | undefined;
+  /** For each question of `recent`: its last answer, and the search that is under way. */
+  private readonly recents = new Map<string, { answer: readonly unknown[]; search?: Promise<void> }>();
   /** What the scanner has not been told yet. */
   private readonly changes = new Set<string>();
 
@@ -51,16 +50,18 @@ export class Scan {
     this.end(this.scanner);
   }
 
-  /** The tables that the workspace reads. A search that takes longer goes on, and the last whole one answers meanwhile. */
-  async tableReads(maxWaitMs: number): Promise<readonly TableRead[]> {
+  /** Waits only so long. A search that takes longer goes on, and the last whole one answers meanwhile. */
+  async recent<Item>(question: Question<readonly Item[]>, maxWaitMs: number): Promise<readonly Item[]> {
+    const recent = this.recents.get(question.method) ?? { answer: [] };
+    this.recents.set(question.method, recent);
     const search = async (): Promise<void> => {
-      this.lastReads = (await this.ask(TABLE_READS)) ?? [];
+      recent.answer = (await this.ask(question)) ?? [];
     };
-    this.readsSearch ??= search().finally(() => {
-      this.readsSearch = undefined;
+    recent.search ??= search().finally(() => {
+      recent.search = undefined;
     });
-    await Promise.race([this.readsSearch, sleep(maxWaitMs, undefined, { ref: false })]);
-    return this.lastReads;
+    await Promise.race([recent.search, sleep(maxWaitMs, undefined, { ref: false })]);
+    return recent.answer as readonly Item[];
   }
 
   /** Asks about every Spark file of the workspace. */

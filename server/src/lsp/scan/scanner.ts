@@ -1,18 +1,33 @@
 import { existsSync } from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { CancellationToken, MessageConnection } from "vscode-languageserver/node";
+import type { Config } from "../../config/config";
 import type { FileContent } from "../../documents/document";
 import { messageOf } from "../../service/error-message";
 import type { FileReport } from "../../service/report";
 import { Service } from "../../service/service";
+import { needsOf } from "../../setup/needs";
+import { targetFor } from "../../setup/target";
 import { mayBeSource } from "../../workspace/find-files";
 import { EditorHost, type UnsavedTexts } from "../editor-host";
 import { isConfig, type PathStyle, pathStyle } from "../paths";
+import { ProjectListings } from "../project-listings";
 import { noteShownAsText } from "../spans";
 import { mayBeSpark } from "../spark-signs";
 import { roughText } from "./listing";
-import { CHANGED, CHANGED_ON_DISK, FAULT, JOINS, LISTED, START, TABLE_READS, UNLISTED_READS } from "./messages";
-import { tableReads, worstSubjects } from "./summaries";
+import {
+  CELL,
+  CHANGED,
+  CHANGED_ON_DISK,
+  FAULT,
+  JOINS,
+  LISTED,
+  NEEDS,
+  START,
+  TABLE_READS,
+  UNLISTED_READS,
+} from "./messages";
+import { tableReads, workspaceCell, worstSubjects } from "./summaries";
 
 /** Analyses every Spark file of the workspace, and keeps the analyses for the next request. */
 class Scanner implements UnsavedTexts {
@@ -26,7 +41,7 @@ class Scanner implements UnsavedTexts {
 
   constructor(
     server: MessageConnection,
-    folders: readonly string[],
+    private readonly folders: readonly string[],
     readonly style: PathStyle,
   ) {
     this.host = new EditorHost(
@@ -36,6 +51,10 @@ class Scanner implements UnsavedTexts {
         void server.sendNotification(CHANGED_ON_DISK, { path });
       },
       (error, subject) => void server.sendNotification(FAULT, { message: messageOf(error), subject }),
+      new ProjectListings(
+        () => folders,
+        () => [...this.open.values()].map(({ path }) => path),
+      ),
     );
     this.service = Service.create(this.host, { folders });
   }
@@ -61,7 +80,7 @@ class Scanner implements UnsavedTexts {
     }
   }
 
-  async reports(token: CancellationToken): Promise<FileReport[] | null> {
+  private async reports(token: CancellationToken): Promise<FileReport[] | null> {
     const service = await this.service;
     this.catchUp(service);
     const paths = [...new Set([...[...this.open.values()].map(({ path }) => path), ...this.listed])];
@@ -76,11 +95,20 @@ class Scanner implements UnsavedTexts {
     // A file with no sign of its own counts if another runs a join or a step of it.
     const known = new Set(paths);
     for (const report of service.reportAll([...reports.keys()]))
-      if (known.has(report.path)) reports.set(report.path, report);
+      if (known.has(report.path) && !report.isTest) reports.set(report.path, report);
     // A Synapse notebook opens as its JSON.
     for (const { path, document } of reports.values())
       if (document && (this.has(path) || document.format === "synapse")) noteShownAsText(document);
     return [...reports.values()];
+  }
+
+  /** `from` is also given the config that each file has, or would get. */
+  async answer<Answer>(
+    token: CancellationToken,
+    from: (reports: readonly FileReport[], configOf: (path: string) => Config) => Answer,
+  ): Promise<Answer | null> {
+    const [service, reports] = [await this.service, await this.reports(token)];
+    return reports && from(reports, (path) => targetFor(path, service, this.folders).config);
   }
 
   /** A module that was looked for in vain is left out. There are many, and the listing notices one that comes. */
@@ -105,7 +133,7 @@ class Scanner implements UnsavedTexts {
   }
 
   private isSpark(path: string, service: Service): boolean {
-    if (isConfig(path)) return false;
+    if (isConfig(path) || service.isTest(path)) return false;
     // Beneath a config, even a file with no sign may give a helper its tables.
     if (service.configFor(path)) return true;
     const sign = this.signs.get(path) ?? mayBeSpark(path, "", roughText(path, this.source(path)), () => false);
@@ -120,14 +148,12 @@ export function serveScans(server: MessageConnection): void {
     const scanner = new Scanner(server, folders, pathStyle(platform));
     server.onNotification(CHANGED, ({ path, source }) => scanner.changed(path, source));
     server.onNotification(LISTED, ({ paths }) => scanner.relist(paths));
-    server.onRequest(JOINS, async (token) => {
-      const reports = await scanner.reports(token);
-      return reports && worstSubjects(reports, scanner.listed.length);
-    });
-    server.onRequest(TABLE_READS, async (token) => {
-      const reports = await scanner.reports(token);
-      return reports && tableReads(reports);
-    });
+    server.onRequest(JOINS, (token) =>
+      scanner.answer(token, (reports) => worstSubjects(reports, scanner.listed.length)),
+    );
+    server.onRequest(TABLE_READS, (token) => scanner.answer(token, tableReads));
+    server.onRequest(NEEDS, (token) => scanner.answer(token, needsOf));
+    server.onRequest(CELL, (token) => scanner.answer(token, workspaceCell));
     server.onRequest(UNLISTED_READS, () => scanner.unlistedReads());
   });
   server.listen();

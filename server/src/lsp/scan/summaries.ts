@@ -1,5 +1,6 @@
-import { groupBy, memoize } from "@joinlens/engine/base";
+import { groupBy, isSecretName, memoize, variablesIn } from "@joinlens/engine/base";
 import { operatorsOf, type Scan } from "@joinlens/engine/logical";
+import type { Config } from "../../config/config";
 import { positionOf } from "../../documents/mapping";
 import {
   briefOf,
@@ -14,11 +15,16 @@ import {
   stepPredictionView,
   visible,
 } from "../../present";
+import { coverageText } from "../../present/coverage";
 import { largestTaskBrief, spreadOf } from "../../present/tasks";
 import { headingOf, verdictOf } from "../../present/verdict";
+import { coverageOf, joinCoverage } from "../../service/coverage";
 import type { Analysis, FileReport, StepReport } from "../../service/report";
 import { isStep, isStepReport, type Subject, type SubjectReport, subjectOf } from "../../service/subject";
 import { placeKey } from "../../sites/sites";
+import { measuringCell } from "../../stats/script/measuring-cell";
+import { type TableToMeasure, tablesToMeasure } from "../../stats/script/tables-to-measure";
+import type { Requests, WorkspaceCoverage } from "../protocol";
 import { JOIN_SEVERITIES, largestTaskOf, reportedSeverity } from "../severity";
 import { rangeOf, shownSpan } from "../spans";
 import { MAX_LISTED_FILES } from "./listing";
@@ -64,6 +70,17 @@ function stepsInTrouble({ diagnostics }: FileReport): StepReport[] {
   return groupBy(steps, ({ span }) => placeKey(span)).map(([first]) => first);
 }
 
+function workspaceCoverage(reports: readonly FileReport[]): WorkspaceCoverage | null {
+  const coverage = coverageOf(reports.flatMap(({ joins }) => joins.map(joinCoverage)));
+  if (coverage.joins === 0) return null;
+  const waitsOn = [...coverage.waitsOn, ...coverage.upperBounds.waitsOn];
+  return {
+    text: visible(coverageText(coverage)),
+    variables: waitsOn.filter(({ kind, name }) => kind === "variable" && !isSecretName(name)).length,
+    lacksStatistics: waitsOn.some(({ kind }) => kind === "table"),
+  };
+}
+
 /** Every join, and the steps in trouble. `listed` is how many files the search found. */
 export function worstSubjects(reports: readonly FileReport[], listed: number): ScannedJoins {
   const rows = reports
@@ -80,6 +97,7 @@ export function worstSubjects(reports: readonly FileReport[], listed: number): S
   ];
   return {
     joins: rows.slice(0, MAX_ROWS).map(({ subject, report }) => summaryOf(subject, report)),
+    coverage: workspaceCoverage(reports),
     note: notes.filter(Boolean).join(" ") || null,
   };
 }
@@ -108,3 +126,23 @@ export const tableReads = (reports: readonly FileReport[]): TableRead[] =>
       columns: columns.filter(({ type }) => type.kind !== "rest").map(({ name }) => name),
     })),
   );
+
+/** One paste goes into one config, so the cell is for the one whose joins wait on statistics most. */
+export function workspaceCell(
+  reports: readonly FileReport[],
+  configOf: (path: string) => Config,
+): Requests["joinlens/cell"]["result"] {
+  const waiting = (own: readonly FileReport[]): number =>
+    own.flatMap(({ joins }) => joins).filter((join) => joinCoverage(join).needs.some(({ kind }) => kind === "table"))
+      .length;
+  const byConfig = groupBy(reports, ({ path }) => configOf(path).path).map((own) => ({ own, joins: waiting(own) }));
+  for (const { own } of byConfig.sort((a, b) => b.joins - a.joins)) {
+    const tables = namedTables(own.flatMap(({ analysis }) => analysis ?? []));
+    if (tables.length > 0) return { text: measuringCell(tables), config: configOf(own[0].path).path };
+  }
+  return { refused: "This workspace joins or shuffles no table that can be measured yet." };
+}
+
+/** A table whose name still holds a variable cannot be read. */
+export const namedTables = (analyses: readonly Analysis[]): TableToMeasure[] =>
+  tablesToMeasure(analyses).tables.filter(({ scan }) => variablesIn(scan.table).length === 0);

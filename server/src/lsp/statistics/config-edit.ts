@@ -1,29 +1,10 @@
-import { dirname, join, sep } from "node:path";
 import type { WorkspaceEdit } from "vscode-languageserver";
-import { CONFIG_FILE, type Config } from "../../config/config";
-import { readConfig } from "../../config/read-config";
+import type { Config } from "../../config/config";
 import type { TextEdit } from "../../documents/mapped-text";
 import { withoutByteOrderMark } from "../../documents/saved-text";
+import type { Target } from "../../setup/target";
 import { RefusedStatistics } from "../../stats/measurement";
 import type { Workspace } from "../workspace";
-
-/** The config that a file's statistics go into. */
-export interface Target {
-  readonly config: Config;
-  readonly isNew: boolean;
-}
-
-/** The innermost workspace folder that holds the file. */
-export const folderOf = (path: string, { client }: Workspace): string | undefined =>
-  client.folders.filter((folder) => path.startsWith(join(folder, sep))).sort((a, b) => b.length - a.length)[0];
-
-/** The file's nearest config, else a new one in its workspace folder, else a new one beside it. */
-export function targetFor(path: string, workspace: Workspace): Target {
-  const config = workspace.service.configFor(path);
-  if (config) return { config, isNew: false };
-  const folder = folderOf(path, workspace) ?? dirname(path);
-  return { config: readConfig(join(folder, CONFIG_FILE), ""), isNew: true };
-}
 
 /** One edit of whole lines, from the first that differs to the last. */
 function editTo({ path, text: saved }: Config, savedAfter: string): TextEdit {

@@ -1,4 +1,4 @@
-import { formatBytes, formatCount } from "@joinlens/engine/base";
+import { formatBytes, formatCount, variablesIn } from "@joinlens/engine/base";
 import { NO_CONTENTS, normalName } from "@joinlens/engine/catalog";
 import { defaultSetting, isSettingKey, PROFILES } from "@joinlens/engine/spark";
 import { type CompletionItem, CompletionItemKind } from "vscode-languageserver";
@@ -7,8 +7,10 @@ import { word } from "../../config/edit/patch";
 import { inlineText } from "../../config/edit/write-yaml";
 import { type Fields, type Form, foldKey, labelOf } from "../../config/shapes";
 import { markdownCode, visible } from "../../present";
+import type { ConfigNeeds, NeededVariable } from "../../setup/needs";
 import type { Feature, Focus } from "../feature";
 import { isConfig } from "../paths";
+import { NEEDS, TABLE_READS } from "../scan/messages";
 import type { TableRead } from "../scan/summaries";
 import { tableReads } from "../scan/summaries";
 import { markdownHover, rangeOf } from "../spans";
@@ -19,7 +21,7 @@ const MAX_WAIT_MS = 1500;
 
 /** The tables that the files under a config read. */
 export async function readsUnder(configPath: string, workspace: Workspace): Promise<TableRead[]> {
-  const found = await workspace.scan.tableReads(MAX_WAIT_MS);
+  const found = await workspace.scan.recent(TABLE_READS, MAX_WAIT_MS);
   const open = tableReads(workspace.files.paths().flatMap((path) => workspace.report(path) ?? []));
   return [...open, ...found].filter(({ config }) => config === configPath);
 }
@@ -33,7 +35,13 @@ interface Choice {
 
 async function tableChoices(focus: Focus): Promise<Choice[]> {
   const reads = await readsUnder(focus.span.unit.path, focus.workspace);
-  return reads.map(({ name }) => ({ name, kind: CompletionItemKind.Struct, detail: "A table that the code reads" }));
+  return reads
+    .filter(({ table }) => variablesIn(table).length === 0)
+    .map(({ table, name }) => ({
+      name: variablesIn(name).length === 0 ? name : table,
+      kind: CompletionItemKind.Struct,
+      detail: "A table that the code reads",
+    }));
 }
 
 /** The columns that the entry lists, and those that the code reads of its table. */
@@ -47,6 +55,35 @@ async function columnChoices(focus: Focus, [, table = ""]: readonly string[]): P
   return names.map((name) => ({ name, kind: CompletionItemKind.Field }));
 }
 
+async function needsUnder({ workspace, span }: Focus): Promise<ConfigNeeds | undefined> {
+  return (await workspace.scan.recent(NEEDS, MAX_WAIT_MS)).find(({ config }) => config === span.unit.path);
+}
+
+async function neededVariables(focus: Focus): Promise<NeededVariable[]> {
+  const needs = await needsUnder(focus);
+  return needs ? [...needs.variables, ...needs.overrides] : [];
+}
+
+/** Under `jobs`, that job's own come first. */
+async function variableChoices(focus: Focus, path: readonly string[]): Promise<Choice[]> {
+  const here = path.length > 1 ? path[1] : undefined;
+  const variables = await neededVariables(focus);
+  return variables
+    .toSorted((a, b) => Number(b.job === here) - Number(a.job === here))
+    .map(({ name, note }) => ({ name, kind: CompletionItemKind.Variable, detail: note }));
+}
+
+async function jobChoices(focus: Focus): Promise<Choice[]> {
+  return (await neededVariables(focus)).flatMap(({ name, job }) =>
+    job === undefined ? [] : { name: job, kind: CompletionItemKind.File, detail: `Has its own ${visible(name)}` },
+  );
+}
+
+async function helperChoices(focus: Focus): Promise<Choice[]> {
+  const helpers = (await needsUnder(focus))?.helpers ?? [];
+  return helpers.map(({ name, note }) => ({ name, kind: CompletionItemKind.Function, detail: note }));
+}
+
 const fieldChoices = (fields: Fields): Choice[] =>
   Object.entries(fields).map(([name, { shape, summary }]) => ({
     name,
@@ -58,6 +95,7 @@ const fieldChoices = (fields: Fields): Choice[] =>
 async function choicesAt(focus: Focus, cursor: Cursor, form: Form | undefined): Promise<Choice[]> {
   if (form?.kind === "value") {
     if (form.label === "column") return columnChoices(focus, cursor.path);
+    if (form.label === "function") return helperChoices(focus);
     return (form.choices ?? []).map((name) => ({ name, kind: CompletionItemKind.EnumMember }));
   }
   if (form?.kind === "record") {
@@ -66,10 +104,13 @@ async function choicesAt(focus: Focus, cursor: Cursor, form: Form | undefined): 
   }
   if (form?.kind !== "map" || cursor.on === "value") return [];
   if (form.known) return fieldChoices(form.known);
-  return form.keys === "table" ? tableChoices(focus) : columnChoices(focus, cursor.path);
+  if (form.keys === "table") return tableChoices(focus);
+  if (form.keys === "variable") return variableChoices(focus, cursor.path);
+  if (form.keys === "glob") return jobChoices(focus);
+  return form.keys === "column" ? columnChoices(focus, cursor.path) : [];
 }
 
-/** Fields, settings, rules, types, and the workspace's tables and columns, in a `joinlens.yaml`. */
+/** Fields, settings, rules, types, and the workspace's tables, columns, variables and helpers, in a `joinlens.yaml`. */
 export const configCompletion: Feature = {
   async completion(focus) {
     const { unit, start } = focus.span;

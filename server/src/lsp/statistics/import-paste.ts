@@ -4,6 +4,7 @@ import { visible } from "../../present";
 import { writtenStepCount } from "../../service/action-reports";
 import { configCandidates } from "../../service/files";
 import type { FileReport } from "../../service/report";
+import { folderOf, targetFor } from "../../setup/target";
 import { RefusedStatistics } from "../../stats/measurement";
 import { mergeMeasurement } from "../../stats/merge/merge";
 import { readPaste, UnnamedTable } from "../../stats/paste/read-paste";
@@ -11,16 +12,17 @@ import type { Feature } from "../feature";
 import { isConfig } from "../paths";
 import type { Import, Requests } from "../protocol";
 import type { Workspace } from "../workspace";
-import { configEdit, folderOf, targetFor } from "./config-edit";
+import { configEdit } from "./config-edit";
 
 /** The active file, unless it is some log or library outside the workspace, beside which nobody would look for a config. */
 function importingFile(uri: string | undefined, workspace: Workspace): string | undefined {
-  const [folder] = workspace.client.folders;
+  const { folders } = workspace.client;
+  const [folder] = folders;
   const open = uri ? workspace.files.find(uri)?.path : undefined;
   const path = open ?? (uri?.startsWith("file:") ? workspace.files.pathOf(uri) : undefined);
   if (!folder) return path;
   const isJob = (report: FileReport | undefined) => report && report.joins.length + writtenStepCount(report) > 0;
-  const isMeant = path && (folderOf(path, workspace) || isConfig(path) || (open && isJob(workspace.report(open))));
+  const isMeant = path && (folderOf(path, folders) || isConfig(path) || (open && isJob(workspace.report(open))));
   return isMeant ? path : join(folder, CONFIG_FILE);
 }
 
@@ -29,7 +31,7 @@ function importOf({ uri, pasted, table }: Requests["joinlens/import"]["params"],
   if (!path) return { refused: "Open a folder or a Spark file first, so that joinlens.yaml has a place." };
   // Another import may have written the config since the watcher last told of it.
   for (const candidate of configCandidates(path)) workspace.service.changed(candidate);
-  const target = targetFor(path, workspace);
+  const target = targetFor(path, workspace.service, workspace.client.folders);
   const { contents } = target.config;
   try {
     const { text, changes, notes } = mergeMeasurement(target.config, readPaste(pasted, { contents, table }));

@@ -1,28 +1,34 @@
-import type { Missing } from "@joinlens/engine/base";
+import { groupBy, isSecretName, type Missing, variableKey } from "@joinlens/engine/base";
 import { normalName } from "@joinlens/engine/catalog";
 import { type CodeAction, CodeActionKind, type Command } from "vscode-languageserver";
-import { CONFIG_FILE } from "../../config/config";
+import { CONFIG_FILE, type Config } from "../../config/config";
 import { blankRange } from "../../config/edit/apply-patch";
 import type { Span } from "../../documents/mapped-text";
 import { withoutByteOrderMark } from "../../documents/saved-text";
 import { visible } from "../../present";
 import { bindingEdit } from "../../service/fixing";
 import type { Analysis, Diagnostic } from "../../service/report";
+import { variableOfJob } from "../../setup/needs";
+import { keysOf } from "../../setup/placement";
+import { targetFor } from "../../setup/target";
+import { readsOf } from "../../setup/variable-reads";
+import { withBlanks, withRowKeeper } from "../../setup/write-config";
 import { RefusedStatistics } from "../../stats/measurement";
 import { blankEntry } from "../../stats/merge/blank-entry";
 import { editConfig } from "../../stats/merge/merge";
 import { measuringCell } from "../../stats/script/measuring-cell";
-import { type TableToMeasure, tablesToMeasure } from "../../stats/script/tables-to-measure";
+import type { TableToMeasure } from "../../stats/script/tables-to-measure";
 import { editorDiagnostic } from "../diagnostics";
 import type { Feature, Focus } from "../feature";
 import { COMMANDS } from "../protocol";
 import { asksFor } from "../requests";
+import { namedTables } from "../scan/summaries";
 import { touches, wholeLines } from "../spans";
 import type { Workspace } from "../workspace";
-import { configEdit, targetFor } from "./config-edit";
+import { configEdit } from "./config-edit";
 
 /** Each action holds its own edit of the config. */
-const MAX_TABLES_OFFERED = 6;
+const MAX_EDITS_OFFERED = 6;
 
 const COPY_CELL = "Copy a cell that measures these tables";
 const IMPORT = "Import statistics from the clipboard";
@@ -50,22 +56,21 @@ function measuring({ workspace, uri }: Focus, tables: readonly TableToMeasure[])
   ];
 }
 
-function adding(
-  title: string,
-  missing: readonly Statistic[],
-  keys: readonly string[],
-  path: string,
-  workspace: Workspace,
-): CodeAction[] {
-  const target = targetFor(path, workspace);
+/** The config's new text, and the keys of the blank that the user is to fill in. */
+type Rewrite = (config: Config) => { readonly text: string; readonly blank?: readonly string[] };
+
+/** An action that edits the entry file's config. Its edit is plain LSP, and only the cursor's move needs our client. */
+function editing(title: string, { entry }: Analysis, workspace: Workspace, rewrite: Rewrite): CodeAction[] {
+  const target = targetFor(entry, workspace.service, workspace.client.folders);
   try {
-    const { text, changes } = editConfig(target.config, blankEntry(missing[0]?.table ?? "", missing, keys));
-    if (text === target.config.text) return [];
+    const { text, blank } = rewrite(target.config);
+    const unit = { path: target.config.path, text: withoutByteOrderMark(text) };
+    const range = blank && blankRange(unit.text, blank);
+    const command = range && selecting({ unit, ...range }, workspace);
+    if (text === target.config.text) return command ? [{ title, command }] : [];
     const edit = configEdit(target, text, workspace);
     if (!edit) return [{ title, disabled: { reason: `This editor cannot create ${CONFIG_FILE}. Create it first.` } }];
-    const unit = { path: target.config.path, text: withoutByteOrderMark(text) };
-    const blank = blankRange(unit.text, changes[0]?.path ?? []);
-    return [{ title, edit, command: blank && selecting({ unit, ...blank }, workspace) }];
+    return [{ title, edit, command }];
   } catch (error) {
     if (!(error instanceof RefusedStatistics)) throw error;
     return [{ title, disabled: { reason: visible(error.message) } }];
@@ -73,17 +78,45 @@ function adding(
 }
 
 function forStatistics(focus: Focus, missing: readonly Statistic[], analysis: Analysis): CodeAction[] {
-  const { tables } = tablesToMeasure([analysis]);
+  const tables = namedTables([analysis]);
   const byName = new Map(tables.map((table) => [normalName(table.scan.table), table]));
   const names = [...new Set(missing.map(({ table }) => normalName(table)))].filter((name) => byName.has(name));
-  const additions = names.slice(0, MAX_TABLES_OFFERED).flatMap((name) => {
+  const additions = names.slice(0, MAX_EDITS_OFFERED).flatMap((name) => {
     const own = missing.filter(({ table }) => normalName(table) === name);
+    const table = own[0]?.table ?? name;
     const what = own.some(({ field }) => field === "table") ? "this table" : "this table's missing fields";
-    const title = titled(`Add ${what} to ${CONFIG_FILE}`, own[0]?.table ?? name, names.length);
     const { keys, grouped } = byName.get(name) as TableToMeasure;
-    return adding(title, own, [...keys.flat(), ...grouped], analysis.entry, focus.workspace);
+    return editing(
+      titled(`Add ${what} to ${CONFIG_FILE}`, table, names.length),
+      analysis,
+      focus.workspace,
+      (config) => {
+        const { text, changes } = editConfig(config, blankEntry(table, own, [...keys.flat(), ...grouped]));
+        return { text, blank: changes[0]?.path };
+      },
+    );
   });
   return names.length > 0 ? [...measuring(focus, tables), ...additions] : [];
+}
+
+function forVariables({ workspace }: Focus, missing: readonly Missing[], analysis: Analysis): CodeAction[] {
+  const reads = missing.flatMap((each) => readsOf(each, analysis)).filter(({ name }) => !isSecretName(name));
+  const variables = groupBy(reads, ({ name }) => variableKey(name)).slice(0, MAX_EDITS_OFFERED);
+  return variables.flatMap((same) =>
+    editing(`Set ${visible(same[0].name)} in ${CONFIG_FILE}`, analysis, workspace, (config) => {
+      const variable = variableOfJob(same, config);
+      return { text: withBlanks(config, [variable]), blank: keysOf(variable) };
+    }),
+  );
+}
+
+function forHelpers({ workspace }: Focus, missing: readonly Missing[], analysis: Analysis): CodeAction[] {
+  const names = new Set(missing.flatMap((each) => (each.kind === "helper" ? each.name : [])));
+  return [...names].slice(0, MAX_EDITS_OFFERED).flatMap((name) =>
+    editing(`Declare that ${visible(name)} keeps its input's rows`, analysis, workspace, (config) => ({
+      text: withRowKeeper(config, name),
+    })),
+  );
 }
 
 function actionsFor(focus: Focus, { finding: { missing = [] }, analysis }: Diagnostic): CodeAction[] {
@@ -96,7 +129,12 @@ function actionsFor(focus: Focus, { finding: { missing = [] }, analysis }: Diagn
     const title = titled("Bind this variable to a table", unbound.variable, variables.size);
     return binding && edit ? [{ title, edit, command: selecting(binding.table, workspace) }] : [];
   });
-  return [...(statistics.length > 0 ? forStatistics(focus, statistics, analysis) : []), ...bindings];
+  return [
+    ...forVariables(focus, missing, analysis),
+    ...(statistics.length > 0 ? forStatistics(focus, statistics, analysis) : []),
+    ...forHelpers(focus, missing, analysis),
+    ...bindings,
+  ];
 }
 
 /** The code actions that supply what a `missing-stats` hint asks for. */
