@@ -90,6 +90,22 @@ describe("the missing-stats hints", () => {
     expect([run.stdout.includes("hint[missing-stats]"), run.status]).toEqual([listed, status]);
   });
 
+  test("are listed where an upper bound withholds a warning", () => {
+    const job = MISSED.replace("orders.join", `orders.where("note LIKE '%x%'").join`);
+    const { status, stdout } = check({ "joinlens.yaml": CONFIG, "job.py": job });
+    expect([status, stdout]).toEqual([0, expect.stringMatching(/hint\[missing-stats\] Only an upper bound.*`stores`/)]);
+  });
+
+  test("name a function that cannot be followed, and keepsRows ends that", () => {
+    const job = `from company import audit\n${MISSED.replace("orders.join", "audit(orders).join")}`;
+    const { status, stdout } = check({ "joinlens.yaml": CONFIG, "job.py": job }, "--fail-on", "hint");
+    expect(status).toBe(1);
+    expect(stdout).toMatch(/0 of 1 join predicted\. 1 join waits on `[a-z.]*audit`.*`keepsRows`/);
+    expect(check({ "joinlens.yaml": `${CONFIG}keepsRows: [audit]\n`, "job.py": job }).stdout).toContain(
+      "1 of 1 join predicted.",
+    );
+  });
+
   test("are listed where the config raises them", () => {
     const { stdout } = check({ ...WAITING, "joinlens.yaml": `${CONFIG}rules: { missing-stats: info }\n` });
     expect(stdout).toContain("info[missing-stats]");

@@ -39,6 +39,7 @@ function findingOf(rule: Rule, report: Report, context: RuleContext): Finding {
     prediction,
     step,
     missing,
+    withholdsWarning: report.withholdsWarning,
     ...lazyFixes(() => report.fixes?.(context) ?? helpful()),
   };
 }

@@ -49,6 +49,8 @@ export interface Finding {
   readonly step?: StepPrediction;
   /** The statistics that a `missing-stats` finding asks for. */
   readonly missing?: readonly Missing[];
+  /** A `missing-stats` finding that would be a warning, if its figures were more than an upper bound. */
+  readonly withholdsWarning?: boolean;
   /** Simulates on first use. The fixes that help, best first, and why the rule's other fixes are not offered. */
   fixes(): { readonly offered: readonly SimulatedFix[]; readonly refused: readonly Refusal[] };
   /** The offered fixes, each simulated only when it is reached. */

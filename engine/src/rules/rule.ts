@@ -19,7 +19,10 @@ export interface RuleContext {
 /** What a check returns. The rest of the finding comes from the rule, and the join or step. */
 export type Report = Pick<Finding, "message"> &
   Partial<
-    Pick<Finding, "severity" | "origin" | "advice" | "related" | "weight" | "missing" | "prediction" | "step">
+    Pick<
+      Finding,
+      "severity" | "origin" | "advice" | "related" | "weight" | "missing" | "withholdsWarning" | "prediction" | "step"
+    >
   > & {
     /** The fixes to offer. By default they are those of the rule's `fixes` that the simulation shows to help. */
     readonly fixes?: (context: RuleContext) => readonly (SimulatedFix | Refusal)[];

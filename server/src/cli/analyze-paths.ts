@@ -85,7 +85,10 @@ export async function analyzePaths(paths: readonly string[], options: AnalysisOp
     ({ path, config }) => files.has(path) || !isExcluded(path, config),
   );
   const configs = new Set(reports.flatMap((report) => report.config ?? []));
-  const problems = [...configs, ...found, ...reports].flatMap((source) => source.problems);
+  const problems = [
+    ...[...configs, ...found, ...reports].flatMap((source) => source.problems),
+    ...service.projectProblems(),
+  ];
   const coverage = lazy(() => coverageOf(reports.flatMap(({ joins }) => joins.map(joinCoverage))));
   printNotes(variables.unreadNotes());
   return { service, reports, problems, paths, coverage };

@@ -20,9 +20,10 @@ const FORMATS = {
 
 const findingCount = ({ reports }: AnalyzedPaths): number => total(reports, ({ diagnostics }) => diagnostics.length);
 
-/** The summary stands for the `missing-stats` hints. Where the config raises their severity, they stay. */
+/** The summary stands for the `missing-stats` hints. Those stay that the config raises, or that stand for a warning. */
 function withoutWaitingHints(found: AnalyzedPaths): AnalyzedPaths {
-  const stays = ({ finding, severity }: Diagnostic): boolean => finding.rule !== "missing-stats" || severity !== "hint";
+  const stays = ({ finding, severity }: Diagnostic): boolean =>
+    finding.rule !== "missing-stats" || severity !== "hint" || finding.withholdsWarning === true;
   return {
     ...found,
     reports: found.reports.map((report) => ({ ...report, diagnostics: report.diagnostics.filter(stays) })),

@@ -25,6 +25,10 @@ export function namesText(names: readonly string[]): string {
   return items.length === 1 ? items.join("") : `${items.slice(0, -1).join(", ")} and ${items.at(-1)}`;
 }
 
+/** `name` is one that a comment can tie to a table. */
+export const commentAdvice = (name: string): string =>
+  `Name a table above the code that uses it, as in \`# joinlens: ${name} = db.table\` (\`--\` in SQL).`;
+
 const waiting = (joins: number): string => `${counted(joins, "join")} ${joins === 1 ? "waits" : "wait"} on`;
 
 /** In the order in which to act: a table must have its name before it can be measured. None of these promises a prediction. */
@@ -35,7 +39,7 @@ const GAP_TEXTS: Readonly<Record<Need["kind"], (gap: Gap) => string>> = {
   helper: ({ names, joins }) =>
     `${waiting(joins)} ${namesText(names)}, which cannot be followed. List ${names.length === 1 ? "it under `keepsRows` if it keeps its" : "under `keepsRows` those that keep their"} input's rows.`,
   binding: ({ names, joins }) =>
-    `${waiting(joins)} the ${names.length === 1 ? "table" : "tables"} behind ${namesText(names)}. A comment names one: \`# joinlens: ${names[0]} = db.table\``,
+    `${waiting(joins)} the ${names.length === 1 ? "table" : "tables"} behind ${namesText(names)}. ${commentAdvice(names[0] as string)}`,
   code: ({ names, joins }) => `${waiting(joins)} what the code does not tell: ${namesText(names)}.`,
 };
 

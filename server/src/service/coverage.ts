@@ -2,6 +2,7 @@ import { firstNeeds, groupBy, type Missing, maskCredentials, variableKey, variab
 import { type Catalog, couldBe, normalName, oneNameEach } from "@joinlens/engine/catalog";
 import { upperBoundOf } from "@joinlens/engine/detectors";
 import type { JoinPrediction } from "@joinlens/engine/runtime";
+import { canBindByComment } from "../fixes/binding-comment";
 import type { Analysis, JoinReport, Predicted } from "./report";
 
 /** One thing that would let more joins be predicted. It is plain data, so that it crosses to another process. */
@@ -53,16 +54,17 @@ export interface Coverage {
 /** As many variables as one sentence can ask for. */
 const MAX_UNLOCKING = 3;
 
+const commentNeed = (name: string): Need => ({ kind: canBindByComment(name) ? "binding" : "code", name });
+
 function needOf(missing: Missing): Need {
   switch (missing.kind) {
     case "statistic":
       // No cell can measure a table whose name has a part that no variable fills.
-      return {
-        kind: missing.field === "table" && missing.table.includes("${") ? "code" : "table",
-        name: missing.table,
-      };
+      return missing.field === "table" && missing.table.includes("${")
+        ? commentNeed(missing.table)
+        : { kind: "table", name: missing.table };
     case "binding":
-      return { kind: "binding", name: missing.variable };
+      return missing.fullName ? { kind: "variable", name: missing.fullName } : commentNeed(missing.variable);
     case "code":
       return { kind: "code", name: maskCredentials(missing.what) };
     case "variable":
@@ -103,7 +105,7 @@ export function joinCoverage({ plans }: JoinReport): JoinCoverage {
     return { predicted: false, needs, needsOnlyValues: open.every(lacksOnlyValues) };
   }
   const bounds = plans.flatMap(({ prediction, analysis }) => {
-    const bound = prediction.status === "planned" ? upperBoundOf(prediction) : undefined;
+    const bound = upperBoundOf(prediction);
     return bound ? { missing: bound.settledBy, analysis } : [];
   });
   return { predicted: true, needs: [], boundedBy: bounds.length > 0 ? needsOf(bounds) : undefined };

@@ -67,7 +67,7 @@ export function isTestFile(
   path: string,
   config: Config | undefined,
   folders: readonly string[],
-  files: Reader = { text: () => undefined, peek: () => undefined },
+  files: Reader,
 ): boolean {
   if (!/test|fixture|mock/i.test(path)) return false;
   const name = basename(path, extname(path));

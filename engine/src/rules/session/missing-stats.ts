@@ -1,7 +1,7 @@
 import { code, firstNeeds, listOf, type Missing, type Phrase, phrase } from "../../base";
 import type { Catalog } from "../../catalog";
-import { upperBoundOf } from "../../detectors";
-import { type StepPrediction, stragglerBytes } from "../../runtime";
+import { type UpperBound, upperBoundOf, upperBoundOfStep } from "../../detectors";
+import { type JoinPrediction, type StepPrediction, stragglerBytes } from "../../runtime";
 import type { Report, Rule } from "../rule";
 import { unlessCopiesForSalt } from "../salts/salt-report";
 
@@ -10,7 +10,10 @@ const MAX_NAMED = 3;
 const canBeStated = ({ kind }: Missing): boolean => kind !== "code";
 
 function missingText(missing: Missing): Phrase {
-  if (missing.kind === "binding") return phrase`the table that ${code(missing.variable)} holds`;
+  if (missing.kind === "binding") {
+    const variable = missing.fullName ? phrase` (the variable ${code(missing.fullName)})` : [];
+    return phrase`the table that ${code(missing.variable)} holds${variable}`;
+  }
   if (missing.kind === "variable") return phrase`the variable ${code(missing.name)}`;
   if (missing.kind === "helper") return phrase`the rows that ${code(missing.name)} gives`;
   if (missing.kind === "code") return [missing.what];
@@ -37,6 +40,33 @@ function reportOn(lead: string, missing: readonly Missing[]): Report {
   return { message: phrase`${lead} ${listOf(named)}.${remedyOf(needs)}`, missing, weight: missing.length };
 }
 
+/** The only trace of what may be a straggler, so it is given even where nothing would settle it. */
+function withheldReport(bound: UpperBound | undefined): Report | undefined {
+  const withheld = bound?.withheld;
+  if (!withheld) return undefined;
+  const lead = phrase`Only an upper bound, as a filter's share is unknown: ${withheld}.`;
+  const settledBy = bound.settledBy.filter(canBeStated);
+  const { message, missing } = reportOn("The share depends on", settledBy);
+  return {
+    message: settledBy.length > 0 ? phrase`${lead} ${message}` : lead,
+    missing,
+    weight: Number.MAX_SAFE_INTEGER,
+    withholdsWarning: true,
+  };
+}
+
+function joinReport(prediction: JoinPrediction): Report | undefined {
+  const missing = prediction.missing.filter(canBeStated);
+  if (missing.length > 0) {
+    const what = prediction.planned.choice ? "The size of this join's tasks" : "This join's strategy";
+    return reportOn(`${what} depends on`, missing);
+  }
+  const bound = upperBoundOf(prediction);
+  const settledBy = bound?.settledBy.filter(canBeStated) ?? [];
+  const lead = "This join's figures are an upper bound: what a filter keeps depends on";
+  return withheldReport(bound) ?? (settledBy.length > 0 ? reportOn(lead, settledBy) : undefined);
+}
+
 /** A hot key could make the step straggle, and only the values of its keys, in a large table, are not known. */
 function lacksOnlyKeys({ kind, shuffles, stage, action }: StepPrediction, catalog: Catalog): boolean {
   if (!shuffles || kind === "sort" || kind === "rebalance" || stage.stopsEarly || stage.tasks) return false;
@@ -56,7 +86,8 @@ the prediction is "unknown", and this hint names what is missing: a variable, a 
 behind a function's parameter, or a function that cannot be followed. Where a filter's share is unknown, the figures are
 an upper bound, and it names what would tell the share.
 
-\`joinlens check\` sums these hints up as its coverage, and lists them with \`--hints\`.
+\`joinlens check\` sums these hints up as its coverage, and lists them with \`--hints\`. It always lists an upper bound
+that would draw a warning if it were sure.
 
 At a window, a \`repartition\` or an aggregate that cannot shrink its input, it asks only for the values of the keys, and
 only where the table is listed and large enough to make a straggler.
@@ -83,17 +114,11 @@ events.join(coupons, "coupon_id", "left").write.saveAsTable("sales.enriched")`,
   },
   fixes: [],
   checkJoinInProgram(prediction) {
-    if (prediction.status !== "planned") return undefined;
-    const missing = prediction.missing.filter(canBeStated);
-    if (missing.length > 0) {
-      const what = prediction.planned.choice ? "The size of this join's tasks" : "This join's strategy";
-      return unlessCopiesForSalt(prediction, reportOn(`${what} depends on`, missing));
-    }
-    const settledBy = upperBoundOf(prediction)?.settledBy.filter(canBeStated) ?? [];
-    if (settledBy.length === 0) return undefined;
-    const lead = "This join's figures are an upper bound: what a filter keeps depends on";
-    return unlessCopiesForSalt(prediction, reportOn(lead, settledBy));
+    const report = prediction.status === "planned" ? joinReport(prediction) : undefined;
+    return report && unlessCopiesForSalt(prediction, report);
   },
   checkStep: (step, catalog) =>
-    lacksOnlyKeys(step, catalog) ? reportOn("The size of this step's tasks depends on", step.stage.missing) : undefined,
+    lacksOnlyKeys(step, catalog)
+      ? reportOn("The size of this step's tasks depends on", step.stage.missing)
+      : withheldReport(upperBoundOfStep(step)),
 };

@@ -1,5 +1,5 @@
 import { code, formatCount, listOf, type Phrase, phrase } from "../../base";
-import { likely, notInOf, spelledOutNullSafe, upperBoundOf } from "../../detectors";
+import { least, likely, notInOf, spelledOutNullSafe, upperBoundOf } from "../../detectors";
 import { type FixId, simulateFix } from "../../fixes";
 import {
   type Expr,
@@ -102,7 +102,7 @@ condition. An \`OR\`, a range, a \`LIKE\` or a UDF leaves a nested loop or a car
 
 Fires when there are 10 billion pairs or more with over 100 rows on each side. A cross join that copies a side for a salt
 is not reported, nor is one that a later \`WHERE\` gives a key. Where the number of pairs is unknown, or only an upper
-bound, the code decides:
+bound, the code decides. An upper bound of 10 billion or more is at least an info.
 
 | The join | Gets |
 | --- | --- |
@@ -143,8 +143,8 @@ WHERE NOT (e.payer_id <=> e.customer_id)`,
     if (written && !isHintedProduct(prediction) && mayHaveKey(written)) return undefined;
     if (notInOf(prediction)?.values.some(isUnread)) return undefined;
 
-    const isSized = pairs !== undefined && !upperBoundOf(prediction);
-    const severity = isSized ? "warning" : severityWithoutSizes(prediction);
+    const surePairs = (least(prediction.left.rows) ?? 0) * (least(prediction.right.rows) ?? 0);
+    const severity = surePairs >= MANY_PAIRS ? "warning" : (severityWithoutSizes(prediction) ?? (rows && "info"));
     if (!severity) return undefined;
     const id = fixFor(prediction);
     return unlessCopiesForSalt(prediction, {

@@ -1,6 +1,6 @@
 import type { Phrase } from "@joinlens/engine/base";
 import type { Estimate } from "@joinlens/engine/cardinality";
-import { upperBoundOf } from "@joinlens/engine/detectors";
+import { isUpperBound, upperBoundOf } from "@joinlens/engine/detectors";
 import type { Choice } from "@joinlens/engine/physical";
 import {
   bySubject,
@@ -85,7 +85,7 @@ function predictionJson({ prediction, analysis: { sites } }: Predicted, span: Sp
     adaptive: adaptiveJson(prediction),
     left: sideJson(prediction.left),
     right: sideJson(prediction.right),
-    upperBound: prediction.status === "planned" && upperBoundOf(prediction) !== undefined,
+    upperBound: upperBoundOf(prediction) !== undefined,
     outputRows: likely(prediction.outputRows),
     largestTask: joinTaskJson((merged ?? tasks)?.largest),
     medianTask: joinTaskJson((merged ?? tasks)?.median),
@@ -108,6 +108,7 @@ function actionJson({ action, analysis: { sites } }: PredictedAction, span: Span
       largestTask: stageTaskJson(tasks?.longestRead),
       medianTask: stageTaskJson(tasks?.median),
       fullestTask: stageTaskJson(tasks?.largest),
+      upperBound: isUpperBound(tasks?.largest.heldRows),
       worst: stage === action.worstStage,
       straggles: stageStraggles(stage, action),
       stopsEarly: stage.stopsEarly,
@@ -120,6 +121,7 @@ function actionJson({ action, analysis: { sites } }: PredictedAction, span: Span
     ...startOf(span),
     kind: action.root.action,
     largestTask: stageTaskJson(longestReadOf(action)),
+    upperBound: isUpperBound(longestReadOf(action)?.heldRows),
     stages: action.stages.map(stageJson),
   };
 }
