@@ -102,7 +102,7 @@ describe("the missing-stats hints", () => {
     expect(status).toBe(1);
     expect(stdout).toMatch(/0 of 1 join predicted\. 1 join waits on `[a-z.]*audit`.*`keepsRows`/);
     expect(check({ "joinlens.yaml": `${CONFIG}keepsRows: [audit]\n`, "job.py": job }).stdout).toContain(
-      "1 of 1 join predicted.",
+      "warning[missed-broadcast]",
     );
   });
 

@@ -31,7 +31,7 @@ export const commentAdvice = (name: string): string =>
 
 const waiting = (joins: number): string => `${counted(joins, "join")} ${joins === 1 ? "waits" : "wait"} on`;
 
-/** In the order in which to act: a table must have its name before it can be measured. None of these promises a prediction. */
+/** None of these promises a prediction, since a join may then wait on more. */
 const GAP_TEXTS: Readonly<Record<Need["kind"], (gap: Gap) => string>> = {
   variable: ({ names, joins }) => `Set ${namesText(names)}, which ${waiting(joins)}.`,
   table: ({ names, joins }) =>
@@ -59,7 +59,10 @@ export const coverageHeadline = ({ joins, predicted }: Pick<Coverage, "joins" | 
 export function coverageAdvice({ unlocks, gaps, streaming, upperBounds }: Coverage): Advice[] {
   const advice: Advice[] = [];
   if (unlocks) advice.push({ asks: "variable", text: `Set ${namesText(unlocks.names)} for ${unlocks.joins} more.` });
-  for (const asks of Object.keys(GAP_TEXTS) as Need["kind"][]) {
+  // A table must have its name before it can be measured. Of the rest, what most joins wait on comes first.
+  const rank = (kind: Need["kind"]): number => (kind === "code" ? 0 : (gaps[kind]?.joins ?? 0));
+  const others = (["helper", "table", "binding", "code"] as const).toSorted((a, b) => rank(b) - rank(a));
+  for (const asks of ["variable" as const, ...others]) {
     const gap = gaps[asks];
     if (gap) advice.push({ asks, text: GAP_TEXTS[asks](gap) });
   }

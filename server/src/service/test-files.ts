@@ -1,6 +1,7 @@
 // Tells tests from jobs. A job that is taken for a test loses its warnings, so a doubtful name is not enough.
 import { basename, dirname, extname, join } from "node:path";
 import type { Config } from "../config/config";
+import { matchesGlobs } from "../config/globs";
 import { type Document, RefusedFile } from "../documents/document";
 import { configCandidates, type Files } from "./files";
 
@@ -69,6 +70,8 @@ export function isTestFile(
   folders: readonly string[],
   files: Reader,
 ): boolean {
+  const stated = config?.tests.findLast((glob) => matchesGlobs(path, [glob.replace(/^!/, "")], config));
+  if (stated !== undefined) return !stated.startsWith("!");
   if (!/test|fixture|mock/i.test(path)) return false;
   const name = basename(path, extname(path));
   if (TEST_NAME.test(name)) return true;

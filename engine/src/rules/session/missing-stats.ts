@@ -57,14 +57,14 @@ function withheldReport(bound: UpperBound | undefined): Report | undefined {
 
 function joinReport(prediction: JoinPrediction): Report | undefined {
   const missing = prediction.missing.filter(canBeStated);
-  if (missing.length > 0) {
-    const what = prediction.planned.choice ? "The size of this join's tasks" : "This join's strategy";
-    return reportOn(`${what} depends on`, missing);
-  }
   const bound = upperBoundOf(prediction);
+  const withheld = withheldReport(bound);
+  if (withheld) return { ...withheld, missing: [...(withheld.missing ?? []), ...missing] };
+  const what = prediction.planned.choice ? "The size of this join's tasks" : "This join's strategy";
+  if (missing.length > 0) return reportOn(`${what} depends on`, missing);
   const settledBy = bound?.settledBy.filter(canBeStated) ?? [];
   const lead = "This join's figures are an upper bound: what a filter keeps depends on";
-  return withheldReport(bound) ?? (settledBy.length > 0 ? reportOn(lead, settledBy) : undefined);
+  return settledBy.length > 0 ? reportOn(lead, settledBy) : undefined;
 }
 
 /** A hot key could make the step straggle, and only the values of its keys, in a large table, are not known. */
