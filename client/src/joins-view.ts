@@ -43,6 +43,7 @@ function nextStep(coverage: WorkspaceCoverage | null): vscode.TreeItem[] {
     {
       label,
       tooltip,
+      accessibilityInformation: { label },
       iconPath: new vscode.ThemeIcon(icon, new vscode.ThemeColor("textLink.foreground")),
       command: { title: label, command },
     },
