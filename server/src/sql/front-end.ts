@@ -2,6 +2,7 @@ import type { Frame, UnresolvedExpr } from "@joinlens/engine/analyzer";
 import { RefusedFile } from "../documents/document";
 import type { MappedText } from "../documents/mapped-text";
 import { spanOf } from "../documents/mapping";
+import { hasTags } from "../jinja";
 import type { FrontEndContext } from "../sites/front-end";
 import { runCommand } from "./lower/commands";
 import { commentReader } from "./lower/comments";
@@ -11,6 +12,7 @@ import { Scope } from "./lower/scope";
 import type { SqlOptions } from "./options";
 import { PastLimit } from "./syntax/cursor";
 import { parseLoneExpression, parseScript } from "./syntax/parse";
+import { parseTemplated } from "./template";
 
 function parsed<T>(code: MappedText, parse: (text: string) => T): T {
   try {
@@ -24,14 +26,20 @@ function parsed<T>(code: MappedText, parse: (text: string) => T): T {
 
 /** Runs each statement on the context's session. Returns the result of the last one, if that is a query. */
 export function runSql(code: MappedText, context: FrontEndContext, options: SqlOptions = {}): Frame | undefined {
-  const script = parsed(code, parseScript);
+  if (context.project.dbt?.isLeftOut) return undefined;
+  const { script, rendered } = parsed(code, (text) =>
+    hasTags(text) ? parseTemplated(text, context, options) : { script: parseScript(text), rendered: undefined },
+  );
   const readComments = commentReader(code, script, context);
   let result: Frame | undefined;
   context.session.inQuery = true;
   try {
     for (const statement of script.statements) {
       readComments(statement.end);
-      const scope = withCtes(Scope.of({ code, script, statement, context, options }), statement.ctes);
+      // A model's earlier queries only serve its Jinja.
+      const isSideQuery = context.project.model !== undefined && statement !== script.statements.at(-1);
+      const own = isSideQuery ? { ...context, project: { ...context.project, model: undefined } } : context;
+      const scope = withCtes(Scope.of({ code, script, rendered, statement, context: own, options }), statement.ctes);
       [result] = statement.commands.map((command) => runCommand(scope, command));
     }
   } finally {

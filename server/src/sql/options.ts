@@ -1,5 +1,5 @@
 import type { Frame, UnresolvedExpr } from "@joinlens/engine/analyzer";
-import type { Origin } from "@joinlens/engine/base";
+import type { Origin, Phrase } from "@joinlens/engine/base";
 import type { Span } from "../documents/mapped-text";
 
 /** Where a piece of SQL comes from, and what its placeholders stand for. An unknown part of it is written `${label}`. */
@@ -22,6 +22,8 @@ export interface SqlOptions {
    * which must be right for any value.
    */
   readonly takesValues?: () => boolean;
+  /** What the text rests on, such as a default that Python put into it. It is stated for each table that it reads. */
+  readonly assumption?: Phrase;
   /** The default of a widget, for `${name}` and `:name`. */
   readonly widget?: (name: string) => string | undefined;
 }

@@ -18,6 +18,7 @@ import type {
   Statement,
   Subquery,
 } from "./syntax/nodes";
+import type { RenderedSql } from "./template";
 
 /** Spark names a subquery that has no alias, so a hint cannot see into that either. */
 export const UNNAMED_SUBQUERY = "(subquery)";
@@ -67,6 +68,8 @@ export interface SqlSite extends SiteSyntax {
   /** It is a Python string, which holds one statement, and whose lines the code may join. */
   readonly inString: boolean;
   readonly script: Script;
+  /** Set where the text is a Jinja template. */
+  readonly rendered?: RenderedSql;
   readonly statement: Statement;
   /** The innermost `SELECT` around it. */
   readonly block: Block | undefined;

@@ -128,7 +128,7 @@ describe("placeholders", () => {
       "${cat}.e",
       "${db}.a",
       "${env}_raw.b",
-      "${x}.c_${var('d')}",
+      "${x}.c_${d}",
     ]);
   });
 

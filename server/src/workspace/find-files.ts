@@ -9,7 +9,16 @@ import { causeOf, readBytes, readText } from "./disk";
 import { decode } from "./encoding";
 
 const SOURCE_FILE = /\.(py|sql|hql|ipynb)$/i;
-const NEVER_SEARCHED = new Set([".git", ".ipynb_checkpoints", "__pycache__", "node_modules", "site-packages"]);
+const NEVER_SEARCHED = new Set([
+  ".databricks",
+  ".git",
+  ".ipynb_checkpoints",
+  "__pycache__",
+  "node_modules",
+  "site-packages",
+]);
+/** Compiled copies of the models, and the code of others. */
+const MADE_BY_DBT = new Set(["target", "dbt_packages", "dbt_modules", "dbt_internal_packages"]);
 
 interface Patterns {
   readonly folder: string;
@@ -88,8 +97,11 @@ export function* searchFiles(
     if (onFolder?.(folder) === false) return;
     yield;
     const stack = [...inherited, ...gitignoreOf(folder)];
-    for (const entry of readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1))) {
+    const entries = readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+    const isDbtProject = entries.some(({ name }) => name === "dbt_project.yml");
+    for (const entry of entries) {
       const path = join(folder, entry.name);
+      if (isDbtProject && MADE_BY_DBT.has(entry.name)) continue;
       if (NEVER_SEARCHED.has(entry.name) || isHidden(stack, path, entry.isDirectory())) continue;
       try {
         const target = entry.isSymbolicLink() ? statSync(path, { throwIfNoEntry: false }) : entry;

@@ -7,7 +7,7 @@ import { searchFiles } from "./find-files";
 /** Source files and folders. Past this many, the search for a file's users gives up. */
 const MAX_PROJECT_ENTRIES = 40_000;
 
-const PROJECT_FILES = [CONFIG_FILE, "pyproject.toml", "setup.py", "databricks.yml"];
+const PROJECT_FILES = [CONFIG_FILE, "pyproject.toml", "setup.py", "databricks.yml", "dbt_project.yml"];
 
 const holdsManyProjects = (folder: string): boolean =>
   folder === homedir() || folder === tmpdir() || folder === dirname(folder);

@@ -62,7 +62,7 @@ test.each([
 });
 
 test("a binding is written as a block comment", async () => {
-  const source = "SELECT * FROM ${events} JOIN users USING (k)";
+  const source = "SELECT * FROM {{ latest() }} events JOIN users USING (k)";
   const files = await workspace({ "joinlens.yaml": CONFIG, "job.sql": source });
   const { document, analysis } = files.report("job.sql");
   const missing = files.predictions("job.sql")[0].missing.find(({ kind }) => kind === "binding");

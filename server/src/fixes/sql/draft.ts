@@ -105,6 +105,11 @@ export class Draft {
     return sliceMapped(this.site.code, start, end).segments.every(({ encode }) => encode);
   }
 
+  /** Whether a Jinja tag gives part of the range a text that may be another on another run. */
+  isRendered({ start, end }: Range): boolean {
+    return this.site.rendered?.values.some((tag) => tag.start < end && start < tag.end) === true;
+  }
+
   /** Whether Python puts a value into the range, even an empty one. */
   holdsValue(range: Range): boolean {
     const span = spanOf(this.site.code, range.start, range.end);
@@ -191,7 +196,24 @@ export class Draft {
   }
 
   edits(): TextEdit[] {
+    if (this.changes.some((change) => this.reachesFurther(change)))
+      refuse(phrase`A Jinja macro or loop writes this part of the query, so no one edit reaches it alone.`);
     return this.laidOut().map((change) => this.editFor(change));
+  }
+
+  /** Whether a change is one to the text of a macro, or one that a loop would repeat within its `SELECT`. */
+  private reachesFurther({ start, end }: Change): boolean {
+    const { rendered, block, node } = this.site;
+    const own = node?.kind === "join" ? node.keyword.start : undefined;
+    const select = block?.select.start ?? start;
+    const holds = (tag: Range, at: number | undefined): boolean => at !== undefined && tag.start <= at && at < tag.end;
+    return (
+      rendered !== undefined &&
+      (rendered.expansions.some(
+        (tag) => (tag.start <= end && start <= tag.end) || holds(tag, own) || holds(tag, select),
+      ) ||
+        rendered.loops.some((loop) => (holds(loop, start) || holds(loop, own)) && !holds(loop, select)))
+    );
   }
 
   /** The changes, with the lines that they make too long broken. A statement on one line stays on one. */

@@ -55,7 +55,10 @@ export function stableName(draft: Draft, table: Primary): string | undefined {
   const name = qualifierOf(table);
   if (name === undefined || hasHole(name) || (!table.alias && /[/.]/.test(name))) return undefined;
   const end = table.alias?.end ?? (table.source.kind === "table" ? table.source.name.end : table.end);
-  return draft.isLiteral({ start: end - name.length, end }) ? name : undefined;
+  return draft.isLiteral({ start: end - name.length, end }) &&
+    !draft.isRendered({ start: end - Math.min(name.length, end - (table.alias ?? table).start), end })
+    ? name
+    : undefined;
 }
 
 /** What follows the table's qualifier in `parts`, if they start with one, as `t.k` and `db.t.k` do. */

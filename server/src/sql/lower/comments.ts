@@ -2,9 +2,16 @@ import type { MappedText } from "../../documents/mapped-text";
 import { spanOf } from "../../documents/mapping";
 import type { FrontEndContext } from "../../sites/front-end";
 import type { Range, Script } from "../syntax/nodes";
+import { withHoles } from "../syntax/placeholders";
 
 const DIRECTIVE = /^(?:--|\/\*)\s*joinlens\s*:(.*)/is;
-const BINDING = /^\s*([^\s=[]+)\s*=\s*(\S.*?)\s*$/s;
+const BINDING = /^\s*((?:\{\{[^{}]*\}\}|[^\s=[{]|\{(?!\{))+)\s*=\s*(\S.*?)\s*$/s;
+
+/** One key for a name however its placeholders are spelt: `${x}`, `{{ x }}` and `x` are alike. */
+export const bindingKey = (name: string): string =>
+  withHoles(name)
+    .replace(/[`${}\s'"…]/g, "")
+    .toLowerCase();
 
 function readComment(code: MappedText, { start, end }: Range, context: FrontEndContext): void {
   const comment = code.text.slice(start, end);
@@ -16,7 +23,7 @@ function readComment(code: MappedText, { start, end }: Range, context: FrontEndC
   if (!written || !table) return;
   const name = written.replace(/[`${}]/g, "");
   const key = table.startsWith("{") ? context.declareTable(name, table, span) : table.replace(/^(["'])(.*)\1$/, "$2");
-  context.session.declared.bindings.set(name.toLowerCase(), key);
+  context.session.declared.bindings.set(bindingKey(written), key);
 }
 
 /** Returns a function that reads the `joinlens:` comments not yet read, up to the end of the line at an offset. */

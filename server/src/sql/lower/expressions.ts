@@ -1,13 +1,20 @@
 import { type UnresolvedExpr, unknownExpr, unresolvedFunction } from "@joinlens/engine/analyzer";
-import { UNKNOWN_FRAME } from "@joinlens/engine/logical";
+import type { Phrase } from "@joinlens/engine/base";
+import { literal, UNKNOWN_FRAME } from "@joinlens/engine/logical";
 import { parseDataType, STRING, UNKNOWN } from "@joinlens/engine/spark";
+import { allOf } from "../../jinja";
+import { nameParts } from "../syntax/name-parts";
 import type { Call, Expression, Literal, Name, Subquery } from "../syntax/nodes";
+import { parseLoneExpression } from "../syntax/parse";
 import { hasHole } from "../syntax/placeholders";
-import { inlinedWindow, isCallOf, ungrouped } from "../syntax/walk";
-import { constantExpr, literalExpr, numberExpr } from "./literals";
+import { descendantsOf, inlinedWindow, isCallOf, type Node, ungrouped } from "../syntax/walk";
+import { constantExpr, literalExpr } from "./literals";
 import { lowerQuery } from "./queries";
 import type { Scope } from "./scope";
-import { argumentFor, withSettings } from "./variables";
+import { argumentFor, assumedIn, filledName, filledValue, withDollarNames } from "./variables";
+
+/** In characters. A longer value is not read as SQL. */
+const MAX_VALUE_LENGTH = 100_000;
 
 /** Pairs neighbours, so that ten thousand `OR`s do not make a tree as deep. A short run leans left, as it is read. */
 function balanced(name: string, exprs: readonly UnresolvedExpr[]): UnresolvedExpr {
@@ -19,7 +26,11 @@ function balanced(name: string, exprs: readonly UnresolvedExpr[]): UnresolvedExp
 function callOf(scope: Scope, written: Call): UnresolvedExpr {
   const { name, args, distinct, over } = written;
   const isLogical = name === "and" || name === "or" || name === "not";
-  const exprs = args.map((arg) => (isLogical ? conditionExpr(scope, arg) : exprOf(scope, arg)));
+  if (name === "getargument" && args[0]?.kind === "literal") return parameterExpr(scope, args[0].text);
+  const exprs = args.flatMap((arg, index) => {
+    const listed = name === "in" && index > 0 && arg.kind === "hole" ? filledList(scope, arg.label) : undefined;
+    return listed ?? (isLogical ? conditionExpr(scope, arg) : exprOf(scope, arg));
+  });
   if (isLogical && name !== "not" && exprs.length > 0) return balanced(name, exprs);
   const call: UnresolvedExpr = { kind: "call", name, args: exprs, distinct };
   if (!over) return call;
@@ -52,25 +63,52 @@ function nameOf(scope: Scope, name: Name): UnresolvedExpr {
     const isVariable = name.parts.length === 1 && scope.session.declared.variables.has(name.parts.join().toLowerCase());
     return isVariable ? constantExpr(name.parts.join()) : { kind: "name", parts: name.parts };
   }
-  const parts = name.parts.map((part) => withSettings(scope, part));
+  const parts = name.parts.flatMap((part, index) => {
+    const { text } = index < name.parts.length - 1 ? filledName(scope, part) : filledValue(scope, part);
+    return text === part ? part : nameParts(text);
+  });
   const label = parts.at(-1) as string;
   if (!hasHole(label)) return { kind: "name", parts };
   return { kind: "opaque", cause: "unknown", label, args: [{ kind: "star", qualifier: parts.slice(0, -1) }] };
 }
 
+const assuming = (expr: UnresolvedExpr, assumption: Phrase | undefined): UnresolvedExpr =>
+  assumption && expr.kind === "literal" ? { ...expr, assumption } : expr;
+
 function literalOf(scope: Scope, written: Literal): UnresolvedExpr {
+  const assumed = assumedIn(scope, written);
   // Braces that are written as escapes make no placeholder.
-  if (!hasHole(written.text) || !scope.textOf(written).includes("{")) return literalExpr(written);
-  const text = withSettings(scope, written.text);
-  return written.form === "string" && hasHole(text) ? constantExpr(text, STRING) : literalExpr({ ...written, text });
+  if (!written.text.includes("$") || !/[${]/.test(scope.textOf(written)))
+    return assuming(literalExpr(written), allOf(assumed));
+  const { text, assumption } = filledValue(scope, withDollarNames(scope, written.text));
+  if (written.form === "string" && hasHole(text)) return constantExpr(text, STRING);
+  return assuming(literalExpr({ ...written, text }), allOf([assumption, ...assumed]));
+}
+
+/** A widget's or a job's parameter is a string, whatever it spells. */
+function parameterExpr(scope: Scope, name: string): UnresolvedExpr {
+  const { text, assumption } = filledValue(scope, `\${${name}}`);
+  return hasHole(text) ? constantExpr(text) : assuming(literal(text), assumption);
+}
+
+/** The others would need a place in the source, which a value does not have. */
+const isPlain = (node: Node): boolean =>
+  node.kind === "call" ? !node.over : /^(?:name|literal|group|cast|field|aliased)$/.test(node.kind);
+
+/** The expressions, parted by commas, that a placeholder's value spells. Spark puts the value in as text. */
+function filledList(scope: Scope, label: string): UnresolvedExpr[] | undefined {
+  const formatted = scope.source.options.formatted?.get(label);
+  if (formatted) return "kind" in formatted ? [formatted] : undefined;
+  const { text, assumption } = filledValue(scope, `\${${label}}`);
+  const list = /[${]/.test(text) || text.length > MAX_VALUE_LENGTH ? undefined : parseLoneExpression(`array(${text})`);
+  if (!isCallOf(list, "array") || list.args.length === 0 || !descendantsOf(list.args).every(isPlain)) return undefined;
+  return list.args.map((item) => assuming(exprOf(scope, item), assumption));
 }
 
 /** What a placeholder is known to stand for. */
-function filledHole(scope: Scope, label: string): UnresolvedExpr | undefined {
-  const formatted = scope.source.options.formatted?.get(label);
-  if (formatted && "kind" in formatted) return formatted;
-  const text = withSettings(scope, `\${${label}}`);
-  return /^-?\d+(?:\.\d+)?$/.test(text) ? numberExpr(text) : undefined;
+export function filledHole(scope: Scope, label: string): UnresolvedExpr | undefined {
+  const [only, another] = filledList(scope, label) ?? [];
+  return another ? undefined : only;
 }
 
 /** As an operand, a placeholder is taken for a value. */
@@ -90,9 +128,12 @@ export function exprOf(scope: Scope, expression: Expression): UnresolvedExpr {
     case "subquery":
       return subqueryOf(scope, expression);
     case "parameter":
-      return argumentFor(scope, expression.key) ?? constantExpr(scope.textOf(expression));
+      return (
+        argumentFor(scope, expression.key) ??
+        (typeof expression.key === "string" ? parameterExpr(scope, expression.key) : constantExpr("?"))
+      );
     case "hole":
-      return filledHole(scope, expression.label) ?? constantExpr(expression.label);
+      return filledHole(scope, expression.label) ?? constantExpr(`\${${expression.label}}`);
     case "group":
       return exprOf(scope, expression.inner);
     case "cast":
@@ -100,7 +141,11 @@ export function exprOf(scope: Scope, expression: Expression): UnresolvedExpr {
     case "field":
       return { kind: "field", child: exprOf(scope, expression.inner), name: expression.name };
     case "aliased":
-      return { kind: "alias", child: conditionExpr(scope, expression.inner), names: expression.names };
+      return {
+        kind: "alias",
+        child: conditionExpr(scope, expression.inner),
+        names: expression.names.map((name) => (hasHole(name) ? filledValue(scope, name).text : name)),
+      };
     case "lambda":
       return { kind: "lambda", parameters: expression.parameters, body: exprOf(scope, expression.inner) };
     case "unknown":
@@ -114,7 +159,9 @@ export const exprsOf = (scope: Scope, expressions: readonly Expression[]): Unres
 /** Where it stands alone, as a condition or a key, a placeholder may read any column. */
 export function conditionExpr(scope: Scope, expression: Expression): UnresolvedExpr {
   const bare = ungrouped(expression);
-  return bare.kind === "hole" ? (filledHole(scope, bare.label) ?? unknownExpr(bare.label)) : exprOf(scope, bare);
+  return bare.kind === "hole"
+    ? (filledHole(scope, bare.label) ?? unknownExpr(`\${${bare.label}}`))
+    : exprOf(scope, bare);
 }
 
 /** In a select list, a placeholder or unread text may be any number of columns. */

@@ -15,7 +15,9 @@ function applyHint(scope: Scope, frame: Frame, comment: HintComment, hint: Hint)
   if (DATABRICKS_HINTS.test(name.text)) {
     const origin = scope.origin(name, { kind: "hint", comment, hint });
     const { unit } = scope.source.context.sites.get(origin).span;
-    return DATABRICKS_SIGNS.test(unit.text) ? frame : build.hint(frame, name.text, [], origin);
+    return scope.source.context.project.isBundle || DATABRICKS_SIGNS.test(unit.text)
+      ? frame
+      : build.hint(frame, name.text, [], origin);
   }
   const only = parameters.length === 1;
   const lowered = parameters.flatMap((written): HintParameter | never[] => {

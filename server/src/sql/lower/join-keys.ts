@@ -3,9 +3,10 @@ import type { Block, Equalities } from "../site";
 import type { Call, Expression, Join, Name, Primary, Select } from "../syntax/nodes";
 import { hasHole, holeLabel } from "../syntax/placeholders";
 import { descendantsOf, isCallOf, type Node, partsOf } from "../syntax/walk";
-import { conditionExpr } from "./expressions";
+import { conditionExpr, filledHole } from "./expressions";
 import { lowerPrimary } from "./relations";
 import type { Scope } from "./scope";
+import { filledValue } from "./variables";
 
 const isEquality = (node: Node): node is Call => isCallOf(node, "=") || isCallOf(node, "<=>");
 const isRange = (node: Node): node is Call =>
@@ -20,7 +21,8 @@ const isNameless = ({ source, alias }: Primary): boolean =>
     holeLabel(source.name.parts.join()) !== undefined);
 
 /** Tells which parts of a condition cannot be followed: placeholders, and columns of a table that one may hide. */
-function unreadIn({ block, source }: Scope): (node: Node) => boolean {
+function unreadIn(scope: Scope): (node: Node) => boolean {
+  const { block, source } = scope;
   const tables = [...(block?.tables ?? [])];
   const mayHideTables = source.statement.damaged || tables.some(([table]) => isNameless(table));
   const known = new Set(
@@ -30,7 +32,10 @@ function unreadIn({ block, source }: Scope): (node: Node) => boolean {
   );
   const isStray = (parts: readonly string[]): boolean =>
     mayHideTables && parts.length > 1 && !known.has((parts[0] as string).toLowerCase());
-  return (node) => node.kind === "hole" || node.kind === "unknown" || (node.kind === "name" && isStray(node.parts));
+  return (node) =>
+    (node.kind === "hole" && !filledHole(scope, node.label)) ||
+    node.kind === "unknown" ||
+    (node.kind === "name" && isStray(node.parts));
 }
 
 /** Whether the join's keys may lie in a placeholder or in half-typed text, with none to be seen outside. */
@@ -96,6 +101,9 @@ export function joinOn(scope: Scope, join: Join): JoinOn | undefined {
       ? unknown
       : { kind: "condition", condition: conditionExpr(scope, criteria.condition) };
   if (criteria.kind !== "using") return { kind: criteria.kind };
-  const names = criteria.names.map(({ parts }) => parts.join("."));
+  const names = criteria.names.flatMap(({ parts }) => {
+    const name = parts.join(".");
+    return hasHole(name) ? filledValue(scope, name).text.split(/\s*,\s*/) : name;
+  });
   return names.some((name) => name === "" || hasHole(name)) ? unknown : { kind: "using", names };
 }

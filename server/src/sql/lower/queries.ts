@@ -1,16 +1,19 @@
 import { build, type Frame, type UnresolvedExpr, unknownExpr, unresolvedAttribute } from "@joinlens/engine/analyzer";
 import type { Body, Cte, Expression, KeyClause, Query, SetOperation } from "../syntax/nodes";
+import { hasHole } from "../syntax/placeholders";
 import { conditionExpr, exprOf } from "./expressions";
 import type { Scope } from "./scope";
 import { isAll, lowerSelect, ordinalOf, sortsItself } from "./select";
 import { integerOf } from "./table-functions";
+import { filledName } from "./variables";
 
 /** Each CTE is built once. Where a recursive one reads itself, nothing is known of the rows. */
 export function withCtes(outer: Scope, ctes: readonly Cte[]): Scope {
   if (ctes.length === 0) return outer;
   const frames = new Map<string, Frame>();
   const scope = outer.seeing(frames);
-  for (const { name, columns, recursive, query } of ctes) {
+  for (const { name: written, columns, recursive, query } of ctes) {
+    const name = hasHole(written) ? filledName(scope, written).text : written;
     const origin = scope.origin(query);
     if (recursive) frames.set(name.toLowerCase(), build.opaque(scope.session, { label: name }, origin));
     const frame = lowerQuery(scope, query);

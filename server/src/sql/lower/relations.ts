@@ -3,6 +3,7 @@ import type { Origin } from "@joinlens/engine/base";
 import { UNKNOWN } from "@joinlens/engine/spark";
 import { UNNAMED_SUBQUERY } from "../site";
 import type { Alias, Primary, PrimarySource, Relation } from "../syntax/nodes";
+import { hasHole } from "../syntax/placeholders";
 import { unaliased } from "../syntax/walk";
 import { exprOf } from "./expressions";
 import { lowerJoin } from "./joins";
@@ -11,6 +12,7 @@ import { lowerBody, lowerQuery } from "./queries";
 import type { Scope } from "./scope";
 import { lowerFunction } from "./table-functions";
 import { readTable } from "./tables";
+import { filledName } from "./variables";
 
 function lowerValues(scope: Scope, { rows }: PrimarySource & { kind: "values" }, origin: Origin): Frame {
   const [first = []] = rows;
@@ -43,11 +45,11 @@ function lowerSource(scope: Scope, primary: Primary, origin: Origin): Frame {
   }
 }
 
-function aliased(frame: Frame, alias: Alias | undefined, origin: Origin): Frame {
+function aliased(scope: Scope, frame: Frame, alias: Alias | undefined, origin: Origin): Frame {
   if (!alias) return frame;
   return build.alias(
     alias.columns.length > 0 ? build.nameColumns(frame, alias.columns, origin) : frame,
-    alias.name,
+    hasHole(alias.name) ? filledName(scope, alias.name).text : alias.name,
     origin,
   );
 }
@@ -64,7 +66,7 @@ export function lowerPrimary(scope: Scope, primary: Primary): Frame {
   const known = scope.block?.tables.get(primary);
   if (known) return known;
   const origin = scope.origin(primary);
-  const frame = sampled(aliased(lowerSource(scope, primary, origin), primary.alias, origin), primary, origin);
+  const frame = sampled(aliased(scope, lowerSource(scope, primary, origin), primary.alias, origin), primary, origin);
   scope.countColumns(frame);
   scope.block?.tables.set(primary, frame);
   return frame;
@@ -89,7 +91,7 @@ export function lowerRelation(scope: Scope, relation: Relation): Frame {
     }
     case "pivot": {
       const frame = lowerPivot(scope, lowerRelation(scope, relation.input), relation);
-      return aliased(frame, relation.alias, frame.plan.origin);
+      return aliased(scope, frame, relation.alias, frame.plan.origin);
     }
   }
 }

@@ -9,6 +9,7 @@ import type { Site } from "../../sites/sites";
 import type { SqlOptions } from "../options";
 import type { Block, SqlSite } from "../site";
 import type { Range, Script, Statement } from "../syntax/nodes";
+import type { RenderedSql } from "../template";
 
 /**
  * In one statement: its operands, and the columns of its tables and `SELECT`s. `BETWEEN`, `CASE x WHEN` and `*` can each
@@ -22,6 +23,7 @@ const OPEN_SCHEMA_TERMS = 10;
 export interface StatementContext {
   readonly code: MappedText;
   readonly script: Script;
+  readonly rendered?: RenderedSql;
   readonly statement: Statement;
   readonly context: FrontEndContext;
   readonly options: SqlOptions;
@@ -77,9 +79,9 @@ class LazySqlSite implements Site {
   }
 
   get syntax(): SqlSite {
-    const { code, script, statement, options } = this.scope.source;
+    const { code, script, rendered, statement, options } = this.scope.source;
     const inString = options.host !== undefined || options.unsent === true;
-    return { language: "sql", code, inString, script, statement, block: this.scope.block, node: this.node };
+    return { language: "sql", code, inString, script, rendered, statement, block: this.scope.block, node: this.node };
   }
 
   private get hostSite(): Site | undefined {

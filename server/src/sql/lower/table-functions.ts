@@ -2,12 +2,13 @@ import { build, type Frame, type UnresolvedExpr } from "@joinlens/engine/analyze
 import type { Origin } from "@joinlens/engine/base";
 import { isGeneratorCall } from "@joinlens/engine/logical";
 import { UNKNOWN } from "@joinlens/engine/spark";
+import { allOf } from "../../jinja";
 import type { Alias, Call, Expression } from "../syntax/nodes";
 import { descendantsOf } from "../syntax/walk";
 import { exprOf, exprsOf } from "./expressions";
 import { lowerQuery } from "./queries";
 import type { Scope } from "./scope";
-import { constantText, filledName } from "./variables";
+import { assumedIn, constantText, filledName } from "./variables";
 
 export const isGenerator = ({ name }: Call): boolean =>
   isGeneratorCall({ kind: "call", name, args: [], type: UNKNOWN });
@@ -30,13 +31,13 @@ function readFiles(scope: Scope, { name, args }: Call, path: Expression, origin:
   const streaming = name === "cloud_files";
   const named = args.find((arg) => arg.kind === "aliased" && arg.names[0]?.toLowerCase() === "format");
   const written = named?.kind === "aliased" ? named.inner : streaming ? args[1] : undefined;
-  const format = written && constantText(scope, written).toLowerCase();
+  const format = written && filledName(scope, constantText(scope, written)).text.toLowerCase();
   const { text, assumption } = filledName(scope, constantText(scope, path));
   return build.read(
     scope.session,
     text,
     format === "jdbc" ? "jdbc" : "path",
-    { format, streaming, assumption },
+    { format, streaming, assumption: allOf([assumption, ...assumedIn(scope, path)]) },
     origin,
   );
 }

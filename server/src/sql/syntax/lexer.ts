@@ -1,5 +1,5 @@
 import type { Range } from "./nodes";
-import { holeLabel, PLACEHOLDER, stringWithHoles, withHoles } from "./placeholders";
+import { holeLabel, markedRelation, PLACEHOLDER, stringWithHoles, withHoles } from "./placeholders";
 import { Closers, unescaped } from "./quoted";
 
 export interface Token extends Range {
@@ -25,13 +25,11 @@ export interface Token extends Range {
 const WORD_CHARACTER = String.raw`[\p{L}\p{N}\p{M}_]`;
 /** Notebooks continue a line magic with a backslash. */
 const SPACE = /[\s\u200b]+|\\\r?\n/y;
-const PLAIN_WORD = /[A-Za-z_]\w*(?![\w${\u0080-\uffff])/y;
+const PLAIN_WORD = /[A-Za-z_]\w*(?![\w${\u0080-\uffff]|#\{)/y;
 const WORD = new RegExp(`(?:${WORD_CHARACTER}+|${PLACEHOLDER})+`, "uy");
 const NUMBER = /(?:\d+\.\d*|\d+|\.\d+)(?:e[+-]?\d+)?(?:bd|[lsydf])?(?![\w${])/iy;
 const SYMBOL = /<=>|>>>|\?::|<<|>>|<=|>=|<>|!=|!<|!>|==|\|\||\|>|->|=>|::|./suy;
 const LINE_COMMENT = /--[^\r\n]*/y;
-const MODEL =
-  /^\{\{-?\s*(ref|source)\s*\(\s*['"]([^'"]+)['"]\s*(?:,\s*['"]([^'"]+)['"]\s*)?(?:,\s*v\w*\s*=[^)]*)?\)\s*-?\}\}$/;
 const CONFIG = /\{\{-?\s*config\s*\(/y;
 
 class Lexer {
@@ -130,8 +128,8 @@ class Lexer {
 
   private templated(word: string): true {
     const end = this.at + word.length;
-    const [, macro, first, second] = MODEL.exec(word) ?? [];
-    if (first) return this.add("model", end, macro === "source" ? `${first}.${second}` : (second ?? first));
+    const relation = markedRelation(word);
+    if (relation) return this.add("model", end, relation);
     const value = withHoles(word);
     return this.add(holeLabel(value) === undefined || this.text[end] === "." ? "quoted" : "hole", end, value);
   }

@@ -1,5 +1,6 @@
 import type { Cursor } from "./cursor";
 import { atBoundary, isName } from "./lookahead";
+import { nameParts } from "./name-parts";
 import type { Alias, Name } from "./nodes";
 import { bracketed } from "./recovery";
 
@@ -13,7 +14,7 @@ export function parseIdentifier(cursor: Cursor): string {
 /** `a.b.c`. It stops before `.*`. */
 export function parseName(cursor: Cursor): Name {
   const first = cursor.peek();
-  const parts = first.kind === "model" ? cursor.next().value.split(".") : [parseIdentifier(cursor)];
+  const parts = first.kind === "model" ? nameParts(cursor.next().value) : [parseIdentifier(cursor)];
   while (cursor.at(".") && cursor.key(1) !== "*") {
     cursor.next();
     const cutOff = cursor.key() !== "" && atBoundary(cursor);

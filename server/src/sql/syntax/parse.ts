@@ -1,6 +1,5 @@
 import { Cursor } from "./cursor";
 import { parseAliased } from "./expressions";
-import { withoutDirectives } from "./jinja";
 import { type Token, tokenize } from "./lexer";
 import type { Expression, Script, Statement } from "./nodes";
 import { parseStatement } from "./statements";
@@ -47,17 +46,16 @@ function betweenSemicolons(tokens: readonly Token[]): Token[][] {
 /** Reads any text. It throws only `PastLimit`, and leaves out statements that do not bear on joins. */
 export const parseScript = remembering((text): Script => {
   const { tokens, comments } = tokenize(text);
-  const directives = tokens.filter((token) => token.kind === "directive");
   const statements: Statement[] = [];
   const markers = { count: 0 };
-  for (const run of betweenSemicolons(directives.length > 0 ? withoutDirectives(tokens) : tokens)) {
+  for (const run of betweenSemicolons(tokens.filter(({ kind }) => kind !== "directive"))) {
     const cursor = new Cursor(text, withColumnsCalledFrom(run), markers);
     while (!cursor.done) {
       const statement = parseStatement(cursor);
       if (statement.commands.length > 0 || statement.ctes.length > 0) statements.push(statement);
     }
   }
-  return { statements, comments, directives, templated: tokens.some(({ kind }) => kind === "hole") };
+  return { statements, comments, directives: [], templated: tokens.some(({ kind }) => kind === "hole") };
 });
 
 /** One expression, with its alias. */
