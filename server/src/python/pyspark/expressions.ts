@@ -6,15 +6,14 @@ import {
   unresolvedAttribute,
   unresolvedFunction,
 } from "@joinlens/engine/analyzer";
-import type { Phrase } from "@joinlens/engine/base";
+import { type Phrase, variablesIn } from "@joinlens/engine/base";
 import { literal } from "@joinlens/engine/logical";
-import { DATE, STRING } from "@joinlens/engine/spark";
+import { DATE, dateText, STRING, TIMESTAMP, timestampText } from "@joinlens/engine/spark";
 import { parseName } from "../../sql";
-import { DATE_VALUE } from "../stdlib/dates";
+import { Duration, Moment } from "../stdlib/dates";
 import type { Items } from "../values/collections";
-import { stateOf } from "../values/native";
-import { holdsHole, textOf } from "../values/text";
-import type { Unknown, Value } from "../values/value";
+import { constantOf, holdsHole, textOf } from "../values/text";
+import type { Constant, Text, Unknown, Value } from "../values/value";
 import { knownFrame } from "./as-frame";
 import { Column } from "./columns";
 import { MAX_COLUMN_DEPTH, MAX_COLUMN_SIZE } from "./limits";
@@ -82,6 +81,33 @@ export function readsColumns(expr: UnresolvedExpr): boolean {
   return "child" in expr ? readsColumns(expr.child) : expr.kind !== "literal";
 }
 
+function literalOf(known: Text | Constant): UnresolvedExpr {
+  const value = known.kind === "text" ? known.text : known.value;
+  const isTooWide = typeof value === "bigint" && BigInt.asIntN(64, value) !== value;
+  const expr = literal(isTooWide ? Number(value) : value);
+  return known.presumed ? { ...expr, assumption: known.presumed } : expr;
+}
+
+/** It names the variables that the value waits on, if there are any. */
+function unknownLabel(value: Unknown): string {
+  const { text } = textOf(value);
+  return variablesIn(text).length > 0 ? text : value.label;
+}
+
+function momentExpr({ facts: { micros, type, presumed, reading } }: Moment): UnresolvedExpr {
+  if (type === "time") return constantExpr(type);
+  const expr = type === "date" ? literal(dateText(micros), DATE) : literal(timestampText(micros), TIMESTAMP);
+  return { ...expr, assumption: presumed, fromClock: reading !== undefined || undefined };
+}
+
+/** PySpark makes a `timedelta` an interval of days and seconds. */
+const durationExpr = ({ micros }: Duration): UnresolvedExpr => ({
+  kind: "opaque",
+  cause: "constant",
+  label: `INTERVAL ${micros % 1_000_000n === 0n ? `${micros / 1_000_000n} SECONDS` : `${micros} MICROSECONDS`}`,
+  type: { kind: "day_time_interval" },
+});
+
 function unknownAsExpr(value: Unknown, strings: Strings): UnresolvedExpr {
   const { member, label } = value;
   const owner = knownFrame(member?.of);
@@ -94,32 +120,33 @@ function unknownAsExpr(value: Unknown, strings: Strings): UnresolvedExpr {
   if (columns.length > 0)
     return { kind: "opaque", cause: "unknown", label, args: columns.map((one) => exprOf(one, strings)) };
   if (value.draws) return { kind: "opaque", cause: "constant", label, draws: value.draws };
-  if (strings === "literals") return constantExpr(label);
+  if (strings === "literals") {
+    const known = constantOf(value);
+    return known ? literalOf(known) : constantExpr(unknownLabel(value));
+  }
   return value.given || expr ? unknownExpr(label) : unresolvedAttribute(textOf(value).text);
 }
 
 export function exprOf(value: Value, strings: Strings): UnresolvedExpr {
   if (value instanceof Column) return value.expr();
   switch (value.kind) {
-    case "constant": {
-      const isTooWide = typeof value.value === "bigint" && BigInt.asIntN(64, value.value) !== value.value;
-      return literal(isTooWide ? Number(value.value) : value.value);
-    }
-    case "text":
+    case "constant":
+      return literalOf(value);
+    case "text": {
       if (strings === "names") return namedExpr(value.text);
-      return value.hasHoles || value.guess
-        ? { kind: "opaque", cause: "constant", label: value.text, type: STRING }
-        : literal(value.text);
+      const known = constantOf(value);
+      return known ? literalOf(known) : { kind: "opaque", cause: "constant", label: value.text, type: STRING };
+    }
     case "list": {
       const items = value.items.map((item) => (item.kind === "list" ? constantExpr("list") : exprOf(item, strings)));
       return value.open ? constantExpr("list") : { kind: "call", name: "array", args: items };
     }
     case "unknown":
       return unknownAsExpr(value, strings);
-    case "native": {
-      const day = stateOf(value, DATE_VALUE);
-      return day ? literal(day, DATE) : constantExpr(value.tracked ? value.label : value.typeName);
-    }
+    case "native":
+      if (value instanceof Moment) return momentExpr(value);
+      if (value instanceof Duration) return value.isFixed ? durationExpr(value) : constantExpr(value.label);
+      return constantExpr(value.tracked ? value.label : value.typeName);
     default:
       return value.kind === "instance" && value.class.style === "enum"
         ? exprOf(textOf(value), strings)
@@ -130,6 +157,9 @@ export function exprOf(value: Value, strings: Strings): UnresolvedExpr {
 /** Where only a column can stand, as in a filter, an unknown value is any column at all. */
 export function conditionOf(value: Value): UnresolvedExpr {
   const expr = exprOf(value, "literals");
+  // A default that is text is no condition, and a switch may go either way.
+  if (expr.kind === "literal" && (value.kind === "unknown" || (value.kind === "text" && value.guess)))
+    return unknownExpr(String(expr.value));
   return !(value instanceof Column) && expr.kind === "opaque" && expr.cause === "constant"
     ? unknownExpr(expr.label)
     : expr;

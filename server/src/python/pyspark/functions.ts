@@ -28,10 +28,14 @@ const SQL_NAMES: ReadonlyMap<string, string> = new Map([
   ["sum_distinct", "sum"],
   ["create_map", "map"],
   ["negate", "negative"],
+  ["timestamp_add", "timestampadd"],
+  ["timestamp_diff", "timestampdiff"],
 ]);
 
 /** In these, a string is a literal as the first argument, or as any later one. Elsewhere it names a column. */
-const LITERAL_FIRST = new Set(words("concat_ws format_string date_trunc locate raise_error schema_of_json rand randn"));
+const LITERAL_FIRST = new Set(
+  words("concat_ws format_string date_trunc locate raise_error schema_of_json rand randn timestamp_add timestamp_diff"),
+);
 const LITERAL_LATER = new Set(
   words(`array_append array_contains array_join array_position array_prepend array_remove date_format decode element_at encode
   from_csv from_json from_unixtime from_utc_timestamp get_json_object instr json_tuple lag lead lpad map_contains_key next_day

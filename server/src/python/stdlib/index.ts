@@ -7,7 +7,7 @@ import { variableOf } from "../values/variables";
 import { BUILTINS } from "./builtins";
 import { DICT_METHODS, LIST_METHODS } from "./collection-methods";
 import { COMMAND_LINE, COMMAND_LINE_MEMBERS } from "./command-line";
-import { DATE_MEMBERS, DATES } from "./dates";
+import { DATE_MEMBERS, DATES, isDateInstance } from "./dates";
 import { Declared, ENVIRONMENT } from "./environment";
 import { LISTINGS } from "./files";
 import { RECORDS } from "./records";
@@ -41,6 +41,7 @@ export const STDLIB: Library = {
   },
   // Python 2 has it built in.
   globals: { reduce: "functools.reduce" },
+  isInstance: isDateInstance,
   start: () => ({ state: new Declared() }),
   callOnUnknown(receiver, name, call) {
     const variable = variableOf(receiver);

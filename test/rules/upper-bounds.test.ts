@@ -1,0 +1,111 @@
+import { plainText } from "@joinlens/engine/base";
+import { upperBoundOf, upperBoundOfStep } from "@joinlens/engine/detectors";
+import { expect, test } from "vitest";
+import { briefOf, verdictOf } from "../../server/src/present/verdict";
+import { AQE_OFF, hot, isGrave, job, tables } from "./support";
+
+const UNKNOWN = `.where("payload RLIKE 'a'")`;
+const UNKNOWN_DIM = `.where("name RLIKE 'a'")`;
+const NO_BLOOM = { ...AQE_OFF, "spark.sql.optimizer.runtime.bloomFilter.enabled": false };
+const SKEWED = tables("large", { key: hot("40%"), conf: NO_BLOOM });
+
+async function checked(result: string, config: object) {
+  const { found, predictions, report, file } = await job(
+    `from pyspark.sql import functions as F, Window
+events, dim = spark.table("events"), spark.table("dim")
+${result}.write.saveAsTable("out")`,
+    config,
+  );
+  const joins = predictions(file);
+  const steps = report(file).steps();
+  const bounds = [...joins.map(upperBoundOf), ...steps.map(({ plans }) => upperBoundOfStep(plans[0].step))];
+  return {
+    joins,
+    found,
+    warnings: found.filter(isGrave).map(({ rule }) => rule),
+    withheld: bounds.flatMap((bound) => (bound?.withheld ? plainText(bound.withheld, () => "") : [])),
+  };
+}
+
+// `@` marks where the filter goes.
+test.each([
+  ["skewed-join", 'events@.join(dim, "k")', SKEWED, /^at most 400M rows \(.*\) go to one task/],
+  [
+    "null-key-skew",
+    'events@.join(dim, "k", "left")',
+    tables("large", { key: { nulls: "40%" }, conf: NO_BLOOM }),
+    /400M rows/,
+  ],
+  ["skewed-shuffle", 'events@.repartition("k")', SKEWED, /^at most 400M rows/],
+  ["single-task", "events@.repartition(1)", SKEWED, /^at most 1B rows/],
+  ["missed-broadcast", 'events@.join(dim, "k")', tables("small"), /is shuffled to meet `dim`/],
+  ["oversized-broadcast", 'events.join(F.broadcast(dim@), "k")', tables("medium"), /of `dim` is broadcast/],
+  [
+    "oversized-partitions",
+    'events@.join(dim, "k")',
+    tables("large", { conf: { ...NO_BLOOM, "spark.sql.shuffle.partitions": 20 } }),
+    /spill to disk/,
+  ],
+  [
+    "shuffle-hash-memory",
+    'events.join(dim@.hint("shuffle_hash"), "k")',
+    tables("large", { conf: { ...NO_BLOOM, "spark.sql.shuffle.partitions": 10 } }),
+    /one task's hash table/,
+  ],
+  [
+    "row-explosion",
+    'events.join(dim@, "k")',
+    tables("medium", {
+      key: { distinct: 2e6 },
+      dimKey: { distinct: 2e6 },
+      dim: { primaryKey: undefined },
+      conf: NO_BLOOM,
+    }),
+    /^at most 10B rows come out/,
+  ],
+])("%s does not rest on an unknown share", async (rule, code, config, says) => {
+  expect(await checked(code.replace("@", ""), config)).toMatchObject({ warnings: [rule], withheld: [] });
+  expect(await checked(code.replace("@", code.includes("dim@") ? UNKNOWN_DIM : UNKNOWN), config)).toMatchObject({
+    warnings: [],
+    withheld: [expect.stringMatching(says)],
+  });
+});
+
+test.each([
+  ["the other side is filtered", `events.join(dim${UNKNOWN_DIM}, "k")`, SKEWED, "skewed-join"],
+  ["the hot key passes for sure", `events.where("k = 17 OR payload RLIKE 'a'").join(dim, "k")`, SKEWED, "skewed-join"],
+  ["a union's other branch is enough", `events.union(events${UNKNOWN}).join(dim, "k")`, SKEWED, "skewed-join"],
+  [
+    "a left join keeps every row",
+    `events.join(dim${UNKNOWN_DIM}, "k", "left").repartition(1)`,
+    tables("large"),
+    "single-task",
+  ],
+  [
+    "the small side can only shrink",
+    `events.join(dim${UNKNOWN_DIM}, "k", "left")`,
+    tables("small"),
+    "missed-broadcast",
+  ],
+  ["it needs no statistics", `events${UNKNOWN}.join(dim, events.k < dim.k)`, tables("large"), "nested-loop-join"],
+])("a warning stays where %s", async (_, code, config, rule) => {
+  expect((await checked(code, config)).warnings).toContain(rule);
+});
+
+test("a bound is carried through many later steps", async () => {
+  const joins = '.join(F.broadcast(dim.select("k")), "k")'.repeat(15);
+  const config = tables("tiny", { key: hot("40%") });
+  expect(await checked(`events${UNKNOWN}${joins}.repartition("k")`, config)).toMatchObject({
+    warnings: [],
+    withheld: [expect.stringContaining("at most 400M rows")],
+  });
+});
+
+test("its figures read as a bound, and firm ones do not", async () => {
+  const [[bounded], [firm]] = await Promise.all(
+    [UNKNOWN, ""].map(async (filter) => (await checked(`events${filter}.join(dim, "k")`, SKEWED)).joins),
+  );
+  expect(verdictOf(bounded)).toMatch(/^One task gets at most 40\dM rows/);
+  expect(briefOf(bounded)).toMatch(/largest task at most 40\dM rows/);
+  expect(verdictOf(firm) + briefOf(firm)).not.toContain("at most");
+});
