@@ -1,0 +1,48 @@
+// The tests that filters make of single columns. Their shares depend on how the rows fall on that column's values.
+import { type Expr, evaluate, isCall, operandsOf, referencesOf, type Scan } from "@joinlens/engine/logical";
+import { textHash } from "@joinlens/engine/spark";
+
+export interface ColumnTest {
+  readonly name: string;
+  /** It asks for more than equality, so the order of the values matters. */
+  readonly isOrdered: boolean;
+  /**
+   * Spark's hash of each value that it names, in lower case. A value may come from a variable, and so the cell does not
+   * spell it out.
+   */
+  readonly hashes: readonly number[];
+}
+
+/** Follows an expression to the tables' columns that it is computed from. */
+interface Sources {
+  of(expr: Expr): readonly { readonly scan: Scan; readonly name: string | undefined }[];
+  isStored(expr: Expr): boolean;
+}
+
+const isAnyCall = (expr: Expr, names: readonly string[]): boolean => names.some((name) => isCall(expr, name));
+
+function hashOf(expr: Expr): number[] {
+  const value = evaluate(expr) ?? undefined;
+  return value === undefined ? [] : [textHash(String(value).trim().toLowerCase()) as number];
+}
+
+export function columnTestsIn(condition: Expr, sources: Sources): (ColumnTest & { readonly scan: Scan })[] {
+  const tests: (ColumnTest & { scan: Scan })[] = [];
+  const pending = [condition];
+  for (let test = pending.pop(); test; test = pending.pop()) {
+    const operands = operandsOf(test);
+    if (isAnyCall(test, ["and", "or", "not"])) {
+      for (const operand of operands.toReversed()) pending.push(operand);
+      continue;
+    }
+    const [subject = test, another] = operands.filter((operand) => referencesOf(operand).length > 0);
+    if (another || test.kind === "subquery" || isAnyCall(test, ["isnull", "isnotnull"])) continue;
+    const isEquality = isAnyCall(test, ["=", "<=>", "in"]);
+    const isOrdered = !sources.isStored(isEquality ? subject : test);
+    const hashes = isEquality ? operands.filter((operand) => operand !== subject).flatMap(hashOf) : [];
+    const columns = sources.of(test);
+    for (const { scan, name } of columns)
+      if (name !== undefined && !name.includes("${")) tests.push({ scan, name, isOrdered, hashes });
+  }
+  return tests;
+}
