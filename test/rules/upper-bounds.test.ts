@@ -109,3 +109,13 @@ test("its figures read as a bound, and firm ones do not", async () => {
   expect(briefOf(bounded)).toMatch(/largest task at most 40\dM rows/);
   expect(verdictOf(firm) + briefOf(firm)).not.toContain("at most");
 });
+
+test.each(["substring(payload, 1, 2) = 'ab'", "length(payload) IN (1, 2)"])(
+  "%s does not rule out text that is known only by its hash",
+  async (condition) => {
+    const config = tables("large");
+    config.tables.events.columns.payload = { type: "string", distinct: 1, nulls: 0, hot: [{ hash: 5, share: "100%" }] };
+    const [join] = (await checked(`events.where("${condition}").join(dim, "k", "full")`, config)).joins;
+    expect([join.left.rows.likely, upperBoundOf(join) !== undefined]).toEqual([1e9, true]);
+  },
+);

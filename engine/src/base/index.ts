@@ -1,5 +1,7 @@
 export * from "./assumption";
 export * from "./credentials";
+export * from "./datetime";
+export * from "./datetime-patterns";
 export * from "./graph";
 export * from "./lists";
 export * from "./memo";

@@ -1,5 +1,5 @@
-import { code, memoize, phrase, type Variable } from "../base";
-import { calendarSpan, dateText, MICROS_PER, microsOf, UNKNOWN } from "../spark";
+import { code, dateText, MICROS_PER, memoize, microsOf, phrase, type Variable } from "../base";
+import { calendarSpan, UNKNOWN } from "../spark";
 import type { ColumnStats, TableStats } from "./table-stats";
 
 /** A later date stands for "never", as in a `valid_to` of 9999-12-31. */

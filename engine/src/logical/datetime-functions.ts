@@ -1,5 +1,4 @@
 // Spark's functions of dates and times, with every session in UTC. Each gives nothing for input that is not modelled.
-import { memoize } from "../base";
 import {
   addMonths,
   addUnits,
@@ -15,17 +14,17 @@ import {
   MICROS_PER_DAY,
   MICROS_PER_SECOND,
   MONTHS_PER,
+  memoize,
   microsFrom,
   microsOf,
   type Pattern,
   parseMoment,
-  type Scalar,
-  sparkPattern,
   startOf,
   timestampText,
   WEEKDAYS,
   weekdayOf,
-} from "../spark";
+} from "../base";
+import { type Scalar, sparkPattern } from "../spark";
 import type { Call, Expr } from "./expr";
 
 export type Present = Exclude<Scalar, null>;

@@ -1,6 +1,7 @@
 // `to_date(ts) = '2024-06-28'` and `datediff('2024-06-28', day) <= 7` each keep one stretch of their column, since their
 // functions keep or reverse its order. Bisection finds that stretch, so no function needs an inverse.
-import { keepsOrder, type Scalar, STRING, sparkPattern } from "../spark";
+import { keepsOrder } from "../base";
+import { type Scalar, STRING, sparkPattern } from "../spark";
 import { evaluate } from "./evaluate";
 import { type Call, type Expr, isCall, literal, predicate, referencesOf } from "./expr";
 import { words } from "./functions";

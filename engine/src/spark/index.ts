@@ -6,7 +6,6 @@ export * from "./settings";
 export * from "./values/calendar";
 export * from "./values/cast-scalar";
 export * from "./values/datetime";
-export * from "./values/datetime-patterns";
 export * from "./values/decimal";
 export * from "./values/hash";
 export * from "./values/hashed-text";

@@ -3,7 +3,7 @@ import { workspace } from "../testing/workspace";
 
 const CONFIG = {
   tables: {
-    events: { rows: "2B", bytes: "300GB", columns: { k: "bigint", v: "double" } },
+    events: { rows: "2B", bytes: "300GB", columns: { k: "bigint", v: { type: "double", min: 0, max: 100 } } },
     kinds: { rows: 1000, bytes: "20MB", columns: { k: "bigint", name: "string" } },
   },
 };
@@ -59,7 +59,7 @@ const CASES = [
   ["Synapse, Python", "notebook/n.json", synapse(IMPORT, `%%pyspark\n${PYTHON}`), [3, 2, PYTHON]],
   ["Synapse, SQL", "notebook/n.json", synapse(`%%sql\n${SQL}`), [2, 2, SQL]],
   ["SQL", "job.sql", `-- é\r\n\t${SQL};\r\n`],
-  ["Hive", "job.hql", `SET hive.x=1;\n${SQL} WHERE v > \${least};\n`],
+  ["Hive", "job.hql", `SET hive.x=1; SET hivevar:least=1;\n${SQL} WHERE v > \${least};\n`],
   ["dbt", "models/m.sql", `{{ config(materialized="table") }}\n${SQL.replace("kinds", '{{ ref("kinds") }}')}\n`],
 ];
 

@@ -176,6 +176,7 @@ function respeltColumn(expr: Expr): Attribute | undefined {
 /** The `share` of a cell's rows in which `expr`, whose values were `before`, has `values`. */
 function withValues(cell: Cell, share: number, expr: Expr, values: Values, before: UniformValues, scope: Scope): Cell {
   scope.estimated = true;
+  scope.uncounted ||= before.uncounted !== undefined;
   for (const assumption of before.assumptions) scope.assumptions.add(assumption);
   const plain = plainColumn(expr);
   const [read, another] = plain ? [plain] : referencesOf(expr);
@@ -302,7 +303,8 @@ function comparedValues(call: Call, a: Values, b: Values, cell: Cell, scope: Sco
     const holds = evaluate({ ...call, args: [literal(x, left.type), literal(y, right.type)] });
     return [{ cell, holds: holds as Truth }];
   }
-  const chance = mirrored ? undefined : matchProbability(a, b);
+  const isHidden = [a, b].some((values) => !isUniform(values) && values.hidden);
+  const chance = mirrored || isHidden ? undefined : matchProbability(a, b);
   if (chance === undefined) return [{ cell, holds: undefined }];
   // In the rows where they are equal, the two columns are no longer independent.
   const [column, kept] = plainColumn(right) ? [plainColumn(right), a] : [plainColumn(left), b];
@@ -339,6 +341,14 @@ function membership(call: Call, cell: Cell, scope: Scope): Tested[] {
     if (!list) return { cell: part, holds: undefined };
     const miss = list.values.has(null) ? null : false;
     if (isUniform(values)) return pickedFrom(expr, values, [...list.byId.values()], miss, part, scope);
+    if (values.value === undefined) {
+      const count = values.hidden ? undefined : values.columnCount;
+      if (!count) return { cell: part, holds: undefined };
+      return split(part, Math.min(1, list.values.size / count), scope).map((it) => ({
+        ...it,
+        holds: it.holds || miss,
+      }));
+    }
     const found = isHashedText(values.value) ? holdsByHash(list.values, values.value) : list.byId.has(values.id);
     return { cell: part, holds: found || miss };
   });

@@ -37,11 +37,15 @@ const MAX_LABEL_LENGTH = 200;
 
 const names = (list: string): ReadonlySet<string> => new Set(list.split(" "));
 const TAKES_NULL = names("hash xxhash64 concat_ws struct named_struct array greatest least");
-const MONOTONIC = names("+ - * / div negative floor ceil to_date year date_add date_sub");
+const MONOTONIC = names(
+  "+ - * / div negative floor ceil to_date year date_add dateadd date_sub add_months datediff unix_timestamp",
+);
 const INJECTIVE = names(
   "+ - * negative abs concat concat_ws struct named_struct upper lower trim ltrim rtrim lpad rpad md5 sha1 sha2 hash xxhash64 crc32 date_add date_sub",
 );
-const CALENDAR = new Map(Object.entries({ quarter: 4, month: 12, day: 31, dayofmonth: 31, dayofweek: 7 }));
+const CALENDAR = new Map(
+  Object.entries({ quarter: 4, month: 12, day: 31, dayofmonth: 31, dayofweek: 7, weekofyear: 53, dayofyear: 366 }),
+);
 
 const nameOf = (expr: Expr): string => (expr.kind === "call" ? expr.name : expr.kind === "opaque" ? expr.label : "");
 
@@ -61,7 +65,9 @@ function derivedSingle(expr: Expr, operands: readonly SingleValue[]): SingleValu
   if (value !== undefined) return singleValue(value, columnCount);
   const [first] = operands;
   if (expr.kind === "cast" && first && scalarOf(first.value) === undefined) return first;
-  return unknownValue(`${nameOf(expr)}(${operands.map(({ id }) => id).join()})`.slice(-MAX_LABEL_LENGTH), columnCount);
+  const label = `${nameOf(expr)}(${operands.map(({ id }) => id).join()})`.slice(-MAX_LABEL_LENGTH);
+  const hidden = operands.some((operand) => operand.hidden || isHashedText(operand.value));
+  return hidden ? { ...unknownValue(label, columnCount), hidden } : unknownValue(label, columnCount);
 }
 
 /** The operands that are not a function of the others. */

@@ -31,6 +31,8 @@ export interface Scope {
   readonly origin: Origin;
   /** Set once a share has been worked out by assuming uniformity. */
   estimated: boolean;
+  /** Set where that was among a few values, of which any one may really have most of the rows. */
+  uncounted: boolean;
   readonly assumptions: Set<Assumption>;
 }
 
@@ -38,6 +40,7 @@ export const newScope = (columns: readonly number[], origin: Origin): Scope => (
   columns,
   origin,
   estimated: false,
+  uncounted: false,
   assumptions: new Set(),
 });
 

@@ -91,7 +91,10 @@ export function selectionOf(data: Pick<Dataset, "groups" | "gaps">, condition: E
   const assumptions = [...scope.assumptions, ...assumptionsIn(condition)];
   return {
     group: moved.reduce((group, column) => movedGroup(group, column, -1), left),
-    share: ranged(low, likely, Math.min(1, likely * spread), assumptions, { least: surely, settledBy: [] }),
+    share: ranged(low, likely, scope.uncounted ? 1 : Math.min(1, likely * spread), assumptions, {
+      least: surely,
+      settledBy: [],
+    }),
     undecided: undecided.length > 0,
   };
 }

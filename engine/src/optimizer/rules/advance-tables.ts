@@ -1,4 +1,4 @@
-import { code, phrase, type Variable } from "../../base";
+import { code, endOfDay, phrase, type Variable } from "../../base";
 import { type Catalog, columnStats, isPartitionColumn, spanOfColumn } from "../../catalog";
 import {
   type Attribute,
@@ -17,7 +17,7 @@ import {
   splitAt,
   stretchKept,
 } from "../../logical";
-import { type Calendar, type CalendarSpan, endOfDay } from "../../spark";
+import type { Calendar, CalendarSpan } from "../../spark";
 import { columnsRead } from "../expressions";
 import { operatorRule } from "../rule";
 

@@ -1,4 +1,4 @@
-import type { Variable } from "../../base";
+import { endOfDay, MICROS_PER_SECOND, timestampText, type Variable } from "../../base";
 import {
   allOf,
   type Call,
@@ -11,7 +11,6 @@ import {
   someExpr,
   splitAt,
 } from "../../logical";
-import { endOfDay, MICROS_PER_SECOND, timestampText } from "../../spark";
 import { hasSubquery, readsColumns } from "../expressions";
 import { mapExpressions } from "../rewriting";
 import { operatorRule } from "../rule";

@@ -1,8 +1,20 @@
 // Tables hold dates in many forms: `2024-06-28`, `'20240628'`, `202406`, seconds since 1970. A calendar numbers a
 // column's values so that consecutive days, months or seconds have consecutive positions.
+
+import {
+  dateText,
+  fieldsOf,
+  floorDiv,
+  formatMoment,
+  MICROS_PER,
+  microsFrom,
+  microsOf,
+  type Pattern,
+  parseMoment,
+  timestampText,
+} from "../../base";
 import { type DataType, isDatetime, isInteger } from "../data-type";
-import { dateText, fieldsOf, floorDiv, MICROS_PER, microsFrom, microsOf, timestampText } from "./datetime";
-import { formatMoment, type Pattern, parseMoment, sparkPattern } from "./datetime-patterns";
+import { sparkPattern } from "./datetime";
 import type { Scalar } from "./scalar";
 
 export interface Calendar {

@@ -1,5 +1,5 @@
+import { dateText, floorDiv, isInCalendar, MICROS_PER_SECOND, microsOf, timestampText } from "../../base";
 import { type DataType, INTEGER_BYTES, isDatetime, isFloating, isInteger, isNumeric, sameType } from "../data-type";
-import { dateText, floorDiv, isInCalendar, MICROS_PER_SECOND, microsOf, timestampText } from "./datetime";
 import { decimalText, unscaled } from "./decimal";
 import type { Scalar } from "./scalar";
 

@@ -1,4 +1,4 @@
-import { MICROS_PER, MONTHS_PER } from "./datetime";
+import { MICROS_PER, MONTHS_PER } from "../../base";
 
 const AMOUNTS = /^(?:[+-]?\s*\d{1,18}\s*[a-z]+\s*)+$/;
 

@@ -1,4 +1,3 @@
-import type { Phrase } from "@joinlens/engine/base";
 import {
   daysInMonth,
   fieldsOf,
@@ -10,7 +9,8 @@ import {
   MONTHS_PER,
   type MomentFields,
   microsFrom,
-} from "@joinlens/engine/spark";
+  type Phrase,
+} from "@joinlens/engine/base";
 import type { Invocation } from "../../values/invocation";
 import { boundMethod, type Native } from "../../values/native";
 import type { Value } from "../../values/value";

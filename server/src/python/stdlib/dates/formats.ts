@@ -1,8 +1,8 @@
-import type { Pattern, PatternPart } from "@joinlens/engine/spark";
+import type { Pattern, PatternField, PatternPart } from "@joinlens/engine/base";
 
 type Token = PatternPart | Pattern;
 
-const part = (field: Exclude<PatternPart, string>["field"], width: number, loose = true): PatternPart => ({
+const part = (field: PatternField, width: number, loose = true): PatternPart => ({
   field,
   width,
   loose,

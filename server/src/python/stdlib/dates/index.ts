@@ -9,7 +9,7 @@ import {
   parseMoment,
   startOf,
   weekdayOf,
-} from "@joinlens/engine/spark";
+} from "@joinlens/engine/base";
 import { tuple } from "../../values/collections";
 import type { Invocation } from "../../values/invocation";
 import { type FunctionHandler, functions } from "../../values/native";

@@ -1,4 +1,3 @@
-import type { Phrase } from "@joinlens/engine/base";
 import {
   addUnits,
   fieldsOf,
@@ -8,9 +7,10 @@ import {
   MICROS_PER_DAY,
   microsFrom,
   type Pattern,
+  type Phrase,
   startOf,
   weekdayOf,
-} from "@joinlens/engine/spark";
+} from "@joinlens/engine/base";
 import { tuple } from "../../values/collections";
 import type { Invocation } from "../../values/invocation";
 import { apply, boundMethod, type Handler, methods, type Native } from "../../values/native";

@@ -4,7 +4,7 @@ import { dayOfYear, fieldsOf, isoWeekOf, MICROS_PER_DAY, type MomentFields, micr
 const MONTHS = "January February March April May June July August September October November December".split(" ");
 export const WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split(" ");
 
-type Field =
+export type PatternField =
   | keyof MomentFields
   | "shortYear"
   | "quarter"
@@ -17,10 +17,10 @@ type Field =
   | "weekdayName";
 
 /** A number is padded to `width`, and a name is cut to it. With `loose`, fewer digits are read too. */
-export type PatternPart = string | { readonly field: Field; readonly width: number; readonly loose?: boolean };
+export type PatternPart = string | { readonly field: PatternField; readonly width: number; readonly loose?: boolean };
 export type Pattern = readonly PatternPart[];
 
-function fieldValue(field: Field, micros: bigint, fields: MomentFields): number | string {
+function fieldValue(field: PatternField, micros: bigint, fields: MomentFields): number | string {
   switch (field) {
     case "shortYear":
       return fields.year % 100;
@@ -55,7 +55,7 @@ export function formatMoment(micros: bigint, pattern: Pattern): string {
   return pattern.map(written).join("");
 }
 
-const UNREAD: readonly Field[] = ["quarter", "isoYear", "isoWeek", "isoWeekday", "weekdayName"];
+const UNREAD: readonly PatternField[] = ["quarter", "isoYear", "isoWeek", "isoWeekday", "weekdayName"];
 
 /**
  * Gives `null` for text that does not fit, and nothing for a pattern that is not modelled. A year of two digits is the
@@ -67,7 +67,7 @@ export function parseMoment(
   { firstYear, defaultYear } = { firstYear: 2000, defaultYear: 1970 },
 ): bigint | null | undefined {
   if (pattern.some((part) => typeof part !== "string" && UNREAD.includes(part.field))) return undefined;
-  const read: Partial<Record<Field, number>> = { year: defaultYear };
+  const read: Partial<Record<PatternField, number>> = { year: defaultYear };
   let rest = text;
   for (const part of pattern) {
     let found: string | undefined;
@@ -91,42 +91,10 @@ export function parseMoment(
   return micros === undefined ? null : micros + BigInt((read.dayOfYear ?? 1) - 1) * MICROS_PER_DAY;
 }
 
-const BY_SIZE: readonly Field[] = ["year", "month", "day", "hour", "minute", "second"];
+const BY_SIZE: readonly PatternField[] = ["year", "month", "day", "hour", "minute", "second"];
 
 /** Whether a later moment never gives an earlier text, as under `yyyyMMdd` and not under `dd/MM/yyyy`. */
 export const keepsOrder = (pattern: Pattern): boolean =>
   pattern
     .filter((part) => typeof part !== "string")
     .every(({ field, width }, index) => index >= BY_SIZE.length || (field === BY_SIZE[index] && width > 1));
-
-const numeric = (letter: string, field: Field, most = 2): [string, PatternPart][] =>
-  Array.from({ length: most }, (_, index) => [letter.repeat(index + 1), { field, width: index + 1 }]);
-
-const SPARK_LETTERS: ReadonlyMap<string, PatternPart> = new Map<string, PatternPart>([
-  ["y", { field: "year", width: 4 }],
-  ["yy", { field: "shortYear", width: 2 }],
-  ["yyyy", { field: "year", width: 4 }],
-  ["Q", { field: "quarter", width: 1 }],
-  ...numeric("M", "month"),
-  ["MMM", { field: "monthName", width: 3 }],
-  ["MMMM", { field: "monthName", width: Infinity }],
-  ...numeric("d", "day"),
-  ["DDD", { field: "dayOfYear", width: 3 }],
-  ["E", { field: "weekdayName", width: 3 }],
-  ["EEE", { field: "weekdayName", width: 3 }],
-  ["EEEE", { field: "weekdayName", width: Infinity }],
-  ...numeric("H", "hour"),
-  ...numeric("m", "minute"),
-  ...numeric("s", "second"),
-  ["SSS", { field: "millisecond", width: 3, loose: true }],
-  ["SSSSSS", { field: "microsecond", width: 6, loose: true }],
-]);
-
-/** One of Spark's datetime patterns, unless it has letters that are not modelled. */
-export function sparkPattern(written: string): Pattern | undefined {
-  const parts = (written.match(/'[^']*'|([a-zA-Z])\1*|./gs) ?? []).map((token) => {
-    if (/^'.*'$/s.test(token)) return token.slice(1, -1) || "'";
-    return /^[a-zA-Z'[\]{}#]/.test(token) ? SPARK_LETTERS.get(token) : token;
-  });
-  return parts.every((part) => part !== undefined) ? parts : undefined;
-}
