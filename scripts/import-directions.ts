@@ -12,6 +12,7 @@ const ENGINE_ORDER = [
   "cardinality",
   "physical",
   "runtime",
+  "lineage",
   "detectors",
   "fixes",
   "rules",

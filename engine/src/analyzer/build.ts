@@ -62,41 +62,54 @@ function listedTable(
   return listed && (!listed.assumption || (!found && name.includes("${"))) ? listed : found;
 }
 
+/** A table's name with its variables filled in and under its namespace, and the config's entry for it. */
+function namedTable(session: Session, written: string, access: TableAccess, options: TableOptions) {
+  const { environment, assumedNamespace } = session;
+  const filled = withVariables(written, environment.variable);
+  const namespace = access === "catalog" ? session.namespace : undefined;
+  const qualified = qualifiedName(filled.text, namespace);
+  const isAssumed = qualified !== filled.text && namespace === assumedNamespace?.value;
+  const { assumption = filled.assumption ?? (isAssumed ? assumedNamespace?.assumption : undefined), listedAs } =
+    options;
+  const reader = readerOf(qualified, undefined, options);
+  const listed = listedTable(session, withoutCredentials(filled.text), namespace, listedAs);
+  const isDoubtful = listed?.assumption !== undefined && (listedAs !== undefined || !/[./]/.test(reader.name));
+  return { name: reader.name, isPath: access === "path", listed, isDoubtful, reader, assumption };
+}
+
 function relationOf(
   session: Session,
-  written: string,
+  named: ReturnType<typeof namedTable>,
   access: TableAccess,
-  options: TableOptions,
+  { streaming = false }: TableOptions,
   origin: Origin,
   alias?: readonly string[],
 ): UnresolvedOperator {
-  const { environment, partialTables, assumedNamespace } = session;
-  const filled = withVariables(written, environment.variable);
-  const namespace = access === "catalog" ? session.namespace : undefined;
-  const name = qualifiedName(filled.text, namespace);
-  const ofNamespace = name !== filled.text && namespace === assumedNamespace?.value ? assumedNamespace : undefined;
-  const { streaming = false, assumption = filled.assumption ?? ofNamespace?.assumption } = options;
-  const reader = readerOf(name, undefined, options);
-  const table = listedTable(session, withoutCredentials(filled.text), namespace, options.listedAs);
-  const isPartial = table !== undefined && partialTables.has(table.key);
+  const { reader, assumption, listed } = named;
+  const table = access === "jdbc" || streaming ? listed : session.derived.schemaOf(named, origin);
+  const isPartial = table !== undefined && session.partialTables.has(table.key);
   return { kind: "relation", reader, access, table, isPartial, streaming, assumption, alias, origin };
 }
 
-/** Reads by path, over JDBC, or from the catalog without looking at temp views. */
+/** Reads by path, over JDBC, or from the catalog without looking at views. */
 export const read = (
   session: Session,
   written: string,
   access: TableAccess,
   options: ReadOptions,
   origin: Origin,
-): Frame => emit(session, relationOf(session, written, access, options, origin));
+): Frame => emit(session, relationOf(session, namedTable(session, written, access, options), access, options, origin));
 
-/** A temp view, else a table of the catalog. */
+/** A temp view, else a view that another file defines, else a table of the catalog. */
 export function table(session: Session, name: readonly string[], options: TableOptions, origin: Origin): Frame {
   const written = name.join(".");
   const view = session.views.get(written.toLowerCase());
   if (view) return reference(view, name, session.sqlViews.has(view) ? "sql-view" : "view", origin);
-  return emit(session, relationOf(session, written, "catalog", options, origin, name.map(withoutCredentials)));
+  const named = namedTable(session, written, "catalog", options);
+  const alias = name.map(withoutCredentials);
+  const stored = options.streaming ? undefined : session.derived.viewOf(named);
+  if (stored) return reference(stored.frame, alias, stored.isEphemeral ? "cte" : "sql-view", origin);
+  return emit(session, relationOf(session, named, "catalog", options, origin, alias));
 }
 
 export function createView(frame: Frame, name: readonly string[]): void {
@@ -298,13 +311,13 @@ const MODEL_MODES = new Map<string, WriteTarget["mode"]>([
   ["table", "overwrite"],
   ["materialized_view", "overwrite"],
   ["view", "view"],
-  ["ephemeral", "view"],
+  ["ephemeral", "ephemeral"],
 ]);
 
 /** The query of a dbt model. */
 export function writeModel(frame: Frame, model: { table: string; materialized: string }, origin: Origin): void {
   const mode = MODEL_MODES.get(model.materialized) ?? "change";
-  action(frame, mode === "view" ? "collect" : "write", origin);
+  action(frame, mode === "view" || mode === "ephemeral" ? "collect" : "write", origin);
   frame.session.written.note({ name: model.table, access: "catalog", mode }, frame, origin);
 }
 

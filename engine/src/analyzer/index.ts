@@ -1,5 +1,6 @@
 export type { Merge } from "./build";
 export * as build from "./build";
+export { isDerivable, mayBeOneTable, type OtherFiles, type WrittenElsewhere } from "./derived-reads";
 export type { Frame } from "./frame";
 export { HINT_NAMES, hintStrategy } from "./hints";
 export { parseJoinType } from "./joins";
@@ -22,3 +23,4 @@ export {
   unresolvedAttribute,
   unresolvedFunction,
 } from "./unresolved";
+export { declaredAs, fingerprintOf } from "./written-tables";

@@ -13,7 +13,7 @@ import {
 } from "../logical";
 import { wholeRow } from "./build";
 import { completer } from "./open-columns";
-import { type PendingRoot, Session } from "./session";
+import { type PendingRoot, Session, type SessionOptions } from "./session";
 
 const operatorSet = memoize((plan: Plan) => new Set(operatorsOfAction(plan)));
 
@@ -84,7 +84,10 @@ function finish(session: Session): Program {
   return {
     ...facts,
     written: session.written.latest().map(completeVersion),
-    derivedReads: [],
+    derivedReads: session.derived.reads.map((read) => ({
+      ...read,
+      version: read.version && completeVersion(read.version),
+    })),
     roots: [...session.roots, ...unconsumed].map((root) => finishRoot(root, complete, interner)),
     otherActions: facts.otherActions.map((action) => ({
       ...action,
@@ -96,22 +99,24 @@ function finish(session: Session): Program {
 
 /**
  * Runs a front end and returns what it built. Whether a table's listed columns are its whole schema shows only at the
- * end, so `evaluate` is run a second time, on a new session, when some table turns out to have more. With the `interner`
+ * end, so `evaluate` is run a second time, on a new session, when some table turns out to have more, or to need a second key. With the `interner`
  * of an earlier version of the code, every root that the edit did not reach is the same object as before.
  */
 export function buildProgram(
   environment: Environment,
   evaluate: (session: Session) => void,
   interner = new Interner(false),
+  options: SessionOptions = {},
 ): Program {
-  const run = (partialTables: ReadonlySet<string>): Session => {
+  const run = (learnt?: ConstructorParameters<typeof Session>[3]): Session => {
     interner.nextPass();
-    const session = new Session(environment, partialTables, interner);
+    const session = new Session(environment, interner, options, learnt);
     evaluate(session);
     return session;
   };
   interner.nextRevision();
-  const first = run(new Set());
+  const first = run();
   const partialTables = first.listedTables.partialTables();
-  return finish(partialTables.size === 0 ? first : run(partialTables));
+  const { hasClash, plainKeys } = first.derived;
+  return finish(partialTables.size === 0 && !hasClash ? first : run({ partialTables, plainKeys }));
 }

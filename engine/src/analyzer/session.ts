@@ -3,6 +3,7 @@ import type { Environment } from "../catalog";
 import type { Caches, Program, Root } from "../logical";
 import { type Dialect, dialectFor, type WrittenSetting } from "../spark";
 import { Analyzer } from "./analyzer";
+import { DerivedReads, type OtherFiles } from "./derived-reads";
 import type { Frame } from "./frame";
 import { ListedTables } from "./listed-tables";
 import { Demands, type OpenColumns } from "./open-columns";
@@ -35,6 +36,12 @@ interface SqlDeclarations {
   readonly variables: Map<string, string | undefined>;
   /** The tables that `joinlens:` comments bind names to. */
   readonly bindings: Map<string, string>;
+}
+
+export interface SessionOptions {
+  /** Each table may have more columns than the config or its writer lists. */
+  readonly opensSchemas?: boolean;
+  readonly otherFiles?: OtherFiles;
 }
 
 const newAnalyzer = (): Analyzer => new Analyzer();
@@ -78,14 +85,20 @@ export class Session {
   readonly analyzer: Analyzer;
   readonly listedTables = new ListedTables();
   readonly written = new WrittenTables(this);
+  readonly derived: DerivedReads;
+  /** The tables that have more columns than the config lists. */
+  readonly partialTables: Pick<ReadonlySet<string>, "has">;
   private lastDialect: { readonly settings: SessionState["settings"]; readonly dialect: Dialect } | undefined;
 
   constructor(
     readonly environment: Environment,
-    /** The tables that have more columns than the config lists. */
-    readonly partialTables: ReadonlySet<string>,
     readonly interner: Interner,
+    { opensSchemas, otherFiles = () => undefined }: SessionOptions,
+    /** What an earlier pass over the script has shown. */
+    learnt?: { readonly partialTables: ReadonlySet<string>; readonly plainKeys: ReadonlySet<string> },
   ) {
+    this.partialTables = opensSchemas ? { has: () => true } : (learnt?.partialTables ?? new Set());
+    this.derived = new DerivedReads(this, otherFiles, learnt?.plainKeys ?? []);
     this.analyzer = interner.intern(0, ["analyzer"], undefined, newAnalyzer);
     this.analyzer.session = this;
   }
@@ -97,6 +110,24 @@ export class Session {
       this.lastDialect = { settings, dialect: dialectFor(this.environment.profile, ansi) };
     }
     return this.lastDialect.dialect;
+  }
+
+  /** Builds the query of another file's view, which sees none of this script's names. */
+  apart<Result>(namespace: string | undefined, build: () => Result): Result {
+    const { outerScopes, inQuery, namespace: own } = this;
+    const names: Map<string, unknown>[] = [this.views, ...Object.values(this.declared)];
+    const saved = names.map((map) => [...map]);
+    for (const map of names) map.clear();
+    Object.assign(this, { outerScopes: [], inQuery: true, namespace });
+    try {
+      return build();
+    } finally {
+      Object.assign(this, { outerScopes, inQuery, namespace: own });
+      for (const [at, map] of names.entries()) {
+        map.clear();
+        for (const [name, value] of saved[at] ?? []) map.set(name, value);
+      }
+    }
   }
 
   produce(frame: Frame): void {

@@ -1,18 +1,22 @@
 // Follows what a script's writes leave in each table, in program order. A table's rows are known only while they all
 // come from queries of the script that are sure to have run together.
-import { type Origin, withoutCredentials, withVariables } from "../base";
+import { memoize, type Origin, variablesIn, withoutCredentials, withVariables } from "../base";
 import { qualifiedName, tableId } from "../catalog";
 import {
   type Attribute,
   expressionsOf,
   exprText,
   operatorsOf,
+  operatorsOfAction,
+  type Plan,
+  type Scan,
   type TableDefinition,
   type TableVersion,
   type WriterSpec,
   type WriteTarget,
   type WrittenQuery,
 } from "../logical";
+import { mayBeOneTable } from "./derived-reads";
 import type { Frame } from "./frame";
 import type { Session } from "./session";
 
@@ -39,6 +43,25 @@ export function fingerprintOf({ queries }: Pick<TableVersion, "queries">): strin
     .join("\n");
 }
 
+const isView = ({ mode }: WriteTarget): boolean => mode === "view" || mode === "ephemeral";
+
+function hasKnownRows(plan: Plan): boolean {
+  if (plan.kind === "scan") return !plan.streaming;
+  if (plan.kind === "local") return plan.rowCount !== undefined;
+  if (plan.kind === "range") return plan.bounds !== undefined;
+  if (plan.kind === "sample") return plan.fraction !== undefined;
+  return plan.kind === "limit" ? plan.count !== "unknown" : plan.kind !== "opaque";
+}
+
+const inputsOf = memoize((plan: Plan) => ({
+  scans: operatorsOfAction(plan).filter((operator) => operator.kind === "scan"),
+  areKnown: operatorsOfAction(plan).every(hasKnownRows),
+}));
+
+/** The cell cannot read it without an edit, as it needs a login, or a name that no variable fills. */
+const needsEdit = ({ access, reader, table }: Scan): boolean =>
+  access === "jdbc" || reader?.hadCredentials === true || (table.includes("${") && variablesIn(table).length === 0);
+
 function definitionOf({ columns }: Frame, target: WriteTarget, layout: WriterSpec | undefined): TableDefinition {
   const { inserts, format } = target;
   const listed = typeof inserts === "object" && inserts.length === columns.length ? inserts : undefined;
@@ -52,7 +75,7 @@ function definitionOf({ columns }: Frame, target: WriteTarget, layout: WriterSpe
 }
 
 /** The values that a query with the definition `own` gives to each column of a table, if it fills them all. */
-export function valuesFor(
+function valuesFor(
   table: TableDefinition,
   own: TableDefinition,
   values: readonly Attribute[],
@@ -74,6 +97,14 @@ export class WrittenTables {
     return [...this.states.values()].map(({ version }) => version);
   }
 
+  /** The table as the script has left it so far, unless it has at most declared it. */
+  find(id: string): TableVersion | undefined {
+    const fitting = (): State[] =>
+      [...this.states].flatMap(([other, state]) => (mayBeOneTable(id, other) ? state : []));
+    const [state, another] = this.states.has(id) ? [this.states.get(id)] : fitting();
+    return state && !another && (state.isEmptied || state.version.queries.length > 0) ? state.version : undefined;
+  }
+
   /** `frame` has the rows that are written, where a query gives them. */
   note(target: WriteTarget, frame: Frame | undefined, origin: Origin, layout?: WriterSpec): void {
     const { environment, namespace } = this.session;
@@ -83,7 +114,9 @@ export class WrittenTables {
     const place = {
       name,
       id,
-      isView: target.mode === "view",
+      isView: isView(target),
+      isEphemeral: target.mode === "ephemeral",
+      namespace,
       origin,
       assumption: target.assumption ?? filled.assumption,
     };
@@ -95,6 +128,31 @@ export class WrittenTables {
       this.note({ ...target, name: target.location, access: "path", location: undefined }, frame, origin, layout);
   }
 
+  /** A cluster whose catalog holds Delta tables most likely makes them by default, as Databricks does. */
+  private defaultFormat({ plan }: Frame, target: WriteTarget): string | undefined {
+    if (isView(target)) return undefined;
+    const readsDelta = inputsOf(plan).scans.some(({ access, format }) => access === "catalog" && format === "delta");
+    return this.session.setting("spark.sql.sources.default") ?? (readsDelta ? "delta" : undefined);
+  }
+
+  private queryOf({ plan, assumptions }: Frame, values: readonly Attribute[], target: WriteTarget): WrittenQuery {
+    const { environment, derived, state } = this.session;
+    const { scans, areKnown } = inputsOf(plan);
+    const canBeKnown = (scan: Scan): boolean =>
+      !needsEdit(scan) || derived.isDerived(scan.table) || environment.stats?.(scan.table) !== undefined;
+    const tables = scans.map(({ table }) => table);
+    const isPredictable = areKnown && scans.every(canBeKnown);
+    return {
+      plan,
+      values,
+      tables,
+      isPredictable,
+      assumptions,
+      settings: state.settings,
+      rowsPerFile: target.rowsPerFile,
+    };
+  }
+
   private after(
     before: State | undefined,
     target: WriteTarget,
@@ -102,7 +160,7 @@ export class WrittenTables {
     layout: WriterSpec | undefined,
   ): Pick<TableVersion, "definition" | "queries"> & { branch: unknown; isEmptied?: boolean } {
     const { session } = this;
-    const { mode, format, inserts, rowsPerFile } = target;
+    const { mode, format, inserts } = target;
     const branch = session.branch();
     const { definition: existing, queries: earlier = [] } = before?.version ?? {};
     const unknown = { definition: existing, queries: "unknown", branch } as const;
@@ -118,14 +176,12 @@ export class WrittenTables {
     }
     if (!frame || mode === "change") return { ...unknown, branch: isLast ? branch : SEVERAL };
 
-    const own = definitionOf(frame, target, layout);
-    const replaces = mode === "view" || mode === "overwrite";
+    const own = definitionOf(frame, { ...target, format: format ?? this.defaultFormat(frame, target) }, layout);
+    const replaces = isView(target) || mode === "overwrite";
     const definition = replaces && !inserts ? own : (existing ?? own);
     const written = frame.columns.map(({ attribute }) => attribute);
     const values = definition === own ? written : valuesFor(definition, own, written);
-    const query: WrittenQuery[] = values
-      ? [{ plan: frame.plan, values, settings: session.state.settings, rowsPerFile }]
-      : [];
+    const query = values ? [this.queryOf(frame, values, target)] : [];
     const mayBePartitioned = !existing || existing.namesAssumed || existing.layout?.partitionBy.length;
     const mayKeepPartitions = inserts && mayBePartitioned && session.overwritesDynamically;
     const isWhole = (replaces && !mayKeepPartitions) || (follows && before.isEmptied);
@@ -135,4 +191,12 @@ export class WrittenTables {
     if (values && adds && earlier.length < MAX_QUERIES) return { definition, queries: [...earlier, ...query], branch };
     return { ...unknown, branch: isLast ? branch : SEVERAL };
   }
+}
+
+/** A table that is filled by position, under the columns and the layout that another file declares for it. */
+export function declaredAs(version: TableVersion, declared: TableDefinition): TableVersion {
+  const { definition, queries } = version;
+  if (!definition?.namesAssumed || queries === "unknown") return version;
+  const fits = queries.every(({ values }) => valuesFor(declared, definition, values));
+  return fits ? { ...version, definition: declared } : version;
 }

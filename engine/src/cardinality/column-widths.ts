@@ -2,6 +2,7 @@ import { assumed, code, concatMap, memoize, type Phrase, phrase } from "../base"
 import { type ColumnStats, portionRows, statsByName, type TableStats, tableFormat } from "../catalog";
 import type { Attribute, Plan, Scan } from "../logical";
 import { type DataType, UNKNOWN } from "../spark";
+import { derivedColumn, derivedDataOf } from "./derived-data";
 import { type Estimate, exact, ranged, total, unknown } from "./estimate";
 
 /** What one column adds to a row. */
@@ -151,7 +152,9 @@ const lacking = ({ table, origin }: Scan, field: "table" | "bytes"): Width => ({
 });
 
 export function scannedWidth(column: Attribute, scan: Scan, table: TableStats | undefined): Width {
-  const width = storedWidth(column, scan, table);
+  const derived = derivedDataOf(table);
+  const carried = derived && derivedColumn(derived, column.type.kind === "rest" ? undefined : column.name)?.width;
+  const width = carried && hasVariableLength(column.type) ? carried : storedWidth(column, scan, table);
   // A partition column has one value in all of a file.
   const repeatsInFiles = table?.partitionedBy?.some((name) => name.toLowerCase() === column.name.toLowerCase());
   return repeatsInFiles ? { ...width, compressed: LEAST_BYTES } : width;

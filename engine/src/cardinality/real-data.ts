@@ -35,10 +35,11 @@ import {
   slicesOf,
   together,
 } from "./operators/aggregate";
+import { tableData, withBoundOfSources } from "./operators/derived-scan";
 import { filterData, filtered, limitedData, sampledData } from "./operators/filter";
 import { generatedData } from "./operators/generate";
 import { projected } from "./operators/project";
-import { localData, rangeData, scannedData } from "./operators/sources";
+import { localData, rangeData } from "./operators/sources";
 import { unionOf } from "./operators/union";
 import { windowedData } from "./operators/window";
 import { type RowWidth, Widths } from "./row-widths";
@@ -216,7 +217,7 @@ export class RealData {
       withMostGroups(groups, input, keys, (beneath) => this.of(beneath));
     switch (plan.kind) {
       case "scan":
-        return plan.streaming ? unknownData([]) : scannedData(plan, this.catalog.stats(plan.table), isLive);
+        return plan.streaming ? unknownData([]) : tableData(plan, this.catalog, isLive);
       case "local":
         return localData(plan, isLive);
       case "range":
@@ -233,7 +234,7 @@ export class RealData {
           isLive,
         );
       case "filter":
-        return live(filterData(slice ?? this.of(plan.child), plan));
+        return withBoundOfSources(live(filterData(slice ?? this.of(plan.child), plan)), this.catalog);
       case "aggregate": {
         const groups = aggregatedData(this.slicesFor(plan), plan, isLive);
         const hasSubtotals = plan.groupingSets || plan.groupBy.some(isGroupingId);

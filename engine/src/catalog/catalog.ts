@@ -12,6 +12,7 @@ import {
   type WrittenSetting,
 } from "../spark";
 import type { Environment, TableSchema } from ".";
+import { isMeasured, type TableWriter } from "./derived-table";
 import { couldBe, globCovers, normalName, qualifiedName, tableId } from "./table-names";
 import { type TableSource, tableSource } from "./table-source";
 import type { TableStats } from "./table-stats";
@@ -51,21 +52,20 @@ const indexOf = memoize(
   }),
 );
 
-const schemaOf = memoize(
-  ({ key, columns, partial, format }: TableStats): TableSchema => ({
-    key,
-    columns: columns.map(({ name, type }) => ({ name, type: type ?? UNKNOWN })),
-    partial,
-    format,
-    assumption: undefined,
-  }),
-);
+const schemaOf = memoize((table: TableStats): TableSchema => {
+  const { key, partial, format } = table;
+  const columns = table.columns.map(({ name, type }) => ({ name, type: type ?? UNKNOWN }));
+  return { key, columns, partial, format, isMeasured: isMeasured(table), assumption: undefined };
+});
 
 export class Catalog implements Environment {
   readonly profile: SparkProfile;
   readonly versionIsDefault?: boolean;
   readonly today: Variable | undefined;
+  /** The code that writes the table of a scan's key, where that could give its statistics. Finding it may take long. */
+  writerOf: (key: string) => TableWriter | "ephemeral" | undefined = () => undefined;
   private index: Index;
+  private readonly derived = new Map<string, TableStats>();
   readonly settings = memoize(
     (written: readonly WrittenSetting[]) => new Settings(this.profile, this.contents.conf, written),
   );
@@ -88,9 +88,14 @@ export class Catalog implements Environment {
     this.index.byName.set(normalName(table.key), table);
   }
 
+  /** Adds a table whose statistics follow from its writer. Only its key finds it, and it hides the config's entry. */
+  derive(table: TableStats): void {
+    this.derived.set(table.key, table);
+  }
+
   /** The statistics of a scan's `table`. */
   stats(key: string): TableStats | undefined {
-    return this.index.byKey.get(key);
+    return this.derived.get(key) ?? this.index.byKey.get(key);
   }
 
   source(scan: Scan, settings: Settings): TableSource {
@@ -115,6 +120,8 @@ export class Catalog implements Environment {
       byId.get(tableId(inNamespace)) ??
       only((key) => globCovers(key, name));
     const table = exact ?? only((key) => couldBe(key, inNamespace));
+    // What a comment describes is no table that code writes.
+    if (exact && !indexOf(this.contents.tables).byKey.has(exact.key)) return { ...schemaOf(exact), isMeasured: true };
     if (!table || exact) return table && schemaOf(table);
     return {
       ...schemaOf(table),

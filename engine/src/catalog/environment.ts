@@ -1,5 +1,6 @@
 import type { Phrase, Variable, VariableLookup } from "../base";
 import type { Field, SparkProfile } from "../spark";
+import type { TableStats } from "./table-stats";
 
 export interface TableSchema {
   readonly key: string;
@@ -7,6 +8,8 @@ export interface TableSchema {
   /** Absent where the config does not say. Only then is a list of nothing but join keys taken to be partial. */
   readonly partial: boolean | undefined;
   readonly format: string | undefined;
+  /** Its entry leaves nothing to the code that writes it. */
+  readonly isMeasured?: boolean;
   /** Set where the name matched by a guess. */
   readonly assumption: Phrase | undefined;
 }
@@ -21,6 +24,8 @@ export interface Environment {
   readonly variable: VariableLookup;
   /** An unknown part of the name is written `${…}`. `namespace` is what `USE` chose. */
   findTable(name: string, namespace: string | undefined): TableSchema | undefined;
+  /** The entry under a key that `findTable` gave. */
+  stats?(key: string): TableStats | undefined;
   /** A setting's value before the code sets any: the config's, else Spark's default. */
   initialSetting(key: string): string | undefined;
 }

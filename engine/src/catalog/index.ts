@@ -1,4 +1,5 @@
 export * from "./catalog";
+export * from "./derived-table";
 export * from "./environment";
 export * from "./histogram";
 export { tableFormat } from "./table-formats";

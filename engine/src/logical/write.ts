@@ -17,7 +17,9 @@ export type WriteMode =
   | "empty"
   /** Creates a table that may be there already, or whose files may. */
   | "declare"
-  | "view";
+  | "view"
+  /** A view that is in no catalog, and that only a pipeline's or a dbt project's own queries can read. */
+  | "ephemeral";
 
 /** Where a write goes. */
 export interface WriteTarget {
@@ -55,6 +57,11 @@ export interface WrittenQuery {
   readonly plan: Plan;
   /** One for each of the table's columns. */
   readonly values: readonly Attribute[];
+  /** The keys of the tables that it reads. */
+  readonly tables: readonly string[];
+  /** It holds no step that is not modelled, and each of its sources is known or can be measured. */
+  readonly isPredictable: boolean;
+  readonly assumptions: readonly Phrase[];
   readonly settings: readonly WrittenSetting[];
   readonly rowsPerFile: number | undefined;
 }
@@ -66,6 +73,9 @@ export interface TableVersion {
   /** The same for all its spellings. */
   readonly id: string;
   readonly isView: boolean;
+  readonly isEphemeral: boolean;
+  /** The one in force as it was written, in which a view's names are resolved. */
+  readonly namespace: string | undefined;
   readonly definition: TableDefinition | undefined;
   /** The queries that give all its rows. It has none where the script only declares, empties or drops it. */
   readonly queries: readonly WrittenQuery[] | "unknown";
@@ -79,12 +89,13 @@ export interface DerivedRead {
   /** The `table` of its scans. */
   readonly key: string;
   readonly id: string;
-  /** Set where the script has written it itself. Otherwise another file may. */
+  /** Its writer is known. Where it is not, another file may yet write it. */
+  readonly isResolved: boolean;
+  /** Set where the script has written it itself. */
   readonly version?: TableVersion;
   /** The key of an entry of the config that has only some of its fields. */
   readonly stated?: string;
-  /** The key of an entry that the name fits only by a guess, and that stands if no writer is found. */
-  readonly guessed?: string;
+  readonly isPath?: boolean;
   /** That of its first read. */
   readonly origin: Origin;
 }

@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
-import { buildProgram, type Session } from "@joinlens/engine/analyzer";
-import type { Interner } from "@joinlens/engine/base";
-import { Catalog, type Environment, NO_CONTENTS } from "@joinlens/engine/catalog";
+import { buildProgram, type OtherFiles, type Session } from "@joinlens/engine/analyzer";
+import { Interner } from "@joinlens/engine/base";
+import { Catalog, NO_CONTENTS } from "@joinlens/engine/catalog";
 import { check, type Finding, type RuleId } from "@joinlens/engine/rules";
 import type { Config, Variables } from "../config/config";
 import { readTableEntry } from "../config/read-config";
@@ -10,11 +10,14 @@ import type { PythonFrontEnd, PythonResult } from "../python";
 import type { FrontEndContext } from "../sites/front-end";
 import type { ProjectSettings } from "../sites/project-settings";
 import { Sites } from "../sites/sites";
+import { lowerStoredView } from "../sql/lower/stored-views";
 import { messageOf } from "./error-message";
 import { type Evaluated, LazyAnalysis, type Variant } from "./evaluations";
 import type { Files } from "./files";
 import { type IgnoreComment, readComment } from "./ignore-comments";
 import { RecordedInputs, variablesOf } from "./job-inputs";
+import type { WriterPlans } from "./lineage/project-lineage";
+import { deriveReads, type Lookups, type StoredView, type Writers } from "./lineage/written";
 import { projectSettingsOf } from "./project-settings";
 import type { Analysis, Host } from "./report";
 import { simulateAll } from "./simulations";
@@ -26,6 +29,8 @@ export interface Tools {
   readonly folders: readonly string[];
   /** Those of the command line. */
   readonly variables: Variables | undefined;
+  /** Absent where only a file's own writes are wanted, and no statistics. */
+  readonly writers: Writers | undefined;
 }
 
 /** All that came of analysing one entry file. */
@@ -36,6 +41,8 @@ export interface Outcome {
   readonly problems: readonly Problem[];
   /** The paths that it read, or looked for in vain. */
   readonly dependencies: ReadonlySet<string>;
+  /** What it was told of the tables that other files may write. */
+  readonly lookups?: Lookups;
   readonly result?: PythonResult;
 }
 
@@ -89,6 +96,11 @@ class PassContext implements FrontEndContext {
     for (const message of mistakes) this.report({ path: span.unit.path, message, span, fatal: false });
   };
 
+  /** For another file's view, which has its own project's settings. */
+  under(project: ProjectSettings): FrontEndContext {
+    return { ...this, project };
+  }
+
   report = (problem: Problem): void => {
     this.problems.push(problem);
   };
@@ -115,46 +127,66 @@ function accessFor(path: string, { files, host }: Tools, config: Config | undefi
   };
 }
 
-function withOpenSchemas(catalog: Catalog): Environment {
-  return {
-    profile: catalog.profile,
-    versionIsDefault: catalog.versionIsDefault,
-    today: catalog.today,
-    variable: catalog.variable,
-    initialSetting: (key) => catalog.initialSetting(key),
-    findTable(name, namespace) {
-      const schema = catalog.findTable(name, namespace);
-      return schema && { ...schema, partial: true };
-    },
-  };
+/** What the project's own files say of a file. Each path that is read or looked for goes into `dependencies`. */
+export function settingsOf(
+  path: string,
+  config: Config | undefined,
+  { files, variables }: Pick<Tools, "files" | "variables">,
+  dependencies: Set<string>,
+): ProjectSettings {
+  return projectSettingsOf(
+    path,
+    files,
+    dependencies,
+    variablesOf(path, variables, config, () => undefined),
+  );
 }
 
 function buildPlans(
   document: Document,
   config: Config | undefined,
   tools: Tools,
-  { open, readText, dependencies }: ReturnType<typeof accessFor>,
+  { open, readText, dependencies, fail }: ReturnType<typeof accessFor>,
   interner: Interner,
   { overridesDefaults, opensSchemas, exposes }: Variant = {},
 ) {
-  const stated = variablesOf(document.path, tools.variables, config, () => undefined);
-  const project = projectSettingsOf(document.path, tools.files, dependencies, stated);
+  const project = settingsOf(document.path, config, tools, dependencies);
   const variables = variablesOf(document.path, tools.variables, config, project.variable);
   const catalog = new Catalog(config?.contents ?? NO_CONTENTS, variables);
   const roots = [...(config ? [dirname(config.path)] : []), ...tools.folders];
-  let last: { context: PassContext; result: PythonResult } | undefined;
+  const { writers } = tools;
+  const lookups: Lookups = new Map();
+  let context!: PassContext;
+  let result!: PythonResult;
+  let viewsAssume = false;
+
+  const takesValues = (): boolean => {
+    viewsAssume = true;
+    return !overridesDefaults;
+  };
+  const expanded = ({ path, site, namespace }: StoredView, session: Session) => {
+    open(path);
+    const own = context.under(settingsOf(path, config, tools, dependencies));
+    return session.apart(namespace, () => lowerStoredView(site, own, { takesValues }));
+  };
+  const otherFiles: OtherFiles = (id) => {
+    if (writers?.written && !lookups.has(id)) lookups.set(id, writers.written(id));
+    const written = lookups.get(id);
+    if (!written) return undefined;
+    const { sources, stored, view } = written;
+    const expand = view && ((session: Session) => expanded(view, session));
+    return { sources, definition: stored?.definition, expand, isEphemeral: view?.isEphemeral };
+  };
   const evaluate = (session: Session): void => {
     session.assumedNamespace = project.namespace;
     session.namespace = project.namespace?.value;
     const inputs = new RecordedInputs(variables, catalog.today, config?.keepsRows ?? []);
-    const context = new PassContext(session, new Sites(interner), inputs, project, roots, catalog, open, readText);
-    last = {
-      context,
-      result: tools.python.run(document, context, { overridesDefaults, exposure: exposes }),
-    };
+    context = new PassContext(session, new Sites(interner), inputs, project, roots, catalog, open, readText);
+    result = tools.python.run(document, context, { overridesDefaults, exposure: exposes });
   };
-  const program = buildProgram(opensSchemas ? withOpenSchemas(catalog) : catalog, evaluate, interner);
-  return { ...(last as NonNullable<typeof last>), catalog, program };
+  const program = buildProgram(catalog, evaluate, interner, { opensSchemas, otherFiles });
+  if (writers) deriveReads(program, catalog, { writers, lookups }, interner, fail);
+  return { context, result: { ...result, assumes: result.assumes || viewsAssume }, catalog, program, lookups };
 }
 
 /**
@@ -166,14 +198,14 @@ export function analyze(document: Document, config: Config | undefined, tools: T
   const { dependencies, faults, fail, isOn } = access;
   try {
     const built = buildPlans(document, config, tools, access, interner);
-    const { catalog, result } = built;
+    const { catalog, result, lookups } = built;
     const { sites, ignores, inputs } = built.context;
     const simulations = simulateAll(built.program.roots, catalog, interner, fail);
     const program = { ...built.program, roots: simulations.map(({ root }) => root) };
     const findings = check({ program, simulations, catalog, bySource: sites.bySource }, fail, isOn);
     const analysis = { entry: document.path, catalog, sites, variables: inputs.uses, program, simulations };
     const problems = [...built.context.problems, ...faults];
-    return { analysis, findings, ignores, problems, dependencies, result };
+    return { analysis, findings, ignores, problems, dependencies, lookups, result };
   } catch (error) {
     fail(error);
     return { analysis: undefined, findings: [], ignores: [], problems: faults, dependencies };
@@ -190,12 +222,13 @@ function obstacleIn(document: Document, result: PythonResult | undefined, { pyth
 export function evaluationOf(
   document: Document,
   tools: Tools,
-  { analysis, dependencies, result }: Pick<Outcome, "analysis" | "dependencies" | "result">,
+  { analysis, dependencies, lookups, result }: Pick<Outcome, "analysis" | "dependencies" | "lookups" | "result">,
 ): Evaluated {
   return {
     analysis:
       analysis && (analysis instanceof LazyAnalysis ? analysis : new LazyAnalysis(analysis, analysis.simulations)),
     dependencies,
+    asksWriters: (lookups?.size ?? 0) > 0,
     assumes: result?.assumes ?? false,
     exposed: result?.exposed ?? [],
     obstacle: obstacleIn(document, result, tools),
@@ -220,5 +253,25 @@ export function evaluate(
   } catch (error) {
     access.fail(error);
     return evaluationOf(document, tools, { analysis: undefined, dependencies });
+  }
+}
+
+/** Evaluates a file for the sake of the tables that it writes. */
+export function evaluateWriter(
+  document: Document,
+  config: Config | undefined,
+  tools: Tools,
+  dependencies: Set<string>,
+): WriterPlans | undefined {
+  const access = accessFor(document.path, tools, config);
+  try {
+    const { catalog, context, program, lookups } = buildPlans(document, config, tools, access, new Interner(false));
+    const isModel = context.project.model !== undefined;
+    return { entry: document.path, catalog, sites: context.sites, program, lookups, isModel };
+  } catch (error) {
+    access.fail(error);
+    return undefined;
+  } finally {
+    for (const path of access.dependencies) dependencies.add(path);
   }
 }

@@ -85,6 +85,8 @@ function joinOrigins(root: Plan): Origin[] {
 export interface Evaluated {
   readonly analysis: LazyAnalysis | undefined;
   readonly dependencies: ReadonlySet<string>;
+  /** It reads tables that other files may write, and so any edit may outdate it. */
+  readonly asksWriters?: boolean;
   /** The plans rest on a default or another guess. */
   readonly assumes: boolean;
   /** The DataFrames that the exposed names hand out. */
@@ -128,7 +130,8 @@ export class Evaluations {
   }
 
   outdate(isOutdated: (entry: string, dependencies: ReadonlySet<string>) => boolean): void {
-    for (const kept of this.kept.values()) if (isOutdated(kept.path, kept.dependencies)) kept.evaluated = undefined;
+    for (const kept of this.kept.values())
+      if (kept.evaluated?.asksWriters || isOutdated(kept.path, kept.dependencies)) kept.evaluated = undefined;
   }
 
   /** Frees what was evaluated for a file's sake. */

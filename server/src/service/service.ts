@@ -14,14 +14,19 @@ import {
   simulateStepFix,
 } from "@joinlens/engine/fixes";
 import type { Config, Variables } from "../config/config";
+import { matchesGlobs } from "../config/globs";
 import { type Problem, RefusedFile } from "../documents/document";
 import { loadPython, type PythonFrontEnd } from "../python";
 import { placeKey } from "../sites/sites";
 import { stepOrigins } from "./action-reports";
-import { analyze, evaluate, evaluationOf, type Outcome, type Tools } from "./analyze";
+import { analyze, evaluate, evaluateWriter, evaluationOf, type Outcome, settingsOf, type Tools } from "./analyze";
 import { type Evaluated, Evaluations, internerAfter, type Variant } from "./evaluations";
 import { configCandidates, Files } from "./files";
 import { sortFixes, unwritableSequel, writeFix } from "./fixing";
+import { ImportIndex } from "./import-index";
+import { ProjectLineage, stillHold, type WriterPlans } from "./lineage/project-lineage";
+import { WriterIndex } from "./lineage/writer-index";
+import type { Writers } from "./lineage/written";
 import { mergeOutcomes } from "./merge-outcomes";
 import { OtherRuns } from "./other-runs";
 import type { Analysis, Diagnostic, FileReport, Fixes, FixWithEdits, Host, JoinReport, StepReport } from "./report";
@@ -68,6 +73,9 @@ export class Service {
   private readonly evaluations = new Evaluations((...request) => this.evaluateFile(...request));
   private readonly users: UserSearch;
   private readonly otherRuns: OtherRuns;
+  private readonly lineage: ProjectLineage;
+  /** The entries that read tables which other files may write, where some file has changed since. */
+  private readonly unconfirmed = new Set<string>();
 
   private constructor(
     private readonly host: Host,
@@ -75,7 +83,19 @@ export class Service {
     private options: ServiceOptions,
   ) {
     this.files = new Files(host);
-    this.users = new UserSearch(host, this.files, this.evaluations);
+    const imports = new ImportIndex(this.files);
+    const modelOf = (path: string, dependencies: Set<string>): string | undefined =>
+      settingsOf(path, this.configFor(path), this.tools(), dependencies).model?.table;
+    this.lineage = new ProjectLineage(
+      {
+        list: (path) => host.list(path),
+        configFor: (path) => this.configFor(path),
+        isJob: (path) => this.isJob(path),
+        evaluate: (...request) => this.evaluateWriter(...request),
+      },
+      new WriterIndex(this.files, imports, modelOf),
+    );
+    this.users = new UserSearch(host, this.files, this.evaluations, imports);
     this.otherRuns = new OtherRuns(this.users, this.evaluations);
   }
 
@@ -128,20 +148,24 @@ export class Service {
       dependencies.has(path) || this.configPaths(entry).includes(path);
     this.evaluations.outdate(isOutdated);
     this.users.changed(path);
+    this.lineage.outdate(isOutdated, path);
     const affected = new Set<string>();
     for (const [entryPath, entry] of this.entries) {
+      if (entry.outcome?.lookups?.size) this.unconfirmed.add(entryPath);
       if (!isOutdated(entryPath, entry.dependencies)) continue;
       entry.outcome = undefined;
       for (const reached of entry.reaches) affected.add(reached);
     }
     for (const file of [path, ...affected]) this.reports.delete(file);
-    return [...affected];
+    const readers = [...this.unconfirmed].flatMap((reader) => [...(this.entries.get(reader)?.reaches ?? [])]);
+    return [...new Set([...affected, ...readers])];
   }
 
   /** Drops a file's analysis, and with it what it found in its helpers. Returns the files whose reports may now differ. */
   forget(path: string): string[] {
     const affected = this.changed(path);
     this.entries.delete(path);
+    this.unconfirmed.delete(path);
     this.evaluations.forget(path);
     this.python.forget(path);
     return affected;
@@ -152,6 +176,7 @@ export class Service {
     for (const entry of this.entries.values()) entry.outcome = undefined;
     this.reports.clear();
     this.evaluations.outdate(() => true);
+    this.lineage.outdate(() => true);
     this.users.changed();
   }
 
@@ -228,9 +253,30 @@ export class Service {
     return sortFixes(fixes.map((simulated) => this.write(simulated, analysis, join)));
   }
 
-  private get tools(): Tools {
+  private tools(writers?: Writers): Tools {
     const { host, files, python, options } = this;
-    return { host, files, python, folders: options.folders ?? [], variables: options.variables };
+    return { host, files, python, folders: options.folders ?? [], variables: options.variables, writers };
+  }
+
+  private isJob(path: string): boolean {
+    const config = this.configFor(path);
+    return !this.isTest(path) && !(config && matchesGlobs(path, config.exclude, config));
+  }
+
+  private evaluateWriter(path: string, dependencies: Set<string>, writers?: Writers): WriterPlans | undefined {
+    const document = this.files.document(path);
+    if (!document || document instanceof RefusedFile) return undefined;
+    return evaluateWriter(document, this.configFor(path), this.tools(writers), dependencies);
+  }
+
+  /** Drops an entry's outcome if a table that it reads is now written otherwise. */
+  private confirm(path: string): void {
+    if (!this.unconfirmed.delete(path)) return;
+    const entry = this.entries.get(path);
+    const { written = () => undefined } = this.lineage.writersFor(path);
+    if (!entry?.outcome?.lookups || stillHold(entry.outcome.lookups, written)) return;
+    entry.outcome = undefined;
+    for (const reached of entry.reaches) this.reports.delete(reached);
   }
 
   private evaluateFile(path: string, variant: Variant, interner: Interner): Evaluated {
@@ -243,10 +289,12 @@ export class Service {
         exposed: [],
         obstacle: "cannot be read",
       };
+    this.confirm(path);
     const entry = this.entries.get(path);
+    const tools = this.tools(this.lineage.writersFor(path));
     const isPlain = Object.keys(variant).length === 0;
-    if (isPlain && entry?.outcome && !this.isTest(path)) return evaluationOf(document, this.tools, entry.outcome);
-    return evaluate(document, this.configFor(path), this.tools, variant, interner);
+    if (isPlain && entry?.outcome && !this.isTest(path)) return evaluationOf(document, tools, entry.outcome);
+    return evaluate(document, this.configFor(path), tools, variant, interner);
   }
 
   private configPaths(path: string): string[] {
@@ -254,6 +302,7 @@ export class Service {
   }
 
   private refresh(path: string): Entry & { readonly outcome: Outcome } {
+    this.confirm(path);
     const known = this.entries.get(path);
     if (known?.outcome) return { ...known, outcome: known.outcome };
     const interner = internerAfter(known?.interner, this.options.expectsEdits);
@@ -270,13 +319,14 @@ export class Service {
     if (this.isTest(path)) return nothing;
     const document = this.files.document(path) ?? new RefusedFile("There is no such file.");
     if (!(document instanceof RefusedFile)) {
-      return analyze(document, this.configFor(path), this.tools, interner);
+      return analyze(document, this.configFor(path), this.tools(this.lineage.writersFor(path)), interner);
     }
     const problems = [{ path, message: document.message, span: document.span, fatal: true }];
     return { ...nothing, problems };
   }
 
   private gather(path: string): FileReport {
+    for (const reader of this.unconfirmed) if (this.entries.get(reader)?.reaches.has(path)) this.confirm(reader);
     const known = this.reports.get(path);
     if (known) return known;
     const users = [...this.entries].filter(([, entry]) => entry.dependencies.has(path));

@@ -3,7 +3,7 @@ import { code, memoize, type Phrase, type PhrasePart, phrase } from "@joinlens/e
 import { type Document, RefusedFile } from "../documents/document";
 import type { Evaluations } from "./evaluations";
 import type { Files } from "./files";
-import { ImportIndex, modulePath } from "./import-index";
+import { type ImportIndex, modulePath } from "./import-index";
 import type { Host, Listing } from "./report";
 
 /** Each is evaluated before a fix is written. The rest count as code that cannot be followed. */
@@ -65,16 +65,14 @@ const namesOf = memoize((document: Document): Names => {
 
 /** Finds the code in the workspace that an edit of a file can reach. */
 export class UserSearch {
-  private readonly index: ImportIndex;
   private readonly found = new Map<string, { readonly listing: Listing; readonly users: Users }>();
 
   constructor(
     private readonly host: Host,
     private readonly files: Files,
     private readonly evaluations: Evaluations,
-  ) {
-    this.index = new ImportIndex(files);
-  }
+    private readonly index: ImportIndex,
+  ) {}
 
   /** Without a path, only what is known of imports stands. */
   changed(path?: string): void {

@@ -6,6 +6,7 @@ import type { Planning } from "../planning";
 import type { PlannerBytes } from "../results";
 import { exactBytes, exactRatio, type Ratio, scaled } from "./bytes";
 import { shareByHistogram, shareByValues } from "./counted-partitions";
+import { asDerived } from "./derived-bytes";
 import { MAX_LISTED_PARTITIONS, testedValues, valuesNamed } from "./partition-values";
 
 /** Stands for a condition that ties two partition columns together. */
@@ -85,5 +86,5 @@ export function prunedBytes(filter: Filter, scan: Scan, planning: Planning): Pla
     const tests = conditionsOn([column]);
     if (tests.length > 0) ratios.push(shareOfColumn(scan, column, tests, planning));
   }
-  return ratios.reduce(scaled, exactBytes(prunable.bytes));
+  return asDerived(ratios.reduce(scaled, exactBytes(prunable.bytes)), scan, planning.catalog);
 }

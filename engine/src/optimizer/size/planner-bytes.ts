@@ -23,6 +23,7 @@ import type { Planning } from "../planning";
 import type { PlannerBytes } from "../results";
 import { derived } from "../transform";
 import { combined, exactBytes, exactRatio, product, scaled, sum, unknownBytes } from "./bytes";
+import { asDerived } from "./derived-bytes";
 import { GuessedWidths } from "./guessed-widths";
 
 import { isLocalRelation, opaqueBytes, rangeBytes, rddBytes, sourceBytes } from "./leaf-bytes";
@@ -52,7 +53,9 @@ const unreadable = (what: string, { origin }: Plan): PlannerBytes => unknownByte
 
 function ofScan(scan: Scan, { catalog, settings }: Planning, guess: Guess): Statistics {
   const size = catalog.source(scan, settings).size();
-  return size.kind === "rows" ? ofRows(size.rows, scan.columns, guess) : { bytes: sourceBytes(size, scan) };
+  return size.kind === "rows"
+    ? ofRows(size.rows, scan.columns, guess)
+    : { bytes: asDerived(sourceBytes(size, scan), scan, catalog) };
 }
 
 function ofLocalData(local: LocalData, planning: Planning, guess: Guess): Statistics {

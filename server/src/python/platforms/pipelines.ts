@@ -22,7 +22,7 @@ function resolveTable(parts: readonly string[], { evaluation }: Invocation): rea
 
 /** A decorator whose function gives a table's or a view's rows. It may be written without arguments. */
 const dataset =
-  (mode: "overwrite" | "append" | "view"): FunctionHandler =>
+  (mode: "overwrite" | "append" | "ephemeral"): FunctionHandler =>
   (made, first) => {
     const register = (call: Invocation, body: Value = NONE): Value => {
       if (body.kind !== "function") return body;
@@ -36,7 +36,7 @@ const dataset =
         const result = callWithUnknownArguments(body, body.defaults);
         if (!(result instanceof DataFrame)) return;
         const target = targetOf(name, "catalog", mode, "delta");
-        if (mode === "view") {
+        if (mode === "ephemeral") {
           build.createView(result.frame, [name.text]);
           if (target) result.frame.session.written.note(target, result.frame, call.origin);
           return;
@@ -58,7 +58,7 @@ const dataset =
 const DLT_FUNCTIONS = functions("dlt", {
   "table materialized_view create_table(name)": dataset("overwrite"),
   "append_flow(target)": dataset("append"),
-  "view temporary_view create_view(name)": dataset("view"),
+  "view temporary_view create_view(name)": dataset("ephemeral"),
   "read(name)": (call, name) => readTable(name, {}, call),
   "read_stream readStream(name)": (call, name) => readTable(name, { streaming: true }, call),
 });

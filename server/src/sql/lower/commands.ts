@@ -45,9 +45,9 @@ function runQuery(scope: Scope, { action, query, writer, target }: CommandOf<"ru
   return action === "collect" ? frame : undefined;
 }
 
-function createView(scope: Scope, { name, global, persistent, definition }: CommandOf<"view">): void {
+function createView(scope: Scope, { name, global, shared, definition }: CommandOf<"view">): void {
   const frame = defineView(scope, [...(global ? ["global_temp"] : []), ...tableName(scope, name).parts], definition);
-  if (persistent) scope.session.written.note(targetOf(scope, { name, mode: "view" }), frame, scope.origin(name));
+  if (shared) scope.session.written.note(targetOf(scope, { name, mode: shared }), frame, scope.origin(name));
 }
 
 function defineView(scope: Scope, name: readonly string[], definition: Primary): Frame {

@@ -91,8 +91,9 @@ export function parseDefinition(cursor: Cursor): Command[] {
     return target ? [{ kind: "table", target, writer }] : [];
   }
   // A pipeline's temporary view is read by its other files.
-  const persistent = modifiers.has("LIVE") || !(modifiers.has("TEMP") || modifiers.has("TEMPORARY"));
-  const view = { kind: "view", name: parseTableName(cursor), global: modifiers.has("GLOBAL"), persistent } as const;
+  const isTemporary = modifiers.has("TEMP") || modifiers.has("TEMPORARY");
+  const shared = modifiers.has("LIVE") ? "ephemeral" : isTemporary ? undefined : "view";
+  const view = { kind: "view", name: parseTableName(cursor), global: modifiers.has("GLOBAL"), shared } as const;
   const columns = parseViewColumns(cursor);
   if (cursor.at("USING")) return [{ ...view, definition: parseDataSource(cursor) }];
   const query = parseBody(cursor);

@@ -259,8 +259,8 @@ export type Command =
       readonly kind: "view";
       readonly name: Expression;
       readonly global: boolean;
-      /** It outlives the session. */
-      readonly persistent: boolean;
+      /** Set where other files can read it. */
+      readonly shared: "view" | "ephemeral" | undefined;
       readonly definition: Primary;
     }
   | { readonly kind: "cache"; readonly name: Expression; readonly lazy: boolean; readonly definition?: Primary }

@@ -2,12 +2,14 @@ import {
   childrenOf,
   type Expr,
   isAggregateCall,
+  isCall,
   listsColumns,
   operandsOf,
   outputOf,
   type Plan,
   type Scan,
-} from "@joinlens/engine/logical";
+  splitAt,
+} from "../logical";
 
 /** A column of a table. One without a name stands for all the columns that the config does not list. */
 export interface TableColumn {
@@ -27,20 +29,31 @@ export class Lineage {
   private readonly byId = new Map<number, readonly TableColumn[]>();
   /** The columns that are a function of their table's, and not those themselves. */
   private readonly computed = new Set<number>();
+  /** The columns whose values follow from those of the columns that they are traced to. */
+  private readonly told = new Set<number>();
+  private readonly tested = new Set<TableColumn>();
+  /** Some operator makes one row of several. */
+  mergesRows = false;
 
   /** Operators come after their inputs. */
   add(plan: Plan): void {
+    this.mergesRows ||= plan.kind === "aggregate" || plan.kind === "distinct" || plan.kind === "set-operation";
+    if (plan.kind === "filter" || plan.kind === "join")
+      for (const test of splitAt("and", plan.condition))
+        if (!isCall(test, "isnotnull")) for (const column of this.of(test)) this.tested.add(column);
     if (!listsColumns(plan)) return;
     switch (plan.kind) {
       case "scan":
         for (const { id, name, type } of plan.columns)
           this.byId.set(id, [{ scan: plan, name: type.kind === "rest" ? undefined : name }]);
+        for (const { id } of plan.columns) this.told.add(id);
         break;
       case "project":
       case "aggregate":
         for (const { attribute, expr } of plan.columns) {
           this.byId.set(attribute.id, this.of(expr));
           if (!this.isStored(expr)) this.computed.add(attribute.id);
+          if (this.isTold(expr)) this.told.add(attribute.id);
         }
         break;
       case "union": {
@@ -49,11 +62,14 @@ export class Lineage {
           const parts = outputs.flatMap((output) => output[index] ?? []);
           this.byId.set(id, withoutRepeats(parts.flatMap((part) => this.of(part))));
           if (!parts.every((part) => this.isStored(part))) this.computed.add(id);
+          if (parts.every((part) => this.isTold(part))) this.told.add(id);
         }
         break;
       }
       case "local":
       case "range":
+        for (const { id } of outputOf(plan)) this.told.add(id);
+        break;
       case "one-row":
       case "expand":
       case "opaque":
@@ -68,6 +84,19 @@ export class Lineage {
     if (expr.kind === "cast") return expr.implicit === true && this.isStored(expr.child);
     // An unknown name is a column of one of several tables.
     return expr.kind === "attribute" ? !this.computed.has(expr.id) : expr.kind === "opaque" && expr.cause === "unknown";
+  }
+
+  /** Whether its tables' statistics can tell its values. They cannot tell those of a sum, a rank or a UDF. */
+  isTold(expr: Expr): boolean {
+    if (expr.kind === "attribute") return this.told.has(expr.id);
+    if (expr.kind === "opaque") return expr.cause === "constant" || (expr.cause === "unknown" && expr.args.length > 0);
+    const isPlain = expr.kind === "literal" || expr.kind === "cast" || (expr.kind === "call" && !isAggregateCall(expr));
+    return isPlain && operandsOf(expr).every((operand) => this.isTold(operand));
+  }
+
+  /** Whether a filter or a join picks rows by it. */
+  isTested(column: TableColumn): boolean {
+    return this.tested.has(column);
   }
 
   of(expr: Expr): readonly TableColumn[] {
