@@ -7,11 +7,12 @@
 import { isVariableName, memoize, variableKey } from "@joinlens/engine/base";
 import type { Call, Parameter } from "../syntax/nodes";
 import type { SourceFile } from "../syntax/source-files";
+import type { Evaluation } from "../values/evaluation";
 import type { Invocation } from "../values/invocation";
 import { valueOfVariable } from "../values/job-values";
 import { type Context, callersKey, sourceOf } from "../values/place";
 import { isWhollyUnknown, likelyText, textOf } from "../values/text";
-import { type Closure, unknown, type Value } from "../values/value";
+import { type Closure, isDataObject, unknown, type Value } from "../values/value";
 import { awaitedBy, holdsVariables, JobVariable, namePart, variableOf } from "../values/variables";
 
 /** Functions that each take one of these seldom mean the same value by it. */
@@ -80,7 +81,7 @@ function renamed(before: JobVariable | undefined, name: string, { evaluation }: 
 }
 
 /** Whether the name is free, or stands for this very value. `owner` tells the value from others. */
-function claim(name: string, owner: string, { evaluation }: Context): boolean {
+function claim(name: string, owner: string, evaluation: Evaluation): boolean {
   const key = variableKey(name);
   if (!evaluation.variableOwners.has(key)) evaluation.variableOwners.set(key, owner);
   return evaluation.variableOwners.get(key) === owner;
@@ -89,6 +90,8 @@ function claim(name: string, owner: string, { evaluation }: Context): boolean {
 /** Names a value after the Python variable or attribute that it is assigned to. */
 export function namedByTarget(value: Value, name: string, at: Context): Value {
   const { evaluation, activation, callers } = at;
+  const before = variableOf(value);
+  if (before?.traits.isResult && holdsVariables(name)) return withVariable(value, renamed(before, name, at));
   if (evaluation.loopDepth > 0 || name === "_" || !isVariableName(name) || !wantsName(value)) return value;
   const closure = callers && activation?.closure;
   const varies = closure && !takesOnlyContext(closure);
@@ -96,15 +99,15 @@ export function namedByTarget(value: Value, name: string, at: Context): Value {
   if (varies && !isCalledOnce(closure) && !(isHolder && closure.at.file !== evaluation.entry)) return value;
   const owner = `${varies ? callersKey(callers) : ""} ${sourceOf(at, at.statement)}`;
   // A class's attribute is named like a parameter: several classes may each have their own.
-  if (!isHolder && !at.scope.owner && !claim(name, owner, at)) return value;
-  return withVariable(value, renamed(variableOf(value), name, at));
+  if (!isHolder && !at.scope.owner && !claim(name, owner, evaluation)) return value;
+  return withVariable(value, renamed(before, name, at));
 }
 
 /** `main(sys.argv[1])` names the argument after the parameter that takes it. */
 export function namedByParameter(value: Value, closure: Closure, { name }: Parameter): Value {
   const variable = variableOf(value);
   if (variable?.source !== "argument" || !wantsName(value) || !isCalledOnce(closure)) return value;
-  if (!isVariableName(name) || !claim(name, variable.name, closure.at)) return value;
+  if (!isVariableName(name) || !claim(name, variable.name, variable.evaluation)) return value;
   return withVariable(value, renamed(variable, name, closure.at));
 }
 
@@ -162,10 +165,21 @@ const lastWord = ({ callee }: Call, at: Context): string =>
 function variableOfConstants(node: Call, call: Invocation): JobVariable | undefined {
   const args = [...call.args, ...call.keywords.values()].filter((arg) => arg.kind !== "native" || arg.tracked);
   const parts = args.map((arg) => (arg.kind === "text" && !arg.guess ? namePart(arg.text) : undefined));
-  if (call.open || parts.includes(undefined) || (parts.length === 0 && !calleeName(node).startsWith("get_")))
-    return undefined;
+  if (call.open || parts.includes(undefined) || parts.length === 0) return undefined;
   const name = [sourceOf(call.at, node.callee).replace(/^self\./, ""), ...parts].join(".");
   return isVariableName(name) ? new JobVariable(call.evaluation, name, "setting", { isProvisional: true }) : undefined;
+}
+
+/** A getter that takes nothing gives the same wherever it is called, so `get_bucket()` is `bucket`. */
+function variableOfGetter(node: Call, { args, keywords, open, evaluation }: Invocation): JobVariable | undefined {
+  const name = /^_?(?:get|read|load|fetch|parse)_(\w+)$/.exec(calleeName(node))?.[1];
+  const takesNothing =
+    !open &&
+    [...args, ...keywords.values()].every((arg) => arg.kind === "native" && !arg.tracked && !isDataObject(arg));
+  if (name === undefined || !takesNothing || !isVariableName(name)) return undefined;
+  const isHolder = holdsVariables(name);
+  const isFree = isHolder || claim(name, `${name}()`, evaluation);
+  return isFree ? new JobVariable(evaluation, name, "setting", { isHolder, isResult: true }) : undefined;
 }
 
 /** Names the result of a call after the key that it asks for. `base` is the receiver, or else the function. */
@@ -178,7 +192,11 @@ export function namedByCall(result: Value, node: Call, base: Value, call: Invoca
     const value = valueOfVariable(variable, fallback, (stated) => stated);
     return value.kind === "unknown" && !value.likely ? withVariable(result, variable) : value;
   }
-  const isUnread = base.kind === "unknown" && variableOf(base) && result.kind === "unknown" && !variableOf(result);
-  const pure = isUnread ? variableOfConstants(node, call) : undefined;
+  if (result.kind === "text" ? isGuess : variableOf(result)) return result;
+  const isUnread = variableOf(base) !== undefined;
+  // Two objects may give different values for the same method.
+  const isFunction = node.callee.kind !== "attribute" || base.kind === "module";
+  const pure =
+    (isFunction ? variableOfGetter(node, call) : undefined) ?? (isUnread ? variableOfConstants(node, call) : undefined);
   return pure ? withVariable(result, pure) : result;
 }

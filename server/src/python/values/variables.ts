@@ -25,6 +25,8 @@ interface Traits {
   readonly isDeclared?: boolean;
   /** Its name is a poor one, such as `argv.1`, and gives way to that of the first Python variable that holds it. */
   readonly isProvisional?: boolean;
+  /** It is named after a function, and becomes a holder if it is assigned to a name such as `config`. */
+  readonly isResult?: boolean;
 }
 
 /** A value that the job is started with, under the name by which `variables` gives it. */
@@ -42,7 +44,13 @@ export class JobVariable {
     const stated = evaluation.host.inputs.variable({ name: this.statedName() ?? this.name, source, fallback });
     if (!stated) return undefined;
     evaluation.assumes = true;
-    return { kind: "text", text: stated.value, hasHoles: false, source: undefined, presumed: stated.assumption };
+    return {
+      kind: "text",
+      text: stated.value,
+      hasHoles: stated.value.includes("${"),
+      source: undefined,
+      presumed: stated.assumption,
+    };
   }
 
   /** A fix must hold for any value, so to its evaluation the variable stays unknown. */
