@@ -5,11 +5,11 @@ import { positionOf } from "../documents/mapping";
 import { capitalized, visible } from "../present/text";
 import type { FileReport, JoinReport } from "../service/report";
 import type { VariableSource } from "../sites/job-inputs";
-import { isListed, isRole, type Placement, pathFrom, placementOf } from "./placement";
+import { isListed, isPositional, isRole, type Placement, pathFrom, placementOf, splitAtHole } from "./placement";
 import { assumedBy, awaitedBy, awaitedByCell, lacksOf, type VariableRead } from "./variable-reads";
 
 /** A note should fit on its line. */
-const MAX_QUOTED_LENGTH = 60;
+const MAX_QUOTED_LENGTH = 48;
 const MAX_PATH_LENGTH = 40;
 
 export interface NeededVariable extends Placement {
@@ -46,11 +46,19 @@ const SOURCES: Readonly<Record<VariableSource, string>> = {
 
 const joinsText = (count: number): string => `${count} ${count === 1 ? "join" : "joins"}`;
 
-function shortened(text: string): string {
-  const characters = [...maskCredentials(text)];
-  if (characters.length <= MAX_QUOTED_LENGTH) return characters.join("");
+const startOf = (text: string, length: number): string =>
+  text.length > length + 3 ? `${[...text].slice(0, length).join("")}...` : text;
+
+const endOf = (text: string, length: number): string =>
+  text.length > length + 3 ? `...${[...text].slice(-length).join("")}` : text;
+
+/** A long name is cut around the variable's own place in it. */
+function partText(name: string, table: string): string {
+  const { before, hole, after } = splitAtHole(name, maskCredentials(table)) ?? { before: "", hole: "", after: "" };
+  if (before === "" && /^\/?$/.test(after)) return "a table's whole name";
   const half = MAX_QUOTED_LENGTH / 2;
-  return `${characters.slice(0, half).join("")}...${characters.slice(3 - half).join("")}`;
+  const room = (other: string): number => MAX_QUOTED_LENGTH - Math.min(other.length, half);
+  return `part of ${endOf(before, room(after))}${hole}${startOf(after, room(before))}`;
 }
 
 /** A long path loses its outer folders. */
@@ -76,7 +84,7 @@ function worthOf(reads: readonly VariableRead[]): string {
   if (!assumed) return jobs === 0 ? "For the cell" : joinsText(joinsOf(reads)) + (jobs > 1 ? ` in ${jobs} jobs` : "");
   const [value, ...others] = distinct(reads.map((read) => read.assumed?.value));
   if (others.length > 0) return "Its value differs between jobs";
-  const shown = value === "" ? '""' : value && shortened(value);
+  const shown = value === "" ? '""' : value && startOf(value, MAX_QUOTED_LENGTH);
   return assumed.from === "default" ? `Defaults to ${shown}` : `The project sets it${shown ? ` to ${shown}` : ""}`;
 }
 
@@ -84,14 +92,15 @@ function worthOf(reads: readonly VariableRead[]): string {
 function whereRead(reads: readonly VariableRead[], config: Config): string {
   const { name, analysis, table, span } = reads.find((read) => read.table) ?? (reads[0] as VariableRead);
   const use = analysis.variables.get(variableKey(name));
-  const part = table && (/^\$\{[^}]*\}\/?$/.test(table) ? "a table's whole name" : `part of ${shortened(table)}`);
+  const part = table && partText(name, table);
   const about = [use && SOURCES[use.source], part].filter(Boolean).join("; ");
   const place = span ? placeText(span, config) : fileText(analysis.entry, config);
   return `${capitalized(about || "read")} (${place})`;
 }
 
 const hasRole = (reads: readonly VariableRead[]): boolean =>
-  reads.some(({ name, table }) => table !== undefined && isRole(name, table));
+  reads.some(({ name, table }) => table !== undefined && isRole(name, table)) ||
+  reads.some(({ name }) => isPositional(name));
 
 function variablesOf(reads: readonly VariableRead[], reports: readonly FileReport[], config: Config) {
   const placed = groupBy(reads, ({ name }) => variableKey(name)).flatMap((same) => {

@@ -36,20 +36,25 @@ const wordsOf = (name: string): string[] =>
     .split(/[_.-]+|(?<=[a-z]{2})\d+/)
     .filter((word) => !/^\d*$/.test(word));
 
-/** What follows the variable in a table's name, or nothing where it is no part of it. */
-function textAfter(name: string, table: string): string | undefined {
-  const hole = [...table.matchAll(/\$\{([^}]*)\}/g)].findLast(
+/** A table's name around the variable's last place in it, or nothing where it has none. */
+export function splitAtHole(name: string, table: string): { before: string; hole: string; after: string } | undefined {
+  const found = [...table.matchAll(/\$\{([^}]*)\}/g)].findLast(
     ([, label = ""]) => variableKey(label) === variableKey(name),
   );
-  return hole && table.slice(hole.index + hole[0].length);
+  if (!found) return undefined;
+  const { 0: hole, index } = found;
+  return { before: table.slice(0, index), hole, after: table.slice(index + hole.length) };
 }
+
+/** `argv.1` is another thing in each job, wherever it is used. */
+export const isPositional = (name: string): boolean => /^argv\.\d+$/.test(name);
 
 /** Partitions, wildcards and an extension do not tell which table a path is. */
 const SAME_TABLE = /^(?:\/\w+=[^/]*|[/*])*(?:\.(?:parquet|csv|tsv|jsonl?|orc|avro|txt|gz))*$/;
 
 /** Whether a name such as `source` or `input_path` picks this table. Another job would then mean another table by it. */
 export function isRole(name: string, table: string): boolean {
-  const rest = textAfter(name, table);
+  const rest = splitAtHole(name, table)?.after;
   const isGeneric = wordsOf(name).every((word) => ROLE_WORDS.has(word)) && !CONTAINER.test(variableKey(name));
   return isGeneric && rest !== undefined && SAME_TABLE.test(rest);
 }

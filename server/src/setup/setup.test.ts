@@ -74,6 +74,15 @@ spark.table(f"{env}_{region}.devices").join(spark.table(f"{os.environ['DB']}.t")
     expect(text).not.toContain("hunter2");
   });
 
+  it("give a positional argument to each job, at the job's own line and with a long name cut around it", async () => {
+    const job =
+      'import sys\nfrom lib import joined\n\njoined(f"/a/long/way/down/into/the/lake/of/ours/{sys.argv[1]}/and/on/to/the/orders/of/today")';
+    const lib = 'def joined(path):\n    spark.read.orc(path).join(spark.table("u"), "id").show()';
+    const { text, written } = await setUp({ "a.py": job, "b.py": job, "lib.py": lib });
+    expect(written.jobs["./b.py"].variables).toEqual({ "argv.1": null });
+    expect(text).toMatch(/part of \.\.\.\S*ours\/\$\{argv\.1\}\/and\S*\.\.\. \(b\.py:4\)/);
+  });
+
   it("stay shared where only one job reads a generic name", async () => {
     expect((await setUp({ "a.sql": joining("shop.${source}") })).written.variables).toEqual({ source: null });
   });

@@ -1,4 +1,12 @@
-import { firstNeeds, isSecretName, type Missing, maskCredentials, memoize, variablesIn } from "@joinlens/engine/base";
+import {
+  firstNeeds,
+  isSecretName,
+  type Missing,
+  maskCredentials,
+  memoize,
+  type Origin,
+  variablesIn,
+} from "@joinlens/engine/base";
 import { upperBoundOf } from "@joinlens/engine/detectors";
 import type { Span } from "../documents/mapped-text";
 import { isPredicted, joinCoverage } from "../service/coverage";
@@ -25,11 +33,17 @@ export interface Assumed {
   readonly value: string | undefined;
 }
 
+/** Where a shared helper does the reading, the job's own call says more. */
+function spanInJob(origin: Origin, { sites, entry }: Analysis): Span {
+  const { span, calls } = sites.get(origin);
+  return [...calls, span].findLast(({ unit }) => unit.path === entry) ?? span;
+}
+
 /** The variables that one missing thing waits on. */
 export function readsOf(missing: Missing, analysis: Analysis): VariableRead[] {
   const table = missing.kind === "statistic" ? missing.table : undefined;
   return firstNeeds([missing]).flatMap((need) =>
-    need.kind === "variable" ? { name: need.name, analysis, table, span: analysis.sites.get(need.origin).span } : [],
+    need.kind === "variable" ? { name: need.name, analysis, table, span: spanInJob(need.origin, analysis) } : [],
   );
 }
 
@@ -52,7 +66,7 @@ export const awaitedBy = (join: JoinReport): VariableRead[] =>
 /** The cell also measures the tables of windows and aggregates, which no join need read. */
 export const awaitedByCell = memoize((analysis: Analysis): VariableRead[] =>
   tablesToMeasure([analysis]).tables.flatMap(({ scan: { table, origin } }) =>
-    variablesIn(table).map((name) => ({ name, analysis, table, span: analysis.sites.get(origin).span })),
+    variablesIn(table).map((name) => ({ name, analysis, table, span: spanInJob(origin, analysis) })),
   ),
 );
 
@@ -92,8 +106,9 @@ function assumedInPlan(join: JoinReport, { prediction: { left, right }, analysis
   return assumedIn(analysis).map(({ name, assumed }) => {
     const table = tables.map((each) => withHole(each, name, assumed.value ?? "")).find(Boolean);
     if (table) return { name, analysis, join, table, assumed };
-    // A project's settings may be kept out of git, so only a value that a table's name shows anyway is repeated.
-    return { name, analysis, assumed: assumed.from === "project" ? { ...assumed, value: undefined } : assumed };
+    // A project's settings may be kept out of git, so only a flag, or what a table's name shows anyway, is repeated.
+    const isShown = assumed.from === "default" || /^(?:true|false)$/i.test(assumed.value ?? "");
+    return { name, analysis, assumed: isShown ? assumed : { ...assumed, value: undefined } };
   });
 }
 

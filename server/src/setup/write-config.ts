@@ -131,9 +131,15 @@ const withKeeperLines = (saved: string, lines: readonly string[]): string =>
 
 const keepersIn = (saved: string): Entry | undefined => entryIn(parseYaml(withoutByteOrderMark(saved)), ["keepsRows"]);
 
+/** Adds the field if need be. Its items go on lines of their own, so no space is left for typing after its colon. */
+function withKeepers(config: Config): string {
+  const text = patchedText(config, { keepsRows: BLANK });
+  return text === config.text ? text : text.replace(/^(keepsRows:) $/m, "$1");
+}
+
 function withOffers(config: Config, helpers: readonly UnknownHelper[]): string {
   if (helpers.length === 0) return config.text;
-  const text = patchedText(config, { keepsRows: BLANK });
+  const text = withKeepers(config);
   const note = takesLines(keepersIn(text) as Entry)
     ? HELPERS_NOTE
     : "# JoinLens cannot read these. List those that give back their input's rows.";
@@ -146,7 +152,7 @@ function withOffers(config: Config, helpers: readonly UnknownHelper[]): string {
 export function withRowKeeper(config: Config, name: string): string {
   if (config.keepsRows.includes(name)) return config.text;
   const wanted = [...config.keepsRows, name];
-  const text = patchedText(config, { keepsRows: BLANK });
+  const text = withKeepers(config);
   if (!takesLines(keepersIn(text) as Entry)) return patchedText(config, { keepsRows: list(wanted.map(word)) });
   const offer = offerOf(withoutByteOrderMark(text), name);
   const uncommented = offer && edited(text, () => [{ ...offer, text: "" }]);

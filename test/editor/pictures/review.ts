@@ -104,7 +104,7 @@ for (const theme of ["dark", "light", "contrast", "contrast-light"] as const) {
     const uriOf = folderWith({ "job.py": WITH_ARGUMENTS });
     const { document } = await open(uriOf("job.py"), "join(");
     await expectRules(document.uri, ["missing-stats"]);
-    await showQuickFix(page, /^Set warehouse/);
+    await showQuickFix(page, /^Set `warehouse`/);
     await whole(page, "set-up-fixes");
     await page.keyboard.press("Escape");
     await executeCommand("joinlens.showJoins");

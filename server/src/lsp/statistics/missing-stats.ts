@@ -103,7 +103,7 @@ function forVariables({ workspace }: Focus, missing: readonly Missing[], analysi
   const reads = missing.flatMap((each) => readsOf(each, analysis)).filter(({ name }) => !isSecretName(name));
   const variables = groupBy(reads, ({ name }) => variableKey(name)).slice(0, MAX_EDITS_OFFERED);
   return variables.flatMap((same) =>
-    editing(`Set ${visible(same[0].name)} in ${CONFIG_FILE}`, analysis, workspace, (config) => {
+    editing(`Set \`${visible(same[0].name)}\` in ${CONFIG_FILE}`, analysis, workspace, (config) => {
       const variable = variableOfJob(same, config);
       return { text: withBlanks(config, [variable]), blank: keysOf(variable) };
     }),
@@ -113,7 +113,7 @@ function forVariables({ workspace }: Focus, missing: readonly Missing[], analysi
 function forHelpers({ workspace }: Focus, missing: readonly Missing[], analysis: Analysis): CodeAction[] {
   const names = new Set(missing.flatMap((each) => (each.kind === "helper" ? each.name : [])));
   return [...names].slice(0, MAX_EDITS_OFFERED).flatMap((name) =>
-    editing(`Declare that ${visible(name)} keeps its input's rows`, analysis, workspace, (config) => ({
+    editing(`Declare that \`${visible(name)}\` keeps its input's rows`, analysis, workspace, (config) => ({
       text: withRowKeeper(config, name),
     })),
   );

@@ -118,9 +118,9 @@ describe("a hint that waits on a variable or a helper", () => {
     for (const name of ["job.py", "joinlens.yaml"]) await editor.open(name);
     const actions = await quickFixes(editor, "job.py", "join(spark");
     expect(actions.filter(({ title }) => /table|statistics/.test(title))).toEqual([]);
-    const { edit, command } = titled(actions, "Set db in joinlens.yaml");
+    const { edit, command } = titled(actions, "Set `db` in joinlens.yaml");
     await editor.type("joinlens.yaml", editor.edited("joinlens.yaml", edit));
-    const again = titled(await quickFixes(editor, "job.py", "join(spark"), "Set db");
+    const again = titled(await quickFixes(editor, "job.py", "join(spark"), "Set `db`");
     expect([again.edit, again.command]).toEqual([undefined, command]);
     expect(command.command).toBe(COMMANDS.select);
     const typed = [{ range: command.arguments[0].range, newText: "shop" }];
@@ -131,7 +131,7 @@ describe("a hint that waits on a variable or a helper", () => {
   it("sets a generic name for its own job, with a plain edit in any editor", async () => {
     const editor = await session({ "jobs/a.py": JOB, "joinlens.yaml": "variables: { db: sales }\n" });
     for (const name of ["jobs/a.py", "joinlens.yaml"]) await editor.open(name);
-    const { edit, command } = titled(await quickFixes(editor, "jobs/a.py", '"account_id", "left"'), "Set dim");
+    const { edit, command } = titled(await quickFixes(editor, "jobs/a.py", '"account_id", "left"'), "Set `dim`");
     expect(command).toBeUndefined();
     expect(parse(editor.edited("joinlens.yaml", edit)).jobs).toEqual({ "jobs/a.py": { variables: { dim: null } } });
   });
@@ -140,7 +140,7 @@ describe("a hint that waits on a variable or a helper", () => {
     const editor = await session({ "job.py": HELPED, "joinlens.yaml": STATISTICS });
     for (const name of ["job.py", "joinlens.yaml"]) await editor.open(name);
     await editor.expectRules("job.py", ["missing-stats"]);
-    const { edit } = titled(await quickFixes(editor, "job.py", "join("), "Declare that audit.stamp keeps");
+    const { edit } = titled(await quickFixes(editor, "job.py", "join("), "Declare that `audit.stamp` keeps");
     await editor.type("joinlens.yaml", editor.edited("joinlens.yaml", edit));
     await editor.expectRules("job.py", []);
     expect((await coverage(editor)).text).toBe("1 of 1 join predicted.");

@@ -61,11 +61,12 @@ async function setUp(workspace: Workspace, token: CancellationToken): Promise<Co
       return { target, ...setUpConfig(target.isNew ? undefined : target.config.text, needs) };
     });
     const additions = additionsText(results.map(({ added }) => added));
-    const isChanged = results.some(({ target, text }) => text !== target.config.text);
-    const verb = results.every(({ target }) => target.isNew) ? "Created" : "Updated";
+    const changed = results.filter(({ target, text }) => text !== target.config.text);
+    const verb = changed.every(({ target }) => target.isNew) ? "Created" : "Updated";
+    const summary = `${verb} ${CONFIG_FILE}${additions && `: ${additions}`}.`;
     return {
-      rewrites: results.map(({ target, text }) => [target, text]),
-      summary: isChanged ? `${verb} ${CONFIG_FILE}${additions && `: ${additions}`}.` : `${CONFIG_FILE} lacks nothing.`,
+      rewrites: (changed.length > 0 ? changed : results).map(({ target, text }) => [target, text]),
+      summary: changed.length > 0 ? summary : `${CONFIG_FILE} lacks nothing.`,
     };
   }, workspace);
 }
