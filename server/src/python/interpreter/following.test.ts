@@ -107,9 +107,11 @@ describe("a condition that cannot be told", () => {
     expect(joins.map(({ plan }) => [plan.right.kind, plan.assumption !== undefined])).toEqual([["hint", true]]);
   });
 
-  test("makes a DataFrame opaque where they and the rows differ, and keeps its tables", async () => {
+  test("follows it where they differ too, with columns that may be more", async () => {
     const { joins } = await evaluated(`${AB}if wide: b = b.withColumn("x", F.lit(1)).distinct()\na.join(b, "k")`);
-    expect(joins.map(({ plan, sides }) => [plan.right.kind, sides])).toEqual([["opaque", "a | b"]]);
+    expect(joins.map(({ plan, sides }) => [plan.assumption?.[0], sides])).toEqual([
+      [expect.stringContaining("first of the paths"), "a | b"],
+    ]);
   });
 
   test("leaves a join's type unknown", async () => {

@@ -38,10 +38,14 @@ export function fullNameOf(value: Unknown): string | undefined {
   return own && asName([own, ...members].join("."));
 }
 
-/** The name of a variable that holds an unknown value, within the job. Two calls of one function share it. */
-export function localNameOf({ named, label, place }: Unknown): string | undefined {
-  if (!named || !place || !/^[\p{L}\p{N}_.]+$/u.test(label)) return undefined;
+/**
+ * The name within the job of an unknown value: that of the variable that holds it, or else of the function that gave it.
+ * Two calls share it. No argument is a part of it, since one may be a secret.
+ */
+export function localNameOf({ named, label, callee, given, place }: Unknown): string | undefined {
+  const own = named ? label.replace(/^self\./, "") : given && (callee ?? "read");
+  if (!own || !place || !/^[\p{L}\p{N}_.]+$/u.test(own)) return undefined;
   const closure = place.at.activation?.closure;
   const inside = closure?.node.kind === "function" ? functionName(closure.at, closure.node.name.id) : [];
-  return [moduleNameOf(place.at.evaluation.entry), ...inside, label.replace(/^self\./, "")].join(".");
+  return [moduleNameOf(place.at.evaluation.entry), ...inside, own].join(".");
 }

@@ -1,22 +1,21 @@
 import { build, type Frame } from "@joinlens/engine/analyzer";
 import { lineOf, type Phrase, phrase } from "@joinlens/engine/base";
-import type { Plan } from "@joinlens/engine/logical";
 import { callValue } from "../interpreter";
 import { itemsOf, list, tuple } from "../values/collections";
 import { callAt, type Invocation } from "../values/invocation";
 import { apply, boundMethod, methods, type Native, type NativeType, native, words } from "../values/native";
-import { type Context, type Fork, guessAt, originAt, type Place } from "../values/place";
+import { type Context, type Fork, originAt, type Place } from "../values/place";
 import { once, text, textOf } from "../values/text";
 import { foreign, isForeign, NONE, numberOf, unknown, type Value } from "../values/value";
 import { ACTIONS } from "./actions";
-import { asFrame, frameValue } from "./as-frame";
+import { frameValue } from "./as-frame";
 import { FROM_SPARK } from "./driver";
 import { column, guessIn, namedExpr, possibleColumn, UNKNOWN_COLUMNS } from "./expressions";
 import { GROUPING_METHODS } from "./grouping";
 import { passed, passedToSpark } from "./guessed-sql";
 import { JOIN_METHODS } from "./joins";
+import { mergeFrames } from "./merge-frames";
 import { MERGE_INTO } from "./merge-into";
-import { mayAssume } from "./outside-frames";
 import { SESSION } from "./session";
 import { sparkUsageOf } from "./spark-usage";
 import { COLUMN_STEPS, filter, MISSING_VALUE_STEPS, ROW_STEPS, select } from "./transformations";
@@ -134,40 +133,6 @@ function frameItem({ frame, guess }: DataFrame, index: Value, call: Invocation):
   const position = numberOf(index);
   const name = position === undefined ? textOf(index).text : build.columnNames(frame)?.at(position);
   return column(namedExpr(name ?? "${column}", frame), guessIn(index));
-}
-
-const sameNames = (a: Frame, b: Frame): boolean =>
-  a.columns.length === b.columns.length && a.columns.every(({ key }, index) => key === b.columns[index]?.key);
-
-/** The plan beneath the steps that only make or drop columns. */
-function rowsOf({ plan }: Frame): Plan {
-  let rows = plan;
-  while (rows.kind === "project" || rows.kind === "window") rows = rows.child;
-  return rows;
-}
-
-/**
- * Frames with the same columns are followed along the first path. So are frames with the same rows, but not for a fix,
- * which could name a column that is not there.
- */
-function mergeFrames(values: readonly Value[], fork: Fork): Value {
-  const frames = values.flatMap((value) => asFrame(value, fork) ?? []);
-  const first = frames[0] as DataFrame;
-  if (frames.every(({ frame }) => frame === first.frame)) return first;
-  const { session, plan } = first.frame;
-  const isAlike = !fork.summary && frames.every(({ frame }) => sameNames(frame, first.frame));
-  const rows = isAlike ? undefined : rowsOf(first.frame);
-  if (isAlike || (frames.every(({ frame }) => rowsOf(frame) === rows) && mayAssume(fork))) {
-    session.facts.branchings.push({ taken: plan, others: frames.slice(1).map(({ frame }) => frame.plan) });
-    if (isAlike) return first.guessed(guessAt(fork));
-    const origin = originAt(fork);
-    const keepsRows = fork.summary
-      ? phrase`the loop on ${lineOf(origin)} changes the columns as one round does`
-      : guessAt(fork);
-    return frameValue(build.opaque(session, { label: "if", inputs: [first.frame], keepsRows }, origin), first.guess);
-  }
-  const options = { label: fork.summary ?? "if", inputs: frames.map(({ frame }) => frame) };
-  return frameValue(build.opaque(session, options, originAt(fork)));
 }
 
 export class DataFrame implements Native {

@@ -88,6 +88,18 @@ left.join(spark.table("customers").withColumn("k", F.lit(1) + F.col("customer_id
     expect(diagnostics("job.py").filter(({ severity }) => severity !== "hint")).toEqual([]);
   });
 
+  test.each([
+    ["", "text"],
+    ['if flag:\n  left = left.select("customer_id", "salt")\nelse:\n  left = left.where("salt > 2")\n', "refused"],
+  ])("a fix must hold on the path that is not followed: %s", async (between, outcome) => {
+    const { fix } = await project({
+      "job.py": `${HEAD}left = orders.withColumn("salt", (F.rand() * 8).cast("int"))
+right = spark.table("customers").withColumn("salt", F.explode(F.sequence(F.lit(0), F.lit(7))))
+${between}left.join(right, ["customer_id", "salt"]).select("name").write.save("o")`,
+    });
+    expect(fix("job.py", "remove-salt")).toHaveProperty(outcome);
+  });
+
   test("a declaration allows no fix that is refused without it", async () => {
     const code = `${HEAD}left = orders.withColumn("salt", (F.rand() * 8).cast("int"))
 right = spark.table("customers").withColumn("salt", F.explode(F.sequence(F.lit(0), F.lit(7))))
@@ -107,6 +119,15 @@ test.each([
   "for name in names:\n  orders = orders.withColumn(name, F.lit(None))\n",
 ])("paths that differ only in their columns keep the rows: %s", async (before) => {
   expect((await job("orders", {}, before)).predictions("job.py")[0].left.rows.likely).toBe(2e9);
+});
+
+test.each([
+  ['if flag:\n  orders = orders.join(spark.table("regions"), "customer_id", "left")\n', "first of the paths"],
+  ['if is_new:\n  orders = spark.createDataFrame([], "customer_id long")\n', "that gives rows"],
+])("one path is followed, and stated: %s", async (before, stated) => {
+  const prediction = (await job("orders", {}, before)).predictions("job.py").at(-1);
+  expect(prediction.left.rows.likely).toBeGreaterThanOrEqual(2e9);
+  expect(prediction.assumptions.flat().join()).toContain(stated);
 });
 
 test("a loop that also filters is an unknown step", async () => {
@@ -133,6 +154,7 @@ describe("a DataFrame from outside", () => {
       '@dataclass\nclass C:\n  df: DataFrame\n  def f(self, other: "C"): return self.df.join(other.df, "k")',
       ["job.C.df", "job.C.f.other.df"],
     ],
+    ['lake.open().select("k").join(lake.open(), "k", "left")', ["job.lake.open", "job.lake.open.2"]],
     ['def load():\n  df = lake.next()\n  return df\nload().join(load(), "k")', ["job.load.df", "job.load.df.2"]],
   ])("has a name of its own, which ties it to a table: %s", async (code, names) => {
     expect(await namesIn(code)).toEqual(names);
