@@ -17,6 +17,22 @@ test("script prints only the cell, and says so where nothing is joined", () => {
   expect(joinlens(folder, ["stats", "script", ".", "--sample", "5"]).stderr).toContain("such as 5%");
 });
 
+test("script suggests variables before comments, and each suggestion works", () => {
+  const job = `from company import load
+catalog = dbutils.widgets.get("catalog")
+orders = load()
+orders.join(spark.table(f"{catalog}.shop.stores"), "id").write.parquet("out")
+`;
+  const { status, stderr } = joinlens(scratchFolder({ "job.py": job }), ["stats", "script", "."]);
+  expect([status, stderr]).toEqual([1, expect.stringMatching(/`catalog`.*`# joinlens: /s)]);
+  const comment = /`(# joinlens: .*?)`/.exec(stderr)[1];
+  const folder = scratchFolder({ "job.py": job.replace("orders = ", `${comment}\norders = `) });
+  const mended = joinlens(folder, ["stats", "script", ".", "--var", "catalog=prod"]);
+  expect([mended.status, mended.stderr]).toEqual([0, ""]);
+  expect(mended.stdout).toContain('"table": "db.table"');
+  expect(mended.stdout).toContain('"table": "prod.shop.stores"');
+});
+
 test("import creates the config, then finds it from a folder below, and a dry run writes nothing", () => {
   const folder = scratchFolder({ "jobs/column.txt": describeOutput("column-tabs") });
   const input = describeOutput("table");
