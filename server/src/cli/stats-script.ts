@@ -1,10 +1,16 @@
+import { groupBy, variableKey } from "@joinlens/engine/base";
 import { parseShare, Unreadable } from "../config/amounts";
-import { visible } from "../present/text";
+import { CONFIG_FILE } from "../config/config";
+import { canBindByComment } from "../fixes/binding-comment";
+import { commentAdvice, namesText } from "../present/coverage";
+import type { Need } from "../service/coverage";
 import { measuringCell } from "../stats/script/measuring-cell";
-import { tablesToMeasure } from "../stats/script/tables-to-measure";
-import { ANALYSIS_OPTIONS, analyzePaths, couldNotReadAll } from "./analyze-paths";
-import { printProblems } from "./terminal";
+import { type TablesToMeasure, tablesToMeasure } from "../stats/script/tables-to-measure";
+import { ANALYSIS_OPTIONS, type AnalyzedPaths, analyzePaths, couldNotReadAll } from "./analyze-paths";
+import { printNotes, printProblems } from "./terminal";
 import { Failure, parseOptions } from "./usage";
+
+const MAX_NAMED = 10;
 
 const OPTIONS = {
   sample: { type: "string" },
@@ -22,6 +28,26 @@ function sampleShare(written: string | undefined): number | undefined {
   throw new Failure(`--sample must be a share above 0 and up to 100%, such as 5% or 0.05, not ${written}.`);
 }
 
+/** How to name the tables that the cell lacks. Variables come first, since they need no edit to the code. */
+function leftOutNotes(needed: TablesToMeasure, found: AnalyzedPaths): string[] {
+  const { joins, waitsOn } = found.coverage();
+  const awaited = (kind: Need["kind"]): string[] =>
+    waitsOn.filter((need) => need.kind === kind).map(({ name }) => name);
+  const variables = groupBy([...awaited("variable"), ...needed.variables], variableKey).map(([name]) => name);
+  // The coverage knows which of a helper's parameters its callers fill, but it covers only joins.
+  const unbound = joins > 0 ? awaited("binding") : needed.unbound.filter(canBindByComment);
+  const notes: string[] = [];
+  if (variables.length > 0) {
+    notes.push(
+      `Some tables have no name yet, and are left out. Set ${namesText(variables, MAX_NAMED)}.`,
+      `Give each as --var NAME=VALUE, or in ${CONFIG_FILE}, where joinlens init lists them.`,
+    );
+  }
+  const [first] = unbound;
+  if (first !== undefined) notes.push(`No table is known for ${namesText(unbound, MAX_NAMED)}.`, commentAdvice(first));
+  return notes;
+}
+
 export async function runScript(args: string[]): Promise<number> {
   const { values, positionals } = parseOptions(args, OPTIONS);
   if (values.values && values["no-values"]) throw new Failure("Give --values or --no-values, not both.");
@@ -29,12 +55,9 @@ export async function runScript(args: string[]): Promise<number> {
   const options = { sample: sampleShare(values.sample), where: values.where, values: shown } as const;
   const found = await analyzePaths(positionals, values);
   printProblems(found.problems);
-  const { tables, unbound } = tablesToMeasure(found.reports.flatMap((report) => report.analysis ?? []));
-  for (const variable of unbound.map(visible)) {
-    process.stderr.write(
-      `\`${variable}\` is tied to no table. To measure it, name its table in a comment: # joinlens: ${variable} = db.table\n`,
-    );
-  }
+  const needed = tablesToMeasure(found.reports.flatMap((report) => report.analysis ?? []));
+  const { tables } = needed;
+  printNotes(leftOutNotes(needed, found));
   const exitCode = couldNotReadAll(found) ? 2 : 0;
   if (tables.length === 0)
     throw new Failure("These files join or shuffle no table that can be measured.", exitCode || 1);

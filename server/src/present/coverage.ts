@@ -19,9 +19,9 @@ function quoted(name: string): string {
 }
 
 /** "`a`, `b` and `c`", or "`a`, `b`, `c` and 4 others". */
-export function namesText(names: readonly string[]): string {
-  const others = names.length - MAX_NAMED;
-  const items = [...names.slice(0, MAX_NAMED).map(quoted), ...(others > 0 ? [counted(others, "other")] : [])];
+export function namesText(names: readonly string[], most = MAX_NAMED): string {
+  const others = names.length - most;
+  const items = [...names.slice(0, most).map(quoted), ...(others > 0 ? [counted(others, "other")] : [])];
   return items.length === 1 ? items.join("") : `${items.slice(0, -1).join(", ")} and ${items.at(-1)}`;
 }
 

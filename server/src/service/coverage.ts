@@ -96,12 +96,19 @@ function isListedTable(missing: Missing, { contents }: Catalog): boolean {
 const lacksOnlyValues = ({ prediction: { missing }, analysis }: Predicted): boolean =>
   missing.length > 0 && missing.every((each) => isListedTable(each, analysis.catalog));
 
+/** Where the planner's size is open for a filter's sake, what tells the filter's share tells that too. */
+function awaitedBy(prediction: JoinPrediction): readonly Missing[] {
+  const { missing } = prediction;
+  const settledBy = missing.every(({ kind }) => kind === "code") ? upperBoundOf(prediction)?.settledBy : undefined;
+  return settledBy?.length ? settledBy : missing;
+}
+
 export function joinCoverage({ plans }: JoinReport): JoinCoverage {
   const open = plans.filter(({ prediction }) => !isPredicted(prediction));
   if (open.some(({ prediction }) => prediction.status === "streaming"))
     return { predicted: false, needs: [], streaming: true };
   if (open.length > 0) {
-    const needs = needsOf(open.map(({ prediction, analysis }) => ({ missing: prediction.missing, analysis })));
+    const needs = needsOf(open.map(({ prediction, analysis }) => ({ missing: awaitedBy(prediction), analysis })));
     return { predicted: false, needs, needsOnlyValues: open.every(lacksOnlyValues) };
   }
   const bounds = plans.flatMap(({ prediction, analysis }) => {
