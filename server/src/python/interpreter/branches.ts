@@ -21,6 +21,7 @@ import {
   type Value,
 } from "../values/value";
 import { variableOf } from "../values/variables";
+import { mergeObjects } from "./alternatives";
 
 /** How a block ended, where that was not by reaching its end. */
 export type Exit = "return" | "break" | "continue" | "raise" | undefined;
@@ -163,6 +164,8 @@ export function mergeValues(all: readonly Value[], fork: Fork, depth = 0): Value
   if (values.some(({ kind }) => kind === "text")) return mergeTexts(values, fork);
   const dicts = values.filter((value) => value.kind === "dict");
   if (dicts.length > 0) return mergeDicts(dicts, dicts.length === values.length, fork, depth);
+  const object = mergeObjects(values, fork, depth);
+  if (object) return object;
   if (first.kind !== "constant")
     return values.reduce((best, value) => (rankOf(value, fork) > rankOf(best, fork) ? value : best));
   return values.every((value) => value.kind === "constant" && value.value === first.value) ? first : unknown("value");

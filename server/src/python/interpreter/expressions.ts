@@ -13,6 +13,7 @@ import type {
 } from "../syntax/nodes";
 import { dict, extend, formOfItems, itemsOf, keywordsOf, list, pairsOf } from "../values/collections";
 import { Invocation, NO_KEYWORDS } from "../values/invocation";
+import { filledList } from "../values/job-values";
 import { type Context, sourceOf } from "../values/place";
 import { Scope } from "../values/scope";
 import { text } from "../values/text";
@@ -107,20 +108,24 @@ function invocationOf(node: Call, at: Context): Invocation {
   const args: Value[] = [];
   let keywords: Map<string, Value> | undefined;
   let open: Invocation["open"] = "";
+  let spreads: Value[] | undefined;
   for (const arg of node.args) {
     if (arg.kind === "keyword") keywords = (keywords ?? new Map()).set(arg.name.id, evaluate(arg.value, at));
     else if (arg.kind !== "starred") args.push(evaluate(arg, at));
     else if (arg.stars === "*") {
-      const passed = itemsOf(evaluate(arg.value, at));
+      const source = filledList(evaluate(arg.value, at));
+      const passed = itemsOf(source);
       for (const item of passed.items) args.push(item);
-      if (passed.open) open = "*";
+      if (passed.open) [open, spreads] = ["*", [...(spreads ?? []), source]];
     } else {
       const passed = evaluate(arg.value, at);
       if (passed.kind === "dict") keywords = new Map([...(keywords ?? []), ...keywordsOf(passed)]);
       if (passed.kind !== "dict" || passed.open) open ||= "**";
     }
   }
-  return new Invocation(at, node, args, keywords ?? NO_KEYWORDS, open, true);
+  const invocation = new Invocation(at, node, args, keywords ?? NO_KEYWORDS, open, true);
+  invocation.spreads = spreads;
+  return invocation;
 }
 
 function dictionaryOf({ entries }: Dictionary, at: Context): Value {

@@ -24,9 +24,20 @@ import { combine } from "./libraries";
 import { runFile } from "./modules";
 import { type Exposure, runExposed, runInherited, runUnreached } from "./unreached";
 
+export { someRegistered } from "./alternatives";
+export { declaredAs } from "./annotations";
 export { callMethod, callValue } from "./calls";
-export { attributesOf, boundMember, inheritedMember, runUnreadInit, wrappedAs } from "./classes";
+export {
+  attributesOf,
+  boundMember,
+  descriptor,
+  inheritedMember,
+  libraryClass,
+  runUnreadInit,
+  wrappedAs,
+} from "./classes";
 export { evaluate, isCalled } from "./expressions";
+export { fullNameOf, localNameOf } from "./full-names";
 export { callWithUnknownArguments } from "./functions";
 export { iterate } from "./loops";
 export { attributeOf, setAttribute, unknownMember } from "./members";

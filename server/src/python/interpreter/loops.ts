@@ -1,10 +1,9 @@
 import { formOfItems, itemsOf, someItem } from "../values/collections";
 import type { Evaluation } from "../values/evaluation";
-import { asList } from "../values/job-values";
+import { filledList } from "../values/job-values";
 import { MAX_LOOP_ROUNDS, MAX_LOOP_STEPS } from "../values/limits";
 import type { Place } from "../values/place";
 import { isSymbolic, isTracked, type Value } from "../values/value";
-import { variableOf } from "../values/variables";
 import { type Exit, exploreAll } from "./branches";
 
 /** Returns a function that gives the limit that a loop has reached, if any. Call it once a round. */
@@ -53,8 +52,7 @@ interface Looped {
 
 /** Unrolls a loop over what is known of `source`, and runs one more round for what is not. */
 export function iterate(place: Place, written: Value | undefined, label: string, round: (item: Value) => Exit): Looped {
-  const stated = variableOf(written)?.value;
-  const source = stated ? asList(stated) : written;
+  const source = written && filledList(written);
   const { undoLog } = place.at.evaluation;
   const { conditionalSince } = undoLog;
   const { items, open } = itemsOf(source);

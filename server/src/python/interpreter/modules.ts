@@ -143,12 +143,30 @@ function startsOf(dots: number, { file, evaluation }: Context): string[] {
 /** The module's path without its extension. `member` is tried as a submodule, since a package needs no `__init__.py`. */
 function locate(dotted: string, member: string | undefined, at: Context): string | undefined {
   const name = dotted.replace(/^\.+/, "");
-  const bases = startsOf(dotted.length - name.length, at).map((start) => join(start, ...name.split(".")));
+  const baseAt = (start: string): string => join(start, ...name.split("."));
   const exists = (base: string): boolean => {
     const path = fileOfModule(base, at.evaluation)?.path;
     return path !== undefined && (path !== at.file.path || dotted.startsWith("."));
   };
-  return bases.find((base) => exists(base) || (member !== undefined && exists(join(base, member))));
+  const hasSubmodule = (base: string): boolean => member !== undefined && exists(join(base, member));
+  const hasMember = (base: string): boolean =>
+    member === undefined ||
+    hasSubmodule(base) ||
+    (fileOfModule(base, at.evaluation)?.cells ?? []).some(
+      (cell) => cell.language === "python" && (cell.code.text.includes(member) || cell.code.text.includes("import *")),
+    );
+  // A package's own folder is seldom on the path, so a module of the same name outside it comes first.
+  let best: { base: string; rank: number } | undefined;
+  for (const start of startsOf(dotted.length - name.length, at)) {
+    const base = baseAt(start);
+    if (!exists(base) && !hasSubmodule(base)) continue;
+    const isOnPath =
+      start === dirname(at.evaluation.entry.path) || !at.evaluation.host.open(join(start, "__init__.py"));
+    const rank = !hasMember(base) ? 0 : isOnPath ? 2 : 1;
+    if (rank === 2) return base;
+    if (!best || rank > best.rank) best = { base, rank };
+  }
+  return best?.base;
 }
 
 /** Most modules only define things, and can wait until a name of theirs is read. */

@@ -143,7 +143,8 @@ function lookUpBy(node: Call, base: Value, call: Invocation): { variable?: JobVa
     start < 0 ? [] : call.args.slice(start),
   ].flat();
   const variableAt = (key: string | undefined): JobVariable | undefined => {
-    if (isMember && (base.kind === "unknown" || !holdsVariables(receiver))) return variableOf(base)?.member(key ?? "");
+    if (isMember && (variableOf(base) || !holdsVariables(receiver) || evaluation.loopDepth > 0))
+      return variableOf(base)?.member(key ?? "");
     const own = namePart(key ?? "") ?? "";
     return isVariableName(own) ? new JobVariable(evaluation, own, isArgument ? "argument" : "setting") : undefined;
   };

@@ -19,6 +19,7 @@ import { filled } from "../values/variables";
 import { declaredAs, foreignIf } from "./annotations";
 import { withBindingComments } from "./binding-comments";
 import { decide, type Exit, explore, exploreAll, fillUnsetFrom } from "./branches";
+import { entered } from "./calls";
 import { defineClass } from "./classes";
 import { evaluate } from "./expressions";
 import { defineFunction } from "./functions";
@@ -172,9 +173,6 @@ function discard(node: Expression, at: Context): void {
   if (node.kind !== "call" || !at.evaluation.libraries.evaluateDiscarded(node, at)) evaluate(node, at);
 }
 
-/** What `with` binds: for a generator made into a context manager, what it yields. */
-const entered = (manager: Value): Value => (manager.kind === "list" ? (manager.items[0] ?? NONE) : manager);
-
 function executePlainly(at: Context): Exit {
   const node: Statement = at.statement;
   switch (node.kind) {
@@ -205,8 +203,8 @@ function executePlainly(at: Context): Exit {
       return executeMatch(node, at);
     case "with":
       for (const { value, target } of node.items) {
-        const manager = evaluate(value, at);
-        if (target) assign(target, entered(manager), at);
+        const bound = entered(evaluate(value, at), { at, node: value });
+        if (target) assign(target, bound, at);
       }
       return executeBlock(node.body, at);
     case "function":
@@ -236,6 +234,7 @@ export function bind(name: string, value: Binding, at: Context): void {
 /** An unknown value is called after the first variable that holds it, since that is what a comment can bind. */
 function nameAfterTarget(value: Value, target: Expression, at: Context): void {
   if (value.kind !== "unknown" || value.named || value.pending || value.member) return;
+  if (value.family === "foreign") value.callee ??= value.label;
   value.label = sourceOf(at, target);
   value.place = { at, node: target };
   value.named = true;

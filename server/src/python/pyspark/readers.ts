@@ -7,9 +7,10 @@ import { keywordsOf, spread } from "../values/collections";
 import type { Invocation } from "../values/invocation";
 import { methods, type NativeType, native } from "../values/native";
 import { hasNoKnownPart, hole, likelyText, text, textOf } from "../values/text";
-import { given, isNone, NONE, type Text, type Value } from "../values/value";
+import { given, isForeign, isNone, NONE, type Text, type Value } from "../values/value";
 import { frameValue, knownFrame, tableOfComment } from "./as-frame";
 import { driverOf, FROM_SPARK, sessionOf } from "./driver";
+import { createDataFrame } from "./local-data";
 import { schemaOf } from "./types";
 
 interface Reader {
@@ -103,6 +104,9 @@ const withOptions = (reader: Reader, added: Iterable<readonly [string, Value]>):
 /** The options in which sources without a path are given their table. */
 const NAMING_OPTIONS = ["path", "dbtable", "table", "subscribe", "collection", "es.resource", "streamname"];
 
+/** `json` and `csv` also parse an RDD of strings. */
+const MAKES_RDD = /(?:^|\.)(?:parallelize|map|flatMap|mapPartitions|rdd|toJSON)$/;
+
 function load(base: Reader, call: Invocation, format: string | undefined, paths: readonly Value[]): Value {
   const schema = schemaOf(call.keywords.get("schema")) ?? base.schema;
   const reader = withOptions({ ...base, format, schema }, call.keywords);
@@ -111,7 +115,11 @@ function load(base: Reader, call: Invocation, format: string | undefined, paths:
   const [path] = paths;
   // Iceberg's `load("db.t")` takes a table.
   if (format === "iceberg" && path?.kind === "text" && !path.text.includes("/")) return readTable(path, options, call);
-  if (path) return readPaths(spread(paths).items, options, call);
+  if (path?.kind === "unknown" && isForeign(path) && MAKES_RDD.test(path.callee ?? path.label))
+    return createDataFrame(call.passing([]), path, undefined);
+  const { items } = spread(paths);
+  if (items.length > 0) return readPaths(items, options, call);
+  if (path || call.spreads) return readPaths([hole("path", call.spreads ?? paths)], options, call);
   const option = NAMING_OPTIONS.find((name) => reader.options.has(name));
   const name = reader.options.get(option ?? "");
   const isQuery = name?.kind === "text" && name.text.trimStart().startsWith("(");

@@ -68,6 +68,7 @@ export function runQuery(written: Value | undefined, args: Value | undefined, ca
   ]);
   const options = {
     host: origin,
+    assumption: query.presumed,
     takesValues: takesValuesIn(evaluation),
     args: parametersOf(args),
     formatted: formatted.length > 0 ? new Map(formatted) : undefined,
@@ -86,7 +87,7 @@ export function runQuery(written: Value | undefined, args: Value | undefined, ca
   const { state } = session;
   for (const other of query.others ?? []) read(other);
   session.state = state;
-  return frameValue(read(query) ?? build.opaque(session, { label: "sql" }, origin), query.guess ?? query.presumed);
+  return frameValue(read(query) ?? build.opaque(session, { label: "sql" }, origin), query.guess);
 }
 
 const QUERY = /^\s*(?:(?:--[^\n]*\n|\/\*[^*]*\*\/|\()\s*)*(?:select|with|create|insert|merge)\s/i;

@@ -12,12 +12,12 @@ import {
 import { dict, dictOfKeywords, itemsOf, keyOf, list, someItem, tuple } from "../values/collections";
 import { presumedNumber } from "../values/guesses";
 import type { Invocation } from "../values/invocation";
-import { jobValue } from "../values/job-values";
+import { filledList, jobValue } from "../values/job-values";
 import type { Libraries } from "../values/library";
 import { MAX_ITEMS } from "../values/limits";
 import { type FunctionHandler, functions, methods, type NativeType, native } from "../values/native";
 import type { Scope } from "../values/scope";
-import { constantOf, likelyText, text, textOf } from "../values/text";
+import { certainText, constantOf, likelyText, text, textOf } from "../values/text";
 import {
   bigintOf,
   type Class,
@@ -36,7 +36,7 @@ import {
   unknown,
   type Value,
 } from "../values/value";
-import { filled, variableOf } from "../values/variables";
+import { computedFrom, filled, variableOf } from "../values/variables";
 import { pairsIn } from "./collection-methods";
 import { argumentsIn } from "./command-line";
 import { openFile } from "./files";
@@ -53,8 +53,8 @@ function range({ args }: Invocation): Value {
 const collected =
   (type: List["type"]): FunctionHandler =>
   (_, source) => {
-    const { items, open } = source ? itemsOf(source) : { items: [], open: false };
-    return list([...items], open, type);
+    const { items, open } = source ? itemsOf(filledList(source)) : { items: [], open: false };
+    return computedFrom(list([...items], open, type), source ? [source] : []);
   };
 
 function converted(call: Invocation, written: Value | undefined, convert: (number: number) => bigint | number): Value {
@@ -91,8 +91,9 @@ export function mapped(call: Invocation, change: Value | undefined, source: Valu
   return list(results, !exact);
 }
 
-function sorted(call: Invocation, source: Value | undefined): Value {
-  const { items, open } = itemsOf(source);
+function sorted(call: Invocation, source: Value = NONE): Value {
+  const { items, open } = itemsOf(filledList(source));
+  if (items.length === 0) return computedFrom(list([], open), [source]);
   const keys = new Map(items.map((item) => [item, numberOf(item) ?? keyOf(item)]));
   if (call.keywords.size > 0 || [...keys.values()].includes(undefined)) return list([...items], true);
   return list(
@@ -125,6 +126,13 @@ function isInstance(value: Value, type: Value, libraries: Libraries): boolean | 
   const wanted = type.path.split(".").at(-1) as string;
   if (!/^(str|list|tuple|set|dict|int|float|bool)$/.test(wanted)) return libraries.isInstance(value, type);
   return actual === undefined ? undefined : actual === wanted || (actual === "bool" && wanted === "int");
+}
+
+/** Code that was not followed may set an attribute, so none is sure to be missing. */
+function hasAttribute(object: Value | undefined, name: string | undefined): true | undefined {
+  if (object?.kind !== "instance" || name === undefined) return undefined;
+  const own = object.standsFor ? undefined : resolved(object.members.get(name));
+  return (own && own.kind !== "unknown") || inheritedMember(object.class.mro, name) ? true : undefined;
 }
 
 const SUPER: NativeType<{ readonly self: Value | undefined; readonly from: Closure | undefined }> = {
@@ -227,6 +235,7 @@ export const BUILTINS = functions("builtins", {
       ? jobValue(call.evaluation, "setting", name, fallback)
       : value;
   },
+  "hasattr(object, name)": (_, object, name) => truthValue(hasAttribute(object, certainText(name))),
   "setattr(object, name, value)": (call, object = NONE, name, value = NONE) => {
     const member = likelyText(name);
     if (member) setAttribute(object, member, value, call.at);

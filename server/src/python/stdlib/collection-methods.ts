@@ -1,5 +1,5 @@
 import { code, type Phrase, phrase } from "@joinlens/engine/base";
-import { operate } from "../interpreter";
+import { operate, someRegistered } from "../interpreter";
 import {
   areEqual,
   chosenEntry,
@@ -58,6 +58,8 @@ function lookUp(source: Dict, asked: Value, fallback: Value, evaluation: Evaluat
   if (found) return found;
   if (source.open && likelyText(key) && likelyText(fallback)) return jobValue(evaluation, "setting", key, fallback);
   const label = key.kind === "text" ? key.text : "item";
+  const registered = someRegistered(source, key);
+  if (registered) return registered;
   if (source.open || keyOf(key) === undefined) return unknown(label);
   return evaluation.assumed(fallback, label, (): Phrase => phrase`${code(label)} has its default value`);
 }

@@ -47,6 +47,14 @@ const drawBelow: FunctionHandler = ({ args }) => {
   return args.length > 2 ? draw(undefined, undefined) : draw(start, end === undefined ? undefined : end - 1n);
 };
 
+function copied(value: Value): Value {
+  if (value.kind === "list") return list([...value.items], value.open, value.type);
+  if (value.kind !== "instance" || value.class.style === "enum") return value;
+  const members = new Store();
+  for (const [name, member] of value.members) members.set(name, member);
+  return { ...value, members };
+}
+
 const same: FunctionHandler = (_, value = NONE) => value;
 const unchanging = callable((call) => call.args[0] ?? NONE);
 /** A decorator that may be written with or without arguments. */
@@ -141,8 +149,7 @@ export const STANDARD = new Map([
   }),
   ...functions("pkgutil", { "get_data(package, resource)": packageFile }),
   ...functions("copy", {
-    "copy deepcopy(value)": (_, value = NONE) =>
-      value.kind === "list" ? list([...value.items], value.open, value.type) : value,
+    "copy deepcopy(value)": (_, value = NONE) => copied(value),
   }),
   ...functions("typing", { "cast(type, value)": (_, __, value = NONE) => value }),
   ...functions("concurrent.futures", { "ThreadPoolExecutor()": () => native(EXECUTOR, undefined) }),

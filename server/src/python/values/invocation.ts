@@ -23,6 +23,8 @@ export class Invocation implements Place {
   signature = UNNAMED;
   /** Set by a library that knows more of the call than where it stands, before it asks for `origin`. */
   site: LazySite | undefined;
+  /** What `*` spreads into it, where its items cannot be told. */
+  spreads: readonly Value[] | undefined;
   private madeOrigin: Origin | undefined;
 
   constructor(

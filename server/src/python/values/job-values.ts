@@ -6,7 +6,7 @@ import { presumedNumber, presumedText } from "./guesses";
 import { MAX_VALUE_DEPTH } from "./limits";
 import { isWhollyUnknown, likelyText, text, textOf } from "./text";
 import { constant, type Dict, isDataObject, type Text, unknown, type Value } from "./value";
-import { computedFrom, filled, JobVariable, namePart } from "./variables";
+import { computedFrom, filled, JobVariable, namePart, variableOf } from "./variables";
 
 /** Makes of a variable's text what the code is given, as `type=int` does. */
 export type Conversion = (stated: Text) => Value;
@@ -44,6 +44,12 @@ export function asList(stated: Text, convert: Conversion = (item) => item): Valu
   }
   const items = stated.text.split(stated.text.includes(",") ? "," : /\s+/).map((item) => item.trim());
   return list(items.filter(Boolean).map((item) => convert({ ...stated, text: item })));
+}
+
+/** `filled`, where the code iterates over the value. */
+export function filledList(value: Value): Value {
+  const stated = variableOf(value)?.value;
+  return stated ? asList(stated) : value;
 }
 
 /** The conversion to the type of another value, such as a default. */

@@ -47,6 +47,8 @@ export interface List {
   items: Value[];
   /** It may have other items, or lack some of these. */
   open: boolean;
+  /** Its items would be known if these values were. */
+  computedFrom?: readonly Value[];
   readonly createdAt: number;
 }
 

@@ -2,11 +2,11 @@ import { isVariableName, variablesIn } from "@joinlens/engine/base";
 import type { VariableSource } from "../../sites/job-inputs";
 import type { Evaluation } from "./evaluation";
 import { MAX_TRACED_VALUES } from "./limits";
-import type { Text, Unknown, Value } from "./value";
+import type { List, Text, Unknown, Value } from "./value";
 
 /** The usual names of an object that holds a job's arguments or settings. They are no part of its members' names. */
 const HOLDER =
-  /^(?:self|cls|ctx|context|env|environ|widgets|Variable|(?:\w*_)?(?:(?:kw)?args|arguments|opts|options|flags|params|parameters|props|properties|variables|cfg|conf|configs?|configuration|settings|constants))$/i;
+  /^(?:self|cls|ctx|context|env|environ|environment|widgets|Variable|(?:\w*_)?(?:(?:kw)?args|arguments|opts|options|flags|params|parameters|props|properties|variables|cfg|conf|configs?|configuration|settings|constants))$/i;
 
 export const holdsVariables = (name: string): boolean => HOLDER.test(name);
 
@@ -124,7 +124,7 @@ export function filled(value: Value | undefined): Value | undefined {
 
 function sourcesOf(value: Value): readonly Value[] {
   if (value.kind === "list")
-    return value.open ? value.items.slice(0, 1).filter((item) => item.kind === "text" && item.oneOfMany) : [];
+    return value.computedFrom ?? value.items.slice(0, 1).filter((item) => item.kind === "text" && item.oneOfMany);
   if (value.kind !== "unknown" || value.proven) return [];
   return value.member ? [value.member.of, ...(value.computedFrom ?? [])] : (value.computedFrom ?? []);
 }
@@ -145,7 +145,7 @@ export function awaitedBy(values: readonly Value[]): string[] {
 
 /** Notes that a result would be known if its operands were. */
 export function computedFrom(result: Value, operands: readonly Value[]): Value {
-  if (result.kind === "unknown" && typeof result.family !== "object" && !operands.includes(result))
-    (result as Unknown).computedFrom ??= operands;
+  const isOpen = result.kind === "list" ? result.open : result.kind === "unknown" && typeof result.family !== "object";
+  if (isOpen && !operands.includes(result)) (result as List | Unknown).computedFrom ??= operands;
   return result;
 }
