@@ -6,7 +6,7 @@ import {
   type Histogram,
   type TableStats,
 } from "@joinlens/engine/catalog";
-import { compareScalars, type DataType, isDatetime, isNumeric, STRING } from "@joinlens/engine/spark";
+import { compareScalars, type DataType, isDatetime, isHashedText, isNumeric, STRING } from "@joinlens/engine/spark";
 import { columnValue } from "./column-values";
 import type { WrittenBucket, WrittenTable } from "./fields";
 import { type Complain, parsed, quote } from "./shapes";
@@ -39,12 +39,16 @@ function faultIn(buckets: readonly Bucket[], type: DataType, names: readonly str
   return fall < 0 ? undefined : ["must be in ascending order, with no overlap", fall >> 1];
 }
 
-/** Dates that are held as text have no measured range, but their histogram's ends give one. */
+/** A column that states no range has that of its histogram and its hot values. */
 export function withRange(column: ColumnStats, histograms: readonly Histogram[]): ColumnStats {
   const own = histograms.find(({ columns }) => columns.join("/").toLowerCase() === column.name.toLowerCase());
-  if (!own || column.type?.kind !== "string" || column.min !== undefined || column.max !== undefined) return column;
-  const hot = (column.hot ?? []).flatMap(({ value }) => (typeof value === "string" ? value : []));
-  const values = [...hot, ...own.buckets.flatMap(({ from, to }) => [from, to])].sort();
+  const { type } = column;
+  if (!own || !type || column.min !== undefined || column.max !== undefined) return column;
+  const hot = (column.hot ?? []).flatMap(({ value }) => (value === undefined || isHashedText(value) ? [] : value));
+  const ends = own.buckets.flatMap(({ from, to }) => [from, to]);
+  // Beside dates, other text such as a blank is no end.
+  const dated = hot.filter((value) => type.kind !== "string" || axisOf([{ name: "", type }], [value, ...ends]));
+  const values = [...dated, ...ends].sort((a, b) => compareScalars(a, b, type));
   return { ...column, min: values[0], max: values.at(-1) };
 }
 

@@ -12,6 +12,22 @@ export interface MeasuredColumn {
   readonly avgLength?: number;
 }
 
+export interface MeasuredBucket {
+  readonly from: string;
+  readonly to: string;
+  readonly distinct?: number;
+  readonly rows: number;
+  readonly files?: number;
+}
+
+export interface MeasuredHistogram {
+  readonly columns: readonly string[];
+  /** There are none where the columns were found to need no histogram, or may not have one. */
+  readonly buckets: readonly MeasuredBucket[];
+  /** Set where the buckets were too few: the share by which the rows from some value on can be out. */
+  readonly error?: number;
+}
+
 export interface MeasuredTable {
   /** Its key in the config. */
   readonly key: string;
@@ -27,6 +43,7 @@ export interface MeasuredTable {
   readonly unique?: readonly (readonly string[])[];
   readonly repeated?: readonly (readonly string[])[];
   readonly columns: readonly MeasuredColumn[];
+  readonly histograms?: readonly MeasuredHistogram[];
   /** `columns` are all of them, in order. */
   readonly wholeSchema: boolean;
   readonly date: string;

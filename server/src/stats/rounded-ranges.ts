@@ -1,6 +1,9 @@
 import type { TableStats } from "@joinlens/engine/catalog";
 import {
+  BOOLEAN,
+  castScalar,
   type DataType,
+  DOUBLE,
   dateText,
   decimalText,
   INTEGER_BYTES,
@@ -10,6 +13,9 @@ import {
   MICROS_PER_DAY,
   microsOf,
   parseDataType,
+  STRING,
+  TIMESTAMP,
+  textHash,
   timestampText,
   unscaled,
 } from "@joinlens/engine/spark";
@@ -80,7 +86,19 @@ export function roundedRange(min: string, max: string, type: DataType, rows: num
   return [units.text(below < least ? least : below), units.text(above > most ? most : above)];
 }
 
-/** The table without its columns' real extremes. `listed` is what the config already says of it. */
+/** Free text gives way to its hash. A value that few rows hold, or that a hash cannot stand for, is left out. */
+function withHashedText({ type, hot }: MeasuredColumn, rows: number): MeasuredColumn["hot"] {
+  const kept = hot?.flatMap(({ value = "", share }): NonNullable<MeasuredColumn["hot"]> => {
+    if (Math.round(share * rows) < MIN_PARTITION_ROWS || type === "binary") return [];
+    const isTyped = [DOUBLE, TIMESTAMP, BOOLEAN].some((other) => castScalar(value, STRING, other) !== null);
+    if (type !== "string" || isTyped || value.trim() === "") return [{ value, share }];
+    return /^ | $|^\d{4}-\d/.test(value) ? [] : [{ hash: textHash(value), share }];
+  });
+  // An empty list would state that the column is even.
+  return kept?.length ? kept : undefined;
+}
+
+/** The table without its columns' real extremes, its small partitions and its free text. `listed` is what the config already says of it. */
 export function withRoundedRanges(table: MeasuredTable, listed?: TableStats): MeasuredTable {
   const rows = table.rows ?? listed?.rows;
   const partitions = (table.partitionedBy ?? listed?.partitionedBy ?? []).map((name) => name.toLowerCase());
@@ -93,5 +111,10 @@ export function withRoundedRanges(table: MeasuredTable, listed?: TableStats): Me
     const range = type && min !== undefined && max !== undefined ? roundedRange(min, max, type, filled) : undefined;
     return { ...column, min: range?.[0], max: range?.[1] };
   };
-  return { ...table, columns: table.columns.map(rounded) };
+  const histograms = table.histograms?.map((histogram) => {
+    const count = histogram.buckets.reduce((sum, { distinct = 1 }) => sum + distinct, 0);
+    return (rows ?? 0) >= MIN_PARTITION_ROWS * count ? histogram : { columns: histogram.columns, buckets: [] };
+  });
+  const columns = table.columns.map((column) => ({ ...rounded(column), hot: withHashedText(column, rows ?? 0) }));
+  return { ...table, columns, histograms };
 }

@@ -127,7 +127,7 @@ describe.each(SPARK_VERSIONS)("statistics from Spark %s", (version) => {
     expect(Math.abs(events.columns[3].distinct / 150_001 - 1)).toBeLessThan(0.05);
     expect(tableOf(sampled, "sales.accounts").measured.sample).toBeUndefined();
     expect(imported(sliced).text).toContain(`filter: "day = '2024-06-02'"`);
-    expect(tableOf(sliced, "sales.events").columns[5]).toMatchObject({ distinct: 4, min: undefined });
+    expect(tableOf(sliced, "sales.events").columns[5]).toMatchObject({ distinct: 4, max: "2024-06-04" });
   });
 
   test("without values, no id is printed and the hot shares stay", () => {

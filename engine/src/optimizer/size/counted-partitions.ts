@@ -34,7 +34,11 @@ function rowsWhere(values: readonly { rows: number; holds: Verdict }[]): number 
 }
 
 /** `conditions` read only the histogram's columns. */
-export function shareByHistogram(table: TableStats, histogram: Histogram, conditions: readonly Expr[]): Ratio | undefined {
+export function shareByHistogram(
+  table: TableStats,
+  histogram: Histogram,
+  conditions: readonly Expr[],
+): Ratio | undefined {
   const series = seriesOf(table, histogram);
   if (!series) return undefined;
   const names = histogram.columns.map((name) => name.toLowerCase());
@@ -44,7 +48,10 @@ export function shareByHistogram(table: TableStats, histogram: Histogram, condit
   const described = describedRows(table, histogram);
   const all = table.rows ?? described;
   const hot = (names.length === 1 ? (statsByName(table).get(names[0] as string)?.hot ?? []) : []).map(
-    ({ value, portion }) => ({ rows: portionRows(portion, all), holds: test([isHashedText(value) ? undefined : value]) }),
+    ({ value, portion }) => ({
+      rows: portionRows(portion, all),
+      holds: test([isHashedText(value) ? undefined : value]),
+    }),
   );
   const nulls = { rows: all - described - rowsIn(hot), holds: test(names.map(() => null)) ?? false };
   const [kept, others] = [keptPoints(series.points, test), rowsWhere([...hot, nulls])];

@@ -14,16 +14,20 @@ const shown = (node: YamlNode): string => shortened(node.kind === "scalar" ? nod
 function changeLine({ path, before, after }: Change, from: number): string {
   const name = path.slice(from).join(".");
   if (!after) return `${name}: removed`;
+  if (path[2] === "histograms" && after.kind === "list")
+    return `${name}: ${after.items.length} ${after.items.length === 1 ? "line" : "lines"}`;
   return `${name}: ${before ? `${shown(before)} → ` : ""}${shown(after)}`;
 }
 
-function summaryOf({ rows, bytes, columns, read }: MeasuredTable): string {
+function summaryOf({ rows, bytes, columns, histograms = [], read }: MeasuredTable): string {
   const hot = columns.filter((column) => column.hot?.length).map((column) => column.name);
+  const ordered = histograms.filter(({ buckets }) => buckets.length > 0).map((each) => each.columns.join("/"));
   const parts = [
     rows !== undefined && formatRows(rows),
     bytes !== undefined && formatBytes(bytes),
     columns.length > 0 && `${columns.length} ${columns.length === 1 ? "column" : "columns"}`,
     hot.length > 0 && `hot values in ${hot.join(", ")}`,
+    ordered.length > 0 && `rows by ${ordered.join(", ")}`,
     read?.sample !== undefined && "sampled",
   ];
   return parts.filter(Boolean).join(", ");

@@ -49,6 +49,13 @@ function schemaNotes(table: MeasuredTable, old: TableStats | undefined): string[
   ];
 }
 
+const histogramNotes = ({ key, histograms = [] }: MeasuredTable): string[] =>
+  histograms.flatMap(({ columns, error }) =>
+    error
+      ? `${key}: ${quote(columns.join("/"))} is very uneven. The rows of a range of it can be out by ${Math.round(error * 100)}%.`
+      : [],
+  );
+
 /** Each table once, under the key of the entry that the config has for it in any spelling. */
 function withEntries(measured: readonly MeasuredTable[], listed: readonly TableStats[]) {
   const standsFor = oneNameEach([...listed, ...measured].map(({ key }) => key));
@@ -80,7 +87,7 @@ export function mergeMeasurement(config: Config, measurement: Measurement): Merg
     ),
     notes: [
       ...measurement.notes,
-      ...tables.flatMap(({ table, old }) => schemaNotes(table, old)),
+      ...tables.flatMap(({ table, old }) => [...schemaNotes(table, old), ...histogramNotes(table)]),
       ...(edited.aliasesWrittenOut > 0
         ? ["The aliases of a changed entry are written out, to keep their values."]
         : []),

@@ -1,10 +1,10 @@
-import type { Portion, TableStats } from "@joinlens/engine/catalog";
-import { isNumeric, parseDataType } from "@joinlens/engine/spark";
+import { columnStats, type Portion, type TableStats } from "@joinlens/engine/catalog";
+import { type DataType, isNumeric, parseDataType, STRING } from "@joinlens/engine/spark";
 import { Unreadable } from "../../config/amounts";
 import { columnValue } from "../../config/column-values";
 import { list, map, quoted, REMOVED, word } from "../../config/edit/patch";
 import type { MapNode, YamlNode } from "../../config/yaml-node";
-import type { MeasuredColumn, MeasuredTable } from "../measurement";
+import type { MeasuredColumn, MeasuredHistogram, MeasuredTable } from "../measurement";
 
 const SHARE_DIGITS = 5;
 
@@ -18,14 +18,19 @@ const given = <Value>(value: Value | undefined, write: (value: Value) => YamlNod
 
 const names = (columns: readonly string[]): YamlNode => list(columns.map(word));
 
-function columnPatch(column: MeasuredColumn): MapNode {
-  const type = column.type === undefined ? undefined : parseDataType(column.type);
-  // A value that the config could not read back, such as an interval, is left out.
-  const value = (text: string): YamlNode | undefined => {
-    const node =
-      type && (isNumeric(type) || type.kind === "boolean" || type.kind === "date") ? word(text) : quoted(text);
-    return type && !(columnValue(node, type) instanceof Unreadable) ? node : undefined;
-  };
+const typeOf = (column: MeasuredColumn | undefined): DataType | undefined =>
+  column?.type === undefined ? undefined : parseDataType(column.type);
+
+/** A value that the config could not read back, such as an interval, is left out. */
+function valueNode(text: string, type: DataType | undefined): YamlNode | undefined {
+  const node = type && (isNumeric(type) || type.kind === "boolean" || type.kind === "date") ? word(text) : quoted(text);
+  return type && !(columnValue(node, type) instanceof Unreadable) ? node : undefined;
+}
+
+/** `dropsHot` is set where a histogram takes over from the hot values that the config has. */
+function columnPatch(column: MeasuredColumn, dropsHot: boolean): MapNode {
+  const type = typeOf(column);
+  const value = (text: string): YamlNode | undefined => valueNode(text, type);
   const hasRange = ![column.min, column.max].includes("NaN");
   const fields = {
     type: type && given(column.type, word),
@@ -42,7 +47,34 @@ function columnPatch(column: MeasuredColumn): MapNode {
       ),
     ),
   };
-  return map(fields, true);
+  return map({ ...fields, hot: fields.hot ?? (dropsHot ? REMOVED : undefined) }, true);
+}
+
+function bucketLines({ columns, buckets }: MeasuredHistogram, table: MeasuredTable): YamlNode | undefined {
+  const type = columns.length > 1 ? STRING : typeOf(table.columns.find(({ name }) => name === columns[0]));
+  const lines = buckets.flatMap((bucket) => {
+    const [from, to] = [valueNode(bucket.from, type), valueNode(bucket.to, type)];
+    const ends = bucket.from === bucket.to ? { value: from } : { from, to, distinct: given(bucket.distinct, word) };
+    return from && to ? map({ ...ends, rows: word(bucket.rows), files: given(bucket.files, word) }, true) : [];
+  });
+  return lines.length > 0 && lines.length === buckets.length ? list(lines) : undefined;
+}
+
+/** Those of the config go where their columns were measured again. */
+function histogramsPatch(table: MeasuredTable, old: TableStats | undefined): YamlNode | undefined {
+  const { histograms = [] } = table;
+  const added = histograms.flatMap((histogram) => {
+    const lines = bucketLines(histogram, table);
+    return lines ? [[histogram.columns.join("/"), lines] as const] : [];
+  });
+  const measured = histograms.flatMap(({ columns }) => columns);
+  const outdated = (old?.histograms ?? [])
+    .filter(({ columns }) => columns.some((name) => includesAll(measured, [name])))
+    .map(({ columns }) => columns.join("/"))
+    .filter((key) => !added.some(([name]) => name.toLowerCase() === key.toLowerCase()));
+  if (added.length === 0 && outdated.length === old?.histograms?.length) return REMOVED;
+  const entries = [...added, ...outdated.map((key) => [key, REMOVED] as const)];
+  return entries.length > 0 ? map(entries) : undefined;
 }
 
 const includesAll = (outer: readonly string[], inner: readonly string[]): boolean =>
@@ -69,6 +101,9 @@ export function tablePatch(table: MeasuredTable, old: TableStats | undefined): M
     sample: read && (given(read.sample, percent) ?? REMOVED),
     filter: read && (given(read.filter, quoted) ?? REMOVED),
   };
+  const inHistograms = (table.histograms ?? []).flatMap((each) => (each.buckets.length > 0 ? each.columns : []));
+  const patchOf = (column: MeasuredColumn): MapNode =>
+    columnPatch(column, inHistograms.includes(column.name) && columnStats(old, column.name)?.hot !== undefined);
   const isDefault = table.analyzed && old?.analyzed !== false;
   return map({
     rows: given(table.rows, word),
@@ -83,6 +118,7 @@ export function tablePatch(table: MeasuredTable, old: TableStats | undefined): M
     ),
     primaryKey: primaryKeyPatch(table, old),
     measured: map(measured, true),
-    columns: columns.length > 0 ? map(columns.map((column) => [column.name, columnPatch(column)] as const)) : undefined,
+    columns: columns.length > 0 ? map(columns.map((column) => [column.name, patchOf(column)] as const)) : undefined,
+    histograms: histogramsPatch(table, old),
   });
 }

@@ -1,5 +1,11 @@
 import { maskCredentials, withoutCredentials } from "@joinlens/engine/base";
-import { type MeasuredColumn, type MeasuredTable, type Measurement, RefusedStatistics } from "../measurement";
+import {
+  type MeasuredColumn,
+  type MeasuredHistogram,
+  type MeasuredTable,
+  type Measurement,
+  RefusedStatistics,
+} from "../measurement";
 
 const FORMAT_VERSION = 1;
 /** A log may put a time before a line, and colour codes or a progress bar around it. */
@@ -18,14 +24,17 @@ const has =
   (name: string, test: Test): Test =>
   (value) =>
     test(Object(value)[name]);
+const isBucket: Test = (value) =>
+  Array.isArray(value) && [isText, isText, isCount, isCount, isCount].every((test, at) => test(value[at]));
 
 /** What each field of a record must be, where it is there. */
 const FIELDS: readonly (readonly [Test, ...string[]])[] = [
   [isText, "date", "spark", "setting", "value", "table", "format", "filter", "column", "type", "min", "max", "note"],
-  [isCount, "begin", "end", "rows", "bytes", "files", "read", "distinct", "nulls"],
-  [isNumber, "sample", "avgLength"],
+  [isCount, "begin", "end", "rows", "bytes", "files", "read", "distinct", "nulls", "allNulls"],
+  [isNumber, "sample", "avgLength", "error"],
   [(value) => typeof value === "boolean", "analyzed"],
-  [isListOf(isText), "partitionedBy"],
+  [isListOf(isText), "partitionedBy", "histogram"],
+  [isListOf(isBucket), "buckets"],
   [isListOf(isListOf(isText)), "unique", "repeated"],
   [isListOf(has("rows", isCount)), "hot"],
   [isListOf(has("value", (value) => isText(value ?? ""))), "hot"],
@@ -45,8 +54,12 @@ interface CellRecord
   extends Partial<Omit<MeasuredTable, "read">>,
     Partial<Omit<MeasuredColumn, "nulls" | "hot">>,
     Partial<Record<"spark" | "setting" | "value" | "table" | "filter" | "column" | "note", string>>,
-    Partial<Record<"begin" | "end" | "read" | "sample" | "nulls", number>> {
+    Partial<Record<"begin" | "end" | "read" | "sample" | "nulls" | "error", number>> {
+  /** A partition column's NULLs in the whole table, where `nulls` are among the rows that were read. */
+  readonly allNulls?: number;
   readonly hot?: readonly HotRecord[];
+  readonly histogram?: readonly string[];
+  readonly buckets?: readonly (readonly [from: string, to: string, distinct: number, rows: number, files: number])[];
 }
 
 function parseRecord(json: string, line: number): CellRecord {
@@ -84,17 +97,35 @@ function lastRun(lines: readonly string[]): CellRecord[] {
 }
 
 function columnOf(record: CellRecord, { rows, read = 0 }: CellRecord): MeasuredColumn {
-  const { type, distinct, nulls, min, max, avgLength } = record;
+  const { type, distinct, allNulls, nulls = allNulls, min, max, avgLength } = record;
+  const isExact = nulls === 0 || read === rows || allNulls !== undefined;
   const shareOf = (count: number): number => Math.min(count / Math.max(read, 1), 1);
   return {
     name: record.column ?? "",
     type,
     distinct,
-    nulls: nulls === undefined ? undefined : nulls === 0 || read === rows ? { rows: nulls } : { share: shareOf(nulls) },
+    nulls: nulls === undefined ? undefined : isExact ? { rows: allNulls ?? nulls } : { share: shareOf(nulls) },
     min,
     max,
     avgLength,
     hot: record.hot?.map((hot) => ({ value: hot.value ?? undefined, hash: hot.hash, share: shareOf(hot.rows) })),
+  };
+}
+
+function histogramOf({ histogram = [], buckets = [], error }: CellRecord, entry: CellRecord): MeasuredHistogram {
+  const { rows: all = 0, read = 0, partitionedBy = [] } = entry;
+  // Partitions are counted in all rows, and other columns in those that were read.
+  const scale = partitionedBy.includes(histogram[0] ?? "") || read === 0 ? 1 : all / read;
+  return {
+    columns: histogram,
+    buckets: buckets.map(([from, to, distinct, rows, files]) => ({
+      from,
+      to,
+      distinct: distinct || undefined,
+      rows: Math.round(rows * scale),
+      files: files || undefined,
+    })),
+    error,
   };
 }
 
@@ -105,22 +136,24 @@ export function readCellOutput(lines: readonly string[]): Measurement {
   const records = lastRun(lines);
   const { date = "", spark: version = "" } = records[0] ?? {};
   const conf = new Map<string, string>();
-  const tables: { entry: CellRecord; columns: MeasuredColumn[] }[] = [];
+  const tables: { entry: CellRecord; columns: MeasuredColumn[]; histograms: MeasuredHistogram[] }[] = [];
   for (const record of records) {
     const table = tables.at(-1);
     if (record.setting !== undefined) conf.set(record.setting, record.value ?? "");
-    else if (record.table !== undefined) tables.push({ entry: record, columns: [] });
+    else if (record.table !== undefined) tables.push({ entry: record, columns: [], histograms: [] });
     else if (record.column !== undefined) table?.columns.push(columnOf(record, table.entry));
+    else if (record.histogram) table?.histograms.push(histogramOf(record, table.entry));
   }
   const notes = records.flatMap((record) => record.note ?? []).map((note) => maskCredentials(note));
   if (tables.length === 0) throw new RefusedStatistics(["The cell measured no table.", ...notes].join(" "));
   return {
     spark: { version, conf },
     notes,
-    tables: tables.map(({ entry, columns }) => ({
+    tables: tables.map(({ entry, columns, histograms }) => ({
       ...entry,
       key: withoutCredentials(entry.table ?? ""),
       columns,
+      histograms,
       wholeSchema: true,
       date,
       read: entry.read === undefined ? undefined : { sample: entry.sample, filter: entry.filter },

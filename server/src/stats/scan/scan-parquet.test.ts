@@ -44,7 +44,14 @@ test("a partitioned folder that Spark wrote gives only what its footers tell", a
     { name: "extras", type: "map<string,double>" },
     { name: "at", type: "timestamp", ...nulls(0) },
     { name: "day", type: "date", ...nulls(0), distinct: 2, min: "2024-06-01", max: "2024-06-02" },
-    { name: "region", type: "string", ...nulls(10), distinct: 1, avgLength: "north/east".length },
+    {
+      name: "region",
+      type: "string",
+      ...nulls(10),
+      distinct: 1,
+      avgLength: "north/east".length,
+      hot: [{ value: "north/east", share: 0.9 }],
+    },
   ]);
   expect(merged("", { tables: [table] }).problems).toEqual([]);
 });

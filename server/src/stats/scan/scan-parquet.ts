@@ -6,6 +6,7 @@ import { type MeasuredColumn, type Measurement, RefusedStatistics, today } from 
 import { ColumnTotals } from "./column-totals";
 import { type DataFile, DELTA_LOG, dataFiles } from "./data-files";
 import { readDeltaLog } from "./delta-log";
+import { largestPartitions, partitionHistograms } from "./partition-rows";
 import { type ColumnType, fileColumns } from "./schemas";
 
 /** Most footers fit in this. The library fetches the rest of a longer one. */
@@ -83,6 +84,12 @@ async function scan(path: string, key: string, onProgress: (done: number, total:
   }
   const columns = new Map([...(totals ?? [])].map(([name, column]) => [name, column.result()]));
   for (const name of partitionedBy) columns.set(name, partitionColumn(name, delta && columns.get(name)?.type, parts));
+  const counted = parts.map(({ file, rows }) => ({ partition: file.partition, rows }));
+  const partitions = partitionedBy.flatMap((name) => columns.get(name) ?? []);
+  const histograms = partitionHistograms(counted, partitions);
+  for (const column of partitions)
+    if (histograms.some((each) => each.columns.includes(column.name) && each.buckets.length === 0))
+      columns.set(column.name, { ...column, hot: largestPartitions(counted, column.name) });
   const table = {
     key,
     rows: parts.reduce((sum, part) => sum + part.rows, 0),
@@ -91,6 +98,7 @@ async function scan(path: string, key: string, onProgress: (done: number, total:
     files: files.length,
     partitionedBy,
     columns: [...columns.values()],
+    histograms,
     wholeSchema: true,
     date: today(),
   };

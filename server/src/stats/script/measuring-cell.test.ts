@@ -1,3 +1,4 @@
+import { textHash } from "@joinlens/engine/spark";
 import { expect, test } from "vitest";
 import { workspace } from "../../testing/workspace";
 import { measuringCell } from "./measuring-cell";
@@ -24,7 +25,13 @@ spark.table("a.alone").show()`,
   });
   expect(entries).toEqual([
     { key: "a.old", table: "a.old", keys: [["cust", "day"]] },
-    { key: "a.new", table: "a.new", keys: [["buyer", "day"]], filtered: ["state"] },
+    {
+      key: "a.new",
+      table: "a.new",
+      keys: [["buyer", "day"]],
+      filtered: ["state"],
+      tested: { state: [textHash("paid")] },
+    },
     { key: "s3://lake/c/", path: "s3://lake/c/", format: "parquet", keys: [["customer", "day"]] },
   ]);
 });
@@ -55,6 +62,37 @@ test.each([
   expect(entries[0].ranged).toEqual(ranged);
 });
 
+test("the values that filters name are given by their hashes, and a comparison of two columns tests neither", async () => {
+  const { cell, entries } = await cellFor({
+    "q.sql": `SELECT * FROM a JOIN b ON a.k = b.k AND a.at < b.until
+      WHERE lower(a.state) IN ('Hunter2', 'void') AND NOT a.is_test AND a.note IS NOT NULL AND 7 = a.k AND b.n > 1`,
+  });
+  expect(entries.map(({ tested, ordered }) => [tested, ordered])).toEqual([
+    [{ state: [textHash("hunter2"), textHash("void")], is_test: [], k: [textHash("7")] }, ["state"]],
+    [{ n: [] }, ["n"]],
+  ]);
+  expect(cell).not.toMatch(/hunter2/i);
+});
+
+test("a listing's files are read by a glob, a connector by its own option, and a name that no variable fills not at all", async () => {
+  const { cell, entries } = await cellFor({
+    "job.py": `import glob
+a = spark.read.format("bigquery").option("table", "shop.orders").option("credentials", "hunter2").load()
+for path in glob.glob("logs/*.json"):
+    a.join(spark.read.json(path), "k").show()
+for path in glob.glob("deep/**/*.orc", recursive=True):
+    a.join(spark.read.orc(path), "k").show()
+a.join(spark.table("shop." + pick()), "k").show()`,
+  });
+  expect(entries).toMatchObject([
+    { format: "bigquery", options: { table: "shop.orders" } },
+    { key: "logs/*.json", path: "logs/*.json" },
+    { path: "deep", options: { recursivefilelookup: "true", pathglobfilter: "*.orc" } },
+  ]);
+  expect(cell).toContain('LEFT_OUT: list[str] = ["shop.…"]');
+  expect(cell).not.toMatch(/hunter2|\$\{/);
+});
+
 const stepsOf = async (files) =>
   Object.fromEntries((await cellFor(files)).entries.map(({ key, table, keys, ...needs }) => [key, needs]));
 
@@ -67,7 +105,7 @@ test.each([
   [`withColumn("n", F.rank().over(Window.orderBy("c"))).show()`, {}],
   [
     `where("x > 1").groupBy(F.to_date("at")).agg(F.sum("v")).show()`,
-    { grouped: ["at"], filtered: ["x"], ranged: ["x"] },
+    { grouped: ["at"], filtered: ["x"], ranged: ["x"], tested: { x: [] }, ordered: ["x"] },
   ],
   [
     `groupBy("a").agg(F.countDistinct("b"), F.collect_set("c"), F.collect_list("d")).show()`,

@@ -1,6 +1,8 @@
-import { isKnown, SETTING_SPECS, typeText } from "@joinlens/engine/spark";
+import { groupBy } from "@joinlens/engine/base";
+import { SETTING_SPECS } from "@joinlens/engine/spark";
 import { doubleQuoted } from "../../config/edit/double-quoted";
 import template from "./measure.py?raw" with { type: "text" };
+import { isSpeltOut, keyOf, tableRead } from "./table-reads";
 import type { TableToMeasure } from "./tables-to-measure";
 
 export interface CellOptions {
@@ -12,15 +14,13 @@ export interface CellOptions {
   readonly values?: "hashed" | "literal" | "none";
 }
 
-type PythonValue = string | readonly PythonValue[] | { readonly [name: string]: PythonValue | undefined };
+type PythonValue = string | number | readonly PythonValue[] | { readonly [name: string]: PythonValue | undefined };
 
-/** The options that decide a file's rows and columns. Others may hold credentials, and stay out of the cell. */
-const LAYOUT_OPTION =
-  /^(?:header|sep|delimiter|inferSchema|multiLine|quote|escape|comment|encoding|charset|lineSep|nullValue|dateFormat|timestampFormat|mode|mergeSchema|basePath|recursiveFileLookup|pathGlobFilter|primitivesAsString|rowTag)$/i;
 const LINE_WIDTH = 116;
 
 function python(value: PythonValue): string {
   if (typeof value === "string") return doubleQuoted(value);
+  if (typeof value === "number") return String(value);
   if (Array.isArray(value)) return `[${value.map(python).join(", ")}]`;
   const entries = Object.entries(value).flatMap(([name, item]) =>
     item === undefined ? [] : `${python(name)}: ${python(item)}`,
@@ -28,28 +28,16 @@ function python(value: PythonValue): string {
   return `{${entries.join(", ")}}`;
 }
 
-const backticked = (name: string): string => (/^[a-z_]\w*$/i.test(name) ? name : `\`${name.replaceAll("`", "``")}\``);
+/** A filter that names more values than this has its share from the mean. */
+const MAX_NAMED_VALUES = 200;
 
-function whereToRead({ scan, parts }: TableToMeasure): Record<string, PythonValue | undefined> {
-  const { name: written = scan.table, namespace, options = {}, schema } = scan.reader ?? {};
-  // The config's key may spell out what the code leaves open.
-  const name = written.includes("${") ? scan.table : written;
-  if (scan.access === "jdbc") return { dbtable: name };
-  if (scan.access === "catalog" && !name.includes("/")) {
-    const own = parts && name === written ? parts : name.split(".");
-    const outer = namespace?.split(".").slice(0, own.length === 1 ? undefined : own.length === 2 ? -1 : 0) ?? [];
-    return { table: [...outer, ...own].map(backticked).join(".") };
-  }
-  const layout = Object.entries(options).filter(([option]) => LAYOUT_OPTION.test(option));
-  return {
-    path: name,
-    credentials: scan.reader?.hadCredentials ? "left out" : undefined,
-    format: scan.format,
-    options: layout.length > 0 ? Object.fromEntries(layout) : undefined,
-    schema: schema?.every(({ type }) => isKnown(type))
-      ? schema.map((field) => `${backticked(field.name)} ${typeText(field.type)}`).join(", ")
-      : undefined,
-  };
+/** For each column that filters test, the hashes of the values that they name. */
+function testedColumns({ tests }: TableToMeasure): Record<string, number[]> | undefined {
+  const entries = groupBy(tests, ({ name }) => name.toLowerCase()).map((same) => [
+    same[0].name,
+    [...new Set(same.flatMap(({ hashes }) => hashes))].slice(0, MAX_NAMED_VALUES),
+  ]);
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
 function tableEntry(table: TableToMeasure): string {
@@ -60,8 +48,8 @@ function tableEntry(table: TableToMeasure): string {
     return others.length > 0 ? others : undefined;
   };
   return python({
-    key: table.scan.table,
-    ...whereToRead(table),
+    key: keyOf(table),
+    ...tableRead(table),
     keys: table.keys,
     paired: beside([], table.paired),
     grouped: beside(joined, table.grouped),
@@ -69,6 +57,8 @@ function tableEntry(table: TableToMeasure): string {
     compared: table.comparedWhole ? "whole" : undefined,
     filtered: beside(keys, table.filtered),
     ranged: beside(keys, table.ranged),
+    tested: testedColumns(table),
+    ordered: beside([], [...new Set(table.tests.flatMap(({ name, isOrdered }) => (isOrdered ? name : [])))]),
   });
 }
 
@@ -90,7 +80,8 @@ export function measuringCell(tables: readonly TableToMeasure[], options: CellOp
     SAMPLE: String(options.sample ?? 1),
     WHERE: python(options.where ?? ""),
     VALUES: python(options.values ?? "hashed"),
-    TABLES: listOfLines(tables.map(tableEntry)),
+    TABLES: listOfLines(tables.filter(isSpeltOut).map(tableEntry)),
+    LEFT_OUT: python(tables.flatMap((table) => (isSpeltOut(table) ? [] : keyOf(table).replace(/\$\{[^}]*\}/g, "…")))),
     SETTINGS: listOfLines(filledLines(Object.keys(SETTING_SPECS).map(python))),
   };
   return template

@@ -37,14 +37,22 @@ function sales(context: Context): Relation {
   const { random, script } = context;
   let name = table(context, "sales");
   if (random.chance(0.12)) name = script.union(name, table(context, "archive"));
-  if (random.chance(0.35)) {
+  for (const chance of [0.5, 0.15]) {
+    if (!random.chance(chance)) break;
     const condition = random.pick([
       "product_id > 2",
       "store_id NOT IN (1, 2, 3)",
       "channel = 'channel-top'",
       "customer_id IS NOT NULL",
       `cents > ${random.integer(2000, 12_000)}`,
+      `product_id > ${random.pick([40, 500])}`,
+      "status = 'paid'",
+      "status <> 'paid'",
+      "status IN ('returned', 'void')",
+      "status NOT IN ('void', 'lost')",
       "sold_on >= '2024-03-04'",
+      `sold_on = '2024-03-0${random.integer(3, 6)}'`,
+      "sold_on BETWEEN '2024-03-02' AND '2024-03-05'",
     ]);
     name = script.filter(name, condition);
   }

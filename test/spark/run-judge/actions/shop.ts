@@ -48,6 +48,8 @@ export function generateShop(random: Random): Shop {
   const store = random.chance(0.7) ? `1 + ${draw(4, stores)}` : zipf(random, 4, stores, 0.7);
   const channel = label(5, "channel", random.pick([45, 70]), 3);
   const days = random.pick([6, 10]);
+  // Below 1, later days have more rows.
+  const growth = random.pick([1, 0.5, 0.3]);
   const sales = (firstId: number, rows: number) => ({
     sale_id: `id + ${firstId}`,
     customer_id: customerId(buyer),
@@ -64,7 +66,7 @@ export function generateShop(random: Random): Shop {
     ),
     cents: `100 + ${draw(8, 20_000)}`,
     receipt: `hex(xxhash64(id + ${firstId}, 9))`,
-    sold_on: `date_add(DATE'2024-03-01', int(id * ${days} div ${rows}))`,
+    sold_on: `date_add(DATE'2024-03-01', int(${days} * pow(id / ${rows}, ${growth})))`,
   });
   const rows = random.pick([800_000, 1_000_000, 1_200_000]);
   const tables = {
@@ -72,7 +74,7 @@ export function generateShop(random: Random): Shop {
       rows,
       files: random.pick([20, 30]),
       columns: sales(0, rows),
-      ...(random.chance(0.4) ? { partitionedBy: "sold_on" } : {}),
+      ...(random.chance(0.5) ? { partitionedBy: "sold_on" } : {}),
     },
     archive: { rows: 200_000, files: 5, columns: sales(rows, 200_000) },
     customers: {
