@@ -31,7 +31,7 @@ const isUnbound = (value: Value): boolean =>
 
 /** The value that `node` reads, or what a comment says it is. */
 export function boundByComment(value: Value, node: Expression, at: Context): Value {
-  if (!at.file.hasBindingComments || !isUnbound(value)) return value;
+  if (!at.file.hasBindingComments || !(isUnbound(value) || at.evaluation.unnamed.has(value))) return value;
   const isCall = node.kind === "call" && value.kind === "unknown";
   const name = isCall ? `${value.label}(…)` : sourceOf(at, node).replace(/\s/g, "");
   for (let scope: Scope | undefined = at.scope; scope; scope = scope.parent) {

@@ -70,7 +70,7 @@ function follow(node: Link, base: Value, at: Context): Value {
     case "parenthesized":
       return base;
     case "attribute":
-      return boundByComment(attributeOf(base, node.name.id, { at, node }), node, at);
+      return boundByComment(attribute(node, base, at), node, at);
     case "subscript": {
       if (node.index.kind !== "slice") return boundByComment(subscript(node, base, at), node, at);
       const { lower, upper, step } = node.index;
@@ -83,6 +83,13 @@ function follow(node: Link, base: Value, at: Context): Value {
       if (node.operator === "and" || node.operator === "or") return shortCircuit(node, filled(base), at);
       return operate(node.operator, base, evaluate(node.right, at), { at, node });
   }
+}
+
+/** OmegaConf and its like read settings as attributes. */
+function attribute(node: Attribute, base: Value, at: Context): Value {
+  const { id } = node.name;
+  const isSetting = base.kind === "dict" && base.variableAt && !at.evaluation.libraries.builtinTypes.dict.has(id);
+  return isSetting ? itemOf(base, text(id), { at, node }) : attributeOf(base, id, { at, node });
 }
 
 function subscript(node: Subscript, base: Value, at: Context): Value {

@@ -75,8 +75,8 @@ function withVariable(value: Value, variable: JobVariable): Value {
 
 /** A variable under a better name. The one that it had, such as `argv.1`, still fills it. */
 function renamed(before: JobVariable | undefined, name: string, { evaluation }: Context): JobVariable {
-  const { isHolder = false, isDeclared } = before?.traits ?? {};
-  const traits = { aliases: before && [before.name], isHolder: isHolder || holdsVariables(name), isDeclared };
+  const { isHolder = false, isDeclared, awaits } = before?.traits ?? {};
+  const traits = { aliases: before && [before.name], isHolder: isHolder || holdsVariables(name), isDeclared, awaits };
   return new JobVariable(evaluation, name, before?.source ?? "setting", traits);
 }
 

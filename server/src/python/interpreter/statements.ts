@@ -13,6 +13,8 @@ import type {
   While,
 } from "../syntax/nodes";
 import { areEqual, extend, itemsOf, list, setEntry, someItem } from "../values/collections";
+import { callAt } from "../values/invocation";
+import { apply } from "../values/native";
 import { type Context, sourceOf } from "../values/place";
 import { type Binding, foreign, NONE, numberOf, unknown, type Value } from "../values/value";
 import { filled } from "../values/variables";
@@ -260,7 +262,10 @@ function setItem(container: Value, key: Value, value: Value, at: Context): void 
   if (container.kind === "dict") setEntry(container, key, value, undoLog);
   else if (container.kind === "unknown" && key.kind === "text")
     undoLog.write(membersOf(container), `[${key.text}]`, value);
-  else if (container.kind === "list") {
+  else if (container.kind === "external") {
+    const method = at.evaluation.libraries.functions.get(`${container.path}.__setitem__`);
+    if (method) apply(method, undefined, callAt({ at, node: at.statement }, key, value));
+  } else if (container.kind === "list") {
     const index = numberOf(key);
     if (index !== undefined && container.items.at(index)) container.items = container.items.with(index, value);
     container.open ||= index === undefined || container.createdAt < undoLog.conditionalSince;

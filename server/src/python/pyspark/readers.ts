@@ -42,6 +42,13 @@ function boundTable({ text, hasHoles }: Text, { at, evaluation: { nameComments }
 /** Neither the code nor any variable tells a part of it. */
 const isNameless = (name: Text): boolean => hasNoKnownPart(name) && variablesIn(name.text).length === 0;
 
+/** A comment on the Python variable that holds such a read may say which table it is. */
+function readBy(name: Text, frame: Frame, { evaluation }: Invocation): Value {
+  const value = frameValue(frame);
+  if (hasNoKnownPart(name)) evaluation.unnamed.add(value);
+  return value;
+}
+
 /** A read of which not even part of the name is known is a DataFrame from outside, which a comment can bind. */
 function fromUnknownName(name: Text, options: ReadOptions, call: Invocation): Value {
   if (!options.streaming && !options.schema) return call.passing([]).unfollowed(name.text, FROM_SPARK);
@@ -60,8 +67,10 @@ export function readTable(written: Value | undefined, options: ReadOptions, call
   if (isNameless(name) && !isView) return fromUnknownName(name, options, call);
   let own: readonly string[] = parts;
   for (const platform of driverOf(call).platforms) own = platform.resolveTable?.(own, call) ?? own;
-  return frameValue(
+  return readBy(
+    name,
     build.table(sessionOf(call), own, { assumption: name.guess ?? name.presumed, ...options }, call.origin),
+    call,
   );
 }
 
@@ -83,8 +92,10 @@ export function readPaths(
       { assumption: path.guess ?? path.presumed, ...options },
       call.origin,
     );
-  return frameValue(
+  return readBy(
+    first,
     others.length === 0 ? read(first) : build.union([read(first), ...others.map(read)], { byName: true }, call.origin),
+    call,
   );
 }
 

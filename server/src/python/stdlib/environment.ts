@@ -11,11 +11,15 @@ import { readFile } from "./files";
 export class Declared {
   /** The values that hold unless the job is started with others. */
   readonly environment = new Store();
+  /** The values that the code sets, whatever the job is started with. */
+  readonly assigned = new Store();
   readonly flags = new Map<string, Value>();
 }
 
 function environmentVariable({ evaluation }: Invocation, key: Value | undefined, fallback?: Value): Value {
   const name = likelyText(key) ?? "";
+  const assigned = resolved(evaluation.stateOf(Declared).assigned.get(name));
+  if (assigned) return assigned;
   const set = resolved(evaluation.stateOf(Declared).environment.get(name));
   // A value from a `.env` file keeps its own assumption.
   if (set?.kind === "text" && set.guess && !evaluation.host.inputs.isStated(name)) return set;
@@ -53,6 +57,11 @@ export const ENVIRONMENT = new Map([
     "setdefault(key, default)": (call, key, fallback = NONE) => {
       setDefault(call, likelyText(key), fallback);
       return environmentVariable(call, key);
+    },
+    "__setitem__(key, value)": ({ evaluation }, key, value = NONE) => {
+      const name = likelyText(key);
+      if (name) evaluation.undoLog.write(evaluation.stateOf(Declared).assigned, name, value);
+      return NONE;
     },
     "copy()": ({ evaluation }) => variablesDict(evaluation, "environment"),
   }),

@@ -51,7 +51,7 @@ function readSettingsFile(written: Value | undefined, call: Invocation): Text | 
 
 /** The text of a file of SQL or of settings. */
 export const readFile = (path: Value | undefined, call: Invocation): Value =>
-  readSqlFile(path, call) ?? readSettingsFile(path, call) ?? foreign("text");
+  readSqlFile(path, call) ?? readSettingsFile(path, call) ?? { ...foreign("text"), computedFrom: path && [path] };
 
 const FILE: NativeType<Value | undefined> = {
   name: "file",
@@ -61,7 +61,7 @@ const FILE: NativeType<Value | undefined> = {
 
 export const openFile = (path: Value | undefined): Value => native(FILE, path);
 
-export const isOpenFile = (value: Value | undefined): boolean => stateOf(value, FILE) !== undefined;
+export const pathOfFile = (value: Value | undefined): Value | undefined => stateOf(value, FILE);
 
 /** What a parser is handed: an open file's text, or a string as it is. */
 export function contentOf(source: Value | undefined, call: Invocation): Value | undefined {

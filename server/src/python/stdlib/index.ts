@@ -31,7 +31,7 @@ export const STDLIB: Library = {
     words(`__future__ abc absl argparse attr attrs builtins click collections concurrent configparser contextlib copy
     dataclasses datetime decimal enum functools glob importlib inspect itertools jinja2 json logging math numpy operator
     optparse os pathlib pkgutil posixpath pydantic random string sys textwrap time typer types typing uuid warnings yaml
-    calendar dateutil pendulum arrow zoneinfo pytz pydantic_settings dotenv toml tomli tomlkit tomllib`),
+    calendar dateutil pendulum arrow zoneinfo pytz pydantic_settings omegaconf dotenv toml tomli tomlkit tomllib`),
   foreignPackages: words("threading multiprocessing queue shlex re"),
   functions: [BUILTINS, STANDARD, RECORDS, COMMAND_LINE, ENVIRONMENT, SETTINGS_FILES, LISTINGS, DATES],
   members: {

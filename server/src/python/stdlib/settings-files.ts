@@ -11,7 +11,7 @@ import { type FunctionHandler, functions, methods, type NativeType, native } fro
 import { holdsHole, likelyText, text, textOf } from "../values/text";
 import { type Constant, NONE, type Text, unknown, type Value } from "../values/value";
 import { awaitedBy, computedFrom, filled, JobVariable, namePart } from "../values/variables";
-import { contentOf, isOpenFile, openFile, readFile } from "./files";
+import { contentOf, openFile, pathOfFile, readFile } from "./files";
 
 /** A placeholder in a value, such as `${env}`, is filled when a table is read. */
 const setting = (content: string, { guess, presumed }: Pick<Text, "guess" | "presumed">): Text => ({
@@ -53,10 +53,14 @@ function valueFrom(data: unknown, path: readonly string[], file: Text, evaluatio
       data.map((item, index) => inner(item, String(index))),
       true,
     );
-  const pairs = Object.entries(data).map(([key, entry]) => [text(key), inner(entry, key)] as const);
+  const pairs = Object.entries(data).map(([key, entry]) => {
+    const value = inner(entry, key);
+    return [text(key), variableFor([...path, key], value, undefined, evaluation) ?? value] as const;
+  });
   return {
     ...dict(pairs, true),
-    variableAt: (key, entry, fallback) => variableFor([...path, key], entry, fallback, evaluation),
+    variableAt: (key, entry, fallback) =>
+      entry ? undefined : variableFor([...path, key], undefined, fallback, evaluation),
   };
 }
 
@@ -77,12 +81,11 @@ function loader(parse: (content: string) => unknown): FunctionHandler {
     const content = filled(contentOf(source, call));
     if (content?.kind !== "text" || content.hasHoles || content.text.length > MAX_SETTINGS_LENGTH) {
       const result = call.unfollowed(call.signature.api);
-      // The keys of a file that cannot be read are variables, whatever holds them.
-      if (awaitedBy(content ? [content] : []).length === 0 && call.evaluation.loopDepth === 0 && isOpenFile(source))
-        result.variable = new JobVariable(call.evaluation, "settings", "setting", {
-          isHolder: true,
-          isProvisional: true,
-        });
+      // The keys of a file that cannot be read are variables, whatever holds them. Its path would give them all.
+      const isFile = pathOfFile(source) || (content?.kind === "unknown" && content.label === "text");
+      const traits = { isHolder: true, isProvisional: true, awaits: awaitedBy(content ? [content] : []) };
+      if (isFile && call.evaluation.loopDepth === 0)
+        result.variable = new JobVariable(call.evaluation, "settings", "setting", traits);
       return result;
     }
     if (!parsed.has(content.text)) {
@@ -156,15 +159,22 @@ const CONFIG_PARSER: NativeType<Ini> = {
 
 export const loadYaml = loader(parseYaml);
 
+/** For loaders that take a path as well as an open file. */
+const fileAt = (source: Value | undefined): Value | undefined => (pathOfFile(source) ? source : openFile(source));
+
 const loadToml = loader(parseToml);
 
 export const SETTINGS_FILES = new Map([
   ...["tomllib", "tomli", "tomlkit"].flatMap((module) => [...functions(module, { "load loads parse(fp)": loadToml })]),
   ...functions("toml", {
-    "load(f)": (call, source) => loadToml(call, source && !isOpenFile(source) ? openFile(source) : source),
+    "load(f)": (call, source) => loadToml(call, fileAt(source)),
     "loads(s)": loadToml,
   }),
   ...functions("json", { "load loads(fp)": loader(JSON.parse) }),
+  ...functions("omegaconf.OmegaConf", {
+    "load(file_)": (call, source) => loadYaml(call, fileAt(source)),
+    "create to_container to_object(obj)": (call, data) => data ?? call.unfollowed("create"),
+  }),
   ...functions("yaml", { "load safe_load full_load(stream)": loadYaml }),
   ...functions("configparser", {
     "ConfigParser RawConfigParser SafeConfigParser()": () => native(CONFIG_PARSER, { sections: new Map() }),

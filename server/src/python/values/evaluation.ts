@@ -68,6 +68,8 @@ export class Evaluation {
   readonly variableOwners = new Map<string, string>();
   /** The comments that bind a table's name with unknown parts, by that name. */
   readonly nameComments = new Map<string, BindingComment>();
+  /** The objects that were read by a name of which only variables tell, and that a comment may therefore bind. */
+  readonly unnamed = new Set<Value>();
   /** What the `%run`s under way pass to their notebooks. */
   runArguments: ReadonlyMap<string, Value> = new Map();
   /** The loops under way. */

@@ -27,6 +27,8 @@ interface Traits {
   readonly isProvisional?: boolean;
   /** It is named after a function, and becomes a holder if it is assigned to a name such as `config`. */
   readonly isResult?: boolean;
+  /** The variables to ask for in its place, such as the path of the settings file that holds it. */
+  readonly awaits?: readonly string[];
 }
 
 /** A value that the job is started with, under the name by which `variables` gives it. */
@@ -65,7 +67,8 @@ export class JobVariable {
   /** What stands for it in a string. A table's name is still filled when the table is read. */
   get hole(): Text {
     this.read();
-    return variableHole(this.statedName() ?? this.name);
+    const { awaits = [] } = this.traits;
+    return variableHole(this.statedName() ?? (awaits.length > 0 ? `${this.name}←${awaits.join(",")}` : this.name));
   }
 
   /** Its attribute or item. */
@@ -74,7 +77,11 @@ export class JobVariable {
     if (part === undefined) return undefined;
     const isPosition = /^\d+$/.test(part);
     const name = this.traits.isHolder && !isPosition ? part : `${this.name}.${part}`;
-    const traits = { isHolder: this.traits.isHolder && holdsVariables(part), isProvisional: isPosition };
+    const traits = {
+      isHolder: this.traits.isHolder && holdsVariables(part),
+      isProvisional: isPosition,
+      awaits: this.traits.awaits,
+    };
     return isVariableName(name) ? new JobVariable(this.evaluation, name, this.source, traits) : undefined;
   }
 
@@ -136,7 +143,8 @@ export function awaitedBy(values: readonly Value[]): string[] {
   for (const value of traced) {
     const variable = variableOf(value);
     if (variable) {
-      if (!variable.isStated) names.add(variable.name);
+      const { awaits = [] } = variable.traits;
+      for (const name of variable.isStated ? [] : awaits.length > 0 ? awaits : [variable.name]) names.add(name);
     } else if (value.kind === "text" && value.hasHoles) for (const name of variablesIn(value.text)) names.add(name);
     else if (traced.size < MAX_TRACED_VALUES) for (const source of sourcesOf(value)) traced.add(source);
   }
