@@ -87,6 +87,12 @@ test.each([
     tables("small"),
     "missed-broadcast",
   ],
+  [
+    "the filter only drops bad rows",
+    `events.where("id > 0 AND payload <> ''").repartition("k")`,
+    SKEWED,
+    "skewed-shuffle",
+  ],
   ["it needs no statistics", `events${UNKNOWN}.join(dim, events.k < dim.k)`, tables("large"), "nested-loop-join"],
 ])("a warning stays where %s", async (_, code, config, rule) => {
   expect((await checked(code, config)).warnings).toContain(rule);
@@ -119,3 +125,11 @@ test.each(["substring(payload, 1, 2) = 'ab'", "length(payload) IN (1, 2)"])(
     expect([join.left.rows.likely, upperBoundOf(join) !== undefined]).toEqual([1e9, true]);
   },
 );
+
+test("a join's firm side does not make a later window's straggler sure, and one hint speaks for both", async () => {
+  const window = '.withColumn("n", F.lag("name").over(Window.partitionBy("k").orderBy("id")))';
+  expect(await checked(`events${UNKNOWN}.join(dim, "k")${window}`, SKEWED)).toMatchObject({
+    warnings: [],
+    withheld: [expect.stringContaining("go to one task")],
+  });
+});

@@ -1,4 +1,4 @@
-import { code, dateText, MICROS_PER, memoize, microsOf, phrase, type Variable } from "../base";
+import { code, dateText, MICROS_PER, MICROS_PER_DAY, memoize, microsOf, phrase, type Variable } from "../base";
 import { calendarSpan, UNKNOWN } from "../spark";
 import type { ColumnStats, TableStats } from "./table-stats";
 
@@ -57,4 +57,29 @@ function dayIn(text: string | undefined): string | undefined {
 export function todayOf(stated: string | undefined, tables: readonly TableStats[]): Variable | undefined {
   const day = dayIn(stated);
   return day === undefined ? todayByStatistics(tables) : { value: day };
+}
+
+/** A day in a name: `2026-06-01`, `20260601`, `2026/06/01` or `year=2026/month=06/day=01`. */
+const DAY_IN_NAME = /(?<!\d)(\d{4})(?:[-_/]|\/\w+=)?(\d\d)(?:[-_/]|\/\w+=)?(\d\d)(?!\d)/g;
+/** A name that the clock gives is at most this many days old. */
+const MOST_DAYS_BACK = 62n;
+
+/**
+ * Where no `today` is stated, the clock moves on with each measuring, and so does a name that is made from it. This
+ * finds the latest listed table whose name differs only in its day, or has an unknown part there.
+ */
+export function listedOnAnotherDay(
+  name: string,
+  tables: ReadonlyMap<string, TableStats>,
+  today: Variable | undefined,
+): TableStats | undefined {
+  const now = today?.assumption && microsOf(today.value);
+  const isRecent = ([, ...parts]: RegExpExecArray): boolean => {
+    const day = microsOf(parts.join("-"));
+    return !!now && day !== undefined && day <= now && now - day <= MOST_DAYS_BACK * MICROS_PER_DAY;
+  };
+  if (![...name.matchAll(DAY_IN_NAME)].some(isRecent)) return undefined;
+  const formOf = (text: string): string => text.replace(DAY_IN_NAME, "${}").replace(/\$\{[^}]*\}/g, "${}");
+  const keys = [...tables.keys()].filter((key) => formOf(key) === formOf(name));
+  return tables.get(keys.sort().at(-1) ?? "");
 }

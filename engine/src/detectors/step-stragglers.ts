@@ -17,7 +17,7 @@ import {
   stragglerBytes,
 } from "../runtime";
 import { likely } from "./figures";
-import { hasFewLargeKeys, rowsOfAll, type StragglerSize, straggler } from "./stragglers";
+import { hasFewLargeKeys, rowsOfAll, type StragglerSize, straggler, sureStraggler } from "./stragglers";
 
 /** Code that asks for no more tasks than this leaves most of a cluster idle. */
 const FEW_TASKS = 8;
@@ -160,14 +160,17 @@ const blamesOf = memoize((action: Simulation) =>
 export const likelyStepStragglerIn = (stage: StagePrediction, action: Simulation): StepStraggler | undefined =>
   blamesOf(action)(stage);
 
-/** Whether it is a straggler whatever the unknown shares of filters are. */
-export const isSureStraggler = ({ task, bytes }: StageStraggler, action: Simulation): boolean =>
-  bytes * sureShare(task.heldRows) >= stragglerBytes(action.settings);
+/** Whether the stage straggles whatever the unknown shares of filters are. A join's other side does not fill its task. */
+export function surelyStraggles(stage: StagePrediction, action: Simulation): boolean {
+  const slow = stageStraggler(stage, action);
+  if (!slow || slow.bytes * sureShare(slow.task.heldRows) < stragglerBytes(action.settings)) return false;
+  return slow.cause !== "skew" || stragglingJoins(stage, action).every(sureStraggler);
+}
 
 /** The same, where its size is firm. */
 export function stepStragglerIn(stage: StagePrediction, action: Simulation): StepStraggler | undefined {
   const slow = stageStraggler(stage, action);
-  return slow && isFirmTask(slow.task) && isSureStraggler(slow, action)
+  return slow && isFirmTask(slow.task) && surelyStraggles(stage, action)
     ? likelyStepStragglerIn(stage, action)
     : undefined;
 }

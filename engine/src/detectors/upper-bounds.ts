@@ -43,7 +43,9 @@ const WITHHELD: readonly ((join: JoinPrediction) => Phrase | false | undefined)[
   },
   (join) => {
     const slow = !sureStraggler(join) && straggler(join);
-    return slow && taskText(slow);
+    // A step that is to blame for the same task speaks for it.
+    const stage = slow && join.action.stageOf(join);
+    return slow && !(stage && likelyStepStragglerIn(stage, join.action)) && taskText(slow);
   },
   (join) => {
     const slow = !pairStraggler(join) && likelyPairStraggler(join);

@@ -1,11 +1,11 @@
 // An action's stages side by side.
 import { code, formatBytes, formatRows, listOf, type Phrase, phrase } from "@joinlens/engine/base";
 import {
-  isSureStraggler,
   isUpperBound,
   likely,
   pairStraggler,
   stageStraggler,
+  surelyStraggles,
   sureStraggler,
 } from "@joinlens/engine/detectors";
 import { type Plan, type Root, shortName } from "@joinlens/engine/logical";
@@ -119,8 +119,7 @@ const joinsIn = (stage: StagePrediction, action: Simulation): JoinPrediction[] =
 
 /** Whether a task holds the stage up, by its rows or by the pairs that a join compares in it. */
 export function stageStraggles(stage: StagePrediction, action: Simulation): boolean {
-  const slow = stageStraggler(stage, action);
-  if (slow && isSureStraggler(slow, action)) return true;
+  if (surelyStraggles(stage, action)) return true;
   return joinsIn(stage, action).some((join) => sureStraggler(join) ?? pairStraggler(join));
 }
 

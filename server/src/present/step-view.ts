@@ -1,5 +1,5 @@
 import { code, formatBytes, formatRows, lineOf, listOf, type Phrase, phrase } from "@joinlens/engine/base";
-import { isSureStraggler, likely, stageStraggler, upperBoundOfStep } from "@joinlens/engine/detectors";
+import { likely, stageStraggler, surelyStraggles, upperBoundOfStep } from "@joinlens/engine/detectors";
 import { type Expr, exprText, isGroupingId } from "@joinlens/engine/logical";
 import {
   decisiveForStage,
@@ -99,9 +99,8 @@ export function stepPredictionView(step: StepPrediction, resolve: Resolve): Pred
 }
 
 export function stepHealth({ stage, action }: StepPrediction, diagnostics: readonly Diagnostic[]): Health {
-  const slow = stageStraggler(stage, action);
-  if (showTrouble(diagnostics) || (slow && isSureStraggler(slow, action))) return "trouble";
-  return !slow && stage.tasks && stage.missing.length === 0 ? "healthy" : "unknown";
+  if (showTrouble(diagnostics) || surelyStraggles(stage, action)) return "trouble";
+  return !stageStraggler(stage, action) && stage.tasks && stage.missing.length === 0 ? "healthy" : "unknown";
 }
 
 export const stepNotes = ({ span, plans }: StepReport): Text[] =>

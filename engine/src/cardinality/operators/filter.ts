@@ -34,7 +34,7 @@ import { isNull, type Values } from "../distribution/values";
 import { gathered, type KnownEstimate, leastOf, mapped, ranged } from "../estimate";
 import { deduplicated, firstRowsOfEach } from "./aggregate";
 import { countedSelection, withCaseGuessed } from "./counted-selection";
-import { settling } from "./unknown-shares";
+import { onlyCleans, settling } from "./unknown-shares";
 import { withRanks } from "./window";
 
 /** A share that rests on uniformity may be this many times too high or too low. */
@@ -84,9 +84,10 @@ export function selectionOf(data: Pick<Dataset, "groups" | "gaps">, condition: E
   const [sure, undecided] = [cellsWhere(true), cellsWhere(undefined)];
   const kept = [...sure, ...undecided];
   const likely = kept.length === parts.length ? 1 : shareOf(kept);
-  const surely = undecided.length > 0 ? shareOf(sure) : likely;
+  const cleans = undecided.length > 0 && onlyCleans(condition);
+  const surely = undecided.length > 0 && !cleans ? shareOf(sure) : likely;
   const spread = scope.estimated ? UNIFORMITY_ERROR : 1;
-  const low = Math.max(surely / spread, 1 - (1 - surely) * spread);
+  const low = cleans ? likely / UNIFORMITY_ERROR : Math.max(surely / spread, 1 - (1 - surely) * spread);
   const left: ColumnGroup = { columns, cells: coarsened(merged(normalised(kept))) };
   const assumptions = [...scope.assumptions, ...assumptionsIn(condition)];
   return {

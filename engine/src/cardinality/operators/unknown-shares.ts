@@ -1,6 +1,6 @@
-// What the user could state, so that a filter's share can be told.
+// For a filter whose share the statistics do not tell: whether its form does, and what the user could state.
 import { concatMap, type Missing, type Origin, variablesIn } from "../../base";
-import { type Expr, operandsOf, operatorsOf, type Plan, readsClock, referencesOf } from "../../logical";
+import { type Expr, isCall, operandsOf, operatorsOf, type Plan, readsClock, referencesOf } from "../../logical";
 import { isDatetime, isNumeric } from "../../spark";
 import type { ColumnGroup } from "../distribution/cells";
 import { isUniform, type UniformValues } from "../distribution/values";
@@ -56,4 +56,22 @@ export function settling(condition: Expr, group: ColumnGroup, origin: Origin, in
   );
   const statistics = concatMap(parts, (test) => statisticsFor(test, group, origin, input));
   return [...variables, ...new Set(statistics.filter(({ kind }) => kind === "statistic"))];
+}
+
+const BLANK = /^(0(\.0*)?|)$/;
+
+const isPlainOrLength = (expr: Expr): boolean =>
+  expr.kind === "attribute" ||
+  ((expr.kind === "cast" || isCall(expr, "trim") || isCall(expr, "length")) && operandsOf(expr).every(isPlainOrLength));
+
+/** `amount > 0` and `name <> ''` drop bad rows, and are not written to pick a few. */
+export function onlyCleans(condition: Expr): boolean {
+  const isNegated = isCall(condition, "not");
+  const test = isNegated ? condition.args[0] : condition;
+  if (test?.kind !== "call" || test.args.length !== 2) return false;
+  const isMirrored = test.args[0]?.kind === "literal";
+  const [subject, limit] = isMirrored ? test.args.toReversed() : test.args;
+  const operators = isNegated ? /^=$/ : isMirrored ? /^<=?$/ : /^>=?$/;
+  const isBlank = limit?.kind === "literal" && !limit.assumption && BLANK.test(String(limit.value));
+  return isBlank && operators.test(test.name) && subject !== undefined && isPlainOrLength(subject);
 }

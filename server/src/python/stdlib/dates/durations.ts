@@ -14,6 +14,7 @@ import {
 import type { Invocation } from "../../values/invocation";
 import { boundMethod, type Native } from "../../values/native";
 import type { Value } from "../../values/value";
+import { isoMoment } from "./moments";
 import {
   argumentsOf,
   compared,
@@ -96,7 +97,15 @@ export class Duration implements Native {
     const presumed = presumedBy(operands);
     if (!right) return operator === "-" ? this.times(-1) : undefined;
     if (left instanceof Duration && right instanceof Duration) return combined(operator, left, right, presumed);
-    const number = numberIn(left === this ? right : left);
+    const other = left === this ? right : left;
+    // No string can be added to it, so this one is a variable that stands for a date.
+    const day = /^[+-]$/.test(operator) ? isoMoment(other) : undefined;
+    if (day)
+      return day.compute(
+        operator,
+        operands.map((operand) => (operand === other ? day : operand)),
+      );
+    const number = numberIn(other);
     if (number === undefined) return undefined;
     if (operator === "*") return this.times(number, presumed);
     return operator === "/" && left === this ? this.times(1 / number, presumed) : undefined;

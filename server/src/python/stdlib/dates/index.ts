@@ -12,12 +12,12 @@ import {
 } from "@joinlens/engine/base";
 import { tuple } from "../../values/collections";
 import type { Invocation } from "../../values/invocation";
-import { type FunctionHandler, functions } from "../../values/native";
-import { type External, NONE, type Value } from "../../values/value";
+import { type FunctionHandler, functions, methods } from "../../values/native";
+import { type External, NONE, type Text, type Value } from "../../values/value";
 import { variableHole } from "../../values/variables";
 import { durationIn, FIELDS } from "./durations";
 import { strftimePattern } from "./formats";
-import { Moment, type MomentFacts, zoneOf } from "./moments";
+import { isoMoment, Moment, type MomentFacts, zoneOf } from "./moments";
 import { argumentsOf, numberIn, numbersIn, presumedBy, presumedConstant, textIn, unknownFrom } from "./operands";
 
 export { Duration } from "./durations";
@@ -53,16 +53,14 @@ const fromFields =
     return made(call, fields && microsFrom(fields), { type, zone: zoneOf(written) ?? zone });
   };
 
-/** ISO 8601, with or without its dashes. The time is kept as it is written, whatever its offset. */
 const fromIsoText =
   (type: Kind["type"], zone?: Kind["zone"]): FunctionHandler =>
   (call, value) => {
-    if (value instanceof Moment) return value.at(value.facts.micros, [], { type });
-    const [, day, time = "", offset] =
-      /^(\d{4}-?\d\d-?\d\d)([ T][\d:.]+)?(Z|[+-][\d:]+)?$/.exec(textIn(value) ?? "") ?? [];
-    const micros = day && microsOf(day.replace(/^(\d{4})-?(\d\d)-?/, "$1-$2-") + time);
-    const own = offset === undefined ? zone : /^(Z|\+00:?00)$/.test(offset) ? "utc" : "other";
-    return made(call, micros === "" ? undefined : micros, { type, zone: own });
+    const moment = value instanceof Moment ? value : isoMoment(value);
+    return (
+      moment?.at(moment.facts.micros, [], { type, zone: moment.facts.zone ?? zone }) ??
+      unknownFrom(type, argumentsOf(call))
+    );
   };
 
 const fromSeconds =
@@ -176,3 +174,12 @@ export function isDateInstance(value: Value, { path }: External): boolean | unde
   if (value instanceof Moment) return value.typeName === wanted || (value.typeName === "datetime" && wanted === "date");
   return value.kind === "text" || value.kind === "constant" ? false : undefined;
 }
+
+/**
+ * No string has these methods. One that is called so is a variable that stands for a date, as a parameter's or that of
+ * `click.DateTime()` does.
+ */
+export const DATE_METHODS_OF_TEXT = methods<Text>({
+  "strftime isoformat date weekday isoweekday isocalendar()": (self, call) =>
+    isoMoment(self)?.callMethod(call.signature.api, call) ?? unknownFrom("date", [self]),
+});

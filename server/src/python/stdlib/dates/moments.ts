@@ -6,6 +6,7 @@ import {
   isoWeekOf,
   MICROS_PER_DAY,
   microsFrom,
+  microsOf,
   type Pattern,
   type Phrase,
   startOf,
@@ -33,6 +34,8 @@ import {
 /** The days from the year 1 to 1970, counted as `toordinal` does. */
 const FIRST_ORDINAL = 719_163n;
 
+const ISO_TEXT = /^(\d{4}-?\d\d-?\d\d)([ T][\d:.]+)?(Z|[+-][\d:]+)?$/;
+
 export interface MomentFacts {
   /** Since 1970, as its own clock shows it. Spark reads it in the session's zone, which is taken to be the same. */
   readonly micros: bigint;
@@ -46,6 +49,15 @@ export interface MomentFacts {
 export function zoneOf(written: Value | undefined): MomentFacts["zone"] {
   const zone = given(written);
   return zone && (/(^|\.)utc$/i.test(zone.kind === "external" ? zone.path : (textIn(zone) ?? "")) ? "utc" : "other");
+}
+
+/** Reads ISO 8601, with or without its dashes. The time is kept as it is written, whatever its offset. */
+export function isoMoment(value: Value | undefined): Moment | undefined {
+  const [, day, time = "", offset] = ISO_TEXT.exec(textIn(value) ?? "") ?? [];
+  const micros = day === undefined ? undefined : microsOf(day.replace(/^(\d{4})-?(\d\d)-?/, "$1-$2-") + time);
+  if (!value || micros === undefined) return undefined;
+  const zone = offset === undefined ? undefined : /^(Z|\+00:?00)$/.test(offset) ? "utc" : "other";
+  return new Moment({ micros, type: time ? "datetime" : "date", zone, presumed: presumedBy([value]) });
 }
 
 /** A `date`, a `datetime` or a `time`, of the standard library or of Pendulum or Arrow. */
