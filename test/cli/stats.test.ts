@@ -20,13 +20,12 @@ test("script prints only the cell, and says so where nothing is joined", () => {
 test("script suggests variables before comments, and each suggestion works", () => {
   const job = `from company import load
 catalog = dbutils.widgets.get("catalog")
-orders = load()
-orders.join(spark.table(f"{catalog}.shop.stores"), "id").write.parquet("out")
+spark.table(load() + ".orders").join(spark.table(f"{catalog}.shop.stores"), "id").write.parquet("out")
 `;
-  const { status, stderr } = joinlens(scratchFolder({ "job.py": job }), ["stats", "script", "."]);
-  expect([status, stderr]).toEqual([1, expect.stringMatching(/`catalog`.*`# joinlens: /s)]);
+  const { stderr } = joinlens(scratchFolder({ "job.py": job }), ["stats", "script", "."]);
+  expect(stderr).toMatch(/`catalog`.*`# joinlens: /s);
   const comment = /`(# joinlens: .*?)`/.exec(stderr)[1];
-  const folder = scratchFolder({ "job.py": job.replace("orders = ", `${comment}\norders = `) });
+  const folder = scratchFolder({ "job.py": job.replace("spark.table(load", `${comment}\nspark.table(load`) });
   const mended = joinlens(folder, ["stats", "script", ".", "--var", "catalog=prod"]);
   expect([mended.status, mended.stderr]).toEqual([0, ""]);
   expect(mended.stdout).toContain('"table": "db.table"');

@@ -1,9 +1,8 @@
 import { groupBy, variableKey } from "@joinlens/engine/base";
 import { parseShare, Unreadable } from "../config/amounts";
 import { CONFIG_FILE } from "../config/config";
-import { canBindByComment } from "../fixes/binding-comment";
 import { commentAdvice, namesText } from "../present/coverage";
-import type { Need } from "../service/coverage";
+import { commentNeed, type Need } from "../service/coverage";
 import { measuringCell } from "../stats/script/measuring-cell";
 import { type TablesToMeasure, tablesToMeasure } from "../stats/script/tables-to-measure";
 import { ANALYSIS_OPTIONS, type AnalyzedPaths, analyzePaths, couldNotReadAll } from "./analyze-paths";
@@ -35,7 +34,8 @@ function leftOutNotes(needed: TablesToMeasure, found: AnalyzedPaths): string[] {
     waitsOn.filter((need) => need.kind === kind).map(({ name }) => name);
   const variables = groupBy([...awaited("variable"), ...needed.variables], variableKey).map(([name]) => name);
   // The coverage knows which of a helper's parameters its callers fill, but it covers only joins.
-  const unbound = joins > 0 ? awaited("binding") : needed.unbound.filter(canBindByComment);
+  const unbound =
+    joins > 0 ? awaited("binding") : needed.unbound.filter((label) => commentNeed(label).kind === "binding");
   const notes: string[] = [];
   if (variables.length > 0) {
     notes.push(

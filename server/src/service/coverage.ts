@@ -54,15 +54,14 @@ export interface Coverage {
 /** As many variables as one sentence can ask for. */
 const MAX_UNLOCKING = 3;
 
-const commentNeed = (name: string): Need => ({ kind: canBindByComment(name) ? "binding" : "code", name });
+/** What is tied to no table needs a comment, where one can name it. */
+export const commentNeed = (name: string): Need => ({ kind: canBindByComment(name) ? "binding" : "code", name });
 
 function needOf(missing: Missing): Need {
   switch (missing.kind) {
     case "statistic":
       // No cell can measure a table whose name has a part that no variable fills.
-      return missing.field === "table" && missing.table.includes("${")
-        ? commentNeed(missing.table)
-        : { kind: "table", name: missing.table };
+      return missing.table.includes("${") ? commentNeed(missing.table) : { kind: "table", name: missing.table };
     case "binding":
       return missing.fullName ? { kind: "variable", name: missing.fullName } : commentNeed(missing.variable);
     case "code":
@@ -75,9 +74,13 @@ function needOf(missing: Missing): Need {
 
 const keyOf = ({ kind, name }: Need): string => `${kind} ${kind === "variable" ? variableKey(name) : name}`;
 
+/** No field of a table can be measured while its name has a hole. */
+const asWholeTable = (missing: Missing): Missing =>
+  missing.kind === "statistic" && missing.table.includes("${") ? { ...missing, field: "table" } : missing;
+
 function needsOf(lacks: readonly { missing: readonly Missing[]; analysis: Analysis }[]): JobNeed[] {
   const needs = lacks.flatMap(({ missing, analysis: { entry } }) =>
-    firstNeeds(missing).map((each) => ({ ...needOf(each), entry })),
+    firstNeeds(missing.map(asWholeTable)).map((each) => ({ ...needOf(each), entry })),
   );
   return groupBy(needs, (need) => `${keyOf(need)} ${need.entry}`).map(([first]) => first);
 }
