@@ -5,6 +5,7 @@ import {
   holdsQuery,
   type Output,
   parseTemplate,
+  RELATION_MARK,
   Renderer,
   type Rendering,
   SqlGlobals,
@@ -23,10 +24,11 @@ export interface RenderedSql extends Pick<Rendering, "loops" | "assumed"> {
   readonly withheld: ReadonlyMap<string, Variable>;
   /** The tags whose text may be another on another run, and so must not be written into the code. */
   readonly values: readonly Range[];
-  /** Those of them that give a query or a join. */
+  /** Those of them that give more than one name or constant. Each part of such a text has the whole tag for its range. */
   readonly expansions: readonly Range[];
 }
 
+const SINGLE_TERM = /^(?:'[^']*'|-?(?:[\w.`]|\$\{[^}]*\})*)$/;
 const PLAIN_REFERENCE = /^\{\{-?\s*(?:ref|source)\s*\((?:\s*(?:\w+\s*=\s*)?(?:"[^"]*"|'[^']*'|\d+)\s*,?)+\)\s*-?\}\}$/;
 
 /** Gives the range of the template that a range of the rendered text comes from. A tag counts whole. */
@@ -93,9 +95,12 @@ export function parseTemplated(
     relations.get(output.text.slice(3, -2))?.isFixed === true &&
     PLAIN_REFERENCE.test(text.slice(output.start, output.end));
   const values = outputs.filter((output) => output.kind === "value" && output.text !== "" && !isFixed(output));
-  const expansions = values.filter((output) => holdsQuery(output.text));
+  const expansions = values.filter((output) => !SINGLE_TERM.test(output.text.replace(RELATION_MARK, "t").trim()));
   const { tokens, comments } = tokenize(text);
-  const directives = [...tokens.filter(({ kind }) => kind === "directive"), ...expansions];
+  const directives = [
+    ...tokens.filter(({ kind }) => kind === "directive"),
+    ...expansions.filter((output) => holdsQuery(output.text)),
+  ];
   return {
     script: { ...parseOutputs(outputs), comments, directives },
     rendered: { relations, withheld, values, expansions, loops, assumed },

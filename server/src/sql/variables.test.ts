@@ -98,6 +98,17 @@ describe("a variable in a filter", () => {
 });
 
 describe("a fix holds for any value", () => {
+  const MACROS = "{% macro keys() %}e.k = u.k{% endmacro %}{% macro cents(c) %}{{ c }} * 100{% endmacro %}\n";
+
+  test("a macro's text is never edited or copied in part, and one that stands aside is kept", async () => {
+    const keyed = await job(`${MACROS}SELECT v FROM s.events e JOIN s.users u ON {{ keys() }}`);
+    expect(keyed.diagnostics("job.sql").map(({ rule }) => rule)).toContain("skewed-join");
+    expect(keyed.fix("job.sql", "salt-hot-keys").refused).toContain("Jinja");
+    expect(keyed.fix("job.sql", "broadcast").text).toContain("BROADCAST(u)");
+    const aside = await job(`${MACROS}SELECT {{ cents('v') }} AS c, name FROM s.events e JOIN s.users u ON e.k = u.k`);
+    expect(aside.fix("job.sql", "salt-hot-keys").text).toContain("SELECT {{ cents('v') }} AS c");
+  });
+
   const variables = { db: "s", t: "s.users", key: "k", start: "2024-03-01" };
 
   test.each([

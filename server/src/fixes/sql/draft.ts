@@ -23,6 +23,7 @@ interface Change extends Range {
 }
 
 const NOT_EDITABLE = phrase`The SQL to change is put together from several strings or values, so no one edit reaches it.`;
+const WRITTEN_BY_JINJA = phrase`A Jinja macro or loop writes this part of the query, so no one edit reaches it alone.`;
 
 /** An f-string's or `format`'s named hole, which means the same when it is written twice. */
 const isNamedHole = ({ source }: Segment): boolean =>
@@ -119,7 +120,13 @@ export class Draft {
 
   /** The range's text, to be written again elsewhere. */
   textOf(range: Range): string {
+    this.requireWholeTags(range);
     return this.isLiteral(range) ? this.text.slice(range.start, range.end) : refuse(NOT_EDITABLE);
+  }
+
+  /** A range that starts or ends with a Jinja tag may stand for only a part of that tag's text. */
+  private requireWholeTags({ start, end }: Range): void {
+    if (this.site.rendered?.expansions.some((tag) => tag.start === start || tag.end === end)) refuse(WRITTEN_BY_JINJA);
   }
 
   private lineStart(at: number): number {
@@ -196,13 +203,13 @@ export class Draft {
   }
 
   edits(): TextEdit[] {
-    if (this.changes.some((change) => this.reachesFurther(change)))
-      refuse(phrase`A Jinja macro or loop writes this part of the query, so no one edit reaches it alone.`);
+    if (this.changes.some((change) => this.reachesFurther(change))) refuse(WRITTEN_BY_JINJA);
     return this.laidOut().map((change) => this.editFor(change));
   }
 
   /** Whether a change is one to the text of a macro, or one that a loop would repeat within its `SELECT`. */
-  private reachesFurther({ start, end }: Change): boolean {
+  private reachesFurther({ start, end, pieces }: Change): boolean {
+    if (start === end && pieces.every((piece) => typeof piece === "string" && piece.trim() === "")) return false;
     const { rendered, block, node } = this.site;
     const own = node?.kind === "join" ? node.keyword.start : undefined;
     const select = block?.select.start ?? start;
@@ -246,6 +253,7 @@ export class Draft {
   /** The range with this draft's changes, to be inserted at its end. Python's values stay the holes that they are. */
   copyOf(range: Range): Piece {
     const { start, end } = range;
+    this.requireWholeTags(range);
     if (this.isLiteral(range)) {
       const unit = { path: "", text: this.text.slice(start, end) };
       const edits = this.changes.map((change) => ({
