@@ -91,7 +91,9 @@ def cause_of(error: Exception) -> str:
 
 def condition_of(error: Exception) -> str:
     """The name of the error without its message, which may quote the row that caused it."""
-    names = re.findall(r"\[([A-Z]+_[A-Z_.]+)\] [A-Z]|(\w+(?:Exception|Error)):", str(error)) or [("", type(error).__name__)]
+    names = re.findall(r"\[([A-Z]+_[A-Z_.]+)\] [A-Z]|(\w+(?:Exception|Error)):", str(error)) or [
+        ("", type(error).__name__)
+    ]
     name = next((condition for condition, _ in names if condition), names[-1][1])
     return f'Spark gave {name}. With VALUES = "literal", the cell prints its message.'
 
@@ -235,7 +237,9 @@ def date_positions(texts: list[str]) -> Optional[list[int]]:
     positions = []
     for text in texts:
         digits = re.sub(r"\D", "", text)
-        year, month, day, hour, minute, second = (int(part) for part in re.findall("^....|..", digits + "0100000000"[len(digits) - 6 :])[:6])
+        year, month, day, hour, minute, second = (
+            int(part) for part in re.findall("^....|..", digits + "0100000000"[len(digits) - 6 :])[:6]
+        )
         try:
             moment = datetime.datetime(year, month, day, hour, minute, second)
         except ValueError:
@@ -279,7 +283,9 @@ def cuts_of(bins: list[Bin], is_partitions: bool) -> tuple[list[int], float]:
         slope = (below[stop] - below[first]) / (bins[stop - 1].end - start)
         errors = [(0.0, first)]
         for at in range(first + 1, stop):
-            off = max(abs(below[first] + slope * (edge - start) - below[at]) for edge in (bins[at - 1].end, bins[at].start))
+            off = max(
+                abs(below[first] + slope * (edge - start) - below[at]) for edge in (bins[at - 1].end, bins[at].start)
+            )
             errors.append((off / min(total - below[at] + total / 500, below[at] + total / 50), at))
         return max(errors)
 
@@ -305,7 +311,13 @@ def histogram_of(names: list[str], bins: list[Bin], is_partitions: bool) -> Reco
     is_counted = all(each.first == each.last for each in bins)
     runs = [bins[first:stop] for first, stop in zip(cuts, cuts[1:])]
     buckets = [
-        [run[0].first, run[-1].last, len(run) * is_counted, sum(each.rows for each in run), sum(each.files for each in run)]
+        [
+            run[0].first,
+            run[-1].last,
+            len(run) * is_counted,
+            sum(each.rows for each in run),
+            sum(each.files for each in run),
+        ]
         for run in runs
     ]
     return {"histogram": names, "buckets": buckets, "error": round(error, 2) if error > NOTED_ERROR else None}
@@ -341,7 +353,10 @@ def count_rows(frame: DataFrame, table: Record, entry: Record) -> tuple[dict[str
     found = whole.groups[0].asDict() if whole else {"rows": 0, "files": 0 if len(totals) > 1 else None}
     entry.update({name: value for name, value in found.items() if name != "text" and value is not None})
 
-    used = {name.lower() for name in itertools.chain(*table.get("keys", []), table.get("grouped", []), table.get("tested", []))}
+    used = {
+        name.lower()
+        for name in itertools.chain(*table.get("keys", []), table.get("grouped", []), table.get("tested", []))
+    }
     counts: dict[str, Record] = {}
     histograms = []
     taken: set[str] = set()
@@ -422,7 +437,9 @@ def round_ranges(entry: Record, columns: list[Record]) -> None:
         if "min" in column and not (is_partition and entry["rows"] >= MIN_NAMED_ROWS * column["distinct"]):
             bounds = [column.pop("min"), column.pop("max")]
             if None not in bounds:
-                column.update(zip(("min", "max"), rounded_range(bounds, column["type"], entry["read"] - column["nulls"])))
+                column.update(
+                    zip(("min", "max"), rounded_range(bounds, column["type"], entry["read"] - column["nulls"]))
+                )
 
 
 def least_hot_rows(entry: Record, is_paired: bool) -> float:
@@ -435,7 +452,11 @@ def least_hot_rows(entry: Record, is_paired: bool) -> float:
 
 
 def count_keys(
-    frame: DataFrame, columns: list[Record], keys: dict[Key, float], least: dict[Key, float], named: dict[Key, list[int]]
+    frame: DataFrame,
+    columns: list[Record],
+    keys: dict[Key, float],
+    least: dict[Key, float],
+    named: dict[Key, list[int]],
 ) -> dict[int, Any]:
     """The third pass counts all keys in one shuffle, each in its share of the rows. Only frequent values come back."""
     tagged = []
@@ -449,7 +470,9 @@ def count_keys(
         frame = frame.withColumn("draw", F.rand(seed=1_000_003)).where(F.col("draw") < max(keys.values()))
     values = frame.select(F.inline(F.array(*tagged))).where(F.expr("forall(parts, part -> part IS NOT NULL)"))
     count = F.col("count")
-    reads_as = {kind: F.expr(f"try_cast(parts[0] AS {kind}) IS NOT NULL") for kind in ("double", "timestamp", "boolean", "date")}
+    reads_as = {
+        kind: F.expr(f"try_cast(parts[0] AS {kind}) IS NOT NULL") for kind in ("double", "timestamp", "boolean", "date")
+    }
     is_named = F.lit(False)
     for tag, key in enumerate(keys):
         if named.get(key):
@@ -462,7 +485,9 @@ def count_keys(
         (reads_as["date"] | F.expr("parts[0] <> trim(parts[0])")).alias("unhashable"),
         is_named.alias("named"),
     )
-    floors = F.array(*[F.lit(float(least[key] and max(MIN_HOT_ROWS, least[key] * share))) for key, share in keys.items()])
+    floors = F.array(
+        *[F.lit(float(least[key] and max(MIN_HOT_ROWS, least[key] * share))) for key, share in keys.items()]
+    )
     frequent = F.when(count >= floors[F.col("tag")], details)
     counted = values.groupBy("tag", "parts").count().groupBy("tag")
     summaries = counted.agg(
@@ -470,7 +495,9 @@ def count_keys(
         F.count(count).alias("values"),
         F.count_if(count == 1).alias("singles"),
         F.slice(F.sort_array(F.collect_list(frequent), asc=False), 1, MAX_HOT_VALUES).alias("top"),
-        F.slice(F.sort_array(F.collect_list(F.when(is_named, details)), asc=False), 1, 2 * MAX_HOT_VALUES).alias("named"),
+        F.slice(F.sort_array(F.collect_list(F.when(is_named, details)), asc=False), 1, 2 * MAX_HOT_VALUES).alias(
+            "named"
+        ),
     )
     return {summary.tag: summary for summary in summaries.collect()}
 
@@ -529,16 +556,24 @@ def describe_key(
     column["distinct"] = len(listed) + others
     if share_read < 1 and not is_key:
         # An estimate must not pass for proof that the column is unique.
-        column["distinct"] = max(len(listed), min(column["distinct"], int((entry["read"] - column["nulls"]) / share_read) - 1))
+        column["distinct"] = max(
+            len(listed), min(column["distinct"], int((entry["read"] - column["nulls"]) / share_read) - 1)
+        )
     return [value.value for value in listed]
 
 
 def binning(value: Column, column: Record) -> Optional[tuple[Column, Any]]:
     """Text that puts a value in its bin, and a function that makes bins of such groups. All bounds are round."""
     kind, ends = column["type"], [column.get("min") or "", column.get("max") or ""]
-    if kind == "date" or kind.startswith(TEXT_TYPES) or (kind in INTEGER_BITS and len(ends[0]) == 8 and date_positions(ends)):
+    if (
+        kind == "date"
+        or kind.startswith(TEXT_TYPES)
+        or (kind in INTEGER_BITS and len(ends[0]) == 8 and date_positions(ends))
+    ):
         text = value.cast("string")
-        return F.when(text.rlike(f"^(?:{DATE_TEXT})$"), text).otherwise("?"), lambda groups: value_bins(groups, [kind], False)
+        return F.when(text.rlike(f"^(?:{DATE_TEXT})$"), text).otherwise("?"), lambda groups: value_bins(
+            groups, [kind], False
+        )
     # Numbers that are not finite, years past 9999, and types without an order cannot be read.
     with contextlib.suppress(ValueError, OverflowError):
         if kind.startswith("timestamp"):
@@ -568,7 +603,9 @@ def binning(value: Column, column: Record) -> Optional[tuple[Column, Any]]:
 
         # The small addend keeps 0.29 / 0.01 from falling just short of 29.
         units = F.floor(number / F.pow(F.lit(10.0), exponent) + 1e-9)
-        return F.concat_ws("e", units.cast("string"), exponent.cast("string")), lambda groups: sorted(map(number_bin, groups))
+        return F.concat_ws("e", units.cast("string"), exponent.cast("string")), lambda groups: sorted(
+            map(number_bin, groups)
+        )
     return None
 
 
@@ -582,7 +619,9 @@ def column_histogram(column: Record, bins: list[Bin]) -> Record:
             each = before._replace(end=last.end, last=last.last, rows=before.rows + each.rows)
         apart.append(each)
     least = MIN_NAMED_ROWS if VALUES == "hashed" else 0
-    low, high = (sum(rows < least for rows in itertools.accumulate(each.rows for each in side)) for side in (apart, apart[::-1]))
+    low, high = (
+        sum(rows < least for rows in itertools.accumulate(each.rows for each in side)) for side in (apart, apart[::-1])
+    )
     inner = apart[low : len(apart) - high]
     record = histogram_of([column["column"]], inner, is_partitions=False)
     buckets, is_date = record["buckets"], column["type"].startswith(("date", "timestamp"))
@@ -591,7 +630,10 @@ def column_histogram(column: Record, bins: list[Bin]) -> Record:
         return {**record, "buckets": []}
     if inner and "min" in column and (is_date or is_number):
         order = str if is_date else Decimal
-        for end, edge, outer in (("min", inner[0].first, apart[:low]), ("max", inner[-1].last, apart[len(apart) - high :])):
+        for end, edge, outer in (
+            ("min", inner[0].first, apart[:low]),
+            ("max", inner[-1].last, apart[len(apart) - high :]),
+        ):
             ends = [column[end], edge] if end == "min" else [edge, column[end]]
             if outer and order(ends[0]) <= order(ends[1]):  # type: ignore[operator]
                 buckets.insert(0 if end == "min" else len(buckets), [*ends, 0, sum(each.rows for each in outer), 0])
@@ -613,7 +655,9 @@ def count_histograms(frame: DataFrame, columns: list[Record], listed: dict[int, 
     }
 
 
-def measure_columns(frame: DataFrame, table: Record, entry: Record, columns: list[Record], covered: set[str]) -> list[Record]:
+def measure_columns(
+    frame: DataFrame, table: Record, entry: Record, columns: list[Record], covered: set[str]
+) -> list[Record]:
     """The counts are of the rows that were read, which the entry gives as `read`. `covered` have histograms already."""
     if table.get("where"):
         frame, entry["filter"] = frame.where(WHERE), WHERE
@@ -643,7 +687,9 @@ def measure_columns(frame: DataFrame, table: Record, entry: Record, columns: lis
     keys.update({(index,): drawn for index in sorted(grouped)})
     exact = singles | grouped if drawn == 1 else singles
 
-    named = {(index,): hashes for name, hashes in table.get("tested", {}).items() for index in places([name])}
+    named: dict[Key, list[int]] = {
+        (index,): hashes for name, hashes in table.get("tested", {}).items() for index in places([name])
+    }
     filtered = places(table.get("filtered", [])) | {index for (index,) in named}
     is_narrow = "compared" in table and len(columns) <= MAX_DEDUPLICATED
     counted = filtered | grouped | (set(usable.values()) if is_narrow else places(table.get("counted", [])))
@@ -655,19 +701,23 @@ def measure_columns(frame: DataFrame, table: Record, entry: Record, columns: lis
         raise ValueError("The filter leaves none of its rows.")
     paired = places(table.get("paired", []))
     least = {key: least_hot_rows(entry, paired.issuperset(key)) for key in keys}
-    tested = {key: hashes for key, hashes in named.items() if VALUES != "none" and columns[key[0]]["column"] not in covered}
+    tested = {
+        key: hashes for key, hashes in named.items() if VALUES != "none" and columns[key[0]]["column"] not in covered
+    }
     only_tested = [key for key in tested if key not in keys]
     for key in only_tested:
         is_cheap = columns[key[0]]["distinct"] <= MAX_CHEAP_VALUES
         keys[key], least[key] = 1.0 if is_cheap else min(1.0, DRAWN_ROWS / read), FREQUENT_SHARE * read
     # The second pass has a rough count, which is close for so few values.
-    few = {key: 0 for key in tested if columns[key[0]].get("distinct", math.inf) <= 2 * MAX_HOT_VALUES}
+    few = {key: 0.0 for key in tested if columns[key[0]].get("distinct", math.inf) <= 2 * MAX_HOT_VALUES}
     summaries = count_keys(frame, columns, keys, {**least, **few}, tested) if keys else {}
     listed: dict[int, list[str]] = {}
     for tag, key in enumerate(keys):
         summary, column = summaries.get(tag), columns[key[0]]
         if len(key) == 1 and summary:
-            listed[key[0]] = describe_key(column, summary, keys[key], entry, least[key], key in tested, key not in only_tested)
+            listed[key[0]] = describe_key(
+                column, summary, keys[key], entry, least[key], key in tested, key not in only_tested
+            )
         elif len(key) == 1:
             column.update(distinct=column.get("distinct", 0), hot=[])
         names = [columns[index]["column"] for index in key]

@@ -76,12 +76,15 @@ const listOfLines = (lines: readonly string[]): string => `[\n${lines.map((line)
 
 /** A self-contained PySpark cell that measures these tables. It is `measure.py` with its constants filled in. */
 export function measuringCell(tables: readonly TableToMeasure[], options: CellOptions = {}): string {
+  const unnamed = tables
+    .filter((table) => !isSpeltOut(table))
+    .map((table) => keyOf(table).replace(/\$\{[^}]*\}/g, "…"));
   const constants: Readonly<Record<string, string>> = {
     SAMPLE: String(options.sample ?? 1),
     WHERE: python(options.where ?? ""),
     VALUES: python(options.values ?? "hashed"),
     TABLES: listOfLines(tables.filter(isSpeltOut).map(tableEntry)),
-    LEFT_OUT: python(tables.flatMap((table) => (isSpeltOut(table) ? [] : keyOf(table).replace(/\$\{[^}]*\}/g, "…")))),
+    LEFT_OUT: python([...new Set(unnamed)]),
     SETTINGS: listOfLines(filledLines(Object.keys(SETTING_SPECS).map(python))),
   };
   return template
