@@ -1,9 +1,9 @@
 import { callAt, type Invocation } from "../values/invocation";
 import { apply, type Methods } from "../values/native";
 import { labelAt, type Place } from "../values/place";
-import { isForeign, isNone, isTracked, NONE, resolved, type Unknown, unknown, type Value } from "../values/value";
+import { type Closure, isForeign, isNone, isTracked, NONE, resolved, type Unknown, unknown, type Value } from "../values/value";
 import { inheritedMember, instantiate } from "./classes";
-import { callClosure } from "./functions";
+import { callClosure, nameOf } from "./functions";
 import { attributeOf, delegatedMethod } from "./members";
 
 /** The function's name as the call spells it, from the last part that is no plain name on. */
@@ -24,10 +24,21 @@ function madeBy(result: Value, callee: Unknown | undefined, call: Invocation): V
   return result;
 }
 
+/** A function inside itself, with nothing known of its arguments, would only do again what is under way. */
+function isIdleRecursion({ node }: Closure, { args, keywords, evaluation }: Invocation): boolean {
+  const isVague = (value: Value): boolean => value.kind === "unknown" && !value.proven;
+  return (
+    args.some(isVague) &&
+    evaluation.stack.some((frame) => frame.node === node) &&
+    !node.parameters.some(({ stars }) => stars) &&
+    [...args, ...keywords.values()].every((value) => isVague(value) || isNone(value) || value.kind === "dict" || (value.kind === "text" && value.hasHoles))
+  );
+}
+
 export function callValue(callee: Value, call: Invocation): Value {
   switch (callee.kind) {
     case "function":
-      return callClosure(callee, call);
+      return isIdleRecursion(callee, call) ? call.unfollowed(nameOf(callee)) : callClosure(callee, call);
     case "callable":
       return callee.call(call);
     case "external":

@@ -29,9 +29,17 @@ test.each([
   ["x.df = x.df.union(c)", "x.plus(c).df", "a+c"],
   ["if flag: x.df = x.df.union(c).select('k')", "x._df", "a+c"],
   ["y = replace(x, _df=c)", "y.df", "c"],
+  ["y = copy.copy(x)\ny.df = c", "x.df", "a"],
   ["y = library.clean(x)", "y.df", "a"],
 ])("a wrapper's DataFrame is followed: %s", async (before, left, sources) => {
   expect(await sidesIn(`${DATASET}${before}\n${left}.join(b, "k")`)).toEqual([`${sources} | b`]);
+});
+
+test("a wrapper that one path replaces is a stated guess", async () => {
+  const { joins } = await evaluated(`${DATASET}if flag: x = Studies.read("c")\nx.df.join(b, "k")`);
+  expect(joins.map(({ sides, plan }) => [sides, plan.assumption?.[0]])).toEqual([
+    ["c | b", expect.stringContaining("first of the paths")],
+  ]);
 });
 
 test("__getattr__ hands a method on to the DataFrame, with no unknown step", async () => {
@@ -55,6 +63,12 @@ Table(a).join(b, "k")`);
 });
 
 test.each([
+  [
+    "a context manager",
+    `class Lake:
+  def __enter__(self): return spark.table("a")
+with Lake() as left: left.join(b, "k")`,
+  ],
   [
     "a descriptor",
     `class Source:
@@ -101,7 +115,7 @@ class Second:
   def run(self, df, other): return second(df, other)`,
 };
 
-test.each(['{"1": first, "2": second}[kind](a, b)', '{"1": First, "2": Second}[kind]().run(a, b)'])(
+test.each(['{"1": first, "2": second}.get(kind)(a, b)', '{"1": first, "2": second}[kind](a, b)', '{"1": First, "2": Second}[kind]().run(a, b)'])(
   "each entry of a registry is followed under an unknown key: %s",
   async (code) => {
     expect(await sidesIn({ "job.py": `${AB}from steps import *\n${code}`, ...STEPS })).toEqual(["a | b", "b | a"]);
