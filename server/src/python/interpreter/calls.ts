@@ -1,7 +1,17 @@
 import { callAt, type Invocation } from "../values/invocation";
 import { apply, type Methods } from "../values/native";
 import { labelAt, type Place } from "../values/place";
-import { type Closure, isForeign, isNone, isTracked, NONE, resolved, type Unknown, unknown, type Value } from "../values/value";
+import {
+  type Closure,
+  isForeign,
+  isNone,
+  isTracked,
+  NONE,
+  resolved,
+  type Unknown,
+  unknown,
+  type Value,
+} from "../values/value";
 import { inheritedMember, instantiate } from "./classes";
 import { callClosure, nameOf } from "./functions";
 import { attributeOf, delegatedMethod } from "./members";
@@ -31,7 +41,9 @@ function isIdleRecursion({ node }: Closure, { args, keywords, evaluation }: Invo
     args.some(isVague) &&
     evaluation.stack.some((frame) => frame.node === node) &&
     !node.parameters.some(({ stars }) => stars) &&
-    [...args, ...keywords.values()].every((value) => isVague(value) || isNone(value) || value.kind === "dict" || (value.kind === "text" && value.hasHoles))
+    [...args, ...keywords.values()].every(
+      (value) => isVague(value) || isNone(value) || value.kind === "dict" || (value.kind === "text" && value.hasHoles),
+    )
   );
 }
 

@@ -115,12 +115,13 @@ class Second:
   def run(self, df, other): return second(df, other)`,
 };
 
-test.each(['{"1": first, "2": second}.get(kind)(a, b)', '{"1": first, "2": second}[kind](a, b)', '{"1": First, "2": Second}[kind]().run(a, b)'])(
-  "each entry of a registry is followed under an unknown key: %s",
-  async (code) => {
-    expect(await sidesIn({ "job.py": `${AB}from steps import *\n${code}`, ...STEPS })).toEqual(["a | b", "b | a"]);
-  },
-);
+test.each([
+  '{"1": first, "2": second}.get(kind)(a, b)',
+  '{"1": first, "2": second}[kind](a, b)',
+  '{"1": First, "2": Second}[kind]().run(a, b)',
+])("each entry of a registry is followed under an unknown key: %s", async (code) => {
+  expect(await sidesIn({ "job.py": `${AB}from steps import *\n${code}`, ...STEPS })).toEqual(["a | b", "b | a"]);
+});
 
 test("a setting of one of several environments is not guessed", async () => {
   const code = `${AB}import os

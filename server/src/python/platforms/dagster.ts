@@ -1,8 +1,6 @@
 /** Dagster. An asset's parameters are other assets, whose tables the variables `asset.KEY` name. */
 
-import { callValue, callWithUnknownArguments } from "../interpreter";
-import { declaredAs } from "../interpreter/annotations";
-import { libraryClass } from "../interpreter/classes";
+import { callValue, callWithUnknownArguments, declaredAs, libraryClass } from "../interpreter";
 import { knownFrame } from "../pyspark/as-frame";
 import { type Platform, sessionOf } from "../pyspark/driver";
 import { targetOf, write } from "../pyspark/writer";

@@ -1,7 +1,6 @@
 /** Luigi. A task's parameters are variables, and its inputs are the outputs of the tasks that it requires. */
 
-import { attributeOf, callMethod, callValue } from "../interpreter";
-import { descriptor, libraryClass } from "../interpreter/classes";
+import { attributeOf, callMethod, callValue, descriptor, libraryClass } from "../interpreter";
 import type { Platform } from "../pyspark/driver";
 import { SPARK_CONTEXT } from "../pyspark/spark-context";
 import { dict, itemsOf, list, pairsOf } from "../values/collections";

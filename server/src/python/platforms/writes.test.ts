@@ -37,6 +37,8 @@ sink.setCatalogInfo(catalogDatabase="s", catalogTableName="made")
 sink.writeFrame(frame)`,
   'glueContext.write_dynamic_frame.from_catalog(frame=frame, database="s", table_name="made")',
 ])("Glue adds to a table, whose rows are then more than the job's: %s", async (write) => {
-  const { program } = await evaluated(`${SPARK}frame = glueContext.create_dynamic_frame.from_catalog("raw", "a")\n${write}`);
+  const { program } = await evaluated(
+    `${SPARK}frame = glueContext.create_dynamic_frame.from_catalog("raw", "a")\n${write}`,
+  );
   expect(program.written.map(({ name, queries }) => [name, queries])).toEqual([["s.made", "unknown"]]);
 });

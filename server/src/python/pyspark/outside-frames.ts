@@ -3,7 +3,7 @@
 import { build, type Frame } from "@joinlens/engine/analyzer";
 import { code, type Origin, phrase, withoutCredentials } from "@joinlens/engine/base";
 import { keptRowsIn, namesFunction } from "../../sites/keeps-rows";
-import { fullNameOf, localNameOf } from "../interpreter/full-names";
+import { fullNameOf, localNameOf } from "../interpreter";
 import { MAX_VALUE_DEPTH } from "../values/limits";
 import { originAt, type Place } from "../values/place";
 import { hasNoKnownPart } from "../values/text";
