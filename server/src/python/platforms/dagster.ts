@@ -67,7 +67,9 @@ function asset(body: Closure, made: Invocation): Value {
 }
 
 /** A job's function calls its ops without their context. */
-function op(body: Closure): Value {
+function op(body: Closure, made: Invocation): Value {
+  // Dagster may also run it on other inputs, as `map` and `alias` do.
+  made.passing([body]).unfollowed("op");
   const [first] = body.node.parameters;
   if (!first || !/^_*(context)?$/.test(first.name) || first.stars) return body;
   return callable((call) =>

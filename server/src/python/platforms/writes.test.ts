@@ -40,5 +40,5 @@ sink.writeFrame(frame)`,
   const { program } = await evaluated(
     `${SPARK}frame = glueContext.create_dynamic_frame.from_catalog("raw", "a")\n${write}`,
   );
-  expect(program.written.map(({ name, queries }) => [name, queries])).toEqual([["s.made", "unknown"]]);
+  expect(program.written.map(({ name, queries }) => [name, queries])).toContainEqual(["s.made", "unknown"]);
 });

@@ -76,6 +76,15 @@ spark.sql("SELECT v.stamped_at, c.name FROM v JOIN customers c USING (customer_i
     );
   });
 
+  test("a small table is still broadcast past it", async () => {
+    const code = `${HEAD}orders.join(stamp(spark.table("regions")), "customer_id").write.save("o")`;
+    const { predictions } = await project({ "job.py": code }, { keepsRows: ["stamp"] });
+    expect(predictions("job.py")[0].planned.choice).toMatchObject({
+      strategy: "BroadcastHashJoin",
+      buildSide: "right",
+    });
+  });
+
   test("a key that it adds is unknown, and no mistake", async () => {
     const { diagnostics, predictions } = await project(
       {
@@ -155,11 +164,20 @@ describe("a DataFrame from outside", () => {
       ["job.C.df", "job.C.f.other.df"],
     ],
     ['lake.open().select("k").join(lake.open(), "k", "left")', ["job.lake.open", "job.lake.open.2"]],
+    ['def f(a: DataFrame):\n  b = a\n  a = lake.next()\n  return b.join(a, "k")', ["job.f.a", "job.f.a.2"]],
     ['def load():\n  df = lake.next()\n  return df\nload().join(load(), "k")', ["job.load.df", "job.load.df.2"]],
   ])("has a name of its own, which ties it to a table: %s", async (code, names) => {
     expect(await namesIn(code)).toEqual(names);
     const variables = { [names[0]]: "s.one", [names[1]]: "s3://lake/two" };
     expect(await sidesIn(SPARK + code, { version: 1, variables })).toEqual(["s.one | s3://lake/two"]);
+  });
+
+  test("a parameter's table does not skip the helper that it is passed to", async () => {
+    const files = { "job.py": `${HEAD}def f(rows):\n  rows = stamp(rows)\n  rows.join(${JOIN}` };
+    const variables = { "job.f.rows": "orders" };
+    expect(helpersOf((await project(files, { variables })).predictions("job.py")[0])).toEqual(["stamp"]);
+    const declared = await project(files, { variables, keepsRows: ["stamp"] });
+    expect(declared.predictions("job.py")[0].left.rows.likely).toBe(2e9);
   });
 
   test("its module may be left out, but its function may not", async () => {

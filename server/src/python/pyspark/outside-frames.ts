@@ -11,6 +11,7 @@ import { isForeign, type Unknown, type Value } from "../values/value";
 import { asFrame, framesBehind, frameValue, heldFrame } from "./as-frame";
 import type { DataFrame } from "./dataframe";
 import { driverOf, sessionOf } from "./driver";
+import { looksLikeFrame } from "./recognition";
 
 /** What the user states decides predictions only. A fix must be right without it, so it is then not heeded. */
 export function mayAssume({ at: { evaluation } }: Place): boolean {
@@ -73,12 +74,13 @@ function tableOfVariable(fullName: string, origin: Origin, place: Place): Frame 
   return build.read(session, `\${${name}}`, table.includes("/") ? "path" : "catalog", {}, origin);
 }
 
-/** Two values never share a name, so a local's later ones are numbered. */
+/** Two values never share a name, so a variable's later ones are numbered. A parameter is its first. */
 function uniqueLocalName(value: Unknown, place: Place): string | undefined {
   const name = localNameOf(value);
   if (name === undefined) return undefined;
   const { unboundLocals } = driverOf(place);
-  const count = (unboundLocals.get(name) ?? 0) + 1;
+  const parameters = value.place?.at.activation?.closure.node.parameters ?? [];
+  const count = (unboundLocals.get(name) ?? (parameters.some((one) => one.name === value.label) ? 1 : 0)) + 1;
   unboundLocals.set(name, count);
   return count === 1 ? name : `${name}.${count}`;
 }
@@ -99,6 +101,9 @@ export function fromOutside(value: Unknown, place: Place): DataFrame {
   const origin = originAt(value.place ?? place);
   const kept = isDeclared(value, place) ? keptRows(value, origin, place) : undefined;
   if (kept) return kept;
+  // In `orders = clean(orders)`, a parameter proves to be a DataFrame along with the result.
+  const passed = value.callee === undefined ? [] : (value.given ?? []).filter(mayBeFrame).filter(fullNameOf);
+  for (const arg of passed) if (arg.label === value.label || looksLikeFrame(arg)) asFrame(arg, place);
   const inputs = framesBehind(value);
   return frameValue(inputs.length > 0 ? unknownStep(value, inputs, origin, place) : unboundFrame(value, origin, place));
 }

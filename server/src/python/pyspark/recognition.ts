@@ -35,7 +35,7 @@ function showsSpark(value: Value): boolean {
 const hasSparkArgument = ({ args, keywords }: Invocation): boolean =>
   spread([...args, ...keywords.values()]).items.some(showsSpark);
 
-const looksLikeFrame = (value: Value): boolean =>
+export const looksLikeFrame = (value: Value): boolean =>
   value.kind === "unknown" &&
   (value.pending !== undefined || /(^|[._])(df|sdf|dataframe)([._\d]|$)|[a-z]D[Ff]\d*$/i.test(value.label));
 
