@@ -205,6 +205,18 @@ describe("a model's query", () => {
   });
 });
 
+test.each([
+  ["stage.sql", "select * from {{ source('web', 'events') }}"],
+  ["stage.sql", "{{ config(materialized='ephemeral') }} select * from {{ var('events') }}"],
+  ["stage.sql", "{{ config(alias='other') }} select * from {{ var('events') }}"],
+  ["stage.py", 'def model(dbt, session):\n    return dbt.source("web", "events").select("k")\n'],
+])("a ref() has the rows that its model gives: %s %s", async (name, text) => {
+  const tables = { "sandbox.landing.events_v2": { rows: 5000, bytes: "1MB", columns: { k: "bigint" } } };
+  const models = { [`models/${name}`]: text, "models/m.sql": reading("{{ ref('stage') }}") };
+  const files = await project({ ...BASE, ...config({}, tables), ...models });
+  expect(files.predictions("models/m.sql")[0].left.rows).toMatchObject({ likely: 5000 });
+});
+
 describe("the project's files", () => {
   test("an edit, a new file and a deletion each reach the model", async () => {
     const files = await project({ ...BASE, "models/m.sql": reading("{{ ref('daily') }}") });
