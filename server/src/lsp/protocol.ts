@@ -67,7 +67,7 @@ export interface JoinSummary {
 export interface WorkspaceCoverage {
   /** "56 of 84 joins predicted. Set `catalog` for 24 more." */
   readonly text: string;
-  /** How many variables the other joins wait on. */
+  /** How many variables the other joins, or the measuring cell, wait on. */
   readonly variables: number;
   /** Whether some of them wait on a table that can be measured. */
   readonly lacksStatistics: boolean;

@@ -1,4 +1,4 @@
-import { groupBy, isSecretName, maskCredentials, variableKey } from "@joinlens/engine/base";
+import { groupBy, maskCredentials, variableKey } from "@joinlens/engine/base";
 import type { Config } from "../config/config";
 import type { Span } from "../documents/mapped-text";
 import { positionOf } from "../documents/mapping";
@@ -6,7 +6,7 @@ import { capitalized, visible } from "../present/text";
 import type { FileReport, JoinReport } from "../service/report";
 import type { VariableSource } from "../sites/job-inputs";
 import { isListed, isPositional, isRole, type Placement, pathFrom, placementOf, splitAtHole } from "./placement";
-import { assumedBy, awaitedBy, awaitedByCell, lacksOf, type VariableRead } from "./variable-reads";
+import { assumedBy, awaitedIn, lacksOf, type VariableRead } from "./variable-reads";
 
 /** A note should fit on its line. */
 const MAX_QUOTED_LENGTH = 48;
@@ -99,8 +99,7 @@ function whereRead(reads: readonly VariableRead[], config: Config): string {
 }
 
 const hasRole = (reads: readonly VariableRead[]): boolean =>
-  reads.some(({ name, table }) => table !== undefined && isRole(name, table)) ||
-  reads.some(({ name }) => isPositional(name));
+  reads.some(({ name, table }) => isPositional(name) || (table !== undefined && isRole(name, table)));
 
 function variablesOf(reads: readonly VariableRead[], reports: readonly FileReport[], config: Config) {
   const placed = groupBy(reads, ({ name }) => variableKey(name)).flatMap((same) => {
@@ -154,20 +153,10 @@ const helpersOf = (calls: readonly HelperCall[], config: Config): UnknownHelper[
     .sort((a, b) => b.joins - a.joins)
     .map(({ name, joins, span }) => ({ name, note: visible(`${joinsText(joins)} (${placeText(span, config)})`) }));
 
-/** A helper's own file is evaluated with unknown arguments. Where other files run its joins, theirs are what count. */
-function isJob({ analysis, joins }: FileReport): boolean {
-  return joins.every(({ plans }) => plans.some((plan) => plan.analysis === analysis));
-}
-
 /** What each config of these files lacks. `configOf` gives an entry file's config, or an empty one where that would go. */
 export function needsOf(reports: readonly FileReport[], configOf: (entry: string) => Config): ConfigNeeds[] {
   const joins = reports.flatMap((report) => report.joins);
-  const reads = [
-    ...joins.flatMap(awaitedBy),
-    ...reports.flatMap((report) => (report.analysis && isJob(report) ? awaitedByCell(report.analysis) : [])),
-    ...joins.flatMap(assumedBy),
-    // A secret is never filled in, so it is not asked for.
-  ].filter(({ name }) => !isSecretName(name));
+  const reads = [...awaitedIn(reports), ...joins.flatMap(assumedBy)];
   const calls = joins.flatMap(helpersBefore);
   const configs = new Map(reports.flatMap(({ path, analysis }) => (analysis ? [[path, configOf(path)] as const] : [])));
   return groupBy([...configs.values()], ({ path }) => path).map(([config]) => {

@@ -85,7 +85,7 @@ function globOf(entry: string, config: Config): string | undefined {
 /** Where a job's variable goes: into a blank that `jobs` has for it, else under the job if it is its own, else to all. */
 export function placementOf(name: string, entry: string, isOwn: boolean, config: Config): Placement {
   const listed = config.jobs.findLast(
-    ({ glob }) => isListed({ name, job: glob }, config) && matchesGlobs(entry, [glob], config),
+    ({ glob }) => matchesGlobs(entry, [glob], config) && isListed({ name, job: glob }, config),
   );
   return { name, job: listed?.glob ?? (isOwn ? globOf(entry, config) : undefined) };
 }

@@ -83,6 +83,30 @@ spark.table(f"{env}_{region}.devices").join(spark.table(f"{os.environ['DB']}.t")
     expect(text).toMatch(/part of \.\.\.\S*ours\/\$\{argv\.1\}\/and\S*\.\.\. \(b\.py:4\)/);
   });
 
+  it("go under the job that reads them, where a join waits on the table that it writes", async () => {
+    const copying = (target: string) => `CREATE TABLE ${target} AS SELECT * FROM raw.\${source};`;
+    const { written } = await setUp({
+      "orders.sql": copying("mid.orders"),
+      "stores.sql": copying("mid.stores"),
+      "unread.sql": copying("mid.unread"),
+      "report.sql": joining("mid.orders", "mid.stores"),
+    });
+    expect(Object.keys(written.jobs).sort()).toEqual(["./orders.sql", "./stores.sql"]);
+    expect(written.variables).toBeUndefined();
+  });
+
+  it("name the tables of a function that nothing calls", async () => {
+    const lib =
+      'from pyspark.sql import DataFrame\ndef enrich(orders: DataFrame):\n    return orders.join(spark.table("u"), "id")';
+    const { text } = await setUp({ "lib.py": lib });
+    expect(text).toMatch(/enrich\.orders: +# 1 join\..* table's whole name/);
+    const { predictions } = await workspace({
+      "lib.py": lib,
+      "joinlens.yaml": text.replace("orders: ", "orders: shop.o"),
+    });
+    expect(predictions("lib.py")[0].left.tables).toEqual(["shop.o"]);
+  });
+
   it("stay shared where only one job reads a generic name", async () => {
     expect((await setUp({ "a.sql": joining("shop.${source}") })).written.variables).toEqual({ source: null });
   });

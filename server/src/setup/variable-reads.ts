@@ -1,16 +1,19 @@
 import {
   firstNeeds,
+  groupBy,
   isSecretName,
   type Missing,
   maskCredentials,
   memoize,
   type Origin,
-  variablesIn,
+  variableKey,
 } from "@joinlens/engine/base";
 import { upperBoundOf } from "@joinlens/engine/detectors";
+import { type DerivedRead, operatorsOf } from "@joinlens/engine/logical";
 import type { Span } from "../documents/mapped-text";
 import { isPredicted, joinCoverage } from "../service/coverage";
-import type { Analysis, JoinReport, Predicted } from "../service/report";
+import type { Analysis, FileReport, JoinReport, Predicted } from "../service/report";
+import { scansOf } from "../service/scans";
 import type { VariableUse } from "../sites/job-inputs";
 import { tablesToMeasure } from "../stats/script/tables-to-measure";
 
@@ -41,6 +44,10 @@ function spanInJob(origin: Origin, { sites, entry }: Analysis): Span {
 
 /** The variables that one missing thing waits on. */
 export function readsOf(missing: Missing, analysis: Analysis): VariableRead[] {
+  if (missing.kind === "binding") {
+    const { fullName: name, origin } = missing;
+    return name === undefined ? [] : [{ name, analysis, table: `\${${name}}`, span: spanInJob(origin, analysis) }];
+  }
   const table = missing.kind === "statistic" ? missing.table : undefined;
   return firstNeeds([missing]).flatMap((need) =>
     need.kind === "variable" ? { name: need.name, analysis, table, span: spanInJob(need.origin, analysis) } : [],
@@ -58,17 +65,58 @@ export function lacksOf(join: JoinReport): { missing: Missing; analysis: Analysi
   });
 }
 
-export const awaitedBy = (join: JoinReport): VariableRead[] =>
-  lacksOf(join)
-    .flatMap(({ missing, analysis }) => readsOf(missing, analysis))
-    .map((read) => ({ ...read, join }));
+/** The variables in the names of the tables that a job reads. A plain copy is no root, so its writes count too. */
+const inTableNames = memoize((analysis: Analysis): VariableRead[] => {
+  const queries = analysis.program.written.flatMap(({ queries }) => (queries === "unknown" ? [] : queries));
+  const copied = queries.flatMap(({ plan }) => operatorsOf(plan)).filter((plan) => plan.kind === "scan");
+  const scans = [...scansOf(analysis), ...copied].filter(({ table }) => table.includes("${"));
+  return groupBy(scans, ({ table }) => table).flatMap(([{ table, origin }]) =>
+    readsOf({ kind: "statistic", field: "table", table, origin }, analysis),
+  );
+});
 
-/** The cell also measures the tables of windows and aggregates, which no join need read. */
-export const awaitedByCell = memoize((analysis: Analysis): VariableRead[] =>
-  tablesToMeasure([analysis]).tables.flatMap(({ scan: { table, origin } }) =>
-    variablesIn(table).map((name) => ({ name, analysis, table, span: spanInJob(origin, analysis) })),
-  ),
+const cellVariablesOf = memoize(
+  (analysis: Analysis) => new Set(tablesToMeasure([analysis]).variables.map(variableKey)),
 );
+
+const neededForCell = (reads: readonly VariableRead[], analysis: Analysis): VariableRead[] =>
+  reads.filter(({ name }) => cellVariablesOf(analysis).has(variableKey(name)));
+
+/** Gives the variables of the jobs that write a table, and of those that write their inputs. They must be set for those jobs. */
+function upstreamReads(analyses: readonly Analysis[]): (read: DerivedRead) => VariableRead[] {
+  const writes = analyses.flatMap((analysis) => analysis.program.written.map(({ id }) => ({ id, analysis })));
+  const writers = new Map(groupBy(writes, ({ id }) => id).map((same) => [same[0].id, same]));
+  const writersOf = ({ id }: DerivedRead): Analysis[] => (writers.get(id) ?? []).map(({ analysis }) => analysis);
+  return memoize((read: DerivedRead) => {
+    const found = new Set(writersOf(read));
+    for (const { program } of found) for (const writer of program.derivedReads.flatMap(writersOf)) found.add(writer);
+    return [...found].flatMap(inTableNames);
+  });
+}
+
+/** A helper's own file is evaluated with unknown arguments. Where other files run its joins, theirs are what count. */
+const isJob = ({ analysis, joins }: FileReport): boolean =>
+  joins.every(({ plans }) => plans.some((plan) => plan.analysis === analysis));
+
+/** The variables that a join or the measuring cell waits on. A secret is never filled in, so it is not among them. */
+export function awaitedIn(reports: readonly FileReport[]): VariableRead[] {
+  const upstreamOf = upstreamReads(reports.flatMap(({ analysis }) => analysis ?? []));
+  const behind = (missing: Missing, analysis: Analysis): VariableRead[] => {
+    const isIt = ({ key }: DerivedRead): boolean => missing.kind === "statistic" && key === missing.table;
+    const read = analysis.program.derivedReads.find(isIt);
+    return [...readsOf(missing, analysis), ...(read ? neededForCell(upstreamOf(read), analysis) : [])];
+  };
+  const ofJoins = reports
+    .flatMap(({ joins }) => joins)
+    .flatMap((join) =>
+      lacksOf(join).flatMap(({ missing, analysis }) => behind(missing, analysis).map((read) => ({ ...read, join }))),
+    );
+  // The cell also measures the tables of windows and aggregates, which no join need read.
+  const ofCell = reports
+    .flatMap((report) => (report.analysis && isJob(report) ? report.analysis : []))
+    .flatMap((job) => neededForCell([...inTableNames(job), ...job.program.derivedReads.flatMap(upstreamOf)], job));
+  return [...ofJoins, ...ofCell].filter(({ name }) => !isSecretName(name));
+}
 
 /** Wider than `isSecretName`, since leaving out a variable that has a value costs little. */
 const mayBeSecret = (name: string): boolean =>

@@ -1,5 +1,4 @@
-import { groupBy, isSecretName, memoize, variablesIn } from "@joinlens/engine/base";
-import { operatorsOf, type Scan } from "@joinlens/engine/logical";
+import { groupBy, variableKey } from "@joinlens/engine/base";
 import type { Config } from "../../config/config";
 import { positionOf } from "../../documents/mapping";
 import {
@@ -19,11 +18,13 @@ import { coverageText } from "../../present/coverage";
 import { largestTaskBrief, spreadOf } from "../../present/tasks";
 import { headingOf, verdictOf } from "../../present/verdict";
 import { coverageOf, joinCoverage } from "../../service/coverage";
-import type { Analysis, FileReport, StepReport } from "../../service/report";
+import type { FileReport, StepReport } from "../../service/report";
+import { scansOf } from "../../service/scans";
 import { isStep, isStepReport, type Subject, type SubjectReport, subjectOf } from "../../service/subject";
+import { awaitedIn } from "../../setup/variable-reads";
 import { placeKey } from "../../sites/sites";
 import { measuringCell } from "../../stats/script/measuring-cell";
-import { type TableToMeasure, tablesToMeasure } from "../../stats/script/tables-to-measure";
+import { tablesToMeasure } from "../../stats/script/tables-to-measure";
 import type { Requests, WorkspaceCoverage } from "../protocol";
 import { JOIN_SEVERITIES, largestTaskOf, reportedSeverity } from "../severity";
 import { rangeOf, shownSpan } from "../spans";
@@ -76,7 +77,7 @@ function workspaceCoverage(reports: readonly FileReport[]): WorkspaceCoverage | 
   const waitsOn = [...coverage.waitsOn, ...coverage.upperBounds.waitsOn];
   return {
     text: visible(coverageText(coverage)),
-    variables: waitsOn.filter(({ kind, name }) => kind === "variable" && !isSecretName(name)).length,
+    variables: new Set(awaitedIn(reports).map(({ name }) => variableKey(name))).size,
     lacksStatistics: waitsOn.some(({ kind }) => kind === "table"),
   };
 }
@@ -101,12 +102,6 @@ export function worstSubjects(reports: readonly FileReport[], listed: number): S
     note: notes.filter(Boolean).join(" ") || null,
   };
 }
-
-const scansIn = memoize(({ program }: Analysis): Scan[] =>
-  [...new Set(program.roots.flatMap(({ plan }) => operatorsOf(plan)))].filter((plan) => plan.kind === "scan"),
-);
-
-export const scansOf = (analysis: Analysis | undefined): Scan[] => (analysis ? scansIn(analysis) : []);
 
 export interface TableRead {
   /** The path of the reading file's config. */
@@ -137,12 +132,9 @@ export function workspaceCell(
       .length;
   const byConfig = groupBy(reports, ({ path }) => configOf(path).path).map((own) => ({ own, joins: waiting(own) }));
   for (const { own } of byConfig.sort((a, b) => b.joins - a.joins)) {
-    const tables = namedTables(own.flatMap(({ analysis }) => analysis ?? []));
+    const { tables } = tablesToMeasure(own.flatMap(({ analysis }) => analysis ?? []));
     if (tables.length > 0) return { text: measuringCell(tables), config: configOf(own[0].path).path };
   }
-  return { refused: "This workspace joins or shuffles no table that can be measured yet." };
+  const advice = awaitedIn(reports).length > 0 ? " Run Set Missing Variables, to give the tables their names." : "";
+  return { refused: `This workspace joins or shuffles no table that can be measured.${advice}` };
 }
-
-/** A table whose name still holds a variable cannot be read. */
-export const namedTables = (analyses: readonly Analysis[]): TableToMeasure[] =>
-  tablesToMeasure(analyses).tables.filter(({ scan }) => variablesIn(scan.table).length === 0);

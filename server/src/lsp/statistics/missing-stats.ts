@@ -1,4 +1,4 @@
-import { groupBy, isSecretName, type Missing, variableKey } from "@joinlens/engine/base";
+import { groupBy, isSecretName, type Missing, variableKey, variablesIn } from "@joinlens/engine/base";
 import { normalName } from "@joinlens/engine/catalog";
 import { type CodeAction, CodeActionKind, type Command } from "vscode-languageserver";
 import { CONFIG_FILE, type Config } from "../../config/config";
@@ -17,12 +17,11 @@ import { RefusedStatistics } from "../../stats/measurement";
 import { blankEntry } from "../../stats/merge/blank-entry";
 import { editConfig } from "../../stats/merge/merge";
 import { measuringCell } from "../../stats/script/measuring-cell";
-import type { TableToMeasure } from "../../stats/script/tables-to-measure";
+import { type TableToMeasure, tablesToMeasure } from "../../stats/script/tables-to-measure";
 import { editorDiagnostic } from "../diagnostics";
 import type { Feature, Focus } from "../feature";
 import { COMMANDS } from "../protocol";
 import { asksFor } from "../requests";
-import { namedTables } from "../scan/summaries";
 import { touches, wholeLines } from "../spans";
 import type { Workspace } from "../workspace";
 import { configEdit } from "./config-edit";
@@ -78,7 +77,7 @@ function editing(title: string, { entry }: Analysis, workspace: Workspace, rewri
 }
 
 function forStatistics(focus: Focus, missing: readonly Statistic[], analysis: Analysis): CodeAction[] {
-  const tables = namedTables([analysis]);
+  const { tables } = tablesToMeasure([analysis]);
   const byName = new Map(tables.map((table) => [normalName(table.scan.table), table]));
   const names = [...new Set(missing.map(({ table }) => normalName(table)))].filter((name) => byName.has(name));
   const additions = names.slice(0, MAX_EDITS_OFFERED).flatMap((name) => {
@@ -96,7 +95,9 @@ function forStatistics(focus: Focus, missing: readonly Statistic[], analysis: An
       },
     );
   });
-  return names.length > 0 ? [...measuring(focus, tables), ...additions] : [];
+  // A table that the workspace writes is measured by its sources, which the hint need not name.
+  const canMeasure = tables.length > 0 && missing.some(({ table }) => !table.includes("${"));
+  return canMeasure || names.length > 0 ? [...measuring(focus, tables), ...additions] : [];
 }
 
 function forVariables({ workspace }: Focus, missing: readonly Missing[], analysis: Analysis): CodeAction[] {
@@ -119,10 +120,21 @@ function forHelpers({ workspace }: Focus, missing: readonly Missing[], analysis:
   );
 }
 
+/** What a comment can tie to a table: a DataFrame, a name that no variable fills, or a placeholder that is a whole table. */
+function unboundIn(missing: Missing, { sites }: Analysis): (Missing & { kind: "binding" })[] {
+  if (missing.kind === "binding") return [missing];
+  if (missing.kind !== "statistic" || missing.field !== "table" || !missing.table.includes("${")) return [];
+  const { table, origin } = missing;
+  const [name] = variablesIn(table);
+  if (name === undefined) return [{ kind: "binding", variable: table, origin }];
+  const isPlaceholder = table === `\${${name}}` && sites.get(origin).syntax?.language === "sql";
+  return isPlaceholder ? [{ kind: "binding", variable: name, origin }] : [];
+}
+
 function actionsFor(focus: Focus, { finding: { missing = [] }, analysis }: Diagnostic): CodeAction[] {
   const { workspace } = focus;
   const statistics = missing.filter((each) => each.kind === "statistic");
-  const variables = new Map(missing.flatMap((each) => (each.kind === "binding" ? [[each.variable, each]] : [])));
+  const variables = new Map(missing.flatMap((each) => unboundIn(each, analysis)).map((each) => [each.variable, each]));
   const bindings = [...variables.values()].flatMap((unbound): CodeAction[] => {
     const binding = bindingEdit(unbound, analysis);
     const edit = binding && workspace.workspaceEdit([binding.edit]);

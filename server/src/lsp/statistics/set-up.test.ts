@@ -99,6 +99,26 @@ describe("setting a project up", () => {
 });
 
 describe("the view", () => {
+  it("follows the writer of a table in another file, and the cell measures only the sources", async () => {
+    const writer = (table: string) => `spark.table("${table}").write.mode("overwrite").saveAsTable("mid.copy")\n`;
+    const reader = 'spark.table("mid.copy").join(spark.table("sales.countries"), "country").show()\n';
+    const editor = await session({ "joinlens.yaml": STATISTICS, "in/read.py": reader });
+    const headline = (pattern: RegExp) =>
+      eventually(async () => expect((await coverage(editor)).text).toMatch(pattern));
+    await headline(/^0 of 1/);
+    editor.save("out/write.py", writer("sales.events"));
+    await headline(/^1 of 1/);
+    await editor.open("in/read.py");
+    expect(await editor.hover("in/read.py", "mid.copy")).toMatch(/about 1\.2B rows.*It is assumed that.*write\.py/);
+    await editor.open("out/write.py");
+    await editor.type("out/write.py", writer("raw.events"));
+    await headline(/^0 of 1.*`raw\.events`/);
+    expect(titled(await quickFixes(editor, "in/read.py", "join("), "Copy a cell")).toBeDefined();
+    const { text } = await editor.request("joinlens/cell", {});
+    expect(text).toContain('"table": "raw.events"');
+    expect(text).not.toContain('"table": "mid.copy"');
+  });
+
   it("leaves out tests, their tables and their calls", async () => {
     const helper = 'import pyspark\ndef enrich(a, b):\n    return a.join(b, "account_id", "left")\n';
     const test = `import pytest\nfrom lib import enrich\n${script("enrich(events, accounts).show()", 'events.join(spark.table("fix.ture"), "id").show()')}`;
@@ -134,6 +154,17 @@ describe("a hint that waits on a variable or a helper", () => {
     const { edit, command } = titled(await quickFixes(editor, "jobs/a.py", '"account_id", "left"'), "Set `dim`");
     expect(command).toBeUndefined();
     expect(parse(editor.edited("joinlens.yaml", edit)).jobs).toEqual({ "jobs/a.py": { variables: { dim: null } } });
+  });
+
+  it("binds a name that no variable can fill by a comment, which gets the join predicted", async () => {
+    const job = script("import lake", 'spark.table("x." + lake.pick(1)[2:]).join(accounts, "account_id").show()');
+    const editor = await session({ "job.py": job, "joinlens.yaml": STATISTICS }, VS_CODE);
+    await editor.open("job.py");
+    const { edit, command } = titled(await quickFixes(editor, "job.py", "join("), "Bind this variable");
+    await editor.type("job.py", editor.edited("job.py", edit));
+    const typed = [{ range: command.arguments[0].range, newText: "sales.events" }];
+    await editor.type("job.py", TextDocument.applyEdits(editor.document("job.py"), typed));
+    expect((await coverage(editor)).text).toBe("1 of 1 join predicted.");
   });
 
   it("declares that the helper keeps its rows, which gets the join predicted", async () => {

@@ -1,11 +1,12 @@
 import { formatBytes, formatRows } from "@joinlens/engine/base";
-import type { TableStats } from "@joinlens/engine/catalog";
+import { derivationOf, type TableStats } from "@joinlens/engine/catalog";
 import { CompletionItemKind } from "vscode-languageserver";
 import type { Span } from "../../documents/mapped-text";
-import { markdownCode, markdownWords, visible } from "../../present";
+import { markdownCode, markdownWords, phraseLine, visible } from "../../present";
 import type { FileReport } from "../../service/report";
+import { scansOf } from "../../service/scans";
+import type { Sites } from "../../sites/sites";
 import type { Feature } from "../feature";
-import { scansOf } from "../scan/summaries";
 import { markdownHover, rangeOf, touches, wholeLines } from "../spans";
 
 /** A string's contents, or the table of a `joinlens:` comment. */
@@ -34,20 +35,25 @@ function whenMeasured({ measured }: TableStats): string | undefined {
 
 const nameOf = (table: TableStats): string => markdownCode(visible(table.key));
 
-function tableSummary(table: TableStats): string {
+function tableSummary(table: TableStats, sites: Sites, { unit }: Span): string {
   const { rows, bytes } = table;
+  const provenance = derivationOf(table)?.provenance;
+  const about = provenance ? "about " : "";
   const facts = [
-    rows !== undefined && formatRows(rows),
-    bytes !== undefined && formatBytes(bytes),
-    whenMeasured(table),
+    rows !== undefined && about + formatRows(rows),
+    bytes !== undefined && about + formatBytes(bytes),
+    !provenance && whenMeasured(table),
   ];
-  return `${nameOf(table)}: ${facts.filter(Boolean).join(", ") || "no size is stated"}.`;
+  const assumed = provenance
+    ? ` It is assumed that ${markdownWords(phraseLine(provenance, sites, unit).replaceAll("`", ""))}.`
+    : "";
+  return `${nameOf(table)}: ${facts.filter(Boolean).join(", ") || (provenance ? "its size is not known" : "no size is stated")}.${assumed}`;
 }
 
 function datesOf(tables: readonly TableStats[]): string {
   const byDate = new Map<string, string[]>();
   for (const table of tables) {
-    const when = whenMeasured(table);
+    const when = !derivationOf(table) && whenMeasured(table);
     if (when) byDate.set(when, [...(byDate.get(when) ?? []), nameOf(table)]);
   }
   return [...byDate].map(([when, names]) => `${names.join(", ")}: ${when}.`).join(" ");
@@ -70,8 +76,9 @@ export const tableNames: Feature = {
       return dates ? markdownHover(dates, join.span) : undefined;
     }
     const found = report && tableAt(span, report);
-    const table = found && report?.analysis?.catalog.stats(found.key);
-    return found && table && markdownHover(tableSummary(table), found.span);
+    const analysis = report?.analysis;
+    const table = found && analysis?.catalog.stats(found.key);
+    return found && analysis && table && markdownHover(tableSummary(table, analysis.sites, found.span), found.span);
   },
 
   completion({ span: cursor, workspace }) {
