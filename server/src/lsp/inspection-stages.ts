@@ -39,6 +39,7 @@ function figuresOf(view: StageView, pairs: number | undefined): StageFigures | u
     counted(tasks, "task"),
     tasks > 1 && `median ${formatCount(median.rows)}`,
     straggles && tasks > 1 && largest.hotKeys,
+    largest.isUpperBound && "an upper bound",
     largest.spill && `spills ${formatBytes(largest.spill)}`,
     pairs && `compares up to ${formatCount(pairs)} pairs`,
   ];
