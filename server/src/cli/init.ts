@@ -71,7 +71,7 @@ function variableLines(all: readonly ConfigNeeds[]): string[] {
   const rest = variables.length - shown.length;
   return [
     ...shown.map(({ name, note }) => `     ${name.padEnd(width)}  ${note}`),
-    ...(rest > 0 ? [`     and ${rest} more. Start at the top: each join needs only its own.`] : []),
+    ...(rest > 0 ? [`     and ${rest} more. You can leave any of them blank.`] : []),
   ];
 }
 

@@ -130,7 +130,7 @@ describe("what is not Spark's", () => {
     expect(await editor.diagnostics(name)).toEqual([]);
     expect(await editor.hover(name, word)).toBeUndefined();
     expect(await editor.request("joinlens/status", { uri: editor.uriOf(name) })).toBeNull();
-    expect(await editor.request("joinlens/joins", { relist: true })).toEqual({ joins: [], note: null });
+    expect(await editor.request("joinlens/joins", { relist: true })).toEqual({ joins: [], coverage: null, note: null });
   });
 
   it("is not even parsed beneath a config", async () => {

@@ -58,7 +58,9 @@ function partText(name: string, table: string): string {
   if (before === "" && /^\/?$/.test(after)) return "a table's whole name";
   const half = MAX_QUOTED_LENGTH / 2;
   const room = (other: string): number => MAX_QUOTED_LENGTH - Math.min(other.length, half);
-  return `part of ${endOf(before, room(after))}${hole}${startOf(after, room(before))}`;
+  // The variable's name already stands beside the note.
+  const own = hole.length > half ? "${...}" : hole;
+  return `part of ${endOf(before, room(after))}${own}${startOf(after, room(before))}`;
 }
 
 /** A long path loses its outer folders. */

@@ -58,8 +58,9 @@ describe("the variables that a project needs", () => {
   it("show the defaults that can be overridden, those in a table's name first, and no secret", async () => {
     const { text, written } = await setUp({
       "job.py": `import os
-day = os.getenv("DAY", "2026-01-01")
-login = [os.getenv("DB_PASSWORD", "hunter2"), os.getenv("SIGNING_KEY", "hunter2"), os.getenv("URL", "ftp://a:hunter2@b/")]
+day, port = os.getenv("DAY", "2026-01-01"), os.getenv("PORT", "5432")
+login = [os.getenv("DB_PASSWORD", "hunter2"), dbutils.widgets.text("signing_key", "hunter2"), dbutils.widgets.text("url", "ftp://a:hunter2@b/")]
+login += [dbutils.widgets.get("signing_key"), dbutils.widgets.get("url")]
 env, region = os.getenv("ENV", "dev"), os.getenv("REGION", "eu")
 spark.table(f"{env}_{region}.devices").join(spark.table(f"{os.environ['DB']}.t"), "id").show()`,
       "joinlens.yaml": "variables:\n  region: us\n",

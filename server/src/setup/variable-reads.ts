@@ -133,7 +133,7 @@ function assumedFor({ name, fallback }: VariableUse, { catalog }: Analysis): Ass
 const assumedIn = memoize((analysis: Analysis) =>
   [...analysis.variables.values()].flatMap((use) => {
     const assumed = assumedFor(use, analysis);
-    return assumed ? { name: use.name, assumed } : [];
+    return assumed ? { name: use.name, source: use.source, assumed } : [];
   }),
 );
 
@@ -151,11 +151,15 @@ function withHole(table: string, name: string, value: string): string | undefine
 
 function assumedInPlan(join: JoinReport, { prediction: { left, right }, analysis }: Predicted): VariableRead[] {
   const tables = [...left.tables, ...right.tables];
-  return assumedIn(analysis).map(({ name, assumed }) => {
+  return assumedIn(analysis).flatMap(({ name, source, assumed }): VariableRead | [] => {
     const table = tables.map((each) => withHole(each, name, assumed.value ?? "")).find(Boolean);
     if (table) return { name, analysis, join, table, assumed };
+    const isFlag = /^(?:true|false)$/i.test(assumed.value ?? "");
+    // Settings and the environment mostly hold hosts, ports and the like, on which no plan depends.
+    const isAmbient = source === "environment" || source === "setting";
+    if (isAmbient && !isFlag && !/^\d{4}-\d\d-\d\d/.test(assumed.value ?? "")) return [];
     // A project's settings may be kept out of git, so only a flag, or what a table's name shows anyway, is repeated.
-    const isShown = assumed.from === "default" || /^(?:true|false)$/i.test(assumed.value ?? "");
+    const isShown = assumed.from === "default" || isFlag;
     return { name, analysis, assumed: isShown ? assumed : { ...assumed, value: undefined } };
   });
 }
