@@ -16,7 +16,7 @@ import { type Evaluated, LazyAnalysis, type Variant } from "./evaluations";
 import type { Files } from "./files";
 import { type IgnoreComment, readComment } from "./ignore-comments";
 import { RecordedInputs, variablesOf } from "./job-inputs";
-import type { WriterPlans } from "./lineage/project-lineage";
+import type { WriterPlans } from "./lineage/file-writes";
 import { deriveReads, type Lookups, type StoredView, type Writers } from "./lineage/written";
 import { projectSettingsOf } from "./project-settings";
 import type { Analysis, Host } from "./report";
@@ -172,7 +172,7 @@ function buildPlans(
   const otherFiles: OtherFiles = (id) => {
     if (writers?.written && !lookups.has(id)) lookups.set(id, writers.written(id));
     const written = lookups.get(id);
-    if (!written) return undefined;
+    if (!written || (opensSchemas && written.view?.assumes)) return undefined;
     const { sources, stored, view } = written;
     const expand = view && ((session: Session) => expanded(view, session));
     return { sources, definition: stored?.definition, expand, isEphemeral: view?.isEphemeral };
@@ -265,9 +265,9 @@ export function evaluateWriter(
 ): WriterPlans | undefined {
   const access = accessFor(document.path, tools, config);
   try {
-    const { catalog, context, program, lookups } = buildPlans(document, config, tools, access, new Interner(false));
+    const { catalog, context, program, lookups, result } = buildPlans(document, config, tools, access, new Interner(false));
     const isModel = context.project.model !== undefined;
-    return { entry: document.path, catalog, sites: context.sites, program, lookups, isModel };
+    return { entry: document.path, catalog, sites: context.sites, program, lookups, isModel, assumes: result.assumes };
   } catch (error) {
     access.fail(error);
     return undefined;

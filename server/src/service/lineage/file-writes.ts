@@ -5,6 +5,7 @@ import type { Origin } from "@joinlens/engine/base";
 import { derivationOf, qualifiedName, tableId } from "@joinlens/engine/catalog";
 import { deriveTable, relocated } from "@joinlens/engine/lineage";
 import {
+  matchesRows,
   operatorsOf,
   type Plan,
   type Program,
@@ -16,10 +17,11 @@ import { textKey } from "../../sites/site-keys";
 import { placeKey, type Sites } from "../../sites/sites";
 import type { SqlSite } from "../../sql/site";
 import type { Analysis } from "../report";
-import type { StoredView, Written } from "./written";
+import type { Lookups, StoredView, Written } from "./written";
 
-/** A view with more operators, those of its own views included, is not built again in each reader. */
-const MAX_VIEW_OPERATORS = 300;
+/** A view with more of either, those of its own views included, is not planned again in each reader. */
+const MAX_VIEW_OPERATORS = 200;
+const MAX_VIEW_JOINS = 5;
 
 /** What a file leaves in one table. */
 export interface TableWrite {
@@ -38,7 +40,13 @@ export interface TableWrite {
   readonly inputs: readonly string[];
 }
 
-type Plans = Pick<Analysis, "entry" | "program" | "sites" | "catalog">;
+/** A file's plans, and what they came from. */
+export interface WriterPlans extends Pick<Analysis, "entry" | "program" | "sites" | "catalog"> {
+  readonly isModel: boolean;
+  /** They rest on a variable's value or a default. */
+  readonly assumes: boolean;
+  readonly lookups: Lookups;
+}
 
 const operatorsIn = ({ queries }: TableVersion): Plan[] =>
   queries === "unknown" ? [] : queries.flatMap(({ plan }) => operatorsOf(plan));
@@ -66,7 +74,7 @@ function inputsOf(version: TableVersion, { derivedReads, written }: Program): st
   return [...new Set([...inputs, ...ownViews])].sort();
 }
 
-export function writesOf({ entry, program, sites }: Plans): TableWrite[] {
+export function writesOf({ entry, program, sites }: WriterPlans): TableWrite[] {
   return program.written.map((version) => {
     const { id, queries, isEphemeral, definition, origin } = version;
     const { span } = sites.get(origin);
@@ -90,15 +98,17 @@ export function writesOf({ entry, program, sites }: Plans): TableWrite[] {
 /** Text that a widget, a setting or a variable of its own session fills. */
 const PLACEHOLDER = /\$[{\w]|\{\{|\bIDENTIFIER\s*\(/i;
 
-function storedView(version: TableVersion, { entry, sites, program }: Plans, isModel: boolean): StoredView | undefined {
+function storedView(version: TableVersion, { entry, sites, program, isModel, assumes }: WriterPlans): StoredView | undefined {
   const { syntax } = sites.get(version.origin);
   if (!version.isView || syntax?.language !== "sql") return undefined;
   const { block, node, ...site } = syntax as SqlSite;
   const readsOnlyShared = (): boolean => viewsIn(version).every((id) => program.written.some((it) => it.id === id));
   const standsAlone =
     isModel || (!PLACEHOLDER.test(site.code.text.slice(site.statement.start, site.statement.end)) && readsOnlyShared());
-  if (site.inString || !standsAlone || operatorsIn(version).length > MAX_VIEW_OPERATORS) return undefined;
-  return { path: entry, site, namespace: version.namespace, isEphemeral: version.isEphemeral };
+  const operators = operatorsIn(version);
+  const isLight = operators.length <= MAX_VIEW_OPERATORS && operators.filter(matchesRows).length <= MAX_VIEW_JOINS;
+  if (site.inString || !standsAlone || !isLight) return undefined;
+  return { path: entry, site, namespace: version.namespace, isEphemeral: version.isEphemeral, assumes };
 }
 
 function lineName(origin: Origin, sites: Sites): string {
@@ -110,9 +120,9 @@ function lineName(origin: Origin, sites: Sites): string {
 const NO_ORIGIN = 0 as Origin;
 
 /** `plans` are those of its file, with the tables that it reads derived. */
-export function writtenOf(version: TableVersion, plans: Plans, isModel: boolean): Written | undefined {
+export function writtenOf(version: TableVersion, plans: WriterPlans): Written | undefined {
   const { catalog, sites } = plans;
-  const view = storedView(version, plans, isModel);
+  const view = storedView(version, plans);
   const tables = version.queries === "unknown" ? [] : version.queries.flatMap((query) => query.tables);
   const sources = [...new Set(tables.flatMap((key) => derivationOf(catalog.stats(key))?.sources ?? key))].sort();
   // Where a view has a step that is not modelled, measuring it tells more. An ephemeral one cannot be measured.

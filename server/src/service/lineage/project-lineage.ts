@@ -8,8 +8,8 @@ import { equalData, memoize } from "@joinlens/engine/base";
 import type { TableWriter } from "@joinlens/engine/catalog";
 import type { TableDefinition, TableVersion } from "@joinlens/engine/logical";
 import type { Config } from "../../config/config";
-import type { Analysis, Listing } from "../report";
-import { type TableWrite, writesOf, writtenOf } from "./file-writes";
+import type { Listing } from "../report";
+import { type TableWrite, type WriterPlans, writesOf, writtenOf } from "./file-writes";
 import type { WriterIndex } from "./writer-index";
 import type { Lookups, Writers, Written } from "./written";
 
@@ -17,12 +17,6 @@ import type { Lookups, Writers, Written } from "./written";
 const MAX_UPSTREAM_TABLES = 300;
 /** A file that writes many tables is evaluated once for all that read the same ones, if they are asked for together. */
 const MAX_KEPT_EVALUATIONS = 4;
-
-/** A file's plans, and what they came from. */
-export interface WriterPlans extends Pick<Analysis, "entry" | "program" | "sites" | "catalog"> {
-  readonly isModel: boolean;
-  readonly lookups: Lookups;
-}
 
 /** What the search needs of the service. */
 export interface Project {
@@ -140,7 +134,7 @@ class TableGraph {
     if (known && equalData(known.declared, declared) && stillHold(known.lookups, this.within(upstream)))
       return known.written;
     const found = this.evaluated(id, node);
-    const written = found && writtenOf(found.version, found.plans, found.plans.isModel);
+    const written = found && writtenOf(found.version, found.plans);
     derived.set(write.id, { written, lookups: new Map(found?.plans.lookups), declared });
     return written;
   }

@@ -13,6 +13,8 @@ export interface StoredView {
   readonly site: Omit<SqlSite, "block" | "node">;
   readonly namespace: string | undefined;
   readonly isEphemeral: boolean;
+  /** Its text, and so its columns, may differ with the value of a variable. */
+  readonly assumes: boolean;
 }
 
 /** A table or a view as its readers need it. It holds no plan and no origin. */
