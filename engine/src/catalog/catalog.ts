@@ -16,7 +16,7 @@ import { isMeasured, type TableWriter } from "./derived-table";
 import { couldBe, globCovers, normalName, qualifiedName, tableId } from "./table-names";
 import { type TableSource, tableSource } from "./table-source";
 import type { TableStats } from "./table-stats";
-import { todayOf } from "./today";
+import { listedOnAnotherDay, todayOf } from "./today";
 
 /** What the user has stated of their Spark and their tables. */
 export interface CatalogContents {
@@ -119,13 +119,14 @@ export class Catalog implements Environment {
       byName.get(name) ??
       byId.get(tableId(inNamespace)) ??
       only((key) => globCovers(key, name));
-    const table = exact ?? only((key) => couldBe(key, inNamespace));
+    const fitting = exact ?? only((key) => couldBe(key, inNamespace));
+    const table = fitting ?? listedOnAnotherDay(inNamespace, byName, this.today);
     // What a comment describes is no table that code writes.
     if (exact && !indexOf(this.contents.tables).byKey.has(exact.key)) return { ...schemaOf(exact), isMeasured: true };
     if (!table || exact) return table && schemaOf(table);
-    return {
-      ...schemaOf(table),
-      assumption: phrase`${code(written)} is ${code(table.key)}, the only listed table that fits`,
-    };
+    const assumption = fitting
+      ? phrase`${code(written)} is ${code(table.key)}, the only listed table that fits`
+      : phrase`${code(written)} is like ${code(table.key)}, which differs only in its day`;
+    return { ...schemaOf(table), assumption };
   }
 }
