@@ -187,7 +187,7 @@ function traced({ output, lineage }: Trace, name: string | undefined) {
   const own = named.length > 0 ? named : output.filter(({ type }) => type.kind === "rest");
   return {
     columns: own.flatMap((column) => lineage.of(column)).map((source) => ({ ...source, name: source.name ?? name })),
-    isTold: own.every((column) => lineage.isTold(column)),
+    isTold: own.length > 0 && own.every((column) => lineage.isTold(column)),
     isStored: own.every((column) => lineage.isStored(column)),
   };
 }
@@ -301,7 +301,8 @@ class Needs {
     if (name === undefined) need.table.comparedWhole = true;
     addName(need.table[role], name);
     if (!need.trace || !isNew(need.trace, `${role} ${name}`)) return;
-    const { columns, isStored } = traced(need.trace, name);
+    const { columns, isStored, isTold } = traced(need.trace, name);
+    if (role === "grouped" && !isTold) need.isMeasured ||= !need.trace.isEphemeral;
     for (const column of columns) {
       this.add(role, column);
       if (role === "filtered" && !isStored) this.add("ranged", column);
