@@ -124,6 +124,10 @@ export class WrittenTables {
     const { branch, isEmptied = false, ...contents } = this.after(before, target, frame, layout);
     if (!before || target.mode !== "declare")
       this.states.set(id, { version: { ...place, ...contents }, isEmptied, branch });
+    // A write to one of a folder's partitions changes the folder's rows.
+    for (const [other, state] of target.access === "path" ? this.states : [])
+      if (id.startsWith(`${other}/`))
+        this.states.set(other, { ...state, version: { ...state.version, queries: "unknown" }, isEmptied: false });
     if (target.location !== undefined)
       this.note({ ...target, name: target.location, access: "path", location: undefined }, frame, origin, layout);
   }
@@ -161,7 +165,7 @@ export class WrittenTables {
   ): Pick<TableVersion, "definition" | "queries"> & { branch: unknown; isEmptied?: boolean } {
     const { session } = this;
     const { mode, format, inserts } = target;
-    const branch = session.branch();
+    const branch = target.ifMissing ? {} : session.branch();
     const { definition: existing, queries: earlier = [] } = before?.version ?? {};
     const unknown = { definition: existing, queries: "unknown", branch } as const;
     const follows = before !== undefined && before.branch === branch;

@@ -89,7 +89,8 @@ export class Lineage {
   /** Whether its tables' statistics can tell its values. They cannot tell those of a sum, a rank or a UDF. */
   isTold(expr: Expr): boolean {
     if (expr.kind === "attribute") return this.told.has(expr.id);
-    if (expr.kind === "opaque") return expr.cause === "constant" || (expr.cause === "unknown" && this.of(expr).length > 0);
+    if (expr.kind === "opaque")
+      return expr.cause === "constant" || (expr.cause === "unknown" && this.of(expr).length > 0);
     const isPlain = expr.kind === "literal" || expr.kind === "cast" || (expr.kind === "call" && !isAggregateCall(expr));
     return isPlain && operandsOf(expr).every((operand) => this.isTold(operand));
   }

@@ -135,7 +135,8 @@ class Derivation {
     const reader: Plan = { kind: "distinct", child: optimized, keys: outputOf(optimized), origin };
     const real = new RealData(operatorsOf(reader), this.catalog);
     const { rows } = real.of(optimized);
-    if (rows.known) return this.predicted(simulation, real, rows);
+    // A query that gives no rows only makes the table, for something else to fill.
+    if (rows.known) return rows.high > 0 ? this.predicted(simulation, real, rows) : undefined;
     const canBeStated = rows.missing.length > 0 && rows.missing.every(({ kind }) => kind === "statistic");
     return canBeStated ? this.waitingOn(rows.missing) : undefined;
   }

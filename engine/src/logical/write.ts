@@ -32,6 +32,8 @@ export interface WriteTarget {
   readonly location?: string;
   /** Set where it fills the columns of a table that exists: in their order, by their names, or those that it lists. */
   readonly inserts?: "by-position" | "by-name" | readonly string[];
+  /** It does nothing where the table exists. */
+  readonly ifMissing?: boolean;
   /** The columns that a `CREATE TABLE` lists. */
   readonly columns?: readonly Field[];
   /** The writer's own `maxRecordsPerFile`. */

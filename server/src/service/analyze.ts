@@ -265,7 +265,13 @@ export function evaluateWriter(
 ): WriterPlans | undefined {
   const access = accessFor(document.path, tools, config);
   try {
-    const { catalog, context, program, lookups, result } = buildPlans(document, config, tools, access, new Interner(false));
+    const { catalog, context, program, lookups, result } = buildPlans(
+      document,
+      config,
+      tools,
+      access,
+      new Interner(false),
+    );
     const isModel = context.project.model !== undefined;
     return { entry: document.path, catalog, sites: context.sites, program, lookups, isModel, assumes: result.assumes };
   } catch (error) {

@@ -24,8 +24,8 @@ import { type Evaluated, Evaluations, internerAfter, type Variant } from "./eval
 import { configCandidates, Files } from "./files";
 import { sortFixes, unwritableSequel, writeFix } from "./fixing";
 import { ImportIndex } from "./import-index";
-import { ProjectLineage, stillHold } from "./lineage/project-lineage";
 import type { WriterPlans } from "./lineage/file-writes";
+import { ProjectLineage, stillHold } from "./lineage/project-lineage";
 import { WriterIndex } from "./lineage/writer-index";
 import type { Writers } from "./lineage/written";
 import { mergeOutcomes } from "./merge-outcomes";

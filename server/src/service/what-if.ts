@@ -69,6 +69,7 @@ function catalogFor(plan: SubjectPlan, scenario: Scenario): Catalog {
   const { growth = 1, hotShare = 1 } = scenario;
   return new Catalog({
     ...catalog.contents,
+    today: catalog.today?.value,
     conf: new Map([...catalog.contents.conf, ...settingsOf(plan, scenario)]),
     tables: tablesOf(plan).map((table) => grownTable(reskewedTable(table, hotShare), growth)),
   });

@@ -61,7 +61,6 @@ describe.each(SPARK_VERSIONS)("a pipeline that has not run, on Spark %s", (versi
   test.each(Object.keys(TABLES))("the rows, the keys and the size of %s", (table) => {
     const { catalog, simulations } = space.report(`read/${table}.sql`).analysis;
     const { rows, bytes, columns } = catalog.stats(table);
-    if (process.env.LOG) console.log(table, rows, Number(bytes), (Number(bytes) / real[table].bytes).toFixed(2), simulations[0].steps[0].largestGroup, catalog.stats(table).files, JSON.stringify(real[table]));
     expectNear(rows, real[table].rows, 1.1);
     expectNear(columns.find(({ name }) => name === TABLES[table][1]).distinct, real[table].keys, 1.25);
     expectNear(simulations[0].steps[0].largestGroup, real[table].largest, 1.25);

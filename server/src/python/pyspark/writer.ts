@@ -106,13 +106,14 @@ function saveMode(writer: Writer, call: Invocation): WriteMode {
 
 function save(writer: Writer, call: Invocation, target: WriteTarget | undefined): Value {
   const path = target?.access === "catalog" ? writer.options.get("path") : undefined;
+  const ifMissing = textOption(writer, "mode") === "ignore";
   const most = writer.options.get("maxrecordsperfile");
   const rowsPerFile = numberOf(most) ?? (Number(likelyText(most)) || undefined);
   return write(
     writer.source,
     call,
     writer.spec,
-    target && { ...target, location: path && textOf(path).text, rowsPerFile },
+    target && { ...target, location: path && textOf(path).text, ifMissing, rowsPerFile },
   );
 }
 

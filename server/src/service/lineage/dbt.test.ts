@@ -60,7 +60,10 @@ test("a long chain of views is planned through only in part", async () => {
     `v${at}.sql`,
     at === 0 ? AMERICAN : `select * from {{ ref('v${at - 1}') }} where order_id is not null`,
   ]);
-  const { rows, assumptions } = await dbt({ ...Object.fromEntries(views), "orders.sql": "select * from {{ ref('v149') }}" });
+  const { rows, assumptions } = await dbt({
+    ...Object.fromEntries(views),
+    "orders.sql": "select * from {{ ref('v149') }}",
+  });
   expect(rows("models/mart.sql")).toBe(1.6e9);
   expect(assumptions("models/mart.sql").join()).toContain("computed apart");
 });

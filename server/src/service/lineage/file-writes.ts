@@ -98,7 +98,10 @@ export function writesOf({ entry, program, sites }: WriterPlans): TableWrite[] {
 /** Text that a widget, a setting or a variable of its own session fills. */
 const PLACEHOLDER = /\$[{\w]|\{\{|\bIDENTIFIER\s*\(/i;
 
-function storedView(version: TableVersion, { entry, sites, program, isModel, assumes }: WriterPlans): StoredView | undefined {
+function storedView(
+  version: TableVersion,
+  { entry, sites, program, isModel, assumes }: WriterPlans,
+): StoredView | undefined {
   const { syntax } = sites.get(version.origin);
   if (!version.isView || syntax?.language !== "sql") return undefined;
   const { block, node, ...site } = syntax as SqlSite;

@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { CUSTOMERS, ORDERS, project, reading } from "./testing";
 
 const ALL = 2e9;
@@ -188,6 +188,12 @@ describe("within one file", () => {
     expect(waitsOn("j.py")).toEqual(["s.silver"]);
   });
 
+  test("a write into one of a folder's partitions leaves its rows unknown", async () => {
+    const read = `spark.read.parquet("/lake/t").join(spark.table("s.customers"), "customer_id", "full").count()\n`;
+    const code = `${american}.write.parquet("/lake/t")\n${read}${orders}.write.parquet("/lake/t/day=1")\n${read}`;
+    expect(await rowsOfJoins(code)).toEqual([US, undefined]);
+  });
+
   test("a pipeline's table is made before its reader, wherever it stands", async () => {
     const code = `import dlt\n@dlt.table\ndef gold():\n    return dlt.read("silver").join(spark.table("s.customers"), "customer_id", "full")\n@dlt.table\ndef silver():\n    return ${american}`;
     expect(await rowsOfJoins(code)).toEqual([US]);
@@ -240,6 +246,13 @@ describe("where the code does not tell the rows, the table itself is missing and
       { "w.py": `def first():\n    ${save(american)}def daily():\n    ${save(orders, "s.silver", "append")}` },
     ],
     ["a table made from itself", { "w.py": save(`spark.table("s.silver").union(${orders})`) }],
+    [
+      "a table that is only made once",
+      {
+        "w.sql":
+          "CREATE TABLE IF NOT EXISTS s.silver AS SELECT * FROM s.orders; INSERT INTO s.silver SELECT * FROM s.orders",
+      },
+    ],
     ["a longer cycle", { "w.py": save(`spark.table("s.back")`), "v.py": save(`spark.table("s.silver")`, "s.back") }],
     ["a test", { "tests/test_w.py": save(american) }],
     ["a file under another config", { "other/w.py": save(american), "other/joinlens.yaml": "version: 1" }],
@@ -329,6 +342,20 @@ describe("edits", () => {
   });
 });
 
+describe("the search reads no other file", () => {
+  test.each([
+    ["where every table is measured", reading("s.orders"), undefined],
+    ["where nothing is measured", READER, {}],
+  ])("%s", async (_, reader, tables) => {
+    const { service, report } = await project({ "w.py": save(american), "r.py": reader }, tables);
+    const read = vi.spyOn(service.host, "read");
+    report("r.py");
+    expect(read.mock.calls.flat().filter((path) => /\b[rw]\.py$/.test(path))).toEqual([
+      expect.stringMatching(/r\.py$/),
+    ]);
+  });
+});
+
 describe("a view", () => {
   const VIEW = "CREATE VIEW s.silver AS SELECT customer_id, count(*) AS n FROM s.orders GROUP BY customer_id";
 
@@ -350,6 +377,17 @@ describe("a view", () => {
     expect([rows("r.py"), rows("g.py")]).toEqual([US, US]);
     write("v.sql", "CREATE VIEW s.silver AS SELECT * FROM s.orders");
     expect([rows("r.py"), rows("g.py")]).toEqual([ALL, ALL]);
+  });
+
+  test("can have its own join fixed while a reader plans through it", async () => {
+    const { report, fix } = await project({
+      "v.sql":
+        "CREATE VIEW s.silver AS SELECT o.* FROM s.orders o FULL JOIN s.customers c ON o.customer_id = c.customer_id",
+      "r.py": `spark.table("s.silver").write.saveAsTable("s.copy")`,
+    });
+    report("r.py");
+    expect(report("v.sql").joins.map(({ plans }) => plans.length)).toEqual([2]);
+    expect(fix("v.sql", "merge-hint").text).toContain("/*+ MERGE(");
   });
 
   test("that Python defines is taken as computed apart, and says so", async () => {

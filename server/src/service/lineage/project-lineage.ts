@@ -100,9 +100,10 @@ class TableGraph {
 
   /** Several files count as one writer where they run the same query, as those that share a helper do. */
   private search(id: string): Node | undefined {
-    const all = (this.candidatesFor(id) ?? []).flatMap((path) =>
-      this.fileWrites(path).writes.filter((write) => mayBeOneTable(id, write.id)),
-    );
+    const found = (this.candidatesFor(id) ?? []).flatMap((path) => this.fileWrites(path).writes);
+    // A write to one of a folder's partitions changes the folder's rows.
+    if (found.some((write) => write.id.startsWith(`${id}/`))) return undefined;
+    const all = found.filter((write) => mayBeOneTable(id, write.id));
     const writes = withoutStandIns(all.filter(({ effect }) => effect !== "declares"));
     const write = writes.find(({ isInOwnFile }) => isInOwnFile) ?? writes[0];
     const agree = writes.every(({ effect, fingerprint }) => effect === "fills" && fingerprint === write?.fingerprint);

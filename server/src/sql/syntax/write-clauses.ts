@@ -174,7 +174,7 @@ export function createdTarget(cursor: Cursor, named: NameAhead, mayExist: boolea
   const clauses = new Clauses(cursor, named, queryOffset ?? Infinity);
   const location = clauses.valueAfter("LOCATION");
   const target = { name: named.name, format: clauses.format, location };
-  if (queryOffset !== undefined) return { ...target, mode: "overwrite" };
+  if (queryOffset !== undefined) return { ...target, mode: "overwrite", ifMissing: mayExist };
   if (clauses.has("CLONE")) return { ...target, mode: "change" };
   const partitioning = clauses.after("PARTITIONED", "BY");
   const columns = fieldsOf(cursor, [

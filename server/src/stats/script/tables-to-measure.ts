@@ -156,6 +156,9 @@ function plansOf({ roots, otherActions }: Program): Plan[] {
   return [...roots, ...otherActions.filter(hasStep).map(rootOf)].map((root) => withWrite(root.plan, root));
 }
 
+/** A column of few values takes little room in a file. Those of a written table are counted, unless it has more than this. */
+const MAX_SIZED_COLUMNS = 16;
+
 const ROLES = ["paired", "grouped", "counted", "filtered", "ranged"] as const;
 type Role = (typeof ROLES)[number];
 
@@ -265,6 +268,9 @@ class Needs {
     const lineage = this.addPlans([withWrite(query, root)], catalog, true);
     const trace = { output: outputOf(query), lineage, isEphemeral: version.isEphemeral, asked: new Set<string>() };
     this.traces.set(version, trace);
+    const stored = version.isView ? [] : trace.output.filter((it) => it.type.kind !== "rest" && lineage.isStored(it));
+    if (stored.length <= MAX_SIZED_COLUMNS)
+      for (const column of stored.flatMap((it) => lineage.of(it))) if (column.name) this.add("counted", column);
     return trace;
   }
 
