@@ -75,7 +75,8 @@ function follow(node: Link, base: Value, at: Context): Value {
       if (node.index.kind !== "slice") return boundByComment(subscript(node, base, at), node, at);
       const { lower, upper, step } = node.index;
       const bounds = [lower, upper, step].map((bound) => (bound ? evaluate(bound, at) : NONE));
-      return computedFrom(sliceOf(filled(base), ...bounds), [base]);
+      const own = base.kind === "native" && !step && base.slice?.(bounds[0] as Value);
+      return own || computedFrom(sliceOf(filled(base), ...bounds), [base]);
     }
     case "call":
       return boundByComment(call(node, base, at), node, at);
@@ -106,7 +107,8 @@ function call(node: Call, base: Value, at: Context): Value {
     callee.kind === "attribute" ? callMethod(base, callee.name.id, invocation) : callValue(base, invocation);
   if (result.kind !== "unknown" && result.kind !== "text") return result;
   // Only a call that is modelled would give more for knowing its arguments.
-  if (result.kind === "unknown" && invocation.signature.api) computedFrom(result, [base, ...invocation.args]);
+  if (result.kind === "unknown" && (invocation.signature.api || base.kind === "class"))
+    computedFrom(result, [base, ...invocation.args]);
   else if (base.kind === "unknown" && base.computedFrom) computedFrom(result, base.computedFrom);
   return namedByCall(result, node, base, invocation);
 }

@@ -9,7 +9,7 @@ import type { Call, Parameter } from "../syntax/nodes";
 import type { SourceFile } from "../syntax/source-files";
 import type { Evaluation } from "../values/evaluation";
 import type { Invocation } from "../values/invocation";
-import { valueOfVariable } from "../values/job-values";
+import { valueOfVariable, variablesDict } from "../values/job-values";
 import { type Context, callersKey, sourceOf } from "../values/place";
 import { isWhollyUnknown, likelyText, textOf } from "../values/text";
 import { type Closure, isDataObject, unknown, type Value } from "../values/value";
@@ -90,6 +90,9 @@ function claim(name: string, owner: string, evaluation: Evaluation): boolean {
 /** Names a value after the Python variable or attribute that it is assigned to. */
 export function namedByTarget(value: Value, name: string, at: Context): Value {
   const { evaluation, activation, callers } = at;
+  // A dict of arguments that the code has put together in a way that cannot be followed.
+  if (value.kind === "dict" && value.open && holdsVariables(name) && evaluation.loopDepth === 0)
+    value.variableAt ??= variablesDict(evaluation, "argument").variableAt;
   const before = variableOf(value);
   if (before?.traits.isResult && holdsVariables(name)) return withVariable(value, renamed(before, name, at));
   if (evaluation.loopDepth > 0 || name === "_" || !isVariableName(name) || !wantsName(value)) return value;
@@ -120,9 +123,11 @@ const DEFAULT_KEYWORDS = ["default", "fallback", "default_value", "default_var"]
 /** These store or declare a value. */
 const SETTER = /^(?:set|add|put|with|has|is|write|save|update|register|remove|delete)_/;
 
+const snakeCase = (name: string): string => name.replace(/(?<=[a-z])(?=[A-Z])/g, "_").toLowerCase();
+
 function calleeName({ callee }: Call): string {
   const name = callee.kind === "attribute" ? callee.name.id : callee.kind === "name" ? callee.id : "";
-  return name.replace(/(?<=[a-z])(?=[A-Z])/g, "_").toLowerCase();
+  return snakeCase(name);
 }
 
 /** Holders whose `get` may take a section and a key, as `configparser`'s does. */
@@ -160,7 +165,7 @@ function lookUpBy(node: Call, base: Value, call: Invocation): { variable?: JobVa
 }
 
 const lastWord = ({ callee }: Call, at: Context): string =>
-  callee.kind === "attribute" ? (/\w+$/.exec(sourceOf(at, callee.object))?.[0] ?? "") : "";
+  callee.kind === "attribute" ? snakeCase(/(\w+)(?:\(\))?$/.exec(sourceOf(at, callee.object))?.[1] ?? "") : "";
 
 /** A function that cannot be read gives the same for the same constants, so `path_of("orders")` is `path_of.orders`. */
 function variableOfConstants(node: Call, call: Invocation): JobVariable | undefined {
@@ -194,7 +199,7 @@ export function namedByCall(result: Value, node: Call, base: Value, call: Invoca
     return value.kind === "unknown" && !value.likely ? withVariable(result, variable) : value;
   }
   if (result.kind === "text" ? isGuess : variableOf(result)) return result;
-  const isUnread = variableOf(base) !== undefined;
+  const isUnread = variableOf(base) !== undefined || (base.kind === "external" && !call.signature.api);
   // Two objects may give different values for the same method.
   const isFunction = node.callee.kind !== "attribute" || base.kind === "module";
   const pure =

@@ -16,7 +16,7 @@ import { areEqual, extend, itemsOf, list, setEntry, someItem } from "../values/c
 import { callAt } from "../values/invocation";
 import { apply } from "../values/native";
 import { type Context, sourceOf } from "../values/place";
-import { type Binding, foreign, NONE, numberOf, unknown, type Value } from "../values/value";
+import { type Binding, foreign, integer, NONE, numberOf, unknown, type Value } from "../values/value";
 import { filled } from "../values/variables";
 import { declaredAs, foreignIf } from "./annotations";
 import { withBindingComments } from "./binding-comments";
@@ -250,7 +250,9 @@ function unpack({ items: targets }: Sequence, value: Value, at: Context): void {
   for (const [index, target] of targets.entries()) {
     if (index === star) assign(target, fits ? list(items.slice(index, index + extra + 1)) : list([], true), at);
     else {
-      const item = fits ? items[star >= 0 && index > star ? index + extra : index] : undefined;
+      const listed = fits ? items[star >= 0 && index > star ? index + extra : index] : undefined;
+      const isIndexed = value.kind === "native" && value.slice && (star < 0 || index < star);
+      const item = isIndexed ? value.item(integer(index), { at, node: target }) : listed;
       // Each part of an unknown sequence is named after its own target, unless a string is split.
       assign(target, item ?? { ...someItem(value, "item"), computedFrom: value.kind === "list" ? [value] : [] }, at);
     }

@@ -30,6 +30,7 @@ import {
   constant,
   foreign,
   given,
+  isNone,
   NONE,
   numberOf,
   type Text,
@@ -227,6 +228,13 @@ class ArgumentVector implements Native {
   readonly typeName = "list";
   readonly label = "argv";
 
+  constructor(private readonly offset = 0n) {}
+
+  slice(start: Value): Value | undefined {
+    const position = isNone(start) ? 0n : bigintOf(start);
+    return position === undefined || position < 0n ? undefined : new ArgumentVector(this.offset + position);
+  }
+
   callMethod(name: string): Value {
     return foreign(name);
   }
@@ -239,7 +247,7 @@ class ArgumentVector implements Native {
     const position = bigintOf(index);
     if (position === undefined) return foreign("argument");
     const { flags } = evaluation.stateOf(Declared);
-    const name = `argv.${position}`;
+    const name = `argv.${position < 0n ? position : this.offset + position}`;
     const variable = new JobVariable(evaluation, name, "argument", { isProvisional: true, isDeclared: true });
     if (!flags.has(name)) flags.set(name, unknown(name, { variable }));
     return flags.get(name) as Value;

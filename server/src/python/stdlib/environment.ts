@@ -2,7 +2,8 @@ import { isSecretName } from "@joinlens/engine/base";
 import type { Invocation } from "../values/invocation";
 import { jobValue, variablesDict } from "../values/job-values";
 import { type FunctionHandler, functions } from "../values/native";
-import { likelyText, text } from "../values/text";
+import { formatDollars } from "../values/templates";
+import { likelyText, text, textOf } from "../values/text";
 import { Store } from "../values/undo-log";
 import { given, NONE, resolved, unknown, type Value } from "../values/value";
 import { readFile } from "./files";
@@ -52,6 +53,10 @@ const loadDotenv: FunctionHandler = (call, path) => {
 
 export const ENVIRONMENT = new Map([
   ...functions("os", { "getenv(key, default)": environmentVariable }),
+  ...functions("os.path", {
+    "expandvars(path)": (call, path = NONE) =>
+      formatDollars(textOf(path), (name) => environmentVariable(call, text(name))),
+  }),
   ...functions("os.environ", {
     "get pop __getitem__(key, default)": environmentVariable,
     "setdefault(key, default)": (call, key, fallback = NONE) => {

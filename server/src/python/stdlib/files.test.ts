@@ -10,7 +10,7 @@ test.each([
   ['[str(p) for p in Path("logs").glob("*.csv")]', EACH, "logs/${*}.csv"],
   ['list(Path("logs").iterdir())', EACH, "logs/${*}"],
   ['[e.path for e in dbutils.fs.ls("logs/") if e.size > 0]', EACH, "logs/${*}"],
-  ['[os.path.join("logs", n) for n in os.listdir("logs")]', EACH, "logs/${n…}"],
+  ['[os.path.join("logs", n) for n in os.listdir("logs")]', EACH, "logs/${*}"],
   ['[f"logs/day={d}" for d in days]', EACH, "logs/day=${d←days}"],
 ])("the files of %s keep their folder", async (files, read, path) => {
   expect(await sidesIn(`${START}files = ${files}\n${read}.join(b, "k")`)).toEqual([`${path} | b`]);

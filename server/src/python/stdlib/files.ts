@@ -82,5 +82,5 @@ export const entriesOf: FunctionHandler = (call, folder) =>
 
 export const LISTINGS = new Map([
   ...functions("glob", { "glob iglob(pathname)": (_, pattern = NONE) => filesLike(textOf(pattern)) }),
-  ...functions("os", { "scandir(path)": entriesOf }),
+  ...functions("os", { "scandir(path)": entriesOf, "listdir()": () => filesLike(text("*")) }),
 ]);

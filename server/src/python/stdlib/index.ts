@@ -7,7 +7,7 @@ import { variableOf } from "../values/variables";
 import { BUILTINS } from "./builtins";
 import { DICT_METHODS, LIST_METHODS } from "./collection-methods";
 import { COMMAND_LINE, COMMAND_LINE_MEMBERS } from "./command-line";
-import { DATE_MEMBERS, DATES, isDateInstance } from "./dates";
+import { DATE_MEMBERS, DATE_METHODS_OF_TEXT, DATES, isDateInstance } from "./dates";
 import { Declared, ENVIRONMENT } from "./environment";
 import { LISTINGS } from "./files";
 import { RECORDS } from "./records";
@@ -16,10 +16,10 @@ import { STANDARD } from "./standard";
 import { pathAttribute, TEXT_METHODS } from "./text-methods";
 
 /** Methods that no DataFrame, column or reader has. */
-const ONLY_OF_TEXT = /^(?:lower|upper|[lr]?strip|split|removeprefix|removesuffix|zfill)$/;
+const ONLY_OF_TEXT = /^(?:lower|upper|[lr]?strip|r?split|r?partition|removeprefix|removesuffix|zfill)$/;
 
 export const BUILTIN_TYPES: BuiltinTypes = {
-  text: TEXT_METHODS,
+  text: new Map([...TEXT_METHODS, ...DATE_METHODS_OF_TEXT]),
   list: LIST_METHODS,
   dict: DICT_METHODS,
   textAttribute: pathAttribute,
@@ -46,7 +46,7 @@ export const STDLIB: Library = {
   callOnUnknown(receiver, name, call) {
     const variable = variableOf(receiver);
     const isText = ONLY_OF_TEXT.test(name) || variable?.traits.isDeclared || (variable?.value && name !== "join");
-    if (variable && isText && TEXT_METHODS.has(name)) return callMethod(textOf(receiver), name, call);
+    if (variable && isText && BUILTIN_TYPES.text.has(name)) return callMethod(textOf(receiver), name, call);
     // `settings.get(key, default="x")` on an object that no variable stands for is taken at its default.
     const { args, keywords, evaluation } = call;
     const fallback = name === "get" && !variable ? (keywords.get("default") ?? keywords.get("fallback")) : undefined;

@@ -1,5 +1,5 @@
 import { attributeOf } from "../interpreter";
-import { entryOf, itemsOf, keywordsOf, list, someItem } from "../values/collections";
+import { entryOf, itemsOf, keywordsOf, list, someItem, tuple } from "../values/collections";
 import type { Invocation } from "../values/invocation";
 import { MAX_ITEMS } from "../values/limits";
 import { methods } from "../values/native";
@@ -70,6 +70,26 @@ function split(value: Text, separator: Value | undefined, most: Value | undefine
   if (mark || position < value.text.length) parts.push(slice(position));
   // A hole may hold a comma, but hardly a second statement.
   return list(parts, (value.hasHoles || value.guess !== undefined) && mark !== ";");
+}
+
+/** `partition` and `rpartition`. A hole may hold the separator, and then neither part can be told. */
+function partitioned(value: Text, separator: Value | undefined, fromEnd: boolean): Value {
+  const mark = likelyText(separator);
+  if (!mark || value.hasHoles) return tuple(["head", "separator", "tail"].map((part) => hole(part, [value])));
+  const at = fromEnd ? value.text.lastIndexOf(mark) : value.text.indexOf(mark);
+  const slice = slicer(value);
+  if (at >= 0) return tuple([slice(0, at), slice(at, at + mark.length), slice(at + mark.length)]);
+  return tuple(fromEnd ? [slice(0, 0), slice(0, 0), value] : [value, slice(0, 0), slice(0, 0)]);
+}
+
+function splitFromEnd(value: Text, separator: Value | undefined, most: Value | undefined): Value {
+  const { items, open } = itemsOf(split(value, separator, undefined));
+  const [mark, kept] = [likelyText(separator), numberOf(most) ?? -1];
+  if (kept < 0 || kept >= items.length - 1) return list([...items], open);
+  if (mark === undefined) return list([], true);
+  const tail = items.slice(items.length - kept);
+  const length = tail.reduce((sum, part) => sum + textOf(part).text.length + mark.length, 0);
+  return list([slicer(value)(0, value.text.length - length), ...tail], open);
 }
 
 function joined(separator: Text, source: Value | undefined, call: Invocation): Text {
@@ -161,6 +181,9 @@ export const TEXT_METHODS = methods<Text>({
     return end && value.text.endsWith(end) ? slicer(value)(0, value.text.length - end.length) : value;
   },
   "split(sep, maxsplit)": (value, _, separator, most) => split(value, separator, most),
+  "rsplit(sep, maxsplit)": (value, _, separator, most) => splitFromEnd(value, separator, most),
+  "partition(sep)": (value, _, separator) => partitioned(value, separator, false),
+  "rpartition(sep)": (value, _, separator) => partitioned(value, separator, true),
   "splitlines()": (value) => split(value, text("\n"), undefined),
   "startswith(prefix)": (value, _, ends) => hasEnd(value, ends, (content, end) => content.startsWith(end)),
   "endswith(suffix)": (value, _, ends) => hasEnd(value, ends, (content, end) => content.endsWith(end)),

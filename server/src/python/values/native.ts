@@ -26,6 +26,8 @@ export interface Native {
   callMethod(name: string, call: Invocation): Value;
   attribute(name: string, place: Place): Value;
   item(index: Value, place: Place): Value | undefined;
+  /** `object[start:]`, for a sequence whose end cannot be told. With it, the object can be unpacked too. */
+  slice?(start: Value): Value | undefined;
   call?(call: Invocation): Value;
   /** With it, the object is symbolic: operators build expressions of it, so its truth and equality cannot be told. */
   operate?(operator: string, operands: readonly Value[]): Value;

@@ -79,7 +79,7 @@ export class JobVariable {
     const name = this.traits.isHolder && !isPosition ? part : `${this.name}.${part}`;
     const traits = {
       isHolder: this.traits.isHolder && holdsVariables(part),
-      isProvisional: isPosition,
+      isProvisional: isPosition || (this.traits.isProvisional && !this.traits.isHolder),
       awaits: this.traits.awaits,
     };
     return isVariableName(name) ? new JobVariable(this.evaluation, name, this.source, traits) : undefined;
