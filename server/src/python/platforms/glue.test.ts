@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { workspace } from "../../testing/workspace";
-import { sidesIn } from "../testing";
+import { evaluated, sidesIn } from "../testing";
 
 const GLUE = `from awsglue.transforms import *
 from awsglue.context import GlueContext
@@ -67,4 +67,11 @@ test.each([
 test.each(["library.clean(x)", "(x if flag else x.drop_fields(['name']))"])("%s keeps its table", async (frame) => {
   const code = `${GLUE}x = read("raw", "a")\n${frame}.toDF().join(spark.table("b"), "id")`;
   expect(await sidesIn(code)).toEqual(["raw.a | b"]);
+});
+
+test("a format's options are kept under Spark's names", async () => {
+  const { joins } =
+    await evaluated(`${GLUE}x = glue.create_dynamic_frame.from_options("s3", {"paths": ["s3://a"]}, "csv", {"withHeader": True, "separator": ";"})
+x.toDF().join(spark.table("b"), "id")`);
+  expect(joins[0].plan.left.reader.options).toEqual({ header: "true", sep: ";" });
 });

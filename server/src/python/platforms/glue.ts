@@ -28,11 +28,30 @@ function fromCatalog(call: Invocation, ...[database, table, , , predicate, optio
   return pruned(pruned(read, predicate, call), optionIn(options, "catalogPartitionPredicate"), call);
 }
 
-function fromOptions(call: Invocation, options: Value | undefined, format: Value | undefined): Value {
+/** Glue's options for reading files, under the names of Spark's reader. */
+const SPARK_OPTIONS = {
+  withHeader: "header",
+  separator: "sep",
+  quoteChar: "quote",
+  escaper: "escape",
+  multiLine: "multiline",
+  multiline: "multiline",
+  rowTag: "rowtag",
+  mergeSchema: "mergeschema",
+  recurse: "recursivefilelookup",
+};
+
+function fromOptions(call: Invocation, ...[options, format, formatOptions]: (Value | undefined)[]): Value {
   const table = optionIn(options, "dbtable") ?? optionIn(options, "dynamodb.input.tableName");
   if (table) return readPaths([table], { format: "jdbc" }, call, "jdbc");
   const paths = optionIn(options, "paths") ?? optionIn(options, "path");
-  const read = readPaths(paths ? spread([paths]).items : [], { format: likelyText(format) }, call);
+  const layout = Object.entries(SPARK_OPTIONS).flatMap(([name, own]) => {
+    const value = optionIn(formatOptions, name) ?? optionIn(options, name);
+    const written = value?.kind === "constant" ? String(value.value) : likelyText(value);
+    return written === undefined ? [] : [[own, written] as const];
+  });
+  const reader = { format: likelyText(format), options: Object.fromEntries(layout) };
+  const read = readPaths(paths ? spread([paths]).items : [], reader, call);
   return pruned(read, call.keywords.get("push_down_predicate"), call);
 }
 
@@ -41,8 +60,8 @@ const READER: NativeType<(value: Value, call: Invocation) => Value> = {
   methods: methods({
     "from_catalog(database, table_name, redshift_tmp_dir, transformation_ctx, push_down_predicate, additional_options)":
       (wrap, call, ...args) => wrap(fromCatalog(call, ...args), call),
-    "from_options(connection_type, connection_options, format)": (wrap, call, _, options, format) =>
-      wrap(fromOptions(call, options, format), call),
+    "from_options(connection_type, connection_options, format, format_options)": (wrap, call, _, ...args) =>
+      wrap(fromOptions(call, ...args), call),
   }),
 };
 

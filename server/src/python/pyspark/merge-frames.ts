@@ -1,8 +1,8 @@
 /** One DataFrame for those that several paths through the code left. */
 
-import { build, type Frame } from "@joinlens/engine/analyzer";
+import { build, type Frame, unknownExpr } from "@joinlens/engine/analyzer";
 import { lineOf, type Phrase, phrase } from "@joinlens/engine/base";
-import type { Plan } from "@joinlens/engine/logical";
+import { operatorsOf, type Plan, referencesOf } from "@joinlens/engine/logical";
 import { type Fork, guessAt, originAt } from "../values/place";
 import type { Value } from "../values/value";
 import { asFrame, frameValue } from "./as-frame";
@@ -22,12 +22,41 @@ function rowsOf({ frame }: DataFrame): Plan {
 /** Code falls back on an empty DataFrame where a table is not there yet, which is not the run to predict. */
 function isEmpty(value: DataFrame): boolean {
   const rows = rowsOf(value);
-  return rows.kind === "local" && rows.rowCount === 0;
+  return (rows.kind === "local" && rows.rowCount === 0) || (rows.kind === "limit" && rows.count === 0);
 }
 
-function assumptionAt(fork: Fork, isFirst: boolean): Phrase {
+const ownColumns = ({ frame }: DataFrame, all: readonly DataFrame[]): Frame["columns"] =>
+  frame.columns.filter(
+    ({ open, attribute }) =>
+      !open && !all.every((other) => other.frame.columns.some((column) => column.attribute.id === attribute.id)),
+  );
+
+/** The names of the columns that hold a constant on this path, and not on all. */
+function ownConstants(path: DataFrame, all: readonly DataFrame[]): string[] {
+  const own = ownColumns(path, all);
+  const constants = new Set<number>();
+  for (const plan of own.length > 0 ? operatorsOf(path.frame.plan) : []) {
+    for (const { attribute, expr } of plan.kind === "project" ? plan.columns : [])
+      if (referencesOf(expr).every(({ id }) => constants.has(id))) constants.add(attribute.id);
+  }
+  return own.filter(({ attribute }) => constants.has(attribute.id)).map(({ name }) => name);
+}
+
+/** A path that only fills in a missing column gives way to one whose table may hold that column. */
+function likeliest(frames: readonly DataFrame[]): DataFrame {
+  const first = frames.find((value) => !isEmpty(value)) ?? (frames[0] as DataFrame);
+  const plain = frames.find(
+    (other) =>
+      rowsOf(other) === rowsOf(first) && !build.columnNames(other.frame) && ownColumns(other, frames).length === 0,
+  );
+  const added = plain ? ownColumns(first, frames).length : 0;
+  return plain && added > 0 && ownConstants(first, frames).length === added ? plain : first;
+}
+
+function assumptionAt(fork: Fork, taken: DataFrame, first: DataFrame): Phrase {
   if (fork.summary) return phrase`the loop on ${lineOf(originAt(fork))} changes the columns as one round does`;
-  return isFirst ? guessAt(fork) : phrase`the path from ${lineOf(originAt(fork))} that gives rows is taken`;
+  if (taken === first) return guessAt(fork);
+  return phrase`the path from ${lineOf(originAt(fork))} that ${isEmpty(first) ? "gives rows" : "adds no column"} is taken`;
 }
 
 /**
@@ -38,7 +67,7 @@ export function mergeFrames(values: readonly Value[], fork: Fork): Value {
   const frames = values.flatMap((value) => asFrame(value, fork) ?? []);
   const first = frames[0] as DataFrame;
   if (frames.every(({ frame }) => frame === first.frame)) return first;
-  const taken = (fork.summary ? undefined : frames.find((value) => !isEmpty(value))) ?? first;
+  const taken = fork.summary ? first : likeliest(frames);
   const { session, plan } = taken.frame;
   const label = fork.summary ?? "if";
   const isAlike = !fork.summary && frames.every(({ frame }) => sameNames(frame, taken.frame));
@@ -47,8 +76,11 @@ export function mergeFrames(values: readonly Value[], fork: Fork): Value {
     return frameValue(build.opaque(session, { label, inputs: frames.map(({ frame }) => frame) }, originAt(fork)));
   const others = frames.filter((value) => value !== taken).map(({ frame }) => frame.plan);
   session.facts.branchings.push({ taken: plan, others });
-  const assumption = assumptionAt(fork, taken === first);
+  const assumption = assumptionAt(fork, taken, first);
   if (isAlike) return taken.guessed(assumption);
-  const options = { label, inputs: [taken.frame], keepsRows: assumption };
-  return frameValue(build.opaque(session, options, originAt(fork)), taken.guess);
+  const origin = originAt(fork);
+  // Folding one path's constant would remove a join, or a filter, that the other path runs.
+  const doubted = ownConstants(taken, frames).map((name) => [name, { ...unknownExpr(name), args: [] }] as const);
+  const input = doubted.length > 0 ? build.withColumns(taken.frame, doubted, origin) : taken.frame;
+  return frameValue(build.opaque(session, { label, inputs: [input], keepsRows: assumption }, origin), taken.guess);
 }

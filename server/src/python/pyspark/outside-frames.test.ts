@@ -132,11 +132,23 @@ test.each([
 
 test.each([
   ['if flag:\n  orders = orders.join(spark.table("regions"), "customer_id", "left")\n', "first of the paths"],
-  ['if is_new:\n  orders = spark.createDataFrame([], "customer_id long")\n', "that gives rows"],
+  ['if is_new:\n  orders = spark.createDataFrame([], "customer_id long")\n', /that ,?gives rows/],
 ])("one path is followed, and stated: %s", async (before, stated) => {
   const prediction = (await job("orders", {}, before)).predictions("job.py").at(-1);
   expect(prediction.left.rows.likely).toBeGreaterThanOrEqual(2e9);
-  expect(prediction.assumptions.flat().join()).toContain(stated);
+  expect(prediction.assumptions.flat().join()).toMatch(stated);
+});
+
+test.each([
+  'orders = spark.table("unlisted")\nif "x" not in orders.columns:\n  orders = orders.withColumn("x", NULL)\n',
+  'if flag:\n  orders = orders.withColumn("x", NULL).distinct()\nelse:\n  orders = spark.table("unlisted")\n',
+  'for _ in rounds:\n  orders = orders.withColumn("x", NULL)\n',
+])("one path's constant removes no join: %s", async (before) => {
+  const left = 'orders.where(F.col("x") == "v")';
+  const { report } = await project({
+    "job.py": `${HEAD}NULL = F.lit(None).cast("string")\n${before}${left}.join(spark.table("customers"), "customer_id").write.save("o")`,
+  });
+  expect(report("job.py").joins[0].plans[0].prediction.status).toBe("planned");
 });
 
 test("a loop that also filters is an unknown step", async () => {
