@@ -26,6 +26,7 @@ const FILTERS = {
     "city = 'city 1'",
     "city IN ('city 40', 'city 41', 'city 90')",
     "quantity > 20",
+    "amount > 100 OR state = 'returned'",
     "quantity BETWEEN 3 AND 8",
     "amount < 2.5",
     "amount BETWEEN 100 AND 1000",

@@ -113,6 +113,19 @@ function pooledBuckets(cells: readonly Cell[]): readonly Cell[] {
   return [...cells.filter((cell) => !buckets.includes(cell)), pooled];
 }
 
+/** The group with a cell for each line of its histogram, for a condition that reads other columns too. */
+export function refinedGroup({ columns, cells, fine }: ColumnGroup): ColumnGroup {
+  if (!fine || columns.length > 1) return { columns, cells };
+  const lines = new Map<object, Point[]>();
+  for (const point of fine.points) {
+    const line = lines.get(point.run ?? point) ?? [];
+    lines.set(point.run ?? point, line);
+    line.push(point);
+  }
+  const counted = concatMap([...lines.values()], (points) => pointCells({ ...fine, points }));
+  return { columns, cells: coarsened(normalised([...fine.others, ...counted])) };
+}
+
 export const groupOfFineRows = (ids: readonly number[], fine: FineRows): ColumnGroup => ({
   columns: ids,
   cells: coarsened(merged(normalised([...pooledBuckets(fine.others), ...pointCells(fine)]))),

@@ -54,6 +54,8 @@ test.each([
   ["upper(trim(state)) NOT IN ('VOID', 'COMPLETE')", 4e7],
   ["cents > 0", 5e8],
   ["cents BETWEEN 6 AND 505", 2.5e8],
+  ["cents > 10 OR state = 'void'", 1.09e8],
+  ["day < '2024-11-01' OR state <> 'Complete'", 1.45e8],
   ["day >= '2024-12-01'", 4e8],
   ["day >= date_sub(current_date(), 1)", 3e8],
   ["day BETWEEN '2024-11-10' AND '2024-11-19'", 1e8],

@@ -17,11 +17,11 @@ import {
   someExpr,
 } from "../../logical";
 import { isHashedText, type Scalar, STRING, textHash } from "../../spark";
-import type { Dataset } from "../dataset";
+import { byColumn, type Dataset } from "../dataset";
 import { type Cell, type ColumnGroup, shareOf } from "../distribution/cells";
 import { tested } from "../distribution/conditions";
 import { movedGroup, withoutMoves } from "../distribution/dates";
-import { type FineRows, groupOfFineRows } from "../distribution/histograms";
+import { type FineRows, groupOfFineRows, refinedGroup } from "../distribution/histograms";
 import { newScope } from "../distribution/outcomes";
 import { isUniform, unknownValue } from "../distribution/values";
 import { type KnownEstimate, ranged } from "../estimate";
@@ -66,6 +66,8 @@ function withEndsQueried(expr: Expr, fine: FineRows): Expr {
 
 const isUnknownConstant = (expr: Expr): boolean =>
   referencesOf(expr).length === 0 && isDeterministic(expr) && evaluate(expr) === undefined;
+
+const isConnective = (expr: Expr): boolean => ["not", "and", "or"].some((name) => isCall(expr, name));
 
 const withoutCasts = (expr: Expr): Expr => (expr.kind === "cast" ? withoutCasts(expr.child) : expr);
 
@@ -147,6 +149,16 @@ export function countedSelection(
   return fineSelection(columns, fine, resolved, origin);
 }
 
+/** The groups that a condition on several columns reads, bucket by bucket. It gives nothing if none has a histogram. */
+export function refinedGroups(groups: Dataset["groups"], condition: Expr): Dataset["groups"] | undefined {
+  const read = [...new Set(concatMap(referencesOf(condition), ({ id }) => groups.get(id) ?? []))];
+  // An unknown value, or another column's, would be taken to lie in each bucket.
+  const comparesOpenly = (expr: Expr): boolean =>
+    isUnknownConstant(expr) || (!isConnective(expr) && referencesOf(expr).length > 1);
+  if (read.length < 2 || !read.some(({ fine }) => fine) || someExpr(condition, comparesOpenly)) return undefined;
+  return byColumn(read.map(refinedGroup));
+}
+
 const capitalised = (text: string): string => text.toLowerCase().replace(/(?<!\p{L})\p{L}/gu, (it) => it.toUpperCase());
 
 /** The ways in which text that `lower` or `upper` turns into this one is usually written. */
@@ -160,8 +172,7 @@ function spellingsOf(text: string): string[] {
  * 'paid'` becomes `state IN ('Paid')` where the column lists that hash.
  */
 export function withCaseGuessed(groups: Dataset["groups"], condition: Expr): Expr {
-  if (isCall(condition, "not") || isCall(condition, "and") || isCall(condition, "or"))
-    return mapOperands(condition, (operand) => withCaseGuessed(groups, operand));
+  if (isConnective(condition)) return mapOperands(condition, (operand) => withCaseGuessed(groups, operand));
   const args = isCall(condition, "=") || isCall(condition, "in") ? condition.args : [];
   const [folded, ...items] = args.length === 2 && args[0]?.kind === "literal" ? args.toReversed() : args;
   const untrimmed = (expr: Expr | undefined): Expr | undefined =>

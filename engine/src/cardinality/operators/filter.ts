@@ -33,7 +33,7 @@ import { newScope } from "../distribution/outcomes";
 import { isNull, type Values } from "../distribution/values";
 import { gathered, type KnownEstimate, leastOf, mapped, ranged } from "../estimate";
 import { deduplicated, firstRowsOfEach } from "./aggregate";
-import { countedSelection, withCaseGuessed } from "./counted-selection";
+import { countedSelection, refinedGroups, withCaseGuessed } from "./counted-selection";
 import { onlyCleans, settling } from "./unknown-shares";
 import { withRanks } from "./window";
 
@@ -75,6 +75,14 @@ export function selectionOf(data: Pick<Dataset, "groups" | "gaps">, condition: E
     const assumptions = gathered(counted.share.assumptions, assumptionsIn(condition));
     return { group: counted.group, share: { ...counted.share, assumptions }, undecided: false };
   }
+  const selection = selectionByCells(data, condition, origin);
+  // Buckets tell the share better, but would leave too many cells for what follows.
+  const groups = selection.undecided ? undefined : refinedGroups(data.groups, condition);
+  const refined = groups && selectionByCells({ groups, gaps: data.gaps }, condition, origin);
+  return refined && !refined.undecided ? { ...selection, share: refined.share } : selection;
+}
+
+function selectionByCells(data: Pick<Dataset, "groups" | "gaps">, condition: Expr, origin: Origin): Selection {
   const moved = movedColumns([condition]);
   const { columns, cells } = moved.reduce((group, column) => movedGroup(group, column), groupOver(data, [condition]));
   const scope = newScope(columns, origin);
