@@ -43,3 +43,12 @@ test("fix takes a helper's tables from its callers", () => {
   });
   expect(joinlens(root, ["fix", "lib/job.py", "--line", "2", "--apply", "salt-hot-keys"]).stdout).toContain("17");
 });
+
+test("a test counts as a caller, although it gives no findings", () => {
+  const root = scratchFolder({ ...PROJECT, "tests/test_job.py": AUDITED["reports/audit.py"] });
+  const { status, stderr } = joinlens(root, ["fix", "lib/job.py", ...SALT]);
+  expect({ status, stderr }).toEqual({
+    status: 1,
+    stderr: expect.stringMatching(/test_job\.py.* also runs this code/),
+  });
+});
