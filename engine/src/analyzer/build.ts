@@ -71,7 +71,7 @@ function namedTable(session: Session, written: string, access: TableAccess, opti
   const isAssumed = qualified !== filled.text && namespace === assumedNamespace?.value;
   const { assumption = filled.assumption ?? (isAssumed ? assumedNamespace?.assumption : undefined), listedAs } =
     options;
-  const reader = readerOf(qualified, undefined, options);
+  const reader = readerOf(qualified, options);
   const listed = listedTable(session, withoutCredentials(filled.text), namespace, listedAs);
   const isDoubtful = listed?.assumption !== undefined && (listedAs !== undefined || !/[./]/.test(reader.name));
   return { name: reader.name, isPath: access === "path", listed, isDoubtful, reader, assumption };

@@ -36,17 +36,12 @@ function sourceColumns(
 }
 
 /** Every source passes here, so no plan holds a credential. */
-export function readerOf(
-  written: string,
-  namespace: string | undefined,
-  { format, options, schema }: ReadOptions,
-): NonNullable<Scan["reader"]> {
+export function readerOf(written: string, { format, options, schema }: ReadOptions): NonNullable<Scan["reader"]> {
   const name = withoutCredentials(written);
   const given = Object.entries(options ?? {});
   const kept = given.flatMap(([key, value]) => (isSecretName(key) ? [] : [[key, withoutCredentials(value)] as const]));
   return {
     name,
-    namespace,
     format,
     options: options && Object.fromEntries(kept),
     schema,

@@ -35,7 +35,6 @@ export interface Scan extends Operator<"scan"> {
   /** How the code reads it, so that it can be read again to be measured or split. No prediction depends on this. */
   readonly reader?: {
     readonly name: string;
-    readonly namespace: string | undefined;
     readonly format?: string;
     readonly options: Readonly<Record<string, string>> | undefined;
     readonly schema: readonly Field[] | undefined;

@@ -1,21 +1,23 @@
 import { callMethod, isCalled } from "../interpreter";
 import { display } from "../pyspark/actions";
 import { knownFrame } from "../pyspark/as-frame";
-import { type Platform, sessionOf } from "../pyspark/driver";
+import { driverOf, type Platform, sessionOf } from "../pyspark/driver";
 import { SESSION } from "../pyspark/session";
 import { OTHER_ENGINES, runQuery } from "../pyspark/sql";
 import { entriesOf } from "../stdlib/files";
-import type { SourceFile } from "../syntax/source-files";
 import { entryOf } from "../values/collections";
 import type { Evaluation } from "../values/evaluation";
 import type { Invocation } from "../values/invocation";
 import { jobValue, variablesDict } from "../values/job-values";
 import { functions } from "../values/native";
+import type { Place } from "../values/place";
 import { likelyText, text, textOf } from "../values/text";
 import { callable, external, foreign, NONE, type Unknown, type Value } from "../values/value";
 
-const runsOnDatabricks = ({ format, cells }: SourceFile): boolean =>
-  format === "databricks" || cells.some(({ code }) => /\b(dbutils|dlt)\./.test(code.text));
+const runsOnDatabricks = (place: Place): boolean =>
+  place.at.file.format === "databricks" ||
+  driverOf(place).context.project.isBundle === true ||
+  place.at.file.cells.some(({ code }) => /\b(dbutils|dlt)\./.test(code.text));
 
 /** The widgets that the code has declared, with their defaults. */
 class Widgets extends Map<string, Value> {}

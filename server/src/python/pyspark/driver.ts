@@ -1,6 +1,5 @@
 import type { Session } from "@joinlens/engine/analyzer";
 import type { FrontEndContext } from "../../sites/front-end";
-import type { SourceFile } from "../syntax/source-files";
 import type { Evaluation } from "../values/evaluation";
 import type { Invocation } from "../values/invocation";
 import type { BranchState, Budget, Library, LoopBudget } from "../values/library";
@@ -16,7 +15,7 @@ export interface Platform extends Library {
   /** The value of a variable that a cell of SQL names. */
   sqlVariable?(name: string, evaluation: Evaluation): string | undefined;
   /** Its own hints, which choose no strategy and are no mistake in a file that runs on it. */
-  readonly hints?: { readonly names: RegExp; areKnownIn(file: SourceFile): boolean };
+  readonly hints?: { readonly names: RegExp; areKnownIn(place: Place): boolean };
 }
 
 /** The family of an unknown value that a method of Spark's gave. */

@@ -135,7 +135,7 @@ export const JOIN_METHODS = methods<DataFrame>({
     const written = likelyText(name);
     if (written === undefined) return call.unfollowed("hint", FROM_SPARK, self);
     const owner = driverOf(call).platforms.find(({ hints }) => hints?.names.test(written));
-    if (owner?.hints?.areKnownIn(call.at.file)) return self;
+    if (owner?.hints?.areKnownIn(call)) return self;
     return frameValue(build.hint(self.frame, written, owner ? [] : hintParameters(call), call.origin), self.guess);
   },
 });
