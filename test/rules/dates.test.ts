@@ -253,3 +253,25 @@ test.each(['F.col("day") == date.today()', sql("day = current_date()"), 'F.col("
     expect(fix(file, "salt").text).not.toContain("2024");
   },
 );
+
+test.each([
+  ["day - timedelta(days=2)", 3],
+  ['day.strftime("%Y-%m-01")', 30],
+])("a variable can stand for a date in %s", async (start, days) => {
+  const code = `${HEAD}def run(day: date):\n    events.where(F.col("day") >= ${start}).join(users, "k").count()\n`;
+  const { predictions, file } = await job(code, config({ variables: { day: "2024-12-30" } }));
+  expect(predictions(file)[0].left.rows.likely).toBeCloseTo(days * A_DAY);
+});
+
+test.each([
+  ["s3://logs/2024/12/02", undefined, 77],
+  ["s3://logs/${day}", undefined, 77],
+  ["s3://logs/2024/12/02", "2024-12-30", undefined],
+  ["s3://other/2024/12/02", undefined, undefined],
+])("a path that the clock names finds %s, with today as %s", async (key, today, rows) => {
+  const settings = config({ today });
+  settings.tables[key] = { rows: 77, bytes: "1MB" };
+  const code = `${HEAD}spark.read.parquet(f"s3://logs/{date.today():%Y/%m/%d}").join(users, "k", "full").count()\n`;
+  const { predictions, file } = await job(code, settings);
+  expect(predictions(file)[0].left.rows.likely).toBe(rows);
+});
