@@ -42,13 +42,17 @@ function ownConstants(path: DataFrame, all: readonly DataFrame[]): string[] {
   return own.filter(({ attribute }) => constants.has(attribute.id)).map(({ name }) => name);
 }
 
-/** A path that only fills in a missing column gives way to one whose table may hold that column. */
+/** Whether `path` is `other` before some steps that only make or drop columns. */
+function isBeneath({ frame }: DataFrame, other: DataFrame): boolean {
+  let { plan } = other.frame;
+  while (plan.kind === "project" && plan.child !== frame.plan) plan = plan.child;
+  return plan.kind === "project";
+}
+
+/** A path that only fills in a column gives way to the one that leaves it, if the table may hold that column. */
 function likeliest(frames: readonly DataFrame[]): DataFrame {
   const first = frames.find((value) => !isEmpty(value)) ?? (frames[0] as DataFrame);
-  const plain = frames.find(
-    (other) =>
-      rowsOf(other) === rowsOf(first) && !build.columnNames(other.frame) && ownColumns(other, frames).length === 0,
-  );
+  const plain = frames.find((other) => !build.columnNames(other.frame) && isBeneath(other, first));
   const added = plain ? ownColumns(first, frames).length : 0;
   return plain && added > 0 && ownConstants(first, frames).length === added ? plain : first;
 }

@@ -142,6 +142,7 @@ test.each([
 test.each([
   'orders = spark.table("unlisted")\nif "x" not in orders.columns:\n  orders = orders.withColumn("x", NULL)\n',
   'if flag:\n  orders = orders.withColumn("x", NULL).distinct()\nelse:\n  orders = spark.table("unlisted")\n',
+  'orders = spark.table("unlisted").withColumn("x", F.col("y"))\nif "x" not in orders.columns:\n  orders = orders.withColumn("x", NULL)\n',
   'for _ in rounds:\n  orders = orders.withColumn("x", NULL)\n',
 ])("one path's constant removes no join: %s", async (before) => {
   const left = 'orders.where(F.col("x") == "v")';
