@@ -646,7 +646,7 @@ def count_histograms(frame: DataFrame, columns: list[Record], listed: dict[int, 
     texts = []
     for index, (text, _) in binned.items():
         value = as_text(F.col(f"c{index}"), columns[index]["type"])
-        texts.append(F.when(value.isNotNull() & ~value.isin(listed[index]), text))
+        texts.append(F.when(~value.isin(listed[index]) if listed[index] else value.isNotNull(), text))
     summaries = count_bins(frame, texts, [F.count(F.lit(1)).alias("rows")]) if texts else []
     return {
         index: bins_of([group for group in summary.groups if group.text is not None])
