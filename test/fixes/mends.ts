@@ -187,13 +187,14 @@ const RESULTS = [
       const intended = sql(
         `SELECT ${columns} FROM ${left} ${keyword} ${right} ON ${filled("f", "n")} = ${filled("d", "n")}`,
       );
+      // These joins are written to keep their unmatched rows, so no rule asks for the fix.
+      const common = { intended, ...NULLS, ...(/left|right|anti/.test(how) && { rule: undefined }) };
       return {
         [`a name, ${how}`]: {
           ...python(`result = fact.select("id", "n").join(dim.select("label", "n"), "n", "${how}")`),
-          intended,
-          ...NULLS,
+          ...common,
         },
-        [`USING, ${how}`]: { ...sql(`SELECT * FROM ${left} ${keyword} ${right} USING (n)`), intended, ...NULLS },
+        [`USING, ${how}`]: { ...sql(`SELECT * FROM ${left} ${keyword} ${right} USING (n)`), ...common },
       };
     }),
     ...Object.fromEntries(

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { jsonReport } from "../../server/src/cli/formats/json";
 import { applyEdits } from "../../server/src/documents/apply-edits";
 import { joinView, placeMarkdown } from "../../server/src/present";
+import { coverageOfFiles } from "../../server/src/service/coverage";
 import { workspace } from "../../server/src/testing/workspace";
 import { applyStepFix, stepRewrites } from "../fixes/steps";
 import { syntaxErrorsIn } from "../fixes/syntax-errors";
@@ -24,7 +25,7 @@ async function analysedWhole(name: string, text: string, config: string) {
   }
   const shown = [
     ...found.joins.map((join) => placeMarkdown(joinView(join, found, service), () => "")),
-    jsonReport({ service, reports: [found], problems: [] }),
+    jsonReport({ service, reports: [found], problems: [], coverage: () => coverageOfFiles([found]) }),
   ].join("\n");
   const written = (text + config).replaceAll(/\d+e\d+/g, (literal) => String(Number(literal)));
   for (const slip of ["NaN", "undefined", "Infinity", "[object "]) {

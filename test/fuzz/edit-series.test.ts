@@ -2,6 +2,7 @@ import { printPlan } from "@joinlens/engine/logical";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { jsonReport } from "../../server/src/cli/formats/json";
+import { coverageOfFiles } from "../../server/src/service/coverage";
 import { workspace } from "../../server/src/testing/workspace";
 import { script, usualJob } from "../bench/usual-job";
 import { anyDamage, anySeed, damaged, NO_TIMEOUT, runs } from "./damage";
@@ -74,7 +75,8 @@ function everything({ service, pathOf }, names: string[]) {
     .flatMap((report) => report.diagnostics.flatMap((diagnostic) => service.fixesFor(diagnostic).offered))
     .map((fix) => fix.edits.map(({ start, end, text }) => ({ start, end, text })));
   const plans = reports.flatMap(({ analysis }) => analysis?.simulations.map(({ root }) => printPlan(root.plan)));
-  return { plans, report: JSON.parse(jsonReport({ service, reports, problems })), edits };
+  const coverage = () => coverageOfFiles(reports);
+  return { plans, report: JSON.parse(jsonReport({ service, reports, problems, coverage })), edits };
 }
 
 test("the analysis after any series of edits equals a fresh one", NO_TIMEOUT, async () => {

@@ -4,7 +4,7 @@ import { lazy } from "@joinlens/engine/base";
 import { CONFIG_FILE } from "../config/config";
 import type { Problem } from "../documents/document";
 import { problemOf } from "../service/analyze";
-import { type Coverage, coverageOf, joinCoverage } from "../service/coverage";
+import { type Coverage, coverageOfFiles } from "../service/coverage";
 import type { FileReport, Host, Listing } from "../service/report";
 import { Service } from "../service/service";
 import { entriesOnDisk, readFromDisk } from "../workspace/disk";
@@ -89,7 +89,7 @@ export async function analyzePaths(paths: readonly string[], options: AnalysisOp
     ...[...configs, ...found, ...reports].flatMap((source) => source.problems),
     ...service.projectProblems(),
   ];
-  const coverage = lazy(() => coverageOf(reports.flatMap(({ joins }) => joins.map(joinCoverage))));
+  const coverage = lazy(() => coverageOfFiles(reports));
   printNotes(variables.unreadNotes());
   return { service, reports, problems, paths, coverage };
 }

@@ -3,7 +3,7 @@ import { type Catalog, couldBe, normalName, oneNameEach } from "@joinlens/engine
 import { upperBoundOf } from "@joinlens/engine/detectors";
 import type { JoinPrediction } from "@joinlens/engine/runtime";
 import { canBindByComment } from "../fixes/binding-comment";
-import type { Analysis, JoinReport, Predicted } from "./report";
+import type { Analysis, FileReport, JoinReport, Predicted } from "./report";
 
 /** One thing that would let more joins be predicted. It is plain data, so that it crosses to another process. */
 export interface Need {
@@ -177,3 +177,6 @@ export function coverageOf(written: readonly JoinCoverage[]): Coverage {
     upperBounds: { joins: bounds.length, waitsOn: tally(bounds) },
   };
 }
+
+export const coverageOfFiles = (reports: readonly FileReport[]): Coverage =>
+  coverageOf(reports.flatMap(({ joins }) => joins.map(joinCoverage)));

@@ -17,7 +17,7 @@ import {
 import { coverageText } from "../../present/coverage";
 import { largestTaskBrief, spreadOf } from "../../present/tasks";
 import { headingOf, verdictOf } from "../../present/verdict";
-import { coverageOf, joinCoverage } from "../../service/coverage";
+import { coverageOfFiles, joinCoverage } from "../../service/coverage";
 import type { FileReport, StepReport } from "../../service/report";
 import { scansOf } from "../../service/scans";
 import { isStep, isStepReport, type Subject, type SubjectReport, subjectOf } from "../../service/subject";
@@ -72,7 +72,7 @@ function stepsInTrouble({ diagnostics }: FileReport): StepReport[] {
 }
 
 function workspaceCoverage(reports: readonly FileReport[]): WorkspaceCoverage | null {
-  const coverage = coverageOf(reports.flatMap(({ joins }) => joins.map(joinCoverage)));
+  const coverage = coverageOfFiles(reports);
   if (coverage.joins === 0) return null;
   const waitsOn = [...coverage.waitsOn, ...coverage.upperBounds.waitsOn];
   return {
