@@ -40,6 +40,14 @@ export class Layout {
     return this.lineEnd(this.text[end - 1] === "\n" ? end - 1 : end);
   }
 
+  /** The same, past the comment lines that are indented under the entry, such as items that are commented out. */
+  endWithComments(entry: Entry): number {
+    const end = this.entryEnd(entry);
+    const under = new RegExp(String.raw`(?:\r?\n${this.indentAt(entry.key.start)} +#[^\r\n]*)*`, "y");
+    under.lastIndex = end;
+    return end + (under.exec(this.text)?.[0].length ?? 0);
+  }
+
   /** As many spaces as there are characters before the offset on its line. */
   indentAt(offset: number): string {
     return " ".repeat(offset - this.lineStart(offset));

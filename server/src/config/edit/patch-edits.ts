@@ -79,7 +79,11 @@ export class PatchEdits {
     const top = layout.startWithComments(first.key.start);
     // At the end of the line above, where it cannot fall inside an entry that is removed.
     if (!before && top === 0) add(0, lines.join(layout.newline) + layout.newline);
-    else add(before ? layout.entryEnd(before) : layout.lineEnd(top - 1), layout.newline + lines.join(layout.newline));
+    else
+      add(
+        before ? layout.endWithComments(before) : layout.lineEnd(top - 1),
+        layout.newline + lines.join(layout.newline),
+      );
   }
 
   private remove(node: MapNode, entry: Entry): void {

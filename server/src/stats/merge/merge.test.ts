@@ -252,3 +252,9 @@ test("any name and any value comes back as it went in, for other YAML readers to
     { seed: 1, numRuns: 300 },
   );
 });
+
+test("the first tables go below the variables and the helpers that are offered", () => {
+  const before = 'version: 1\nspark:\n  version: "3.5"\nvariables:\n  db: x\nkeepsRows:\n  # - stamp   # 1 join\n';
+  const { text } = merged(before, { tables: [EVENTS], spark: { version: "3.5.5", conf: new Map() } });
+  expect(text.slice(0, before.length + "tables:".length)).toBe(`${before}tables:`);
+});

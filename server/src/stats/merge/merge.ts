@@ -1,12 +1,15 @@
 import { normalName, oneNameEach, type TableStats } from "@joinlens/engine/catalog";
 import type { Config } from "../../config/config";
 import { applyPatch } from "../../config/edit/apply-patch";
-import { map } from "../../config/edit/patch";
+import { BLANK, entriesOf, map } from "../../config/edit/patch";
+import { CONFIG } from "../../config/fields";
+import { parseYaml } from "../../config/parse-yaml";
 import { readConfig } from "../../config/read-config";
 import { quote } from "../../config/shapes";
-import { type MapNode, YamlError } from "../../config/yaml-node";
+import { type MapNode, YamlError, type YamlNode } from "../../config/yaml-node";
 import type { Problem } from "../../documents/document";
 import { positionOf } from "../../documents/mapping";
+import { withoutByteOrderMark } from "../../documents/saved-text";
 import { type MeasuredTable, type Measurement, RefusedStatistics } from "../measurement";
 import { describeChanges } from "./describe-changes";
 import { sparkPatch } from "./spark-patch";
@@ -69,11 +72,21 @@ function withEntries(measured: readonly MeasuredTable[], listed: readonly TableS
   return [...byEntry.values()];
 }
 
+/** A first `tables` goes below all that the user has written, since it can run to thousands of lines. The blank only marks that place. */
+function lastFieldBeforeTables({ text, contents, problems }: Config): Record<string, YamlNode> {
+  if (contents.tables.length > 0 || problems.some(({ fatal }) => fatal)) return {};
+  const fields = entriesOf(parseYaml(withoutByteOrderMark(text)), CONFIG.form);
+  const last = [...fields].at(-1);
+  const isBelowSpark = last && fields.has("spark") && last[0] !== "spark";
+  return isBelowSpark && !fields.has("tables") ? { [last[1].key.text]: BLANK } : {};
+}
+
 /** Merges a measurement into a config, whose text is empty where there is none yet. */
 export function mergeMeasurement(config: Config, measurement: Measurement): Merged {
   const tables = withEntries(measurement.tables, config.contents.tables);
   const patch = map({
     spark: measurement.spark && sparkPatch(measurement.spark, config.contents.conf),
+    ...lastFieldBeforeTables(config),
     tables: map(tables.map(({ table, old }) => [table.key, tablePatch(table, old)] as const)),
   });
   const edited = editConfig(config, patch);
