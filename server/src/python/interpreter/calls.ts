@@ -1,3 +1,4 @@
+import type { Expression } from "../syntax/nodes";
 import { callAt, type Invocation } from "../values/invocation";
 import { apply, type Methods } from "../values/native";
 import { labelAt, type Place } from "../values/place";
@@ -16,21 +17,34 @@ import { inheritedMember, instantiate } from "./classes";
 import { callClosure, nameOf } from "./functions";
 import { attributeOf, delegatedMethod } from "./members";
 
-/** The function's name as the call spells it, from the last part that is no plain name on. */
+/** The names that a chain starts with: `lib.Cleaner` of `lib.Cleaner(rules).fit(df)`. */
+function leadingNames(chain: Expression): string[] {
+  let names: string[] = [];
+  for (let link = chain; ; ) {
+    if (link.kind === "name") return /^(self|cls)$/.test(link.id) ? names : [link.id, ...names];
+    if (link.kind !== "attribute" && link.kind !== "call" && link.kind !== "subscript") return [];
+    names = link.kind === "attribute" ? [link.name.id, ...names] : [];
+    link = link.kind === "call" ? link.callee : link.object;
+  }
+}
+
+/**
+ * The function's name as the call spells it. A method of a computed object is named after the start of its chain, as
+ * `Cleaner.transform`, since to declare the bare `transform` would vouch for every method of that name.
+ */
 function calledName({ node, direct }: Invocation): string | undefined {
   const parts: string[] = [];
   let callee = direct && node.kind === "call" ? node.callee : undefined;
   for (; callee?.kind === "attribute"; callee = callee.object) parts.unshift(callee.name.id);
-  if (callee?.kind === "name" && !/^(self|cls)$/.test(callee.id)) parts.unshift(callee.id);
-  return parts.length > 0 ? parts.join(".") : undefined;
+  return callee && ([...leadingNames(callee), ...parts].join(".") || undefined);
 }
 
-/** Notes which function gave an unknown result. One that was handed on, as to `transform`, goes by its own name. */
+/** Notes which function gave an unknown result. One that was handed on, as to `transform`, goes by its own name or its maker's. */
 function madeBy(result: Value, callee: Unknown | undefined, call: Invocation): Value {
   if (result.kind !== "unknown" || !result.given || isForeign(result)) return result;
   const own =
     callee?.named && /^[\p{L}\p{N}_.]+$/u.test(callee.label) ? callee.label.replace(/^self\./, "") : undefined;
-  result.callee ??= own ?? calledName(call);
+  result.callee ??= own ?? calledName(call) ?? callee?.callee;
   return result;
 }
 

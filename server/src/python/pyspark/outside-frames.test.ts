@@ -39,7 +39,10 @@ describe("a helper that cannot be read", () => {
     ["orders.transform(lambda df: stamp(df, 1))", ["stamp"]],
     ["orders.with_audit()", ["with_audit"]],
     ["audit.trim(stamp(orders))", ["audit.trim", "stamp"]],
-    ["audit.Cleaner(orders).run()", ["audit.Cleaner", "run"]],
+    ["audit.Cleaner(orders).run()", ["audit.Cleaner", "audit.Cleaner.run"]],
+    ["audit.Scaler().transform(orders)", ["audit.Scaler.transform"]],
+    ["audit.STEPS['a'].transform(orders)", ["audit.STEPS.transform"]],
+    ["orders.transform(audit.stamped_by('me'))", ["audit.stamped_by"]],
   ])("%s is named, and keeps its rows once that name is declared", async (left, names) => {
     const [unknown] = (await job(left)).predictions("job.py");
     expect(helpersOf(unknown)).toEqual(names);
