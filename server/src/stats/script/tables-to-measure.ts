@@ -5,23 +5,20 @@ import { Lineage, queryOf, type TableColumn } from "@joinlens/engine/lineage";
 import {
   type Attribute,
   childrenOf,
-  type Expr,
-  isCall,
   matchesRows,
-  operandsOf,
   operatorsOf,
   outputOf,
   type Plan,
   type Program,
   type Root,
   type Scan,
-  splitAt,
   subqueriesOf,
   type TableVersion,
   withWrite,
 } from "@joinlens/engine/logical";
 import type { Analysis } from "../../service/report";
 import { type ColumnTest, columnTestsIn } from "./column-tests";
+import { addName, comparesPairs, keysOf, matchedIn, rangedIn, sameName } from "./compared-columns";
 import { stepKeysOf } from "./step-keys";
 
 export interface TableToMeasure {
@@ -54,24 +51,6 @@ export interface TablesToMeasure {
   readonly variables: readonly string[];
 }
 
-type Pair = readonly [Expr, Expr];
-
-const zipped = (left: readonly Expr[], right: readonly Expr[]): Pair[] =>
-  left.flatMap((expr, index): Pair[] => (right[index] ? [[expr, right[index]]] : []));
-
-/** The expressions that an operator matches against each other. A comma join's are in a filter. */
-function matchedIn(plan: Plan): Pair[] {
-  if (plan.kind === "set-operation") return zipped(outputOf(plan.left), outputOf(plan.right));
-  const pairs = subqueriesOf(plan).flatMap((subquery) => zipped(subquery.values, outputOf(subquery.plan)));
-  const pending = (plan.kind === "join" || plan.kind === "filter") && plan.condition ? [plan.condition] : [];
-  for (let expr = pending.pop(); expr; expr = pending.pop()) {
-    if (isCall(expr, "=") || isCall(expr, "<=>")) pairs.push(...zipped(expr.args, expr.args.slice(1)));
-    else if (isCall(expr, "and") || isCall(expr, "or") || isCall(expr, "not"))
-      pending.push(...operandsOf(expr).toReversed());
-  }
-  return pairs;
-}
-
 /** The operators at and below a join, a subquery, a set operation or a step. `operators` has inputs first. */
 function feedingShuffles(operators: readonly Plan[]): Set<Plan> {
   const feeding = new Set<Plan>();
@@ -81,55 +60,6 @@ function feedingShuffles(operators: readonly Plan[]): Set<Plan> {
     if (feeding.has(plan)) for (const input of [...childrenOf(plan), ...subqueries]) feeding.add(input);
   }
   return feeding;
-}
-
-const sameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
-
-function addName(names: string[], name: string | undefined): void {
-  // `${…}` stands for a name that the code does not spell out.
-  if (name !== undefined && !name.includes("${") && !names.some((other) => sameName(other, name))) names.push(name);
-}
-
-/** One key for each table and each other table that it is matched with. */
-function keysOf(pairs: readonly Pair[], lineage: Lineage): [Scan, string[]][] {
-  const keys = new Map<Scan, Map<Scan | undefined, string[]>>();
-  const add = (own: readonly TableColumn[], other: readonly TableColumn[]): void => {
-    for (const { scan, name } of own) {
-      const byPartner = keys.get(scan) ?? new Map<Scan | undefined, string[]>();
-      const key = byPartner.get(other[0]?.scan) ?? [];
-      keys.set(scan, byPartner.set(other[0]?.scan, key));
-      addName(key, name);
-    }
-  };
-  for (const [left, right] of pairs) {
-    if (isConstant(left) || isConstant(right)) continue;
-    add(lineage.of(left), lineage.of(right));
-    add(lineage.of(right), lineage.of(left));
-  }
-  return [...keys].flatMap(([scan, byPartner]) => [...byPartner.values()].map((key): [Scan, string[]] => [scan, key]));
-}
-
-/** Its condition relates two tables by more than equal keys, as a range does. */
-function comparesPairs(plan: Plan, lineage: Lineage): boolean {
-  const tests =
-    (plan.kind === "join" || plan.kind === "filter") && plan.condition ? splitAt("and", plan.condition) : [];
-  const readsTwo = (test: Expr): boolean => new Set(lineage.of(test).map(({ scan }) => scan)).size > 1;
-  return tests.some((test) => !isCall(test, "=") && !isCall(test, "<=>") && readsTwo(test));
-}
-
-const isConstant = (expr: Expr): boolean => expr.kind !== "attribute" && operandsOf(expr).every(isConstant);
-
-const NEEDS_NO_RANGE = new Set(["and", "or", "not", "=", "<=>", "in", "isnull", "isnotnull"]);
-
-/** The columns that a condition orders or computes with. A test for equality needs only their distinct counts. */
-function rangedIn(condition: Expr, lineage: Lineage): TableColumn[] {
-  const columns: TableColumn[] = [];
-  const pending = [condition];
-  for (let expr = pending.pop(); expr; expr = pending.pop()) {
-    if (expr.kind === "call" && NEEDS_NO_RANGE.has(expr.name)) for (const arg of expr.args) pending.push(arg);
-    else if (!lineage.isStored(expr)) columns.push(...lineage.of(expr));
-  }
-  return columns.reverse();
 }
 
 /** `written` lacks the namespace, and the values of variables. */
