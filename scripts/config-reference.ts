@@ -54,6 +54,9 @@ function rowsOf(fields: Fields, prefix: string, later: [string, Fields][]): stri
     if (inner.kind !== "record") return row;
     if (form.kind !== "map")
       return [row, ...rowsOf(inner.fields, `${prefix}${name}${form === inner ? "" : "[]"}.`, later)];
+    // One field is not worth a table.
+    if (Object.keys(inner.fields).length === 1)
+      return [row, ...rowsOf(inner.fields, `${prefix}${name}.${form.keys.toUpperCase()}.`, later)];
     later.push([`A ${form.keys}`, inner.fields]);
     return row;
   });

@@ -174,3 +174,21 @@ describe("tests", () => {
     expect(found.filter((file) => file.test).map(({ path }) => path)).toEqual(["test_lib.py"]);
   });
 });
+
+test("a misspelt variable of the config is named, and one for another job is not", () => {
+  const files = (variables) => ({
+    "joinlens.yaml": `variables: ${variables}`,
+    "q.sql": "SELECT * FROM ${ref_db}.a JOIN b USING (k)",
+  });
+  expect(check(files("{ refdb: x, raw_db: y }")).stderr).toBe(
+    "joinlens.yaml: these files do not read the variable refdb. Did you mean ref_db?\n",
+  );
+  expect(check(files("{ refdb: x, ref_db: y }")).stderr).toBe("");
+});
+
+test("a --var may have spaces around its =, and a today that is no date is named", () => {
+  const files = { "q.sql": "SELECT * FROM ${db}.a JOIN b USING (k)" };
+  const { stdout, stderr } = check(files, "--var", "db = s", "--var", "today=31/12/2026");
+  expect(stdout).toContain("`s.a`");
+  expect(stderr).toBe("--var today sets the clock only as a date such as 2026-06-01.\n");
+});

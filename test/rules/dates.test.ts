@@ -123,6 +123,12 @@ describe("today", () => {
       test.each([
         ["is the config's", config({ today: "2024-12-01" }, measured), 31, /^(?!.*today)/],
         ["is a variable's", config({ variables: { today: "20241201" } }, measured), 31, /^(?!.*today)/],
+        [
+          "is a variable's first",
+          config({ today: "2024-12-20", variables: { today: "2024/12/01" } }),
+          31,
+          /^(?!.*today)/,
+        ],
         ["is else the day of measuring", config({}, measured), 4, /today is `2024-12-28`, the day on which/],
         ["is else the last partition", config(), 2, /today is `2024-12-30`, the last day in `events.day`/],
       ])("%s", async (_, settings, days, says) => {

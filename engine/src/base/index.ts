@@ -3,6 +3,7 @@ export * from "./credentials";
 export * from "./datetime";
 export * from "./datetime-patterns";
 export * from "./graph";
+export * from "./holes";
 export * from "./lists";
 export * from "./memo";
 export * from "./missing";

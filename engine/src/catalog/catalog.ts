@@ -74,7 +74,7 @@ export class Catalog implements Environment {
     readonly contents: CatalogContents,
     readonly variable: VariableLookup = () => undefined,
   ) {
-    this.today = todayOf(contents.today ?? variable("today")?.value, contents.tables);
+    this.today = todayOf(variable("today"), contents.today, contents.tables);
     this.profile = PROFILES[contents.version];
     this.versionIsDefault = contents.versionIsDefault;
     this.index = indexOf(contents.tables);

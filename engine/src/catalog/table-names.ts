@@ -1,7 +1,4 @@
-import { withoutCredentials } from "../base";
-
-/** A part of a name that the code does not spell out, as front ends write it. */
-const HOLE = /\$\{[^}]*\}/;
+import { HOLES, holeLabel, withoutCredentials } from "../base";
 
 const isPath = (name: string): boolean => name.includes("/");
 
@@ -40,7 +37,7 @@ const partsOf = (name: string): string[] => name.split(/\.(?![^${]*\})/);
 /** A catalog table's name as the session resolves it. `namespace` is what `USE` chose: a database, perhaps after its catalog. */
 export function qualifiedName(name: string, namespace: string | undefined): string {
   // A name that starts with an unknown part may hold its own database.
-  if (namespace === undefined || isPath(name) || /^\$\{[^}]*\}$/.test(name)) return name;
+  if (namespace === undefined || isPath(name) || holeLabel(name) !== undefined) return name;
   const { length } = partsOf(name);
   return [...partsOf(namespace).slice(0, length === 1 ? undefined : length === 2 ? -1 : 0), name].join(".");
 }
@@ -89,7 +86,7 @@ export const globCovers = (key: string, name: string): boolean =>
 
 /** Whether `name` could be the table `key`, once its unknown parts or its catalog and database are filled in. */
 export function couldBe(key: string, name: string): boolean {
-  const pieces = name.split(HOLE);
+  const pieces = name.split(HOLES);
   if (pieces.length === 1)
     return !isPath(name) && !isPath(key) && (key.endsWith(`.${name}`) || name.endsWith(`.${key}`));
   if (!pieces.some((piece) => /[\p{L}\p{N}]/u.test(piece))) return false;

@@ -1,4 +1,4 @@
-import { code, dateText, MICROS_PER, MICROS_PER_DAY, memoize, microsOf, phrase, type Variable } from "../base";
+import { code, dateText, HOLES, MICROS_PER, MICROS_PER_DAY, memoize, microsOf, phrase, type Variable } from "../base";
 import { calendarSpan, UNKNOWN } from "../spark";
 import type { ColumnStats, TableStats } from "./table-stats";
 
@@ -46,17 +46,25 @@ const todayByStatistics = memoize((tables: readonly TableStats[]): Variable | un
     : { value: day, assumption: phrase`today is ${code(day)}, the day on which the statistics were measured` };
 });
 
-/** Takes `2026-06-01`, with or without a time, and `20260601`. */
-function dayIn(text: string | undefined): string | undefined {
-  const parts = /^(\d{4})-?(\d\d)-?(\d\d)(?!\d)/.exec(text?.trim() ?? "");
+/** Takes `2026-06-01`, with or without a time, `2026/06/01` and `20260601`. */
+export function dayIn(text: string | undefined): string | undefined {
+  const parts = /^(\d{4})[-/]?(\d\d)[-/]?(\d\d)(?!\d)/.exec(text?.trim() ?? "");
   const day = parts?.slice(1).join("-");
   return day && microsOf(day) !== undefined ? day : undefined;
 }
 
-/** The real clock is never read: statistics describe the tables as they were on the day that they were measured. */
-export function todayOf(stated: string | undefined, tables: readonly TableStats[]): Variable | undefined {
-  const day = dayIn(stated);
-  return day === undefined ? todayByStatistics(tables) : { value: day };
+/**
+ * The real clock is never read: statistics describe the tables as they were on the day that they were measured. A
+ * `variable` that the user states wins over the config's day, since it can be given for one run or one job.
+ */
+export function todayOf(
+  variable: Variable | undefined,
+  configured: string | undefined,
+  tables: readonly TableStats[],
+): Variable | undefined {
+  const day = dayIn(variable?.value);
+  if (day !== undefined && !(variable?.assumption && configured)) return { ...variable, value: day };
+  return configured === undefined ? todayByStatistics(tables) : { value: configured };
 }
 
 /** A day in a name: `2026-06-01`, `20260601`, `2026/06/01` or `year=2026/month=06/day=01`. */
@@ -79,7 +87,7 @@ export function listedOnAnotherDay(
     return !!now && day !== undefined && day <= now && now - day <= MOST_DAYS_BACK * MICROS_PER_DAY;
   };
   if (![...name.matchAll(DAY_IN_NAME)].some(isRecent)) return undefined;
-  const formOf = (text: string): string => text.replace(DAY_IN_NAME, "${}").replace(/\$\{[^}]*\}/g, "${}");
+  const formOf = (text: string): string => text.replace(DAY_IN_NAME, "${}").replace(HOLES, "${}");
   const keys = [...tables.keys()].filter((key) => formOf(key) === formOf(name));
   return tables.get(keys.sort().at(-1) ?? "");
 }

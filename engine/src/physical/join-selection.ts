@@ -181,7 +181,7 @@ const aJoin = (type: JoinType): string => `${/^[ie]/.test(type) ? "an" : "a"} ${
 
 function sizeText(evidence: Evidence, side: Side): Phrase {
   const { bytes, measured } = evidence.sizes[side];
-  const amount = bytes.likely === undefined ? `at least ${formatBytes(bytes.low)}` : formatBytes(bytes.likely);
+  const amount = bytes.likely === undefined ? `${formatBytes(bytes.low)} or more` : formatBytes(bytes.likely);
   if (bytes.likely === undefined && bytes.high !== undefined && bytes.high <= 2 ** 33)
     return phrase`Spark estimates ${nameOf(evidence, side)} at ${formatBytes(bytes.low)} to ${formatBytes(bytes.high)}`;
   return measured

@@ -90,7 +90,7 @@ export async function analyzePaths(paths: readonly string[], options: AnalysisOp
     ...service.projectProblems(),
   ];
   const coverage = lazy(() => coverageOfFiles(reports));
-  printNotes(variables.unreadNotes());
+  printNotes(variables.notes([...configs]));
   return { service, reports, problems, paths, coverage };
 }
 

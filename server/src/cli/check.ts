@@ -1,6 +1,7 @@
 import { total } from "@joinlens/engine/cardinality";
 import { SEVERITIES } from "@joinlens/engine/rules";
 import { visible } from "../present";
+import { counted } from "../present/text";
 import type { Diagnostic } from "../service/report";
 import { ANALYSIS_OPTIONS, type AnalyzedPaths, analyzePaths, couldNotReadAll, withStages } from "./analyze-paths";
 import { withoutAccepted, writeBaseline } from "./baseline";
@@ -8,7 +9,7 @@ import { githubLines } from "./formats/github";
 import { jsonReport } from "./formats/json";
 import { sarifReport } from "./formats/sarif";
 import { checkLines } from "./formats/text";
-import { counted, printLines, printProblems } from "./terminal";
+import { printLines, printProblems } from "./terminal";
 import { oneOf, parseOptions } from "./usage";
 
 const FORMATS = {

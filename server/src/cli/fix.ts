@@ -138,7 +138,7 @@ function patchOf(path: string, saved: Buffer, before: string, after: string): Bu
 }
 
 /** Saves the fixed file, or prints it or its diff. Every byte outside the edit stays as it was saved. */
-export async function outputFix(
+async function outputFix(
   path: string,
   before: string,
   after: string,

@@ -1,5 +1,11 @@
-import { variableKey } from "@joinlens/engine/base";
+import { closestTo, variableKey } from "@joinlens/engine/base";
+import { dayIn } from "@joinlens/engine/catalog";
+import type { Config } from "../config/config";
+import { shownPath } from "./terminal";
 import { Failure, suggestion } from "./usage";
+
+/** Names shorter than this that differ in two letters are different words, as `raw_db` and `ref_db` are. */
+const SHORT_NAME = 8;
 
 /** The values of `--var`, by `variableKey`. It notes each name that is looked up, so that a misspelt one shows. */
 export class GivenVariables extends Map<string, string> {
@@ -11,7 +17,7 @@ export class GivenVariables extends Map<string, string> {
       const [, name = "", value = ""] = /^([^=]*)=(.*)$/s.exec(assignment) ?? [];
       // The text is not quoted, since it may be a secret value without its name.
       if (variableKey(name) === "") throw new Failure("--var takes NAME=VALUE, such as --var catalog=prod.");
-      this.set(variableKey(name), value);
+      this.set(variableKey(name), name.endsWith(" ") ? value.trimStart() : value);
     }
   }
 
@@ -25,11 +31,25 @@ export class GivenVariables extends Map<string, string> {
     return super.get(key);
   }
 
-  /** A sentence for each variable that no job has looked up. */
-  unreadNotes(): string[] {
+  /** A sentence for each variable that has no effect, here or in one of the `configs`. */
+  notes(configs: readonly Config[]): string[] {
     const open = [...this.asked].filter((key) => !super.has(key));
-    return [...this.keys()]
-      .filter((key) => !this.asked.has(key))
-      .map((key) => `No job reads the variable ${key}.${suggestion(key, open)}`);
+    const unread = [...this.keys()].filter((key) => !this.asked.has(key));
+    const today = super.get("today");
+    return [
+      ...unread.map((key) => `No job reads the variable ${key}.${suggestion(key, open)}`),
+      ...configs.flatMap((config) => this.misspeltIn(config, open)),
+      ...(today === undefined || dayIn(today) ? [] : ["--var today sets the clock only as a date such as 2026-06-01."]),
+    ];
+  }
+
+  /** A config also serves files that were not named, so its unread variable is a slip only next to one that has no value. */
+  private misspeltIn({ path, variables, jobs }: Config, open: readonly string[]): string[] {
+    const stated = new Set([variables, ...jobs.map((job) => job.variables)].flatMap((some) => [...some.keys()]));
+    const unset = open.filter((key) => !stated.has(key) && key !== "today");
+    return [...stated].flatMap((key) => {
+      const meant = this.asked.has(key) ? undefined : closestTo(key, unset, key.length < SHORT_NAME ? 1 : 2);
+      return meant ? `${shownPath(path)}: these files do not read the variable ${key}. Did you mean ${meant}?` : [];
+    });
   }
 }

@@ -67,5 +67,3 @@ export function withProgress<Result>(
     progress.clear();
   }
 }
-
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;

@@ -1,5 +1,7 @@
 // Words the coverage. Names are in backticks, and are not yet escaped for any surface.
+
 import type { Coverage, Gap, Need } from "../service/coverage";
+import { counted } from "./text";
 
 /** One sentence on the joins that have no exact prediction. */
 export interface Advice {
@@ -10,8 +12,6 @@ export interface Advice {
 
 const MAX_NAMED = 3;
 const MAX_NAME_LENGTH = 60;
-
-const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 function quoted(name: string): string {
   const characters = [...name];

@@ -73,3 +73,5 @@ export const withoutRepeats = (texts: readonly Text[]): Text[] => [
 ];
 
 export const textsOf = (phrases: readonly Phrase[], resolve: Resolve): Text[] => withoutRepeats(phrases.map(resolve));
+
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;

@@ -2,9 +2,10 @@ import { groupBy, maskCredentials, variableKey } from "@joinlens/engine/base";
 import type { Config } from "../config/config";
 import type { Span } from "../documents/mapped-text";
 import { positionOf } from "../documents/mapping";
-import { capitalized, visible } from "../present/text";
+import { capitalized, counted, visible } from "../present/text";
 import type { FileReport, JoinReport } from "../service/report";
 import type { VariableSource } from "../sites/job-inputs";
+import { inFiltersBefore } from "./filter-reads";
 import { isListed, isPositional, isRole, type Placement, pathFrom, placementOf, splitAtHole } from "./placement";
 import { assumedBy, awaitedIn, lacksOf, type VariableRead } from "./variable-reads";
 
@@ -44,8 +45,6 @@ const SOURCES: Readonly<Record<VariableSource, string>> = {
   placeholder: "Placeholder",
 };
 
-const joinsText = (count: number): string => `${count} ${count === 1 ? "join" : "joins"}`;
-
 const startOf = (text: string, length: number): string =>
   text.length > length + 3 ? `${[...text].slice(0, length).join("")}...` : text;
 
@@ -83,7 +82,8 @@ const joinsOf = (reads: readonly VariableRead[]): number => distinct(reads.map((
 function worthOf(reads: readonly VariableRead[]): string {
   const [{ assumed }] = reads as [VariableRead];
   const jobs = distinct(reads.map(({ join, analysis }) => join && analysis.entry)).length;
-  if (!assumed) return jobs === 0 ? "For the cell" : joinsText(joinsOf(reads)) + (jobs > 1 ? ` in ${jobs} jobs` : "");
+  if (!assumed && jobs === 0) return reads.some(({ table }) => table) ? "For the cell" : "For a filter";
+  if (!assumed) return counted(joinsOf(reads), "join") + (jobs > 1 ? ` in ${jobs} jobs` : "");
   const [value, ...others] = distinct(reads.map((read) => read.assumed?.value));
   if (others.length > 0) return "Its value differs between jobs";
   const shown = value === "" ? '""' : value && startOf(value, MAX_QUOTED_LENGTH);
@@ -153,12 +153,15 @@ const helpersOf = (calls: readonly HelperCall[], config: Config): UnknownHelper[
   groupBy(calls, ({ name }) => name)
     .map((same) => ({ ...same[0], joins: distinct(same.map(({ join }) => join)).length }))
     .sort((a, b) => b.joins - a.joins)
-    .map(({ name, joins, span }) => ({ name, note: visible(`${joinsText(joins)} (${placeText(span, config)})`) }));
+    .map(({ name, joins, span }) => ({
+      name,
+      note: visible(`${counted(joins, "join")} (${placeText(span, config)})`),
+    }));
 
 /** What each config of these files lacks. `configOf` gives an entry file's config, or an empty one where that would go. */
 export function needsOf(reports: readonly FileReport[], configOf: (entry: string) => Config): ConfigNeeds[] {
   const joins = reports.flatMap((report) => report.joins);
-  const reads = [...awaitedIn(reports), ...joins.flatMap(assumedBy)];
+  const reads = [...awaitedIn(reports), ...joins.flatMap(inFiltersBefore), ...joins.flatMap(assumedBy)];
   const calls = joins.flatMap(helpersBefore);
   const configs = new Map(reports.flatMap(({ path, analysis }) => (analysis ? [[path, configOf(path)] as const] : [])));
   return groupBy([...configs.values()], ({ path }) => path).map(([config]) => {

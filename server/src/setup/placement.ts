@@ -1,5 +1,5 @@
 import { dirname, relative, sep } from "node:path";
-import { memoize, variableKey } from "@joinlens/engine/base";
+import { HOLES, memoize, variableKey } from "@joinlens/engine/base";
 import type { Config } from "../config/config";
 import { entryAt } from "../config/edit/patch";
 import { CONFIG } from "../config/fields";
@@ -38,9 +38,7 @@ const wordsOf = (name: string): string[] =>
 
 /** A table's name around the variable's last place in it, or nothing where it has none. */
 export function splitAtHole(name: string, table: string): { before: string; hole: string; after: string } | undefined {
-  const found = [...table.matchAll(/\$\{([^}]*)\}/g)].findLast(
-    ([, label = ""]) => variableKey(label) === variableKey(name),
-  );
+  const found = [...table.matchAll(HOLES)].findLast(([hole]) => variableKey(hole.slice(2, -1)) === variableKey(name));
   if (!found) return undefined;
   const { 0: hole, index } = found;
   return { before: table.slice(0, index), hole, after: table.slice(index + hole.length) };

@@ -43,6 +43,16 @@ describe("the variables that a project needs", () => {
     expect(written.variables).toEqual({ db: null });
   });
 
+  it("include, after the tables' own, one that filters a join's input", async () => {
+    const { text, written } = await setUp({
+      "job.py": `import os
+recent = spark.table(os.environ["DB"] + ".orders").where(f"day >= '{os.environ['SINCE']}'")
+recent.join(spark.table("shop.stores"), "id").where(f"id > {os.environ['AFTER']}").show()`,
+    });
+    expect(Object.keys(written.variables)).toEqual(["DB", "SINCE"]);
+    expect(text).toContain("# For a filter. Environment variable (job.py:2)");
+  });
+
   it("go under each job where a generic name is a table in several", async () => {
     const job = joining("${db}.${source}", "${db}.${stores_table}");
     const { text, written } = await setUp({ "a.sql": job, "in/a.sql": job, "in/[b]*.sql": job });

@@ -9,6 +9,7 @@ import { readConfig } from "../config/read-config";
 import { type Entry, isNull, type MapNode, type YamlNode } from "../config/yaml-node";
 import { applyToText, positionOf } from "../documents/mapping";
 import { byteOrderMarkOf, withoutByteOrderMark } from "../documents/saved-text";
+import { counted } from "../present/text";
 import { RefusedStatistics } from "../stats/measurement";
 import { editConfig } from "../stats/merge/merge";
 import type { ConfigNeeds, NeededVariable, UnknownHelper } from "./needs";
@@ -182,7 +183,7 @@ export function setUpConfig(saved: string | undefined, needs: ConfigNeeds): SetU
 export function additionsText(additions: readonly SetUpConfig["added"][]): string {
   const part = (field: keyof SetUpConfig["added"], noun: string, purpose: string): string[] => {
     const count = additions.flatMap((added): readonly unknown[] => added[field]).length;
-    return count > 0 ? [`${count} ${noun}${count === 1 ? "" : "s"} ${purpose}`] : [];
+    return count > 0 ? [`${counted(count, noun)} ${purpose}`] : [];
   };
   return [
     ...part("variables", "variable", "to fill in"),

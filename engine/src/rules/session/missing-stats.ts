@@ -27,7 +27,7 @@ function missingText(missing: Missing): Phrase {
 /** Where the config takes what is named. Statistics need no such word. */
 function remedyOf(needs: readonly Missing[]): Phrase {
   const has = (kind: Missing["kind"]): boolean => needs.some((need) => need.kind === kind);
-  if (has("variable")) return phrase` Give variables under ${code("variables")}.`;
+  if (has("variable")) return phrase` Values go under ${code("variables")} in the config.`;
   return has("helper") ? phrase` List a function under ${code("keepsRows")} if it keeps its input's rows.` : [];
 }
 

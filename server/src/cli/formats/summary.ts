@@ -2,11 +2,11 @@
 import { total } from "@joinlens/engine/cardinality";
 import { SEVERITIES } from "@joinlens/engine/rules";
 import { CONFIG_FILE } from "../../config/config";
-import { visible } from "../../present";
 import { coverageAdvice, coverageHeadline } from "../../present/coverage";
+import { counted, visible } from "../../present/text";
 import { writtenStepCount } from "../../service/action-reports";
 import type { AnalyzedPaths } from "../analyze-paths";
-import { counted, shellWord } from "../terminal";
+import { shellWord } from "../terminal";
 
 /** More paths than this are not repeated in a suggested command. */
 const MAX_PATHS = 3;

@@ -20,7 +20,7 @@ import type { Workspace } from "../workspace";
 const MAX_WAIT_MS = 1500;
 
 /** The tables that the files under a config read. */
-export async function readsUnder(configPath: string, workspace: Workspace): Promise<TableRead[]> {
+async function readsUnder(configPath: string, workspace: Workspace): Promise<TableRead[]> {
   const found = await workspace.scan.recent(TABLE_READS, MAX_WAIT_MS);
   const open = tableReads(workspace.files.paths().flatMap((path) => workspace.report(path) ?? []));
   return [...open, ...found].filter(({ config }) => config === configPath);

@@ -50,7 +50,7 @@ export const packageAt = (reader: Reader, folder: string): DbtPackage | undefine
     return settings && { folder, name: scalarOf(settings.name) ?? basename(folder), settings };
   });
 
-export function foldersOf({ folder, settings }: DbtPackage, kind: ResourceKind | "macros" | "tests"): string[] {
+function foldersOf({ folder, settings }: DbtPackage, kind: ResourceKind | "macros" | "tests"): string[] {
   const listed = scalarsOf(settings[`${kind.slice(0, -1)}-paths`]);
   return (listed.length > 0 ? listed : [kind]).map((path) => resolve(folder, path));
 }

@@ -1,5 +1,5 @@
 import { build, type Frame, type ReadOptions } from "@joinlens/engine/analyzer";
-import { variablesIn, withoutCredentials } from "@joinlens/engine/base";
+import { HOLES, variablesIn, withoutCredentials } from "@joinlens/engine/base";
 import type { TableAccess } from "@joinlens/engine/logical";
 import type { Field } from "@joinlens/engine/spark";
 import { parseName } from "../../sql";
@@ -26,7 +26,7 @@ function nameFrom(value: Value | undefined, label: string, { evaluation }: Invoc
   const name = value && !isNone(value) ? textOf(value) : hole(label);
   if (!name.hasHoles || evaluation.nameComments.size === 0 || evaluation.nameComments.has(name.text)) return name;
   // A comment may also give one part of a name.
-  const bound = name.text.replace(/\$\{[^}]*\}/g, (part) => {
+  const bound = name.text.replace(HOLES, (part) => {
     const given = evaluation.nameComments.get(part)?.value;
     return given === undefined || given.startsWith("{") ? part : given;
   });

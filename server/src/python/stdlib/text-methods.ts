@@ -1,3 +1,4 @@
+import { HOLES } from "@joinlens/engine/base";
 import { attributeOf } from "../interpreter";
 import { entryOf, itemsOf, keywordsOf, list, someItem, tuple } from "../values/collections";
 import type { Invocation } from "../values/invocation";
@@ -43,8 +44,8 @@ function stripped(value: Text, characters: Value | undefined, sides: { left: boo
 
 function recased(value: Text, change: (content: string) => string): Text {
   return inEachForm(value, (form) => {
-    const labels = form.hasHoles ? (form.text.match(/\$\{[^}]*\}/g) ?? []) : [];
-    const content = change(form.text).replace(/\$\{[^}]*\}/g, (label) => labels.shift() ?? label);
+    const labels = form.hasHoles ? (form.text.match(HOLES) ?? []) : [];
+    const content = change(form.text).replace(HOLES, (label) => labels.shift() ?? label);
     const source = () => ({
       text: content,
       segments: mappedOf(form).segments.map((one) => ({ ...one, encode: undefined })),

@@ -1,4 +1,4 @@
-import type { Phrase } from "@joinlens/engine/base";
+import { HOLES, holeLabel, type Phrase } from "@joinlens/engine/base";
 import type { Encoder, MappedText, Segment, Span } from "../../documents/mapped-text";
 import { concatMapped, sliceMapped, unmapped } from "../../documents/mapping";
 import { MAX_GUESSED_PARTS, MAX_TEXT_FORMS, MAX_TEXT_LENGTH } from "./limits";
@@ -28,10 +28,10 @@ export const guessedIn = ({ text, guess, guessed }: Text): readonly GuessedRange
 
 export const holdsHole = (content: string): boolean => content.includes("${");
 
-export const isWhollyUnknown = (value: Text): boolean => value.hasHoles && /^\s*\$\{[^}]*\}\s*$/.test(value.text);
+export const isWhollyUnknown = (value: Text): boolean => value.hasHoles && holeLabel(value.text.trim()) !== undefined;
 
 /** True of a name such as `${catalog}.${table}`. */
-export const hasNoKnownPart = ({ text }: Text): boolean => !/[\p{L}\p{N}]/u.test(text.replace(/\$\{[^}]*\}/g, ""));
+export const hasNoKnownPart = ({ text }: Text): boolean => !/[\p{L}\p{N}]/u.test(text.replace(HOLES, ""));
 
 /** The string, only where it is sure to be that when the job runs. */
 export function certainText(given: Value | undefined): string | undefined {

@@ -1,4 +1,5 @@
 // Tells which files may write a table, from a look at their text. Only those are evaluated to find out.
+import { HOLES } from "@joinlens/engine/base";
 import { tableId } from "@joinlens/engine/catalog";
 import { RefusedFile } from "../../documents/document";
 import type { Files } from "../files";
@@ -37,7 +38,7 @@ export type ModelOf = (path: string, dependencies: Set<string>) => string | unde
 
 /** The words of a name's last part that has any: `orders` for `sales.orders` and for `/lake/orders/${day}`. */
 function lastWords(id: string): string[] {
-  const known = id.replace(/\$\{[^}]*\}/g, " ").toLowerCase();
+  const known = id.replace(HOLES, " ").toLowerCase();
   const parts = known.split(id.includes("/") ? "/" : ".");
   return parts.findLast((part) => /\p{L}/u.test(part) && !part.includes("="))?.match(WORD) ?? [];
 }

@@ -43,7 +43,7 @@ function decimalType(digits: string): DataType {
   return precision > MAX_DECIMAL_PRECISION ? DOUBLE : decimal(precision, Math.max(scale, 0));
 }
 
-export function numberExpr(text: string): UnresolvedExpr {
+function numberExpr(text: string): UnresolvedExpr {
   if (/^-?\d{1,18}$/.test(text)) return literal(BigInt(text));
   const [, digits = "", suffix = ""] = /^(.*?)(bd|[lsydf])?$/.exec(text.toLowerCase()) ?? [];
   if (suffix !== "") return literalOf(digits, SUFFIX_TYPES[suffix] ?? decimalType(digits));

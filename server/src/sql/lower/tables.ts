@@ -1,9 +1,16 @@
 import { build, type Frame, type ReadOptions } from "@joinlens/engine/analyzer";
-import { isVariableName, type Origin, type Phrase, variablesIn, withoutCredentials } from "@joinlens/engine/base";
+import {
+  holeLabel,
+  isVariableName,
+  type Origin,
+  type Phrase,
+  variablesIn,
+  withoutCredentials,
+} from "@joinlens/engine/base";
 import { allOf } from "../../jinja";
 import { nameParts } from "../syntax/name-parts";
 import type { Expression, Primary, PrimarySource } from "../syntax/nodes";
-import { hasHole, holeLabel } from "../syntax/placeholders";
+import { hasHole } from "../syntax/placeholders";
 import { bindingKey } from "./comments";
 import type { Scope } from "./scope";
 import { assumedIn, constantText, filledName } from "./variables";

@@ -1,5 +1,6 @@
+import { holeLabel } from "@joinlens/engine/base";
 import type { Range } from "./nodes";
-import { holeLabel, markedRelation, PLACEHOLDER, stringWithHoles, withHoles } from "./placeholders";
+import { markedRelation, PLACEHOLDER, stringWithHoles, withHoles } from "./placeholders";
 import { Closers, unescaped } from "./quoted";
 
 export interface Token extends Range {

@@ -1,3 +1,4 @@
+import { holeLabel } from "@joinlens/engine/base";
 import { parseCall, parseType } from "./calls";
 import type { Cursor } from "./cursor";
 import { callAt, MAX_OPERATOR_RUN, parseAliased, parseExpression } from "./expressions";
@@ -5,7 +6,6 @@ import { parseLiteral } from "./literals";
 import { atBoundary, atQuery, isName } from "./lookahead";
 import { parseIdentifier, parseIdentifiers, parseName, parseNames } from "./names";
 import type { Expression, Range } from "./nodes";
-import { holeLabel } from "./placeholders";
 import { parseQuery } from "./queries";
 import { bracketed, missing } from "./recovery";
 

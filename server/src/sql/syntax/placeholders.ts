@@ -1,3 +1,4 @@
+import { HOLES } from "@joinlens/engine/base";
 import { RELATION_MARK, withoutHolder } from "../../jinja";
 
 /** `${x}`, `{{ x }}`, `{x}`, `#{x}` and `$x`. */
@@ -6,7 +7,6 @@ export const PLACEHOLDER = String.raw`\$\{[^{}]{0,500}\}|\{\{(?:[^{}]|\{[^{}]{0,
 const IN_NAME = new RegExp(PLACEHOLDER, "gu");
 /** Between quotes, `{2}`, `{a,b}` and `$x` are more likely parts of a pattern. */
 const IN_STRING = /[$#]\{[^{}]{0,500}\}|\{\{[^{}]{0,500}\}\}|\{[A-Za-z_][\w.]*\}/g;
-const HOLE = /\$\{([^}]*)\}/g;
 
 /** Where Spark and Hive look a value up. A variable fills it wherever that is. */
 const NAMESPACE = /^(?:hivevar|hiveconf|sparkconf|spark|env|system|var):/;
@@ -29,8 +29,5 @@ export const markedRelation = (text: string): string | undefined =>
 
 export const hasHole = (text: string): boolean => text.includes("${");
 
-/** The label of a text that is one placeholder and nothing else. */
-export const holeLabel = (text: string): string | undefined => /^\$\{([^}]*)\}$/.exec(text)?.[1];
-
 export const fillHoles = (text: string, valueFor: (label: string) => string | undefined): string =>
-  hasHole(text) ? text.replace(HOLE, (hole, label: string) => valueFor(label) ?? hole) : text;
+  hasHole(text) ? text.replace(HOLES, (hole) => valueFor(hole.slice(2, -1)) ?? hole) : text;
