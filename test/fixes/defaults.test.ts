@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { applyFix, open, python } from "./program";
-import { TABLES } from "./tables";
+import { configFor, TABLES } from "./tables";
 
 /** Each gives `value` a default, and runs a statement with it. */
 const SOURCES = {
@@ -197,4 +197,29 @@ test("a settings file's select list is a default, and its table is only a name",
   };
   expect(await refusedFor("SELECT f.id FROM {settings['table']} f LEFT JOIN dim d ON f.k = d.k")).toBeUndefined();
   expect(await refusedFor(`SELECT {settings['columns']} ${JOIN}`)).toMatch(/placeholder in the select list/);
+});
+
+describe.each([{}, { wide: "true" }, { wide: "false" }])(
+  "a Jinja branch that another run takes, with %o",
+  (variables) => {
+    const written = async (tail) => {
+      const files = await open({ file: "job.sql", source: `SELECT f.id, d.label ${JOIN}\n${tail}` });
+      files.write("joinlens.yaml", { ...configFor(), variables });
+      return (["salt", "split-hot-keys", "prune-columns"] as const).filter((fix) => files.fix("job.sql", fix).text);
+    };
+
+    test.each([
+      ["", ["salt", "split-hot-keys", "prune-columns"]],
+      ["{% if wide %} WHERE f.id > 0 {% else %} WHERE d.notes <> '' {% endif %}", ["salt"]],
+      ["{% if wide %}{% else %} WHERE f.id > 0 {% endif %}", ["salt"]],
+      ["{# why #} {% if wide %}{% else %} OR f.id = d.k {% endif %}", []],
+      ["{% if wide %} OR f.id = d.k {% endif %}", []],
+    ])("%s", async (tail, fixes) => expect(await written(tail)).toEqual(fixes));
+  },
+);
+
+test("a member that a default names may be another", async () => {
+  const use = `class How:\n    a = "left"\n    b = "full"\nfact.join(dim, "k", getattr(How, value)).write.parquet("o")`;
+  expect(await refusal(LITERAL('"a"', use), "salt")).toBeUndefined();
+  expect(await refusal(SOURCES["an environment variable"]('"a"', use), "salt")).toMatch(/type is chosen when/);
 });

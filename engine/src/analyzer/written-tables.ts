@@ -99,6 +99,8 @@ export class WrittenTables {
 
   /** The table as the script has left it so far, unless it has at most declared it. */
   find(id: string): TableVersion | undefined {
+    // Two calls print alike whatever they are given.
+    if (id.includes("(…)}")) return undefined;
     const fitting = (): State[] =>
       [...this.states].flatMap(([other, state]) => (mayBeOneTable(id, other) ? state : []));
     const [state, another] = this.states.has(id) ? [this.states.get(id)] : fitting();

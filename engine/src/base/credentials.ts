@@ -71,9 +71,29 @@ const isSecret = (parameter: string): boolean =>
 export const isSecretName = (name: string): boolean =>
   SECRET_NAME.test(name) || /\bfs\.azure\.(?:account\.key|sas|account\.oauth2\.client\.secret)\./i.test(name);
 
+/** These make a secret of a variable wherever they stand in its name, as in `DB_PASSWORD_PROD` or `secrets.hashing`. */
+const SECRET_PART =
+  /_(?:secrets?|password|passwd|passphrase|pwd?|creds|credentials?|pepper|token_(?:value|str(?:ing)?)|(?:aes|api|app|cipher|client|crypto|fernet|hmac|sas|signing|ssh|storage)_?key)_/;
+
+/** With one of these, it names where something is kept, as `password_resets_table` and `secret_scope` do. */
+const PLACE_PART = /_(?:tables?|tbl|paths?|dir|folder|file|bucket|schema|dataset|scope|name|col(?:umn)?s?)_|_db_$/;
+const LISTED_PLACE = /(?:^|\.)(?:tables|paths)\.[^.]+$/i;
+
+/** A salt that hides what is hashed is a secret. One that spreads a join's key is a count or a switch. */
+const COUNT_OR_SWITCH = /^(?:\d{1,5}|true|false)$/i;
+
+/** Whether a variable or a setting holds a secret. Such a value never enters a plan, from where it could be printed. */
+export function holdsSecret(name: string, value?: string): boolean {
+  if (isSecretName(name)) return !LISTED_PLACE.test(name);
+  const words = `_${name.replace(/(?<=[a-z])(?=[A-Z])|[.-]/g, "_").toLowerCase()}_`;
+  if (words.startsWith("_dbt_env_secret")) return true;
+  const isSalt = value !== undefined && words.includes("_salt_") && !COUNT_OR_SWITCH.test(value);
+  return (isSalt || SECRET_PART.test(words)) && !PLACE_PART.test(words);
+}
+
 function withoutUnknownToken(url: string): string {
   const hole = UNKNOWN_QUERY.exec(url);
-  return hole && (isSecretName(hole[1] ?? "") || /^(?:wasb|abfs)s?:/i.test(url)) ? url.slice(0, hole.index) : url;
+  return hole && (holdsSecret(hole[1] ?? "") || /^(?:wasb|abfs)s?:/i.test(url)) ? url.slice(0, hole.index) : url;
 }
 
 function withoutParameters(url: string): string {

@@ -1,4 +1,4 @@
-import { isSecretName } from "./credentials";
+import { holdsSecret } from "./credentials";
 import type { Phrase } from "./phrase";
 
 /** A value that a job is started with: an argument, a widget, an environment variable or a placeholder. */
@@ -28,7 +28,7 @@ const WAITING_HOLE = new RegExp(String.raw`\$\{(?:[^{}←]*←)?(${NAME}(?:,${NA
 export function variablesIn(text: string): string[] {
   if (!text.includes("${")) return [];
   const names = [...text.matchAll(WAITING_HOLE)].flatMap((hole) => (hole[1] as string).split(","));
-  return [...new Set(names)].filter((name) => !isSecretName(name));
+  return [...new Set(names)].filter((name) => !holdsSecret(name));
 }
 
 /** The text with the variables that are known in place of their holes. */

@@ -1,4 +1,4 @@
-import type { Phrase } from "@joinlens/engine/base";
+import { code, type Phrase, phrase } from "@joinlens/engine/base";
 import { itemsOf, MAX_LENGTH } from "./builtins";
 import { Evaluator, type Globals, Scope, type Traced } from "./evaluator";
 import type { Expression } from "./expressions";
@@ -20,6 +20,8 @@ export interface Rendering {
   readonly outputs: readonly Output[];
   /** The loops that were unrolled. */
   readonly loops: readonly Range[];
+  /** The conditions that cannot be told, and the macros that hold one, with each text that another run may have there. */
+  readonly unread: readonly (Range & { readonly text: string })[];
   /** What the tag at each range rests on. */
   readonly assumed: readonly (Range & { readonly assumptions: readonly Phrase[] })[];
 }
@@ -29,6 +31,7 @@ class Frame implements Rendering {
   outputs: Output[] = [];
   readonly loops: Range[] = [];
   readonly assumed: Rendering["assumed"][number][] = [];
+  readonly unread: Rendering["unread"][number][] = [];
   /** The first condition that could not be told, where its branches give different text. */
   undecided: Unknown | undefined;
   /** With `unsure`, whether it returned rests on that condition. */
@@ -41,6 +44,23 @@ const wholeText = (outputs: readonly Output[]): string => outputs.map(({ text })
 const withoutComments = (sql: string): string => sql.replace(/--.*|\/\*[\s\S]*?(?:\*\/|$)/g, "");
 const holdsJoin = (sql: string): boolean => /\bjoin\s/i.test(withoutComments(sql));
 export const holdsQuery = (sql: string): boolean => /\b(?:select|join)\s/i.test(withoutComments(sql));
+
+const LATER_CLAUSE = /\b(?:group|having|qualify|window|order|sort|cluster|distribute|union|except|intersect)\b/i;
+const LAST_CLAUSE_IS_WHERE = /\bwhere\b(?![\s\S]*\b(?:select|join|group|order)\b)/i;
+/** In characters. How far back the clause around a branch is looked for. */
+const LOOK_BEHIND = 2_000;
+
+/** What stands for a branch that only drops rows, where it may not be taken: a filter of unknown share, or no limit. */
+function openFilter(branch: string, isOptional: boolean, before: () => string, cause: Unknown): string | undefined {
+  const sql = withoutComments(branch).trim();
+  if (/^(?:1\s*=\s*[02]|false)$/i.test(sql)) return ` ${cause} `;
+  if (!isOptional || holdsQuery(sql) || LATER_CLAUSE.test(sql) || sql.split("(").length !== sql.split(")").length)
+    return undefined;
+  if (/^limit\s+\S+$/i.test(sql)) return " ";
+  const keyword = /^(?:where|and)\b/i.exec(sql)?.[0];
+  const isFilter = keyword && (/where/i.test(keyword) || LAST_CLAUSE_IS_WHERE.test(withoutComments(before())));
+  return isFilter ? ` ${keyword} ${cause} ` : undefined;
+}
 
 const plain = (value: Value): Traced => ({ value, assumptions: [] });
 
@@ -59,9 +79,17 @@ const dict: Callable = ({ args, keywords }) => (args.length === 0 ? new Map(keyw
  */
 export class Renderer extends Evaluator {
   private readonly frames: Frame[] = [];
+  /** Some macro or `set` block has given a query that lacks a branch. Any later tag may print it. */
+  private hasPartialQuery = false;
 
-  /** With `listsMacros`, the body of each macro that holds a join is given too, as a statement of its own. */
-  constructor(private readonly listsMacros = false) {
+  /**
+   * With `listsMacros`, the body of each macro that holds a join is given too, as a statement of its own. Where `predicts`
+   * says so, a filter that may not run is left open. A fix must see its text.
+   */
+  constructor(
+    private readonly listsMacros = false,
+    private readonly predicts = (): boolean => false,
+  ) {
     super();
   }
 
@@ -116,11 +144,13 @@ export class Renderer extends Evaluator {
   }
 
   /** A guess at a branch will do for a query, whose joins it shows. It will not do for a name. */
-  private resultOf({ returned, undecided, outputs }: Frame, source: string): Value {
+  private resultOf({ returned, undecided, unread, outputs }: Frame, source: string): Value {
     if (returned) return returned.unsure ? Unknown.from(source, returned.unsure) : returned.value;
     if (this.exhausted || outputs.reduce((length, { text }) => length + text.length, 0) > MAX_LENGTH) return undefined;
     const text = wholeText(outputs);
-    return undecided && !holdsQuery(text) ? Unknown.from(source, undecided) : text;
+    if (undecided && !holdsQuery(text)) return Unknown.from(source, undecided);
+    this.hasPartialQuery ||= unread.length > 0;
+    return text;
   }
 
   private closure(template: Template, { signature, body }: MacroNode, outer: Scope): Callable {
@@ -153,12 +183,14 @@ export class Renderer extends Evaluator {
     const { start, end } = node;
     switch (node.kind) {
       case "text":
+        this.count((end - start) >> 7);
         frame.outputs.push({ kind: "text", text: frame.template.text.slice(start, end), start, end });
         break;
       case "output": {
         const text = this.noting(node, () => textOf(this.evaluate(node.value, scope)));
         this.count(text.length >> 6);
         frame.outputs.push({ kind: "value", text, start, end });
+        if (this.hasPartialQuery && holdsQuery(text)) frame.unread.push({ start, end, text: String(Unknown.from("")) });
         break;
       }
       case "do":
@@ -221,12 +253,18 @@ export class Renderer extends Evaluator {
     return { outputs, returned };
   }
 
-  private keep({ outputs, returned }: Pick<Frame, "outputs" | "returned">, isFirst: boolean, cause: Unknown): void {
+  private keep(
+    { start, end }: Range,
+    { outputs, returned }: Pick<Frame, "outputs" | "returned">,
+    isFirst: boolean,
+    cause: Unknown,
+  ): void {
     const { frame } = this;
     const text = wholeText(outputs);
     if (text.trim() !== "") frame.undecided ??= cause;
     if (returned) frame.returned = { ...returned, unsure: cause };
     if (isFirst || holdsJoin(text)) for (const output of outputs) frame.outputs.push(output);
+    else if (withoutComments(text).trim() !== "") frame.unread.push({ start, end, text: withoutComments(text).trim() });
   }
 
   private runIf(node: Node & { kind: "if" }, scope: Scope): void {
@@ -247,12 +285,38 @@ export class Renderer extends Evaluator {
     }
     const scopes = possible.map(() => scope.inner());
     const results = possible.map(({ body }, index) => this.tentatively(body, scopes[index] as Scope));
-    for (const [index, result] of results.entries()) this.keep(result, index === 0, cause);
+    const [first = "", ...others] = results.map(({ outputs }) => wholeText(outputs));
+    const isOpen = this.leaveOpen(
+      node,
+      first,
+      others.every((text) => text.trim() === ""),
+      cause,
+    );
+    for (const [index, result] of results.entries()) this.keep(node, result, index === 0 && !isOpen, cause);
     for (const name of new Set(scopes.flatMap(({ own }) => [...own.keys()]))) {
-      const [first, ...others] = scopes.map((inner) => inner.find(name));
-      const agrees = first && others.every((other) => equal(first.value, other?.value));
-      scope.own.set(name, agrees ? first : plain(Unknown.from(name, cause)));
+      const [one, ...rest] = scopes.map((inner) => inner.find(name));
+      const agrees = one && rest.every((other) => equal(one.value, other?.value));
+      scope.own.set(name, agrees ? one : plain(Unknown.from(name, cause)));
     }
+  }
+
+  /** Gives an open filter in place of a first branch that is one. That any other is taken is an assumption. */
+  private leaveOpen({ start, end }: Range, branch: string, isOptional: boolean, cause: Unknown): boolean {
+    const { outputs, assumed } = this.frame;
+    if (this.frames.length > 1 || branch.trim() === "") return false;
+    const before = (): string => wholeText(outputs.slice(-MAX_TURNS)).slice(-LOOK_BEHIND);
+    const text = openFilter(branch, isOptional, before, cause);
+    if (text !== undefined && this.predicts()) {
+      outputs.push({ kind: "value", text, start, end });
+      return true;
+    }
+    const why = cause.waitsOn ? phrase`${code(cause.waitsOn)} is not set` : phrase`its condition cannot be told`;
+    assumed.push({
+      start,
+      end: start + 1,
+      assumptions: [phrase`a Jinja ${code("if")} takes its first branch, as ${why}`],
+    });
+    return false;
   }
 
   private runFor(node: Node & { kind: "for" }, scope: Scope): void {
@@ -276,7 +340,7 @@ export class Renderer extends Evaluator {
       const item = Unknown.from(names.join(), value);
       const inner = turnWith(item);
       inner.own.set("loop", plain(objectOf({})));
-      this.keep(this.tentatively(body, inner), true, item);
+      this.keep(node, this.tentatively(body, inner), true, item);
       return;
     }
     const items = all.filter((_, index) => kept[index]);
@@ -326,12 +390,13 @@ export class Renderer extends Evaluator {
   }
 
   /** Adds a block's text as a statement of its own, if it holds a join. */
-  private addStatement({ start, end }: Range, { outputs, loops, assumed }: Frame, always = false): boolean {
+  private addStatement({ start, end }: Range, { outputs, loops, unread, assumed }: Frame, always = false): boolean {
     if (!always && !holdsJoin(wholeText(outputs))) return false;
     const { frame } = this;
     const semicolon = (at: number): Output => ({ kind: "value", text: "\n;", start: at, end: at });
     frame.outputs = frame.outputs.concat(semicolon(start), outputs, semicolon(end));
     frame.loops.push(...loops);
+    frame.unread.push(...unread);
     frame.assumed.push(...assumed);
     return true;
   }

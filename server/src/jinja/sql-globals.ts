@@ -1,4 +1,4 @@
-import { code, isSecretName, type Phrase, phrase, type Variable } from "@joinlens/engine/base";
+import { code, holdsSecret, type Phrase, phrase, type Variable } from "@joinlens/engine/base";
 import { type DbtFacts, type DbtRelation, type Macro, NO_DBT_FACTS } from "./dbt-facts";
 import { knownMacro } from "./dbt-macros";
 import type { Globals } from "./evaluator";
@@ -26,9 +26,6 @@ export interface TemplateInputs {
 
 /** A relation prints as this mark, so that SQL can tell it from a CTE of the same name. */
 export const RELATION_MARK = /\{\{@((?:[^{}]|\{[^{}]*\})*)\}\}/g;
-
-/** Such a value is never put into a query, whose constants messages quote. */
-export const holdsSecret = (name: string): boolean => isSecretName(name) || /^DBT_ENV_SECRET/i.test(name);
 
 /** Airflow keeps its variables under these. */
 const AIRFLOW_HOLDER = /^(?:params|var\.(?:value|json)|dag_run\.conf)\./;
@@ -148,7 +145,7 @@ export class SqlGlobals implements Globals {
   }
 
   private taken(name: string, value: Value, assumption: Phrase | undefined): Value {
-    if (holdsSecret(name)) return Unknown.variable(name);
+    if (holdsSecret(name, typeof value === "string" ? value : undefined)) return Unknown.variable(name);
     // Another relation leaves a query's shape as it is.
     if (value instanceof HostObject || this.inputs.takesValues()) {
       this.renderer.assume(assumption);

@@ -1,4 +1,4 @@
-import { isVariableName, maskCredentials, variablesIn } from "@joinlens/engine/base";
+import { holdsSecret, isVariableName, maskCredentials, variablesIn } from "@joinlens/engine/base";
 import type { Arguments } from "./expressions";
 
 /** In characters. */
@@ -102,13 +102,18 @@ export function textOf(value: Value): string {
   );
 }
 
-/** JSON's or YAML's data as a value of its own, with `leaf` in place of each string. */
+/** JSON's or YAML's data as a value of its own, with `leaf` in place of each string. Secrets are left unknown. */
 export function fromData(data: unknown, leaf: (text: string) => Value = (text) => text, depth = 0): Value {
   if (typeof data === "string") return leaf(data);
   if (data === null || typeof data !== "object") return data as Value;
   if (depth > MAX_DEPTH) return Unknown.from("data");
   if (Array.isArray(data)) return data.map((item) => fromData(item, leaf, depth + 1));
-  return new Map(Object.entries(data).map(([key, item]) => [key, fromData(item, leaf, depth + 1)]));
+  return new Map(
+    Object.entries(data).map(([key, item]) => [
+      key,
+      typeof item === "string" && holdsSecret(key, item) ? Unknown.from(key) : fromData(item, leaf, depth + 1),
+    ]),
+  );
 }
 
 /** A variable's text as the value that it spells: `false` and `30` are no strings, and `007` is one. */

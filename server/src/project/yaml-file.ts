@@ -1,5 +1,5 @@
 import { dirname, join, relative, sep } from "node:path";
-import { parseDocument } from "yaml";
+import { type Document, isNode, parseDocument, visit } from "yaml";
 import type { Reader } from "./project-files";
 
 /** In characters. */
@@ -29,6 +29,20 @@ export const at = (data: unknown, ...keys: readonly string[]): unknown =>
 /** With forward slashes on every system. */
 export const pathFrom = (folder: string, path: string): string => relative(folder, path).split(sep).join("/");
 
+/** The library's message may go on to quote the text, which may be a password that lacks its quotes. */
+const causeOf = ({ message }: Error): string => `It is not valid YAML: ${message.replace(/: .*/s, "")}`;
+
+/** Whether an alias stands within its own anchor. Such data has no end. */
+function holdsItself(document: Document): boolean {
+  let found = false;
+  visit(document, {
+    Alias(_, { source }, path) {
+      found ||= path.some((outer) => isNode(outer) && outer.anchor === source);
+    },
+  });
+  return found;
+}
+
 function parsed(path: string, text: string, reader: Reader): Fields {
   const fail = (cause: string, start = 0, end = start): Fields => {
     const span = { unit: { path, text }, start: Math.min(start, text.length), end: Math.min(end, text.length) };
@@ -39,12 +53,13 @@ function parsed(path: string, text: string, reader: Reader): Fields {
     return fail(`It is longer than the limit of ${MAX_YAML_LENGTH / 1e6} million characters`);
   const document = parseDocument(text, { merge: true, uniqueKeys: false, prettyErrors: false, logLevel: "silent" });
   const [error] = document.errors;
-  if (error) return fail(`It is not valid YAML: ${error.message}`, ...error.pos);
+  if (error) return fail(causeOf(error), ...error.pos);
+  if (text.includes("*") && holdsItself(document)) return fail("An alias stands within its own anchor");
   try {
     const data: unknown = document.toJS({ maxAliasCount: MAX_ALIASES });
     return data === null || isFields(data) ? fieldsOf(data) : fail("It must hold fields, as in `name: value`");
   } catch (thrown) {
-    return fail(`It is not valid YAML: ${(thrown as Error).message}`);
+    return fail(causeOf(thrown as Error));
   }
 }
 

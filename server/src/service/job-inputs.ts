@@ -1,4 +1,4 @@
-import { isSecretName, type Variable, type VariableLookup, variableKey } from "@joinlens/engine/base";
+import { holdsSecret, type Variable, type VariableLookup, variableKey } from "@joinlens/engine/base";
 import type { Config, Variables } from "../config/config";
 import { matchesGlobs } from "../config/globs";
 import type { JobInputs, VariableUse } from "../sites/job-inputs";
@@ -16,10 +16,10 @@ export function variablesOf(
   const jobs = config?.jobs.filter(({ glob }) => matchesGlobs(path, [glob], config)) ?? [];
   const layers = [given, ...jobs.map(({ variables }) => variables).reverse(), config?.variables];
   return (name) => {
-    if (isSecretName(name)) return undefined;
     const key = variableKey(name);
     const value = layers.find((layer) => layer?.has(key))?.get(key);
-    return value === undefined ? ofProject(name) : { value };
+    const found = value === undefined ? ofProject(name) : { value };
+    return found && holdsSecret(name, found.value) ? undefined : found;
   };
 }
 
@@ -36,7 +36,7 @@ export class RecordedInputs implements JobInputs {
 
   variable(use: VariableUse): Variable | undefined {
     const key = variableKey(use.name);
-    if (this.uses.get(key)?.fallback === undefined && !isSecretName(use.name)) this.uses.set(key, use);
+    if (this.uses.get(key)?.fallback === undefined && !holdsSecret(use.name, use.fallback)) this.uses.set(key, use);
     return this.lookup(use.name);
   }
 

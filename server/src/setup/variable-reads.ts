@@ -1,7 +1,7 @@
 import {
   firstNeeds,
   groupBy,
-  isSecretName,
+  holdsSecret,
   type Missing,
   maskCredentials,
   memoize,
@@ -115,18 +115,18 @@ export function awaitedIn(reports: readonly FileReport[]): VariableRead[] {
   const ofCell = reports
     .flatMap((report) => (report.analysis && isJob(report) ? report.analysis : []))
     .flatMap((job) => neededForCell([...inTableNames(job), ...job.program.derivedReads.flatMap(upstreamOf)], job));
-  return [...ofJoins, ...ofCell].filter(({ name }) => !isSecretName(name));
+  return [...ofJoins, ...ofCell].filter(({ name }) => !holdsSecret(name));
 }
 
-/** Wider than `isSecretName`, since leaving out a variable that has a value costs little. */
+/** Wider than `holdsSecret`, since leaving out a variable that has a value costs little. */
 const mayBeSecret = (name: string): boolean =>
-  isSecretName(name) || /secret|passw|token|credential|conn(?:ection)?_?str|(?:^|[_.-])(?:key|pw|dsn)$/i.test(name);
+  /secret|passw|token|credential|conn(?:ection)?_?str|(?:^|[_.-])(?:key|pw|dsn)$/i.test(name);
 
 function assumedFor({ name, fallback }: VariableUse, { catalog }: Analysis): Assumed | undefined {
   const given = catalog.variable(name);
   const value = given ? given.value : fallback;
   if (value === undefined || (given && !given.assumption)) return undefined;
-  if (mayBeSecret(name) || maskCredentials(value) !== value) return undefined;
+  if (mayBeSecret(name) || holdsSecret(name, value) || maskCredentials(value) !== value) return undefined;
   return { from: given ? "project" : "default", value };
 }
 

@@ -18,7 +18,7 @@ import type { Range, Script } from "./syntax/nodes";
 import { parseScript } from "./syntax/parse";
 
 /** What Jinja made of a SQL text. Its ranges, like those of its syntax tree, are those of the text as it is written. */
-export interface RenderedSql extends Pick<Rendering, "loops" | "assumed"> {
+export interface RenderedSql extends Pick<Rendering, "loops" | "unread" | "assumed"> {
   readonly relations: ReadonlyMap<string, DbtRelation>;
   /** The values that were left as placeholders. They may still name tables. */
   readonly withheld: ReadonlyMap<string, Variable>;
@@ -87,9 +87,9 @@ export function parseTemplated(
   { inputs, project: { dbt } }: FrontEndContext,
   { takesValues = () => true }: SqlOptions,
 ): { script: Script; rendered: RenderedSql } {
-  const renderer = new Renderer(dbt === undefined);
+  const renderer = new Renderer(dbt === undefined, takesValues);
   const globals = new SqlGlobals(renderer, { variable: (use) => inputs.variable(use), takesValues }, dbt);
-  const { outputs, loops, assumed } = renderer.render(parseTemplate(text), globals);
+  const { outputs, loops, unread, assumed } = renderer.render(parseTemplate(text), globals);
   const { relations, withheld } = globals;
   const isFixed = (output: Output): boolean =>
     relations.get(output.text.slice(3, -2))?.isFixed === true &&
@@ -103,6 +103,6 @@ export function parseTemplated(
   ];
   return {
     script: { ...parseOutputs(outputs), comments, directives },
-    rendered: { relations, withheld, values, expansions, loops, assumed },
+    rendered: { relations, withheld, values, expansions, loops, unread, assumed },
   };
 }

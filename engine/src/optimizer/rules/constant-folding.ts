@@ -1,9 +1,11 @@
 import { propagatesNull } from "../../analyzer";
 import { memoize } from "../../base";
 import {
+  allOf,
   type Call,
   type Expr,
   evaluate,
+  exprText,
   isAggregateCall,
   isCall,
   isDeterministic,
@@ -12,9 +14,11 @@ import {
   type Literal,
   literal,
   mapOperands,
+  mapSame,
   operandsOf,
   predicate,
   someExpr,
+  splitAt,
   WITH_EXPRESSIONS,
 } from "../../logical";
 import { type DataType, isKnown, type Scalar, sameType } from "../../spark";
@@ -130,6 +134,23 @@ const simplified = memoize((expr: Expr): Expr => simplifyPart(mapOperands(expr, 
 export const simplify = (expr: Expr): Expr =>
   expr.kind === "attribute" || expr.kind === "literal" ? expr : simplified(expr);
 
+const isAssumed = (expr: Expr): boolean => expr.kind === "literal" && expr.assumption !== undefined;
+
+/** A default that lets no row pass is a switch or a blank to fill in. No join is removed for its sake. */
+function openIfAssumedFalse(condition: Expr): Expr {
+  const result = someExpr(condition, isAssumed) && simplify(condition);
+  return result && result.kind === "literal" && result.value !== true
+    ? { kind: "opaque", cause: "constant", label: exprText(condition), args: [], type: condition.type }
+    : condition;
+}
+
+function simplifyCondition(condition: Expr): Expr {
+  if (!someExpr(condition, isAssumed)) return simplify(condition);
+  const parts = splitAt("and", condition);
+  const opened = mapSame(parts, openIfAssumedFalse);
+  return simplify(opened === parts ? condition : (allOf(opened) as Expr));
+}
+
 /**
  * Works out the parts of an expression that read no column. It includes Spark's small rules that this feeds, which simplify
  * NULLs, casts, conditionals, structs and booleans.
@@ -139,5 +160,5 @@ export const simplify = (expr: Expr): Expr =>
 export const constantFolding = operatorRule({
   name: "ConstantFolding",
   on: WITH_EXPRESSIONS,
-  apply: (plan) => mapExpressions(plan, simplify),
+  apply: (plan) => mapExpressions(plan, plan.kind === "filter" || plan.kind === "join" ? simplifyCondition : simplify),
 });

@@ -25,6 +25,11 @@ interface Change extends Range {
 const NOT_EDITABLE = phrase`The SQL to change is put together from several strings or values, so no one edit reaches it.`;
 const WRITTEN_BY_JINJA = phrase`A Jinja macro or loop writes this part of the query, so no one edit reaches it alone.`;
 
+export const UNREAD_BRANCH = phrase`Another run may take another Jinja branch in this query, for which the fix may be wrong.`;
+
+/** Jinja's comments, and its tags that printed nothing. */
+const SILENT_TAG = /\{#.*?#\}|\{\{.*?\}\}/gs;
+
 /** An f-string's or `format`'s named hole, which means the same when it is written twice. */
 const isNamedHole = ({ source }: Segment): boolean =>
   source !== undefined && /^\{[^{}:!]+(?:[:!][^{}]*)?\}$/.test(source.unit.text.slice(source.start, source.end));
@@ -109,6 +114,28 @@ export class Draft {
   /** Whether a Jinja tag gives part of the range a text that may be another on another run. */
   isRendered({ start, end }: Range): boolean {
     return this.site.rendered?.values.some((tag) => tag.start < end && start < tag.end) === true;
+  }
+
+  /** The text of each Jinja branch that another run may have within the range, or right after it, and that was not read. */
+  unreadBranches({ start, end }: Range): string[] {
+    const { rendered, script } = this.site;
+    if (!rendered?.unread.length) return [];
+    // Tags and comments may stand between the range and a branch that goes on with it.
+    const skipped = [...script.directives, ...script.comments, ...rendered.unread].sort((a, b) => a.start - b.start);
+    let reach = end;
+    for (const next of skipped)
+      if (
+        next.start >= start &&
+        next.end > reach &&
+        this.text.slice(reach, next.start).replace(SILENT_TAG, "").trim() === ""
+      )
+        reach = next.end;
+    return rendered.unread.flatMap((branch) => (start < branch.start && branch.start < reach ? branch.text : []));
+  }
+
+  /** Refuses a fix that must know all of a `SELECT`. */
+  requireAllBranches(range: Range): void {
+    if (this.unreadBranches(range).length > 0) refuse(UNREAD_BRANCH);
   }
 
   /** Whether Python puts a value into the range, even an empty one. */

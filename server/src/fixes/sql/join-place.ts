@@ -8,8 +8,12 @@ import type { FixContext } from "../context";
 import { refuse } from "../context";
 import { runsOf, unknownReadersOf } from "../later-uses";
 import { unusedColumnName } from "../text";
-import type { Draft } from "./draft";
+import { type Draft, UNREAD_BRANCH } from "./draft";
 import { isOrdered, joinsOf, sameName, spellColumn } from "./from-clause";
+
+/** Text that starts with one of these cannot go on with a join's condition. */
+const LATER_CLAUSE =
+  /^(?:where|group|having|qualify|window|order|sort|cluster|distribute|limit|union|except|intersect)\b/i;
 
 /** A `SELECT` that is being rewritten. */
 export interface SelectPlace {
@@ -40,6 +44,8 @@ export class JoinPlace implements SelectPlace {
     if (!joinsOf(from).includes(node)) refuse(phrase`A PIVOT, or an alias of the whole join, reads all its columns.`);
     if (script.directives.some(({ start }) => start > keyword.start && start < from.end))
       refuse(phrase`Jinja tags decide what this query selects or joins.`);
+    if (!draft.unreadBranches({ start: keyword.start, end: from.end }).every((text) => LATER_CLAUSE.test(text)))
+      refuse(UNREAD_BRANCH);
     // `f.{column}` may be `f.*`, and `f.id{more}` may go on with anything.
     if (block.select.items.some((item) => item.kind === "name" && /(^|[^_])\$\{[^}]*\}$/.test(item.parts.at(-1) ?? "")))
       refuse(phrase`A placeholder in the select list may stand for ${code("*")}, whose columns this fix would change.`);

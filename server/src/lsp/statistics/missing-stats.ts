@@ -1,4 +1,4 @@
-import { groupBy, isSecretName, type Missing, variableKey, variablesIn } from "@joinlens/engine/base";
+import { groupBy, holdsSecret, type Missing, variableKey, variablesIn } from "@joinlens/engine/base";
 import { normalName } from "@joinlens/engine/catalog";
 import { type CodeAction, CodeActionKind, type Command } from "vscode-languageserver";
 import { CONFIG_FILE, type Config } from "../../config/config";
@@ -101,7 +101,7 @@ function forStatistics(focus: Focus, missing: readonly Statistic[], analysis: An
 }
 
 function forVariables({ workspace }: Focus, missing: readonly Missing[], analysis: Analysis): CodeAction[] {
-  const reads = missing.flatMap((each) => readsOf(each, analysis)).filter(({ name }) => !isSecretName(name));
+  const reads = missing.flatMap((each) => readsOf(each, analysis)).filter(({ name }) => !holdsSecret(name));
   const variables = groupBy(reads, ({ name }) => variableKey(name)).slice(0, MAX_EDITS_OFFERED);
   return variables.flatMap((same) =>
     editing(`Set \`${visible(same[0].name)}\` in ${CONFIG_FILE}`, analysis, workspace, (config) => {

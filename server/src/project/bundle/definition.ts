@@ -1,6 +1,6 @@
 // A Databricks bundle as it is deployed to one target: its files merged, and its substitutions made.
 import { dirname, join, resolve } from "node:path";
-import type { VariableLookup } from "@joinlens/engine/base";
+import { holdsSecret, type VariableLookup } from "@joinlens/engine/base";
 import type { Reader } from "../project-files";
 import { at, type Fields, fieldsOf, filesUnder, isFields, listOf, readYaml, scalarOf, scalarsOf } from "../yaml-file";
 
@@ -28,24 +28,30 @@ export interface BundleResource {
   readonly settings: Fields;
 }
 
-function matching(reader: Reader, folder: string, [step, ...rest]: readonly string[]): string[] {
-  if (step === undefined) return [folder];
-  if (!/[*?]/.test(step)) return matching(reader, join(folder, step), rest);
-  if (step === "**") {
-    const folders = new Set(filesUnder(reader, folder).map((path) => dirname(path)));
-    return [...folders].flatMap((inner) => matching(reader, inner, rest));
-  }
-  const pattern = new RegExp(
-    `^${step
-      .replace(/[^\w*?]/g, "\\$&")
-      .replace(/\*+/g, ".*")
-      .replaceAll("?", ".")}$`,
-  );
+/** Each piece between two stars is taken where it first fits, so that many stars cost no backtracking. */
+function patternOf(step: string): RegExp {
+  const [first, ...others] = step.split("*").map((piece) => piece.replace(/[^\w?]/g, "\\$&").replaceAll("?", "."));
+  const last = others.pop();
+  const inner = others.map((piece, index) => `(?=(?<p${index}>.*?${piece}))\\k<p${index}>`);
+  return new RegExp(`^${first}${inner.join("")}${last === undefined ? "" : `.*${last}`}$`);
+}
+
+function matchingStep(reader: Reader, folder: string, step: string, isLast: boolean): string[] {
+  if (!/[*?]/.test(step)) return [join(folder, step)];
+  if (step === "**") return filesUnder(reader, folder).map((path) => dirname(path));
+  const pattern = patternOf(step);
   return reader
     .entries(folder)
-    .filter(({ name, isFolder }) => pattern.test(name) && isFolder === rest.length > 0)
-    .flatMap(({ name }) => matching(reader, join(folder, name), rest));
+    .flatMap(({ name, isFolder }) => (isFolder !== isLast && pattern.test(name) ? join(folder, name) : []));
 }
+
+const matching = (reader: Reader, root: string, steps: readonly string[]): string[] =>
+  steps.reduce(
+    (folders, step, index) => [
+      ...new Set(folders.flatMap((folder) => matchingStep(reader, folder, step, index === steps.length - 1))),
+    ],
+    [root],
+  );
 
 /** The bundle's own file, and then those that it includes. */
 export const filesOf = (reader: Reader, path: string): readonly BundleFile[] =>
@@ -161,8 +167,11 @@ export class Bundle {
     const [first = "", ...keys] = reference.split(/[.[\]]+/).filter(Boolean);
     const inside = (data: unknown, path: readonly string[]): unknown =>
       path.reduce((inner, key) => (Array.isArray(inner) ? listOf(inner)[Number(key)] : at(inner, key)), data);
-    if (first === "var")
-      return this.stated(keys.join("."))?.value ?? inside(this.variable(keys[0] ?? "")?.data, keys.slice(1));
+    if (first === "var") {
+      const name = keys.join(".");
+      const data = this.stated(name)?.value ?? inside(this.variable(keys[0] ?? "")?.data, keys.slice(1));
+      return typeof data === "string" && holdsSecret(name, data) ? undefined : data;
+    }
     if (reference === "bundle.target" || reference === "bundle.environment") return this.target;
     return this.stated(reference)?.value ?? this.layers(first, ...keys).at(-1)?.data;
   }

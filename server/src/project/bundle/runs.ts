@@ -1,6 +1,6 @@
 // The tasks and pipelines of a bundle that run one file, with what each passes to it.
 import { sep } from "node:path";
-import { code, lazy, type Phrase, phrase, type VariableLookup, variableKey } from "@joinlens/engine/base";
+import { code, holdsSecret, lazy, type Phrase, phrase, type VariableLookup, variableKey } from "@joinlens/engine/base";
 import type { Reader } from "../project-files";
 import { at, type Fields, fieldsOf, listOf, pathFrom, scalarOf } from "../yaml-file";
 import type { Bundle, BundleResource } from "./definition";
@@ -19,13 +19,24 @@ type Values = (readonly [string, string | undefined])[];
 const INITIAL_CATALOG = ["spark.databricks.sql.initial.catalog.name", "spark.databricks.sql.initial.catalog.namespace"];
 const EXTENSION = /\.(?:py|sql|ipynb)$/;
 
+const OPTION = /^--?([A-Za-z][^=\s]*)(?:=(.*))?$/s;
+
+/** Whether a word is the value of an option such as `--token`, or holds it. */
+function isSecretWord(word = "", before = ""): boolean {
+  const [, name, value = word] = OPTION.exec(word) ?? (before.includes("=") ? undefined : OPTION.exec(before)) ?? [];
+  return name !== undefined && (word.includes("=") || !word.startsWith("-")) && holdsSecret(name, value);
+}
+
 /** What a command line gives by name, and by its place in `sys.argv`. */
 function commandLine(words: readonly (string | undefined)[]): Values {
   return words.flatMap((word, index): Values => {
-    const [, name, value] = /^--?([A-Za-z][^=\s]*)(?:=(.*))?$/s.exec(word ?? "") ?? [];
+    const [, name, value] = OPTION.exec(word ?? "") ?? [];
     const next = words[index + 1];
     const given = value ?? (next === undefined || next.startsWith("--") ? "true" : next);
-    return [[`argv.${index + 1}`, word], ...(name ? [[name, given] as const] : [])];
+    return [
+      [`argv.${index + 1}`, isSecretWord(word, words[index - 1]) ? undefined : word],
+      ...(name ? [[name, given] as const] : []),
+    ];
   });
 }
 
@@ -137,7 +148,7 @@ export class Runs {
     const resolved = (key: string, text: string | undefined): string | undefined => {
       const filled = text?.replace(
         /\{\{\s*job\.parameters\.([\w.-]+)\s*\}\}/g,
-        (whole, name: string) => ofJob.find(([own]) => own === name)?.[1] ?? whole,
+        (whole, name: string) => ofJob.find(([own, value]) => own === name && !holdsSecret(own, value))?.[1] ?? whole,
       );
       return filled?.includes("{{") ? `\${${key}}` : filled;
     };

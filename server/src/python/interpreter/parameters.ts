@@ -1,6 +1,6 @@
 /** Assignments that only give defaults: those of a notebook's parameter cell, and the fields of a settings class. */
 
-import { code, phrase } from "@joinlens/engine/base";
+import { code, holdsSecret, phrase } from "@joinlens/engine/base";
 import type { ClassDefinition } from "../syntax/nodes";
 import { entryOf } from "../values/collections";
 import { conversionLike, conversionTo, declaredVariable, statedValue, valueOfVariable } from "../values/job-values";
@@ -20,7 +20,8 @@ function parameterValue(name: string, written: Value, { evaluation }: Context): 
   const fallback =
     isBlank || written.kind === "list" || written.kind === "dict" ? undefined : likelyText(textOf(written));
   const stated = statedValue(variable, conversionLike(written), fallback);
-  if (stated || isBlank) return stated ?? unknown(name, { variable });
+  if (stated || isBlank || (written.kind === "text" && holdsSecret(name, written.text)))
+    return stated ?? unknown(name, { variable });
   const presumed = phrase`The parameter ${code(name)} has its default value`;
   const isScalar = written.kind === "constant" || (written.kind === "text" && !written.guess);
   return evaluation.assumed(isScalar ? { ...written, presumed } : written, name, () => presumed);

@@ -230,6 +230,10 @@ export const BUILTINS = functions("builtins", {
   "getattr(object, name, default)": (call, object = NONE, name, fallback) => {
     const member = likelyText(name);
     if (!member) return call.unfollowed("getattr");
+    const guess = name?.kind === "text" ? name.guess : undefined;
+    // Another run may name another member, and a fix must be right for that too.
+    if (guess && call.evaluation.overridesDefaults) return call.unfollowed("getattr");
+    call.evaluation.assumes ||= guess !== undefined;
     const value = attributeOf(object, member, call);
     return value.kind === "unknown" && likelyText(fallback)
       ? jobValue(call.evaluation, "setting", name, fallback)

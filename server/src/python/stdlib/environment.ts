@@ -1,4 +1,4 @@
-import { isSecretName } from "@joinlens/engine/base";
+import { holdsSecret } from "@joinlens/engine/base";
 import type { Invocation } from "../values/invocation";
 import { jobValue, variablesDict } from "../values/job-values";
 import { type FunctionHandler, functions } from "../values/native";
@@ -42,7 +42,7 @@ function dotenvEntries(call: Invocation, path: Value | undefined): [string, Valu
   return [...file.text.matchAll(DOTENV_LINE)].flatMap(([, name = "", ...forms]): [string, Value][] => {
     const content = forms.find((form) => form !== undefined) ?? "";
     const value = { ...file, text: content, hasHoles: content.includes("${") };
-    return content === "" || isSecretName(name) ? [] : [[name, value]];
+    return content === "" || holdsSecret(name, content) ? [] : [[name, value]];
   });
 }
 

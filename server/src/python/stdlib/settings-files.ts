@@ -1,4 +1,4 @@
-import { isVariableName } from "@joinlens/engine/base";
+import { holdsSecret, isVariableName } from "@joinlens/engine/base";
 import { parse as parseToml } from "smol-toml";
 import { parseDocument } from "yaml";
 import { dict, list, spread } from "../values/collections";
@@ -10,7 +10,7 @@ import { MAX_SETTINGS_LENGTH, MAX_VALUE_DEPTH } from "../values/limits";
 import { type FunctionHandler, functions, methods, type NativeType, native } from "../values/native";
 import { holdsHole, likelyText, text, textOf } from "../values/text";
 import { type Constant, NONE, type Text, unknown, type Value } from "../values/value";
-import { awaitedBy, computedFrom, filled, JobVariable, namePart } from "../values/variables";
+import { awaitedBy, computedFrom, filled, JobVariable, namePart, variableHole } from "../values/variables";
 import { contentOf, openFile, pathOfFile, readFile } from "./files";
 
 /** A placeholder in a value, such as `${env}`, is filled when a table is read. */
@@ -20,6 +20,12 @@ const setting = (content: string, { guess, presumed }: Pick<Text, "guess" | "pre
   guess,
   presumed,
 });
+
+/** A setting's text, unless its key or its section shows it to be a secret. */
+function settingAt(path: readonly string[], content: string, file: Pick<Text, "guess" | "presumed">): Value {
+  const name = path.join(".");
+  return holdsSecret(name, content) ? variableHole(namePart(name) ?? "secret") : setting(content, file);
+}
 
 /** A variable that is named like a setting, with its sections before it, replaces it or stands in where it is missing. */
 function variableFor(
@@ -41,7 +47,7 @@ function variableFor(
 function valueFrom(data: unknown, path: readonly string[], file: Text, evaluation: Evaluation): Value {
   evaluation.steps++;
   const label = path.at(-1) ?? "settings";
-  if (typeof data === "string") return setting(data, file);
+  if (typeof data === "string") return settingAt(path, data, file);
   if (data instanceof Date) return setting(data.toISOString().replace("T00:00:00.000Z", ""), file);
   const number = typeof data === "number" && file.guess ? (dataValue(data, undefined) as Constant) : undefined;
   if (number && file.guess) return presumedNumber(number, label, file.guess, evaluation) ?? unknown(label);
@@ -119,8 +125,8 @@ function option(
   if (holder === undefined || name === undefined)
     return computedFrom(unknown(name ?? "option"), [section ?? NONE, key ?? NONE]);
   const value = iniValue(ini.sections, holder, name);
-  const entry = value === undefined ? undefined : setting(value, ini.file ?? {});
   const path = holder === "DEFAULT" ? [name] : [holder, name];
+  const entry = value === undefined ? undefined : settingAt(path, value, ini.file ?? {});
   return variableFor(path, entry, call.keywords.get("fallback") ?? fallback, call.evaluation) ?? entry ?? unknown(name);
 }
 
@@ -219,7 +225,7 @@ function iniValue(sections: Sections, section: string, key: string): string | un
     (sections.get(holder)?.get(name.toLowerCase()) ?? sections.get("DEFAULT")?.get(name.toLowerCase()))?.replace(
       REFERENCE,
       (_, basic, other = holder, inner = basic) =>
-        (references++ < MAX_REFERENCES ? lookUp(other, inner) : undefined) ?? `\${${inner}}`,
+        (references++ < MAX_REFERENCES && !holdsSecret(inner) ? lookUp(other, inner) : undefined) ?? `\${${inner}}`,
     );
   return lookUp(section, key);
 }

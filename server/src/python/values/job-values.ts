@@ -1,4 +1,4 @@
-import { code, isVariableName, type Phrase, phrase, variableKey } from "@joinlens/engine/base";
+import { code, holdsSecret, isVariableName, type Phrase, phrase, variableKey } from "@joinlens/engine/base";
 import type { VariableSource } from "../../sites/job-inputs";
 import { dict, dictOfKeywords, list } from "./collections";
 import type { Evaluation } from "./evaluation";
@@ -22,7 +22,7 @@ export function asSwitch({ text }: Text): Value {
   return /^(false|no|off|0)$/i.test(text) ? constant(false) : unknown("condition");
 }
 
-/** Parsed JSON or YAML, all of which is known. */
+/** Parsed JSON or YAML, all of which is known but its secrets. */
 export function dataValue(data: unknown, presumed: Phrase | undefined, depth = 0): Value {
   if (typeof data === "string") return { ...text(data), presumed };
   if (typeof data === "number") return { ...constant(Number.isSafeInteger(data) ? BigInt(data) : data), presumed };
@@ -30,7 +30,12 @@ export function dataValue(data: unknown, presumed: Phrase | undefined, depth = 0
   if (typeof data !== "object" || data instanceof Date || depth > MAX_VALUE_DEPTH) return unknown("value");
   const inner = (part: unknown): Value => dataValue(part, presumed, depth + 1);
   if (Array.isArray(data)) return list(data.map(inner));
-  return dict(Object.entries(data).map(([key, entry]) => [text(key), inner(entry)]));
+  return dict(
+    Object.entries(data).map(([key, entry]) => [
+      text(key),
+      typeof entry === "string" && holdsSecret(key, entry) ? unknown(key) : inner(entry),
+    ]),
+  );
 }
 
 /** Several values are stated as JSON, or with commas or spaces between them. */
@@ -93,7 +98,9 @@ function defaultValue(variable: JobVariable, fallback: Value | undefined): Value
   const { evaluation, name, source } = variable;
   const why = phrase`The ${NOUNS[source]} ${code(name)} has its default value`;
   if (fallback?.kind === "text")
-    return fallback.text === "" || isWhollyUnknown(fallback) ? undefined : presumedText(fallback, why, evaluation);
+    return fallback.text === "" || isWhollyUnknown(fallback) || holdsSecret(name, fallback.text)
+      ? undefined
+      : presumedText(fallback, why, evaluation);
   if (fallback?.kind === "constant") return presumedNumber(fallback, name, why, evaluation);
   if (fallback?.kind === "list" && fallback.items.length > 0) {
     const items = fallback.items.map((item) => defaultValue(variable, item) ?? item);

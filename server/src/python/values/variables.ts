@@ -76,13 +76,24 @@ export class JobVariable {
     const part = namePart(key);
     if (part === undefined) return undefined;
     const isPosition = /^\d+$/.test(part);
-    const name = this.traits.isHolder && !isPosition ? part : `${this.name}.${part}`;
+    const qualified = `${this.name}.${part}`;
+    const name = this.traits.isHolder && !isPosition && !this.hasRivalFor(part) ? part : qualified;
     const traits = {
       isHolder: this.traits.isHolder && holdsVariables(part),
       isProvisional: isPosition || (this.traits.isProvisional && !this.traits.isHolder),
       awaits: this.traits.awaits,
     };
     return isVariableName(name) ? new JobVariable(this.evaluation, name, this.source, traits) : undefined;
+  }
+
+  /** `source_config` and `lookup_config`, or two settings files, each have their own `table`. The first keeps the bare key. */
+  private hasRivalFor(key: string): boolean {
+    const { name, evaluation } = this;
+    const family = holdsVariables(name) ? /^\w+(_(?:cfg|conf|config|settings))$/i.exec(name)?.[1] : "file";
+    if (family === undefined || holdsVariables(key)) return false;
+    const shared = `${family} ${key}`;
+    if (!evaluation.variableOwners.has(shared)) evaluation.variableOwners.set(shared, name);
+    return evaluation.variableOwners.get(shared) !== name || evaluation.host.inputs.isStated(`${name}.${key}`);
   }
 
   private statedName(): string | undefined {

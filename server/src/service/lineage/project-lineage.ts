@@ -61,6 +61,9 @@ const withoutStandIns = (writes: readonly TableWrite[]): TableWrite[] =>
       !writes.some((other) => !other.isInOwnFile && other.place === write.place),
   );
 
+/** A part that no variable stands for, or a catalog table's own name that is unknown, is another in each file. */
+const MEANS_ANY_TABLE = /[…)]\}|^[^/]*\.\$\{[^}]*\}$/;
+
 /** The tables of one config, for as long as no file changes. */
 class TableGraph {
   private readonly nodes = new Map<string, Node | undefined>();
@@ -100,6 +103,7 @@ class TableGraph {
 
   /** Several files count as one writer where they run the same query, as those that share a helper do. */
   private search(id: string): Node | undefined {
+    if (MEANS_ANY_TABLE.test(id)) return undefined;
     const found = (this.candidatesFor(id) ?? []).flatMap((path) => this.fileWrites(path).writes);
     // A write to one of a folder's partitions changes the folder's rows.
     if (found.some((write) => write.id.startsWith(`${id}/`))) return undefined;

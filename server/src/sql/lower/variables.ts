@@ -1,6 +1,14 @@
 import type { UnresolvedExpr } from "@joinlens/engine/analyzer";
-import { code, isVariableName, type Phrase, phrase, type Variable, withoutCredentials } from "@joinlens/engine/base";
-import { allOf, holdsSecret } from "../../jinja";
+import {
+  code,
+  holdsSecret,
+  isVariableName,
+  type Phrase,
+  phrase,
+  type Variable,
+  withoutCredentials,
+} from "@joinlens/engine/base";
+import { allOf } from "../../jinja";
 import type { Expression, Range } from "../syntax/nodes";
 import { fillHoles } from "../syntax/placeholders";
 import { isCallOf, ungrouped } from "../syntax/walk";
@@ -35,18 +43,18 @@ function variableFor(
       ? context.inputs.variable({ name, source: fallback === undefined ? "placeholder" : "widget", fallback })
       : session.environment.variable(name);
   const variable = rendered?.withheld.get(name) ?? given;
-  if (variable || fallback === undefined) return variable;
-  const value = isQuotable(fallback) && !holdsSecret(name) ? phrase`, ${code(fallback)}` : phrase` value`;
+  if (variable || fallback === undefined || holdsSecret(name, fallback)) return variable;
+  const value = isQuotable(fallback) ? phrase`, ${code(fallback)}` : phrase` value`;
   return { value: fallback, assumption: phrase`the widget ${code(name)} has its default${value}` };
 }
 
-function filled(scope: Scope, written: string, takes: (name: string) => boolean): Filled {
+function filled(scope: Scope, written: string, takes: () => boolean): Filled {
   const pass = (isQuotable: (value: string) => boolean): Filled => {
     const assumptions: (Phrase | undefined)[] = [];
     const text = fillHoles(written, (label) => {
       const setting = settingFor(scope, label);
       const variable = setting === undefined ? variableFor(scope, label, isQuotable) : undefined;
-      if (!variable || !takes(label)) return setting;
+      if (!variable || !takes()) return setting;
       assumptions.push(variable.assumption);
       return variable.value;
     });
@@ -74,7 +82,7 @@ export const filledName = (scope: Scope, text: string): Filled =>
 
 /** Fills those of a constant, a column's name or a setting, which stay unknown where a fix is checked. */
 export const filledValue = (scope: Scope, text: string): Filled =>
-  filled(scope, text, (name) => !holdsSecret(name) && (scope.source.options.takesValues?.() ?? true));
+  filled(scope, text, () => scope.source.options.takesValues?.() ?? true);
 
 export const withSettings = (scope: Scope, text: string): string => filledValue(scope, text).text;
 

@@ -27,6 +27,7 @@ function joinableFrom({ draft, block: { select } }: SelectPlace): Relation {
   if (qualify) refuse(phrase`${code("QUALIFY")} needs a window to filter by.`);
   if (script.directives.some(({ start }) => start > keyword.start && start < select.end))
     refuse(phrase`Jinja tags decide what this query selects or reads.`);
+  draft.requireAllBranches(select);
   if (descendantsOf([select]).some((node) => node.kind === "parameter" && typeof node.key === "number"))
     refuse(phrase`The query takes its parameters by position, and the fix would repeat or move them.`);
   return from;

@@ -58,6 +58,7 @@ export function pruneColumns({ join, side, keep }: PruneColumns, drafts: Drafts)
   const place = new JoinPlace(drafts.main, join);
   requireNoLaterReads(place, drafts.context, false);
   const { block } = place;
+  place.draft.requireAllBranches({ start: block.select.start, end: (block.query ?? block.select).end });
   const table = unbracketed(place.side(side));
   if (table.kind !== "primary") refuse(phrase`The ${side} side is itself a join. Make it a CTE first.`);
   if (starsOf(place).some((star) => starCovers(place, star, table)))

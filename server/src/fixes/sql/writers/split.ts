@@ -192,6 +192,8 @@ function splitJoin(place: JoinPlace, [first, second]: readonly [Branch, Branch])
 /** Tries both shapes of split, the one that repeats less first. */
 export function split(fix: Split, drafts: Drafts): readonly TextEdit[] {
   const place = new JoinPlace(drafts.main, fix.join);
+  const { select, query } = place.block;
+  place.draft.requireAllBranches({ start: select.start, end: (query ?? select).end });
   requireNoLaterReads(place, drafts.context, true);
   const comment = drafts.datedComment(fix.id === "split-hot-keys" ? fix.hot : undefined);
   const branches = branchesOf(place, fix);
