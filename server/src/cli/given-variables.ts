@@ -4,8 +4,8 @@ import type { Config } from "../config/config";
 import { shownPath } from "./terminal";
 import { Failure, suggestion } from "./usage";
 
-/** Names shorter than this that differ in two letters are different words, as `raw_db` and `ref_db` are. */
-const SHORT_NAME = 8;
+/** Short names that differ a little are different words, as `raw_db` and `ref_db` are. */
+const slipsIn = (name: string): number => Math.min(Math.floor(name.length / 4), 2);
 
 /** The values of `--var`, by `variableKey`. It notes each name that is looked up, so that a misspelt one shows. */
 export class GivenVariables extends Map<string, string> {
@@ -48,7 +48,7 @@ export class GivenVariables extends Map<string, string> {
     const stated = new Set([variables, ...jobs.map((job) => job.variables)].flatMap((some) => [...some.keys()]));
     const unset = open.filter((key) => !stated.has(key) && key !== "today");
     return [...stated].flatMap((key) => {
-      const meant = this.asked.has(key) ? undefined : closestTo(key, unset, key.length < SHORT_NAME ? 1 : 2);
+      const meant = this.asked.has(key) ? undefined : closestTo(key, unset, slipsIn(key));
       return meant ? `${shownPath(path)}: these files do not read the variable ${key}. Did you mean ${meant}?` : [];
     });
   }

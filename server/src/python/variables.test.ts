@@ -33,6 +33,7 @@ describe("the variable that is asked for names the table", () => {
     ["src", "_, src, out = sys.argv\nREAD(src)"],
     ["src", "def main(src):\n  READ(src)\nmain(sys.argv[1])"],
     ["src", "def main(argv):\n  src = argv[1]\n  READ(src)\nmain(sys.argv)"],
+    ["src", "import tables\nsrc = tables.name(3)\nREAD(src)"],
     ["argv.3", "READ(sys.argv[1:][2])"],
     ["src", 'opts = dict(arg.split("=") for arg in sys.argv[1:])\nREAD(opts["src"])'],
     ["src", 'import boto3\nsrc = boto3.ssm.get_item(Name="/a/b")["Item"]["Value"]\nREAD(src)'],

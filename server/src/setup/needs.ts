@@ -53,7 +53,9 @@ const endOf = (text: string, length: number): string =>
 
 /** A long name is cut around the variable's own place in it. */
 function partText(name: string, table: string): string {
-  const { before, hole, after } = splitAtHole(name, maskCredentials(table)) ?? { before: "", hole: "", after: "" };
+  const parts = splitAtHole(name, maskCredentials(table));
+  if (!parts) return "a table's name is worked out from it";
+  const { before, hole, after } = parts;
   if (before === "" && /^\/?$/.test(after)) return "a table's whole name";
   const half = MAX_QUOTED_LENGTH / 2;
   const room = (other: string): number => MAX_QUOTED_LENGTH - Math.min(other.length, half);

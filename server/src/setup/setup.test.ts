@@ -53,6 +53,15 @@ recent.join(spark.table("shop.stores"), "id").where(f"id > {os.environ['AFTER']}
     expect(text).toContain("# For a filter. Environment variable (job.py:2)");
   });
 
+  it("are not called a table's whole name where the code works that out from them", async () => {
+    const { text } = await setUp({
+      "job.py": `import os
+db = {"dev": "a", "prod": "b"}[os.environ["ENV"]]
+spark.table(f"{db}.orders").join(spark.table("shop.stores"), "id").show()`,
+    });
+    expect(text).toMatch(/ENV: +# 1 join\. Environment variable; a table's name is worked out from it/);
+  });
+
   it("go under each job where a generic name is a table in several", async () => {
     const job = joining("${db}.${source}", "${db}.${stores_table}");
     const { text, written } = await setUp({ "a.sql": job, "in/a.sql": job, "in/[b]*.sql": job });

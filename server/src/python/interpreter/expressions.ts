@@ -17,7 +17,7 @@ import { filledList } from "../values/job-values";
 import { type Context, sourceOf } from "../values/place";
 import { Scope } from "../values/scope";
 import { text } from "../values/text";
-import { external, isSymbolic, NONE, resolved, truthOf, unknown, type Value } from "../values/value";
+import { external, isSymbolic, NONE, resolved, truthOf, type Unknown, unknown, type Value } from "../values/value";
 import { computedFrom, filled, variableSpelled } from "../values/variables";
 import { recognized } from "./annotations";
 import { boundByComment } from "./binding-comments";
@@ -100,6 +100,10 @@ function subscript(node: Subscript, base: Value, at: Context): Value {
   return computedFrom(item, base.kind === "list" || base.kind === "text" ? [base, index] : [index]);
 }
 
+/** `tables.name(1)` is tried as a column's method. No variable's text has that method, so none would give the result. */
+const isOnlyGuessed = ({ candidate }: Unknown, { callee }: Call, { evaluation }: Context): boolean =>
+  candidate !== undefined && callee.kind === "attribute" && !evaluation.libraries.builtinTypes.text.has(callee.name.id);
+
 function call(node: Call, base: Value, at: Context): Value {
   const invocation = invocationOf(node, at);
   const { callee } = node;
@@ -107,7 +111,10 @@ function call(node: Call, base: Value, at: Context): Value {
     callee.kind === "attribute" ? callMethod(base, callee.name.id, invocation) : callValue(base, invocation);
   if (result.kind !== "unknown" && result.kind !== "text") return result;
   // Only a call that is modelled would give more for knowing its arguments.
-  if (result.kind === "unknown" && (invocation.signature.api || base.kind === "class"))
+  if (
+    result.kind === "unknown" &&
+    ((invocation.signature.api && !isOnlyGuessed(result, node, at)) || base.kind === "class")
+  )
     computedFrom(result, [base, ...invocation.args]);
   else if (base.kind === "unknown" && base.computedFrom) computedFrom(result, base.computedFrom);
   return namedByCall(result, node, base, invocation);
