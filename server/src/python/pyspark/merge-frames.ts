@@ -2,7 +2,7 @@
 
 import { build, type Frame, unknownExpr } from "@joinlens/engine/analyzer";
 import { lineOf, type Phrase, phrase } from "@joinlens/engine/base";
-import { operatorsOf, type Plan, referencesOf } from "@joinlens/engine/logical";
+import { childrenOf, operatorsOf, type Plan, referencesOf, subqueriesOf } from "@joinlens/engine/logical";
 import { type Fork, guessAt, originAt } from "../values/place";
 import type { Value } from "../values/value";
 import { asFrame, frameValue } from "./as-frame";
@@ -17,6 +17,14 @@ function rowsOf({ frame }: DataFrame): Plan {
   let rows = frame.plan;
   while (rows.kind === "project" || rows.kind === "window") rows = rows.child;
   return rows;
+}
+
+/** The plan beneath the steps that neither join nor move rows. */
+function lastWorkOf({ frame }: DataFrame): Plan {
+  for (let { plan } = frame; ; plan = childrenOf(plan)[0] as Plan) {
+    const isPlain = plan.kind === "project" || plan.kind === "filter" || (plan.kind === "opaque" && plan.keepsRows);
+    if (!isPlain || subqueriesOf(plan).length > 0) return plan;
+  }
 }
 
 /** Code falls back on an empty DataFrame where a table is not there yet, which is not the run to predict. */
@@ -82,6 +90,9 @@ export function mergeFrames(values: readonly Value[], fork: Fork): Value {
   session.facts.branchings.push({ taken: plan, others });
   const assumption = assumptionAt(fork, taken, first);
   if (isAlike) return taken.guessed(assumption);
+  // Otherwise each path that is left would be planned as an action, with all the joins before it.
+  for (const value of frames)
+    if (value !== taken && lastWorkOf(value) === lastWorkOf(taken)) session.unconsumed.delete(value.frame);
   const origin = originAt(fork);
   // Folding one path's constant would remove a join, or a filter, that the other path runs.
   const doubted = ownConstants(taken, frames).map((name) => [name, { ...unknownExpr(name), args: [] }] as const);

@@ -212,3 +212,13 @@ describe("a DataFrame from outside", () => {
     expect(predictions("lib.py").map(({ right }) => right.rows.likely)).toEqual([5e7]);
   });
 });
+
+test("a path that only changes columns is no action of its own", async () => {
+  const branches = ["a", "b", "c"].map(
+    (name) => `if "${name}" not in df.columns:\n  df = df.withColumn("${name}", F.lit(None))\n`,
+  );
+  const { report } = await project({
+    "job.py": `${HEAD}df = orders.join(spark.table("unlisted"), "customer_id")\n${branches.join("")}df.write.save("o")`,
+  });
+  expect(report("job.py").joins.map(({ plans }) => plans.length)).toEqual([1]);
+});

@@ -116,7 +116,7 @@ function parseLeadingCtes(cursor: Cursor): Statement["ctes"] {
 
 /** Reads one statement. Several may stand between two semicolons, where one is missing. */
 export function parseStatement(cursor: Cursor): Statement {
-  const [first, runsOn] = [cursor.peek(), cursor.index > 0];
+  const [first, runsOn] = [cursor.peek(), cursor.index > 0 && cursor.key(-1) !== "BEGIN"];
   cursor.damaged = false;
   cursor.strays = [];
   const explained = cursor.accept("EXPLAIN") || cursor.accept("DESCRIBE", "QUERY");

@@ -18,6 +18,8 @@ function afterSetup(draft: Draft, { settings }: SetConf): number {
   if (DBT.test(code.text) || script.directives.length > 0)
     refuse(phrase`A dbt model is one query, and takes its settings from its pre_hook.`);
   if (inString) refuse(phrase`A string holds one statement, and the code that runs it is not in sight.`);
+  const upToJoin = script.statements.filter(({ start }) => start <= statement.start);
+  if (upToJoin.some(({ runsOn }) => runsOn)) refuse(phrase`A statement before this one lacks its semicolon.`);
   // The script lists only the statements that bear on joins.
   const { tokens } = tokenize(code.text);
   const firsts = tokens.filter(
@@ -27,8 +29,6 @@ function afterSetup(draft: Draft, { settings }: SetConf): number {
   const isScript = firsts.length > 1 && firsts[0]?.key !== "BEGIN";
   if (!isScript && !DATABRICKS.test(spanOf(code, statement.start, statement.end)?.unit.text ?? ""))
     refuse(phrase`This is one query, and a program that runs it would fail on a second statement.`);
-  const upToJoin = script.statements.filter(({ start }) => start <= statement.start);
-  if (upToJoin.some(({ runsOn }) => runsOn)) refuse(phrase`A statement before this one lacks its semicolon.`);
   const setsUp = (command: Command): boolean =>
     command.kind === "reset"
       ? settings.some(({ key }) => (command.key ?? key) === key)
