@@ -10,6 +10,16 @@ export interface HotValue {
   readonly portion: Portion;
 }
 
+/** What a test such as `LIKE 'a%'` keeps of a column of text. */
+export interface PatternStats {
+  /** That of the `TextPattern`. */
+  readonly hash: number;
+  /** The hashes of the hashed hot values that match. */
+  readonly hot: readonly number[];
+  /** The share that matches, of the rows that are neither NULL nor hot. */
+  readonly others: number;
+}
+
 /** What is absent is unknown, never zero. */
 export interface ColumnStats {
   readonly name: string;
@@ -21,6 +31,7 @@ export interface ColumnStats {
   readonly max?: Exclude<Scalar, null>;
   /** An empty list states that the column is even. */
   readonly hot?: readonly HotValue[];
+  readonly patterns?: readonly PatternStats[];
   readonly avgLength?: number;
 }
 

@@ -12,8 +12,9 @@ import {
 } from "../cardinality";
 import type { DerivedColumn } from "../cardinality/derived-data";
 import { intervalOf, valueAt } from "../cardinality/distribution/values";
-import type { ColumnStats, HotValue } from "../catalog";
+import type { ColumnStats, HotValue, PatternStats } from "../catalog";
 import type { Attribute } from "../logical";
+import { isHashedText } from "../spark";
 
 /** A value with fewer rows than this is no hot one, whatever its share. */
 const LEAST_HOT_ROWS = 1.5;
@@ -47,6 +48,25 @@ function rangeOf(cells: readonly KeyCell[], { type }: Attribute): Pick<ColumnSta
   return { min, max };
 }
 
+/** The patterns that were measured for all the values that are not spelt out. */
+function patternsOf(cells: readonly KeyCell[]): PatternStats[] | undefined {
+  const uniform = cells.filter((cell) => isUniform(valuesIn(cell)));
+  const hashed = cells
+    .map(valuesIn)
+    .flatMap((it) => (!isUniform(it) && isHashedText(it.value) ? { ...it, ...it.value } : []));
+  const all = [...uniform.map(valuesIn), ...hashed];
+  const hashes = [...(all[0]?.patterns?.keys() ?? [])].filter((hash) =>
+    all.every(({ patterns }) => patterns?.has(hash)),
+  );
+  if (hashes.length === 0) return undefined;
+  const rows = total(uniform, (cell) => cell.rows);
+  return hashes.map((hash) => ({
+    hash,
+    hot: hashed.filter(({ patterns }) => patterns?.get(hash)).map((value) => value.hash),
+    others: rows && total(uniform, (cell) => cell.rows * (valuesIn(cell).patterns?.get(hash) ?? 0)) / rows,
+  }));
+}
+
 /** Shares stand for rows throughout, so that the figures fit a table of any stated size. */
 export function columnStatsOf(
   data: Dataset,
@@ -75,6 +95,7 @@ export function columnStatsOf(
         ? { share: Math.max(0, present.length < cells.length ? 1 - presentRows / rows : 0) }
         : undefined,
       hot: hot.length > 0 || isKnownEven ? hot : undefined,
+      patterns: patternsOf(present),
       ...rangeOf(present, column),
     },
     values: { mayHideHot: missing.length > 0, assumptions },

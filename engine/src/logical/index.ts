@@ -10,6 +10,7 @@ export * from "./print";
 export * from "./program";
 export * from "./ranks";
 export * from "./side-names";
+export * from "./text-pattern";
 export * from "./traits";
 export * from "./traverse";
 export * from "./write";

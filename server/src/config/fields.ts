@@ -90,6 +90,12 @@ const HOT_FIELDS = {
   rows: field(count, "The rows that hold it, in place of a share."),
 };
 
+const PATTERN_FIELDS = {
+  hash: field(hash, "Names the pattern, without its text."),
+  hot: field(listOf(hash), "The hashes of the hot values that match it."),
+  others: field(share, "The share that matches it, of the rows that are neither NULL nor hot."),
+};
+
 const COLUMN_FIELDS = {
   type: field(dataType, "The column's type, in Spark's DDL. `day: date` is short for `day: { type: date }`."),
   distinct: field(count, "The number of different values, not counting NULL."),
@@ -99,6 +105,10 @@ const COLUMN_FIELDS = {
   hot: field(
     listOf(record(HOT_FIELDS)),
     "The values that hold far more rows than the others, or that a filter names, or all of them where they are few. `[]` states that the column is even.",
+  ),
+  patterns: field(
+    listOf(record(PATTERN_FIELDS)),
+    "What the filters `LIKE`, `startswith`, `endswith` and `contains` keep. The measuring cell writes them.",
   ),
   avgLength: field(length, "The mean length of a string or binary value, in bytes."),
 };

@@ -84,7 +84,11 @@ function readColumn(name: string, written: WrittenColumn, rows: number | undefin
     );
   if (hot && distinct !== undefined && hot.length > distinct)
     distinct = impossible(at.distinct, `lists more hot values (${hot.length}) than it has distinct values`);
-  return { name, type, distinct, nulls, min, max, hot, avgLength };
+  const patterns = written.patterns?.flatMap(({ hash, hot = [], others = 0, at, node }) => {
+    if (!at.hash) complain(node, "A pattern needs the `hash` that the measuring cell gives it.");
+    return hash === undefined ? [] : { hash, hot, others };
+  });
+  return { name, type, distinct, nulls, min, max, hot, patterns, avgLength };
 }
 
 function buckets({ bucketedBy, at }: WrittenTable, complain: Complain): TableStats["bucketedBy"] {

@@ -1,4 +1,4 @@
-import type { Portion } from "@joinlens/engine/catalog";
+import type { PatternStats, Portion } from "@joinlens/engine/catalog";
 
 /** Types and values are as Spark prints them. What is absent was not measured. */
 export interface MeasuredColumn {
@@ -9,6 +9,7 @@ export interface MeasuredColumn {
   readonly min?: string;
   readonly max?: string;
   readonly hot?: readonly { readonly value?: string; readonly hash?: number; readonly share: number }[];
+  readonly patterns?: readonly PatternStats[];
   readonly avgLength?: number;
 }
 

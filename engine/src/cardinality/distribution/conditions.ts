@@ -15,6 +15,7 @@ import {
   predicate,
   referencesOf,
   splitAt,
+  textPatternOf,
 } from "../../logical";
 import { castScalar, isHashedText, isInteger, type KnownValue, type Scalar } from "../../spark";
 import { type Cell, MAX_CELLS } from "./cells";
@@ -123,6 +124,24 @@ function triedOneByOne(condition: Expr, cell: Cell, scope: Scope): Tested[] | un
   });
 }
 
+/** Splits a cell by the share of its text that was measured to match a pattern. */
+function matchedByPattern(condition: Call, cell: Cell, scope: Scope): Tested[] | undefined {
+  const pattern = textPatternOf(condition);
+  const values = pattern && cell.values[scope.columns.indexOf(pattern.column.id)];
+  const share = pattern && values?.patterns?.get(pattern.hash);
+  if (!pattern || !values?.patterns || share === undefined) return undefined;
+  if (share === 0 || share === 1 || !isUniform(values)) return [{ cell, holds: share === 1 }];
+  const shares = [...values.patterns];
+  return [true, false].map((holds) => {
+    const size = holds ? share : 1 - share;
+    // Patterns that are tested in turn are written to find different rows.
+    const patterns = new Map(shares.map(([hash, own]) => [hash, holds ? own : Math.min(1, own / size)]));
+    patterns.set(pattern.hash, Number(holds));
+    const part = { ...values, count: values.count && Math.max(1, values.count * size), patterns };
+    return { cell: withValues(cell, size, pattern.column, part, values, scope), holds };
+  });
+}
+
 function nullTest({ name, args }: Call, cell: Cell, scope: Scope): Tested[] {
   return outcomes(args[0] as Expr, cell, scope).map(({ cell: part, values }) => {
     if (name === "isnotnull") return { cell: part, holds: !isNull(values) };
@@ -150,7 +169,8 @@ export function tested(condition: Expr, cell: Cell, scope: Scope): Tested[] {
   const isListedText = /^[<>]=?$/.test(name) && condition.args.some((arg) => arg.type.kind === "string");
   const tried =
     cutInTime(condition, cell, scope) ?? (plain && !isListedText ? undefined : triedOneByOne(condition, cell, scope));
-  if (tried) return tried;
+  const decided = tried ?? matchedByPattern(condition, cell, scope);
+  if (decided) return decided;
   if (isCall(condition, "in")) return membership(condition, cell, scope);
   return isCondition(condition) ? compared(condition, cell, scope) : asTruths(functionOutcomes(condition, cell, scope));
 }

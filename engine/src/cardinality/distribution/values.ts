@@ -33,6 +33,9 @@ export interface Guess {
   readonly assumption: Assumption;
 }
 
+/** The share of some rows that matches a `TextPattern`, by its hash. */
+export type PatternShares = ReadonlyMap<number, number>;
+
 /** One value, which may be NULL. */
 export interface SingleValue {
   readonly kind: "single";
@@ -45,6 +48,7 @@ export interface SingleValue {
   readonly guess?: Guess;
   /** It is computed from text that the statistics give only by its hash, so nothing tells what it equals. */
   readonly hidden?: boolean;
+  readonly patterns?: PatternShares;
 }
 
 /** An interval on the number line. Dates count in days, and timestamps in microseconds. */
@@ -88,6 +92,7 @@ export interface UniformValues {
   /** Where they are dates held as text or as integers: the stretch of the calendar that they lie in. */
   readonly span?: CalendarSpan;
   readonly enumeration?: Enumeration;
+  readonly patterns?: PatternShares;
   /** Values that are not among them, such as the column's hot ones. */
   readonly excluded: ReadonlySet<KnownValue>;
   /** The source columns and random draws that it is a function of. */
@@ -158,6 +163,7 @@ export const uniformValues = (
   interval: details.interval,
   span: details.span,
   enumeration: details.enumeration,
+  patterns: details.patterns,
   excluded: details.excluded ?? NO_VALUES,
   sources: details.sources ?? [Symbol()],
   decides: details.decides,
@@ -169,6 +175,17 @@ export const uniformValues = (
   uncounted: details.uncounted,
   assumptions: details.assumptions ?? [],
 });
+
+function mergedPatterns(a: UniformValues, b: UniformValues): PatternShares | undefined {
+  if (a.patterns === b.patterns || !a.patterns) return a.patterns;
+  const weight = a.count && b.count ? a.count / (a.count + b.count) : 0.5;
+  return new Map(
+    concatMap([...a.patterns], ([hash, own]) => {
+      const other = b.patterns?.get(hash);
+      return other === undefined ? [] : [[hash, other + weight * (own - other)] as const];
+    }),
+  );
+}
 
 export const unknownValues = (type: DataType, missing: readonly Missing[]): UniformValues =>
   uniformValues(type, undefined, { unknownShape: true, missing, nullsMissing: missing[0] });
@@ -227,6 +244,7 @@ export function mergedValues(a: UniformValues, b: UniformValues): UniformValues 
     span: a.span &&
       b.span && { ...a.span, first: Math.min(a.span.first, b.span.first), last: Math.max(a.span.last, b.span.last) },
     enumeration: count === larger.count ? larger.enumeration : undefined,
+    patterns: mergedPatterns(a, b),
     excluded: a.excluded === b.excluded ? a.excluded : new Set([...a.excluded].filter((it) => b.excluded.has(it))),
     unknownShape: a.unknownShape || b.unknownShape,
     missing: gathered(a.missing, b.missing),

@@ -11,7 +11,7 @@ import {
   type TableStats,
 } from "../../catalog";
 import { type Attribute, type Expr, evaluate, type LocalData, type Range, type Scan } from "../../logical";
-import { calendarSpan, isDatetime } from "../../spark";
+import { calendarSpan, isDatetime, isHashedText, type KnownValue } from "../../spark";
 import { type Dataset, datasetOf, type IsLive, type UniqueKey, unknownData, unmodelled } from "../dataset";
 import { type Cell, type ColumnGroup, coarsened, merged, normalised, shareOf } from "../distribution/cells";
 import { groupOfFineRows } from "../distribution/histograms";
@@ -23,6 +23,7 @@ import {
   lazyEnumeration,
   listed,
   NULL,
+  type SingleValue,
   singleValue,
   type UniformValues,
   uniformValues,
@@ -75,6 +76,7 @@ function tailOf({ scan, attribute, stats, isUnique, rows: allRows }: ScannedColu
           rows / count,
         )
       : undefined,
+    patterns: stats.patterns && new Map(stats.patterns.map(({ hash, others }) => [hash, others])),
     excluded: new Set(concatMap(hot, ({ value }) => value ?? [])),
     unknownShape: count === undefined && !stats.hot,
     missing: count === undefined ? [lacking(scan, "distinct", name)] : [],
@@ -89,6 +91,12 @@ function tailOf({ scan, attribute, stats, isUnique, rows: allRows }: ScannedColu
   });
 }
 
+function hotValue(value: KnownValue, { distinct, patterns }: Partial<ColumnStats>): SingleValue {
+  const single = singleValue(value, distinct);
+  if (!patterns || !isHashedText(value)) return single;
+  return { ...single, patterns: new Map(patterns.map(({ hash, hot }) => [hash, Number(hot.includes(value.hash))])) };
+}
+
 function columnGroup(column: ScannedColumn): ColumnGroup {
   const { scan, attribute, stats, rows } = column;
   const { distinct, hot = [], nulls } = stats;
@@ -97,9 +105,7 @@ function columnGroup(column: ScannedColumn): ColumnGroup {
   const cells: Cell[] = hot.map(({ value, portion }, index) => ({
     share: share(portion),
     values: [
-      value === undefined
-        ? unknownValue(`${scan.table}.${attribute.name}#${index}`, distinct)
-        : singleValue(value, distinct),
+      value === undefined ? unknownValue(`${scan.table}.${attribute.name}#${index}`, distinct) : hotValue(value, stats),
     ],
   }));
   if (nulls) cells.push({ share: share(nulls), values: [NULL] });

@@ -1,4 +1,10 @@
-import { columnStats, type Portion, type TableStats } from "@joinlens/engine/catalog";
+import {
+  type ColumnStats,
+  columnStats,
+  type PatternStats,
+  type Portion,
+  type TableStats,
+} from "@joinlens/engine/catalog";
 import { type DataType, isNumeric, parseDataType, STRING } from "@joinlens/engine/spark";
 import { Unreadable } from "../../config/amounts";
 import { columnValue } from "../../config/column-values";
@@ -27,8 +33,15 @@ function valueNode(text: string, type: DataType | undefined): YamlNode | undefin
   return type && !(columnValue(node, type) instanceof Unreadable) ? node : undefined;
 }
 
-/** `dropsHot` is set where a histogram takes over from the hot values that the config has. */
-function columnPatch(column: MeasuredColumn, dropsHot: boolean): MapNode {
+function patternLine({ hash, hot, others }: PatternStats): YamlNode {
+  const matched = hot.length > 0 ? list(hot.map(word)) : undefined;
+  return map({ hash: word(hash), hot: matched, others: others > 0 ? percent(others) : undefined }, true);
+}
+
+/** A histogram takes over from the hot values that the config has. Its patterns hold only with those hot values. */
+function columnPatch(column: MeasuredColumn, old: ColumnStats | undefined, hasHistogram: boolean): MapNode {
+  const dropsHot = hasHistogram && old?.hot !== undefined;
+  const dropsPatterns = old?.patterns !== undefined && (dropsHot || column.hot !== undefined);
   const type = typeOf(column);
   const value = (text: string): YamlNode | undefined => valueNode(text, type);
   const hasRange = ![column.min, column.max].includes("NaN");
@@ -47,7 +60,8 @@ function columnPatch(column: MeasuredColumn, dropsHot: boolean): MapNode {
       ),
     ),
   };
-  return map({ ...fields, hot: fields.hot ?? (dropsHot ? REMOVED : undefined) }, true);
+  const patterns = column.patterns ? list(column.patterns.map(patternLine)) : dropsPatterns ? REMOVED : undefined;
+  return map({ ...fields, hot: fields.hot ?? (dropsHot ? REMOVED : undefined), patterns }, true);
 }
 
 function bucketLines({ columns, buckets }: MeasuredHistogram, table: MeasuredTable): YamlNode | undefined {
@@ -103,7 +117,7 @@ export function tablePatch(table: MeasuredTable, old: TableStats | undefined): M
   };
   const inHistograms = (table.histograms ?? []).flatMap((each) => (each.buckets.length > 0 ? each.columns : []));
   const patchOf = (column: MeasuredColumn): MapNode =>
-    columnPatch(column, inHistograms.includes(column.name) && columnStats(old, column.name)?.hot !== undefined);
+    columnPatch(column, columnStats(old, column.name), inHistograms.includes(column.name));
   const isDefault = table.analyzed && old?.analyzed !== false;
   return map({
     rows: given(table.rows, word),

@@ -39,6 +39,9 @@ const FIELDS: readonly (readonly [Test, ...string[]])[] = [
   [isListOf(has("rows", isCount)), "hot"],
   [isListOf(has("value", (value) => isText(value ?? ""))), "hot"],
   [isListOf(has("hash", (hash) => Number.isInteger(hash ?? 0))), "hot"],
+  [isListOf(has("hash", Number.isInteger)), "patterns"],
+  [isListOf(has("hot", isListOf(Number.isInteger))), "patterns"],
+  [isListOf(has("others", (share) => isNumber(share) && (share as number) <= 1)), "patterns"],
   [has("columns", isListOf(isText)), "bucketedBy"],
   [has("buckets", isCount), "bucketedBy"],
 ];
@@ -108,6 +111,7 @@ function columnOf(record: CellRecord, { rows, read = 0 }: CellRecord): MeasuredC
     min,
     max,
     avgLength,
+    patterns: record.patterns,
     hot: record.hot?.map((hot) => ({ value: hot.value ?? undefined, hash: hot.hash, share: shareOf(hot.rows) })),
   };
 }

@@ -1,5 +1,14 @@
 // The tests that filters make of single columns. Their shares depend on how the rows fall on that column's values.
-import { type Expr, evaluate, isCall, operandsOf, referencesOf, type Scan } from "@joinlens/engine/logical";
+import {
+  type Expr,
+  evaluate,
+  isCall,
+  operandsOf,
+  referencesOf,
+  type Scan,
+  type TextPattern,
+  textPatternOf,
+} from "@joinlens/engine/logical";
 import { textHash } from "@joinlens/engine/spark";
 
 export interface ColumnTest {
@@ -11,6 +20,21 @@ export interface ColumnTest {
    * spell it out.
    */
   readonly hashes: readonly number[];
+  readonly pattern?: HashedPattern;
+}
+
+/** A pattern as the cell tests it, without its text. */
+export type HashedPattern = Pick<TextPattern, "hash" | "fold"> & {
+  /** The pattern of a `LIKE`, with `x` for each plain character. */
+  readonly shape: string;
+  /** Spark's hash of those characters. */
+  readonly text: number;
+};
+
+function hashedPattern({ hash, fold, atStart, atEnd, characters }: TextPattern): HashedPattern {
+  const run = characters.map((character) => (character === null ? "_" : "x")).join("");
+  const shape = `${atStart ? "" : "%"}${run}${atEnd ? "" : "%"}`;
+  return { hash, fold, shape, text: textHash(characters.join("")) as number };
 }
 
 /** Follows an expression to the tables' columns that it is computed from. */
@@ -40,9 +64,11 @@ export function columnTestsIn(condition: Expr, sources: Sources): (ColumnTest & 
     const isEquality = isAnyCall(test, ["=", "<=>", "in"]);
     const isOrdered = !sources.isStored(isEquality ? subject : test);
     const hashes = isEquality ? operands.filter((operand) => operand !== subject).flatMap(hashOf) : [];
+    const found = textPatternOf(test);
+    const pattern = found && sources.isStored(found.column) ? hashedPattern(found) : undefined;
     const columns = sources.of(test);
     for (const { scan, name } of columns)
-      if (name !== undefined && !name.includes("${")) tests.push({ scan, name, isOrdered, hashes });
+      if (name !== undefined && !name.includes("${")) tests.push({ scan, name, isOrdered, hashes, pattern });
   }
   return tests;
 }

@@ -42,6 +42,8 @@ MAX_DEDUPLICATED = 16  # Rows that are compared in more columns are taken to dif
 FREQUENT_SHARE = 0.01  # A filtered column with many values lists those above this, and those that the code names.
 MAX_CHEAP_VALUES = 10_000  # A filtered column with more is counted in a draw of its rows.
 DRAWN_ROWS = 1_000_000
+PATTERN_ROWS = 200_000  # Patterns are tested in a draw of so many rows.
+MAX_SEARCHED_LENGTH = 1000
 MAX_BINS = 50_000
 MIN_HISTOGRAM_ROWS = 1000
 HISTOGRAM_ERROR = 0.02  # The rows from any value on are within this share, as far as the lines allow.
@@ -655,6 +657,47 @@ def count_histograms(frame: DataFrame, columns: list[Record], listed: dict[int, 
     }
 
 
+def matches(value: Column, pattern: Record) -> Column:
+    """A `LIKE` whose characters are given only by their places and their hash."""
+    text = {"lower": F.lower(value), "upper": F.upper(value)}.get(pattern["fold"], value)
+    run = pattern["shape"].strip("%")
+    last = F.length(text) - len(run) + 1
+
+    def lies_at(start: Column) -> Column:
+        pieces = [text.substr(start + piece.start(), F.lit(len(piece[0]))) for piece in re.finditer("x+", run)]
+        return F.hash(F.concat(*pieces)) == F.lit(pattern["text"])
+
+    if not pattern["shape"].startswith("%"):
+        return (last >= 1 if pattern["shape"].endswith("%") else last == 1) & lies_at(F.lit(1))
+    if not pattern["shape"].endswith("%"):
+        return (last >= 1) & lies_at(last)
+    return (last >= 1) & F.exists(F.sequence(F.lit(1), F.least(last, F.lit(MAX_SEARCHED_LENGTH))), lies_at)
+
+
+def count_patterns(
+    frame: DataFrame, value: Column, column: Record, patterns: list[Record], listed: list[str], read: int
+) -> list[Record]:
+    """Finds the listed values that match each pattern, and the share of the other rows that does."""
+    share = min(1.0, PATTERN_ROWS / max(read - column["nulls"], 1))
+    is_listed = value.isin(listed) if listed else F.lit(False)
+    texts = frame.where(value.isNotNull() & (is_listed | (F.rand(seed=1_000_033) < share))).groupBy(value).count()
+    counts = [F.sum(F.when(matches(value, pattern), F.col("count")).otherwise(0)) for pattern in patterns]
+    found = texts.groupBy(F.when(is_listed, F.hash(value))).agg(F.sum("count"), *counts)
+    groups = {row[0]: row[1:] for row in found.collect()}
+    rows, *matched = groups.pop(None, [0] * (1 + len(patterns)))
+    hashes = [record["hash"] for record in column["hot"] if record.get("hash") in groups]
+    # A draw cannot show that no row matches, or that all do.
+    margin = 0.5 if share < 1 else 0
+    return [
+        {
+            "hash": pattern["hash"],
+            "hot": [each for each in hashes if groups[each][at + 1]],
+            "others": min(max(matched[at], margin), rows - margin) / rows if rows else 0,
+        }
+        for at, pattern in enumerate(patterns)
+    ]
+
+
 def measure_columns(
     frame: DataFrame, table: Record, entry: Record, columns: list[Record], covered: set[str]
 ) -> list[Record]:
@@ -725,6 +768,13 @@ def measure_columns(
             entry.setdefault("repeated", []).append(names)
         elif summary and key not in only_tested and summary["values"] == entry["rows"]:
             entry.setdefault("unique", []).append(names)
+
+    for index, texts in listed.items():
+        column = columns[index]
+        patterns = [each for each in table.get("patterns", []) if index in places([each["column"]])]
+        is_short = (column.get("avgLength") or 0) <= MAX_VALUE_LENGTH
+        if patterns and (index,) in tested and column["type"].startswith(TEXT_TYPES) and is_short:
+            column["patterns"] = count_patterns(frame, F.col(f"c{index}"), column, patterns, texts, read)
 
     ordered = [
         index

@@ -40,6 +40,15 @@ function testedColumns({ tests }: TableToMeasure): Record<string, number[]> | un
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
+/** The shares of a table's further patterns stay unknown. */
+const MAX_PATTERNS = 32;
+
+function patternsOf({ tests }: TableToMeasure): PythonValue | undefined {
+  const all = tests.flatMap(({ name, pattern }) => (pattern ? { column: name, ...pattern } : []));
+  const different = groupBy(all, ({ column, hash }) => `${hash} ${column.toLowerCase()}`).map(([first]) => first);
+  return different.length > 0 ? different.slice(0, MAX_PATTERNS) : undefined;
+}
+
 function tableEntry(table: TableToMeasure): string {
   const joined = table.keys.flat();
   const keys = [...joined, ...table.grouped];
@@ -58,6 +67,7 @@ function tableEntry(table: TableToMeasure): string {
     filtered: beside(keys, table.filtered),
     ranged: beside(keys, table.ranged),
     tested: testedColumns(table),
+    patterns: patternsOf(table),
     ordered: beside([], [...new Set(table.tests.flatMap(({ name, isOrdered }) => (isOrdered ? name : [])))]),
   });
 }
