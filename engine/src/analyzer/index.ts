@@ -1,5 +1,6 @@
 export type { Merge } from "./build";
 export * as build from "./build";
+export { type CollectedRow, collectedEnds } from "./collected-ends";
 export { isDerivable, mayBeOneTable, type OtherFiles, type WrittenElsewhere } from "./derived-reads";
 export type { Frame } from "./frame";
 export { HINT_NAMES, hintStrategy } from "./hints";

@@ -30,6 +30,7 @@ import {
   collectedLength,
   deduplicated,
   droppingKey,
+  endsAskedBy,
   oneRowData,
   type Slice,
   slicesOf,
@@ -55,7 +56,7 @@ function deciding(plan: Plan, isLive: IsLive): readonly Expr[] {
       return plan.columns.filter(({ attribute }) => isLive(attribute.id)).map(({ expr }) => expr);
     case "aggregate": {
       const { distinctInputs, gathered } = aggregationOf(plan);
-      return [...plan.groupBy, ...distinctInputs, ...gathered];
+      return [...plan.groupBy, ...distinctInputs, ...gathered, ...endsAskedBy(plan)];
     }
     case "filter":
       return plan.child.kind === "window" ? [plan.condition, ...plan.child.partitionBy] : [plan.condition];

@@ -13,6 +13,7 @@ import {
   literal,
   mapOperands,
   type NamedExpression,
+  operandsOf,
   outputOf,
   type Plan,
   referencesOf,
@@ -33,7 +34,7 @@ import {
 import { distinctAmong, distinctCombinations, marginal, normalised, shareOf } from "../distribution/cells";
 import { plainColumn } from "../distribution/conditions";
 import { byFrequency } from "../distribution/long-tail";
-import { isUniform, settled, type UniformValues, type Values } from "../distribution/values";
+import { isNull, isUniform, settled, type UniformValues, type Values } from "../distribution/values";
 import { boundedLike, exact, gathered, type KnownEstimate, mapped, type Rows, ranged, sum, total } from "../estimate";
 import { distributionIn, keyDistribution } from "../keys";
 import type { LengthOf } from "../row-widths";
@@ -116,6 +117,28 @@ const MAX_FOLLOWED_SETS = 64;
 
 export const oneRowData = (): Dataset => datasetOf(exact(1), [], [{ columns: [], coverage: 1 }]);
 
+function endedColumn(expr: Expr): Expr | undefined {
+  const [column] = isCall(expr, "max") || isCall(expr, "min") ? expr.args : [];
+  return column?.kind === "attribute" ? column : undefined;
+}
+
+const endsIn = (expr: Expr): Expr[] => [endedColumn(expr) ?? concatMap(operandsOf(expr), endsIn)].flat();
+
+/** The columns of which a global aggregate takes the `min` or the `max`. */
+export const endsAskedBy = ({ groupBy, columns }: Aggregate): Expr[] =>
+  groupBy.length > 0 ? [] : concatMap(columns, ({ expr }) => endsIn(expr));
+
+/** Puts in the first or last value of a histogram, which is how a job finds its latest day. */
+function withEnds(expr: Expr, input: Dataset): Expr {
+  const column = endedColumn(expr);
+  const group = column?.kind === "attribute" ? input.groups.get(column.id) : undefined;
+  const fine = group?.fine?.others.every(({ values }) => values.every(isNull)) ? group.fine : undefined;
+  const [value, another] = fine?.points.at(isCall(expr, "max") ? -1 : 0)?.values ?? [];
+  return value !== undefined && another === undefined
+    ? literal(value, expr.type)
+    : mapOperands(expr, (operand) => withEnds(operand, input));
+}
+
 /** The output columns that are functions of the keys, over the keys' `ids`. Keys outside the set are NULL. */
 function keyColumns(plan: Aggregate, set: readonly number[], ids: readonly number[]): NamedExpression[] {
   const places = new Map(plan.groupBy.map((key, index) => [exprKey(key), set.indexOf(index)]));
@@ -149,7 +172,9 @@ function groupedBy(input: Dataset, plan: Aggregate, set: readonly number[], isLi
     uniqueKeys: data.uniqueKeys.map((key) => ({ ...key, columns: key.columns.map(moved) })),
     gaps: data.rows.known ? unmodelled(plan, "an aggregate's values") : data.gaps,
   };
-  return projected(grouped, keyColumns(plan, set, ids.map(moved)), plan.origin, isLive);
+  const columns =
+    plan.groupBy.length > 0 ? plan.columns : plan.columns.map((it) => ({ ...it, expr: withEnds(it.expr, input) }));
+  return projected(grouped, keyColumns({ ...plan, columns }, set, ids.map(moved)), plan.origin, isLive);
 }
 
 /** The rows that one projection of an `Expand` gives. */

@@ -52,6 +52,7 @@ test.each([
   ["state = 'lost'", 0],
   ["lower(state) = 'complete'", 9.5e8],
   ["upper(trim(state)) NOT IN ('VOID', 'COMPLETE')", 4e7],
+  ["lower(state) <=> 'complete'", 9.5e8],
   ["cents > 0", 5e8],
   ["cents BETWEEN 6 AND 505", 2.5e8],
   ["cents > 10 OR state = 'void'", 1.09e8],

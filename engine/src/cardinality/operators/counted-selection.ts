@@ -13,6 +13,7 @@ import {
   operatorsOf,
   outputOf,
   type Plan,
+  predicate,
   referencesOf,
   someExpr,
 } from "../../logical";
@@ -173,7 +174,7 @@ function spellingsOf(text: string): string[] {
  */
 export function withCaseGuessed(groups: Dataset["groups"], condition: Expr): Expr {
   if (isConnective(condition)) return mapOperands(condition, (operand) => withCaseGuessed(groups, operand));
-  const args = isCall(condition, "=") || isCall(condition, "in") ? condition.args : [];
+  const args = isCall(condition, "=") || isCall(condition, "<=>") || isCall(condition, "in") ? condition.args : [];
   const [folded, ...items] = args.length === 2 && args[0]?.kind === "literal" ? args.toReversed() : args;
   const untrimmed = (expr: Expr | undefined): Expr | undefined =>
     expr && isCall(expr, "trim") && expr.args.length === 1 ? expr.args[0] : expr;
@@ -193,5 +194,6 @@ export function withCaseGuessed(groups: Dataset["groups"], condition: Expr): Exp
   });
   if (found.some(({ length }) => length === 0)) return condition;
   const list = found.flat().map((text) => literal(text, STRING));
-  return { kind: "call", name: "in", args: [column, ...list], type: condition.type };
+  const listed = predicate("in", column, ...list);
+  return isCall(condition, "<=>") ? predicate("and", predicate("isnotnull", column), listed) : listed;
 }

@@ -142,6 +142,7 @@ export function setAttribute(object: Value, name: string, value: Value, at: Cont
   else if (choices.length > 1) for (const choice of choices) setAttribute(choice, name, value, at);
   else if (object.kind === "instance" || object.kind === "class") evaluation.undoLog.write(object.members, name, value);
   else if (object.kind === "unknown") evaluation.undoLog.write(membersOf(object), name, value);
+  else if (object.kind === "native" && object.members) evaluation.undoLog.write(object.members, name, value);
   else if (object.kind === "module" && object.scope) evaluation.undoLog.write(object.scope.variables, name, value);
   else if (object.kind === "external") evaluation.patches.set(`${object.path}.${name}`, value);
 }

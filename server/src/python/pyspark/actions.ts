@@ -1,10 +1,12 @@
 import { build } from "@joinlens/engine/analyzer";
 import { parseName } from "../../sql";
+import { list } from "../values/collections";
 import type { Invocation } from "../values/invocation";
 import { methods } from "../values/native";
 import { textOf } from "../values/text";
 import { foreign, NONE, numberOf, unknown, type Value } from "../values/value";
 import { frameValue } from "./as-frame";
+import { collectedRow } from "./collected-row";
 import type { DataFrame } from "./dataframe";
 import { runAsAction } from "./spark-context";
 import { writerOf } from "./writer";
@@ -15,6 +17,14 @@ const DISPLAYED_ROWS = 1000;
 function take({ frame }: DataFrame, call: Invocation, rows: number | undefined): Value {
   build.take(frame, rows ?? "unknown", call.origin);
   return foreign("rows");
+}
+
+/** Without a number of rows, it gives the first row itself. */
+function fetched(self: DataFrame, call: Invocation, count: Value | undefined): Value {
+  const rows = count ? numberOf(count) : 1;
+  const taken = take(self, call, rows);
+  const row = rows ? collectedRow(self.frame, call.evaluation) : undefined;
+  return row ? (count ? list([row]) : row) : taken;
 }
 
 export const display = (self: DataFrame, call: Invocation): Value => take(self, call, DISPLAYED_ROWS + 1);
@@ -32,7 +42,8 @@ export const ACTIONS = methods<DataFrame>({
     runAsAction(body, call);
     if (call.signature.api === "foreachPartition") build.noteEscape(self.frame);
     build.action(self.frame, "collect", call.origin);
-    return unknown("rows", { family: "foreign", given: [self] });
+    const row = call.signature.api === "collect" ? collectedRow(self.frame, call.evaluation) : undefined;
+    return row ? list([row]) : unknown("rows", { family: "foreign", given: [self] });
   },
   "explain()": ({ frame }, call) => {
     build.action(frame, "explain", call.origin);
@@ -44,8 +55,8 @@ export const ACTIONS = methods<DataFrame>({
     return take(self, call, shown === undefined ? undefined : shown + 1);
   },
   "display()": display,
-  "take(num)": (self, call, rows) => take(self, call, numberOf(rows)),
-  "head first(n)": (self, call, rows) => take(self, call, rows ? numberOf(rows) : 1),
+  "take(num)": fetched,
+  "head first(n)": fetched,
   "isEmpty()": (self, call) => take(frameValue(build.select(self.frame, { items: [] }, call.origin)), call, 1),
   "writeTo()": writerOf,
   "createOrReplaceTempView createTempView registerTempTable(name)": ({ frame }, _, name = NONE) => {

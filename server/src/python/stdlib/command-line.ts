@@ -121,7 +121,12 @@ function namespaceMember({ values, evaluation }: Namespace, name: string): Value
   return values.get(name);
 }
 
-const NAMESPACE: NativeType<Namespace> = { name: "Namespace", methods: methods({}), attribute: namespaceMember };
+const NAMESPACE: NativeType<Namespace> = {
+  name: "Namespace",
+  methods: methods({}),
+  attribute: namespaceMember,
+  members: ({ values }) => values,
+};
 
 const namespace: FunctionHandler = ({ keywords, open, evaluation }) =>
   native(NAMESPACE, { values: new Map(keywords), evaluation: open ? evaluation : undefined });

@@ -1,6 +1,7 @@
 import type { Phrase } from "@joinlens/engine/base";
 import { callAt, type Invocation } from "./invocation";
 import { type Context, type Fork, labelAt, type Place } from "./place";
+import type { Store } from "./undo-log";
 import { callable, type Text, unknown, type Value } from "./value";
 
 /**
@@ -22,6 +23,8 @@ export interface Native {
   readonly isPlaceholder?: boolean;
   /** In an open list, it stands for any number of items like it. */
   readonly oneOfMany?: boolean;
+  /** Where the code may set its attributes. */
+  readonly members?: Store;
 
   callMethod(name: string, call: Invocation): Value;
   attribute(name: string, place: Place): Value;
@@ -104,6 +107,7 @@ export interface NativeType<State> {
   readonly name: string;
   readonly methods: Methods<State>;
   attribute?(state: State, name: string, place: Place): Value | undefined;
+  members?(state: State): Store;
   /** Answers the methods that are not listed. Without it, their results are unknown. */
   otherMethod?(state: State, call: Invocation, name: string): Value;
 }
@@ -121,6 +125,10 @@ class PlainObject<State> implements Native {
 
   get typeName(): string {
     return this.type.name;
+  }
+
+  get members(): Store | undefined {
+    return this.type.members?.(this.state);
   }
 
   get label(): string {
