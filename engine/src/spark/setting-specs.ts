@@ -1,4 +1,15 @@
-import { bytes, count, flag, memory, ratio, seconds, type ValueKind, wholeNumber, word } from "./setting-values";
+import {
+  bytes,
+  count,
+  flag,
+  longNumber,
+  memory,
+  ratio,
+  seconds,
+  type ValueKind,
+  wholeNumber,
+  word,
+} from "./setting-values";
 
 export interface SettingDetails {
   /** Read only when Spark starts. */
@@ -109,6 +120,11 @@ export const SETTING_SPECS = {
     "Lets AQE change the partitions of a cached plan.",
   ),
   "spark.sql.files.maxPartitionBytes": setting(bytes, "128MB", "The most file bytes that one task reads."),
+  "spark.sql.files.maxRecordsPerFile": setting(
+    longNumber,
+    "0",
+    "The most rows that one written file holds. 0 is no limit.",
+  ),
   "spark.sql.files.openCostInBytes": setting(
     bytes,
     "4MB",

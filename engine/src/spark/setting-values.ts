@@ -42,6 +42,11 @@ export const wholeNumber: ValueKind<number> = {
   parse: (text) => (/^\s*-?\d+\s*$/.test(text) && Math.abs(Number(text)) <= MAX_INT ? Number(text) : undefined),
 };
 
+export const longNumber: ValueKind<number> = {
+  expects: "a whole number",
+  parse: (text) => (/^\s*[-+]?\d{1,19}\s*$/.test(text) ? Number(text) : undefined),
+};
+
 export const ratio: ValueKind<number> = {
   expects: "a number",
   parse: (text) => (/^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(text.trim()) ? Number(text) : undefined),

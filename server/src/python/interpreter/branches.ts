@@ -1,7 +1,7 @@
 import { code, phrase } from "@joinlens/engine/base";
 import { dict, list } from "../values/collections";
 import type { SavedState } from "../values/evaluation";
-import { presumedText } from "../values/guesses";
+import { presumedNumber, presumedText } from "../values/guesses";
 import { asSwitch } from "../values/job-values";
 import { MAX_TEXT_FORMS, MAX_VALUE_DEPTH } from "../values/limits";
 import { type Fork, guessAt, type Place } from "../values/place";
@@ -13,6 +13,7 @@ import {
   isNone,
   isTracked,
   type List,
+  numberOf,
   objectOf,
   resolved,
   type Text,
@@ -118,6 +119,17 @@ function mergeTexts(values: readonly Value[], fork: Fork): Value {
   return { ...first, guess: guessAt(fork), guessed, others };
 }
 
+/** `int(os.getenv("DAYS") or 7)` is taken at its default, as a text is. */
+export function defaultNumber(values: readonly Value[], { at: { evaluation }, summary }: Fork): Value | undefined {
+  const number = values.find((value) => value.kind === "constant");
+  const variable = values.length === 2 ? variableOf(values.find((value) => value !== number)) : undefined;
+  if (!number || numberOf(number) === undefined || !variable || variable.isStated || summary) return undefined;
+  if (evaluation.overridesDefaults || typeof number.value === "boolean") return undefined;
+  variable.read(String(number.value));
+  const why = phrase`${code(variable.name)} is not set, so its default is taken`;
+  return presumedNumber(number, variable.name, why, evaluation);
+}
+
 function mergeLists(lists: readonly List[], sure: boolean, fork: Fork, depth: number): Value {
   const longest = lists.reduce((a, b) => (b.items.length > a.items.length ? b : a));
   const open = !sure || lists.some((other) => other.open);
@@ -166,6 +178,8 @@ export function mergeValues(all: readonly Value[], fork: Fork, depth = 0): Value
   if (dicts.length > 0) return mergeDicts(dicts, dicts.length === values.length, fork, depth);
   const object = mergeObjects(values, fork, depth);
   if (object) return object;
+  const number = defaultNumber(values, fork);
+  if (number) return number;
   if (first.kind !== "constant")
     return values.reduce((best, value) => (rankOf(value, fork) > rankOf(best, fork) ? value : best));
   return values.every((value) => value.kind === "constant" && value.value === first.value) ? first : unknown("value");

@@ -21,7 +21,7 @@ import { external, isSymbolic, NONE, resolved, truthOf, type Unknown, unknown, t
 import { computedFrom, filled, variableSpelled } from "../values/variables";
 import { recognized } from "./annotations";
 import { boundByComment } from "./binding-comments";
-import { decide, type Exit, exploreAll, mergeValues } from "./branches";
+import { decide, defaultNumber, type Exit, exploreAll, mergeValues } from "./branches";
 import { callMethod, callValue } from "./calls";
 import { closureOf } from "./functions";
 import { iterate } from "./loops";
@@ -262,6 +262,8 @@ function shortCircuit(node: Binary, left: Value, at: Context): Value {
   if (truth !== undefined) return right;
   if (right.kind === "constant" || right.kind === "unknown") {
     if (!stopsAt && truthOf(right) === false) return right;
+    const number = stopsAt ? defaultNumber([left, right], { at, node }) : undefined;
+    if (number) return number;
     return left.kind !== "unknown" || left.onDecision || right.kind === "constant" ? left : right;
   }
   return stopsAt || isSymbolic(left) ? mergeValues([left, right], { at, node }) : unknown("condition");

@@ -4,7 +4,7 @@ import { literal } from "@joinlens/engine/logical";
 import { UNKNOWN } from "@joinlens/engine/spark";
 import type { Invocation } from "../values/invocation";
 import { apply, type Handler, methods, type Native } from "../values/native";
-import { likelyText, textOf } from "../values/text";
+import { constantOf, likelyText, textOf } from "../values/text";
 import { NONE, type Value } from "../values/value";
 import { siteOf } from "./call-site";
 import { DataFrame } from "./dataframe";
@@ -54,7 +54,7 @@ function isIn(self: Column, call: Invocation): Value {
       origin,
     }));
   }
-  const unsure = items.find((item) => item.kind === "unknown" && !isColumn(item));
+  const unsure = items.find((item) => item.kind === "unknown" && !isColumn(item) && !constantOf(item));
   if (!open && !unsure && !first) return column(literal(false));
   // Two unknown constants stand for a list of any length, where one would be read as an equality.
   const more: Value[] = open || unsure ? [unsure ?? { kind: "unknown", label: "list" }] : [];

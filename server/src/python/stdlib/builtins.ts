@@ -42,12 +42,15 @@ import { argumentsIn } from "./command-line";
 import { openFile } from "./files";
 
 function range({ args }: Invocation): Value {
-  const bounds = args.map(bigintOf);
+  const known = args.map((arg) => (arg.kind === "unknown" ? arg.presumed : arg));
+  const bounds = known.map(bigintOf);
   if (bounds.includes(undefined)) return list([], true);
   const [start = 0n, end = 0n, step = 1n] = bounds.length === 1 ? [0n, bounds[0]] : bounds;
   const length = step === 0n ? 0 : Math.max(Math.ceil(Number(end - start) / Number(step)), 0);
-  if (length > MAX_ITEMS) return list([], true);
-  return list(Array.from({ length }, (_, index) => constant(start + BigInt(index) * step)));
+  // A loop that a default leaves empty is still read, since a run may fill it.
+  if (length > MAX_ITEMS || (length === 0 && args.some(({ kind }) => kind === "unknown"))) return list([], true);
+  const presumed = known.map((bound) => constantOf(bound)?.presumed).find(Boolean);
+  return list(Array.from({ length }, (_, index) => ({ ...constant(start + BigInt(index) * step), presumed })));
 }
 
 const collected =

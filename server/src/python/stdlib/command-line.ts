@@ -24,6 +24,7 @@ import {
 } from "../values/native";
 import type { Place } from "../values/place";
 import { likelyText, text } from "../values/text";
+import { Store } from "../values/undo-log";
 import {
   bigintOf,
   callable,
@@ -33,6 +34,7 @@ import {
   isNone,
   NONE,
   numberOf,
+  resolved,
   type Text,
   truthOf,
   unknown,
@@ -110,7 +112,7 @@ function optionOf(call: Invocation): [string, Option] | undefined {
 }
 
 interface Namespace {
-  readonly values: Map<string, Value>;
+  readonly values: Store;
   /** Set for parsed arguments, where code that was not followed may have added others. */
   readonly evaluation?: Evaluation;
 }
@@ -118,7 +120,7 @@ interface Namespace {
 function namespaceMember({ values, evaluation }: Namespace, name: string): Value | undefined {
   if (name === "__dict__") return argumentsIn(native(NAMESPACE, { values, evaluation }));
   if (evaluation && !values.has(name)) values.set(name, jobValue(evaluation, "argument", text(name)));
-  return values.get(name);
+  return resolved(values.get(name));
 }
 
 const NAMESPACE: NativeType<Namespace> = {
@@ -129,19 +131,20 @@ const NAMESPACE: NativeType<Namespace> = {
 };
 
 const namespace: FunctionHandler = ({ keywords, open, evaluation }) =>
-  native(NAMESPACE, { values: new Map(keywords), evaluation: open ? evaluation : undefined });
+  native(NAMESPACE, { values: new Store(keywords), evaluation: open ? evaluation : undefined });
 
 /** What `vars` gives for parsed arguments. */
 export function argumentsIn(value: Value | undefined): Value | undefined {
   const { values, evaluation } = stateOf(value, NAMESPACE) ?? {};
-  return values && (evaluation ? variablesDict(evaluation, "argument", values) : dictOfKeywords(values, true));
+  const entries = values && [...values].map(([name, value]) => [name, resolved(value)] as const);
+  return entries && (evaluation ? variablesDict(evaluation, "argument", entries) : dictOfKeywords(entries, true));
 }
 
 /** By `dest`. A parser shares them with its groups and its subcommands. */
 type Options = Map<string, Option>;
 
 function parsed(options: Options, { evaluation }: Invocation): Value {
-  const values = new Map([...options].map(([dest, option]) => [dest, valueOfOption(option, evaluation)]));
+  const values = new Store([...options].map(([dest, option]) => [dest, valueOfOption(option, evaluation)]));
   return native(NAMESPACE, { values, evaluation });
 }
 
@@ -214,7 +217,7 @@ const defineFlag =
   ({ evaluation }, name, fallback) => {
     const value = jobValue(evaluation, "argument", name, given(fallback), convert);
     evaluation.stateOf(Declared).flags.set(likelyText(name) ?? "", value);
-    return native(NAMESPACE, { values: new Map([["value", value]]) });
+    return native(NAMESPACE, { values: new Store([["value", value]]) });
   };
 
 const FLAG_VALUES: NativeType<undefined> = {
@@ -255,7 +258,7 @@ class ArgumentVector implements Native {
     const name = `argv.${position < 0n ? position : this.offset + position}`;
     const variable = new JobVariable(evaluation, name, "argument", { isProvisional: true, isDeclared: true });
     if (!flags.has(name)) flags.set(name, unknown(name, { variable }));
-    return flags.get(name) as Value;
+    return resolved(flags.get(name)) as Value;
   }
 
   /** `"--name" in sys.argv`. A flag that is not stated may still be given. */

@@ -14,7 +14,7 @@ export class Declared {
   readonly environment = new Store();
   /** The values that the code sets, whatever the job is started with. */
   readonly assigned = new Store();
-  readonly flags = new Map<string, Value>();
+  readonly flags = new Store();
 }
 
 function environmentVariable({ evaluation }: Invocation, key: Value | undefined, fallback?: Value): Value {

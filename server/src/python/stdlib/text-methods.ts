@@ -10,6 +10,7 @@ import {
   appended,
   certainText,
   concat,
+  constantOf,
   holdsHole,
   hole,
   inEachForm,
@@ -70,7 +71,7 @@ function split(value: Text, separator: Value | undefined, most: Value | undefine
   }
   if (mark || position < value.text.length) parts.push(slice(position));
   // A hole may hold a comma, but hardly a second statement.
-  return list(parts, (value.hasHoles || value.guess !== undefined) && mark !== ";");
+  return list(parts, constantOf(value) === undefined && mark !== ";");
 }
 
 /** `partition` and `rpartition`. A hole may hold the separator, and then neither part can be told. */

@@ -104,7 +104,8 @@ function defaultValue(variable: JobVariable, fallback: Value | undefined): Value
   if (fallback?.kind === "constant") return presumedNumber(fallback, name, why, evaluation);
   if (fallback?.kind === "list" && fallback.items.length > 0) {
     const items = fallback.items.map((item) => defaultValue(variable, item) ?? item);
-    return list(items, true, fallback.type);
+    evaluation.assumes = true;
+    return list(items, fallback.open || evaluation.overridesDefaults, fallback.type);
   }
   return fallback && isDataObject(fallback) ? evaluation.assumed(fallback, name, () => why) : undefined;
 }

@@ -60,6 +60,18 @@ function printed(value: null | boolean | bigint | number): string {
   return typeof value === "number" && Number.isInteger(value) ? value.toFixed(1) : String(value);
 }
 
+const printsPlainly = (item: Value): boolean =>
+  item.kind === "constant" || (item.kind === "text" && /^[\w .:/@-]*$/.test(item.text));
+
+/** SQL's `IN` is often given a tuple as it prints. */
+function printedTuple(items: readonly Value[]): Text {
+  const parts = items.flatMap((item, at) => {
+    const quote = item.kind === "text" ? "'" : "";
+    return [text(at === 0 ? quote : `, ${quote}`), textOf(item), text(quote)];
+  });
+  return concat([text("("), ...parts, text(items.length === 1 ? ",)" : ")")]);
+}
+
 /** What `str()` gives. `label` names the hole where that cannot be told. */
 export function textOf(value: Value, label?: string): Text {
   if (value.kind === "text") return value;
@@ -69,6 +81,8 @@ export function textOf(value: Value, label?: string): Text {
     return value.given && !value.named ? hole(value.label, [value], "(…)") : hole(label ?? value.label, [value]);
   }
   if (value.kind === "constant") return { ...text(printed(value.value)), presumed: value.presumed };
+  if (value.kind === "list" && value.type === "tuple" && !value.open && value.items.every(printsPlainly))
+    return printedTuple(value.items);
   const member = value.kind === "instance" && value.class.style === "enum" && resolved(value.members.get("value"));
   if (member && member.kind === "text") return member;
   return (value.kind === "native" && value.printed?.("")) || hole(label ?? labelOf(value));

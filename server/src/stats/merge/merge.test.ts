@@ -258,3 +258,10 @@ test("the first tables go below the variables and the helpers that are offered",
   const { text } = merged(before, { tables: [EVENTS], spark: { version: "3.5.5", conf: new Map() } });
   expect(text.slice(0, before.length + "tables:".length)).toBe(`${before}tables:`);
 });
+
+test("the cap on a written file's rows is kept, since the tasks that read a written table follow from it", () => {
+  const key = "spark.sql.files.maxRecordsPerFile";
+  const confAfter = (value) =>
+    merged("", { spark: { version: "4.1.2", conf: new Map([[key, value]]) }, tables: [] }).conf;
+  expect([confAfter("20000").get(key), confAfter("0").get(key)]).toEqual(["20000", undefined]);
+});

@@ -1,5 +1,5 @@
-import { about, simulated } from "../../../../engine/src/runtime/testing";
 import { expect, test } from "vitest";
+import { about, simulated } from "../../../../engine/src/runtime/testing";
 
 const days = (spell: (day: number) => string | number, type: string) => ({
   rows: 1e9,
@@ -17,7 +17,7 @@ const tables = {
 };
 
 async function kept(code: string, table = "log") {
-  const job = `import argparse
+  const job = `import argparse, os, sys
 from datetime import date, datetime, timedelta
 from pyspark.sql import functions as F
 log = spark.table("${table}")
@@ -49,6 +49,33 @@ test.each([
   ['picked = log.crossJoin(log.agg(F.max("day").alias("m"))).where("day > m - 2")', 7e8],
 ])("%s keeps %d rows", async (code, rows) => {
   expect(await kept(code)).toBe(rows);
+});
+
+test.each([
+  ["type=int, default=2", "[date.today() - timedelta(n + 1) for n in range(args.days)]", 7e8],
+  ['nargs="+", default=["2024-06-01", "2024-06-03"]', "args.days", 4e8],
+  ["type=int", "[date.today() - timedelta(n + 1) for n in range(args.days)]", "at most"],
+])("an option with %s gives the days %s", async (option, days, rows) => {
+  const code = `parser = argparse.ArgumentParser()
+parser.add_argument("--days", ${option})
+args = parser.parse_args()
+picked = log.where(F.col("day").isin(${days}))`;
+  expect(await kept(code)).toBe(rows);
+});
+
+test.each([
+  'n = int(os.getenv("DAYS") or 2)',
+  "n = int(sys.argv[1]) if len(sys.argv) > 1 else 2",
+  'n = len(os.getenv("DAYS", "a,b").split(","))',
+])("%s counts the days back by its default", async (code) => {
+  expect(await kept(`${code}\nstart = date.today() - timedelta(n)\n${since}`)).toBe(7e8);
+});
+
+test.each([
+  ["texts", '("20240601", "20240603")'],
+  ["numbers", "(20240601, 20240603)"],
+])("a tuple of %s prints as a list for IN", async (table, days) => {
+  expect(await kept(`days = ${days}\npicked = log.where(f"day IN {days}")`, table)).toBe(4e8);
 });
 
 test("an argument that the code fills in where it is missing has that value", async () => {
