@@ -211,10 +211,12 @@ describe.each([{}, { wide: "true" }, { wide: "false" }])(
     test.each([
       ["", ["salt", "split-hot-keys", "prune-columns"]],
       ["{% if wide %} WHERE f.id > 0 {% else %} WHERE d.notes <> '' {% endif %}", ["salt"]],
-      ["{% if wide %}{% else %} WHERE f.id > 0 {% endif %}", ["salt"]],
       ["{# why #} {% if wide %}{% else %} OR f.id = d.k {% endif %}", []],
       ["{% if wide %} OR f.id = d.k {% endif %}", []],
     ])("%s", async (tail, fixes) => expect(await written(tail)).toEqual(fixes));
+
+    test("may group the rows that a split would part", async () =>
+      expect(await written("{% if wide %}{% else %} GROUP BY 1, 2 {% endif %}")).not.toContain("split-hot-keys"));
   },
 );
 
@@ -222,4 +224,30 @@ test("a member that a default names may be another", async () => {
   const use = `class How:\n    a = "left"\n    b = "full"\nfact.join(dim, "k", getattr(How, value)).write.parquet("o")`;
   expect(await refusal(LITERAL('"a"', use), "salt")).toBeUndefined();
   expect(await refusal(SOURCES["an environment variable"]('"a"', use), "salt")).toMatch(/type is chosen when/);
+});
+
+describe("a branch that is not followed", () => {
+  const inElse = (statement) => `if input():\n    pass\nelse:\n    ${statement}\n`;
+
+  test.each([
+    ["split-hot-keys", "k"],
+    ["split-null-keys", "n"],
+  ])("may give %s other rows the second time", async (fix, key) => {
+    const body = (test) => `${inElse(`fact = fact.where(${test})`)}fact.join(dim, "${key}", "left").show()`;
+    expect(await refusal(body("F.col('id') > 5"), fix)).toBeUndefined();
+    expect(await refusal(body("F.rand() < 0.5"), fix)).toMatch(/another branch/);
+  });
+
+  test("may read a column that pruning would drop", async () => {
+    const pruned = (branch) =>
+      refusal(`j = fact.join(dim, "k", "left")\n${branch}j.select("id", "label").show()`, "prune-columns");
+    expect(await pruned(`if input():\n    j = j.where("id > 5")\n`)).toBeUndefined();
+    expect(await pruned(inElse(`j = j.where("notes <> ''")`))).toBeDefined();
+    expect(await pruned(`if input():\n    j = j.withColumn("label", F.col("notes"))\n`)).toMatch(/each branch/);
+  });
+});
+
+test("IDENTIFIER may name any column", async () => {
+  const files = await open({ file: "job.sql", source: `SELECT f.id, IDENTIFIER('d.' || :c) ${JOIN}` });
+  expect(files.fix("job.sql", "prune-columns").refused).toMatch(/may name any column/);
 });

@@ -72,3 +72,8 @@ describe("two values that print alike", () => {
     ]);
   });
 });
+
+test.each(["params.src", "src", "{{ params.src }}"])("a comment binds an Airflow parameter as %s", async (name) => {
+  const source = `-- joinlens: ${name} = s.orders\nSELECT * FROM {{ params.src }} o JOIN s.customers c USING (customer_id)`;
+  expect((await open({ "a.sql": source })).rows("a.sql")).toBe(ALL);
+});

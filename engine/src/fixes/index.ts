@@ -13,6 +13,7 @@ export { typeName } from "./legality";
 export type { NullSafeEquals } from "./null-safe-equals";
 export { type PruneColumns, simulatePruning } from "./prune-columns";
 export type { Rebalance } from "./rebalance";
+export { otherInputsOf, unrepeatable } from "./recomputation";
 export {
   DEFINITIONS,
   FIX_IDS,

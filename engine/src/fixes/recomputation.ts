@@ -18,6 +18,7 @@ import {
   operatorsOf,
   outputOf,
   type Plan,
+  type Program,
   referencesOf,
   someExpr,
   subqueriesOf,
@@ -102,6 +103,17 @@ export function unrepeatable(plan: Plan, reader = "A split"): Phrase | undefined
     for (const input of [...childrenOf(step), ...subqueriesOf(step).map((subquery) => subquery.plan)]) steps.add(input);
   }
   return undefined;
+}
+
+/** What stands in place of a part of `input` where the code takes another branch than the one that is followed. */
+export function otherInputsOf(input: Plan, { branchings }: Program): Plan[] {
+  const beneath = new Set(operatorsOf(input).map(({ origin }) => origin));
+  // A later branching may lead back to an earlier one.
+  return branchings.toReversed().flatMap(({ taken, others }) => {
+    if (!beneath.has(taken.origin)) return [];
+    for (const { origin } of others.flatMap(operatorsOf)) beneath.add(origin);
+    return others;
+  });
 }
 
 const isInexact = (expr: Expr): boolean =>

@@ -6,6 +6,7 @@ import { operatorsOf, operatorsOfAction, type Plan, type Program, type Root } fr
 import type { StepPrediction } from "../runtime";
 import { type Refusal, refusal, type SimulatedFix, type StepRun } from "./fix";
 import { effectOn } from "./outcome";
+import { otherInputsOf } from "./recomputation";
 import { DEFINITIONS, type FixId, isStepFixId, type StepFix } from "./registry";
 
 /** The steps of a root that a fix may rewrite. */
@@ -52,24 +53,13 @@ function unseenReader({ origin }: StepRun, { escaped, branchings }: Program): Ph
     : undefined;
 }
 
-/** The inputs that a step gets where the code takes another branch than the one that is followed. */
-function otherInputsOf({ operator }: StepRun, { branchings }: Program): Plan[] {
-  const beneath = new Set(operatorsOf(operator.child).map(({ origin }) => origin));
-  // A later branching may lead back to an earlier one.
-  return branchings.toReversed().flatMap(({ taken, others }) => {
-    if (!beneath.has(taken.origin)) return [];
-    for (const { origin } of others.flatMap(operatorsOf)) beneath.add(origin);
-    return others;
-  });
-}
-
 /** The fix as it stands in one run of its line, or why it is not legal there. */
 export function stepFixInRun(fix: StepFix, run: StepRun, program: Program, catalog: Catalog): StepFix | Phrase {
   const definition = DEFINITIONS[fix.id];
   const obstacle =
     inStream(run) ??
     unseenReader(run, program) ??
-    otherInputsOf(run, program)
+    otherInputsOf(run.operator.child, program)
       .map((input) => definition.obstacleInInput(fix, input))
       .find(Boolean);
   return obstacle ?? (definition.inRun(fix, run, catalog) as StepFix | Phrase);

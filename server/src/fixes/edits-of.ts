@@ -1,10 +1,10 @@
 import { code, lineOf, listOf, type Origin, phrase } from "@joinlens/engine/base";
-import type { AggregateAndJoin, Fix, SetConf } from "@joinlens/engine/fixes";
-import { addsHint } from "@joinlens/engine/fixes";
+import type { AggregateAndJoin, Fix, SetConf, SplitHotKeys, SplitNullKeys } from "@joinlens/engine/fixes";
+import { addsHint, otherInputsOf, unrepeatable } from "@joinlens/engine/fixes";
 import type { Sites } from "../sites/sites";
 import type { EditsOrRefusal, FixContext } from "./context";
 import { anchorOf, attempt, refuse } from "./context";
-import { isUnlisted, readsPast } from "./later-uses";
+import { isUnlisted, readsPast, runsOf } from "./later-uses";
 import { writePythonFix } from "./python";
 import { writeSqlFix } from "./sql";
 
@@ -55,11 +55,23 @@ function requireNoDroppedReads({ windows, dropped }: AggregateAndJoin, { program
     );
 }
 
+/** The plan holds only one branch of the code before the join. A split reads twice whichever runs. */
+function requireRepeatableBranches(fix: SplitHotKeys | SplitNullKeys, context: FixContext): void {
+  for (const { join, program } of runsOf(fix.join, context)) {
+    const inputs = otherInputsOf(fix.id === "split-null-keys" ? join[fix.side] : join, program);
+    if (inputs.some((input) => unrepeatable(input)))
+      refuse(
+        phrase`A split reads its input twice, and another branch of the code may give other rows the second time.`,
+      );
+  }
+}
+
 /** Writes each part of a fix in the language of its place. */
 export function editsOf(fix: Fix, context: FixContext): EditsOrRefusal {
   const result = attempt(() => {
     if (fix.id === "set-conf") requireCertainSettings(fix, context);
     if (fix.id === "aggregate-and-join") requireNoDroppedReads(fix, context);
+    if (fix.id === "split-hot-keys" || fix.id === "split-null-keys") requireRepeatableBranches(fix, context);
     return partsOf(fix, context.sites).flatMap((part) => {
       const written = (isSql(anchorOf(part), context.sites) ? writeSqlFix : writePythonFix)(part, context);
       return "refused" in written ? refuse(written.refused) : written.edits;

@@ -80,6 +80,16 @@ export function unknownReadersOf(join: Join, { roots }: Program): Plan[] {
     );
 }
 
+const PASSES_COLUMNS = new Set<Plan["kind"]>(["filter", "sort", "limit", "repartition", "cache", "hint"]);
+
+/** Whether a branch that the plans do not follow takes the join's result, and so may read columns that they do not. */
+export function isReadInOtherBranch(join: Join, { branchings }: Program): boolean {
+  const holdsJoin = holding((plan) => plan.kind === "join" && plan.origin === join.origin);
+  const onlySkips = (taken: Plan, other: Plan): boolean =>
+    taken === other || (PASSES_COLUMNS.has(taken.kind) && isUnary(taken) && onlySkips(taken.child, other));
+  return branchings.some(({ taken, others }) => others.some((other) => holdsJoin(other) && !onlySkips(taken, other)));
+}
+
 /** Whether the other side of a self-join is computed from this one. */
 export function feedsOtherSide(join: Join, side: Side): boolean {
   // A self-join renames the columns of its right side.

@@ -1,5 +1,6 @@
 import type { MappedText } from "../../documents/mapped-text";
 import { spanOf } from "../../documents/mapping";
+import { withoutHolder } from "../../jinja";
 import type { FrontEndContext } from "../../sites/front-end";
 import type { Range, Script } from "../syntax/nodes";
 import { withHoles } from "../syntax/placeholders";
@@ -9,7 +10,7 @@ const BINDING = /^\s*((?:\{\{[^{}]*\}\}|[^\s=[{]|\{(?!\{))+)\s*=\s*(\S.*?)\s*$/s
 
 /** One key for a name however its placeholders are spelt: `${x}`, `{{ x }}` and `x` are alike. */
 export const bindingKey = (name: string): string =>
-  withHoles(name)
+  withHoles(withoutHolder(name))
     .replace(/[`${}\s'"…]/g, "")
     .toLowerCase();
 

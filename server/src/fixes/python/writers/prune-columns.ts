@@ -4,7 +4,7 @@ import { type Join, operatorsOf, otherSide, type Plan } from "@joinlens/engine/l
 import type { TextEdit } from "../../../documents/mapped-text";
 import type { FixContext } from "../../context";
 import { refuse } from "../../context";
-import { laterReads } from "../../later-uses";
+import { isReadInOtherBranch, laterReads, runsOf } from "../../later-uses";
 import { addStepTo, isMethodCall } from "../chain";
 import { requireSpeltOut, sameName } from "../condition";
 import { editsOfDrafts } from "../draft";
@@ -16,6 +16,8 @@ export function pruneColumns(fix: PruneColumns, context: FixContext): TextEdit[]
   call.requirePlainJoin();
   const { side, keep, unused } = fix;
   requireAllUsesSeen(call, context);
+  if (runsOf(call.join, context).some(({ join, program }) => isReadInOtherBranch(join, program)))
+    refuse(phrase`The code branches after the join, and each branch may need other columns.`);
   const isOthers = (join: Join, owner: Plan): boolean =>
     operatorsOf(join[otherSide(side)]).some(({ origin }) => origin === owner.origin);
   const read = laterReads(call.join, context).find(

@@ -3,7 +3,7 @@ import type { PruneColumns } from "@joinlens/engine/fixes";
 import { otherSide } from "@joinlens/engine/logical";
 import type { TextEdit } from "../../../documents/mapped-text";
 import type { Name, Primary } from "../../../sql/syntax/nodes";
-import { descendantsOf } from "../../../sql/syntax/walk";
+import { descendantsOf, isCallOf } from "../../../sql/syntax/walk";
 import { refuse } from "../../context";
 import type { Drafts } from "../draft";
 import { identifier } from "../expressions";
@@ -63,7 +63,9 @@ export function pruneColumns({ join, side, keep }: PruneColumns, drafts: Drafts)
   if (table.kind !== "primary") refuse(phrase`The ${side} side is itself a join. Make it a CTE first.`);
   if (starsOf(place).some((star) => starCovers(place, star, table)))
     refuse(phrase`The query selects ${code("*")}, which would lose the other columns.`);
-  if (expressionsOf(block).some(({ kind }) => kind === "hole" || kind === "unknown"))
+  if (
+    expressionsOf(block).some((part) => part.kind === "hole" || part.kind === "unknown" || isCallOf(part, "identifier"))
+  )
     refuse(phrase`A placeholder in the query may name any column.`);
   const names = namesAround(place, table);
   const qualified = names.flatMap(({ parts }) => afterQualifier(table, parts)?.slice(0, 1) ?? []);
