@@ -1,5 +1,5 @@
 import { closestTo, variableKey } from "@joinlens/engine/base";
-import { normalName } from "@joinlens/engine/catalog";
+import { dayIn, normalName } from "@joinlens/engine/catalog";
 import { RULE_IDS, SEVERITIES, type Severity } from "@joinlens/engine/rules";
 import {
   type DataType,
@@ -10,7 +10,19 @@ import {
   SPARK_VERSIONS,
 } from "@joinlens/engine/spark";
 import { parseCount, parseDecimal, parseFlag, parsePortion, parseShare, parseSize, Unreadable } from "./amounts";
-import { entriesAs, type Fields, field, foldName, listOf, mapOf, type Read, record, type Shape, value } from "./shapes";
+import {
+  entriesAs,
+  type Fields,
+  field,
+  foldName,
+  listOf,
+  mapOf,
+  quote,
+  type Read,
+  record,
+  type Shape,
+  value,
+} from "./shapes";
 import { isNull } from "./yaml-node";
 
 export const CONFIG_VERSION = 1;
@@ -70,18 +82,29 @@ const hash = value({ label: "hash", json: { type: ["integer", "string"] } }, (wr
 });
 
 const day = value({ label: "date", json: { type: "string" } }, (written) => {
-  const text = written.trim();
-  const isDay = /^\d{4}-\d\d-\d\d$/.test(text) && new Date(text).toJSON()?.startsWith(text);
-  return isDay ? text : new Unreadable("is not a date, such as 2026-06-01");
+  return dayIn(written) ?? new Unreadable("is not a date, such as 2026-06-01");
 });
 
 /** A blank one has no value yet, and `""` is the empty text. */
-const variables = mapOf(
-  value({ label: "text", json: { type: [...ANY_SCALAR.type, "null"] } }, (written, node) =>
-    isNull(node) ? null : written,
-  ),
-  { keys: "variable", fold: variableKey },
+const variableText = value({ label: "text", json: { type: [...ANY_SCALAR.type, "null"] } }, (written, node) =>
+  isNull(node) ? null : written,
 );
+
+/** One job splits a list at its commas and another parses JSON, so only the user can tell its text. */
+const variable: typeof variableText = {
+  ...variableText,
+  read(node, name, complain) {
+    if (node.kind === "scalar") return variableText.read(node, name, complain);
+    const examples = node.kind === "list" ? `\`a,b\` or \`'["a", "b"]'\`` : `\`'{"a": 1}'\``;
+    complain(
+      node,
+      `${quote(name)} takes the text that the job is given, not a ${node.kind}. Write it like ${examples}.`,
+    );
+    return undefined;
+  },
+};
+
+const variables = mapOf(variable, { keys: "variable", fold: variableKey });
 
 const HOT_FIELDS = {
   value: field(literal(), "The value itself. It may be left out where only its share is known."),

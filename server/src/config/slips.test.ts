@@ -81,3 +81,11 @@ describe("a table", () => {
     expect(read).toMatchObject({ primaryKey: undefined, columns: [{ hot: [{ value: 1n }] }] });
   });
 });
+
+test("a variable that is written as a list is told how the job takes one", () => {
+  expect(underlined("variables:\n  tables: [a, b]\n")).toEqual([["[a, b]", expect.stringContaining("like `a,b` or")]]);
+});
+
+test.each(["2026-06-01", "20260601", "2026/06/01", "2026-06-01T08:00:00Z"])("today may be written %s", (day) => {
+  expect(readConfig("joinlens.yaml", `today: ${day}`).contents.today).toBe("2026-06-01");
+});

@@ -1,4 +1,13 @@
-import { code, holdsSecret, type Phrase, phrase, type Variable } from "@joinlens/engine/base";
+import {
+  addUnits,
+  code,
+  dateText,
+  holdsSecret,
+  microsOf,
+  type Phrase,
+  phrase,
+  type Variable,
+} from "@joinlens/engine/base";
 import { type DbtFacts, type DbtRelation, type Macro, NO_DBT_FACTS } from "./dbt-facts";
 import { knownMacro } from "./dbt-macros";
 import type { Globals } from "./evaluator";
@@ -31,7 +40,6 @@ export const RELATION_MARK = /\{\{@((?:[^{}]|\{[^{}]*\})*)\}\}/g;
 const AIRFLOW_HOLDER = /^(?:params|var\.(?:value|json)|dag_run\.conf)\./;
 export const withoutHolder = (name: string): string => name.replace(AIRFLOW_HOLDER, "");
 
-const DAY_MS = 86_400_000;
 const ON_DATABRICKS: Variable = {
   value: "databricks",
   assumption: phrase`dbt's ${code("target.type")} is ${code("databricks")}`,
@@ -40,11 +48,10 @@ const SILENT: Callable = () => "";
 
 /** Airflow's `macros.ds_add`. */
 function addDays({ args: [day, days] }: Call): Value {
-  const time =
-    typeof day === "string" && /^\d{4}-\d\d-\d\d$/.test(day) && typeof days === "number"
-      ? Date.parse(day) + days * DAY_MS
-      : Number.NaN;
-  return new Date(time).toJSON()?.slice(0, 10);
+  const start = typeof day === "string" ? microsOf(day) : undefined;
+  if (start === undefined || typeof days !== "number" || !Number.isInteger(days)) return undefined;
+  const moved = addUnits(start, BigInt(days), "day");
+  return moved === undefined ? undefined : dateText(moved);
 }
 
 /** The names that dbt and Airflow give to templates of SQL. Outside a dbt project, any other name is a variable. */

@@ -2,6 +2,7 @@ import { holdsSecret, type Variable, type VariableLookup, variableKey } from "@j
 import type { Config, Variables } from "../config/config";
 import { matchesGlobs } from "../config/globs";
 import type { JobInputs, VariableUse } from "../sites/job-inputs";
+import { namesFunction } from "../sites/keeps-rows";
 
 /**
  * The command line wins over the config's `jobs`, those over its `variables`, and all over the project's own files. No
@@ -36,7 +37,10 @@ export class RecordedInputs implements JobInputs {
 
   variable(use: VariableUse): Variable | undefined {
     const key = variableKey(use.name);
-    if (this.uses.get(key)?.fallback === undefined && !holdsSecret(use.name, use.fallback)) this.uses.set(key, use);
+    const known = this.uses.get(key);
+    // A SQL cell's placeholder does not tell where its value comes from, and the widget that Python reads does.
+    const saysLess = known && use.source === "placeholder" && use.fallback === undefined;
+    if (known?.fallback === undefined && !saysLess && !holdsSecret(use.name, use.fallback)) this.uses.set(key, use);
     return this.lookup(use.name);
   }
 
@@ -45,6 +49,6 @@ export class RecordedInputs implements JobInputs {
   }
 
   keepsRows(name: string): boolean {
-    return this.rowKeepers.some((listed) => `.${name}`.endsWith(`.${listed}`) || `.${listed}`.endsWith(`.${name}`));
+    return this.rowKeepers.some((listed) => namesFunction(listed, name));
   }
 }

@@ -62,6 +62,14 @@ spark.table(f"{db}.orders").join(spark.table("shop.stores"), "id").show()`,
     expect(text).toMatch(/ENV: +# 1 join\. Environment variable; a table's name is worked out from it/);
   });
 
+  it("are called widgets, though a SQL cell reads them too", async () => {
+    const cell = `# MAGIC %sql\n# MAGIC ${joining("${db}.returns")}`;
+    const { text } = await setUp({
+      "job.py": `# Databricks notebook source\nspark.table(dbutils.widgets.get("db") + ".t").show()\n\n# COMMAND ----------\n\n${cell}`,
+    });
+    expect(text).toMatch(/db: +# 1 join\. Widget;/);
+  });
+
   it("go under each job where a generic name is a table in several", async () => {
     const job = joining("${db}.${source}", "${db}.${stores_table}");
     const { text, written } = await setUp({ "a.sql": job, "in/a.sql": job, "in/[b]*.sql": job });

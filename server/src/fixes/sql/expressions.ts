@@ -1,4 +1,4 @@
-import { code, phrase } from "@joinlens/engine/base";
+import { code, hasHole, phrase } from "@joinlens/engine/base";
 import type { FixExpr, Salting } from "@joinlens/engine/fixes";
 import {
   type Expr,
@@ -11,7 +11,6 @@ import {
   type VisibleColumn,
 } from "@joinlens/engine/logical";
 import { typeText } from "@joinlens/engine/spark";
-import { hasHole } from "../../sql/syntax/placeholders";
 import { refuse } from "../context";
 import { quotedName } from "../text";
 import type { Draft } from "./draft";

@@ -1,8 +1,7 @@
-import { code, phrase } from "@joinlens/engine/base";
+import { code, hasHole, phrase } from "@joinlens/engine/base";
 import type { VisibleColumn } from "@joinlens/engine/logical";
 import { type Block, UNNAMED_SUBQUERY } from "../../sql/site";
 import type { Expression, Join, Name, Primary, Relation } from "../../sql/syntax/nodes";
-import { hasHole } from "../../sql/syntax/placeholders";
 import { childrenOf, descendantsOf, isCallOf, type Node, organisingKeys, ungrouped } from "../../sql/syntax/walk";
 import { refuse } from "../context";
 import type { Draft } from "./draft";

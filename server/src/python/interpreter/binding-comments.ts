@@ -1,3 +1,4 @@
+import { hasHole } from "@joinlens/engine/base";
 import type { BindingComment } from "../syntax/comments";
 import type { Expression, Statement } from "../syntax/nodes";
 import type { SourceFile } from "../syntax/source-files";
@@ -5,7 +6,7 @@ import { descendantsOf } from "../syntax/walk";
 import type { Evaluation } from "../values/evaluation";
 import { type Context, sourceOf } from "../values/place";
 import type { Scope } from "../values/scope";
-import { holdsHole, once } from "../values/text";
+import { once } from "../values/text";
 import { isNone, isTracked, resolved, unknown, type Value } from "../values/value";
 import type { Exit } from "./branches";
 import { assign, bind } from "./statements";
@@ -15,12 +16,12 @@ const commentsOn = (at: Context): readonly BindingComment[] => at.file.bindingCo
 /** A comment on a name with holes holds for the whole file, since the table is often read far above its join. */
 export function noteNameComments({ bindingComments }: SourceFile, { nameComments }: Evaluation): void {
   for (const comment of [...bindingComments.values()].flat())
-    if (holdsHole(comment.name) && !nameComments.has(comment.name)) nameComments.set(comment.name, comment);
+    if (hasHole(comment.name) && !nameComments.has(comment.name)) nameComments.set(comment.name, comment);
 }
 
 /** From here on, the name has the comment's value wherever its own is not known. */
 function remember(comment: BindingComment, at: Context): () => Value {
-  if (holdsHole(comment.name)) at.evaluation.nameComments.set(comment.name, comment);
+  if (hasHole(comment.name)) at.evaluation.nameComments.set(comment.name, comment);
   const bound = once(() => at.evaluation.libraries.valueOfComment(comment, at) ?? unknown(comment.name));
   at.scope.commentBindings = (at.scope.commentBindings ?? new Map()).set(comment.name, bound);
   return bound;

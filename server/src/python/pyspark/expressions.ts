@@ -6,13 +6,13 @@ import {
   unresolvedAttribute,
   unresolvedFunction,
 } from "@joinlens/engine/analyzer";
-import { type Phrase, variablesIn } from "@joinlens/engine/base";
+import { hasHole, type Phrase, variablesIn } from "@joinlens/engine/base";
 import { literal } from "@joinlens/engine/logical";
 import { DATE, dateText, STRING, TIMESTAMP, timestampText } from "@joinlens/engine/spark";
 import { parseName } from "../../sql";
 import { Duration, Moment } from "../stdlib/dates";
 import type { Items } from "../values/collections";
-import { constantOf, holdsHole, textOf } from "../values/text";
+import { constantOf, textOf } from "../values/text";
 import type { Constant, Text, Unknown, Value } from "../values/value";
 import { knownFrame } from "./as-frame";
 import { Column } from "./columns";
@@ -184,8 +184,8 @@ export function exprsOf({ items, open }: Items): UnresolvedExpr[] {
 }
 
 function hasUnknownName(expr: UnresolvedExpr): boolean {
-  if (expr.kind === "alias") return expr.names.some(holdsHole);
-  return expr.kind === "name" ? holdsHole(expr.parts.at(-1) ?? "") : expr.kind === "opaque" && expr.cause === "unknown";
+  if (expr.kind === "alias") return expr.names.some(hasHole);
+  return expr.kind === "name" ? hasHole(expr.parts.at(-1) ?? "") : expr.kind === "opaque" && expr.cause === "unknown";
 }
 
 /** A select list. Where some of its names are unknown, the result's schema is open. */

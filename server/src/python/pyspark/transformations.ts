@@ -10,12 +10,13 @@ import {
   unresolvedAttribute,
   unresolvedFunction,
 } from "@joinlens/engine/analyzer";
+import { hasHole } from "@joinlens/engine/base";
 import { literal, type Repartition, type SetOperation } from "@joinlens/engine/logical";
 import { type DataType, isNumeric } from "@joinlens/engine/spark";
 import { pairsOf, spread } from "../values/collections";
 import type { Invocation } from "../values/invocation";
 import { type Handler, type Methods, methods } from "../values/native";
-import { holdsHole, textOf } from "../values/text";
+import { textOf } from "../values/text";
 import { given, NONE, numberOf, truthOf, type Value } from "../values/value";
 import { frameArgument, frameValue } from "./as-frame";
 import { heldKeys, siteOf } from "./call-site";
@@ -60,11 +61,7 @@ function withColumns(
   open: boolean,
   call: Invocation,
 ): Frame {
-  return opened(
-    build.withColumns(frame, columns, call.origin),
-    open || columns.some(([name]) => holdsHole(name)),
-    call,
-  );
+  return opened(build.withColumns(frame, columns, call.origin), open || columns.some(([name]) => hasHole(name)), call);
 }
 
 function renamed(
@@ -73,7 +70,7 @@ function renamed(
   open: boolean,
   call: Invocation,
 ): Frame {
-  return opened(build.renameColumns(frame, renames, call.origin), open || renames.flat().some(holdsHole), call);
+  return opened(build.renameColumns(frame, renames, call.origin), open || renames.flat().some(hasHole), call);
 }
 
 function entriesOf<Item>(mapping: Value | undefined, read: (value: Value) => Item): [[string, Item][], boolean] {
@@ -89,8 +86,7 @@ function drop(frame: Frame, call: Invocation): Frame {
     // Unlike a column that is read, one that is dropped need not exist.
     return expr.kind === "name" && expr.parts.length === 1 && !expr.frame ? (expr.parts[0] as string) : expr;
   });
-  const isUnsure =
-    open || dropped.some((item) => (typeof item === "string" ? holdsHole(item) : item.kind === "opaque"));
+  const isUnsure = open || dropped.some((item) => (typeof item === "string" ? hasHole(item) : item.kind === "opaque"));
   const result = build.dropColumns(frame, dropped, call.origin);
   return isUnsure && build.columnNames(result)
     ? build.select(result, { items: [UNKNOWN_COLUMNS] }, call.origin)
@@ -115,7 +111,7 @@ export const COLUMN_STEPS = steps({
   "toDF()": (frame, call) => {
     const { items, open } = call.rest();
     const names = items.map(nameOf);
-    if (open || names.some(holdsHole))
+    if (open || names.some(hasHole))
       return build.opaque(sessionOf(call), { label: "toDF", inputs: [frame] }, call.origin);
     return names.length === 0 ? frame : build.nameColumns(frame, names, call.origin);
   },
@@ -217,7 +213,7 @@ function subsetOf(frame: Frame, subset: Value | undefined): { names: string[]; o
   const all = chosen
     ? chosen.items.map((item) => textOf(item).text)
     : frame.columns.map(({ name, open }) => (open ? "${}" : name));
-  const names = all.filter((name) => !holdsHole(name));
+  const names = all.filter((name) => !hasHole(name));
   return { names, open: names.length < all.length || (chosen?.open ?? false) };
 }
 
@@ -250,7 +246,7 @@ export const MISSING_VALUE_STEPS = steps({
     });
     return build.withColumns(
       frame,
-      columns.filter(([name]) => !holdsHole(name)),
+      columns.filter(([name]) => !hasHole(name)),
       call.origin,
     );
   },

@@ -1,4 +1,4 @@
-import { holdsSecret, isVariableName } from "@joinlens/engine/base";
+import { hasHole, holdsSecret, isVariableName } from "@joinlens/engine/base";
 import { parse as parseToml } from "smol-toml";
 import { parseDocument } from "yaml";
 import { dict, list, spread } from "../values/collections";
@@ -8,7 +8,7 @@ import type { Invocation } from "../values/invocation";
 import { asNumber, asSwitch, conversionLike, dataValue, statedValue, valueOfVariable } from "../values/job-values";
 import { MAX_SETTINGS_LENGTH, MAX_VALUE_DEPTH } from "../values/limits";
 import { type FunctionHandler, functions, methods, type NativeType, native } from "../values/native";
-import { holdsHole, likelyText, text, textOf } from "../values/text";
+import { likelyText, text, textOf } from "../values/text";
 import { type Constant, NONE, type Text, unknown, type Value } from "../values/value";
 import { awaitedBy, computedFrom, filled, JobVariable, namePart, variableHole } from "../values/variables";
 import { contentOf, openFile, pathOfFile, readFile } from "./files";
@@ -16,7 +16,7 @@ import { contentOf, openFile, pathOfFile, readFile } from "./files";
 /** A placeholder in a value, such as `${env}`, is filled when a table is read. */
 const setting = (content: string, { guess, presumed }: Pick<Text, "guess" | "presumed">): Text => ({
   ...text(content),
-  hasHoles: holdsHole(content),
+  hasHoles: hasHole(content),
   guess,
   presumed,
 });

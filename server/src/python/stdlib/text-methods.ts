@@ -1,4 +1,4 @@
-import { HOLES } from "@joinlens/engine/base";
+import { HOLES, hasHole } from "@joinlens/engine/base";
 import { attributeOf } from "../interpreter";
 import { entryOf, itemsOf, keywordsOf, list, someItem, tuple } from "../values/collections";
 import type { Invocation } from "../values/invocation";
@@ -11,7 +11,6 @@ import {
   certainText,
   concat,
   constantOf,
-  holdsHole,
   hole,
   inEachForm,
   isWhollyUnknown,
@@ -126,7 +125,7 @@ export function filesLike(pattern: Text): Value {
     /(\*\*\/|[*?]|\[[^\]]+\])+/g,
     (wild) => (wild.includes("**") ? hole("", [], "**") : ANY_FILE).text,
   );
-  return list([{ ...text(form), hasHoles: holdsHole(form), guess: pattern.guess, oneOfMany: true }], true);
+  return list([{ ...text(form), hasHoles: hasHole(form), guess: pattern.guess, oneOfMany: true }], true);
 }
 
 export const parentPath = (path: Text): Text => slicer(path)(0, Math.max(path.text.search(/[\\/][^\\/]*$/), 0));

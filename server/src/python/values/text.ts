@@ -1,4 +1,4 @@
-import { HOLES, holeLabel, type Phrase } from "@joinlens/engine/base";
+import { HOLES, hasHole, holeLabel, type Phrase } from "@joinlens/engine/base";
 import type { Encoder, MappedText, Segment, Span } from "../../documents/mapped-text";
 import { concatMapped, sliceMapped, unmapped } from "../../documents/mapping";
 import { MAX_GUESSED_PARTS, MAX_TEXT_FORMS, MAX_TEXT_LENGTH } from "./limits";
@@ -25,8 +25,6 @@ export const guessedText = (value: Text, guess: Phrase): Text => ({ ...value, gu
 
 export const guessedIn = ({ text, guess, guessed }: Text): readonly GuessedRange[] =>
   guess ? (guessed ?? [{ start: 0, end: text.length }]) : [];
-
-export const holdsHole = (content: string): boolean => content.includes("${");
 
 export const isWhollyUnknown = (value: Text): boolean => value.hasHoles && holeLabel(value.text.trim()) !== undefined;
 
@@ -166,7 +164,7 @@ export function slicer(value: Text, adapt?: (code: string) => string): (start: n
         start: Math.max(range.start, start) - start,
         end: Math.min(range.end, stop) - start,
       }));
-    const hasHoles = value.hasHoles && holdsHole(content);
+    const hasHoles = value.hasHoles && hasHole(content);
     return { kind: "text", text: content, hasHoles, source, guess: value.guess, presumed: value.presumed, guessed };
   };
 }

@@ -1,8 +1,9 @@
 import { build, type Frame } from "@joinlens/engine/analyzer";
+import { hasHole } from "@joinlens/engine/base";
 import { namespaceAfter } from "@joinlens/engine/catalog";
 import type { WriteTarget } from "@joinlens/engine/logical";
 import type { Command, Expression, Primary, Setting, Target } from "../syntax/nodes";
-import { hasHole, withHoles } from "../syntax/placeholders";
+import { withHoles } from "../syntax/placeholders";
 import { lowerMerge } from "./joins";
 import { lowerQuery } from "./queries";
 import { lowerPrimary } from "./relations";

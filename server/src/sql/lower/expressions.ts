@@ -1,12 +1,11 @@
 import { type UnresolvedExpr, unknownExpr, unresolvedFunction } from "@joinlens/engine/analyzer";
-import type { Phrase } from "@joinlens/engine/base";
+import { hasHole, type Phrase } from "@joinlens/engine/base";
 import { literal, UNKNOWN_FRAME } from "@joinlens/engine/logical";
 import { parseDataType, STRING, UNKNOWN } from "@joinlens/engine/spark";
 import { allOf } from "../../jinja";
 import { nameParts } from "../syntax/name-parts";
 import type { Call, Expression, Literal, Name, Subquery } from "../syntax/nodes";
 import { parseLoneExpression } from "../syntax/parse";
-import { hasHole } from "../syntax/placeholders";
 import { descendantsOf, inlinedWindow, isCallOf, type Node, ungrouped } from "../syntax/walk";
 import { constantExpr, literalExpr } from "./literals";
 import { lowerQuery } from "./queries";

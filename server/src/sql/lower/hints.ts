@@ -1,7 +1,7 @@
 import { build, type Frame, type HintParameter } from "@joinlens/engine/analyzer";
+import { hasHole } from "@joinlens/engine/base";
 import { nameParts } from "../syntax/name-parts";
 import type { Hint, HintComment } from "../syntax/nodes";
-import { hasHole } from "../syntax/placeholders";
 import type { Scope } from "./scope";
 import { tableName } from "./tables";
 

@@ -1,8 +1,7 @@
 import { build, type Frame, type JoinOn } from "@joinlens/engine/analyzer";
-import { holeLabel } from "@joinlens/engine/base";
+import { hasHole, holeLabel } from "@joinlens/engine/base";
 import type { Block, Equalities } from "../site";
 import type { Call, Expression, Join, Name, Primary, Select } from "../syntax/nodes";
-import { hasHole } from "../syntax/placeholders";
 import { descendantsOf, isCallOf, type Node, partsOf } from "../syntax/walk";
 import { conditionExpr, filledHole } from "./expressions";
 import { lowerPrimary } from "./relations";

@@ -1,6 +1,6 @@
 import { build, type Frame, type JoinOptions } from "@joinlens/engine/analyzer";
+import { hasHole } from "@joinlens/engine/base";
 import type { Join, Merge, Relation } from "../syntax/nodes";
-import { hasHole } from "../syntax/placeholders";
 import { conditionExpr } from "./expressions";
 import { hidesKeys, joinOn } from "./join-keys";
 import { lowerPrimary } from "./relations";

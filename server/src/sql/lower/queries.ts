@@ -1,6 +1,6 @@
 import { build, type Frame, type UnresolvedExpr, unknownExpr, unresolvedAttribute } from "@joinlens/engine/analyzer";
+import { hasHole } from "@joinlens/engine/base";
 import type { Body, Cte, Expression, KeyClause, Query, SetOperation } from "../syntax/nodes";
-import { hasHole } from "../syntax/placeholders";
 import { conditionExpr, exprOf } from "./expressions";
 import type { Scope } from "./scope";
 import { isAll, lowerSelect, ordinalOf, sortsItself } from "./select";

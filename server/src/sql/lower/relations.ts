@@ -1,9 +1,8 @@
 import { build, type Frame } from "@joinlens/engine/analyzer";
-import type { Origin } from "@joinlens/engine/base";
+import { hasHole, type Origin } from "@joinlens/engine/base";
 import { UNKNOWN } from "@joinlens/engine/spark";
 import { UNNAMED_SUBQUERY } from "../site";
 import type { Alias, Primary, PrimarySource, Relation } from "../syntax/nodes";
-import { hasHole } from "../syntax/placeholders";
 import { unaliased } from "../syntax/walk";
 import { exprOf } from "./expressions";
 import { lowerJoin } from "./joins";

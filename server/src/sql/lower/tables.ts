@@ -1,5 +1,6 @@
 import { build, type Frame, type ReadOptions } from "@joinlens/engine/analyzer";
 import {
+  hasHole,
   holeLabel,
   isVariableName,
   type Origin,
@@ -10,7 +11,6 @@ import {
 import { allOf } from "../../jinja";
 import { nameParts } from "../syntax/name-parts";
 import type { Expression, Primary, PrimarySource } from "../syntax/nodes";
-import { hasHole } from "../syntax/placeholders";
 import { bindingKey } from "./comments";
 import type { Scope } from "./scope";
 import { assumedIn, constantText, filledName } from "./variables";

@@ -1,4 +1,4 @@
-import { HOLES } from "@joinlens/engine/base";
+import { HOLES, hasHole } from "@joinlens/engine/base";
 import { RELATION_MARK, withoutHolder } from "../../jinja";
 
 /** `${x}`, `{{ x }}`, `{x}`, `#{x}` and `$x`. */
@@ -26,8 +26,6 @@ export const stringWithHoles = (text: string): string => unmarked(text).replace(
 /** The name in a text that is one of dbt's relations and nothing else. */
 export const markedRelation = (text: string): string | undefined =>
   text.startsWith("{{@") && unmarked(text) === text.slice(3, -2) ? text.slice(3, -2) : undefined;
-
-export const hasHole = (text: string): boolean => text.includes("${");
 
 export const fillHoles = (text: string, valueFor: (label: string) => string | undefined): string =>
   hasHole(text) ? text.replace(HOLES, (hole) => valueFor(hole.slice(2, -1)) ?? hole) : text;

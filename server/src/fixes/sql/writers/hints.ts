@@ -1,5 +1,5 @@
 import { HINT_NAMES } from "@joinlens/engine/analyzer";
-import { phrase } from "@joinlens/engine/base";
+import { hasHole, phrase } from "@joinlens/engine/base";
 import type { AddHint, CorrectHint } from "@joinlens/engine/fixes";
 import type { HintStrategy, Join, Side } from "@joinlens/engine/logical";
 import type { TextEdit } from "../../../documents/mapped-text";
@@ -7,7 +7,6 @@ import type { PlacedHint } from "../../../sql/site";
 import { UNNAMED_SUBQUERY } from "../../../sql/site";
 import { nameParts } from "../../../sql/syntax/name-parts";
 import type { Hint, HintComment, Merge, Primary, Relation, Select, Subquery } from "../../../sql/syntax/nodes";
-import { hasHole } from "../../../sql/syntax/placeholders";
 import { refuse } from "../../context";
 import type { Draft, Drafts } from "../draft";
 import { dotted, identifier } from "../expressions";
