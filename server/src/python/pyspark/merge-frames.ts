@@ -57,12 +57,16 @@ function isBeneath({ frame }: DataFrame, other: DataFrame): boolean {
   return plan.kind === "project";
 }
 
+function onlyFillsIn(path: DataFrame, all: readonly DataFrame[]): boolean {
+  const added = ownColumns(path, all).length;
+  return added > 0 && ownConstants(path, all).length === added;
+}
+
 /** A path that only fills in a column gives way to the one that leaves it, if the table may hold that column. */
 function likeliest(frames: readonly DataFrame[]): DataFrame {
   const first = frames.find((value) => !isEmpty(value)) ?? (frames[0] as DataFrame);
   const plain = frames.find((other) => !build.columnNames(other.frame) && isBeneath(other, first));
-  const added = plain ? ownColumns(first, frames).length : 0;
-  return plain && added > 0 && ownConstants(first, frames).length === added ? plain : first;
+  return plain && onlyFillsIn(first, frames) ? plain : first;
 }
 
 function assumptionAt(fork: Fork, taken: DataFrame, first: DataFrame): Phrase {
@@ -89,10 +93,12 @@ export function mergeFrames(values: readonly Value[], fork: Fork): Value {
   const others = frames.filter((value) => value !== taken).map(({ frame }) => frame.plan);
   session.facts.branchings.push({ taken: plan, others });
   const assumption = assumptionAt(fork, taken, first);
+  // A path that is left would be planned as an action, with all the joins before it. A fix to alike paths needs what it reads.
+  for (const value of frames) {
+    if (value === taken || lastWorkOf(value) !== lastWorkOf(taken)) continue;
+    if (!isAlike || (isBeneath(taken, value) && onlyFillsIn(value, frames))) session.unconsumed.delete(value.frame);
+  }
   if (isAlike) return taken.guessed(assumption);
-  // Otherwise each path that is left would be planned as an action, with all the joins before it.
-  for (const value of frames)
-    if (value !== taken && lastWorkOf(value) === lastWorkOf(taken)) session.unconsumed.delete(value.frame);
   const origin = originAt(fork);
   // Folding one path's constant would remove a join, or a filter, that the other path runs.
   const doubted = ownConstants(taken, frames).map((name) => [name, { ...unknownExpr(name), args: [] }] as const);
