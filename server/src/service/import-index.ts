@@ -17,7 +17,8 @@ interface Reference {
 const IMPORT = /(?:^|[;:])[ \t]*(?:from[ \t]+([\p{L}\p{N}_.]+)[ \t]*)?\bimport\b[ \t]*(\([^)]*\)|(?:\\\n|[^\n#;])*)/gmu;
 const LOADER =
   /\b(?:import_module|__import__|run_module|run_path|spec_from_file_location|SourceFileLoader|(?<!\.)exec)\(\s*(?:(["'])([\w./-]+)\1\s*\))?/g;
-const SQL_FILE = /([^\s"'/\\{}]+)\.[sh]ql["']/gi;
+/** It starts only where a name does, or a long run of other characters would be scanned again from each. */
+const SQL_FILE = /(?<![^\s"'/\\{}])([^\s"'/\\{}]+)\.[sh]ql["']/gi;
 
 function importsIn(code: string, path: string): Reference[] {
   return [...code.matchAll(IMPORT)].flatMap(([, from, list = ""]) => {
