@@ -2,7 +2,7 @@
 
 import { build, type Frame, unknownExpr } from "@joinlens/engine/analyzer";
 import { lineOf, type Phrase, phrase } from "@joinlens/engine/base";
-import { childrenOf, operatorsOf, type Plan, referencesOf, subqueriesOf } from "@joinlens/engine/logical";
+import { operatorsOf, type Plan, referencesOf, subqueriesOf } from "@joinlens/engine/logical";
 import { type Fork, guessAt, originAt } from "../values/place";
 import type { Value } from "../values/value";
 import { asFrame, frameValue } from "./as-frame";
@@ -21,10 +21,9 @@ function rowsOf({ frame }: DataFrame): Plan {
 
 /** The plan beneath the steps that neither join nor move rows. */
 function lastWorkOf({ frame }: DataFrame): Plan {
-  for (let { plan } = frame; ; plan = childrenOf(plan)[0] as Plan) {
-    const isPlain = plan.kind === "project" || plan.kind === "filter" || (plan.kind === "opaque" && plan.keepsRows);
-    if (!isPlain || subqueriesOf(plan).length > 0) return plan;
-  }
+  let { plan } = frame;
+  while ((plan.kind === "project" || plan.kind === "filter") && subqueriesOf(plan).length === 0) plan = plan.child;
+  return plan;
 }
 
 /** Code falls back on an empty DataFrame where a table is not there yet, which is not the run to predict. */
