@@ -1,4 +1,4 @@
-import { join, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { buildProgram } from "@joinlens/engine/analyzer";
 import { Catalog, NO_CONTENTS } from "@joinlens/engine/catalog";
 import { exprText, operatorsOf } from "@joinlens/engine/logical";
@@ -44,6 +44,9 @@ export async function evaluated(files, config = undefined) {
       roots: [ROOT],
       open: (path) => documents.get(path),
       readText: (path) => saved.get(path),
+      subfolders: (folder) => [
+        ...new Set([...saved.keys()].flatMap((path) => /^([^.\\/]+)[\\/]/.exec(relative(folder, path))?.[1] ?? [])),
+      ],
       declareTable(name, entry) {
         catalog.declare(readTableEntry(name, entry).table);
         return name;

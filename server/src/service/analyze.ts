@@ -76,6 +76,7 @@ class PassContext implements FrontEndContext {
     private readonly catalog: Catalog,
     readonly open: FrontEndContext["open"],
     readonly readText: FrontEndContext["readText"],
+    readonly subfolders: FrontEndContext["subfolders"],
   ) {}
 
   declareTable: FrontEndContext["declareTable"] = (name, entry, span) => {
@@ -110,6 +111,7 @@ class PassContext implements FrontEndContext {
 function accessFor(path: string, { files, host }: Tools, config: Config | undefined) {
   const dependencies = new Set([path]);
   const faults: Problem[] = [];
+  const listed = new Map<string, readonly string[]>();
   return {
     dependencies,
     faults,
@@ -123,6 +125,11 @@ function accessFor(path: string, { files, host }: Tools, config: Config | undefi
     readText(other: string): string | undefined {
       dependencies.add(other);
       return files.text(other);
+    },
+    subfolders(folder: string): readonly string[] {
+      const names = listed.get(folder) ?? host.entries(folder).flatMap(({ name, isFolder }) => (isFolder ? name : []));
+      listed.set(folder, names);
+      return names;
     },
   };
 }
@@ -146,7 +153,7 @@ function buildPlans(
   document: Document,
   config: Config | undefined,
   tools: Tools,
-  { open, readText, dependencies, fail }: ReturnType<typeof accessFor>,
+  { open, readText, subfolders, dependencies, fail }: ReturnType<typeof accessFor>,
   interner: Interner,
   { overridesDefaults, opensSchemas, exposes }: Variant = {},
 ) {
@@ -181,7 +188,17 @@ function buildPlans(
     session.assumedNamespace = project.namespace;
     session.namespace = project.namespace?.value;
     const inputs = new RecordedInputs(variables, catalog.today, config?.keepsRows ?? []);
-    context = new PassContext(session, new Sites(interner), inputs, project, roots, catalog, open, readText);
+    context = new PassContext(
+      session,
+      new Sites(interner),
+      inputs,
+      project,
+      roots,
+      catalog,
+      open,
+      readText,
+      subfolders,
+    );
     result = tools.python.run(document, context, { overridesDefaults, exposure: exposes });
   };
   const program = buildProgram(catalog, evaluate, interner, { opensSchemas, otherFiles });

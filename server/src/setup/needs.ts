@@ -1,12 +1,21 @@
-import { groupBy, maskCredentials, variableKey } from "@joinlens/engine/base";
+import { groupBy, maskCredentials, memoize, variableKey } from "@joinlens/engine/base";
 import type { Config } from "../config/config";
 import type { Span } from "../documents/mapped-text";
 import { positionOf } from "../documents/mapping";
 import { capitalized, counted, visible } from "../present/text";
-import type { FileReport, JoinReport } from "../service/report";
+import type { Analysis, FileReport, JoinReport } from "../service/report";
 import type { VariableSource } from "../sites/job-inputs";
 import { inFiltersBefore } from "./filter-reads";
-import { isListed, isPositional, isRole, type Placement, pathFrom, placementOf, splitAtHole } from "./placement";
+import {
+  isKeyOfRole,
+  isListed,
+  isPositional,
+  isRole,
+  type Placement,
+  pathFrom,
+  placementOf,
+  splitAtHole,
+} from "./placement";
 import { assumedBy, awaitedIn, lacksOf, type VariableRead } from "./variable-reads";
 
 /** A note should fit on its line. */
@@ -103,13 +112,25 @@ function whereRead(reads: readonly VariableRead[], config: Config): string {
 }
 
 const hasRole = (reads: readonly VariableRead[]): boolean =>
-  reads.some(({ name, table }) => isPositional(name) || (table !== undefined && isRole(name, table)));
+  reads.some(
+    ({ name, table, analysis }) =>
+      isPositional(name) ||
+      (table !== undefined && isRole(name, table)) ||
+      (isKeyOfRole(name) && analysis.variables.get(variableKey(name))?.source === "parameter"),
+  );
+
+/** The variables that a job reads, and those of which it reads a key. */
+const keysReadBy = memoize(
+  ({ variables }: Analysis) => new Set([...variables.keys()].flatMap((key) => [key, key.replace(/\..*/, "")])),
+);
 
 function variablesOf(reads: readonly VariableRead[], reports: readonly FileReport[], config: Config) {
   const placed = groupBy(reads, ({ name }) => variableKey(name)).flatMap((same) => {
     const key = variableKey(same[0].name);
     // A job whose value is already set counts too.
-    const readers = reports.flatMap(({ analysis }) => (analysis?.variables.has(key) ? analysis.entry : []));
+    const readers = reports.flatMap(({ analysis }) =>
+      analysis && keysReadBy(analysis).has(key) ? analysis.entry : [],
+    );
     const isShared = new Set([...same.map(({ analysis }) => analysis.entry), ...readers]).size > 1;
     const isOwn = isShared && hasRole(same);
     return groupBy(same, ({ analysis }) => analysis.entry).map((ofJob) => ({

@@ -57,6 +57,10 @@ export function isRole(name: string, table: string): boolean {
   return isGeneric && rest !== undefined && SAME_TABLE.test(rest);
 }
 
+/** Whether it is a key of a parameter such as `source` or `inputs`, which each job is given for itself. */
+export const isKeyOfRole = (name: string): boolean =>
+  name.includes(".") && wordsOf(name.slice(0, name.indexOf("."))).every((word) => ROLE_WORDS.has(word));
+
 const rootOf = memoize(
   ({ text, problems }: Config): YamlNode =>
     problems.some(({ fatal }) => fatal) ? emptyAt(0) : parseYaml(withoutByteOrderMark(text)),

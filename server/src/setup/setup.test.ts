@@ -135,6 +135,19 @@ spark.table(f"{env}_{region}.devices").join(spark.table(f"{os.environ['DB']}.t")
     expect(predictions("lib.py")[0].left.tables).toEqual(["shop.o"]);
   });
 
+  it("go under each job where they are keys of a parameter such as source, as does the bare name", async () => {
+    const job = (path: string) =>
+      `from pyspark.sql import SparkSession\ndef run(source):\n  spark.read.csv(${path}).join(spark.table("s.t"), "id").show()`;
+    const keyed = job('source["orders"]');
+    const { written } = await setUp({ "a.py": keyed, "b.py": keyed, "c.py": job("source") });
+    expect(written.variables ?? {}).toEqual({});
+    expect(written.jobs).toEqual({
+      "./a.py": { variables: { "source.orders": null } },
+      "./b.py": { variables: { "source.orders": null } },
+      "./c.py": { variables: { source: null } },
+    });
+  });
+
   it("stay shared where only one job reads a generic name", async () => {
     expect((await setUp({ "a.sql": joining("shop.${source}") })).written.variables).toEqual({ source: null });
   });

@@ -17,6 +17,8 @@ export interface FrontEndContext {
   open(path: string): Document | undefined;
   /** The same for a file that is not code, such as a job's settings. */
   readText(path: string): string | undefined;
+  /** The names of the folders in a folder. */
+  subfolders(folder: string): readonly string[];
   /** Reads the `{ rows: 2B }` of a `joinlens:` comment, and returns the key under which that table can be read. */
   declareTable(name: string, entry: string, span: Span): string;
   /** Notes a comment that starts with `joinlens:`. `text` is what follows that word. */

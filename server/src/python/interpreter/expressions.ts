@@ -12,17 +12,29 @@ import type {
   Subscript,
 } from "../syntax/nodes";
 import { dict, extend, formOfItems, itemsOf, keywordsOf, list, pairsOf } from "../values/collections";
-import { Invocation, NO_KEYWORDS } from "../values/invocation";
+import { callAt, Invocation, NO_KEYWORDS } from "../values/invocation";
 import { filledList } from "../values/job-values";
 import { type Context, sourceOf } from "../values/place";
 import { Scope } from "../values/scope";
 import { text } from "../values/text";
-import { external, isSymbolic, NONE, resolved, truthOf, type Unknown, unknown, type Value } from "../values/value";
+import {
+  external,
+  foreign,
+  isSymbolic,
+  NONE,
+  resolved,
+  truthOf,
+  truthValue,
+  type Unknown,
+  unknown,
+  type Value,
+} from "../values/value";
 import { computedFrom, filled, variableSpelled } from "../values/variables";
 import { recognized } from "./annotations";
 import { boundByComment } from "./binding-comments";
 import { decide, defaultNumber, type Exit, exploreAll, mergeValues } from "./branches";
 import { callMethod, callValue } from "./calls";
+import { inheritedMember } from "./classes";
 import { closureOf } from "./functions";
 import { iterate } from "./loops";
 import { attributeOf, itemOf, sliceOf } from "./members";
@@ -82,8 +94,17 @@ function follow(node: Link, base: Value, at: Context): Value {
       return boundByComment(call(node, base, at), node, at);
     case "binary":
       if (node.operator === "and" || node.operator === "or") return shortCircuit(node, filled(base), at);
-      return operate(node.operator, base, evaluate(node.right, at), { at, node });
+      return binary(node, base, evaluate(node.right, at), at);
   }
+}
+
+function binary(node: Binary, left: Value, right: Value, at: Context): Value {
+  const { operator } = node;
+  const place = { at, node };
+  const isAsked = right.kind === "instance" && /^(not )?in$/.test(operator);
+  if (!isAsked || !inheritedMember(right.class.mro, "__contains__")) return operate(operator, left, right, place);
+  const isIn = truthOf(callMethod(right, "__contains__", callAt(place, left)));
+  return truthValue(isIn === undefined ? undefined : isIn === (operator === "in"));
 }
 
 /** OmegaConf and its like read settings as attributes. */
@@ -226,6 +247,8 @@ function undefinedName(node: Name, at: Context): Value {
   const home = [...module.starred, "builtins"].find((path) => libraries.functions.has(`${path}.${id}`));
   if (home) return libraries.member(home, id, evaluation);
   if (id === "__file__") return text(at.file.path);
+  // Python sets these, so no variable does.
+  if (/^__(package|spec|doc|path|loader)__$/.test(id)) return foreign(id);
   const path = libraries.globals.get(id);
   const given = path === undefined ? libraries.undefinedName(node, at) : external(path);
   if (given) return given;

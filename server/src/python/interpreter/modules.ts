@@ -4,7 +4,7 @@ import type { Import, Imported } from "../syntax/nodes";
 import type { SourceFile } from "../syntax/source-files";
 import type { Evaluation } from "../values/evaluation";
 import { dataValue } from "../values/job-values";
-import { MAX_FOLDERS_UP, MAX_IMPORT_DEPTH, MAX_MODULES } from "../values/limits";
+import { MAX_FOLDERS_UP, MAX_IMPORT_DEPTH, MAX_MODULES, MAX_SHIPPED_FOLDERS } from "../values/limits";
 import { type Callers, type Context, type Place, spanAt } from "../values/place";
 import { Scope } from "../values/scope";
 import { text } from "../values/text";
@@ -140,6 +140,28 @@ function startsOf(dots: number, { file, evaluation }: Context): string[] {
   return [...new Set([...added, ...folders, ...folders.map((folder) => join(folder, "src"))])];
 }
 
+const SHARED_FOLDER = /(?:^|[_-])(?:libs?|librar(?:y|ies)|common|shared|utils?|helpers?|modules?|deps|dependencies)$/i;
+const NEVER_SHIPPED = /^[._]|(?:^|[_-])(?:tests?|testing|mocks?|stubs?|fakes?|examples?|docs?|venv|node_modules)$/i;
+
+/**
+ * `--py-files` and Glue's `--extra-py-files` put a module on the path wherever it lies. That is most likely a folder
+ * within the job's, or a shared one beside it. Any other folder beside it may be another job's, with its own `config`.
+ */
+function shippedFolders({ entry, host }: Evaluation): string[] {
+  const within = (folder: string, fits: (name: string) => boolean): string[] =>
+    host.subfolders(folder).flatMap((name) => (fits(name) && !NEVER_SHIPPED.test(name) ? join(folder, name) : []));
+  const own = dirname(entry.path);
+  const folders = [...within(dirname(own), (name) => SHARED_FOLDER.test(name)), ...within(own, () => true)];
+  return folders.slice(0, MAX_SHIPPED_FOLDERS);
+}
+
+/** A module such as `utils/boto3.py` imports the installed package that it is named after, and is not that package. */
+function wraps(base: string, name: string, evaluation: Evaluation): boolean {
+  const imported = new RegExp(String.raw`^\s*(?:from|import)\s+${name}\b`, "m");
+  const cells = fileOfModule(base, evaluation)?.cells ?? [];
+  return cells.some((cell) => cell.language === "python" && imported.test(cell.code.text));
+}
+
 /** The module's path without its extension. `member` is tried as a submodule, since a package needs no `__init__.py`. */
 function locate(dotted: string, member: string | undefined, at: Context): string | undefined {
   const name = dotted.replace(/^\.+/, "");
@@ -166,7 +188,11 @@ function locate(dotted: string, member: string | undefined, at: Context): string
     if (rank === 2) return base;
     if (!best || rank > best.rank) best = { base, rank };
   }
-  return best?.base;
+  if (best || dotted !== name) return best?.base;
+  const shipped = shippedFolders(at.evaluation)
+    .map(baseAt)
+    .filter((base) => (exists(base) || hasSubmodule(base)) && hasMember(base) && !wraps(base, name, at.evaluation));
+  return shipped.length === 1 ? shipped[0] : undefined;
 }
 
 /** Most modules only define things, and can wait until a name of theirs is read. */

@@ -18,6 +18,7 @@ import {
   unknown,
   type Value,
 } from "../values/value";
+import { variableOf } from "../values/variables";
 
 const MAX_INTEGER = 1n << BigInt(MAX_INTEGER_BITS);
 
@@ -66,7 +67,7 @@ function onText(operator: string, left: Value, right: Value, { at, node }: Place
   const part = (value: Value): Text => appended(textOf(value), () => spanAt(at, node));
   if (operator === "+") return concat([part(left), part(right)]);
   // A string that is divided is a `Path`.
-  if (operator === "/") return concat([part(left), text("/"), part(right)]);
+  if (operator === "/") return concat([part(left), text(textOf(left).text.endsWith("/") ? "" : "/"), part(right)]);
   if (operator === "%" && left.kind === "text") {
     const args = right.kind === "list" && right.type === "tuple" ? right.items : [right];
     return formatPercents(left, (field) =>
@@ -153,7 +154,12 @@ function computed(operator: string, operands: readonly Value[]): Value | undefin
   return undefined;
 }
 
+/** A value is stated under this key, so the container is a dict and no text. A run may still leave the key out. */
+const hasStatedKey = (container: Value, key: Value): boolean =>
+  key.kind === "text" && variableOf(container)?.member(key.text)?.isStated === true;
+
 export function operate(operator: string, first: Value, second: Value, place: Place): Value {
+  if (/^(not )?in$/.test(operator) && hasStatedKey(second, first)) return unknown("condition");
   const [left, right] = [filledLike(first, second), filledLike(second, first)];
   if (operator === "is") return truthValue(areIdentical(left, right));
   if (operator === "is not") return truthValue(negated(areIdentical(left, right)));

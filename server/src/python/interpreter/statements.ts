@@ -21,8 +21,8 @@ import { filled } from "../values/variables";
 import { declaredAs, foreignIf } from "./annotations";
 import { withBindingComments } from "./binding-comments";
 import { decide, type Exit, explore, exploreAll, fillUnsetFrom } from "./branches";
-import { entered } from "./calls";
-import { defineClass } from "./classes";
+import { callMethod, entered } from "./calls";
+import { defineClass, inheritedMember } from "./classes";
 import { evaluate } from "./expressions";
 import { defineFunction } from "./functions";
 import { inLoop, iterate, loopLimiter, summaryRound } from "./loops";
@@ -264,6 +264,8 @@ function setItem(container: Value, key: Value, value: Value, at: Context): void 
   if (container.kind === "dict") setEntry(container, key, value, undoLog);
   else if (container.kind === "unknown" && key.kind === "text")
     undoLog.write(membersOf(container), `[${key.text}]`, value);
+  else if (container.kind === "instance" && inheritedMember(container.class.mro, "__setitem__"))
+    callMethod(container, "__setitem__", callAt({ at, node: at.statement }, key, value));
   else if (container.kind === "external") {
     const method = at.evaluation.libraries.functions.get(`${container.path}.__setitem__`);
     if (method) apply(method, undefined, callAt({ at, node: at.statement }, key, value));

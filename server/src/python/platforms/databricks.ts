@@ -4,7 +4,7 @@ import { knownFrame } from "../pyspark/as-frame";
 import { driverOf, type Platform, sessionOf } from "../pyspark/driver";
 import { SESSION } from "../pyspark/session";
 import { OTHER_ENGINES, runQuery } from "../pyspark/sql";
-import { entriesOf } from "../stdlib/files";
+import { entriesOf } from "../stdlib/listings";
 import { entryOf } from "../values/collections";
 import type { Evaluation } from "../values/evaluation";
 import type { Invocation } from "../values/invocation";

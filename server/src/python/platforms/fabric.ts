@@ -1,5 +1,5 @@
 import type { Platform } from "../pyspark/driver";
-import { entriesOf } from "../stdlib/files";
+import { entriesOf } from "../stdlib/listings";
 import { functions } from "../values/native";
 
 /** The notebooks of Microsoft Fabric and Azure Synapse. */

@@ -1,15 +1,17 @@
-import { build, type Frame, type ReadOptions } from "@joinlens/engine/analyzer";
+import { build, type Frame, type ReadOptions, unknownExpr } from "@joinlens/engine/analyzer";
 import { HOLES, variablesIn, withoutCredentials } from "@joinlens/engine/base";
 import type { TableAccess } from "@joinlens/engine/logical";
 import type { Field } from "@joinlens/engine/spark";
 import { parseName } from "../../sql";
 import { keywordsOf, spread } from "../values/collections";
+import type { Evaluation } from "../values/evaluation";
 import type { Invocation } from "../values/invocation";
 import { methods, type NativeType, native } from "../values/native";
 import { hasNoKnownPart, hole, likelyText, text, textOf } from "../values/text";
 import { given, isForeign, isNone, NONE, type Text, type Value } from "../values/value";
 import { frameValue, knownFrame, tableOfComment } from "./as-frame";
 import { driverOf, FROM_SPARK, sessionOf } from "./driver";
+import { sourceOfQuery } from "./jdbc-queries";
 import { createDataFrame } from "./local-data";
 import { schemaOf } from "./types";
 
@@ -21,9 +23,18 @@ interface Reader {
   readonly options: ReadonlyMap<string, Value>;
 }
 
+/** Two tables of which nothing is known must not share a label, so the second `${path…}` is `${path_2…}`. */
+function toldApart(name: Text, value: Value | undefined, { namelessReads }: Evaluation): Text {
+  if (!value || !isNameless(name) || !name.text.includes("…}")) return name;
+  const copies = namelessReads.get(name.text) ?? new Map<Value, number>();
+  const copy = copies.get(value) ?? copies.size + 1;
+  namelessReads.set(name.text, copies.set(value, copy));
+  return copy === 1 ? name : { ...name, text: name.text.replace("…}", `_${copy}…}`), source: undefined };
+}
+
 /** Spark would refuse `None`, so code that was not followed must set the name. */
 function nameFrom(value: Value | undefined, label: string, { evaluation }: Invocation): Text {
-  const name = value && !isNone(value) ? textOf(value) : hole(label);
+  const name = toldApart(value && !isNone(value) ? textOf(value) : hole(label), value, evaluation);
   if (!name.hasHoles || evaluation.nameComments.size === 0 || evaluation.nameComments.has(name.text)) return name;
   // A comment may also give one part of a name.
   const bound = name.text.replace(HOLES, (part) => {
@@ -116,7 +127,25 @@ const withOptions = (reader: Reader, added: Iterable<readonly [string, Value]>):
 const NAMING_OPTIONS = ["path", "dbtable", "table", "subscribe", "collection", "es.resource", "streamname"];
 
 /** `json` and `csv` also parse an RDD of strings. */
-const MAKES_RDD = /(?:^|\.)(?:parallelize|map|flatMap|mapPartitions|rdd|toJSON)$/;
+const MAKES_RDD = /(?:^|\.)(?:parallelize|textFile|map|flatMap|mapPartitions|rdd|toJSON)$/;
+
+/** Follows a chain such as `sc.textFile(path).filter(…)` back through its receivers. */
+function isRdd(value: Value | undefined): boolean {
+  for (let link = value; link?.kind === "unknown" && isForeign(link); link = link.given?.[0])
+    if (MAKES_RDD.test(link.callee ?? link.label)) return true;
+  return false;
+}
+
+/** A comment on the variable that holds the result may say better what the query gives. */
+function readQuery(query: Value, options: ReadOptions, call: Invocation): Value | undefined {
+  const source = sourceOfQuery(textOf(query));
+  const table = source && knownFrame(readPaths([source.name], options, call, "jdbc"));
+  if (!table) return undefined;
+  const { frame } = table;
+  const value = frameValue(source.isFiltered ? build.filter(frame, unknownExpr("WHERE"), call.origin) : frame);
+  call.evaluation.unnamed.add(value);
+  return value;
+}
 
 function load(base: Reader, call: Invocation, format: string | undefined, paths: readonly Value[]): Value {
   const schema = schemaOf(call.keywords.get("schema")) ?? base.schema;
@@ -126,8 +155,8 @@ function load(base: Reader, call: Invocation, format: string | undefined, paths:
   const [path] = paths;
   // Iceberg's `load("db.t")` takes a table.
   if (format === "iceberg" && path?.kind === "text" && !path.text.includes("/")) return readTable(path, options, call);
-  if (path?.kind === "unknown" && isForeign(path) && MAKES_RDD.test(path.callee ?? path.label))
-    return createDataFrame(call.passing([]), path, undefined);
+  if (path?.kind === "unknown" && isRdd(path))
+    return createDataFrame(call.passing([]), { ...path, label: "rdd" }, undefined);
   const { items } = spread(paths);
   if (items.length > 0) return readPaths(items, options, call);
   if (path || call.spreads) return readPaths([hole("path", call.spreads ?? paths)], options, call);
@@ -136,7 +165,10 @@ function load(base: Reader, call: Invocation, format: string | undefined, paths:
   const isQuery = name?.kind === "text" && name.text.trimStart().startsWith("(");
   if (name && !isQuery) return readPaths([name], options, call, option === "path" ? "path" : "jdbc");
   const nameless = hole(format ?? "source");
-  return boundTable(nameless, call) ?? fromUnknownName(nameless, options, call);
+  const query = format === "jdbc" ? (name ?? reader.options.get("query")) : undefined;
+  return (
+    boundTable(nameless, call) ?? (query && readQuery(query, options, call)) ?? fromUnknownName(nameless, options, call)
+  );
 }
 
 const pathsOf = ({ args, keywords }: Invocation, most = 1): Value[] =>

@@ -199,7 +199,8 @@ export function recognizeByType(
     type?.kind === "external"
       ? type.path.startsWith("pyspark")
       : sparkUsageOf(place.at.file) === "spark" && type?.kind !== "class";
-  if (isFromSpark && name === "RDD") return foreign(value.label);
+  // A row holds data, and so its fields are no variables of the job.
+  if (isFromSpark && (name === "RDD" || (name === "Row" && value.variable))) return foreign(value.label);
   if (/^(Py)?Spark_?(DataFrame|DF)$/i.test(name) || (isFromSpark && name === "DataFrame"))
     return promote(isForeign(value) ? unknown(value.label, { given: [value] }) : value, place);
   if (isFromSpark && name === "Column") return value.candidate ?? (value.member ? value : unknownColumn(value.label));

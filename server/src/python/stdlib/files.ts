@@ -1,15 +1,13 @@
 import { basename, dirname, resolve, sep } from "node:path";
 import { code, phrase } from "@joinlens/engine/base";
 import { foldersAbove } from "../interpreter";
-import { list } from "../values/collections";
 import { presumedText } from "../values/guesses";
 import type { Invocation } from "../values/invocation";
 import { MAX_SETTINGS_LENGTH } from "../values/limits";
-import { type FunctionHandler, functions, methods, type NativeType, native, stateOf } from "../values/native";
-import { ANY_FILE, likelyText, text, textOf } from "../values/text";
-import { foreign, NONE, type Text, type Value } from "../values/value";
+import { methods, type NativeType, native, stateOf } from "../values/native";
+import { likelyText, text } from "../values/text";
+import { foreign, type Text, type Value } from "../values/value";
 import { filled } from "../values/variables";
-import { filesLike, joinedPath } from "./text-methods";
 
 /** The folder that the job runs in is taken to be one above the code. */
 const placesOf = (name: string, { at }: Invocation): string[] => [
@@ -68,19 +66,3 @@ export function contentOf(source: Value | undefined, call: Invocation): Value | 
   const path = stateOf(source, FILE);
   return path ? readFile(path, call) : source;
 }
-
-/** An entry of a folder, by that folder. */
-const ENTRY: NativeType<Value> = {
-  name: "FileInfo",
-  methods: methods({}),
-  attribute: (folder, name) =>
-    name === "path" ? joinedPath([folder, ANY_FILE]) : name === "name" ? ANY_FILE : undefined,
-};
-
-export const entriesOf: FunctionHandler = (call, folder) =>
-  folder ? list([native(ENTRY, folder, true)], true) : call.unfollowed("files");
-
-export const LISTINGS = new Map([
-  ...functions("glob", { "glob iglob(pathname)": (_, pattern = NONE) => filesLike(textOf(pattern)) }),
-  ...functions("os", { "scandir(path)": entriesOf, "listdir()": () => filesLike(text("*")) }),
-]);

@@ -9,7 +9,7 @@ import { DICT_METHODS, LIST_METHODS } from "./collection-methods";
 import { COMMAND_LINE, COMMAND_LINE_MEMBERS } from "./command-line";
 import { DATE_MEMBERS, DATE_METHODS_OF_TEXT, DATES, isDateInstance } from "./dates";
 import { Declared, ENVIRONMENT } from "./environment";
-import { LISTINGS } from "./files";
+import { LISTINGS, listedByClient, PATH_METHODS } from "./listings";
 import { RECORDS } from "./records";
 import { SETTINGS_FILES } from "./settings-files";
 import { STANDARD } from "./standard";
@@ -19,7 +19,7 @@ import { pathAttribute, TEXT_METHODS } from "./text-methods";
 const ONLY_OF_TEXT = /^(?:lower|upper|[lr]?strip|r?split|r?partition|removeprefix|removesuffix|zfill)$/;
 
 export const BUILTIN_TYPES: BuiltinTypes = {
-  text: new Map([...TEXT_METHODS, ...DATE_METHODS_OF_TEXT]),
+  text: new Map([...TEXT_METHODS, ...DATE_METHODS_OF_TEXT, ...PATH_METHODS]),
   list: LIST_METHODS,
   dict: DICT_METHODS,
   textAttribute: pathAttribute,
@@ -31,7 +31,8 @@ export const STDLIB: Library = {
     words(`__future__ abc absl argparse attr attrs builtins click collections concurrent configparser contextlib copy
     dataclasses datetime decimal enum functools glob importlib inspect itertools jinja2 json logging math numpy operator
     optparse os pathlib pkgutil posixpath pydantic random string sys textwrap time typer types typing uuid warnings yaml
-    calendar dateutil pendulum arrow zoneinfo pytz pydantic_settings omegaconf dotenv toml tomli tomlkit tomllib`),
+    calendar dateutil pendulum arrow zoneinfo pytz pydantic_settings omegaconf dotenv toml tomli tomlkit tomllib
+    subprocess cloudpathlib upath pathy etils fsspec s3fs gcsfs adlfs`),
   foreignPackages: words("threading multiprocessing queue shlex re"),
   functions: [BUILTINS, STANDARD, RECORDS, COMMAND_LINE, ENVIRONMENT, SETTINGS_FILES, LISTINGS, DATES],
   members: {
@@ -44,6 +45,8 @@ export const STDLIB: Library = {
   isInstance: isDateInstance,
   start: () => ({ state: new Declared() }),
   callOnUnknown(receiver, name, call) {
+    const listed = listedByClient(name, call);
+    if (listed) return listed;
     const variable = variableOf(receiver);
     const isText = ONLY_OF_TEXT.test(name) || variable?.traits.isDeclared || (variable?.value && name !== "join");
     if (variable && isText && BUILTIN_TYPES.text.has(name)) return callMethod(textOf(receiver), name, call);

@@ -79,6 +79,15 @@ function packageFolder(anchor: Value | undefined, { at }: Invocation): Text {
 const packageFile: FunctionHandler = (call, anchor, name = NONE) =>
   readFile(joinedPath([packageFolder(anchor, call), name]), call);
 
+/** `pathlib`'s classes, and those that give remote storage the same interface. */
+const PATH_CLASSES = {
+  pathlib: "Path PurePath PosixPath PurePosixPath",
+  cloudpathlib: "AnyPath CloudPath S3Path GSPath AzureBlobPath to_anypath",
+  upath: "UPath",
+  pathy: "Pathy",
+  "etils.epath": "Path",
+};
+
 export const STANDARD = new Map([
   ...functions("os", { "fspath(path)": same }),
   ...["os.path", "posixpath"].flatMap((module) => [
@@ -91,7 +100,9 @@ export const STANDARD = new Map([
       "abspath realpath normpath expanduser(path)": same,
     }),
   ]),
-  ...functions("pathlib", { "Path PurePath PosixPath PurePosixPath()": ({ args }) => joinedPath(args) }),
+  ...Object.entries(PATH_CLASSES).flatMap(([module, names]) => [
+    ...functions(module, { [`${names}()`]: ({ args }) => joinedPath(args) }),
+  ]),
   ...functions("sys.path", {
     "append insert()": ({ args, evaluation }) => {
       const folder = likelyText(args.at(-1));

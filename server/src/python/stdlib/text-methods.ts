@@ -121,9 +121,8 @@ export const joinedPath = (parts: readonly Value[]): Text =>
 
 /** The paths that a pattern matches. The disk is not asked, so each wildcard is an unknown part. */
 export function filesLike(pattern: Text): Value {
-  const form = pattern.text.replace(
-    /(\*\*\/|[*?]|\[[^\]]+\])+/g,
-    (wild) => (wild.includes("**") ? hole("", [], "**") : ANY_FILE).text,
+  const form = pattern.text.replace(/\$\{[^}]*\}|(?:\*\*\/|[*?]|\[[^\]]+\])+/g, (wild) =>
+    hasHole(wild) ? wild : (wild.includes("**") ? hole("", [], "**") : ANY_FILE).text,
   );
   return list([{ ...text(form), hasHoles: hasHole(form), guess: pattern.guess, oneOfMany: true }], true);
 }

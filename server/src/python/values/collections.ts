@@ -1,7 +1,7 @@
 import { concatMap, type Phrase } from "@joinlens/engine/base";
 import type { Evaluation } from "./evaluation";
 import { MAX_ITEMS, MAX_VALUE_DEPTH } from "./limits";
-import { guessedText, text } from "./text";
+import { ANY_FILE, guessedText, text } from "./text";
 import { now, Store, type UndoLog } from "./undo-log";
 import { type Dict, isSymbolic, type List, labelOf, NONE, resolved, type Unknown, unknown, type Value } from "./value";
 
@@ -100,13 +100,22 @@ export function itemsOf(value: Value | undefined): Items {
     return { items: [...value.members.values()].filter((member) => member.kind === "instance"), open: false };
   if (value?.kind === "instance" && value.class.style === "record")
     return { items: [...value.members.values()].map((member) => resolved(member)), open: false };
-  return { items: [], open: true };
+  return (value?.kind === "native" && value.items?.()) || { items: [], open: true };
+}
+
+/** It is, or holds, a text or an object that stands for many, as any path that is made from a listed file does. */
+function standsForMany(value: Value, depth = 0): boolean {
+  if (value.kind === "text") return value.oneOfMany === true || (value.hasHoles && value.text.includes(ANY_FILE.text));
+  if (value.kind === "native") return value.oneOfMany === true;
+  if (depth > 0) return false;
+  const parts = value.kind === "dict" ? pairsOf(value).flat() : value.kind === "list" && !value.open ? value.items : [];
+  return parts.some((part) => standsForMany(part, depth + 1));
 }
 
 /** The one item that stands for all the items of an open list, where it has one. */
 export function formOfItems({ items, open }: Items): Value | undefined {
   const [only] = items;
-  return open && items.length === 1 && only && "oneOfMany" in only && only.oneOfMany ? only : undefined;
+  return open && items.length === 1 && only && standsForMany(only) ? only : undefined;
 }
 
 /** An item that stands for those that are not known. */

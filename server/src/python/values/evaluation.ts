@@ -22,6 +22,8 @@ export interface Host {
   readonly roots: readonly string[];
   open(path: string): Document | undefined;
   readText(path: string): string | undefined;
+  /** The names of the folders in a folder. */
+  subfolders(folder: string): readonly string[];
   noteComment(text: string, span: Span): void;
   report(problem: Problem): void;
 }
@@ -68,6 +70,8 @@ export class Evaluation {
   readonly variableOwners = new Map<string, string>();
   /** The comments that bind a table's name with unknown parts, by that name. */
   readonly nameComments = new Map<string, BindingComment>();
+  /** The values that were read as tables under each label of which nothing is known, in their order. */
+  readonly namelessReads = new Map<string, Map<Value, number>>();
   /** The objects that were read by a name of which only variables tell, and that a comment may therefore bind. */
   readonly unnamed = new Set<Value>();
   /** What the `%run`s under way pass to their notebooks. */

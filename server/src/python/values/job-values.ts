@@ -6,7 +6,7 @@ import { presumedNumber, presumedText } from "./guesses";
 import { MAX_VALUE_DEPTH } from "./limits";
 import { isWhollyUnknown, likelyText, text, textOf } from "./text";
 import { constant, type Dict, isDataObject, type Text, unknown, type Value } from "./value";
-import { computedFrom, filled, JobVariable, namePart, variableOf } from "./variables";
+import { computedFrom, filled, JobVariable, namePart, statedText } from "./variables";
 
 /** Makes of a variable's text what the code is given, as `type=int` does. */
 export type Conversion = (stated: Text) => Value;
@@ -53,7 +53,7 @@ export function asList(stated: Text, convert: Conversion = (item) => item): Valu
 
 /** `filled`, where the code iterates over the value. */
 export function filledList(value: Value): Value {
-  const stated = variableOf(value)?.value;
+  const stated = statedText(value);
   return stated ? asList(stated) : value;
 }
 

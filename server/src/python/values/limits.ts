@@ -35,3 +35,5 @@ export const MAX_MODULES = 500;
 export const MAX_IMPORT_DEPTH = 32;
 /** How many folders above a file are tried as the start of an absolute import. */
 export const MAX_FOLDERS_UP = 8;
+/** How many folders beside a job are searched for a module that is shipped with it. */
+export const MAX_SHIPPED_FOLDERS = 24;

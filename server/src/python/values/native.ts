@@ -1,4 +1,5 @@
 import type { Phrase } from "@joinlens/engine/base";
+import type { Items } from "./collections";
 import { callAt, type Invocation } from "./invocation";
 import { type Context, type Fork, labelAt, type Place } from "./place";
 import type { Store } from "./undo-log";
@@ -32,6 +33,8 @@ export interface Native {
   /** `object[start:]`, for a sequence whose end cannot be told. With it, the object can be unpacked too. */
   slice?(start: Value): Value | undefined;
   call?(call: Invocation): Value;
+  /** What iterating over it gives. */
+  items?(): Items | undefined;
   /** With it, the object is symbolic: operators build expressions of it, so its truth and equality cannot be told. */
   operate?(operator: string, operands: readonly Value[]): Value;
   /** What `str()` gives, or a format such as `:%Y%m%d`. `format` is empty for `str()`. */
@@ -108,6 +111,7 @@ export interface NativeType<State> {
   readonly methods: Methods<State>;
   attribute?(state: State, name: string, place: Place): Value | undefined;
   members?(state: State): Store;
+  items?(state: State): Items;
   /** Answers the methods that are not listed. Without it, their results are unknown. */
   otherMethod?(state: State, call: Invocation, name: string): Value;
 }
@@ -152,6 +156,10 @@ class PlainObject<State> implements Native {
 
   item(index: Value, place: Place): Value | undefined {
     return this.callListed("__getitem__", callAt(place, index));
+  }
+
+  items(): Items | undefined {
+    return this.type.items?.(this.state);
   }
 
   call(call: Invocation): Value {

@@ -130,6 +130,15 @@ export function variableOf(value: Value | undefined): JobVariable | undefined {
   return keys.reduceRight((holder: JobVariable | undefined, key) => holder?.member(key), root);
 }
 
+/** A value that the code has read by a key is a dict, whatever text is stated for another job's variable of its name. */
+const isKeyed = ({ members }: Unknown): boolean => [...(members?.keys() ?? [])].some((key) => /^\[\p{L}/u.test(key));
+
+/** The text that is stated for an unknown value. */
+export function statedText(value: Value): Text | undefined {
+  const variable = variableOf(value);
+  return variable?.isStated && !isKeyed(value as Unknown) ? variable.value : undefined;
+}
+
 /**
  * The value, or the text that is stated for it. A parameter or an attribute may as well be a DataFrame, so it is filled
  * only where the code uses it as a string or a number.
@@ -137,7 +146,7 @@ export function variableOf(value: Value | undefined): JobVariable | undefined {
 export function filled(value: Value): Value;
 export function filled(value: Value | undefined): Value | undefined;
 export function filled(value: Value | undefined): Value | undefined {
-  return value?.kind === "unknown" ? (variableOf(value)?.value ?? value) : value;
+  return value?.kind === "unknown" ? (statedText(value) ?? value) : value;
 }
 
 function sourcesOf(value: Value): readonly Value[] {
