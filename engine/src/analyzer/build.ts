@@ -1,7 +1,7 @@
 // What the front ends call. Each step emits an unresolved operator, and returns its frame. Both languages go through
 // here, so a join means the same in both.
 import { type Origin, phrase, withoutCredentials, withVariables } from "../base";
-import { qualifiedName, type TableSchema, tableFormat } from "../catalog";
+import { GLOBAL_TEMP, qualifiedName, type TableSchema, tableFormat } from "../catalog";
 import {
   type Alias,
   type Caches,
@@ -114,6 +114,13 @@ export function table(session: Session, name: readonly string[], options: TableO
 
 export function createView(frame: Frame, name: readonly string[]): void {
   frame.session.views.set(name.join(".").toLowerCase(), frame);
+}
+
+/** Other files of the same application may read it, as they do a stored view. */
+export function createGlobalView(frame: Frame, name: readonly string[], origin: Origin): void {
+  const parts = [GLOBAL_TEMP, ...name];
+  createView(frame, parts);
+  frame.session.written.note({ name: parts.join("."), access: "catalog", mode: "view" }, frame, origin);
 }
 
 export const range = (
@@ -274,6 +281,11 @@ export function noteEscape({ session, plan }: Frame): void {
   session.facts.escaped.push(plan);
 }
 
+/** Notes that unseen code gets the DataFrame, and may run it. */
+export function handOut(frame: Frame): void {
+  if (frame.isWorthPlanning) frame.session.handedOut.add(frame);
+}
+
 export function uncache(frame: Frame): void {
   changeCaches(frame, new Map([...frame.session.state.caches].filter(([plan]) => plan !== frame.plan)));
 }
@@ -281,6 +293,7 @@ export function uncache(frame: Frame): void {
 function addRoot(frame: Frame, action: Root["action"], origin: Origin, writer?: WriterSpec): void {
   const { session, plan } = frame;
   const { state } = session;
+  session.actedOn.add(frame);
   if (frame.isWorthPlanning) session.roots.push({ plan: wholeRow(frame, origin), action, writer, state, origin });
   else {
     const columns = frame.columns.some(({ open }) => open) ? undefined : frame.columns.map((it) => it.attribute);

@@ -64,9 +64,20 @@ export const rootOf = memoize(({ plan, columns, caches, ...action }: OtherAction
   return { ...action, plan: columns ? { kind: "project", child, columns: columns.map(passed), origin } : child };
 });
 
+/** A count or a peek does not use up a DataFrame that is handed out. Where no write is seen, its receiver runs it. */
+function keepHandedOut({ handedOut, actedOn, roots, unconsumed }: Session): void {
+  for (const frame of handedOut) {
+    if (actedOn.has(frame) || unconsumed.has(frame)) continue;
+    const readers = roots.filter(({ plan }) => operatorSet(plan).has(frame.plan));
+    const last = readers.at(-1);
+    if (last && readers.every(({ action }) => action !== "write")) unconsumed.set(frame, last.state);
+  }
+}
+
 /** The roots are the actions and then the unconsumed DataFrames, once no more code can name a column. */
 function finish(session: Session): Program {
   const { demands, interner, facts } = session;
+  keepHandedOut(session);
   const unconsumed = [...session.unconsumed].map(([frame, state]): PendingRoot => {
     const { origin } = frame.plan;
     return { plan: wholeRow(frame, origin), action: "none", state, origin };

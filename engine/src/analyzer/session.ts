@@ -70,6 +70,10 @@ export class Session {
 
   readonly roots: PendingRoot[] = [];
   readonly unconsumed = new Map<Frame, SessionState>();
+  /** The DataFrames that an action reads with all their columns. */
+  readonly actedOn = new Set<Frame>();
+  /** Those that go to code which is not seen: a caller, or a function that is not followed. */
+  readonly handedOut = new Set<Frame>();
   readonly facts: Facts = {
     otherActions: [],
     settings: [],

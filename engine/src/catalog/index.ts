@@ -3,7 +3,16 @@ export * from "./derived-table";
 export * from "./environment";
 export * from "./histogram";
 export { tableFormat } from "./table-formats";
-export { couldBe, namespaceAfter, normalName, oneNameEach, qualifiedName, tableId } from "./table-names";
+export {
+  couldBe,
+  GLOBAL_TEMP,
+  isGlobalView,
+  namespaceAfter,
+  normalName,
+  oneNameEach,
+  qualifiedName,
+  tableId,
+} from "./table-names";
 export type { FileGroup, SourceSize, Splits, TableSource } from "./table-source";
 export * from "./table-stats";
 export * from "./today";

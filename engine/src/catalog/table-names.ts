@@ -38,6 +38,7 @@ const partsOf = (name: string): string[] => name.split(/\.(?![^${]*\})/);
 export function qualifiedName(name: string, namespace: string | undefined): string {
   // A name that starts with an unknown part may hold its own database.
   if (namespace === undefined || isPath(name) || holeLabel(name) !== undefined) return name;
+  if (isGlobalView(name)) return name;
   const { length } = partsOf(name);
   return [...partsOf(namespace).slice(0, length === 1 ? undefined : length === 2 ? -1 : 0), name].join(".");
 }
@@ -93,3 +94,8 @@ export function couldBe(key: string, name: string): boolean {
   // `${catalog}.sales.orders` may be listed without its catalog, and `${root}/orders` without its root.
   return fitsPieces(key, pieces) || (pieces[0] === "" && fitsPieces(`${isPath(name) ? "/" : "."}${key}`, pieces));
 }
+
+/** The database of the global temp views. It belongs to a running application, and to no catalog. */
+export const GLOBAL_TEMP = "global_temp";
+
+export const isGlobalView = (name: string): boolean => name.toLowerCase().startsWith(`${GLOBAL_TEMP}.`);

@@ -3,6 +3,8 @@ import { dirname, resolve } from "node:path";
 import { lazy } from "@joinlens/engine/base";
 import { CONFIG_FILE } from "../config/config";
 import type { Problem } from "../documents/document";
+import { isOfOtherDatabase } from "../lsp/other-databases";
+import { counted, visible } from "../present/text";
 import { problemOf } from "../service/analyze";
 import { type Coverage, coverageOfFiles } from "../service/coverage";
 import type { FileReport, Host, Listing } from "../service/report";
@@ -20,6 +22,8 @@ export interface AnalyzedPaths {
   readonly reports: readonly FileReport[];
   /** The problems of the configs, the search and the files. */
   readonly problems: readonly Problem[];
+  /** The SQL files of other databases that the search passed over. */
+  readonly otherDatabases: readonly string[];
   /** As the command line spells them. */
   readonly paths: readonly string[];
   /** Of all that was analysed, whatever part of the reports is shown. */
@@ -81,6 +85,8 @@ export async function analyzePaths(paths: readonly string[], options: AnalysisOp
     isFolder(path) ? findFiles(path, (file) => service.configFor(file)) : { files: [path], problems: [] },
   );
   const files = new Set(found.flatMap((result) => result.files));
+  const passed = [...files].filter((path) => !named.includes(path) && isOfOtherDatabase(path, service));
+  for (const path of passed) files.delete(path);
   const reports = withProgress("Analysing file", files.size, (report) => service.reportAll([...files], report)).filter(
     ({ path, config }) => files.has(path) || !isExcluded(path, config),
   );
@@ -91,7 +97,18 @@ export async function analyzePaths(paths: readonly string[], options: AnalysisOp
   ];
   const coverage = lazy(() => coverageOfFiles(reports));
   printNotes(variables.notes([...configs]));
-  return { service, reports, problems, paths, coverage };
+  const reached = new Set(reports.map(({ path }) => path));
+  const otherDatabases = passed.filter((path) => !reached.has(path));
+  return { service, reports, problems, otherDatabases, paths, coverage };
+}
+
+/** The line that owns up to the files of other databases, if there are any. */
+export function otherDatabaseLines({ otherDatabases }: AnalyzedPaths): string[] {
+  const [first] = otherDatabases;
+  if (first === undefined) return [];
+  const files = `${counted(otherDatabases.length, "SQL file")} of another database`;
+  const example = `${otherDatabases.length > 1 ? ", such as" : ":"} ${visible(shownPath(first))}`;
+  return [`${files} passed over${example}. Name a file to have it read.`];
 }
 
 export const couldNotReadAll = ({ problems }: AnalyzedPaths): boolean => problems.some((problem) => problem.fatal);

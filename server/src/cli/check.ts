@@ -3,13 +3,20 @@ import { SEVERITIES } from "@joinlens/engine/rules";
 import { visible } from "../present";
 import { counted } from "../present/text";
 import type { Diagnostic } from "../service/report";
-import { ANALYSIS_OPTIONS, type AnalyzedPaths, analyzePaths, couldNotReadAll, withStages } from "./analyze-paths";
+import {
+  ANALYSIS_OPTIONS,
+  type AnalyzedPaths,
+  analyzePaths,
+  couldNotReadAll,
+  otherDatabaseLines,
+  withStages,
+} from "./analyze-paths";
 import { withoutAccepted, writeBaseline } from "./baseline";
 import { githubLines } from "./formats/github";
 import { jsonReport } from "./formats/json";
 import { sarifReport } from "./formats/sarif";
 import { checkLines } from "./formats/text";
-import { printLines, printProblems } from "./terminal";
+import { printLines, printNotes, printProblems } from "./terminal";
 import { oneOf, parseOptions } from "./usage";
 
 const FORMATS = {
@@ -45,6 +52,8 @@ export async function runCheck(args: string[]): Promise<number> {
   const analyzed = await analyzePaths(positionals, values);
   const whole = format === "json" ? withStages(analyzed) : analyzed;
   if (format === "text" || couldNotReadAll(whole)) printProblems(whole.problems);
+  if (format === "sarif" || format === "github" || values["write-baseline"] !== undefined)
+    printNotes(otherDatabaseLines(whole));
 
   const { baseline, "write-baseline": newBaseline } = values;
   if (newBaseline !== undefined) {

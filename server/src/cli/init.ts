@@ -17,8 +17,8 @@ import { tablesToMeasure } from "../stats/script/tables-to-measure";
 import { readText } from "../workspace/disk";
 import { outermost } from "../workspace/project";
 import { FailedWrite, updateFile } from "../workspace/update-file";
-import { ANALYSIS_OPTIONS, analyzePaths, couldNotReadAll } from "./analyze-paths";
-import { printLines, printProblems, shellWord, shownPath } from "./terminal";
+import { ANALYSIS_OPTIONS, analyzePaths, couldNotReadAll, otherDatabaseLines } from "./analyze-paths";
+import { printLines, printNotes, printProblems, shellWord, shownPath } from "./terminal";
 import { Failure, parseOptions } from "./usage";
 
 /** The config lists them all. */
@@ -119,6 +119,7 @@ export async function runInit(args: string[]): Promise<number> {
   const paths = positionals.length > 0 ? positionals : ["."];
   const found = await analyzePaths(paths, { ...values, createsConfig: true });
   printProblems(found.problems);
+  printNotes(otherDatabaseLines(found));
   const named = paths.map((path) => resolve(path)).filter((path) => existsSync(path) && statSync(path).isDirectory());
   const folders = outermost([process.cwd(), ...named]);
   const all = needsOf(found.reports, (entry) => {

@@ -1,11 +1,18 @@
 import { groupBy, variableKey } from "@joinlens/engine/base";
+import { isGlobalView } from "@joinlens/engine/catalog";
 import { parseShare, Unreadable } from "../config/amounts";
 import { CONFIG_FILE } from "../config/config";
 import { commentAdvice, namesText } from "../present/coverage";
 import { commentNeed, type Need } from "../service/coverage";
 import { measuringCell } from "../stats/script/measuring-cell";
 import { type TablesToMeasure, tablesToMeasure } from "../stats/script/tables-to-measure";
-import { ANALYSIS_OPTIONS, type AnalyzedPaths, analyzePaths, couldNotReadAll } from "./analyze-paths";
+import {
+  ANALYSIS_OPTIONS,
+  type AnalyzedPaths,
+  analyzePaths,
+  couldNotReadAll,
+  otherDatabaseLines,
+} from "./analyze-paths";
 import { printNotes, printProblems } from "./terminal";
 import { Failure, parseOptions } from "./usage";
 
@@ -48,6 +55,14 @@ function leftOutNotes(needed: TablesToMeasure, found: AnalyzedPaths): string[] {
   return notes;
 }
 
+function globalViewNotes({ tables }: TablesToMeasure): string[] {
+  const views = tables.map(({ scan }) => scan.table).filter(isGlobalView);
+  if (views.length === 0) return [];
+  return [
+    `A global temp view exists only in the application that has made it. To measure ${namesText(views)}, run the cell after your set-up code. Elsewhere it skips them.`,
+  ];
+}
+
 export async function runScript(args: string[]): Promise<number> {
   const { values, positionals } = parseOptions(args, OPTIONS);
   if (values.values && values["no-values"]) throw new Failure("Give --values or --no-values, not both.");
@@ -57,7 +72,7 @@ export async function runScript(args: string[]): Promise<number> {
   printProblems(found.problems);
   const needed = tablesToMeasure(found.reports.flatMap((report) => report.analysis ?? []));
   const { tables } = needed;
-  printNotes(leftOutNotes(needed, found));
+  printNotes([...otherDatabaseLines(found), ...leftOutNotes(needed, found), ...globalViewNotes(needed)]);
   const exitCode = couldNotReadAll(found) ? 2 : 0;
   if (tables.length === 0)
     throw new Failure("These files join or shuffle no table that can be measured.", exitCode || 1);

@@ -15,7 +15,10 @@ const MAX_NAME_LENGTH = 60;
 
 function quoted(name: string): string {
   const characters = [...name];
-  return `\`${characters.length > MAX_NAME_LENGTH ? `${characters.slice(0, MAX_NAME_LENGTH).join("")}…` : name}\``;
+  if (characters.length <= MAX_NAME_LENGTH) return `\`${name}\``;
+  // Long names mostly differ at their ends.
+  const half = MAX_NAME_LENGTH / 2;
+  return `\`${characters.slice(0, half).join("")}…${characters.slice(-half).join("")}\``;
 }
 
 /** "`a`, `b` and `c`", or "`a`, `b`, `c` and 4 others". */

@@ -72,6 +72,7 @@ export class Service {
   private readonly entries = new Map<string, Entry>();
   private readonly reports = new Map<string, FileReport>();
   private readonly evaluations = new Evaluations((...request) => this.evaluateFile(...request));
+  private readonly imports: ImportIndex;
   private readonly users: UserSearch;
   private readonly otherRuns: OtherRuns;
   private readonly lineage: ProjectLineage;
@@ -85,6 +86,7 @@ export class Service {
   ) {
     this.files = new Files(host);
     const imports = new ImportIndex(this.files);
+    this.imports = imports;
     const modelOf = (path: string, dependencies: Set<string>): string | undefined =>
       settingsOf(path, this.configFor(path), this.tools(), dependencies).model?.table;
     this.lineage = new ProjectLineage(
@@ -131,6 +133,17 @@ export class Service {
   /** The files of the workspace that import or `%run` this one, directly or through others. */
   usersOf(path: string): readonly string[] {
     return this.users.usersOf(path).paths;
+  }
+
+  /** The files whose text names this one, as an import or as a file to read. Nothing is evaluated to tell. */
+  importersOf(path: string): string[] {
+    return this.imports.importersOf(path, this.host.list(path)).map((importer) => importer.path);
+  }
+
+  /** All of a file's cells. It is empty where the file cannot be read. */
+  textOf(path: string): string {
+    const document = this.files.peek(path);
+    return !document || document instanceof RefusedFile ? "" : document.units.map(({ text }) => text).join("\n");
   }
 
   /** Reports on each file, and then on the helpers in which their calls lead to a join. */

@@ -103,7 +103,10 @@ describe("queries", () => {
   test.each([
     ["WITH t AS (SELECT * FROM a), u (i) AS (SELECT x FROM t) SELECT * FROM t, u", "inner(a, a)"],
     ["WITH a AS (SELECT * FROM a LIMIT 1) SELECT * FROM a, (WITH a AS (TABLE b) FROM a) t", "inner(limit(a), b)"],
-    ["WITH RECURSIVE t AS (TABLE a UNION ALL SELECT b.* FROM t, b) SELECT * FROM t", "union(a, inner(?t, b))"],
+    [
+      "WITH RECURSIVE t AS (TABLE a UNION ALL SELECT b.* FROM t, b) SELECT * FROM t",
+      "union(a, inner(?recursive t(one-row), b))",
+    ],
     ["TABLE a UNION TABLE b INTERSECT TABLE c", "distinct(union(a, intersect(b, c)))"],
     [
       "(TABLE a UNION ALL TABLE b UNION ALL TABLE c) MINUS ALL (TABLE a) LIMIT 3",

@@ -55,6 +55,24 @@ export const relatesSides = (join: Join): boolean =>
 /** `JOIN systems s ON s.name = 'HR' AND s.active = 'Y'` gives each row the chosen one. */
 const picksRow = (join: Join): boolean => !relatesSides(join) && testsOf(join).some(pinsColumn);
 
+const sourcesOf = (plan: Plan): string =>
+  [...new Set(operatorsOf(plan).flatMap((step) => (step.kind === "scan" ? step.table : [])))].sort().join("\n");
+
+/** `a.id <> b.id` or `a.id < b.id`, which only keeps a row from meeting itself, or a pair from coming twice. */
+function tellsRowsApart(test: Expr): boolean {
+  const compared = isCall(test, "not") ? test.args[0] : test;
+  if (compared?.kind !== "call" || !(compared === test ? /^(<>|!=|<|>)$/ : /^=$/).test(compared.name)) return false;
+  const [a, b] = compared.args;
+  return a?.kind === "attribute" && b?.kind === "attribute" && a.name.toLowerCase() === b.name.toLowerCase();
+}
+
+/** A self-join that asks for each pair of different rows is a cross join in all but name. */
+function pairsOwnRows(join: Join): boolean {
+  const relating = testsOf(join).filter((test) => referencesOf(test).length > 0 && sideRead(join, test) === undefined);
+  if (relating.length === 0 || !relating.every(tellsRowsApart) || /semi|anti|existence/.test(join.type)) return false;
+  return sourcesOf(join.left) !== "" && sourcesOf(join.left) === sourcesOf(join.right);
+}
+
 /** Whether the side has rows of a table, and is not cut down to its groups. */
 const hasTableRows = (plan: Plan): boolean =>
   groupKeysOf(plan) === undefined && operatorsOf(plan).some(({ kind }) => kind === "scan");
@@ -75,6 +93,7 @@ export function severityWithoutSizes({ written, join }: JoinPrediction): "warnin
   const has = (sign: (side: Side) => boolean): boolean => SIDES.some(sign);
   const isExplicit =
     written.type === "cross" ||
+    pairsOwnRows(written) ||
     (written.condition !== undefined && referencesOf(written.condition).length === 0) ||
     has((side) => /broadcast|replicate/.test(join.hints?.[side]?.strategy ?? ""));
   if (isExplicit && !relatesSides(written) && isPinned(written.right)) return undefined;

@@ -107,7 +107,7 @@ bound, the code decides. An upper bound of 10 billion or more is at least an inf
 | The join | Gets |
 | --- | --- |
 | Picks a lookup's row by a constant, as \`ON s.name = 'HR' AND s.active = 'Y'\` does, or has the same constant as both keys | Nothing |
-| Is an explicit cross join or has a hinted side, between the rows of two tables | An info |
+| Is an explicit cross join, has a hinted side, or is a self-join for all pairs, as \`ON a.id <> b.id\` is, between the rows of two tables | An info |
 | Is such a join, where a side is distinct values, groups, or no table's rows | Nothing |
 | Has a side that is a Python list, pandas or one column's distinct values, or has no condition and a filter by a constant | An info |
 | Any other | A warning |

@@ -167,7 +167,7 @@ function diagnosticJson(diagnostic: Diagnostic, fixes: BudgetedFixes): object {
 export const coverageJson = ({ joins, predicted, waitsOn }: Coverage): object => ({ joins, predicted, waitsOn });
 
 /** The document that `check` and `explain` both print. */
-export function jsonReport({ service, reports, problems, coverage }: AnalyzedPaths): string {
+export function jsonReport({ service, reports, problems, otherDatabases, coverage }: AnalyzedPaths): string {
   const fixes = withinBudget(service, reports);
   const files = reports.map(({ path, isTest, joins, actions, diagnostics }) => ({
     path: shownPath(path),
@@ -182,5 +182,11 @@ export function jsonReport({ service, reports, problems, coverage }: AnalyzedPat
     ...(span && startOf(span)),
     message,
   }));
-  return JSON.stringify({ version: 1, coverage: coverageJson(coverage()), files, problems: listed });
+  return JSON.stringify({
+    version: 1,
+    coverage: coverageJson(coverage()),
+    files,
+    otherDatabases: otherDatabases.map((path) => shownPath(path)),
+    problems: listed,
+  });
 }

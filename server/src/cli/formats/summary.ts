@@ -5,7 +5,7 @@ import { CONFIG_FILE } from "../../config/config";
 import { coverageAdvice, coverageHeadline } from "../../present/coverage";
 import { counted, visible } from "../../present/text";
 import { writtenStepCount } from "../../service/action-reports";
-import type { AnalyzedPaths } from "../analyze-paths";
+import { type AnalyzedPaths, otherDatabaseLines } from "../analyze-paths";
 import { shellWord } from "../terminal";
 
 /** More paths than this are not repeated in a suggested command. */
@@ -56,6 +56,7 @@ function commandLines({ coverage, reports, paths }: AnalyzedPaths): string[] {
 /** `folded` counts the `missing-stats` hints that are left out of the reports. */
 export const summaryLines = (found: AnalyzedPaths, folded = 0): string[] => [
   totals(found, folded),
+  ...otherDatabaseLines(found),
   ...coverageLines(found),
   ...commandLines(found),
   ...(folded > 0 ? [`To list the ${counted(folded, "place")} where something is missing, add --hints.`] : []),

@@ -10,6 +10,7 @@ import { needsOf } from "../../setup/needs";
 import { targetFor } from "../../setup/target";
 import { mayBeSource } from "../../workspace/find-files";
 import { EditorHost, type UnsavedTexts } from "../editor-host";
+import { isOfOtherDatabase } from "../other-databases";
 import { isConfig, type PathStyle, pathStyle } from "../paths";
 import { ProjectListings } from "../project-listings";
 import { noteShownAsText } from "../spans";
@@ -38,6 +39,8 @@ class Scanner implements UnsavedTexts {
   private readonly changes = new Set<string>();
   private readonly signs = new Map<string, boolean>();
   listed: readonly string[] = [];
+  /** The SQL files of other databases that the last scan passed over. */
+  readonly otherDatabases = new Set<string>();
 
   constructor(
     server: MessageConnection,
@@ -85,6 +88,7 @@ class Scanner implements UnsavedTexts {
     this.catchUp(service);
     const paths = [...new Set([...[...this.open.values()].map(({ path }) => path), ...this.listed])];
     const reports = new Map<string, FileReport>();
+    this.otherDatabases.clear();
     // The second round adds to each helper what the files after it found there.
     for (const path of [...paths, ...paths]) {
       await nextTurn();
@@ -96,6 +100,7 @@ class Scanner implements UnsavedTexts {
     const known = new Set(paths);
     for (const report of service.reportAll([...reports.keys()]))
       if (known.has(report.path) && !report.isTest) reports.set(report.path, report);
+    for (const path of reports.keys()) this.otherDatabases.delete(path);
     // A Synapse notebook opens as its JSON.
     for (const { path, document } of reports.values())
       if (document && (this.has(path) || document.format === "synapse")) noteShownAsText(document);
@@ -135,7 +140,10 @@ class Scanner implements UnsavedTexts {
   private isSpark(path: string, service: Service): boolean {
     if (isConfig(path) || service.isTest(path)) return false;
     // Beneath a config, even a file with no sign may give a helper its tables.
-    if (service.configFor(path)) return true;
+    if (service.configFor(path)) {
+      if (!this.has(path) && isOfOtherDatabase(path, service)) this.otherDatabases.add(path);
+      return !this.otherDatabases.has(path);
+    }
     const sign = this.signs.get(path) ?? mayBeSpark(path, "", roughText(path, this.source(path)), () => false);
     this.signs.set(path, sign);
     return sign;
@@ -149,7 +157,7 @@ export function serveScans(server: MessageConnection): void {
     server.onNotification(CHANGED, ({ path, source }) => scanner.changed(path, source));
     server.onNotification(LISTED, ({ paths }) => scanner.relist(paths));
     server.onRequest(JOINS, (token) =>
-      scanner.answer(token, (reports) => worstSubjects(reports, scanner.listed.length)),
+      scanner.answer(token, (reports) => worstSubjects(reports, scanner.listed.length, scanner.otherDatabases.size)),
     );
     server.onRequest(TABLE_READS, (token) => scanner.answer(token, tableReads));
     server.onRequest(NEEDS, (token) => scanner.answer(token, needsOf));

@@ -16,6 +16,7 @@ import {
 } from "../../present";
 import { coverageText } from "../../present/coverage";
 import { largestTaskBrief, spreadOf } from "../../present/tasks";
+import { counted } from "../../present/text";
 import { headingOf, verdictOf } from "../../present/verdict";
 import { coverageOfFiles, joinCoverage } from "../../service/coverage";
 import type { FileReport, StepReport } from "../../service/report";
@@ -83,7 +84,7 @@ function workspaceCoverage(reports: readonly FileReport[]): WorkspaceCoverage | 
 }
 
 /** Every join, and the steps in trouble. `listed` is how many files the search found. */
-export function worstSubjects(reports: readonly FileReport[], listed: number): ScannedJoins {
+export function worstSubjects(reports: readonly FileReport[], listed: number, otherDatabases = 0): ScannedJoins {
   const rows = reports
     .flatMap((report) =>
       [...report.joins, ...stepsInTrouble(report)].map((subject) => {
@@ -95,6 +96,7 @@ export function worstSubjects(reports: readonly FileReport[], listed: number): S
   const notes = [
     rows.length > MAX_ROWS && `These are the worst ${MAX_ROWS} of ${rows.length} ${noun}.`,
     listed >= MAX_LISTED_FILES && `Only the first ${MAX_LISTED_FILES} files were searched.`,
+    otherDatabases > 0 && `${counted(otherDatabases, "SQL file")} of another database passed over.`,
   ];
   return {
     joins: rows.slice(0, MAX_ROWS).map(({ subject, report }) => summaryOf(subject, report)),

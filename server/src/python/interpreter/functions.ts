@@ -55,7 +55,7 @@ export const defaultOf = (name: string, fallback: Value | undefined, evaluation:
   fallback && evaluation.assumed(fallback, name, () => hasDefault(name));
 
 /** What a parameter holds when no call says. A number or a string is taken at its default, but a switch can go either way. */
-function unknownArgument(closure: Closure, node: Parameter): Value {
+export function unknownArgument(closure: Closure, node: Parameter): Value {
   const { name, annotation } = node;
   const supplied = closure.supplied?.get(name);
   if (supplied) return supplied;

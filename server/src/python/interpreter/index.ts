@@ -38,9 +38,9 @@ export {
 } from "./classes";
 export { evaluate, isCalled } from "./expressions";
 export { fullNameOf, localNameOf } from "./full-names";
-export { callWithUnknownArguments } from "./functions";
+export { callWithUnknownArguments, unknownArgument } from "./functions";
 export { iterate } from "./loops";
-export { attributeOf, setAttribute, unknownMember } from "./members";
+export { attributeOf, membersOf, setAttribute, unknownMember } from "./members";
 export { foldersAbove } from "./modules";
 export { operate } from "./operators";
 export type { Exposure } from "./unreached";

@@ -63,8 +63,8 @@ export const ACTIONS = methods<DataFrame>({
     build.createView(frame, parseName(textOf(name).text));
     return NONE;
   },
-  "createOrReplaceGlobalTempView createGlobalTempView(name)": ({ frame }, _, name = NONE) => {
-    build.createView(frame, ["global_temp", ...parseName(textOf(name).text)]);
+  "createOrReplaceGlobalTempView createGlobalTempView(name)": ({ frame }, call, name = NONE) => {
+    build.createGlobalView(frame, parseName(textOf(name).text), call.origin);
     return NONE;
   },
   "printSchema inputFiles isLocal pandas_api to_koalas to_pandas_on_spark()": (_, call) => foreign(call.signature.api),

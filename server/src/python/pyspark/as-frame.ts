@@ -88,11 +88,13 @@ function partsOf(value: Value): Iterable<Binding> {
   return value.kind === "instance" || value.kind === "class" ? value.members.values() : [];
 }
 
-/** The plans of the DataFrames that a value is, holds or was made from. */
-export function plansIn(value: Binding, depth = 0): Plan[] {
+/** The DataFrames that a value is, holds or was made from. */
+export function framesIn(value: Binding, depth = 0): Frame[] {
   if (value.kind === "lazy" || depth > MAX_VALUE_DEPTH / 2) return [];
   const known = heldFrame(value);
-  if (known) return [known.frame.plan];
-  if (value.kind === "unknown") return framesBehind(value).map(({ plan }) => plan);
-  return [...partsOf(value)].flatMap((part) => plansIn(resolved(part), depth + 1));
+  if (known) return [known.frame];
+  if (value.kind === "unknown") return framesBehind(value);
+  return [...partsOf(value)].flatMap((part) => framesIn(resolved(part), depth + 1));
 }
+
+export const plansIn = (value: Binding): Plan[] => framesIn(value).map(({ plan }) => plan);

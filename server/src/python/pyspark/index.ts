@@ -11,7 +11,7 @@ import type { Invocation } from "../values/invocation";
 import type { Library } from "../values/library";
 import { words } from "../values/native";
 import { type External, external, foreign, isForeign, NONE, typeNameOf, type Value } from "../values/value";
-import { tableOfComment } from "./as-frame";
+import { framesIn, tableOfComment } from "./as-frame";
 import { siteOf } from "./call-site";
 import { operateOnUnknown } from "./columns";
 import { DataFrame, isFrameMethod } from "./dataframe";
@@ -103,9 +103,16 @@ export const pyspark = (platforms: readonly Platform[]): Library<FrontEndContext
 
   onEscape(values, evaluation) {
     evaluation.stateOf(Driver).noteSent(values);
-    for (const value of values) if (value instanceof DataFrame) build.noteEscape(value.frame);
+    for (const value of values) {
+      if (!(value instanceof DataFrame)) continue;
+      build.noteEscape(value.frame);
+      build.handOut(value.frame);
+    }
     return undefined;
   },
   onSqlCell: runSqlCell,
-  onFinish: runUnsentQueries,
+  onFinish(evaluation, kept) {
+    for (const frame of evaluation.returned.flatMap((value) => framesIn(value))) build.handOut(frame);
+    return runUnsentQueries(evaluation, kept);
+  },
 });

@@ -54,6 +54,27 @@ function parametersOf(args: Value | undefined): SqlOptions["args"] {
   return args?.kind === "list" ? args.items.map(expr) : undefined;
 }
 
+const CTE_NAME = /(?:\bwith|,)\s*(\w+)\s+as\s*\(/gi;
+const READ_NAME = /\b(?:from|join)\s+(\w+)(?![\w.])/gi;
+
+const namesIn = ({ text }: Text, pattern: RegExp): string[] =>
+  Array.from(text.matchAll(pattern), ([, name = ""]) => name.toLowerCase());
+
+/**
+ * The other forms of a query. They vary one piece at a time, so where one branch sets both a CTE and the join that reads
+ * it, a form has the join alone. No run sends that.
+ */
+function otherForms(query: Text, evaluation: Evaluation): readonly Text[] {
+  const { others = [] } = query;
+  if (others.length === 0) return others;
+  const ctes = new Set([query, ...others].flatMap((form) => namesIn(form, CTE_NAME)));
+  const whole = others.filter((form) => {
+    const own = namesIn(form, CTE_NAME);
+    return namesIn(form, READ_NAME).every((name) => !ctes.has(name) || own.includes(name));
+  });
+  return whole.length < others.length && takesValuesIn(evaluation)() ? whole : others;
+}
+
 /** `spark.sql`. Where branches made different queries, each is read, and the first is the result. */
 export function runQuery(written: Value | undefined, args: Value | undefined, call: Invocation): Value {
   const query = filled(written);
@@ -85,7 +106,7 @@ export function runQuery(written: Value | undefined, args: Value | undefined, ca
   };
   driver.noteSent([query]);
   const { state } = session;
-  for (const other of query.others ?? []) read(other);
+  for (const other of otherForms(query, evaluation)) read(other);
   session.state = state;
   return frameValue(read(query) ?? build.opaque(session, { label: "sql" }, origin), query.guess);
 }
@@ -94,6 +115,7 @@ const QUERY = /^\s*(?:(?:--[^\n]*\n|\/\*[^*]*\*\/|\()\s*)*(?:select|with|create|
 /** A clause for a query that is put together elsewhere. Prose has neither a join type nor such capitals. */
 const LONE_JOIN =
   /^\s*(?:(?:(?:left|right|full|inner|cross|outer|semi|anti|LEFT|RIGHT|FULL|INNER|CROSS|OUTER|SEMI|ANTI)\s+)+(?:join|JOIN)|JOIN)\s[\s\S]*\b(?:on|using|ON|USING)\b/;
+const TEMP_VIEW = /\bcreate\s+(?:or\s+replace\s+)?(?:global\s+)?temp(?:orary)?\s+view\b/i;
 const JOINS = /\b(?:join|merge(?=\s+into))\b/gi;
 const SPARK_WORDS =
   /spark|\blateral view\b|\b(?:anti|semi) join\b|\busing delta\b|\b(?:explode|collect_list|collect_set)\(|\b(?:parquet|delta)\.`/i;
@@ -106,13 +128,13 @@ function joinsOf(query: Text): Span[] {
   return found.flatMap(({ index }) => (mapped && spanOf(mapped, index, index + 1)) ?? []);
 }
 
-function queriesIn(value: Binding, depth = 0): Text[] {
+function queriesIn(value: Binding, evaluation: Evaluation, depth = 0): Text[] {
   if (value.kind === "text")
-    return QUERY.test(value.text) || LONE_JOIN.test(value.text) ? [value, ...(value.others ?? [])] : [];
+    return QUERY.test(value.text) || LONE_JOIN.test(value.text) ? [value, ...otherForms(value, evaluation)] : [];
   if (depth >= MAX_VALUE_DEPTH / 2) return [];
   const store = value.kind === "dict" ? value.entries : value.kind === "class" ? value.members : undefined;
   const parts = value.kind === "list" ? value.items : [...(store?.values() ?? [])];
-  return parts.flatMap((part) => queriesIn(part, depth + 1));
+  return parts.flatMap((part) => queriesIn(part, evaluation, depth + 1));
 }
 
 /**
@@ -121,15 +143,19 @@ function queriesIn(value: Binding, depth = 0): Text[] {
  */
 export function runUnsentQueries(evaluation: Evaluation, kept: readonly Binding[]): undefined {
   const { context, sentTexts } = evaluation.stateOf(Driver);
-  const queries = kept.flatMap((value) => queriesIn(value));
+  const queries = kept.flatMap((value) => queriesIn(value, evaluation));
   const has = (pattern: RegExp): boolean => evaluation.entry.cells.some(({ code }) => pattern.test(code.text));
   if (queries.length === 0 || !has(SPARK_WORDS) || has(OTHER_ENGINES) || has(/jdbc/i)) return;
   const sent = new Set(sentTexts.flatMap(joinsOf).map(placeKey));
+  const seen = new Set(sentTexts.map(({ text }) => text));
   for (const query of queries) {
     const joins = joinsOf(query)
       .filter(({ unit }) => unit.path === evaluation.entry.path)
       .map(placeKey);
-    if (joins.every((place) => sent.has(place))) continue;
+    // A view needs no join of its own to matter to the queries after it.
+    const isNewView = !seen.has(query.text) && TEMP_VIEW.test(query.text) && joinsOf(query).length === 0;
+    if (!isNewView && joins.every((place) => sent.has(place))) continue;
+    seen.add(query.text);
     for (const place of joins) sent.add(place);
     runSql(mappedOf(query), context, { unsent: true, takesValues: takesValuesIn(evaluation) });
   }

@@ -19,7 +19,7 @@ const MAX_UNNAMING: Budget = { files: 60, characters: 400_000 };
 const MAX_IMPORT_STEPS = 3;
 
 const WRITE =
-  /\.\s*(?:write|merge|insertInto)|\b(?:DeltaTable|getSink|dlt|pipelines|Output\(|outputs\s*=|(?:insert|merge|copy)\s+(?:into|overwrite)|create\s+(?:\w+\s+){0,4}(?:table|view)\b|update\s+\S+\s+set|delete\s+from)/i;
+  /\.\s*(?:write|merge|insertInto|create(?:OrReplace)?GlobalTempView)|\b(?:DeltaTable|getSink|dlt|pipelines|Output\(|outputs\s*=|(?:insert|merge|copy)\s+(?:into|overwrite)|create\s+(?:\w+\s+){0,4}(?:table|view)\b|update\s+\S+\s+set|delete\s+from)/i;
 const WORD = /[\p{L}\p{N}_]+/gu;
 
 interface Indexed {

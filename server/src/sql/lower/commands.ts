@@ -1,6 +1,6 @@
 import { build, type Frame } from "@joinlens/engine/analyzer";
 import { hasHole } from "@joinlens/engine/base";
-import { namespaceAfter } from "@joinlens/engine/catalog";
+import { GLOBAL_TEMP, namespaceAfter } from "@joinlens/engine/catalog";
 import type { WriteTarget } from "@joinlens/engine/logical";
 import type { Command, Expression, Primary, Setting, Target } from "../syntax/nodes";
 import { withHoles } from "../syntax/placeholders";
@@ -47,7 +47,9 @@ function runQuery(scope: Scope, { action, query, writer, target }: CommandOf<"ru
 }
 
 function createView(scope: Scope, { name, global, shared, definition }: CommandOf<"view">): void {
-  const frame = defineView(scope, [...(global ? ["global_temp"] : []), ...tableName(scope, name).parts], definition);
+  const { parts } = tableName(scope, name);
+  const frame = defineView(scope, global ? [GLOBAL_TEMP, ...parts] : parts, definition);
+  if (global) build.createGlobalView(frame, parts, scope.origin(name));
   if (shared) scope.session.written.note(targetOf(scope, { name, mode: shared }), frame, scope.origin(name));
 }
 

@@ -15,7 +15,11 @@ export function withCtes(outer: Scope, ctes: readonly Cte[]): Scope {
   for (const { name: written, columns, recursive, query } of ctes) {
     const name = hasHole(written) ? filledName(scope, written).text : written;
     const origin = scope.origin(query);
-    if (recursive) frames.set(name.toLowerCase(), build.opaque(scope.session, { label: name }, origin));
+    if (recursive) {
+      // With an input it is a step that is not modelled. Without one, it would ask for a table.
+      const step = { label: `recursive ${name}`, inputs: [build.oneRow(scope.session, origin)] };
+      frames.set(name.toLowerCase(), build.opaque(scope.session, step, origin));
+    }
     const frame = lowerQuery(scope, query);
     frames.set(name.toLowerCase(), columns.length > 0 ? build.nameColumns(frame, columns, origin) : frame);
   }

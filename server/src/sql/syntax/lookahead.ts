@@ -71,6 +71,11 @@ export function atClause(cursor: Cursor): boolean {
   const key = cursor.key();
   if (cursor.done || key === ")" || ALWAYS_CLAUSES.has(key) || SET_OPERATORS.has(key)) return true;
   if (BEFORE_BY.has(key)) return cursor.key(1) === "BY";
+  // Another database's upsert, whose list of columns must not be read as more tables.
+  if (key === "ON")
+    return (
+      cursor.at("ON", "DUPLICATE", "KEY") || (cursor.key(1) === "CONFLICT" && /^(?:\(|DO|ON)$/.test(cursor.key(2)))
+    );
   if (key === "WINDOW") return isName(cursor.peek(1)) && cursor.key(2) === "AS";
   if (key !== "LIMIT" && key !== "OFFSET") return atStatement(cursor);
   const { kind, key: next } = cursor.peek(1);
