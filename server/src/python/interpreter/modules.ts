@@ -140,6 +140,8 @@ function startsOf(dots: number, { file, evaluation }: Context): string[] {
   return [...new Set([...added, ...folders, ...folders.map((folder) => join(folder, "src"))])];
 }
 
+/** Where a project in several languages keeps the packages that it installs. */
+const SOURCE_FOLDERS = ["python", "src/python", "src/main/python"];
 const SHARED_FOLDER = /(?:^|[_-])(?:libs?|librar(?:y|ies)|common|shared|utils?|helpers?|modules?|deps|dependencies)$/i;
 const NEVER_SHIPPED = /^[._]|(?:^|[_-])(?:tests?|testing|mocks?|stubs?|fakes?|examples?|docs?|venv|node_modules)$/i;
 
@@ -152,7 +154,8 @@ function shippedFolders({ entry, host }: Evaluation): string[] {
     host.subfolders(folder).flatMap((name) => (fits(name) && !NEVER_SHIPPED.test(name) ? join(folder, name) : []));
   const own = dirname(entry.path);
   const folders = [...within(dirname(own), (name) => SHARED_FOLDER.test(name)), ...within(own, () => true)];
-  return folders.slice(0, MAX_SHIPPED_FOLDERS);
+  const packaged = host.roots.flatMap((root) => SOURCE_FOLDERS.map((folder) => join(root, folder)));
+  return [...new Set([...folders.slice(0, MAX_SHIPPED_FOLDERS), ...packaged])];
 }
 
 /** A module such as `utils/boto3.py` imports the installed package that it is named after, and is not that package. */

@@ -28,6 +28,7 @@ export function sourceOfQuery(written: Text): JdbcSource | undefined {
   if (table && !CHANGES_ROWS.test(condition ?? "")) return { name: named(table), isFiltered: condition !== undefined };
   // A string may be a secret or someone's data. A part that no variable fills differs from read to read.
   const isOpen = (query.match(HOLES) ?? []).some((hole) => variablesIn(hole).length === 0);
-  if (isOpen || query.includes("'") || query.length > MAX_NAMING_QUERY || !/^select /i.test(query)) return undefined;
+  const isLong = query.replace(HOLES, "").length > MAX_NAMING_QUERY;
+  if (isOpen || isLong || query.includes("'") || !/^select /i.test(query)) return undefined;
   return { name: named(`(${query}) q`), isFiltered: false };
 }

@@ -74,6 +74,7 @@ const MODULE = `${SPARK}def load(): return spark.table("t")`;
 test.each([
   [["jobs/extras/shipped.py"], true],
   [["common/shipped.py"], true],
+  [["src/main/python/shipped.py"], true],
   [["other_job/shipped.py"], false],
   [["jobs/mocks/shipped.py"], false],
   [["jobs/dev/shipped.py", "jobs/prod/shipped.py"], false],
