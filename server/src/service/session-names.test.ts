@@ -27,6 +27,11 @@ def report(priced):
     expect(await cellOf({ "job.py": job })).toEqual(["s.bills", "s.rates"]);
   });
 
+  it("CTE that is written without AS", async () => {
+    const text = "CREATE TEMP VIEW v AS (WITH paid (SELECT * FROM s.bills) SELECT * FROM s.homes JOIN paid USING (id))";
+    expect(await cellOf({ "a.sql": text })).toEqual(["s.bills", "s.homes"]);
+  });
+
   it("column of an upsert", async () => {
     const text = "INSERT INTO t SELECT * FROM s.a JOIN s.b USING (k) ON CONFLICT (k) DO UPDATE SET x = 1, y = 2, z = 3";
     expect(await cellOf({ "a.sql": text })).toEqual(["s.a", "s.b"]);
@@ -88,10 +93,12 @@ it.each([
   ["return homes", true],
   ['return {"homes": Asset(homes)}', true],
   ["publish(homes)", true],
+  ["self.results = [homes]", true],
   ["pass", false],
 ])("a join that a count does not need still runs after `%s`: %s", async (end, runs) => {
   const job = `from company import Asset, publish
-def build():
+class Stage:
+  def build(self):
     homes = spark.table("s.homes").join(spark.table("s.bills").groupBy("id").count(), "id", "left")
     assert homes.count()
     ${end}`;

@@ -114,6 +114,9 @@ function callUncalled(evaluation: Evaluation, instances: Map<Class, Instance>): 
     if (!isDone()) {
       started.add(closure);
       evaluation.returned.push(callWithUnknownArguments(closure, known));
+      // The caller also gets what a method leaves in its object.
+      for (const object of known.values())
+        if (object.kind === "instance" && !evaluation.returned.includes(object)) evaluation.returned.push(object);
     }
     evaluation.restoreState(state);
   }

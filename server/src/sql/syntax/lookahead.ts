@@ -28,6 +28,13 @@ export const atPivot = (cursor: Cursor): boolean =>
 export function atWith(cursor: Cursor, ahead = 0): boolean {
   if (cursor.key(ahead) !== "WITH" || !isName(cursor.peek(ahead + 1))) return false;
   if (cursor.key(ahead + 1) === "RECURSIVE" || cursor.peek(ahead + 1).kind === "hole") return true;
+  // Spark needs no `AS` before a CTE's query.
+  if (
+    cursor.key(ahead + 1) !== "AS" &&
+    cursor.key(ahead + 2) === "(" &&
+    /^(?:SELECT|WITH)$/.test(cursor.key(ahead + 3))
+  )
+    return true;
   // `WITH SERDEPROPERTIES (…)` and `WITH METRICS AS SELECT` describe a table.
   const as = cursor.key(ahead + 2) === "(" ? cursor.pastBracket(ahead + 2) : ahead + 2;
   return cursor.key(as) === "AS" && cursor.key(as + 1) === "(";
