@@ -16,6 +16,8 @@ spark.table("s.orders").join(chosen, "email", "left").show()
 visits.join(spark.table("s.stores"), "email").join(spark.table("s.broken"), "email").show()
 visits.join(visits, "token").show()
 users.join(spark.table("s.desks"), "desk").show()
+members = spark.table("s.members").where("born > '2001-01-01' AND joined > '2023-11-20'")
+members.join(spark.table("s.members"), "id").show()
 `;
 
 const folder = mkdtempSync(join(tmpdir(), "joinlens-personal-"));
@@ -61,6 +63,16 @@ describe.each(SPARK_VERSIONS)("personal data in the cell's output on Spark %s", 
     expect(imported(plain).notes).toEqual([
       expect.stringMatching(/^s\.broken: could not measure its columns\. Spark gave \w+/),
     ]);
+  });
+
+  test("no histogram gives one row's day or time", () => {
+    const lines = (printed: string, name: string) =>
+      printed.split("\n").find((line) => line.includes(`"histogram": ["${name}"]`));
+    expect(lines(literal, "born")).toContain("2007-04-02");
+    expect(lines(plain, "born")).toContain("2020-01-01");
+    expect(lines(plain, "born")).not.toContain("2007-04-02");
+    expect(lines(literal, "joined")).toMatch(/\d\d:\d\d:\d\d/);
+    expect(lines(plain, "joined")).not.toMatch(/\d\d:\d\d:\d\d/);
   });
 
   test("a dozen rows of 2,000 are no hot value", () => {

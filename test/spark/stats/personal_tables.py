@@ -25,6 +25,14 @@ SELECT concat('user', id, '@example.com') AS email, date_add(date'1950-03-04', i
 FROM range(0, 300, 1, 1)
 """
 
+# One person was born between two groups, and each has a time of their own.
+MEMBERS = """
+SELECT id, string(timestamp_seconds(1700000001 + 977 * id)) AS joined,
+  CASE WHEN id = 0 THEN date'2007-04-02' ELSE date_add(if(id < 600, date'2000-01-01', date'2020-01-01'), int(id % 60))
+  END AS born
+FROM range(0, 2000, 1, 1)
+"""
+
 TEXTS = ["ann@example.com", "x" * 300, "007", "1e3", "2024-06-01", "2024-06-01 10:00:00", "yes", "", "  "]
 UNNAMED_TEXTS = ["bob@example.com ", "2024-06-01 eve@example.com"]
 
@@ -33,6 +41,7 @@ def build_tables(spark: SparkSession) -> None:
     spark.sql("CREATE DATABASE s")
     spark.sql(f"CREATE TABLE s.orders USING parquet AS {ORDERS}")
     spark.sql(f"CREATE TABLE s.users USING parquet PARTITIONED BY (day) AS {USERS}")
+    spark.sql(f"CREATE TABLE s.members USING parquet AS {MEMBERS}")
     desks = "SELECT id, int(id div 2) + 4001 AS desk FROM range(0, 20, 1, 1)"
     spark.sql(f"CREATE TABLE s.desks USING parquet PARTITIONED BY (desk) AS {desks}")
     # The first text has 2,000 rows, the next 1,990, and so on. 500 rows are neither 1,000 nor 2% of the table.

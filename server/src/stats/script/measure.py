@@ -611,6 +611,18 @@ def binning(value: Column, column: Record) -> Optional[tuple[Column, Any]]:
     return None
 
 
+def without_rare(buckets: list[list[Any]], least: int) -> list[list[Any]]:
+    """The bounds of a few rows are somebody's own. Those rows count in the run before them, or else in the first."""
+    kept = [list(bucket) for bucket in buckets if bucket[3] >= least]
+    at = -1
+    for *_, rows, _ in buckets if kept else []:
+        if rows >= least:
+            at += 1
+        else:
+            kept[max(at, 0)][3] += rows
+    return kept
+
+
 def column_histogram(column: Record, bins: list[Bin]) -> Record:
     """The outermost rows are somebody's own, so they are known only to lie within the rounded range."""
     apart: list[Bin] = []
@@ -625,16 +637,21 @@ def column_histogram(column: Record, bins: list[Bin]) -> Record:
         sum(rows < least for rows in itertools.accumulate(each.rows for each in side)) for side in (apart, apart[::-1])
     )
     inner = apart[low : len(apart) - high]
+    # Text is not binned, so one that goes down to the second would give single rows' times as bounds.
+    is_exact = column["type"].startswith(TEXT_TYPES) and any(len(re.sub(r"\D", "", each.first)) > 10 for each in inner)
+    if is_exact and sum(each.rows for each in inner) < least * len(inner):
+        inner = []
     record = histogram_of([column["column"]], inner, is_partitions=False)
+    record["buckets"] = without_rare(record["buckets"], least)
     buckets, is_date = record["buckets"], column["type"].startswith(("date", "timestamp"))
     is_number = bool(inner) and not is_date and not date_positions([inner[0].first, inner[-1].last])
     if is_number and len(buckets) == 1:
         return {**record, "buckets": []}
-    if inner and "min" in column and (is_date or is_number):
+    if buckets and "min" in column and (is_date or is_number):
         order = str if is_date else Decimal
         for end, edge, outer in (
-            ("min", inner[0].first, apart[:low]),
-            ("max", inner[-1].last, apart[len(apart) - high :]),
+            ("min", buckets[0][0], apart[:low]),
+            ("max", buckets[-1][1], apart[len(apart) - high :]),
         ):
             ends = [column[end], edge] if end == "min" else [edge, column[end]]
             if outer and order(ends[0]) <= order(ends[1]):  # type: ignore[operator]
