@@ -112,14 +112,14 @@ test("a broadcast is refused where another file passes a large table", async () 
 test("pruning is refused where another file takes the module's DataFrame", async () => {
   const job = `small = spark.table("small")\nj = spark.table("fact").join(small, "k", "left")\nj.select("id", "label").count()\n`;
   expect(await refusal({ "job.py": job, "report.py": "from job import small\n" }, "prune-columns")).toBeUndefined();
-  for (const report of [
-    "from job import j\nout = j\n",
-    "import job\npublish(job.j)\n",
-    "from job import *\nprint(j.columns)\n",
-  ])
+  for (const report of ["from job import j\nout = j\n", "from job import *\nprint(j.columns)\n"])
     expect(await refusal({ "job.py": job, "report.py": report }, "prune-columns")).toMatch(
       /columns of `j` that would go: `report.py` uses it/,
     );
+  // What an unknown function is given runs with all its columns.
+  expect(await refusal({ "job.py": job, "report.py": "import job\npublish(job.j)\n" }, "prune-columns")).toMatch(
+    /One of them uses `n` too/,
+  );
 });
 
 test("a salt is not removed from a step whose rows another file reads", async () => {
