@@ -14,6 +14,7 @@ TABLES = {
         int(pmod(xxhash64(id, 4), 300)) AS store,
         int(pmod(xxhash64(id, 5), 1000)) AS second,
         IF(pmod(xxhash64(id, 6), 10) < 3, NULL, pmod(xxhash64(id, 7), 900)) AS coupon,
+        int(IF(id % 16 < 7, 0, 1 + id % 50)) AS till,
         date_add(date'2024-06-01', int(4 * sqrt(id / 200000))) AS day
       FROM (SELECT id, pmod(xxhash64(id, 1), 100) AS a FROM range(0, 200000, 1, 2))""",
     "customers": """AS SELECT id AS customer, md5(string(id)) AS name, concat('s', id % 20) AS segment,

@@ -34,6 +34,7 @@ const KEYS: Record<string, [from: string, keys: string]> = {
   "a range join": [`orders o JOIN versions v ON ${IN_RANGE}`, "o.customer"],
   "a composite key with the partition column": ["orders", "customer, day"],
   "the partition column": ["orders", "day"],
+  "a hot value that no join reads": ["orders", "till"],
   "a cast": ["orders", "string(customer)"],
   "a choice": ["orders", "CASE WHEN customer IN (7, -1) THEN 0 ELSE customer END"],
   "a window beneath": [`(${RANKED})`, "customer, day"],
@@ -124,9 +125,8 @@ describe.each(SPARK_VERSIONS)("the keys of steps on Spark %s", (version) => {
     const [exact, rough] = [columnsOf(whole), columnsOf(drawn)];
     expect(rough.customer).toEqual(exact.customer);
     expectNear(rough.second.distinct, 1000, 1.15);
-    // The last of four days has the rows from 9/16 on.
-    expect(exact.day.hot[0]).toEqual({ value: "2024-06-04", portion: { share: 7 / 16 } });
-    expect(rough.day.hot[0]).toEqual({ value: "2024-06-04", portion: { share: expect.closeTo(7 / 16, 1) } });
-    expect(rough.day.hot[0].portion.share).not.toBe(7 / 16);
+    expect(exact.till.hot[0]).toEqual({ value: 0n, portion: { share: 7 / 16 } });
+    expect(rough.till.hot[0]).toEqual({ value: 0n, portion: { share: expect.closeTo(7 / 16, 1) } });
+    expect(rough.till.hot[0].portion.share).not.toBe(7 / 16);
   });
 });
