@@ -193,8 +193,8 @@ test("a SQL file takes a salt unless the Python that reads it changes its join",
 });
 
 test("an import that only the search path resolves is a user that cannot be followed", async () => {
-  const files = { "lib/job.py": TYPED, "reports/audit.py": `from job import enrich\n${FULL}` };
-  expect(await refusal(files, "salt", "lib/job.py")).toMatch(
+  const files = { "billing/etl/job.py": TYPED, "reports/audit.py": `from job import enrich\n${FULL}` };
+  expect(await refusal(files, "salt", "billing/etl/job.py")).toMatch(
     /audit.py` may use this code, and its import cannot be followed/,
   );
 });

@@ -2,7 +2,16 @@ import assert from "node:assert/strict";
 import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import type { Page } from "playwright-core";
 import * as vscode from "vscode";
-import { eventually, examples, executeCommand, expectRules, folderWith, open, workspacePath } from "../harness/editor";
+import {
+  closeEditors,
+  eventually,
+  examples,
+  executeCommand,
+  expectRules,
+  folderWith,
+  open,
+  workspacePath,
+} from "../harness/editor";
 import { test } from "../harness/runner";
 import { expectText, inspectorIn } from "../harness/window";
 
@@ -125,4 +134,7 @@ def enrich(events, accounts):
   });
   rmSync(uriOf("daily.py").fsPath);
   await expectRules(document.uri, ["missing-stats"]);
+  // Its parameters would count among the workspace's missing variables.
+  await closeEditors();
+  rmSync(uriOf(".").fsPath, { recursive: true });
 });
