@@ -2,16 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import type { Page } from "playwright-core";
 import * as vscode from "vscode";
-import {
-  closeEditors,
-  eventually,
-  examples,
-  executeCommand,
-  expectRules,
-  folderWith,
-  open,
-  workspacePath,
-} from "../harness/editor";
+import { eventually, examples, executeCommand, expectRules, folderWith, open, workspacePath } from "../harness/editor";
 import { test } from "../harness/runner";
 import { expectText, inspectorIn } from "../harness/window";
 
@@ -134,7 +125,7 @@ def enrich(events, accounts):
   });
   rmSync(uriOf("daily.py").fsPath);
   await expectRules(document.uri, ["missing-stats"]);
-  // Its parameters would count among the workspace's missing variables.
-  await closeEditors();
-  rmSync(uriOf(".").fsPath, { recursive: true });
+  // With no caller, its parameters would be among the missing variables of later tests.
+  writeFileSync(uriOf("caller.py").fsPath, caller);
+  await expectRules(document.uri, ["skewed-join"]);
 });
