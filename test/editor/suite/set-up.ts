@@ -50,8 +50,9 @@ test("set-up: from a job with arguments and no config to a prediction", async (p
     );
     await vscode.env.clipboard.writeText(STATISTICS_OF_ARGUMENTS);
     await page.getByRole("button", { name: "Import from Clipboard" }).click();
-    await expectRules(document.uri, ["skewed-join"]);
-    await expectText(view.getByRole("treeitem").filter({ hasText: "job.py:" }), /largest task 24\dM rows/);
+    const [{ message }] = await expectRules(document.uri, ["skewed-join"]);
+    assert.match(message, /^24\dM rows/);
+    await expectText(view, /^(?![\s\S]*(`warehouse`|lake\.events))[\s\S]*joins predicted/);
   } finally {
     await page.getByRole("button", { name: "Spark Joins Section" }).click({ position: { x: 10, y: 10 } });
     await closeEditors();
