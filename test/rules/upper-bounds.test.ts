@@ -133,3 +133,20 @@ test("a join's firm side does not make a later window's straggler sure, and one 
     withheld: [expect.stringContaining("go to one task")],
   });
 });
+
+test.each([
+  // US is the commonest value, with 80% of the rows.
+  [[{ value: "US", share: "80%" }], 8e8, true],
+  [[], 1e9 / 3, false],
+])("an unknown value of a column with the hot values %j keeps %d rows", async (listed, rows, isBound) => {
+  const config = structuredClone(SKEWED);
+  config.tables.events.columns.country = { type: "string", distinct: 3, nulls: 0, hot: listed };
+  const { joins, found } = await checked(
+    'import os\nevents.where(F.col("country") == os.environ["C"]).join(dim, "k")',
+    config,
+  );
+  expect(joins[0].left.rows.likely / rows).toBeCloseTo(1, 2);
+  expect(upperBoundOf(joins[0])?.settledBy.map(({ name }) => name)).toEqual(isBound ? ["C"] : undefined);
+  // Even the rarest value leaves a straggler, so the warning stays.
+  expect(found.find(isGrave).message.startsWith("At most")).toBe(isBound);
+});

@@ -65,7 +65,7 @@ function withEndsQueried(expr: Expr, fine: FineRows): Expr {
   return value === undefined ? expr : literal(value, expr.type);
 }
 
-const isUnknownConstant = (expr: Expr): boolean =>
+export const isUnknownConstant = (expr: Expr): boolean =>
   referencesOf(expr).length === 0 && isDeterministic(expr) && evaluate(expr) === undefined;
 
 const isConnective = (expr: Expr): boolean => ["not", "and", "or"].some((name) => isCall(expr, name));

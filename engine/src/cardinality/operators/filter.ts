@@ -33,8 +33,8 @@ import { newScope } from "../distribution/outcomes";
 import { isNull, type Values } from "../distribution/values";
 import { gathered, type KnownEstimate, leastOf, mapped, ranged } from "../estimate";
 import { deduplicated, firstRowsOfEach } from "./aggregate";
-import { countedSelection, refinedGroups, withCaseGuessed } from "./counted-selection";
-import { onlyCleans, settling } from "./unknown-shares";
+import { countedSelection, isUnknownConstant, refinedGroups, withCaseGuessed } from "./counted-selection";
+import { onlyCleans, settling, unevenShares } from "./unknown-shares";
 import { withRanks } from "./window";
 
 /** A share that rests on uniformity may be this many times too high or too low. */
@@ -76,6 +76,13 @@ export function selectionOf(data: Pick<Dataset, "groups" | "gaps">, condition: E
     return { group: counted.group, share: { ...counted.share, assumptions }, undecided: false };
   }
   const selection = selectionByCells(data, condition, origin);
+  const pinned = operandsOf(condition).some(isUnknownConstant) ? pinnedBy(condition) : undefined;
+  const shares = pinned === undefined ? undefined : unevenShares(data.groups.get(pinned), pinned);
+  if (shares) {
+    const { least, most } = shares;
+    const commonest = assumed("share", phrase`${quoted(condition)} (${lineOf(origin)}) picks the commonest value`);
+    return { ...selection, share: ranged(least, most, most, [commonest], { least, settledBy: [] }) };
+  }
   // Buckets tell the share better, but would leave too many cells for what follows.
   const groups = selection.undecided ? undefined : refinedGroups(data.groups, condition);
   const refined = groups && selectionByCells({ groups, gaps: data.gaps }, condition, origin);

@@ -2,8 +2,9 @@
 import { concatMap, type Missing, type Origin, variablesIn } from "../../base";
 import { type Expr, isCall, operandsOf, operatorsOf, type Plan, readsClock, referencesOf } from "../../logical";
 import { isDatetime, isNumeric } from "../../spark";
-import type { ColumnGroup } from "../distribution/cells";
-import { isUniform, type UniformValues } from "../distribution/values";
+import { type ColumnGroup, marginal, merged } from "../distribution/cells";
+import { isNull, isUniform, type UniformValues, type Values } from "../distribution/values";
+import { total } from "../estimate";
 
 /** The variable that sets the clock, as the config's `today` does. */
 const TODAY = "today";
@@ -56,6 +57,21 @@ export function settling(condition: Expr, group: ColumnGroup, origin: Origin, in
   );
   const statistics = concatMap(parts, (test) => statisticsFor(test, group, origin, input));
   return [...variables, ...new Set(statistics.filter(({ kind }) => kind === "statistic"))];
+}
+
+/** A column with more values is a key or the like, of which an unknown one is taken to be ordinary. */
+const MAX_FEW_VALUES = 25;
+/** Values whose shares differ by more than this factor have no typical share. */
+const MAX_EVEN_RATIO = 4;
+
+/** The shares of a column's rarest and commonest value, where it has few and an unknown one could be either. */
+export function unevenShares(group: ColumnGroup | undefined, id: number): { least: number; most: number } | undefined {
+  const cells = group ? merged(marginal(group, [id]).cells).filter(({ values }) => !isNull(values[0] as Values)) : [];
+  const counts = cells.map(({ values: [own] }) => (own && isUniform(own) ? (own.count ?? Infinity) : 1));
+  if (cells.length === 0 || total(counts, (count) => count) > MAX_FEW_VALUES) return undefined;
+  const shares = cells.map(({ share }, at) => share / (counts[at] as number));
+  const [least, most] = [Math.min(...shares), Math.max(...shares)];
+  return most > least * MAX_EVEN_RATIO ? { least, most } : undefined;
 }
 
 const BLANK = /^(0(\.0*)?|)$/;

@@ -14,9 +14,9 @@ import {
   likely,
   type PairStraggler,
   pairStraggler,
+  type StageStraggler,
   type StepStraggler,
   type Straggler,
-  type StragglerSize,
 } from "../../detectors";
 import { SIDES } from "../../logical";
 import { decisiveForJoin, decisiveForStage, type HotKey, type JoinPrediction, type SplitObstacle } from "../../runtime";
@@ -27,10 +27,11 @@ import { nameOf, valueText } from "../wording";
 /** The straggler's hottest key has a NULL in it. */
 export const isNullKey = ({ task }: Straggler): boolean => task.hotKeys[0]?.values.includes(null) ?? false;
 
-export function stragglerText({ rows, bytes, medianRows }: StragglerSize): Phrase {
+export function stragglerText({ rows, bytes, medianRows, task }: Straggler | StageStraggler): Phrase {
   const against =
     medianRows >= 1 ? `${formatTimes(rows / medianRows)} the median` : "while most partitions get few or none";
-  return phrase`${formatRows(rows)} (${formatBytes(bytes)}) go to one task, ${against}`;
+  const bound = task.rows.known && task.rows.bound ? "At most " : "";
+  return phrase`${bound}${formatRows(rows)} (${formatBytes(bytes)}) go to one task, ${against}`;
 }
 
 /** Says which value of the keys fills a task. */

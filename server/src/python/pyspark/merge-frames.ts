@@ -2,7 +2,7 @@
 
 import { build, type Frame, unknownExpr } from "@joinlens/engine/analyzer";
 import { lineOf, type Phrase, phrase } from "@joinlens/engine/base";
-import { operatorsOf, type Plan, referencesOf, subqueriesOf } from "@joinlens/engine/logical";
+import { evaluate, operatorsOf, type Plan, referencesOf, subqueriesOf } from "@joinlens/engine/logical";
 import { type Fork, guessAt, originAt } from "../values/place";
 import type { Value } from "../values/value";
 import { asFrame, frameValue } from "./as-frame";
@@ -29,6 +29,7 @@ function lastWorkOf({ frame }: DataFrame): Plan {
 /** Code falls back on an empty DataFrame where a table is not there yet, which is not the run to predict. */
 function isEmpty(value: DataFrame): boolean {
   const rows = rowsOf(value);
+  if (rows.kind === "filter") return evaluate(rows.condition) === false;
   return (rows.kind === "local" && rows.rowCount === 0) || (rows.kind === "limit" && rows.count === 0);
 }
 

@@ -136,6 +136,7 @@ test.each([
 test.each([
   ['if flag:\n  orders = orders.join(spark.table("regions"), "customer_id", "left")\n', "first of the paths"],
   ['if is_new:\n  orders = spark.createDataFrame([], "customer_id long")\n', /that ,?gives rows/],
+  ["if is_new:\n  orders = orders.where(F.lit(False))\n", /that ,?gives rows/],
 ])("one path is followed, and stated: %s", async (before, stated) => {
   const prediction = (await job("orders", {}, before)).predictions("job.py").at(-1);
   expect(prediction.left.rows.likely).toBeGreaterThanOrEqual(2e9);
