@@ -25,7 +25,13 @@ async function analysedWhole(name: string, text: string, config: string) {
   }
   const shown = [
     ...found.joins.map((join) => placeMarkdown(joinView(join, found, service), () => "")),
-    jsonReport({ service, reports: [found], problems: [], coverage: () => coverageOfFiles([found]) }),
+    jsonReport({
+      service,
+      reports: [found],
+      problems: [],
+      otherDatabases: [],
+      coverage: () => coverageOfFiles([found]),
+    }),
   ].join("\n");
   const written = (text + config).replaceAll(/\d+e\d+/g, (literal) => String(Number(literal)));
   for (const slip of ["NaN", "undefined", "Infinity", "[object "]) {

@@ -76,7 +76,7 @@ function everything({ service, pathOf }, names: string[]) {
     .map((fix) => fix.edits.map(({ start, end, text }) => ({ start, end, text })));
   const plans = reports.flatMap(({ analysis }) => analysis?.simulations.map(({ root }) => printPlan(root.plan)));
   const coverage = () => coverageOfFiles(reports);
-  return { plans, report: JSON.parse(jsonReport({ service, reports, problems, coverage })), edits };
+  return { plans, report: JSON.parse(jsonReport({ service, reports, problems, otherDatabases: [], coverage })), edits };
 }
 
 test("the analysis after any series of edits equals a fresh one", NO_TIMEOUT, async () => {

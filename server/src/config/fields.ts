@@ -86,9 +86,7 @@ const day = value({ label: "date", json: { type: "string" } }, (written) => {
 });
 
 /** A blank one has no value yet, and `""` is the empty text. */
-const variableText = value({ label: "text", json: { type: [...ANY_SCALAR.type, "null"] } }, (written, node) =>
-  isNull(node) ? null : written,
-);
+const variableText = value({ label: "text", json: ANY_SCALAR }, (written, node) => (isNull(node) ? null : written));
 
 /** One job splits a list at its commas and another parses JSON, so only the user can tell its text. */
 const variable: typeof variableText = {
