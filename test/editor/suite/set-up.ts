@@ -28,6 +28,11 @@ test("set-up: from a job with arguments and no config to a prediction", async (p
     await executeCommand("joinlens.showJoins");
     await expectText(view, /\d+ of \d+ joins predicted\. Set `warehouse`/);
     const setVariables = view.getByRole("treeitem", { name: /^Set the missing variable/ });
+    // The view draws only the rows in sight, and keeps where it was scrolled to.
+    await eventually(async () => {
+      await view.getByRole("tree").press("Home");
+      assert.equal(await setVariables.count(), 1);
+    });
     await setVariables.click();
     await answer(page, /^Set warehouse \(1 of 2\)/, "lake");
     await answer(page, /^Set lookup_table \(2 of 2\)/, "");
