@@ -31,7 +31,7 @@ function factEntry(index: number): string {
       store_id: { type: bigint, distinct: 900, nulls: 0, hot: [{ value: 3, share: 1% }] }
       status: { type: string, distinct: 6, avgLength: 8 }
       amount: double
-      day: date
+      day: { type: date, distinct: 365, min: 2026-01-01, max: 2026-12-31 }
       note: { type: string, avgLength: 80 }
 `;
 }
