@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import type { Page } from "playwright-core";
+import type { Locator, Page } from "playwright-core";
 import * as vscode from "vscode";
 import { eventually, examples, executeCommand, expectRules, folderWith, open, workspacePath } from "../harness/editor";
 import { test } from "../harness/runner";
@@ -13,6 +13,13 @@ const rowsOf = (page: Page) => page.getByRole("tree", { name: "Spark Joins" }).g
 const worst = () => ({
   "joinlens.yaml": `${example("joinlens.yaml")}rules:\n  skewed-join: error\n  single-task: error\n`,
 });
+
+/** A row's button shows only under the mouse, and a scan that ends meanwhile moves the rows. */
+const pressInspect = (row: Locator) =>
+  eventually(async () => {
+    await row.hover();
+    await row.getByRole("button", { name: "Inspect Join or Step" }).click({ timeout: 5000 });
+  });
 
 async function withView(page: Page, folder: vscode.Uri, body: () => Promise<void>) {
   await executeCommand("joinlens.showJoins");
@@ -86,9 +93,7 @@ test("Spark Joins opens a closed notebook at the join's cell, and inspects it th
       assert.equal(document.getText(document.getWordRangeAtPosition(selection.active)), "join");
     });
     await page.locator(".notebookOverlay .view-line", { hasText: ".join(accounts" }).waitFor();
-    const second = rowsOf(page).filter({ hasText: "second.ipynb:cell 32" });
-    await second.hover();
-    await second.getByRole("button", { name: "Inspect Join" }).click();
+    await pressInspect(rowsOf(page).filter({ hasText: "second.ipynb:cell 32" }));
     await expectText((await inspectorIn(page)).locator("#inspector"), /second\.ipynb/);
   });
 });
@@ -96,9 +101,7 @@ test("Spark Joins opens a closed notebook at the join's cell, and inspects it th
 test("Spark Joins lists a step of a file with no join, and inspects it", async (page) => {
   const uriOf = folderWith({ ...worst(), "export.py": 'spark.table("sales.events").coalesce(1).write.csv("out")\n' });
   await withView(page, uriOf("."), async () => {
-    const row = rowsOf(page).filter({ hasText: "export.py:1" });
-    await row.hover();
-    await row.getByRole("button", { name: "Inspect Join or Step" }).click();
+    await pressInspect(rowsOf(page).filter({ hasText: "export.py:1" }));
     await expectText((await inspectorIn(page)).locator(".verdict"), /only task gets 1\.2B rows/);
     const status = page.locator(".statusbar-item", { hasText: "joinlens.yaml" });
     await eventually(async () => assert.match(await status.getAttribute("aria-label"), /1 step that can shuffle here/));
