@@ -1,7 +1,7 @@
-// A job often asks a table for its latest day, and filters by the answer. The statistics hold that answer.
+// The row that a job fetches of a table's ends, as in `t.agg(F.max("day")).first()`.
 import { code, listOf, type Phrase, phrase } from "../base";
 import { columnStats, isPartitionColumn, seriesOf, type TableStats } from "../catalog";
-import { type Expr, evaluate, isCall, literal, mapOperands, operatorsOf, outputOf } from "../logical";
+import { operatorsOf, outputOf, valuesFromEnds } from "../logical";
 import type { DataType, Scalar } from "../spark";
 import { type Frame, isOpen } from "./frame";
 
@@ -29,28 +29,14 @@ export function collectedEnds(frame: Frame): CollectedRow | undefined {
   const table = scan?.kind === "scan" && !scan.streaming ? frame.session.environment.stats?.(scan.table) : undefined;
   if (!table || scan?.kind !== "scan") return undefined;
   const stored = new Map(scan.columns.map(({ id, name }) => [id, name]));
-  const known = new Map<number, Scalar | undefined>();
   const read = new Set<string>();
-  const withEnds = (expr: Expr): Expr => {
-    const [column] = isCall(expr, "max") || isCall(expr, "min") ? expr.args : [];
-    const name = column?.kind === "attribute" ? stored.get(column.id) : undefined;
-    const value = name === undefined ? undefined : endOf(table, name, isCall(expr, "max") ? "max" : "min");
-    if (value === undefined) return mapOperands(expr, withEnds);
-    read.add(`${scan.table}.${name}`);
-    return literal(value, expr.type);
-  };
-  for (const step of steps) {
-    if (step.kind === "alias") continue;
-    if (step.kind !== "project" && (step.kind !== "aggregate" || step.groupBy.length > 0)) return undefined;
-    for (const { attribute, expr } of step.columns) {
-      const value = step.kind === "aggregate" ? withEnds(expr) : expr;
-      known.set(
-        attribute.id,
-        evaluate(value, ({ id }) => known.get(id)),
-      );
-    }
-  }
-  if (read.size === 0) return undefined;
+  const known = valuesFromEnds(steps, ({ id }, end) => {
+    const name = stored.get(id);
+    const value = name === undefined ? undefined : endOf(table, name, end);
+    if (value !== undefined) read.add(`${scan.table}.${name}`);
+    return value;
+  });
+  if (!known || read.size === 0) return undefined;
   return {
     fields: outputOf(frame.plan).map(({ id, name, type }) => ({ name, type, value: known.get(id) })),
     assumption: phrase`the range of ${listOf([...read].map(code))} is as it was measured`,

@@ -1,4 +1,5 @@
 export * from "./aggregation";
+export * from "./column-ends";
 export { readsClock } from "./datetime-functions";
 export * from "./evaluate";
 export * from "./expr";

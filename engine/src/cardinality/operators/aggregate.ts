@@ -1,8 +1,10 @@
 import { assumed, code, concatMap, lineOf, listOf, memoize, type Origin, phrase } from "../../base";
 import {
   type Aggregate,
+  type EndOf,
   type Expand,
   type Expr,
+  endedColumns,
   exprKey,
   exprText,
   type Filter,
@@ -13,12 +15,12 @@ import {
   literal,
   mapOperands,
   type NamedExpression,
-  operandsOf,
   outputOf,
   type Plan,
   referencesOf,
   someExpr,
   splitAt,
+  withEnds,
 } from "../../logical";
 import {
   byColumn,
@@ -117,27 +119,19 @@ const MAX_FOLLOWED_SETS = 64;
 
 export const oneRowData = (): Dataset => datasetOf(exact(1), [], [{ columns: [], coverage: 1 }]);
 
-function endedColumn(expr: Expr): Expr | undefined {
-  const [column] = isCall(expr, "max") || isCall(expr, "min") ? expr.args : [];
-  return column?.kind === "attribute" ? column : undefined;
-}
-
-const endsIn = (expr: Expr): Expr[] => [endedColumn(expr) ?? concatMap(operandsOf(expr), endsIn)].flat();
-
 /** The columns of which a global aggregate takes the `min` or the `max`. */
 export const endsAskedBy = ({ groupBy, columns }: Aggregate): Expr[] =>
-  groupBy.length > 0 ? [] : concatMap(columns, ({ expr }) => endsIn(expr));
+  groupBy.length > 0 ? [] : concatMap(columns, ({ expr }) => endedColumns(expr));
 
-/** Puts in the first or last value of a histogram, which is how a job finds its latest day. */
-function withEnds(expr: Expr, input: Dataset): Expr {
-  const column = endedColumn(expr);
-  const group = column?.kind === "attribute" ? input.groups.get(column.id) : undefined;
-  const fine = group?.fine?.others.every(({ values }) => values.every(isNull)) ? group.fine : undefined;
-  const [value, another] = fine?.points.at(isCall(expr, "max") ? -1 : 0)?.values ?? [];
-  return value !== undefined && another === undefined
-    ? literal(value, expr.type)
-    : mapOperands(expr, (operand) => withEnds(operand, input));
-}
+/** The first or last value of a column's histogram, which is how a job finds its latest day. */
+const endsOf =
+  ({ groups }: Dataset): EndOf =>
+  ({ id }, end) => {
+    const fine = groups.get(id)?.fine;
+    if (!fine?.others.every(({ values }) => values.every(isNull))) return undefined;
+    const [value, another] = fine.points.at(end === "max" ? -1 : 0)?.values ?? [];
+    return another === undefined ? value : undefined;
+  };
 
 /** The output columns that are functions of the keys, over the keys' `ids`. Keys outside the set are NULL. */
 function keyColumns(plan: Aggregate, set: readonly number[], ids: readonly number[]): NamedExpression[] {
@@ -173,7 +167,9 @@ function groupedBy(input: Dataset, plan: Aggregate, set: readonly number[], isLi
     gaps: data.rows.known ? unmodelled(plan, "an aggregate's values") : data.gaps,
   };
   const columns =
-    plan.groupBy.length > 0 ? plan.columns : plan.columns.map((it) => ({ ...it, expr: withEnds(it.expr, input) }));
+    plan.groupBy.length > 0
+      ? plan.columns
+      : plan.columns.map((it) => ({ ...it, expr: withEnds(it.expr, endsOf(input)) }));
   return projected(grouped, keyColumns({ ...plan, columns }, set, ids.map(moved)), plan.origin, isLive);
 }
 

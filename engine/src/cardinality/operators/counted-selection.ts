@@ -2,7 +2,6 @@
 import { assumed, code, concatMap, lineOf, type Origin, phrase } from "../../base";
 import { keptPoints, type Point, rowsIn } from "../../catalog";
 import {
-  type Attribute,
   type Expr,
   evaluate,
   exprKey,
@@ -16,6 +15,7 @@ import {
   predicate,
   referencesOf,
   someExpr,
+  valuesFromEnds,
 } from "../../logical";
 import { isHashedText, type Scalar, STRING, textHash } from "../../spark";
 import { byColumn, type Dataset } from "../dataset";
@@ -37,26 +37,16 @@ export interface CountedSelection {
 
 /** The value of a query such as `SELECT max(day) - 7 FROM t`, which reads only the ends of the histogram. */
 function endsQueried(query: Plan, { table, columns, series }: FineRows): Scalar | undefined {
-  const column = columns.find(({ place }) => place === 0);
-  const known = new Map<number, Scalar | undefined>();
-  let stored: Attribute | undefined;
-  const withEnds = (expr: Expr): Expr => {
-    const isEnd = isCall(expr, "max") || isCall(expr, "min");
-    if (!isEnd || !stored || exprKey(expr.args[0] as Expr) !== exprKey(stored)) return mapOperands(expr, withEnds);
-    return literal(series?.points.at(expr.name === "max" ? -1 : 0)?.values[0] ?? null, expr.type);
-  };
-  for (const plan of operatorsOf(query)) {
-    if (plan.kind === "scan" && plan.table === table && series)
-      stored = plan.columns.find(({ name }) => name.toLowerCase() === column?.name.toLowerCase());
-    else if (plan.kind === "project" || (plan.kind === "aggregate" && plan.groupBy.length === 0))
-      for (const { attribute, expr } of plan.columns)
-        known.set(
-          attribute.id,
-          evaluate(withEnds(expr), ({ id }) => known.get(id)),
-        );
-    else if (plan.kind !== "alias") return undefined;
-  }
-  return known.get(outputOf(query)[0]?.id ?? 0);
+  const operators = operatorsOf(query);
+  const scans = operators.filter((plan) => plan.kind === "scan");
+  if (scans.some((scan) => scan.table !== table || !series)) return undefined;
+  const name = columns.find(({ place }) => place === 0)?.name.toLowerCase();
+  const stored = scans.map((scan) => scan.columns.find((column) => column.name.toLowerCase() === name)?.id);
+  const known = valuesFromEnds(
+    operators.filter((plan) => plan.kind !== "scan"),
+    ({ id }, end) => (stored.includes(id) ? (series?.points.at(end === "max" ? -1 : 0)?.values[0] ?? null) : undefined),
+  );
+  return known?.get(outputOf(query)[0]?.id ?? 0);
 }
 
 function withEndsQueried(expr: Expr, fine: FineRows): Expr {
