@@ -181,6 +181,7 @@ export function listOf<Value>(of: Shape<Value>): Shape<Value[]> {
 /** What a field takes, in a few words. */
 export function labelOf(form: Form): string {
   if (form.kind === "value") return form.label;
-  if (form.kind === "list") return form.of.form.kind === "value" ? `list of ${form.of.form.label}s` : "list";
+  if (form.kind === "list")
+    return form.of.form.kind === "value" ? `list of ${form.of.form.label.replace(/sh$/, "she")}s` : "list";
   return form.kind === "map" ? `one entry for each ${form.keys}` : "fields";
 }
