@@ -1,6 +1,6 @@
 // What the front ends call. Each step emits an unresolved operator, and returns its frame. Both languages go through
 // here, so a join means the same in both.
-import { type Origin, phrase, withoutCredentials, withVariables } from "../base";
+import { hasHole, type Origin, phrase, withoutCredentials, withVariables } from "../base";
 import { GLOBAL_TEMP, qualifiedName, type TableSchema, tableFormat } from "../catalog";
 import {
   type Alias,
@@ -59,7 +59,7 @@ function listedTable(
   const found = environment.findTable(name, namespace);
   if (listedAs === undefined || (found && !found.assumption)) return found;
   const listed = environment.findTable(listedAs, undefined);
-  return listed && (!listed.assumption || (!found && name.includes("${"))) ? listed : found;
+  return listed && (!listed.assumption || (!found && hasHole(name))) ? listed : found;
 }
 
 /** A table's name with its variables filled in and under its namespace, and the config's entry for it. */

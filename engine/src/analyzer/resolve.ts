@@ -1,3 +1,4 @@
+import { hasHole } from "../base";
 import { type Attribute, type Expr, literal, referencesOf } from "../logical";
 import { BOOLEAN, type DataType, UNKNOWN } from "../spark";
 import type { Frame } from "./frame";
@@ -78,7 +79,7 @@ function standIn(frame: Frame, owner: Frame, parts: readonly string[]): Expr {
     suspects.filter(({ attribute }) => present.has(attribute.id)),
   );
   // A name with an unknown part may be any of the listed columns.
-  if (parts.some((part) => part.includes("${"))) return expr;
+  if (parts.some(hasHole)) return expr;
   const tables = [...new Set(suspects.flatMap(({ listedTable }) => listedTable ?? []))];
   frame.analyzer.record(({ listedTables }) => listedTables.lacked(expr, tables));
   return expr;

@@ -1,6 +1,6 @@
 // Follows what a script's writes leave in each table, in program order. A table's rows are known only while they all
 // come from queries of the script that are sure to have run together.
-import { memoize, type Origin, variablesIn, withoutCredentials, withVariables } from "../base";
+import { hasHole, memoize, type Origin, variablesIn, withoutCredentials, withVariables } from "../base";
 import { qualifiedName, tableId } from "../catalog";
 import {
   type Attribute,
@@ -60,7 +60,7 @@ const inputsOf = memoize((plan: Plan) => ({
 
 /** The cell cannot read it without an edit, as it needs a login, or a name that no variable fills. */
 const needsEdit = ({ access, reader, table }: Scan): boolean =>
-  access === "jdbc" || reader?.hadCredentials === true || (table.includes("${") && variablesIn(table).length === 0);
+  access === "jdbc" || reader?.hadCredentials === true || (hasHole(table) && variablesIn(table).length === 0);
 
 function definitionOf({ columns }: Frame, target: WriteTarget, layout: WriterSpec | undefined): TableDefinition {
   const { inserts, format } = target;

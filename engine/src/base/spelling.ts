@@ -29,3 +29,6 @@ export function closestTo<Candidate extends string>(
     .filter(({ edits }) => edits <= maxEdits);
   return near.sort((a, b) => a.edits - b.edits)[0]?.candidate;
 }
+
+/** Spark matches the names of columns in any letter case. */
+export const sameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();

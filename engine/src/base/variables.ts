@@ -1,4 +1,5 @@
 import { holdsSecret } from "./credentials";
+import { hasHole } from "./holes";
 import type { Phrase } from "./phrase";
 
 /** A value that a job is started with: an argument, a widget, an environment variable or a placeholder. */
@@ -26,14 +27,14 @@ const WAITING_HOLE = new RegExp(String.raw`\$\{(?:[^{}←]*←)?(${NAME}(?:,${NA
 
 /** The variables that would fill the unknown parts of a text. A password or a token is never asked for. */
 export function variablesIn(text: string): string[] {
-  if (!text.includes("${")) return [];
+  if (!hasHole(text)) return [];
   const names = [...text.matchAll(WAITING_HOLE)].flatMap((hole) => (hole[1] as string).split(","));
   return [...new Set(names)].filter((name) => !holdsSecret(name));
 }
 
 /** The text with the variables that are known in place of their holes. */
 export function withVariables(text: string, lookup: VariableLookup): { text: string; assumption?: Phrase } {
-  if (!text.includes("${")) return { text };
+  if (!hasHole(text)) return { text };
   let assumption: Phrase | undefined;
   const filled = text.replace(VARIABLE_HOLE, (hole, name: string) => {
     const variable = lookup(name);

@@ -1,7 +1,7 @@
 // What Spark learns from a table's connector as it plans a scan: its size, which filters lower that size, how the
 // scan is split into tasks, and how its rows are partitioned. The rest of the engine asks a `TableSource`, and so a
 // kind of table that differs in any of these is one class here.
-import { type Assumption, assumed, code, MB, phrase } from "../base";
+import { type Assumption, assumed, code, MB, phrase, sameName } from "../base";
 import type { Attribute, Scan } from "../logical";
 import type { Settings } from "../spark";
 import { tableFormat } from "./table-formats";
@@ -64,8 +64,6 @@ export interface TableSource {
 const MAX_LONG = 2n ** 63n - 1n;
 /** Writers make a row group this large. */
 const ROW_GROUP_BYTES = 128 * MB;
-
-const sameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
 
 /** Files that are no more than this many times the mean are taken to be of one size. */
 const UNEVEN_FILES = 1.1;

@@ -1,3 +1,4 @@
+import { hasHole } from "../base";
 import type { Catalog, TableStats } from "../catalog";
 import {
   childrenOf,
@@ -77,7 +78,7 @@ function repeatsKeys(prediction: JoinPrediction, side: Side, catalog: Catalog): 
 }
 
 const mayBeAnyColumn = (expr: Expr): boolean =>
-  expr.kind === "attribute" ? expr.name.includes("${") : expr.kind === "opaque" && expr.cause === "unknown";
+  expr.kind === "attribute" ? hasHole(expr.name) : expr.kind === "opaque" && expr.cause === "unknown";
 
 /** The declared key that a join uses only part of, while neither side is unique on that part. */
 export function findPartialKey(prediction: JoinPrediction, catalog: Catalog): PartialKey | undefined {

@@ -1,7 +1,6 @@
 /** Tries fixes on a join, and says why one is not legal there, or gains nothing. */
 
-import type { Phrase } from "../base";
-import { code, isPhrase, memoize, phrase } from "../base";
+import { code, hasHole, isPhrase, memoize, type Phrase, phrase } from "../base";
 import type { Catalog } from "../catalog";
 import { broadcastSide, finalChoice, isShuffled, largestRows, likely, newFailure } from "../detectors";
 import type { JoinPrediction } from "../runtime";
@@ -20,7 +19,7 @@ function attempt(id: FixId, prediction: JoinPrediction, catalog: Catalog, option
   // A hint must not ask for a plan that fails, even where the join fails already.
   const failure = newFailure(prediction, result.after, addsHint(result.fix));
   if (failure) return refusal(id, failure);
-  const unknown = definition.columnsNamed(result.fix).find(({ name }) => name.includes("${"));
+  const unknown = definition.columnsNamed(result.fix).find(({ name }) => hasHole(name));
   return unknown
     ? refusal(id, phrase`The name of the column ${code(unknown.name)} cannot be told from the code.`)
     : result;

@@ -1,4 +1,4 @@
-import { code, formatBytes, isPhrase, type Phrase, phrase } from "../base";
+import { code, formatBytes, hasHole, isPhrase, type Phrase, phrase } from "../base";
 import type { Catalog } from "../catalog";
 import { broadcastSide, finalChoice, largerSide, likely } from "../detectors";
 import {
@@ -45,7 +45,7 @@ function pruneObstacle(
     columns.some((column) => column.name.toLowerCase() === name.toLowerCase());
   if (
     own.some(({ attribute }) => attribute.type.kind === "rest") ||
-    [...own, ...others].some(({ name }) => name.includes("${"))
+    [...own, ...others].some(({ name }) => hasHole(name))
   )
     return phrase`Later code uses columns of ${code(prediction[side].label)} without naming them.`;
   const needed = own.find((column) => !isAmong(keep, column)) ?? others.find((column) => isAmong(unused, column));

@@ -1,4 +1,4 @@
-import { holdsSecret, isVariableName, maskCredentials, variablesIn } from "@joinlens/engine/base";
+import { hasHole, holdsSecret, isVariableName, maskCredentials, variablesIn } from "@joinlens/engine/base";
 import type { Arguments } from "./expressions";
 
 /** In characters. */
@@ -71,7 +71,7 @@ function awaitedBy(value: Value, isInside = false): string | undefined {
 
 /** Whether it is unknown, or a string with an unknown part. */
 export const isOpen = (value: Value): boolean =>
-  value instanceof Unknown || (typeof value === "string" && value.includes("${"));
+  value instanceof Unknown || (typeof value === "string" && hasHole(value));
 
 export function truthOf(value: Value): boolean | undefined {
   if (value instanceof Unknown) return undefined;

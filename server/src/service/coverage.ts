@@ -1,4 +1,12 @@
-import { firstNeeds, groupBy, type Missing, maskCredentials, variableKey, variablesIn } from "@joinlens/engine/base";
+import {
+  firstNeeds,
+  groupBy,
+  hasHole,
+  type Missing,
+  maskCredentials,
+  variableKey,
+  variablesIn,
+} from "@joinlens/engine/base";
 import { type Catalog, couldBe, normalName, oneNameEach } from "@joinlens/engine/catalog";
 import { upperBoundOf } from "@joinlens/engine/detectors";
 import type { JoinPrediction } from "@joinlens/engine/runtime";
@@ -61,7 +69,7 @@ function needOf(missing: Missing): Need {
   switch (missing.kind) {
     case "statistic":
       // No cell can measure a table whose name has a part that no variable fills.
-      return missing.table.includes("${") ? commentNeed(missing.table) : { kind: "table", name: missing.table };
+      return hasHole(missing.table) ? commentNeed(missing.table) : { kind: "table", name: missing.table };
     case "binding":
       return missing.fullName ? { kind: "variable", name: missing.fullName } : commentNeed(missing.variable);
     case "code":
@@ -76,7 +84,7 @@ const keyOf = ({ kind, name }: Need): string => `${kind} ${kind === "variable" ?
 
 /** No field of a table can be measured while its name has a hole. */
 const asWholeTable = (missing: Missing): Missing =>
-  missing.kind === "statistic" && missing.table.includes("${") ? { ...missing, field: "table" } : missing;
+  missing.kind === "statistic" && hasHole(missing.table) ? { ...missing, field: "table" } : missing;
 
 function needsOf(lacks: readonly { missing: readonly Missing[]; analysis: Analysis }[]): JobNeed[] {
   const needs = lacks.flatMap(({ missing, analysis: { entry } }) =>

@@ -1,4 +1,4 @@
-import { groupBy, lazy } from "@joinlens/engine/base";
+import { groupBy, hasHole, lazy } from "@joinlens/engine/base";
 import { operatorsOf } from "@joinlens/engine/logical";
 import { ONE_CAUSE_RULES, SEVERITIES } from "@joinlens/engine/rules";
 import type { JoinPrediction } from "@joinlens/engine/runtime";
@@ -22,7 +22,7 @@ function chainOf({ prediction, analysis: { sites } }: Predicted): string[] {
 
 const lacksNames = ({ prediction }: Predicted): boolean =>
   prediction.missing.some(
-    (missing) => missing.kind === "binding" || (missing.kind === "statistic" && missing.table.includes("${")),
+    (missing) => missing.kind === "binding" || (missing.kind === "statistic" && hasHole(missing.table)),
   );
 
 const readsParameter = ({ prediction: { written, missing } }: Predicted): boolean =>

@@ -1,6 +1,7 @@
 import {
   firstNeeds,
   groupBy,
+  hasHole,
   holdsSecret,
   type Missing,
   maskCredentials,
@@ -69,7 +70,7 @@ export function lacksOf(join: JoinReport): { missing: Missing; analysis: Analysi
 const inTableNames = memoize((analysis: Analysis): VariableRead[] => {
   const queries = analysis.program.written.flatMap(({ queries }) => (queries === "unknown" ? [] : queries));
   const copied = queries.flatMap(({ plan }) => operatorsOf(plan)).filter((plan) => plan.kind === "scan");
-  const scans = [...scansOf(analysis), ...copied].filter(({ table }) => table.includes("${"));
+  const scans = [...scansOf(analysis), ...copied].filter(({ table }) => hasHole(table));
   return groupBy(scans, ({ table }) => table).flatMap(([{ table, origin }]) =>
     readsOf({ kind: "statistic", field: "table", table, origin }, analysis),
   );

@@ -1,4 +1,4 @@
-import { code, lineOf, phrase } from "@joinlens/engine/base";
+import { code, hasHole, lineOf, phrase, sameName } from "@joinlens/engine/base";
 import {
   type Attribute,
   type Expr,
@@ -118,7 +118,7 @@ export function addEqualities(call: JoinCall, on: Expression, equalities: readon
 
 /** A name that the code computes from something unknown is kept with a placeholder in it. */
 export function requireSpeltOut(name: string): void {
-  if (name.includes("${"))
+  if (hasHole(name))
     refuse(phrase`The fix must name the column ${code(name)}, whose name is not known until the job runs.`);
 }
 
@@ -130,8 +130,6 @@ function partText(name: string): string {
 
 export const nameString = (draft: Draft, ...parts: readonly string[]): string =>
   draft.string(parts.map(partText).join("."));
-
-export const sameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
 
 export const namesakesOf = (columns: readonly VisibleColumn[], { name, attribute }: VisibleColumn): VisibleColumn[] =>
   columns.filter((other) => sameName(other.name, name) && other.attribute.id !== attribute.id);

@@ -1,4 +1,4 @@
-import { code, type Origin, phrase } from "@joinlens/engine/base";
+import { code, type Origin, phrase, sameName } from "@joinlens/engine/base";
 import {
   type Attribute,
   childrenOf,
@@ -14,7 +14,6 @@ import type { FixContext } from "../context";
 import { refuse } from "../context";
 import { readsThrough } from "../later-uses";
 import { addStepAfter, bracketed, isMethodCall, removeCall } from "./chain";
-import { sameName } from "./condition";
 import { Draft } from "./draft";
 import type { SaltedRows } from "./expressions";
 import { itemsRemoved, plainString } from "./text";

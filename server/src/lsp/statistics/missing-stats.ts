@@ -1,4 +1,4 @@
-import { groupBy, holdsSecret, type Missing, variableKey, variablesIn } from "@joinlens/engine/base";
+import { groupBy, hasHole, holdsSecret, type Missing, variableKey, variablesIn } from "@joinlens/engine/base";
 import { normalName } from "@joinlens/engine/catalog";
 import { type CodeAction, CodeActionKind, type Command } from "vscode-languageserver";
 import { CONFIG_FILE, type Config } from "../../config/config";
@@ -96,7 +96,7 @@ function forStatistics(focus: Focus, missing: readonly Statistic[], analysis: An
     );
   });
   // A table that the workspace writes is measured by its sources, which the hint need not name.
-  const canMeasure = tables.length > 0 && missing.some(({ table }) => !table.includes("${"));
+  const canMeasure = tables.length > 0 && missing.some(({ table }) => !hasHole(table));
   return canMeasure || names.length > 0 ? [...measuring(focus, tables), ...additions] : [];
 }
 
@@ -123,7 +123,7 @@ function forHelpers({ workspace }: Focus, missing: readonly Missing[], analysis:
 /** What a comment can tie to a table: a DataFrame, a name that no variable fills, or a placeholder that is a whole table. */
 function unboundIn(missing: Missing, { sites }: Analysis): (Missing & { kind: "binding" })[] {
   if (missing.kind === "binding") return [missing];
-  if (missing.kind !== "statistic" || missing.field !== "table" || !missing.table.includes("${")) return [];
+  if (missing.kind !== "statistic" || missing.field !== "table" || !hasHole(missing.table)) return [];
   const { table, origin } = missing;
   const [name] = variablesIn(table);
   if (name === undefined) return [{ kind: "binding", variable: table, origin }];

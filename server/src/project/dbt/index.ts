@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import { code, lazy, phrase, type Variable, type VariableLookup } from "@joinlens/engine/base";
+import { code, hasHole, lazy, phrase, type Variable, type VariableLookup } from "@joinlens/engine/base";
 import { type DbtFacts, type DbtRelation, hasTags, type Macro, NO_DBT_FACTS } from "../../jinja";
 import type { DbtProject, ProjectSettings } from "../../sites/project-settings";
 import type { Reader } from "../project-files";
@@ -168,7 +168,7 @@ export function dbtSettingsOf(
       : value === undefined
         ? undefined
         : { value, assumption: own?.assumption };
-    return found && !hasTags(found.value) && !found.value.includes("${") ? found : undefined;
+    return found && !hasTags(found.value) && !hasHole(found.value) ? found : undefined;
   };
   return {
     variable,

@@ -4,6 +4,7 @@
  */
 
 import { basename, dirname } from "node:path";
+import { hasHole } from "@joinlens/engine/base";
 import type { SourceFile } from "../syntax/source-files";
 import type { Context, Place } from "../values/place";
 import type { Unknown } from "../values/value";
@@ -33,7 +34,7 @@ export function fullNameOf(value: Unknown): string | undefined {
   let root = value;
   for (; root.member; root = root.member.of) members.unshift(root.member.name);
   // An item under a key that cannot be told is another value each time.
-  if (members.some((name) => name.includes("${"))) return undefined;
+  if (members.some(hasHole)) return undefined;
   const own = root.holder ? `${root.holder}.${root.label.split(".").at(-1)}` : root.place && parameterName(root.place);
   return own && asName([own, ...members].join("."));
 }

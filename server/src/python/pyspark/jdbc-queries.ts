@@ -1,6 +1,6 @@
 /** What a JDBC reader reads where it is given a query. That is another database's SQL, so it is not parsed as Spark's. */
 
-import { HOLES, variablesIn } from "@joinlens/engine/base";
+import { HOLES, hasHole, variablesIn } from "@joinlens/engine/base";
 import type { Text } from "../values/value";
 
 /** A query is a key of the config, and a name in messages. */
@@ -23,7 +23,7 @@ export function sourceOfQuery(written: Text): JdbcSource | undefined {
   if (/--|\/\*/.test(written.text)) return undefined;
   const line = written.text.trim().replace(/\s+/g, " ");
   const query = ALIASED.exec(line)?.[1]?.trim() ?? line;
-  const named = (text: string): Text => ({ ...written, text, hasHoles: text.includes("${"), source: undefined });
+  const named = (text: string): Text => ({ ...written, text, hasHoles: hasHole(text), source: undefined });
   const [, table, condition] = WHOLE_ROWS.exec(query) ?? [];
   if (table && !CHANGES_ROWS.test(condition ?? "")) return { name: named(table), isFiltered: condition !== undefined };
   // A string may be a secret or someone's data. A part that no variable fills differs from read to read.

@@ -1,5 +1,5 @@
 import { build, type Frame, type ReadOptions, unknownExpr } from "@joinlens/engine/analyzer";
-import { HOLES, variablesIn, withoutCredentials } from "@joinlens/engine/base";
+import { HOLES, hasHole, variablesIn, withoutCredentials } from "@joinlens/engine/base";
 import type { TableAccess } from "@joinlens/engine/logical";
 import type { Field } from "@joinlens/engine/spark";
 import { parseName } from "../../sql";
@@ -41,7 +41,7 @@ function nameFrom(value: Value | undefined, label: string, { evaluation }: Invoc
     const given = evaluation.nameComments.get(part)?.value;
     return given === undefined || given.startsWith("{") ? part : given;
   });
-  return { ...text(bound), hasHoles: bound.includes("${"), guess: name.guess, presumed: name.presumed };
+  return { ...text(bound), hasHoles: hasHole(bound), guess: name.guess, presumed: name.presumed };
 }
 
 /** The table that `# joinlens: ${path} = db.table` puts in place of a name with unknown parts. */

@@ -1,4 +1,4 @@
-import { holdsSecret } from "@joinlens/engine/base";
+import { hasHole, holdsSecret } from "@joinlens/engine/base";
 import type { Invocation } from "../values/invocation";
 import { jobValue, variablesDict } from "../values/job-values";
 import { type FunctionHandler, functions } from "../values/native";
@@ -41,7 +41,7 @@ function dotenvEntries(call: Invocation, path: Value | undefined): [string, Valu
   if (file.kind !== "text") return [];
   return [...file.text.matchAll(DOTENV_LINE)].flatMap(([, name = "", ...forms]): [string, Value][] => {
     const content = forms.find((form) => form !== undefined) ?? "";
-    const value = { ...file, text: content, hasHoles: content.includes("${") };
+    const value = { ...file, text: content, hasHoles: hasHole(content) };
     return content === "" || holdsSecret(name, content) ? [] : [[name, value]];
   });
 }

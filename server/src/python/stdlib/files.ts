@@ -1,5 +1,5 @@
 import { basename, dirname, resolve, sep } from "node:path";
-import { code, phrase } from "@joinlens/engine/base";
+import { code, hasHole, phrase } from "@joinlens/engine/base";
 import { foldersAbove } from "../interpreter";
 import { presumedText } from "../values/guesses";
 import type { Invocation } from "../values/invocation";
@@ -31,7 +31,7 @@ function readSettingsFile(written: Value | undefined, call: Invocation): Text | 
   if (path?.kind !== "text") return undefined;
   // An unknown folder at the start is most likely the project's own.
   const name = path.text.replace(/^\$\{[^}]*\}\//, "");
-  if (name.includes("${") || !/\.(json|ya?ml|toml|ini|cfg|conf|env)$/i.test(name)) return undefined;
+  if (hasHole(name) || !/\.(json|ya?ml|toml|ini|cfg|conf|env)$/i.test(name)) return undefined;
   const { host, entry } = call.evaluation;
   const folders = [dirname(entry.path), ...host.roots].map((folder) => (folder.endsWith(sep) ? folder : folder + sep));
   for (const place of placesOf(name, call)) {

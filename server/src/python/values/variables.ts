@@ -1,4 +1,4 @@
-import { isVariableName, variablesIn } from "@joinlens/engine/base";
+import { hasHole, isVariableName, variablesIn } from "@joinlens/engine/base";
 import type { VariableSource } from "../../sites/job-inputs";
 import type { Evaluation } from "./evaluation";
 import { MAX_TRACED_VALUES } from "./limits";
@@ -49,7 +49,7 @@ export class JobVariable {
     return {
       kind: "text",
       text: stated.value,
-      hasHoles: stated.value.includes("${"),
+      hasHoles: hasHole(stated.value),
       source: undefined,
       presumed: stated.assumption,
     };

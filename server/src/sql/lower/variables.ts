@@ -1,6 +1,7 @@
 import type { UnresolvedExpr } from "@joinlens/engine/analyzer";
 import {
   code,
+  hasHole,
   holdsSecret,
   isVariableName,
   type Phrase,
@@ -102,7 +103,7 @@ export function constantText(scope: Scope, written: Expression): string {
   if (expression.kind !== "parameter") return `\${${expression.kind === "call" ? expression.name : ""}(…)}`;
   const value = argumentFor(scope, expression.key);
   if (value?.kind === "literal") return String(value.value);
-  if (value?.kind === "opaque" && value.label.includes("${")) return value.label;
+  if (value?.kind === "opaque" && hasHole(value.label)) return value.label;
   return `\${${expression.key}${value ? "…" : ""}}`;
 }
 

@@ -1,4 +1,5 @@
 // The tests that filters make of single columns. Their shares depend on how the rows fall on that column's values.
+import { hasHole } from "@joinlens/engine/base";
 import {
   type Expr,
   evaluate,
@@ -68,7 +69,7 @@ export function columnTestsIn(condition: Expr, sources: Sources): (ColumnTest & 
     const pattern = found && sources.isStored(found.column) ? hashedPattern(found) : undefined;
     const columns = sources.of(test);
     for (const { scan, name } of columns)
-      if (name !== undefined && !name.includes("${")) tests.push({ scan, name, isOrdered, hashes, pattern });
+      if (name !== undefined && !hasHole(name)) tests.push({ scan, name, isOrdered, hashes, pattern });
   }
   return tests;
 }

@@ -1,4 +1,5 @@
 // The columns of its tables that an operator matches or orders.
+import { hasHole, sameName } from "@joinlens/engine/base";
 import type { Lineage, TableColumn } from "@joinlens/engine/lineage";
 import {
   type Expr,
@@ -29,11 +30,9 @@ export function matchedIn(plan: Plan): Pair[] {
   return pairs;
 }
 
-export const sameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
-
 export function addName(names: string[], name: string | undefined): void {
   // `${…}` stands for a name that the code does not spell out.
-  if (name !== undefined && !name.includes("${") && !names.some((other) => sameName(other, name))) names.push(name);
+  if (name !== undefined && !hasHole(name) && !names.some((other) => sameName(other, name))) names.push(name);
 }
 
 /** One key for each table and each other table that it is matched with. */

@@ -1,4 +1,4 @@
-import { groupBy } from "@joinlens/engine/base";
+import { groupBy, HOLES } from "@joinlens/engine/base";
 import { SETTING_SPECS } from "@joinlens/engine/spark";
 import { doubleQuoted } from "../../config/edit/double-quoted";
 import template from "./measure.py?raw" with { type: "text" };
@@ -86,9 +86,7 @@ const listOfLines = (lines: readonly string[]): string => `[\n${lines.map((line)
 
 /** A self-contained PySpark cell that measures these tables. It is `measure.py` with its constants filled in. */
 export function measuringCell(tables: readonly TableToMeasure[], options: CellOptions = {}): string {
-  const unnamed = tables
-    .filter((table) => !isSpeltOut(table))
-    .map((table) => keyOf(table).replace(/\$\{[^}]*\}/g, "…"));
+  const unnamed = tables.filter((table) => !isSpeltOut(table)).map((table) => keyOf(table).replace(HOLES, "…"));
   const constants: Readonly<Record<string, string>> = {
     SAMPLE: String(options.sample ?? 1),
     WHERE: python(options.where ?? ""),

@@ -1,4 +1,5 @@
 // How the measuring cell reads a table: as the code does, but without its credentials.
+import { hasHole } from "@joinlens/engine/base";
 import type { Scan } from "@joinlens/engine/logical";
 import { isKnown, typeText } from "@joinlens/engine/spark";
 import type { TableToMeasure } from "./tables-to-measure";
@@ -25,14 +26,14 @@ const withGlobs = (name: string): string => name.replace(/\$\{(\*\*?)\}/g, "$1")
 /** The config's key may spell out what the code leaves open. */
 function nameOf({ reader, table }: Scan): string {
   const written = withGlobs(reader?.name ?? table);
-  return written.includes("${") ? withGlobs(table) : written;
+  return hasHole(written) ? withGlobs(table) : written;
 }
 
 /** Its key in the config. */
 export const keyOf = ({ scan }: TableToMeasure): string => withGlobs(scan.table);
 
 /** Whether the cell can tell where to read it. */
-export const isSpeltOut = ({ scan }: TableToMeasure): boolean => !nameOf(scan).includes("${");
+export const isSpeltOut = ({ scan }: TableToMeasure): boolean => !hasHole(nameOf(scan));
 
 const backticked = (name: string): string => (/^[a-z_]\w*$/i.test(name) ? name : `\`${name.replaceAll("`", "``")}\``);
 
@@ -63,7 +64,7 @@ export function tableRead({ scan, parts }: TableToMeasure): TableRead {
     return { table: (parts && name === written ? parts : name.split(".")).map(backticked).join(".") };
   const search = searchOf(name);
   const layout = Object.entries(options).filter(
-    ([option, value]) => LAYOUT_OPTIONS.has(option.toLowerCase()) && !value.includes("${"),
+    ([option, value]) => LAYOUT_OPTIONS.has(option.toLowerCase()) && !hasHole(value),
   );
   return {
     path: search.path,

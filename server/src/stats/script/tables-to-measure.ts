@@ -1,5 +1,5 @@
 import { rootOf } from "@joinlens/engine/analyzer";
-import { groupBy, variableKey, variablesIn } from "@joinlens/engine/base";
+import { groupBy, sameName, variableKey, variablesIn } from "@joinlens/engine/base";
 import { type Catalog, columnStats, oneNameEach, type TableWriter } from "@joinlens/engine/catalog";
 import { Lineage, queryOf, type TableColumn } from "@joinlens/engine/lineage";
 import {
@@ -18,7 +18,7 @@ import {
 } from "@joinlens/engine/logical";
 import type { Analysis } from "../../service/report";
 import { type ColumnTest, columnTestsIn } from "./column-tests";
-import { addName, comparesPairs, keysOf, matchedIn, rangedIn, sameName } from "./compared-columns";
+import { addName, comparesPairs, keysOf, matchedIn, rangedIn } from "./compared-columns";
 import { stepKeysOf } from "./step-keys";
 
 export interface TableToMeasure {

@@ -1,4 +1,4 @@
-import { code, phrase } from "@joinlens/engine/base";
+import { code, phrase, sameName } from "@joinlens/engine/base";
 import type { AddKeyColumns } from "@joinlens/engine/fixes";
 import { operatorsOf, type Side, type VisibleColumn } from "@joinlens/engine/logical";
 import type { TextEdit } from "../../../documents/mapped-text";
@@ -6,15 +6,7 @@ import type { FixContext } from "../../context";
 import { refuse } from "../../context";
 import { feedsOtherSide } from "../../later-uses";
 import { isPlain } from "../chain";
-import {
-  addEqualities,
-  addKeyNames,
-  aliasOf,
-  nameString,
-  namesakesOf,
-  sameName,
-  spellingInCondition,
-} from "../condition";
+import { addEqualities, addKeyNames, aliasOf, nameString, namesakesOf, spellingInCondition } from "../condition";
 import { editsOfDrafts } from "../draft";
 import { JoinCall } from "../join-call";
 

@@ -1,4 +1,4 @@
-import { code, lineOf, phrase } from "@joinlens/engine/base";
+import { code, lineOf, phrase, sameName } from "@joinlens/engine/base";
 import type { KeyPair } from "@joinlens/engine/detectors";
 import type { NullSafeEquals } from "@joinlens/engine/fixes";
 import { referencesOf, SIDES, type Side } from "@joinlens/engine/logical";
@@ -11,7 +11,7 @@ import { laterReads } from "../../later-uses";
 import { unusedColumnName } from "../../text";
 import { requireKnownCallers } from "../callers";
 import { addStepAfter, bracketed, unwrapped } from "../chain";
-import { conjunctsOf, requireSpeltOut, sameName, spelledOn } from "../condition";
+import { conjunctsOf, requireSpeltOut, spelledOn } from "../condition";
 import { editsOfDrafts } from "../draft";
 import { JoinCall } from "../join-call";
 

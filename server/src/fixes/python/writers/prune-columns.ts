@@ -1,4 +1,4 @@
-import { code, phrase } from "@joinlens/engine/base";
+import { code, phrase, sameName } from "@joinlens/engine/base";
 import type { PruneColumns } from "@joinlens/engine/fixes";
 import { type Join, operatorsOf, otherSide, type Plan } from "@joinlens/engine/logical";
 import type { TextEdit } from "../../../documents/mapped-text";
@@ -6,7 +6,7 @@ import type { FixContext } from "../../context";
 import { refuse } from "../../context";
 import { isReadInOtherBranch, laterReads, runsOf } from "../../later-uses";
 import { addStepTo, isMethodCall } from "../chain";
-import { requireSpeltOut, sameName } from "../condition";
+import { requireSpeltOut } from "../condition";
 import { editsOfDrafts } from "../draft";
 import { requireAllUsesSeen } from "../escapes";
 import { JoinCall, replaceSide, selfJoinMentions } from "../join-call";

@@ -1,4 +1,4 @@
-import { code, lineOf, phrase } from "@joinlens/engine/base";
+import { code, lineOf, phrase, sameName } from "@joinlens/engine/base";
 import type { RemoveSalt } from "@joinlens/engine/fixes";
 import {
   childrenOf,
@@ -21,7 +21,7 @@ import type { FixContext } from "../../context";
 import { refuse } from "../../context";
 import { isAtPlaceOf, otherUsesOf } from "../../later-uses";
 import { removeCall } from "../chain";
-import { conjunctsOf, sameName, spelledOn } from "../condition";
+import { conjunctsOf, spelledOn } from "../condition";
 import { Draft, editsOfDrafts } from "../draft";
 import { requireAllUsesSeen } from "../escapes";
 import { JoinCall } from "../join-call";

@@ -1,4 +1,4 @@
-import { code, lineOf, phrase } from "@joinlens/engine/base";
+import { code, lineOf, phrase, sameName } from "@joinlens/engine/base";
 import type { HotList, RepairSalt } from "@joinlens/engine/fixes";
 import { operatorsOf, otherSide, SIDES, type Side } from "@joinlens/engine/logical";
 import type { TextEdit } from "../../../documents/mapped-text";
@@ -8,7 +8,6 @@ import type { FixContext } from "../../context";
 import { refuse } from "../../context";
 import { isAtPlaceOf, otherUsesOf } from "../../later-uses";
 import { dotted } from "../../sql/expressions";
-import { sameName } from "../condition";
 import type { Draft } from "../draft";
 import { editsOfDrafts } from "../draft";
 import type { SaltedRows } from "../expressions";

@@ -1,4 +1,4 @@
-import { code, lineOf, phrase } from "@joinlens/engine/base";
+import { code, lineOf, phrase, sameName } from "@joinlens/engine/base";
 import type { SplitHotKeys, SplitNullKeys } from "@joinlens/engine/fixes";
 import { type Join, operatorsOf, otherSide, SIDES, type Side, type WrittenJoin } from "@joinlens/engine/logical";
 import type { TextEdit } from "../../../documents/mapped-text";
@@ -9,7 +9,7 @@ import { refuse } from "../../context";
 import { laterReads, runsOf, unknownReadersOf } from "../../later-uses";
 import { requireKnownCallers } from "../callers";
 import { addStepAfter, addStepBefore, isMethodCall, shared } from "../chain";
-import { columnOf, sameName } from "../condition";
+import { columnOf } from "../condition";
 import { editsOfDrafts } from "../draft";
 import { defineHotTests } from "../expressions";
 import { hoistSide, isRepeatable, JoinCall, selfJoinMentions } from "../join-call";
