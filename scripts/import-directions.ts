@@ -24,8 +24,8 @@ const server = (...folders: string[]): string[] => folders.map((folder) => `serv
 const PLANS = engine("base", "spark", "logical", "catalog", "analyzer");
 const ENGINE = engine(...ENGINE_ORDER);
 const FRONT_END = [...PLANS, ...server("documents", "sites")];
-const OVER_THE_SERVICE = [...ENGINE, ...server("documents", "sites", "config", "service")];
-const TRANSPORT = [...OVER_THE_SERVICE, ...server("present", "stats", "setup", "workspace"), "node"];
+const OVER_THE_SERVICE = [...ENGINE, ...server("documents", "sites", "config", "runs", "service")];
+const TRANSPORT = [...OVER_THE_SERVICE, ...server("present", "stats", "setup", "workspace", "logs"), "node"];
 
 /** Of the engine and the server, the Python interpreter may import only this, so that it knows nothing of Spark. */
 const WITHOUT_SPARK = ["engine/base", ...server("documents", "sites")];
@@ -57,6 +57,14 @@ const ALLOWED: Readonly<Record<string, readonly string[]>> = {
     Object.values(PYTHON_ORDER).map((others, index) => [PYTHON[index], [...PYTHON.slice(0, index), ...others]]),
   ),
   "server/fixes": [...FRONT_END, ...engine("detectors", "fixes"), ...PYTHON, "server/sql"],
+  "server/runs": [...PLANS, "engine/physical", "engine/runtime"],
+  "server/logs": [
+    ...PLANS,
+    "engine/physical",
+    ...server("runs", "documents", "workspace"),
+    "node",
+    ...["hyparquet", "lz4js", "lzfjs", "yauzl", "zstddec"],
+  ],
   "server/service": [...OVER_THE_SERVICE, ...PYTHON, ...server("sql", "fixes", "project"), "node:path"],
   "server/present": OVER_THE_SERVICE,
   "server/workspace": ["engine/base", ...server("documents", "config"), "node", "ignore", "@exodus"],

@@ -7,6 +7,8 @@ import type { Config, Variables } from "../config/config";
 import { readTableEntry } from "../config/read-config";
 import { type Document, type Problem, RefusedFile } from "../documents/document";
 import type { PythonFrontEnd, PythonResult } from "../python";
+import type { SparkRun } from "../runs";
+import { contentsWithRun } from "../runs/run-contents";
 import type { FrontEndContext } from "../sites/front-end";
 import type { ProjectSettings } from "../sites/project-settings";
 import { Sites } from "../sites/sites";
@@ -31,6 +33,8 @@ export interface Tools {
   readonly variables: Variables | undefined;
   /** Absent where only a file's own writes are wanted, and no statistics. */
   readonly writers: Writers | undefined;
+  /** Its settings and tables are added to the config's. */
+  readonly run?: SparkRun;
 }
 
 /** All that came of analysing one entry file. */
@@ -159,7 +163,8 @@ function buildPlans(
 ) {
   const project = settingsOf(document.path, config, tools, dependencies);
   const variables = variablesOf(document.path, tools.variables, config, project.variable);
-  const catalog = new Catalog(config?.contents ?? NO_CONTENTS, variables);
+  const contents = config?.contents ?? NO_CONTENTS;
+  const catalog = new Catalog(tools.run ? contentsWithRun(contents, tools.run) : contents, variables);
   const roots = [...(config ? [dirname(config.path)] : []), ...tools.folders];
   const { writers } = tools;
   const lookups: Lookups = new Map();

@@ -17,6 +17,7 @@ import type { Config, Variables } from "../config/config";
 import { matchesGlobs } from "../config/globs";
 import { type Problem, RefusedFile } from "../documents/document";
 import { loadPython, type PythonFrontEnd } from "../python";
+import type { SparkRun } from "../runs";
 import { placeKey } from "../sites/sites";
 import { stepOrigins } from "./action-reports";
 import { analyze, evaluate, evaluateWriter, evaluationOf, type Outcome, settingsOf, type Tools } from "./analyze";
@@ -31,6 +32,8 @@ import type { Writers } from "./lineage/written";
 import { mergeOutcomes } from "./merge-outcomes";
 import { OtherRuns } from "./other-runs";
 import type { Analysis, Diagnostic, FileReport, Fixes, FixWithEdits, Host, JoinReport, StepReport } from "./report";
+import { RunOverlay } from "./runs/overlay";
+import type { RunReport } from "./runs/run-report";
 import { isStepReport, type SubjectReport } from "./subject";
 import { isTestFile } from "./test-files";
 import { UserSearch } from "./users";
@@ -54,6 +57,8 @@ interface Entry {
   readonly reaches: ReadonlySet<string>;
   /** Holds what the next analysis of the file need not work out again. */
   readonly interner: Interner;
+  /** While a run is laid over the code: the file's analysis without it, and the interner of the last such. */
+  plain?: { readonly outcome?: Outcome; readonly interner: Interner };
 }
 
 function reachedBy({ analysis, findings }: Outcome): string[] {
@@ -78,6 +83,7 @@ export class Service {
   private readonly lineage: ProjectLineage;
   /** The entries that read tables which other files may write, where some file has changed since. */
   private readonly unconfirmed = new Set<string>();
+  private overlay: RunOverlay | undefined;
 
   private constructor(
     private readonly host: Host,
@@ -170,6 +176,9 @@ export class Service {
       entry.outcome = undefined;
       for (const reached of entry.reaches) affected.add(reached);
     }
+    const overlaid = this.overlay?.entries.map((entry) => this.entries.get(entry)) ?? [];
+    if (overlaid.some((entry) => entry && !entry.outcome))
+      for (const reached of overlaid.flatMap((entry) => [...(entry?.reaches ?? [])])) affected.add(reached);
     for (const file of [path, ...affected]) this.reports.delete(file);
     const readers = [...this.unconfirmed].flatMap((reader) => [...(this.entries.get(reader)?.reaches ?? [])]);
     return [...new Set([...affected, ...readers])];
@@ -187,11 +196,32 @@ export class Service {
 
   setFolders(folders: readonly string[]): void {
     this.options = { ...this.options, folders };
-    for (const entry of this.entries.values()) entry.outcome = undefined;
-    this.reports.clear();
-    this.evaluations.outdate(() => true);
+    this.outdateAll();
     this.lineage.outdate(() => true);
     this.users.changed();
+  }
+
+  /**
+   * Lays a run over the code, or with none puts it away. `entries` are the files that may have been its job. Reports,
+   * findings and fixes then rest on what the run measured.
+   */
+  setRun(run: SparkRun | undefined, entries: readonly string[] = []): void {
+    if (run !== this.overlay?.run) this.outdateAll();
+    this.reports.clear();
+    this.overlay =
+      run &&
+      new RunOverlay(run, entries, {
+        outcomeOf: (path) => this.refresh(path).outcome,
+        plainAnalysisOf: (path) => this.plainAnalysisOf(path),
+        checkingOf: (path) => ({
+          isOn: (rule) => this.configFor(path)?.rules.get(rule) !== "off",
+          onFault: (error) => this.host.logFault(error, path),
+        }),
+      });
+  }
+
+  runReport(): RunReport | undefined {
+    return this.overlay?.report();
   }
 
   /** Writes a fix as edits that are right for every user of the code, or says why not. Every fix goes through here. */
@@ -267,9 +297,15 @@ export class Service {
     return sortFixes(fixes.map((simulated) => this.write(simulated, analysis, join)));
   }
 
-  private tools(writers?: Writers): Tools {
+  private outdateAll(): void {
+    for (const entry of this.entries.values()) entry.outcome = undefined;
+    this.reports.clear();
+    this.evaluations.outdate(() => true);
+  }
+
+  private tools(writers?: Writers, run?: SparkRun): Tools {
     const { host, files, python, options } = this;
-    return { host, files, python, folders: options.folders ?? [], variables: options.variables, writers };
+    return { host, files, python, folders: options.folders ?? [], variables: options.variables, writers, run };
   }
 
   private isJob(path: string): boolean {
@@ -305,9 +341,10 @@ export class Service {
       };
     this.confirm(path);
     const entry = this.entries.get(path);
-    const tools = this.tools(this.lineage.writersFor(path));
+    const tools = this.tools(this.lineage.writersFor(path), this.overlay?.run);
     const isPlain = Object.keys(variant).length === 0;
-    if (isPlain && entry?.outcome && !this.isTest(path)) return evaluationOf(document, tools, entry.outcome);
+    if (isPlain && entry?.outcome && !this.isTest(path))
+      return evaluationOf(document, tools, this.measured(entry.outcome));
     return evaluate(document, this.configFor(path), tools, variant, interner);
   }
 
@@ -320,20 +357,34 @@ export class Service {
     const known = this.entries.get(path);
     if (known?.outcome) return { ...known, outcome: known.outcome };
     const interner = internerAfter(known?.interner, this.options.expectsEdits);
-    const outcome = this.analyzeFile(path, interner);
+    const outcome = this.analyzeFile(path, interner, this.overlay?.run);
     const reaches = new Set([path, ...reachedBy(outcome)]);
-    const entry = { outcome, dependencies: outcome.dependencies, reaches, interner };
+    const plain = this.overlay && known?.plain && { interner: known.plain.interner };
+    const entry = { outcome, dependencies: outcome.dependencies, reaches, interner, plain };
     this.entries.set(path, entry);
     for (const reached of reaches) this.reports.delete(reached);
     return entry;
   }
 
-  private analyzeFile(path: string, interner: Interner): Outcome {
+  private measured(outcome: Outcome): Outcome {
+    return this.overlay?.measuredOf(outcome) ?? outcome;
+  }
+
+  private plainAnalysisOf(path: string): Analysis | undefined {
+    const entry = this.entries.get(path);
+    if (entry && !entry.plain?.outcome) {
+      const interner = internerAfter(entry.plain?.interner, this.options.expectsEdits);
+      entry.plain = { outcome: this.analyzeFile(path, interner, undefined), interner };
+    }
+    return entry?.plain?.outcome?.analysis;
+  }
+
+  private analyzeFile(path: string, interner: Interner, run: SparkRun | undefined): Outcome {
     const nothing = { analysis: undefined, findings: [], ignores: [], problems: [], dependencies: new Set([path]) };
     if (this.isTest(path)) return nothing;
     const document = this.files.document(path) ?? new RefusedFile("There is no such file.");
     if (!(document instanceof RefusedFile)) {
-      return analyze(document, this.configFor(path), this.tools(this.lineage.writersFor(path)), interner);
+      return analyze(document, this.configFor(path), this.tools(this.lineage.writersFor(path), run), interner);
     }
     const problems = [{ path, message: document.message, span: document.span, fatal: true }];
     return { ...nothing, problems };
@@ -345,13 +396,14 @@ export class Service {
     if (known) return known;
     const users = [...this.entries].filter(([, entry]) => entry.dependencies.has(path));
     const isTest = this.isTest(path);
-    const outcomes = isTest ? [] : users.map(([user]) => this.refresh(user).outcome);
+    const outcomes = isTest ? [] : users.map(([user]) => this.measured(this.refresh(user).outcome));
+    const own = this.entries.get(path)?.outcome;
     const document = this.files.document(path);
     const config = this.configFor(path);
     const report = {
       path,
       document: document instanceof RefusedFile ? undefined : document,
-      analysis: this.entries.get(path)?.outcome?.analysis,
+      analysis: own && this.measured(own).analysis,
       config,
       isTest,
       ...mergeOutcomes(path, outcomes, config),

@@ -1,0 +1,136 @@
+import { lazy } from "@joinlens/engine/base";
+import type { SparkRun } from "../../runs";
+import { placeKey } from "../../sites/sites";
+import type { Outcome } from "../analyze";
+import type { Analysis, Predicted } from "../report";
+import { type Checking, measuredOutcome } from "./measured-outcome";
+import { placeRun } from "./place-run";
+import type { JoinPlacement, RunPlacement, StagePlacement } from "./placement";
+import type { JoinPlace, RunReport, StagePlace } from "./run-report";
+
+/** What an overlay needs of the service. */
+export interface OverlaidCode {
+  /** A file's outcome with the run's tables and settings. It is the same object until the file has changed. */
+  outcomeOf(path: string): Outcome;
+  /** A file's analysis as if there were no run. */
+  plainAnalysisOf(path: string): Analysis | undefined;
+  checkingOf(path: string): Checking;
+}
+
+/** Equal for the same planning of a join in two analyses of one text. */
+function planningKey({ prediction, analysis: { sites } }: Predicted): string {
+  const chains = [prediction.origin, prediction.root.origin].map((origin) => {
+    const { calls, host, span } = sites.get(origin);
+    const caller = host === undefined ? undefined : sites.get(host);
+    return [...(caller ? [...caller.calls, caller.span] : calls), span].map(placeKey);
+  });
+  return JSON.stringify(chains);
+}
+
+function planningsByKey(analysis: Analysis | undefined): Map<string, Predicted[]> {
+  const byKey = new Map<string, Predicted[]>();
+  for (const prediction of analysis?.simulations.flatMap(({ joins }) => joins) ?? []) {
+    const planning = { prediction, analysis: analysis as Analysis };
+    const key = planningKey(planning);
+    byKey.set(key, [...(byKey.get(key) ?? []), planning]);
+  }
+  return byKey;
+}
+
+function stagePlace({ analysis: { sites }, origin, steps, changed }: StagePlacement): StagePlace {
+  const { span, calls } = sites.get(origin);
+  return { span, calls, changed, steps: steps.map((step) => sites.get(step.origin).span) };
+}
+
+/** A run laid over one state of the code. */
+class Alignment {
+  private readonly placement: RunPlacement;
+  private readonly measured = new Map<Outcome, Outcome>();
+  private readonly plannings = new Map<Analysis | undefined, Map<string, Predicted[]>>();
+
+  constructor(
+    private readonly run: SparkRun,
+    readonly outcomes: readonly Outcome[],
+    private readonly code: OverlaidCode,
+  ) {
+    this.placement = placeRun(
+      run,
+      outcomes.flatMap(({ analysis }) => analysis ?? []),
+    );
+  }
+
+  measuredOf(outcome: Outcome): Outcome {
+    if (!outcome.analysis || !this.outcomes.includes(outcome)) return outcome;
+    const measured =
+      this.measured.get(outcome) ??
+      measuredOutcome(outcome, this.run, this.placement, this.code.checkingOf(outcome.analysis.entry));
+    this.measured.set(outcome, measured);
+    return measured;
+  }
+
+  readonly report = lazy((): RunReport => {
+    const { run, placement } = this;
+    const joins = run.executions.flatMap((execution) =>
+      execution.joins.map((executed) => {
+        const placed = placement.joins.get(executed);
+        const rivals = placed && "among" in placed ? placed.among : [];
+        const ties = rivals.map(({ analysis, prediction }) => analysis.sites.get(prediction.origin).span);
+        const place = placed && "prediction" in placed ? this.joinPlace(placed) : undefined;
+        return { execution, executed, place, ties: [...new Map(ties.map((span) => [placeKey(span), span])).values()] };
+      }),
+    );
+    const stages = run.executions.flatMap((execution) =>
+      execution.stages.map((executed) => {
+        const placed = placement.stages.get(executed);
+        return { execution, executed, place: placed && stagePlace(placed) };
+      }),
+    );
+    return { run, joins, stages };
+  });
+
+  private planningsIn(analysis: Analysis | undefined, key: string): readonly Predicted[] {
+    const byKey = this.plannings.get(analysis) ?? planningsByKey(analysis);
+    this.plannings.set(analysis, byKey);
+    return byKey.get(key) ?? [];
+  }
+
+  private joinPlace({ analysis, prediction, swapped, changed }: JoinPlacement): JoinPlace {
+    const { span, calls } = analysis.sites.get(prediction.origin);
+    const fromLog = { analysis, prediction };
+    const key = planningKey(fromLog);
+    const turn = this.planningsIn(analysis, key).findIndex((planning) => planning.prediction === prediction);
+    const plain = this.planningsIn(this.code.plainAnalysisOf(analysis.entry), key)[turn];
+    const place = { span, calls, swapped, changed };
+    return plain?.prediction.planned.choice
+      ? { ...place, predicted: plain, predictedFrom: "config" }
+      : { ...place, predicted: fromLog, predictedFrom: "log" };
+  }
+}
+
+/** Keeps a run aligned with the code of its entry files as they are edited. */
+export class RunOverlay {
+  private alignment: Alignment | undefined;
+
+  constructor(
+    readonly run: SparkRun,
+    readonly entries: readonly string[],
+    private readonly code: OverlaidCode,
+  ) {}
+
+  report(): RunReport {
+    return this.aligned().report();
+  }
+
+  /** The outcome on the run's own figures. */
+  measuredOf(outcome: Outcome): Outcome {
+    return this.aligned().measuredOf(outcome);
+  }
+
+  /** An edit to one entry can make or break a tie with any other, so all are placed again. */
+  private aligned(): Alignment {
+    const outcomes = this.entries.map((path) => this.code.outcomeOf(path));
+    if (!this.alignment?.outcomes.every((outcome, at) => outcome === outcomes[at]))
+      this.alignment = new Alignment(this.run, outcomes, this.code);
+    return this.alignment;
+  }
+}
