@@ -63,7 +63,7 @@ const ALLOWED: Readonly<Record<string, readonly string[]>> = {
     "engine/physical",
     ...server("runs", "documents", "workspace"),
     "node",
-    ...["hyparquet", "lz4js", "lzfjs", "yauzl", "zstddec"],
+    ...["hyparquet", "hyparquet-compressors", "yauzl", "zstddec"],
   ],
   "server/service": [...OVER_THE_SERVICE, ...PYTHON, ...server("sql", "fixes", "project"), "node:path"],
   "server/present": OVER_THE_SERVICE,
