@@ -1,2 +1,3 @@
+export * from "./joins";
 export * from "./plan";
 export * from "./run";
