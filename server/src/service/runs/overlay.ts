@@ -1,4 +1,5 @@
-import { lazy } from "@joinlens/engine/base";
+import { lazy, type Origin } from "@joinlens/engine/base";
+import type { StagePrediction } from "@joinlens/engine/runtime";
 import type { SparkRun } from "../../runs";
 import { placeKey } from "../../sites/sites";
 import type { Outcome } from "../analyze";
@@ -17,14 +18,31 @@ export interface OverlaidCode {
   checkingOf(path: string): Checking;
 }
 
-/** Equal for the same planning of a join in two analyses of one text. */
-function planningKey({ prediction, analysis: { sites } }: Predicted): string {
-  const chains = [prediction.origin, prediction.root.origin].map((origin) => {
+/** Equal for the same origins in two analyses of one text. */
+function originsKey({ sites }: Analysis, ...origins: Origin[]): string {
+  const chains = origins.map((origin) => {
     const { calls, host, span } = sites.get(origin);
     const caller = host === undefined ? undefined : sites.get(host);
     return [...(caller ? [...caller.calls, caller.span] : calls), span].map(placeKey);
   });
   return JSON.stringify(chains);
+}
+
+const planningKey = ({ prediction, analysis }: Predicted): string =>
+  originsKey(analysis, prediction.origin, prediction.root.origin);
+
+/** The stage of another analysis that starts at the same place in the same action, if only one does. */
+function sameStage(
+  { analysis, action, stage }: StagePlacement,
+  other: Analysis | undefined,
+): StagePrediction | undefined {
+  if (!stage || !other) return undefined;
+  const [root, start] = [originsKey(analysis, action.root.origin), originsKey(analysis, stage.start.origin)];
+  const [same, rival] = other.simulations
+    .filter((each) => originsKey(other, each.root.origin) === root)
+    .flatMap(({ stages }) => stages)
+    .filter((each) => each.start.kind === stage.start.kind && originsKey(other, each.start.origin) === start);
+  return rival || !same?.tasks ? undefined : same;
 }
 
 function planningsByKey(analysis: Analysis | undefined): Map<string, Predicted[]> {
@@ -35,11 +53,6 @@ function planningsByKey(analysis: Analysis | undefined): Map<string, Predicted[]
     byKey.set(key, [...(byKey.get(key) ?? []), planning]);
   }
   return byKey;
-}
-
-function stagePlace({ analysis: { sites }, origin, steps, changed }: StagePlacement): StagePlace {
-  const { span, calls } = sites.get(origin);
-  return { span, calls, changed, steps: steps.map((step) => sites.get(step.origin).span) };
 }
 
 /** A run laid over one state of the code. */
@@ -82,7 +95,7 @@ class Alignment {
     const stages = run.executions.flatMap((execution) =>
       execution.stages.map((executed) => {
         const placed = placement.stages.get(executed);
-        return { execution, executed, place: placed && stagePlace(placed) };
+        return { execution, executed, place: placed && this.stagePlace(placed) };
       }),
     );
     return { run, joins, stages };
@@ -92,6 +105,13 @@ class Alignment {
     const byKey = this.plannings.get(analysis) ?? planningsByKey(analysis);
     this.plannings.set(analysis, byKey);
     return byKey.get(key) ?? [];
+  }
+
+  private stagePlace(placement: StagePlacement): StagePlace {
+    const { analysis, origin, steps, changed } = placement;
+    const { span, calls } = analysis.sites.get(origin);
+    const predicted = sameStage(placement, this.code.plainAnalysisOf(analysis.entry));
+    return { span, calls, changed, steps: steps.map((step) => analysis.sites.get(step.origin).span), predicted };
   }
 
   private joinPlace({ analysis, prediction, swapped, changed }: JoinPlacement): JoinPlace {

@@ -1,3 +1,4 @@
+import type { StagePrediction } from "@joinlens/engine/runtime";
 import type { Span } from "../../documents/mapped-text";
 import type { ExecutedJoin, ExecutedStage, Execution, SparkRun } from "../../runs";
 import type { Predicted } from "../report";
@@ -30,6 +31,8 @@ export interface ReportedJoin {
 export interface StagePlace extends Place {
   /** The steps that ran in its tasks. */
   readonly steps: readonly Span[];
+  /** What the config alone says of the stage, where it tells its tasks. */
+  readonly predicted: StagePrediction | undefined;
 }
 
 export interface ReportedStage {
