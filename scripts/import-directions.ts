@@ -57,7 +57,7 @@ const ALLOWED: Readonly<Record<string, readonly string[]>> = {
     Object.values(PYTHON_ORDER).map((others, index) => [PYTHON[index], [...PYTHON.slice(0, index), ...others]]),
   ),
   "server/fixes": [...FRONT_END, ...engine("detectors", "fixes"), ...PYTHON, "server/sql"],
-  "server/runs": [...PLANS, "engine/physical", "engine/runtime"],
+  "server/runs": [...PLANS, ...engine("cardinality", "physical", "runtime")],
   "server/logs": [
     ...PLANS,
     "engine/physical",

@@ -1,3 +1,4 @@
+export { canSplit } from "./adaptive/skew-obstacles";
 export * from "./decisive-assumptions";
 export { largestOf, medianOf } from "./loads";
 export * from "./prediction";

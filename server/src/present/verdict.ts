@@ -104,7 +104,7 @@ export function hashTableOf(prediction: JoinPrediction): Phrase | undefined {
   return phrase`The largest task's hash table takes about ${bytes} for ${formatRows(held)} of ${name}, and cannot spill. Declare ${code("spark.executor.memory")} to see whether it fits.`;
 }
 
-const SHORT_NAMES: Readonly<Record<Strategy, string>> = {
+export const SHORT_STRATEGY_NAMES: Readonly<Record<Strategy, string>> = {
   BroadcastHashJoin: "broadcast",
   ShuffledHashJoin: "shuffled hash",
   SortMergeJoin: "sort-merge",
@@ -122,7 +122,7 @@ export function briefOf(prediction: JoinPrediction): string | undefined {
   if (!choice) return undefined;
   const byAqe = choice.strategy === prediction.planned.choice?.strategy ? "" : " by AQE";
   const split = prediction.adaptive?.skewSplit ? ", split by AQE" : byAqe;
-  const name = SHORT_NAMES[choice.strategy] + (coalescedStage(prediction) ? `${byAqe}, coalesced` : split);
+  const name = SHORT_STRATEGY_NAMES[choice.strategy] + (coalescedStage(prediction) ? `${byAqe}, coalesced` : split);
   const largest = largestTaskBrief(tasksOf(prediction));
   const pairs = heavyPairs(prediction);
   return [name, largest, pairs && `up to ${formatCount(pairs.most)} pairs`].filter(Boolean).join(" · ");

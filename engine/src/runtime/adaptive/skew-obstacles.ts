@@ -42,7 +42,7 @@ function switchedOff(key: SettingKey, kind: SplitObstacle, settings: Settings): 
 }
 
 /** The other side's partition is copied for each piece, which would repeat the rows that it keeps unmatched. */
-function canSplit(type: JoinType, side: Side): boolean {
+export function canSplit(type: JoinType, side: Side): boolean {
   if (type === "full_outer" || type === "existence") return false;
   return type === "inner" || type === "cross" || side === (type === "right_outer" ? "right" : "left");
 }

@@ -1,0 +1,2 @@
+export * from "./measured-view";
+export { formatSeconds } from "./names";
