@@ -23,7 +23,7 @@ import { formatSeconds, sideName, stageName, textOf } from "./names";
 const LARGE_DIFFERENCE = { factor: 5, rows: 10_000 };
 
 const CHANGED = "The code has changed since the run, and was matched by its shape.";
-const FROM_LOG = "The prediction is from the sizes and settings in the log.";
+const FROM_LOG = "The strategy is predicted from the sizes and settings in the log.";
 
 /** One figure as it was measured and as it was predicted. */
 export interface Comparison {
@@ -48,6 +48,10 @@ export interface MeasuredView {
   readonly tasks: Spread | undefined;
   readonly histogram: readonly Bar[];
   readonly comparisons: readonly Comparison[];
+  /** The same stage as the config alone predicts it. */
+  readonly predicted: StagePrediction | undefined;
+  /** The code plans otherwise now than it did in the run. */
+  readonly changed: boolean;
   /** A sentence for each comparison that differs. */
   readonly flags: readonly Text[];
   /** That the code has changed, what the prediction rests on, and how often the line ran. */
@@ -143,6 +147,8 @@ export function measuredStageView({ execution, executed, place }: ReportedStage,
     heading: textOf(phrase`${stageName(executed, execution)}.`),
     brief: stageBrief(executed).join(" · "),
     comparisons,
+    predicted: place?.predicted,
+    changed: place?.changed ?? false,
     flags: flagsOf(comparisons),
     notes: place?.changed ? [words(CHANGED)] : [],
   };
@@ -170,19 +176,29 @@ function strategyBeside(
   };
 }
 
-function joinComparisons({ execution, executed, place }: ReportedJoin): Comparison[] {
-  const prediction = place?.predicted.prediction;
+/** Rows that were worked out from the log's own would only repeat them, so they are no prediction. */
+const ownPrediction = ({ place }: ReportedJoin): JoinPrediction | undefined =>
+  place?.predictedFrom === "config" ? place.predicted.prediction : undefined;
+
+function predictedStage(join: ReportedJoin): StagePrediction | undefined {
+  const prediction = ownPrediction(join);
+  return prediction?.action.stageOf(prediction);
+}
+
+function joinComparisons(join: ReportedJoin): Comparison[] {
+  const { execution, executed, place } = join;
+  const [prediction, own] = [place?.predicted.prediction, ownPrediction(join)];
   const isWhole = execution.status !== "failed" && execution.status !== "unfinished";
   const sides = SIDES.flatMap((side) => {
     const predicted = prediction?.[place?.swapped ? otherSide(side) : side];
     const label = `Rows of ${predicted ? bare([predicted.label]) : bare(sideName(executed, side))}`;
-    return rowsBeside(label, executed[side].rows, predicted?.rows);
+    return rowsBeside(label, executed[side].rows, own && predicted?.rows);
   });
-  const rows = [...sides, ...rowsBeside("Rows out", executed.outputRows, prediction?.outputRows)];
+  const rows = [...sides, ...rowsBeside("Rows out", executed.outputRows, own?.outputRows)];
   return [
     strategyBeside(executed, execution, prediction),
     ...rows.map((row) => (isWhole ? row : { ...row, measured: `at least ${row.measured}`, differs: false })),
-    ...tasksBeside(executed.stage, prediction?.action.stageOf(prediction)),
+    ...tasksBeside(executed.stage, predictedStage(join)),
   ];
 }
 
@@ -205,6 +221,8 @@ export function measuredJoinView(join: ReportedJoin, run: SparkRun): MeasuredVie
     heading: words(joinHeading(executed, execution)),
     brief: [strategyBrief(executed), ...(failure ? ["failed"] : stageBrief(executed.stage))].join(" · "),
     comparisons,
+    predicted: predictedStage(join),
+    changed: place?.changed ?? false,
     flags: flagsOf(comparisons),
     notes: [
       ...(place?.changed ? [words(CHANGED)] : []),
