@@ -80,6 +80,10 @@ export class ImportIndex {
     if (this.references.has(path)) this.outdated.add(path);
   }
 
+  add(path: string): void {
+    if (!this.references.has(path)) this.read(path);
+  }
+
   importersOf(path: string, listing: Listing): Importer[] {
     this.update(listing, path);
     const module = modulePath(path);
@@ -99,7 +103,7 @@ export class ImportIndex {
   private update(listing: Listing, wanted: string): void {
     for (const path of this.outdated) if (path !== wanted && this.outdated.delete(path)) this.read(path);
     if (this.indexed.has(listing)) return;
-    for (const path of listing.paths) if (!this.references.has(path)) this.read(path);
+    for (const path of listing.paths) this.add(path);
     this.indexed.add(listing);
   }
 

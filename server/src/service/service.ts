@@ -146,6 +146,11 @@ export class Service {
     return this.imports.importersOf(path, this.host.list(path)).map((importer) => importer.path);
   }
 
+  /** Reads a file's imports ahead of `importersOf`, whose first call would otherwise read every file's in one go. */
+  indexImports(path: string): void {
+    this.imports.add(path);
+  }
+
   /** All of a file's cells. It is empty where the file cannot be read. */
   textOf(path: string): string {
     const document = this.files.peek(path);
