@@ -1,9 +1,10 @@
-import { type Assumption, code, memoize, phrase, type Variable, type VariableLookup } from "../base";
+import { type Assumption, assumed, code, memoize, phrase, type Variable, type VariableLookup } from "../base";
 import type { Scan } from "../logical";
 import {
   DEFAULT_PROFILE,
   defaultSetting,
   isSettingKey,
+  nearestProfile,
   PROFILES,
   Settings,
   type SparkProfile,
@@ -13,7 +14,7 @@ import {
 } from "../spark";
 import type { Environment, TableSchema } from ".";
 import { isMeasured, type TableWriter } from "./derived-table";
-import { couldBe, globCovers, normalName, qualifiedName, tableId } from "./table-names";
+import { couldBe, globCovers, mayRead, normalName, qualifiedName, tableId } from "./table-names";
 import { type TableSource, tableSource } from "./table-source";
 import type { TableStats } from "./table-stats";
 import { listedOnAnotherDay, todayOf } from "./today";
@@ -37,6 +38,15 @@ export const NO_CONTENTS: CatalogContents = {
   tables: [],
 };
 
+/** The version that stands for a release of Spark, or the default for none. */
+export function modelledVersion(release: string | undefined): Omit<CatalogContents, "conf" | "tables"> {
+  if (release === undefined) return { version: NO_CONTENTS.version, versionIsDefault: true };
+  const { profile, exact } = nearestProfile(release);
+  const { version } = profile;
+  const plansAlike = assumed("background", phrase`Spark ${code(release)} plans as Spark ${version} does`);
+  return { version, versionIsDefault: false, versionAssumption: exact ? undefined : plansAlike };
+}
+
 interface Index {
   readonly byKey: Map<string, TableStats>;
   readonly byName: Map<string, TableStats>;
@@ -48,7 +58,10 @@ const indexOf = memoize(
   (tables: readonly TableStats[]): Index => ({
     byKey: new Map(tables.map((table) => [table.key, table])),
     byName: new Map(tables.map((table) => [normalName(table.key), table])),
-    byId: new Map(tables.toReversed().map((table) => [tableId(table.key), table])),
+    byId: new Map([
+      ...tables.flatMap((table) => table.aliases?.map((alias) => [tableId(alias), table] as const) ?? []),
+      ...tables.toReversed().map((table) => [tableId(table.key), table] as const),
+    ]),
   }),
 );
 
@@ -110,8 +123,8 @@ export class Catalog implements Environment {
     const { byName, byId } = this.index;
     const name = normalName(written);
     const inNamespace = namespace === undefined ? name : normalName(qualifiedName(written, namespace));
-    const only = (fits: (key: string) => boolean): TableStats | undefined => {
-      const tables = [...byName].filter(([key]) => fits(key));
+    const only = (fits: (key: string, table: TableStats) => boolean): TableStats | undefined => {
+      const tables = [...byName].filter(([key, table]) => fits(key, table));
       return tables.length === 1 ? tables[0]?.[1] : undefined;
     };
     const exact =
@@ -119,7 +132,10 @@ export class Catalog implements Environment {
       byName.get(name) ??
       byId.get(tableId(inNamespace)) ??
       only((key) => globCovers(key, name));
-    const fitting = exact ?? only((key) => couldBe(key, inNamespace));
+    const fitting =
+      exact ??
+      only((key) => couldBe(key, inNamespace)) ??
+      only((_, { aliases = [] }) => aliases.some((alias) => mayRead(inNamespace, alias)));
     const table = fitting ?? listedOnAnotherDay(inNamespace, byName, this.today);
     // What a comment describes is no table that code writes.
     if (exact && !indexOf(this.contents.tables).byKey.has(exact.key)) return { ...schemaOf(exact), isMeasured: true };

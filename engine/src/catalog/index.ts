@@ -1,6 +1,7 @@
 export * from "./catalog";
 export * from "./derived-table";
 export * from "./environment";
+export * from "./grown-table";
 export * from "./histogram";
 export { tableFormat } from "./table-formats";
 export {

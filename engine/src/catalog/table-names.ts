@@ -95,6 +95,30 @@ export function couldBe(key: string, name: string): boolean {
   return fitsPieces(key, pieces) || (pieces[0] === "" && fitsPieces(`${isPath(name) ? "/" : "."}${key}`, pieces));
 }
 
+/** Spark resolves a path against the default file system, and a relative one against a folder of the user's. */
+const onDefaultFileSystem = (path: string): string => tableId(path).replace(/^(?:file:|hdfs:\/\/[^/]*)/, "");
+
+/** `/day=2026-06-01` and all that follows it. */
+const PARTITION_FOLDERS = /\/[^/=]+=.*$/;
+
+/** A glob's `*`, `?`, `[0-9]` and `{a,b}`, and an unknown part of a name. */
+const WILDCARDS = /\$?\{[^}]*\}|\[[^\]]*\]|[*?]+/;
+
+/**
+ * Whether code that reads `name` may be what a run recorded as `recorded`. Spark records a path in full, a glob by the
+ * first path that it found, and a path that is too long as a glob of its start.
+ */
+export function mayRead(name: string, recorded: string): boolean {
+  if (!isPath(recorded)) return couldBe(normalName(recorded), name);
+  const [path = "", full = ""] = [name, recorded].map((it) => onDefaultFileSystem(it).replace(PARTITION_FOLDERS, ""));
+  const [own = "", ...others] = path.replace(/^(?:\.\.\/)+/, "").split(WILDCARDS);
+  if (![own, ...others].some((piece) => /[\p{L}\p{N}]/u.test(piece))) return false;
+  if (full.endsWith("*")) return own.startsWith(full.slice(0, -1));
+  const isRelative = own !== "" && !/^(?:\/|[a-z\d]+:)/i.test(own);
+  const pieces = isRelative ? ["", `/${own}`, ...others] : [own, ...others];
+  return pieces.length === 1 ? own === full : fitsPieces(full, pieces);
+}
+
 /** The database of the global temp views. It belongs to a running application, and to no catalog. */
 export const GLOBAL_TEMP = "global_temp";
 

@@ -52,13 +52,22 @@ export interface Histogram {
   readonly buckets: readonly Bucket[];
 }
 
-export interface TableStats {
-  readonly key: string;
+export interface TableSize {
   readonly rows?: number;
   /** The size of its files. */
   readonly bytes?: bigint;
-  readonly format?: string;
   readonly files?: number;
+}
+
+export const SIZE_FIELDS = ["rows", "bytes", "files"] as const;
+
+export interface TableStats extends TableSize {
+  readonly key: string;
+  /** Other names under which a run read it, such as its folder. */
+  readonly aliases?: readonly string[];
+  /** Lower bounds, as from a scan that was filtered or pruned. Each counts only where the figure itself is absent. */
+  readonly atLeast?: TableSize;
+  readonly format?: string;
   /** `false` where Spark's catalog holds no size for it. */
   readonly analyzed?: boolean;
   readonly partial?: boolean;

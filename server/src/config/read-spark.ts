@@ -1,6 +1,6 @@
-import { assumed, closestTo, code, phrase } from "@joinlens/engine/base";
-import { type CatalogContents, NO_CONTENTS } from "@joinlens/engine/catalog";
-import { nearestProfile, SETTING_SPECS, type SettingSpec } from "@joinlens/engine/spark";
+import { closestTo } from "@joinlens/engine/base";
+import { type CatalogContents, modelledVersion } from "@joinlens/engine/catalog";
+import { SETTING_SPECS, type SettingSpec } from "@joinlens/engine/spark";
 import { parseFlag, parseSize, parseWhole, Unreadable } from "./amounts";
 import type { WrittenConfig } from "./fields";
 import { type Complain, parsed, quote } from "./shapes";
@@ -27,17 +27,6 @@ function settingMeant(written: string): string | undefined {
   return LOOKALIKES.test(written) ? undefined : BY_SHORT_NAME.get(nearest ?? "");
 }
 
-function modelledVersion(written: string | undefined): Pick<CatalogContents, "version" | "versionAssumption"> {
-  if (written === undefined) return { version: NO_CONTENTS.version };
-  const { profile, exact } = nearestProfile(written);
-  const { version } = profile;
-  if (exact) return { version };
-  return {
-    version,
-    versionAssumption: assumed("background", phrase`Spark ${code(written)} plans as Spark ${version} does`),
-  };
-}
-
 /** The value as Spark would spell it: `1.5 GB`, `2,000` and `yes` mean here what they do elsewhere in the file. */
 function sparkSpelling(text: string, { kind }: SettingSpec): string | Unreadable {
   if (kind.parse(text) !== undefined) return text;
@@ -62,5 +51,5 @@ export function readSpark(spark: WrittenConfig["spark"], complain: Complain): Om
     if (spec && spec.kind.parse(text) === undefined && !STANDS_FOR_A_VALUE.test(text))
       complain(value, `${quote(`${name}: ${text}`)} is not ${spec.kind.expects}.`);
   }
-  return { ...modelledVersion(spark?.version), versionIsDefault: spark?.version === undefined, conf };
+  return { ...modelledVersion(spark?.version), conf };
 }

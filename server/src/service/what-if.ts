@@ -1,5 +1,5 @@
 import { MB, type Origin, type Phrase, phrase } from "@joinlens/engine/base";
-import { Catalog, type TableStats } from "@joinlens/engine/catalog";
+import { Catalog, grownTable, type TableStats } from "@joinlens/engine/catalog";
 import {
   actionAfter,
   hintObstacle,
@@ -17,7 +17,7 @@ import { Settings } from "@joinlens/engine/spark";
 import type { Analysis, Predicted } from "./report";
 import { isStep, type Subject, type SubjectPlan, subjectOf } from "./subject";
 import type { Scenario } from "./what-if-scenario";
-import { grownTable, reskewedTable } from "./what-if-tables";
+import { reskewedTable } from "./what-if-tables";
 
 /** An action as it would run in a scenario. */
 export interface ScenarioResult {

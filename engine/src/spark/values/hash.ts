@@ -11,6 +11,10 @@ declare const TextEncoder: new () => { encode(text: string): Uint8Array };
 export type Hashable = KnownValue | readonly Hashable[];
 
 const SEED = 42;
+
+/** A NULL leaves the seed as it is. */
+export const HASH_OF_NULLS = SEED;
+
 const MAX_LONG_DIGITS = 18;
 const utf8 = new TextEncoder();
 const bits = new DataView(new ArrayBuffer(8));

@@ -1,0 +1,220 @@
+// What a run's scans tell of its tables. A scan's figure is the table's only where nothing was skipped, and is else a
+// lower bound. One that may count a row twice, or rows of other paths, is neither and is left out.
+import { groupBy, memoize, sameName } from "@joinlens/engine/base";
+import { type TableSize, tableFormat, tableId } from "@joinlens/engine/catalog";
+import { type DataType, parseDataType } from "@joinlens/engine/spark";
+import type { RunExpr, RunOperator, RunPlan, RunTable, ScanOperator } from "./plan";
+import type { ExecutedStage, Execution, SparkRun } from "./run";
+
+export interface LearntColumn {
+  readonly name: string;
+  readonly type: DataType | undefined;
+}
+
+/** Its `rows`, `bytes` and `files` are those of the whole table. */
+export interface LearntTable extends RunTable, TableSize {
+  /** Only those that the run names. */
+  readonly columns: readonly LearntColumn[];
+  readonly partitionedBy: readonly string[];
+  /** For the figures that no scan saw whole. */
+  readonly atLeast: TableSize;
+  /** The run wrote it between two of its scans. The figures are those of the later. */
+  readonly isRewritten: boolean;
+  /** The scans that the figures come from, each with whether it gave every row. */
+  readonly scans: ReadonlyMap<ScanOperator, { readonly isWhole: boolean }>;
+}
+
+interface Figure {
+  readonly amount: number;
+  readonly isWhole: boolean;
+}
+
+/** One scan, and what it counted. */
+interface Reading {
+  readonly scan: ScanOperator;
+  readonly table: RunTable;
+  /** How often the run had written the table before. */
+  readonly version: number;
+  readonly rows?: Figure;
+  readonly bytes?: Figure;
+  readonly files?: Figure;
+}
+
+/** The operators above each, as far as they run in its tasks. The exchange that takes their rows is the last. */
+function pipelinesOf({ operators }: RunPlan): Map<RunOperator, readonly RunOperator[]> {
+  const readers = new Map(operators.flatMap((reader) => reader.children.map((child) => [child, reader] as const)));
+  const above = (scan: RunOperator): RunOperator[] => {
+    const pipeline: RunOperator[] = [];
+    for (let reader = readers.get(scan); reader; reader = readers.get(reader)) {
+      pipeline.push(reader);
+      if (reader.kind === "exchange" || reader.kind === "broadcast") break;
+    }
+    return pipeline;
+  };
+  return new Map(operators.flatMap((operator) => (operator.kind === "scan" ? [[operator, above(operator)]] : [])));
+}
+
+/** Dynamic pruning that Spark has given up is left as a filter on no column. */
+const selecting = (filters: readonly RunExpr[]): RunExpr[] => filters.filter(({ columns }) => columns.length > 0);
+
+export const isNullCheck = ({ functions }: RunExpr): boolean => functions.length === 1 && functions[0] === "isnotnull";
+
+const isPhoton = ({ name }: RunOperator): boolean => name.startsWith("Photon");
+
+/**
+ * Whether no data filter can have skipped a file or a row group. `IS NOT NULL` skips only those that hold nothing but
+ * NULLs, so it has skipped none where the filter above the scan met no NULL at all. Photon and the formats that are
+ * read row by row filter within the scan, so there that shows nothing.
+ */
+function skipsNothing(scan: ScanOperator, pipeline: readonly RunOperator[]): boolean {
+  const filters = selecting(scan.dataFilters);
+  if (filters.length === 0) return true;
+  if (!filters.every(isNullCheck) || isPhoton(scan) || !isColumnar(scan)) return false;
+  const next = pipeline.find(({ kind }) => kind !== "wrapper");
+  const kept = next?.kind === "filter" ? next.metrics.outputRows : undefined;
+  return kept !== undefined && kept === scan.metrics.outputRows;
+}
+
+const isColumnar = ({ table }: ScanOperator): boolean => !!table?.format && tableFormat(table.format).prunesFields;
+
+/** A limit stops its input, and so does a merge join whose other side has ended. A sort reads all its input first. */
+function mayStopEarly(pipeline: readonly RunOperator[], { call }: Execution): boolean {
+  const decisive = pipeline.find(
+    (operator) =>
+      ["limit", "sort", "exchange", "broadcast"].includes(operator.kind) ||
+      (operator.kind === "join" && operator.strategy === "SortMergeJoin"),
+  );
+  const isTakenInParts = call?.method === "toLocalIterator" || pipeline.some(({ kind }) => kind === "limit");
+  const isShuffled = pipeline.at(-1)?.kind === "exchange" || pipeline.at(-1)?.kind === "broadcast";
+  return decisive?.kind === "limit" || decisive?.kind === "join" || (isTakenInParts && !isShuffled);
+}
+
+const isComplete = ({ status, tasks, taskCount }: ExecutedStage): boolean =>
+  status === "succeeded" && tasks.rows.length === taskCount;
+
+/**
+ * The rows are counted stage by stage, since the scan's own total counts a row again where a sort samples its input,
+ * or where a stage is run again.
+ */
+function rowsRead(scan: ScanOperator, pipeline: readonly RunOperator[], execution: Execution): Figure | undefined {
+  // Each task of a cartesian product reads a partition of either side again.
+  if (pipeline.some((operator) => operator.kind === "join" && operator.strategy === "CartesianProduct"))
+    return undefined;
+  const counts = execution.stages.flatMap((stage) =>
+    stage.inputs
+      .filter(({ operator }) => operator === scan)
+      .map(({ rows }) => ({ amount: rows.reduce((sum, own) => sum + own, 0), isWhole: isComplete(stage) })),
+  );
+  const most = largest(counts);
+  return most && { amount: most.amount, isWhole: most.isWhole && !mayStopEarly(pipeline, execution) };
+}
+
+/** What the planner prints where it has no size is the largest long, or a product of such. */
+const NO_SIZE = 2 ** 60;
+
+function figuresOf(scan: ScanOperator, pipeline: readonly RunOperator[], execution: Execution) {
+  const { fileBytes, filesRead, plannerBytes = NO_SIZE } = scan.metrics;
+  // A V2 source may prune, limit or aggregate for itself, and the plan need not show it.
+  const isPruned = selecting(scan.partitionFilters).length > 0 || scan.name.includes("BatchScan");
+  const isFiltered = !skipsNothing(scan, pipeline);
+  // A table that lists its own files leaves out those that a filter or a limit does not need.
+  const choosesFiles = tableFormat(scan.table?.format).source === "manifests";
+  const hasAllFiles = !isPruned && !(choosesFiles && (isFiltered || mayStopEarly(pipeline, execution)));
+  const ofFiles = (amount: number | undefined): Figure | undefined =>
+    amount ? { amount, isWhole: hasAllFiles } : undefined;
+  const rows = rowsRead(scan, pipeline, execution);
+  return {
+    rows: rows && { ...rows, isWhole: rows.isWhole && !isPruned && !isFiltered },
+    bytes: ofFiles(fileBytes ?? (plannerBytes < NO_SIZE ? plannerBytes : undefined)),
+    files: ofFiles(filesRead),
+  };
+}
+
+/** A whole count that another scan has passed was not whole, as where Delta reads only the files that it rewrites. */
+function largest(figures: readonly (Figure | undefined)[]): Figure | undefined {
+  const known = figures.filter((figure) => figure !== undefined);
+  return known.sort((a, b) => b.amount - a.amount || Number(b.isWhole) - Number(a.isWhole))[0];
+}
+
+/** Delta reads its own log with Spark. */
+const isMetadata = ({ name }: RunTable): boolean => /\/_(?:delta_log|spark_metadata)(?:\/|$)/.test(name);
+
+const idsOf = ({ name, location }: RunTable): string[] => [name, location ?? []].flat().map(tableId);
+
+function readingsOf({ executions }: SparkRun): Reading[] {
+  const writes = new Map<string, number>();
+  const readings: Reading[] = [];
+  for (const execution of executions) {
+    const { plan } = execution;
+    if (!plan) continue;
+    for (const [scan, pipeline] of pipelinesOf(plan)) {
+      if (scan.kind !== "scan" || !scan.table || isMetadata(scan.table)) continue;
+      const { table } = scan;
+      const figures = figuresOf(scan, pipeline, execution);
+      // A cache shows the scan that filled it again, however the table has changed since.
+      const isRepeated = !figures.rows && pipeline.some(({ kind }) => kind === "cache");
+      const version = Math.max(...idsOf(table).map((id) => writes.get(id) ?? 0));
+      readings.push(
+        isRepeated || table.isInexact ? { scan, table, version: -1 } : { scan, table, version, ...figures },
+      );
+    }
+    const written = plan.operators.flatMap((it) => (it.kind === "write" && it.table ? idsOf(it.table) : []));
+    for (const id of written) writes.set(id, readings.length);
+  }
+  return readings;
+}
+
+/** A scan reads only the fields of a struct that the query needs, and prints its type without the others. */
+function wholeType(text: string | undefined): DataType | undefined {
+  return text === undefined || /\bstruct</i.test(text) ? undefined : parseDataType(text);
+}
+
+function columnsOf(scans: readonly ScanOperator[]): LearntColumn[] {
+  const named = scans.flatMap(({ allColumns = [], columns }) => [
+    ...allColumns.map((name) => ({ name, type: undefined })),
+    ...columns.flatMap(({ name, type }) => (name === undefined || isGenerated(name) ? [] : { name, type })),
+  ]);
+  return groupBy<{ name: string; type: string | undefined }>(named, ({ name }) => name.toLowerCase()).map((same) => ({
+    name: same[0].name,
+    type: wholeType(same.findLast(({ type }) => type !== undefined)?.type),
+  }));
+}
+
+/** Spark and Delta add these to a scan for their own use. */
+const isGenerated = (name: string): boolean =>
+  /^(?:_metadata|_tmp_metadata_\w+|_{1,2}(?:delta|databricks)_internal_\w+)$/.test(name);
+
+function learntFrom(all: readonly Reading[]): LearntTable {
+  // To infer a schema, Spark first reads a CSV or JSON file as lines of text.
+  const parsed = all.filter(({ table }) => table.format !== "text");
+  const readings = parsed.length > 0 ? parsed : all;
+  const version = readings.reduce((latest, reading) => Math.max(latest, reading.version), -1);
+  const latest = readings.filter((reading) => reading.version === version);
+  const [rows, bytes, files] = (["rows", "bytes", "files"] as const).map((field) =>
+    largest(latest.map((reading) => reading[field])),
+  );
+  const sizeOf = (isWhole: boolean): TableSize => {
+    const amountOf = (figure: Figure | undefined): number | undefined =>
+      figure?.isWhole === isWhole && (isWhole || figure.amount > 0) ? Math.round(figure.amount) : undefined;
+    const size = amountOf(bytes);
+    return { rows: amountOf(rows), bytes: size === undefined ? undefined : BigInt(size), files: amountOf(files) };
+  };
+  const scans = readings.map(({ scan }) => scan);
+  const columns = columnsOf(scans);
+  const partitions = scans.flatMap((scan) => scan.columns.filter(({ isPartition }) => isPartition));
+  const givesAll = ({ rows: own }: Reading): boolean => !!own && !!rows?.isWhole && own.amount === rows.amount;
+  return {
+    ...(latest.at(-1) as Reading).table,
+    columns,
+    partitionedBy: columns.flatMap(({ name }) => (partitions.some((it) => sameName(it.name ?? "", name)) ? name : [])),
+    ...sizeOf(true),
+    atLeast: sizeOf(false),
+    isRewritten: readings.some((reading) => reading.version >= 0 && reading.version < version),
+    scans: new Map(latest.map((reading) => [reading.scan, { isWhole: givesAll(reading) }])),
+  };
+}
+
+/** The tables that a run reads, in the order of their first scans. */
+export const tablesOf = memoize((run: SparkRun): readonly LearntTable[] =>
+  groupBy(readingsOf(run), ({ table }) => tableId(table.name)).map(learntFrom),
+);
