@@ -290,20 +290,23 @@ export function uncache(frame: Frame): void {
   changeCaches(frame, new Map([...frame.session.state.caches].filter(([plan]) => plan !== frame.plan)));
 }
 
-function addRoot(frame: Frame, action: Root["action"], origin: Origin, writer?: WriterSpec): void {
+type Saving = Pick<Root, "writer" | "target">;
+
+function addRoot(frame: Frame, action: Root["action"], origin: Origin, saving?: Saving): void {
   const { session, plan } = frame;
   const { state } = session;
   session.actedOn.add(frame);
-  if (frame.isWorthPlanning) session.roots.push({ plan: wholeRow(frame, origin), action, writer, state, origin });
+  const root = { action, ...saving, isConditional: session.branch() !== undefined, origin };
+  if (frame.isWorthPlanning) session.roots.push({ ...root, plan: wholeRow(frame, origin), state });
   else {
     const columns = frame.columns.some(({ open }) => open) ? undefined : frame.columns.map((it) => it.attribute);
-    session.facts.otherActions.push({ plan, columns, action, writer, origin, ...state });
+    session.facts.otherActions.push({ ...root, plan, columns, ...state });
   }
 }
 
 /** An action that reads every row and column. One that runs fills the caches beneath it. */
-export function action(frame: Frame, kind: "write" | "collect" | "explain", origin: Origin, writer?: WriterSpec): void {
-  addRoot(frame, kind, origin, writer);
+export function action(frame: Frame, kind: "write" | "collect" | "explain", origin: Origin, saving?: Saving): void {
+  addRoot(frame, kind, origin, saving);
   const { caches } = frame.session.state;
   if (kind === "explain" || [...caches.values()].every((entry) => entry.computed)) return;
   const read = new Set(operatorsOf(frame.plan));
@@ -315,7 +318,12 @@ export function action(frame: Frame, kind: "write" | "collect" | "explain", orig
 
 /** A write's action. Later reads of its `target`, where that is known, take their statistics from it. */
 export function write(frame: Frame, target: WriteTarget | undefined, origin: Origin, writer?: WriterSpec): void {
-  action(frame, "write", origin, writer);
+  const named = target && {
+    name: withoutCredentials(target.name),
+    access: target.access,
+    assumption: target.assumption,
+  };
+  action(frame, "write", origin, { writer, target: named });
   if (target) frame.session.written.note(target, frame, origin, writer);
 }
 

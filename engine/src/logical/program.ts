@@ -2,7 +2,7 @@ import type { Origin } from "../base";
 import type { WrittenSetting } from "../spark";
 import type { Attribute } from "./expr";
 import type { HintStrategy, Plan } from "./operators";
-import type { DerivedRead, TableVersion } from "./write";
+import type { DerivedRead, TableVersion, WriteTarget } from "./write";
 
 /** A column that a write is partitioned or bucketed by. */
 export interface WriteColumn {
@@ -27,6 +27,10 @@ export interface Root {
   readonly action: "write" | "collect" | "explain" | "none";
   /** A write has this where the code gives it one. */
   readonly writer?: WriterSpec;
+  /** Where a write goes, as far as the code tells. No prediction depends on this. */
+  readonly target?: Pick<WriteTarget, "name" | "access" | "assumption">;
+  /** It stands under a condition that cannot be told, in a loop of unknown length, or in a function that nothing calls. */
+  readonly isConditional?: boolean;
   /** The code's own settings in force here, oldest first. */
   readonly settings: readonly WrittenSetting[];
   readonly origin: Origin;
