@@ -80,3 +80,11 @@ export function entriesFor(run: SparkRun, paths: readonly string[], code: Search
   const recorded = new Set(run.executions.map(({ call }) => call?.file));
   return [...jobs].filter((path) => picked.has(path) || recorded.has(basename(path)));
 }
+
+/** Cuts a text down to the words that `entriesFor` looks for, so that an editor can keep that of every file. */
+export function digesterFor({ executions }: SparkRun): (text: string) => string {
+  const wanted = new Set(
+    executions.flatMap(({ initialPlan }) => (initialPlan ? [...wordsOf(initialPlan).keys()] : [])),
+  );
+  return (text) => [...new Set(wordsIn(text).filter((word) => wanted.has(word)))].join(" ");
+}
