@@ -296,7 +296,9 @@ function addRoot(frame: Frame, action: Root["action"], origin: Origin, saving?: 
   const { session, plan } = frame;
   const { state } = session;
   session.actedOn.add(frame);
-  const root = { action, ...saving, isConditional: session.branch() !== undefined, origin };
+  const branch = session.branch();
+  if (branch !== undefined) session.facts.conditionalActions.push({ origin, branch });
+  const root = { action, ...saving, origin };
   if (frame.isWorthPlanning) session.roots.push({ ...root, plan: wholeRow(frame, origin), state });
   else {
     const columns = frame.columns.some(({ open }) => open) ? undefined : frame.columns.map((it) => it.attribute);

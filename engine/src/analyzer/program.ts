@@ -39,20 +39,19 @@ function cachesReadBy(plan: Plan, all: Caches, complete: (plan: Plan) => Plan): 
 
 /** A root is interned by the caches that it reads, so another's `cache()` leaves it as it was. */
 function finishRoot(pending: PendingRoot, complete: (plan: Plan) => Plan, interner: Interner): Root {
-  const { action, writer, target, isConditional, origin, state } = pending;
+  const { action, writer, target, origin, state } = pending;
   const { settings } = state;
   const plan = complete(pending.plan);
   const caches = cachesReadBy(plan, state.caches, complete);
   return interner.intern(
     origin,
     ["root", plan, ...caches.keys()],
-    [action, writer, target, isConditional, settings, ...caches.values()],
+    [action, writer, target, settings, ...caches.values()],
     () => ({
       plan: caches.size === 0 ? plan : withCaches(plan, caches),
       action,
       writer,
       target,
-      isConditional,
       settings,
       origin,
     }),

@@ -82,6 +82,7 @@ export class Session {
     failures: [],
     qualifiedReads: [],
     branchings: [],
+    conditionalActions: [],
     escaped: [],
   };
   readonly demands = new Demands();

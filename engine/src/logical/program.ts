@@ -29,8 +29,6 @@ export interface Root {
   readonly writer?: WriterSpec;
   /** Where a write goes, as far as the code tells. No prediction depends on this. */
   readonly target?: Pick<WriteTarget, "name" | "access" | "assumption">;
-  /** It stands under a condition that cannot be told, in a loop of unknown length, or in a function that nothing calls. */
-  readonly isConditional?: boolean;
   /** The code's own settings in force here, oldest first. */
   readonly settings: readonly WrittenSetting[];
   readonly origin: Origin;
@@ -109,6 +107,11 @@ export interface Program {
   readonly failures: readonly AnalysisFailure[];
   readonly qualifiedReads: readonly QualifiedRead[];
   readonly branchings: readonly Branching[];
+  /**
+   * The actions under a condition that cannot be told, in a loop of unknown length, or in a function that nothing calls.
+   * Those with the same `branch` run together.
+   */
+  readonly conditionalActions: readonly { readonly origin: Origin; readonly branch: unknown }[];
   /** The DataFrames that code reads by partition, as through `rdd`, or that go to code which cannot be followed. */
   readonly escaped: readonly Plan[];
   /** Each table, path and persistent view that it writes, as it leaves them. */
