@@ -34,7 +34,7 @@ function byPlace<Plan>(
     .sort((a, b) => bySourceOrder(a.span, b.span));
 }
 
-const otherSimulatorOf = memoize(({ catalog }: Analysis) =>
+export const otherSimulatorOf = memoize(({ catalog }: Analysis) =>
   memoize((action: OtherAction) => simulate(rootOf(action), catalog)),
 );
 

@@ -1,9 +1,150 @@
-import type { SparkRun } from "../../runs";
+// Puts a run on the code. No join carries a line, so each execution's plan is aligned with those of the code's actions.
+import { memoize } from "@joinlens/engine/base";
+import { SIDES } from "@joinlens/engine/logical";
+import type { PhysicalPlan } from "@joinlens/engine/physical";
+import type { JoinPrediction, Simulation, StagePrediction, StepPrediction } from "@joinlens/engine/runtime";
+import type { ExecutedJoin, ExecutedStage, RunOperator, ScanOperator, SparkRun } from "../../runs";
+import { startOf } from "../../runs/stage-steps";
 import type { Analysis } from "../report";
-import type { RunPlacement } from "./placement";
+import { type Candidate, candidatesFor, originOf } from "./align/counterparts";
+import { fitQueries, takesOnePath } from "./align/fits";
+import { type Choice, chooseActions } from "./align/order";
+import { initialNodesOf, type RunNode, shapeOfRun } from "./align/run-shape";
+import type { Counterpart, JoinPlacement, RunPlacement, ScanPlacement, StagePlacement, Unplaced } from "./placement";
+
+function counterpartOf({ fit: { action, differs, isOnLine } }: Candidate): Counterpart {
+  return { analysis: action.analysis, action: action.simulation(), changed: differs || isOnLine === false };
+}
+
+const predictionsOf = memoize(
+  ({ joins }: Simulation) => new Map(joins.map((prediction) => [prediction.join, prediction])),
+);
+
+/** Sizes do not explain that Spark passed over a hint which it can follow. */
+function hasNewHint({ initial }: ExecutedJoin, { join, planned: { choice } }: JoinPrediction): boolean {
+  const hints = SIDES.map((side) => join.hints?.[side]?.strategy);
+  const hinted = { BroadcastHashJoin: "broadcast", SortMergeJoin: "merge", ShuffledHashJoin: "shuffle_hash" } as const;
+  return Object.entries(hinted).some(
+    ([strategy, hint]) =>
+      choice?.strategy === strategy && hints.includes(hint) && initial && initial.strategy !== strategy,
+  );
+}
+
+/** Whether an operator of the final plan does the work of one of the first plan. AQE keeps the logical operators. */
+function standsFor(final: PhysicalPlan, initial: PhysicalPlan): boolean {
+  if (final.logical !== initial.logical) return false;
+  if (initial.logical.kind === "join") return final.children.length === 2;
+  return final.kind === initial.kind && ("mode" in final ? "mode" in initial && final.mode === initial.mode : true);
+}
+
+const stagesByStart = memoize(({ stages }: Simulation) => {
+  const byStart = new Map<unknown, StagePrediction[]>();
+  for (const stage of stages)
+    for (const origin of new Set(stage.inputs.map(({ logical }) => logical.origin)))
+      byStart.set(origin, [...(byStart.get(origin) ?? []), stage]);
+  return byStart;
+});
+
+/** Places the parts of one execution. */
+class ExecutionPlacer {
+  private readonly nodes: ReadonlyMap<RunOperator, RunNode>;
+  private readonly candidatesOf: (node: RunNode) => Candidate[];
+
+  constructor(private readonly choice: Choice) {
+    this.nodes = initialNodesOf(choice.execution);
+    // Equal plans are aligned once, so the query's shape may be that of another execution.
+    this.candidatesOf = memoize(({ index }: RunNode) =>
+      candidatesFor(choice.query.shape.nodes[index] as RunNode, choice),
+    );
+  }
+
+  join(executed: ExecutedJoin): JoinPlacement | Unplaced {
+    const among = this.candidates(executed.operator).flatMap((candidate) => {
+      const counterpart = counterpartOf(candidate);
+      const { logical } = candidate.node.operator;
+      const prediction = logical.kind === "join" && predictionsOf(counterpart.action).get(logical);
+      if (!prediction) return [];
+      const changed = counterpart.changed || (!takesOnePath(candidate.fit.action) && hasNewHint(executed, prediction));
+      return { ...counterpart, changed, prediction, swapped: candidate.pairing.swapped };
+    });
+    return among.length > 1 ? { unplaced: "tie", among } : (among[0] ?? { unplaced: "no-match" });
+  }
+
+  scan(operator: ScanOperator): ScanPlacement | undefined {
+    const found = this.only(operator);
+    const scan = found?.node.operator.logical;
+    return found && scan?.kind === "scan" ? { ...counterpartOf(found), scan } : undefined;
+  }
+
+  stage(executed: ExecutedStage): StagePlacement | undefined {
+    const { operator } = startOf(executed);
+    const start = operator && this.only(operator);
+    if (!start) return undefined;
+    const counterpart = counterpartOf(start);
+    const origin = originOf(start.node);
+    const placed = (operators: readonly RunOperator[]): PhysicalPlan[] =>
+      operators.flatMap((each) => {
+        const found = this.only(each);
+        return found?.fit === start.fit ? found.node.operator : [];
+      });
+    const all = placed([...executed.operators, ...executed.inputs.map((input) => input.operator)]);
+    const shared = ({ operators }: StagePrediction): number =>
+      all.filter((own) => operators.some((it) => standsFor(it, own))).length;
+    const [stage] = (stagesByStart(counterpart.action).get(origin) ?? [])
+      .filter(({ operators }) => operators.some((each) => standsFor(each, start.node.operator)))
+      .sort((a, b) => shared(b) - shared(a));
+    return { ...counterpart, origin, stage, steps: this.stepsOf(executed, counterpart.action, placed, stage) };
+  }
+
+  /** A repartition belongs to the stage that reads its shuffle, and an aggregate to the one that finishes it. */
+  private stepsOf(
+    { operators, inputs }: ExecutedStage,
+    action: Simulation,
+    placed: (operators: readonly RunOperator[]) => PhysicalPlan[],
+    stage: StagePrediction | undefined,
+  ): StepPrediction[] {
+    const { plan } = this.choice.execution;
+    const own = operators.filter((each) => each.kind !== "exchange" && !(plan && shapeOfRun(plan).partials.has(each)));
+    const ran = placed([...inputs.map(({ operator }) => operator), ...own]);
+    const has = (kind: RunOperator["kind"]): boolean => operators.some((each) => each.kind === kind);
+    return action.steps.filter((step) => {
+      if (step.kind === "write") return has("write");
+      if (step.kind === "coalesce") return has("coalesce") && (!stage || step.stage === stage);
+      return ran.some((operator) => standsFor(step.operator, operator));
+    });
+  }
+
+  private candidates(operator: RunOperator): Candidate[] {
+    const node = this.nodes.get(operator);
+    return node ? this.candidatesOf(node) : [];
+  }
+
+  private only(operator: RunOperator): Candidate | undefined {
+    const [first, rival] = this.candidates(operator);
+    return rival ? undefined : first;
+  }
+}
 
 /** Places a run's joins, stages and scans in these analyses, which know the columns that the run's scans list. */
-export function placeRun(run: SparkRun, _analyses: readonly Analysis[]): RunPlacement {
-  const joins = run.executions.flatMap((execution) => execution.joins);
-  return { joins: new Map(joins.map((join) => [join, { unplaced: "no-code" }])), stages: new Map(), scans: new Map() };
+export function placeRun(run: SparkRun, analyses: readonly Analysis[]): RunPlacement {
+  const unplaced: Unplaced = { unplaced: analyses.length > 0 ? "no-match" : "no-code" };
+  const joins = new Map<ExecutedJoin, JoinPlacement | Unplaced>(
+    run.executions.flatMap((execution) => execution.joins).map((join) => [join, unplaced]),
+  );
+  const stages = new Map<ExecutedStage, StagePlacement>();
+  const scans = new Map<ScanOperator, ScanPlacement>();
+  for (const choice of analyses.length > 0 ? chooseActions(run.executions, fitQueries(run, analyses)) : []) {
+    const { execution } = choice;
+    const placer = new ExecutionPlacer(choice);
+    for (const join of execution.joins) joins.set(join, placer.join(join));
+    for (const stage of execution.stages) {
+      const placed = placer.stage(stage);
+      if (placed) stages.set(stage, placed);
+    }
+    for (const operator of execution.plan?.operators ?? []) {
+      const placed = operator.kind === "scan" && !scans.has(operator) && placer.scan(operator);
+      if (placed) scans.set(operator, placed);
+    }
+  }
+  return { joins, stages, scans };
 }

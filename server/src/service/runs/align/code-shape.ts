@@ -1,0 +1,188 @@
+// The shape of an action of the code, from the physical plan that JoinLens makes for it.
+import { memoize } from "@joinlens/engine/base";
+import {
+  type Expr,
+  expandedColumns,
+  expressionsOf,
+  isPassed,
+  type Join,
+  type NamedExpression,
+  operandsOf,
+  outputOf,
+  type Plan,
+  referencesOf,
+  type Scan,
+  someExpr,
+  splitAt,
+} from "@joinlens/engine/logical";
+import { equiKeys } from "@joinlens/engine/optimizer";
+import { isJoinOperator, type PhysicalPlan, physicalOperatorsOf } from "@joinlens/engine/physical";
+import type { Simulation } from "@joinlens/engine/runtime";
+import { type Branch, type ExprOutline, type NamedColumn, type Shape, ShapeBuilder, type ShapeNode } from "./shape";
+import type { TableName } from "./table-names";
+
+export type CodeNode = ShapeNode<PhysicalPlan>;
+
+export interface CodeShape extends Shape<PhysicalPlan> {
+  /** The nodes that fill a cache or a checkpoint, which Spark may do in an execution of its own. */
+  readonly stored: readonly CodeNode[];
+  /** No action is seen, so the run may have any operators above it. */
+  readonly isOpenEnded: boolean;
+  /** The code leaves some of its operators or conditions unknown. */
+  readonly isPartial: boolean;
+}
+
+const isUnknown = (expr: Expr): boolean => expr.kind === "opaque" && expr.cause === "unknown";
+const hasUnknown = (expr: Expr): boolean => someExpr(expr, isUnknown);
+
+/** A column whose table cannot be told still has its name. */
+function outlineOf(expr: Expr): ExprOutline {
+  const columns = new Map<string | number, NamedColumn>();
+  const functions: string[] = [];
+  const pending = [expr];
+  for (let part = pending.pop(); part; part = pending.pop()) {
+    if (part.kind === "attribute" && part.type.kind !== "rest") columns.set(part.id, part);
+    if (part.kind === "call") functions.push(part.name);
+    if (part.kind !== "opaque" || part.cause !== "unknown") pending.push(...operandsOf(part).toReversed());
+    else if (part.repeatable) columns.set(part.label, { name: part.label, id: -1 });
+  }
+  return { columns: [...columns.values()], functions };
+}
+
+function callsIn(expr: Expr): ExprOutline[] {
+  return [...(expr.kind === "call" ? [outlineOf(expr)] : []), ...operandsOf(expr).flatMap(callsIn)];
+}
+
+export const nameOfScan = memoize(
+  ({ table, reader, access, assumption }: Scan): TableName => ({
+    name: reader?.name ?? table,
+    access,
+    isDoubtful: assumption !== undefined,
+  }),
+);
+
+/** The columns that the plan reads at all. A scan lists every column of its table. */
+function usedColumns(root: Plan, operators: readonly Plan[]): Set<number> {
+  const passesRows = ({ kind }: Plan): boolean => kind === "union" || kind === "cache" || kind === "opaque";
+  const wholes = [
+    root,
+    ...operators
+      .filter(passesRows)
+      .flatMap((plan) => ("child" in plan ? plan.child : "children" in plan ? plan.children : [])),
+  ];
+  const read = operators.flatMap((plan) => referencesOf(...expressionsOf(plan)));
+  return new Set([...wholes.flatMap(outputOf), ...read].map(({ id }) => id));
+}
+
+export const shapeOfCode = memoize((action: Simulation): CodeShape => {
+  const builder = new ShapeBuilder<PhysicalPlan>();
+  const operators = physicalOperatorsOf(action.physical);
+  const used = usedColumns(action.optimized, [...new Set(operators.map(({ logical }) => logical))]);
+  const branches = new Map<PhysicalPlan, Branch<PhysicalPlan>>();
+  const stored: CodeNode[] = [];
+  const isOpenEnded = action.root.action === "none";
+
+  const define = (columns: readonly NamedExpression[]): void => {
+    for (const { attribute, expr } of columns) builder.define(attribute, outlineOf(expr).columns);
+  };
+  const joinFacts = (join: Join) => {
+    const { left, right, residual, uncertain } = equiKeys(join);
+    const keys = left.map((key, at) => ({
+      left: builder.keyOf(outlineOf(key)),
+      right: builder.keyOf(outlineOf(right[at] as Expr)),
+    }));
+    const type = join.written?.typeUnknown ? undefined : join.type;
+    const marks = builder.namesOf(residual.map(outlineOf));
+    return {
+      join: { type, writtenType: join.written?.type, keys },
+      marks,
+      isOpen: uncertain || residual.some(hasUnknown),
+    };
+  };
+
+  const branchOf = (operator: PhysicalPlan): Branch<PhysicalPlan> => {
+    const inputs = operator.children.map((child) => branches.get(child) as Branch<PhysicalPlan>);
+    const first = inputs[0] as Branch<PhysicalPlan>;
+    const keyed = (kind: CodeNode["kind"], keys: readonly Expr[], hints?: string[]) =>
+      builder.add(kind, operator, inputs.slice(0, 2), {
+        marks: builder.namesOf(keys.map(outlineOf)),
+        hints,
+        isOpen: keys.some((key) => hasUnknown(key) || key.type.kind === "rest"),
+      });
+    if (isJoinOperator(operator)) return builder.add("join", operator, inputs, joinFacts(operator.logical));
+    switch (operator.kind) {
+      case "Scan":
+      case "LocalTableScan":
+      case "Range":
+      case "OneRowRelation": {
+        const { logical } = operator;
+        const table = logical.kind === "scan" ? nameOfScan(logical) : undefined;
+        builder.read(outputOf(logical), table);
+        const columns = outputOf(logical).filter(({ id }) => used.has(id));
+        const names = columns.flatMap(({ name, type }) => (type.kind === "rest" ? [] : name.toLowerCase()));
+        const isOpen = isOpenEnded || names.length < columns.length;
+        return table
+          ? builder.add("scan", operator, [], { table, marks: names, isOpen })
+          : builder.add("local", operator, [], { hints: names });
+      }
+      case "InMemoryTableScan":
+        stored.push(builder.close(first));
+        return builder.add(operator.logical.how, operator, inputs);
+      case "MapInPython":
+        return operator.logical.groupBy ? keyed("map-groups", operator.logical.groupBy[0] ?? []) : first;
+      case "Opaque":
+        return inputs.length > 2 ? builder.chain("opaque", operator, inputs) : builder.add("opaque", operator, inputs);
+      case "Filter": {
+        const parts = splitAt("and", operator.logical.condition);
+        return builder.filtered(first, parts.map(outlineOf), parts.some(hasUnknown));
+      }
+      case "Project": {
+        const made = operator.logical.columns.filter((column) => !isPassed(column));
+        // A column that an unknown step may add is known only by its name.
+        define(made.filter(({ expr }) => !isUnknown(expr)));
+        return builder.projected(
+          first,
+          made.map(({ attribute, expr }) => ({ column: attribute, expr: outlineOf(expr) })),
+        );
+      }
+      case "Expand":
+        define(expandedColumns(operator.logical));
+        return first;
+      case "HashAggregate": {
+        const { logical, mode, keys } = operator;
+        if (mode === "partial") return first;
+        const columns = logical.kind === "aggregate" ? logical.columns : [];
+        define(columns.filter(({ expr }) => expr.kind === "attribute"));
+        return keyed("aggregate", keys, builder.aggregatesIn(columns.flatMap(({ expr }) => callsIn(expr))));
+      }
+      case "Window":
+        return keyed("window", operator.logical.partitionBy, builder.namesOf(operator.logical.orderBy.map(outlineOf)));
+      case "Sort":
+        return operator.global ? keyed("sort", operator.keys) : first;
+      case "Exchange":
+        return operator.logical.kind === "repartition" ? keyed("repartition", operator.logical.by) : first;
+      case "GlobalLimit":
+      case "CollectLimit":
+      case "TakeOrderedAndProject":
+        return first.node.kind === "limit" ? first : builder.add("limit", operator, inputs);
+      case "Generate":
+        return builder.add("generate", operator, inputs);
+      case "Union":
+        return builder.chain("union", operator, inputs);
+      default:
+        return first;
+    }
+  };
+
+  for (const operator of operators) {
+    // The operators that are planned for one logical operator each list its subqueries.
+    const isRepeat = operator.children[0]?.logical === operator.logical && operator.children[0].subqueries;
+    const subqueries = isRepeat ? [] : (operator.subqueries ?? []);
+    const inputs = [branchOf(operator), ...subqueries.map((plan) => branches.get(plan) as Branch<PhysicalPlan>)];
+    branches.set(operator, builder.chain("subquery", operator, inputs));
+  }
+  const top = branches.get(action.physical) as Branch<PhysicalPlan>;
+  const shape = builder.finish(top, () => [isOpenEnded, stored.map(({ index }) => index)]);
+  const isPartial = shape.nodes.some(({ kind, isOpen }) => kind === "opaque" || (isOpen && kind !== "scan"));
+  return { ...shape, stored, isOpenEnded, isPartial };
+});

@@ -1,0 +1,125 @@
+// Picks the node of the code that a node of the run is, among the actions that its execution may be.
+import { memoize, type Origin } from "@joinlens/engine/base";
+import { placeKey } from "../../../sites/sites";
+import type { Analysis } from "../../report";
+import type { Alignment, Pairing } from "./alignment";
+import { originsIn } from "./code-actions";
+import type { CodeNode, CodeShape } from "./code-shape";
+import { MARGIN, scoreOf } from "./evidence";
+import type { Fit } from "./fits";
+import type { Choice } from "./order";
+import type { RunNode, RunShape } from "./run-shape";
+
+export interface Candidate {
+  readonly fit: Fit;
+  readonly node: CodeNode;
+  readonly pairing: Pairing;
+  /** The best alignment of its action does not hold it, as where Spark has reordered the joins. */
+  readonly isDisplaced: boolean;
+}
+
+/** A displaced node needs this much for it in itself, and must lead its rivals by this much. */
+const DISPLACED_SCORE = 1;
+const DISPLACED_MARGIN = 4;
+
+export const originOf = ({ operator }: CodeNode): Origin => operator.logical.origin;
+
+const placeOf = ({ fit, node }: Candidate): string => placeKey(fit.action.analysis.sites.get(originOf(node)).span);
+
+/** How many times a plan reads each node. */
+const readsOf = memoize(({ nodes, root }: CodeShape): number[] => {
+  const reads = nodes.map((node): number => (node === root ? 1 : 0));
+  for (const { index, inputs } of nodes.toReversed())
+    for (const input of inputs) reads[input.index] = (reads[input.index] as number) + (reads[index] as number);
+  return reads;
+});
+
+/** The scores of the run's nodes that may be each node of the code, best first. */
+const suitorsOf = memoize((run: RunShape) =>
+  memoize(({ pairings }: Alignment): Map<number, number[]> => {
+    const suitors = new Map<number, number[]>();
+    for (const ran of [run.root, ...run.readerOf.keys()])
+      for (const { node, score } of pairings[ran.index] ?? [])
+        suitors
+          .set(node, suitors.get(node) ?? [])
+          .get(node)
+          ?.push(score);
+    for (const scores of suitors.values()) scores.sort((a, b) => b - a);
+    return suitors;
+  }),
+);
+
+/** A loop of unknown length is evaluated once, under a step that is not followed. */
+const loopedIn = memoize(({ nodes }: CodeShape): Set<Origin> => {
+  const looped = new Set<Origin>();
+  for (const { logical } of nodes.map(({ operator }) => operator)) {
+    const [after, before] = logical.kind === "opaque" && logical.label.startsWith("loop") ? logical.children : [];
+    for (const origin of after ? originsIn(after) : [])
+      if (!before || !originsIn(before).has(origin)) looped.add(origin);
+  }
+  return looped;
+});
+
+/** One node of the code is as many of the run's as the plan reads it. Where more fit it equally, none is sure. */
+function isFreeFor(run: RunShape, { shape, alignment }: Fit, { node, score }: Pairing): boolean {
+  const outdone = suitorsOf(run)(alignment).get(node)?.[readsOf(shape)[node] as number];
+  return outdone === undefined || score >= outdone + MARGIN;
+}
+
+function candidatesIn(fit: Fit, ran: RunNode, run: RunShape): Candidate[] {
+  const { shape, alignment } = fit;
+  const isCopy = ran !== run.root && !run.readerOf.has(ran);
+  const pairings = alignment.pairings[ran.index] ?? [];
+  const best = pairings.reduce((most, { score }) => Math.max(most, score), Number.NEGATIVE_INFINITY);
+  const isAligned = best > alignment.score - MARGIN;
+  return pairings.flatMap((pairing) => {
+    const node = shape.nodes[pairing.node] as CodeNode;
+    const isLooped = loopedIn(shape).has(originOf(node));
+    if (isAligned && pairing.score <= best - MARGIN) return [];
+    if (!isCopy && !isLooped && !isFreeFor(run, fit, pairing)) return [];
+    if (isAligned) return { fit, node, pairing, isDisplaced: false };
+    const isLikely = scoreOf(ran, node, pairing.swapped) >= DISPLACED_SCORE - (pairing.swapped ? 1 : 0);
+    return isLikely && (isLooped || pairing.score > best - DISPLACED_MARGIN)
+      ? { fit, node, pairing, isDisplaced: true }
+      : [];
+  });
+}
+
+/** For the origins on one path of an `if` only, those on its other paths. */
+const alternativesIn = memoize(({ program }: Analysis): Map<Origin, Set<Origin>> => {
+  const alternatives = new Map<Origin, Set<Origin>>();
+  for (const { taken, others } of program.branchings) {
+    const [own, left] = [originsIn(taken), new Set(others.flatMap((plan) => [...originsIn(plan)]))];
+    const rivals = [...left].filter((origin) => !own.has(origin));
+    for (const origin of rivals.length > 0 ? own : [])
+      if (!left.has(origin)) alternatives.set(origin, new Set([...(alternatives.get(origin) ?? []), ...rivals]));
+  }
+  return alternatives;
+});
+
+const bestBeneath = (candidates: readonly Candidate[]): Candidate[] => {
+  const best = candidates.reduce((most, { pairing }) => Math.max(most, pairing.beneath), Number.NEGATIVE_INFINITY);
+  return candidates.filter(({ pairing }) => pairing.beneath > best - MARGIN);
+};
+
+/** The nodes that fit best, one for each place in the code. More than one is a tie. */
+export function candidatesFor(ran: RunNode, { query, fits }: Choice): Candidate[] {
+  const within = (among: readonly Fit[]): Candidate[] => among.flatMap((fit) => candidatesIn(fit, ran, query.shape));
+  const chosen = within(fits);
+  // A DataFrame that nothing is seen to consume may be a part of the execution that its action does not show.
+  const loose = within(query.fits.filter((fit) => fit.shape.isOpenEnded && !fits.includes(fit)));
+  const rivals = loose.filter((rival) =>
+    chosen.some(
+      ({ fit: { action }, node, isDisplaced }) =>
+        isDisplaced ||
+        (action.analysis === rival.fit.action.analysis &&
+          alternativesIn(action.analysis).get(originOf(node))?.has(originOf(rival.node))),
+    ),
+  );
+  const best =
+    chosen.length === 0 ? bestBeneath(loose) : rivals.length > 0 ? bestBeneath([...chosen, ...rivals]) : chosen;
+  const ranked = best.toSorted((a, b) => b.fit.score - a.fit.score || b.pairing.score - a.pairing.score);
+  const byPlace = new Map<string, Candidate>();
+  for (const candidate of ranked) if (!byPlace.has(placeOf(candidate))) byPlace.set(placeOf(candidate), candidate);
+  return [...byPlace.values()];
+}

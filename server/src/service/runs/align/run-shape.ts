@@ -1,0 +1,184 @@
+// The shape of a plan that Spark has printed.
+import { groupBy, memoize, postOrder } from "@joinlens/engine/base";
+import type { Execution, RunExpr, RunOperator, RunPlan } from "../../../runs";
+import { type Branch, type Shape, ShapeBuilder, type ShapeNode } from "./shape";
+import { nameOfRunTable, type TableName } from "./table-names";
+
+export type RunNode = ShapeNode<RunOperator>;
+
+export interface RunShape extends Shape<RunOperator> {
+  /** The node that stands for an operator. Both halves of an aggregate have the same. */
+  readonly nodeOf: ReadonlyMap<RunOperator, RunNode>;
+  /** The lower halves of aggregates, which only prepare the rows. */
+  readonly partials: ReadonlySet<RunOperator>;
+  /** The first reader of each node. A later one only reuses its rows. Runtime filters' plans have none. */
+  readonly readerOf: ReadonlyMap<RunNode, RunNode>;
+  readonly target: TableName | undefined;
+  /** It has a part whose operators are not known. */
+  readonly isPartial: boolean;
+}
+
+const isRuntimeFilter = ({ functions }: RunExpr): boolean =>
+  functions.some((name) => /^(?:might_?contain|dynamicpruning|bloom)/.test(name));
+
+/** Spark adds these subqueries by itself, from a copy of a join's side. */
+function feedsRuntimeFilter(reader: RunOperator, subquery: RunOperator): boolean {
+  let top: RunOperator | undefined = subquery;
+  while (top && top.kind !== "aggregate" && top.children.length === 1 && !/Broadcast/.test(top.name))
+    top = top.children[0];
+  const buildsBloom =
+    top?.kind === "aggregate" && top.functions.some(({ functions }) => /bloom/.test(functions.join()));
+  return reader.kind === "scan" || buildsBloom || /Broadcast/.test(subquery.name);
+}
+
+function firstReaders(root: RunNode): Map<RunNode, RunNode> {
+  const readers = new Map<RunNode, RunNode>();
+  // A node is entered right after the last of its readers to have been entered.
+  const latest = new Map<RunNode, RunNode>();
+  postOrder(root, (node) => {
+    const reader = latest.get(node);
+    if (reader) readers.set(node, reader);
+    for (const input of node.inputs) latest.set(input, node);
+    return node.inputs;
+  });
+  return readers;
+}
+
+export const shapeOfRun = memoize((plan: RunPlan): RunShape => {
+  const builder = new ShapeBuilder<RunOperator>();
+  const branches = new Map<RunOperator, Branch<RunOperator>>();
+  const nodeOf = new Map<RunOperator, RunNode>();
+  /** The lower halves of aggregates, as the operators above them see them. */
+  const halves = new Set<RunOperator>();
+  const partials = new Set<RunOperator>();
+  let target: TableName | undefined;
+  let isPartial = false;
+
+  const branchOf = (operator: RunOperator): Branch<RunOperator> => {
+    const inputs = operator.children.map((child) => branches.get(child) as Branch<RunOperator>);
+    const add = (...[kind, facts]: [RunNode["kind"], Parameters<typeof builder.add>[3]?]) => {
+      const added = builder.add(kind, operator, inputs.slice(0, 2), facts);
+      nodeOf.set(operator, added.node);
+      return added;
+    };
+    const keyed = (kind: RunNode["kind"], keys: readonly RunExpr[], hints?: string[]) =>
+      add(kind, { marks: builder.namesOf(keys), hints });
+    if (operator.kind === "scan") {
+      const table = operator.table && nameOfRunTable(operator.table);
+      builder.read(operator.columns, table);
+      const marks = operator.columns.flatMap(({ name }) => name?.toLowerCase() ?? []);
+      if (operator.source !== "table" && operator.source !== "unknown") return add("local", { hints: marks });
+      // A partition column is listed whether or not the query reads it, and its filter has no operator of its own.
+      const stored = operator.columns.flatMap(({ name, isPartition }) => (!isPartition && name?.toLowerCase()) || []);
+      const scan = add("scan", { table, marks: stored, hints: marks.filter((name) => !stored.includes(name)) });
+      return builder.filtered(
+        scan,
+        operator.partitionFilters.filter((filter) => !isRuntimeFilter(filter)),
+      );
+    }
+    if (operator.kind === "write" && operator.table) target = nameOfRunTable(operator.table);
+    const [first] = inputs;
+    if (!first) {
+      isPartial = true;
+      return add("local", { isOpen: true });
+    }
+    const followsHalf = halves.has(operator.children[0] as RunOperator);
+    switch (operator.kind) {
+      case "join": {
+        const { type, keys, condition } = operator;
+        const pairs = keys.left.map((key, at) => ({
+          left: builder.keyOf(key),
+          right: builder.keyOf(keys.right[at] ?? { columns: [] }),
+        }));
+        return add("join", { join: { type, keys: pairs }, marks: builder.namesOf(condition) });
+      }
+      case "filter":
+        return builder.filtered(
+          first,
+          operator.condition.filter((part) => !isRuntimeFilter(part)),
+        );
+      case "project": {
+        const made = operator.columns.filter(({ column, expr }) => column.id !== expr.columns[0]?.id);
+        for (const { column, expr } of made) builder.define(column, expr.columns);
+        return builder.projected(first, made);
+      }
+      case "aggregate":
+        if (followsHalf) {
+          partials.add(first.node.operator);
+          nodeOf.set(operator, first.node);
+          return first;
+        }
+        halves.add(operator);
+        return keyed("aggregate", operator.keys, builder.aggregatesIn(operator.functions));
+      case "window":
+        return keyed("window", operator.keys, builder.namesOf(operator.orderBy));
+      case "map-groups":
+        return keyed("map-groups", operator.keys);
+      case "cache":
+        return add("cache");
+      case "generate":
+        return add("generate");
+      case "union":
+        return builder.chain("union", operator, inputs);
+      case "limit":
+        if (first.node.kind !== "limit") return add("limit");
+        nodeOf.set(operator, first.node);
+        return first;
+      default:
+        if (operator.kind === "sort" && operator.global) return keyed("sort", operator.keys);
+        if (operator.kind === "exchange" && operator.cause !== "requirement")
+          return keyed("repartition", operator.keys);
+        if (followsHalf) halves.add(operator);
+        return builder.chain("union", operator, inputs);
+    }
+  };
+
+  for (const operator of plan.operators) {
+    const written = operator.subqueries.filter((subquery) => !feedsRuntimeFilter(operator, subquery));
+    const subqueries = written.map((subquery) => branches.get(subquery) as Branch<RunOperator>);
+    branches.set(operator, builder.chain("subquery", operator, [branchOf(operator), ...subqueries]));
+  }
+  const shape = builder.finish(branches.get(plan.root) as Branch<RunOperator>, () => target);
+  return { ...shape, nodeOf, partials, readerOf: firstReaders(shape.root), target, isPartial };
+});
+
+/** Equal for one operator in an execution's first plan and in its last, since AQE keeps the ids of columns. */
+function identityOf({ kind, operator }: RunNode): string {
+  const exprs =
+    operator.kind === "join"
+      ? [...operator.keys.left, ...operator.keys.right, ...operator.condition]
+      : "keys" in operator
+        ? operator.keys
+        : [];
+  const columns =
+    operator.kind === "scan" || operator.kind === "cache" ? operator.columns : exprs.flatMap((expr) => expr.columns);
+  const table = operator.kind === "scan" ? operator.table?.name : "";
+  return `${kind} ${table} ${[...new Set(columns.map(({ id }) => id))].sort()}`;
+}
+
+/**
+ * Leads from the operators of an execution's last plan to the nodes of its first. That is the one to align: AQE has
+ * not yet dropped its empty parts or merged its equal ones.
+ */
+export const initialNodesOf = memoize(({ plan, initialPlan = plan, joins }: Execution): Map<RunOperator, RunNode> => {
+  if (!plan || !initialPlan) return new Map();
+  const [first, last] = [shapeOfRun(initialPlan), shapeOfRun(plan)];
+  if (first === last) return new Map(first.nodeOf);
+  const alike = (shape: RunShape): Map<string, RunNode[]> => {
+    const groups = groupBy([...new Set(shape.nodeOf.values())], identityOf);
+    const isWritten = (node: RunNode): boolean => node === shape.root || shape.readerOf.has(node);
+    return new Map(groups.map((all) => [identityOf(all[0]), all.some(isWritten) ? all.filter(isWritten) : all]));
+  };
+  const [before, after] = [alike(first), alike(last)];
+  const nodes = new Map<RunOperator, RunNode>();
+  for (const [operator, node] of last.nodeOf) {
+    const [earlier = [], later = []] = [before, after].map((groups) => groups.get(identityOf(node)));
+    const found = earlier.length === 1 ? earlier[0] : earlier.length === later.length && earlier[later.indexOf(node)];
+    if (found) nodes.set(operator, found);
+  }
+  for (const { operator, initial } of joins) {
+    const node = initial && first.nodeOf.get(initial);
+    if (node && !nodes.has(operator)) nodes.set(operator, node);
+  }
+  return nodes;
+});
