@@ -1,7 +1,7 @@
 import { type Cache, operatorsOf, outputOf } from "../logical";
 import { nominalWidth, type PlannerBytes, type Planning, plannerBytes } from "../optimizer";
 import { hasVariableLength } from "./column-widths";
-import { exact, product, sum } from "./estimate";
+import { exact, isLowerBound, product, sum } from "./estimate";
 import { RealData } from "./real-data";
 
 /** A cached column keeps a length before each value whose length varies. */
@@ -19,7 +19,7 @@ export function filledCacheBytes({ child }: Cache, planning: Planning): PlannerB
     )
     .reduce(sum, exact(0));
   const bytes = product(rows, row);
-  if (!bytes.known) return plannerBytes(child, planning);
+  if (!bytes.known || isLowerBound(bytes)) return plannerBytes(child, planning);
   const [low, likely, high] = [bytes.low, bytes.likely, bytes.high].map((amount) => BigInt(Math.round(amount)));
   return { low: low as bigint, likely, high, missing: [], assumptions: bytes.assumptions };
 }

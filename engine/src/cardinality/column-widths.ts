@@ -1,7 +1,7 @@
 import { assumed, code, concatMap, memoize, type Phrase, phrase } from "../base";
 import { type ColumnStats, portionRows, statsByName, type TableStats, tableFormat } from "../catalog";
 import type { Attribute, Plan, Scan } from "../logical";
-import { type DataType, UNKNOWN } from "../spark";
+import { type DataType, isKnown, UNKNOWN } from "../spark";
 import { derivedColumn, derivedDataOf } from "./derived-data";
 import { type Estimate, exact, ranged, total, unknown } from "./estimate";
 
@@ -166,7 +166,9 @@ function storedWidth({ name, type }: Attribute, scan: Scan, table: TableStats | 
   if (!table) return lacking(scan, "table");
   const evidence = tableFormat(scan.format).isText ? textEvidence(table) : binaryEvidence(table);
   const { ratio, unexplained, unstated } = evidence;
-  if (type.kind === "rest")
+  // Rows that are a lower bound tell nothing of a row's size, and a straggler on them must hold at any width.
+  const isBounded = table.rows === undefined && table.atLeast?.rows !== undefined;
+  if (type.kind === "rest" && !isBounded)
     return unexplained === undefined ? lacking(scan, "bytes") : byFiles(unexplained, scan, evidence);
   if (stats.avgLength !== undefined) {
     const { rows = 0 } = table;
@@ -180,5 +182,5 @@ function storedWidth({ name, type }: Attribute, scan: Scan, table: TableStats | 
   }
   const isOpen = scan.columns.some((column) => column.type.kind === "rest");
   if (unexplained !== undefined && !isOpen && unstated > 0) return byFiles(unexplained / unstated, scan, evidence);
-  return guessed(0, type.kind === "unknown" ? SLOT_BYTES : USUAL_LENGTH, LONG_TEXT, scan, phrase`are short`);
+  return guessed(0, isKnown(type) ? USUAL_LENGTH : SLOT_BYTES, LONG_TEXT, scan, phrase`are short`);
 }

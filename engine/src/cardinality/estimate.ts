@@ -93,6 +93,16 @@ export const boundedLike = (estimate: KnownEstimate, source: KnownEstimate): Kno
 export const exact = (amount: number, assumptions?: readonly Assumption[]): KnownEstimate =>
   ranged(amount, amount, amount, assumptions);
 
+/** The high end of an amount that nothing bounds. It stays far above any other through a plan's products and shares. */
+const UNBOUNDED = 1e200;
+
+export const atLeast = (amount: number, assumptions: readonly Assumption[]): KnownEstimate =>
+  ranged(amount, amount, UNBOUNDED, assumptions);
+
+/** It rests on a table whose rows are known only from below. Nothing may call it small. */
+export const isLowerBound = (estimate: Estimate | undefined): boolean =>
+  estimate?.known === true && estimate.high / Math.max(1, estimate.likely) > UNBOUNDED ** 0.75;
+
 export const unknown = (missing: readonly Missing[]): UnknownEstimate => ({ known: false, missing });
 
 export const missingOf = (estimate: Estimate): readonly Missing[] => (estimate.known ? [] : estimate.missing);

@@ -4,7 +4,7 @@ import type { TableDefinition, TableVersion } from "../logical";
 import { type Field, UNKNOWN } from "../spark";
 import type { Catalog } from "./catalog";
 import { tableFormat } from "./table-formats";
-import { columnStats, type TableStats } from "./table-stats";
+import { type ColumnStats, columnStats, isHotFromRun, type TableStats } from "./table-stats";
 
 /** A column of a table that is not derived. One without a name stands for those that the config does not list. */
 export interface SourceColumn {
@@ -17,6 +17,8 @@ export interface EstimatedSize {
   readonly low: number;
   readonly likely: number;
   readonly high: number;
+  /** It is made from a table whose rows are known only from below. */
+  readonly isLowerBound?: boolean;
   readonly assumption: Assumption;
 }
 
@@ -41,11 +43,13 @@ export interface TableWriter {
   readonly isElsewhere: boolean;
 }
 
-/** An entry with a size and some counted values leaves nothing to the table's writer. */
-export const isMeasured = ({ rows, bytes, measured, primaryKey, columns }: TableStats): boolean =>
-  rows !== undefined &&
-  bytes !== undefined &&
-  Boolean(measured || primaryKey || columns.some(({ distinct, hot }) => distinct !== undefined || hot));
+/** An entry with a size and some counted values leaves nothing to the table's writer. A run counts no values. */
+export function isMeasured(table: TableStats): boolean {
+  const { rows, bytes, measured, primaryKey, columns } = table;
+  const isCounted = (column: ColumnStats): boolean =>
+    column.distinct !== undefined || (column.hot !== undefined && !isHotFromRun(table, column));
+  return rows !== undefined && bytes !== undefined && Boolean(measured || primaryKey || columns.some(isCounted));
+}
 
 /** A folder of files with a schema of their own, or a table of the catalog. */
 const keepsTypes = (format: string | undefined, isPath: boolean): boolean => !isPath || !tableFormat(format).isText;

@@ -15,12 +15,12 @@ export type SourceSize =
   /** Spark has no size for it, and takes `spark.sql.defaultSizeInBytes`. */
   | { readonly kind: "default"; readonly bytes: bigint; readonly cause: "not-analyzed" | "jdbc" }
   /** Spark has a size, which the config does not give. */
-  | { readonly kind: "missing"; readonly field: "table" | "bytes" };
+  | { readonly kind: "missing"; readonly field: "table" | "bytes"; readonly atLeast?: bigint };
 
-/** A filter on `columns` is pushed into the scan, and leaves the share of `bytes` that its partitions hold. */
+/** A filter on `columns` is pushed into the scan, and leaves the share of `size` that its partitions hold. */
 export interface Prunable {
   readonly columns: readonly Attribute[];
-  readonly bytes: bigint;
+  readonly size: Extract<SourceSize, { kind: "bytes" | "missing" }>;
 }
 
 export interface Splits {
@@ -136,8 +136,9 @@ class FileSource implements TableSource {
 
   fileSize(): SourceSize {
     const { stats } = this;
-    if (stats?.bytes === undefined) return { kind: "missing", field: stats ? "bytes" : "table" };
-    return { kind: "bytes", bytes: this.decompressed(stats.bytes) };
+    if (stats?.bytes !== undefined) return { kind: "bytes", bytes: this.decompressed(stats.bytes) };
+    const atLeast = stats?.atLeast?.bytes;
+    return { kind: "missing", field: stats ? "bytes" : "table", atLeast: atLeast && this.decompressed(atLeast) };
   }
 
   protected defaultBytes(): bigint {
@@ -161,13 +162,18 @@ class FileSource implements TableSource {
   }
 
   protected byPartitions(): Prunable | undefined {
-    const [columns, bytes] = [this.partitionColumns(), this.stats?.bytes];
-    return columns.length > 0 && bytes !== undefined ? { columns, bytes } : undefined;
+    const [columns, bytes, atLeast] = [this.partitionColumns(), this.stats?.bytes, this.stats?.atLeast?.bytes];
+    if (columns.length === 0 || (bytes ?? atLeast) === undefined) return undefined;
+    return {
+      columns,
+      size: bytes === undefined ? { kind: "missing", field: "bytes", atLeast } : { kind: "bytes", bytes },
+    };
   }
 
   /** Spark's `FilePartition` cuts large files at the split size, and packs small ones together up to it. */
   splits(parallelism: number, share: number, groups: readonly FileGroup[] = []): Splits {
-    const { scan, stats, settings } = this;
+    const { scan, settings } = this;
+    const stats = this.stats?.bytes === undefined ? this.stats?.atLeast : this.stats;
     if (stats?.bytes === undefined) return { tasks: undefined };
     const bytes = Number(stats.bytes) * share;
     const counted = groups.reduce((sofar, { files }) => sofar + files, 0);

@@ -1,4 +1,4 @@
-import { memoize } from "../base";
+import { equalData, type Missing, memoize, type Origin } from "../base";
 import type { DataType, KnownValue, Scalar } from "../spark";
 
 /** A number of rows, or a share of the table's rows from 0 to 1. */
@@ -78,7 +78,30 @@ export interface TableStats extends TableSize {
   readonly histograms?: readonly Histogram[];
   /** The day on which the figures were taken, and the share of the rows that was read if not all. */
   readonly measured?: { readonly date?: string; readonly sample?: number };
+  /** Set where a run's log or plan gave some of the entry. A figure is the run's as long as it equals the one here. */
+  readonly fromRun?: RunRecord;
 }
+
+export interface RunRecord extends TableSize {
+  readonly date?: string;
+  /** The first hot key of each column, by the column's name in lower case. */
+  readonly hot?: ReadonlyMap<string, Portion>;
+  readonly nulls?: ReadonlyMap<string, Portion>;
+}
+
+/** Whether a column's hot keys are still as a run gave them, which is with no values. */
+export function isHotFromRun({ fromRun }: TableStats, { name, hot = [] }: ColumnStats): boolean {
+  const recorded = fromRun?.hot?.get(name.toLowerCase());
+  return !!recorded && equalData(recorded, hot[0]?.portion) && hot.every(({ value }) => value === undefined);
+}
+
+/** What would replace a table's lower bounds. */
+export const boundedFigures = (table: TableStats | undefined, origin: Origin): Missing[] =>
+  (["rows", "bytes"] as const).flatMap((field) =>
+    table?.atLeast?.[field] !== undefined && table[field] === undefined
+      ? { kind: "statistic", table: table.key, field, origin }
+      : [],
+  );
 
 export const columnStats = (table: TableStats | undefined, name: string): ColumnStats | undefined =>
   table?.columns.find((column) => column.name.toLowerCase() === name.toLowerCase());

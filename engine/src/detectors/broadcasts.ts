@@ -1,4 +1,5 @@
 import { GB, MB } from "../base";
+import { isLowerBound } from "../cardinality";
 import { otherSide, SIDES, type Side } from "../logical";
 import { canBuild } from "../physical";
 import type { JoinPrediction } from "../runtime";
@@ -18,7 +19,7 @@ export function driverMemory(settings: Settings): number | undefined {
 /** After an anti join, a side likely has no rows but may have them all. Only the upper bound is then a safe basis. */
 export function fitsEasily(prediction: JoinPrediction, side: Side): boolean {
   const { relationBytes, rows } = prediction[side];
-  if (!relationBytes.known || !rows.known) return false;
+  if (!relationBytes.known || !rows.known || isLowerBound(rows)) return false;
   const limit = Math.min(EASY_BROADCAST_BYTES, (driverMemory(prediction.settings) ?? Infinity) / EASY_SHARE_OF_DRIVER);
   return (rows.likely * 100 < rows.high && rows.low === 0 ? relationBytes.high : relationBytes.likely) <= limit;
 }

@@ -1,4 +1,5 @@
 import { code, formatBytes, isPhrase, type Origin, type Phrase, phrase } from "../base";
+import { isLowerBound } from "../cardinality";
 import type { Catalog } from "../catalog";
 import { broadcastExcess, canBroadcast, finalChoice, fitsEasily, largerSide, likely, notInOf } from "../detectors";
 import type { Join } from "../logical";
@@ -73,7 +74,7 @@ function caveatOf(id: HintFix, prediction: JoinPrediction, side: Side): Phrase |
   if (id === "shuffle-hash")
     return phrase`A hash table cannot spill: the job fails if a partition of ${code(label)} outgrows a task's memory.`;
   if (id !== "broadcast") return undefined;
-  if (bytes === undefined)
+  if (bytes === undefined || (isLowerBound(relationBytes) && !broadcastExcess(prediction, side)))
     return phrase`The size of ${code(label)} is not known, and Spark follows the hint at any size.`;
   return (
     broadcastExcess(prediction, side) &&
@@ -157,9 +158,10 @@ export const broadcast: FixDefinition<AddHint<"broadcast">> = {
     const side = sideToHint("broadcast", prediction);
     if (fitsEasily(prediction, side)) return undefined;
     const { label, relationBytes } = prediction[side];
-    const size = relationBytes.known
-      ? phrase`At about ${formatBytes(relationBytes.likely)},`
-      : phrase`With no known size,`;
+    const size =
+      relationBytes.known && !isLowerBound(relationBytes)
+        ? phrase`At about ${formatBytes(relationBytes.likely)},`
+        : phrase`With no known size,`;
     return (
       hintObstacle("broadcast", prediction, side) ?? phrase`${size} ${code(label)} would not fit easily in a broadcast.`
     );

@@ -1,7 +1,16 @@
 // Works out the statistics of a written table, by simulating the query that fills it.
 import { coerce } from "../analyzer";
 import { type Assumption, assumed, code, equalData, lineOf, type Missing, memoize, phrase } from "../base";
-import { type Dataset, gathered, type KnownEstimate, mapped, missingOf, RealData, unknown } from "../cardinality";
+import {
+  type Dataset,
+  gathered,
+  isLowerBound,
+  type KnownEstimate,
+  mapped,
+  missingOf,
+  RealData,
+  unknown,
+} from "../cardinality";
 import { FULL, type Width } from "../cardinality/column-widths";
 import {
   type DerivedColumn,
@@ -265,7 +274,8 @@ class Derivation {
       "size",
       phrase`the files of ${table} are as large as estimated from its writer, as it is not measured`,
     );
-    return { low: share(rows.low) / SIZE_ERROR, likely: 1, high: share(rows.high) * SIZE_ERROR, assumption };
+    const [low, high] = [share(rows.low) / SIZE_ERROR, share(rows.high) * SIZE_ERROR];
+    return { low, likely: 1, high, isLowerBound: isLowerBound(rows) || undefined, assumption };
   }
 }
 

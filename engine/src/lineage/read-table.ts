@@ -2,7 +2,7 @@
 import type { Origin, PhrasePart } from "../base";
 import { exact } from "../cardinality";
 import type { DerivedColumn, DerivedTable } from "../cardinality/derived-data";
-import { type ColumnStats, columnStats, storedSchema, type TableStats } from "../catalog";
+import { type ColumnStats, columnStats, isHotFromRun, storedSchema, type TableStats } from "../catalog";
 import type { DerivedRead, TableDefinition } from "../logical";
 import { isKnown } from "../spark";
 
@@ -29,6 +29,13 @@ function withStated(column: DerivedColumn, stated: ColumnStats | undefined): Der
   };
 }
 
+/** A run's hot keys have no values, so they give way to those that the writer tells. */
+function withoutPoorerHotKeys(stated: TableStats, derived: TableStats): TableStats {
+  const isPoorer = (column: ColumnStats): boolean =>
+    isHotFromRun(stated, column) && !!columnStats(derived, column.name)?.hot?.length;
+  return { ...stated, columns: stated.columns.map((it) => (isPoorer(it) ? { ...it, hot: undefined } : it)) };
+}
+
 /**
  * The table under the key by which a script reads it. Each field that the config's entry states wins over the derived
  * one.
@@ -37,10 +44,11 @@ export function asRead(
   table: DerivedTable,
   definition: TableDefinition,
   { key, isPath = false }: DerivedRead,
-  stated: TableStats | undefined,
+  entry: TableStats | undefined,
 ): TableStats | DerivedTable {
   const { derivation } = table;
-  if (stated?.rows !== undefined && !table.rows) return { ...stated, key };
+  if (entry && (entry.rows ?? entry.atLeast?.rows) !== undefined && !table.rows) return { ...entry, key };
+  const stated = entry && withoutPoorerHotKeys(entry, table);
   const [derivedRows = 0, rows = table.rows] = [table.rows, stated?.rows];
   const growth = stated?.rows === undefined ? 1 : stated.rows / derivedRows;
   const schema = storedSchema(definition, isPath, stated);

@@ -1,5 +1,5 @@
 // What a task's sorts, buffers and hash tables take of its memory, and what follows where that is not enough.
-import { type BySide, bySide, resized } from "../cardinality";
+import { type BySide, bySide, isLowerBound, resized } from "../cardinality";
 import type { Expr, Side } from "../logical";
 import { childAt } from "../physical";
 import { isDatetime, isNumeric, type Settings } from "../spark";
@@ -159,7 +159,7 @@ export function taskMemory(
     // A straggler that is left running alone may take the whole pool.
     const { peak } = pool.table(largest, table);
     const fails = peak > executorBytes || pool.table(median, table).peak > available;
-    return { bytes, fits: fails ? false : peak <= available || undefined };
+    return { bytes, fits: fails ? false : (peak <= available && !isLowerBound(rows)) || undefined };
   };
   let build: TaskMemory["build"] | undefined;
   return {

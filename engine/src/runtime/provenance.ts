@@ -1,5 +1,6 @@
-import { concatMap, GB } from "../base";
-import type { Catalog } from "../catalog";
+import { concatMap, GB, type Missing } from "../base";
+import { gathered } from "../cardinality";
+import { boundedFigures, type Catalog, derivationOf } from "../catalog";
 import { childrenOf, type Plan, worksByKeys } from "../logical";
 
 /** Where the rows of an operator come from. */
@@ -8,14 +9,19 @@ export interface Provenance {
   readonly streaming: boolean;
   /** It takes a shuffle, or a large table is read for it. */
   readonly costly: boolean;
+  /** The figures of its tables that are only lower bounds. */
+  readonly bounded: readonly Missing[];
 }
 
 const LARGE_TABLE = 10 * GB;
 
 function leafProvenance(plan: Plan, catalog: Catalog): Provenance {
-  if (plan.kind !== "scan") return { tables: [], streaming: false, costly: false };
-  const { table, streaming } = plan;
-  return { tables: [table], streaming, costly: (catalog.stats(table)?.bytes ?? 0) >= LARGE_TABLE };
+  if (plan.kind !== "scan") return { tables: [], streaming: false, costly: false, bounded: [] };
+  const { table, streaming, origin } = plan;
+  const stats = catalog.stats(table);
+  const sources = derivationOf(stats)?.sources.map((key) => catalog.stats(key)) ?? [stats];
+  const bounded = concatMap(sources, (source) => boundedFigures(source, origin));
+  return { tables: [table], streaming, costly: (stats?.bytes ?? stats?.atLeast?.bytes ?? 0) >= LARGE_TABLE, bounded };
 }
 
 function provenanceOver(plan: Plan, inputs: readonly Provenance[]): Provenance {
@@ -23,7 +29,8 @@ function provenanceOver(plan: Plan, inputs: readonly Provenance[]): Provenance {
   const [first, second] = inputs as [Provenance, ...Provenance[]];
   if (!second) return costly === first.costly ? first : { ...first, costly };
   const tables = [...new Set(concatMap(inputs, (input) => input.tables))];
-  return { tables, streaming: inputs.some(({ streaming }) => streaming), costly };
+  const bounded = gathered(...inputs.map((input) => input.bounded));
+  return { tables, streaming: inputs.some(({ streaming }) => streaming), costly, bounded };
 }
 
 /** `operators` has each after its inputs. */

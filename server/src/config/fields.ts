@@ -143,14 +143,33 @@ const BUCKET_FIELDS = {
   files: field(count, "The number of their files."),
 };
 
-const TABLE_FIELDS = {
+const SIZE_FIELDS = {
   rows: field(count, "The number of rows."),
   bytes: field(size, "The size of the table's files, which Spark's planner starts from."),
+  files: field(count, "The number of files."),
+};
+
+const portionsByColumn = mapOf(portion, { keys: "column", fold: (name) => name.toLowerCase() });
+
+const FROM_RUN_FIELDS = {
+  date: field(day, "The day of the run."),
+  ...SIZE_FIELDS,
+  hot: field(portionsByColumn, "The first hot key of each column."),
+  nulls: field(portionsByColumn, "The NULLs of each column."),
+};
+
+const TABLE_FIELDS = {
+  rows: SIZE_FIELDS.rows,
+  bytes: SIZE_FIELDS.bytes,
   format: field(
     text("name", FORMATS),
     "How the table is stored. By default, what the code reads it as, or else Parquet.",
   ),
-  files: field(count, "The number of files."),
+  files: SIZE_FIELDS.files,
+  atLeast: field(
+    record(SIZE_FIELDS),
+    "Lower bounds, for the figures that are not known. They can show that the table is large, and never that it is small.",
+  ),
   analyzed: field(flag, "`false` where Spark's catalog holds no size for the table, as before `ANALYZE TABLE`."),
   partial: field(flag, "`true` where the table has more columns than are listed."),
   partitionedBy: field(
@@ -175,6 +194,10 @@ const TABLE_FIELDS = {
       "date",
     ),
     "When and how the figures were taken.",
+  ),
+  fromRun: field(
+    record(FROM_RUN_FIELDS),
+    "What `stats import` took from a run. A later run replaces a figure only while it still equals the one here.",
   ),
   columns: field(
     mapOf(record(COLUMN_FIELDS, "type"), { keys: "column", fold: (name) => name.toLowerCase() }),

@@ -1,5 +1,13 @@
 import { closestTo } from "@joinlens/engine/base";
-import { type ColumnStats, columnStats, type HotValue, type Portion, type TableStats } from "@joinlens/engine/catalog";
+import {
+  type ColumnStats,
+  columnStats,
+  type HotValue,
+  type Portion,
+  type RunRecord,
+  type TableSize,
+  type TableStats,
+} from "@joinlens/engine/catalog";
 import { type DataType, isHashedText, type KnownValue, textHash, typeText } from "@joinlens/engine/spark";
 import { type ColumnValue, columnValue } from "./column-values";
 import { FORMATS, type WrittenColumn, type WrittenHot, type WrittenTable } from "./fields";
@@ -158,16 +166,29 @@ function checked(table: TableStats, written: WrittenTable, complain: Complain): 
   return { ...table, primaryKey: undefined };
 }
 
+const sizeOf = ({ rows, bytes, files }: TableSize): TableSize => ({ rows, bytes, files });
+
+function readRunRecord(written: NonNullable<WrittenTable["fromRun"]>): RunRecord {
+  const [hot, nulls] = [written.hot, written.nulls].map(
+    (entries = []) => new Map(entries.flatMap(({ key, value }) => (value ? [[key.text.toLowerCase(), value]] : []))),
+  );
+  return { date: written.date, ...sizeOf(written), hot, nulls };
+}
+
 /** A table's statistics, without those that contradict the others. */
 export function readTable(key: string, written: WrittenTable | undefined, complain: Complain): TableStats {
   if (!written) return { key, columns: [] };
-  const { rows, bytes, files, analyzed, partial, partitionedBy, primaryKey, measured } = written;
+  const { rows, bytes, files, analyzed, partial, partitionedBy, primaryKey, measured, atLeast, fromRun } = written;
   const table = {
     key,
     rows,
     bytes,
     format: written.format?.toLowerCase(),
     files,
+    atLeast: atLeast && sizeOf(atLeast),
+    fromRun: fromRun && readRunRecord(fromRun),
+    // A run names a path in full, which the code need not do.
+    aliases: fromRun && [key],
     analyzed,
     partial,
     partitionedBy,

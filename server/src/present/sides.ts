@@ -24,7 +24,8 @@ export function estimateOf(prediction: JoinPrediction, side: Side): string {
   if (sizeless) return "none, so taken as huge";
   const threshold = prediction.settings.get("spark.sql.autoBroadcastJoinThreshold");
   if (multiplied && (likely ?? low) > threshold) return "the product of a join's sides";
-  if (likely === undefined) return high === undefined ? UNKNOWN : `${formatBytes(low)} to ${formatBytes(high)}`;
+  if (high === undefined) return low > threshold && low > 1n ? `at least ${formatBytes(low)}` : UNKNOWN;
+  if (likely === undefined) return `${formatBytes(low)} to ${formatBytes(high)}`;
   const other = prediction[otherSide(side)].plannerBytes.likely;
   // Only the smaller side is a candidate for a broadcast.
   if (threshold < 0n || (other !== undefined && other < likely)) return formatBytes(likely);

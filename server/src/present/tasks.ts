@@ -1,7 +1,7 @@
 // Words for the tasks of a join or of a stage.
 
 import { formatBytes, formatRows, formatTimes } from "@joinlens/engine/base";
-import type { Estimate } from "@joinlens/engine/cardinality";
+import { type Estimate, isLowerBound } from "@joinlens/engine/cardinality";
 import { isUpperBound } from "@joinlens/engine/detectors";
 import type { PartitionGroup, StagePrediction, StageTask, StageTasks, Task } from "@joinlens/engine/runtime";
 
@@ -37,8 +37,11 @@ function timesMedian({ largest, median }: Spread): number | undefined {
   return largest.rows.likely === 0 ? 1 : largest.rows.likely / median.rows.likely;
 }
 
-/** Goes before a figure that a filter of unknown share makes an upper bound. */
-export const atMost = (estimate: Estimate | undefined): string => (isUpperBound(estimate) ? "at most " : "");
+/** Goes before a figure that is a bound: from above for a filter of unknown share, or from below for a table's size. */
+export function atMost(estimate: Estimate | undefined): string {
+  if (isLowerBound(estimate)) return isUpperBound(estimate) ? "perhaps " : "at least ";
+  return isUpperBound(estimate) ? "at most " : "";
+}
 
 /** "110M rows (~7 GB)". */
 export function taskSize({ rows, bytes }: TaskSize): string {

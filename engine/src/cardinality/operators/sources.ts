@@ -1,4 +1,4 @@
-import { assumed, code, concatMap, type Missing, phrase } from "../../base";
+import { assumed, code, concatMap, formatRows, type Missing, phrase } from "../../base";
 import {
   type ColumnStats,
   describedRows,
@@ -31,7 +31,7 @@ import {
   unknownValues,
   widthOf,
 } from "../distribution/values";
-import { exact, total } from "../estimate";
+import { atLeast, exact, total } from "../estimate";
 
 type Field = Extract<Missing, { kind: "statistic" }>["field"];
 
@@ -164,6 +164,10 @@ function histogramGroup(
   return { ...plain, fine: { ...fine, others: [...named, ...bucketCells(tail, histogram, described)] } };
 }
 
+/** A table has no fewer rows than any of its columns has values. */
+const leastRows = ({ atLeast, columns }: TableStats): number | undefined =>
+  atLeast?.rows ? columns.reduce((most, { distinct = 0 }) => Math.max(most, distinct), atLeast.rows) : undefined;
+
 export function scannedData(scan: Scan, table: TableStats | undefined, isLive: IsLive): Dataset {
   if (!table) return unknownData([lacking(scan, "table")]);
   const { columns } = scan;
@@ -181,14 +185,16 @@ export function scannedData(scan: Scan, table: TableStats | undefined, isLive: I
   const keys = columns.filter((it) => isUnique(it) && nullsIn(it) <= 1).map((attribute) => [attribute]);
   if (keyNames.length > 1 && primary.length === keyNames.length) keys.push(primary);
   const uniqueKeys = keys.map((key): UniqueKey => ({ columns: key.map(({ id }) => id), coverage: 1 }));
-  if (rows === undefined) return unknownData([lacking(scan, "rows")], uniqueKeys);
+  const least = rows ?? leastRows(table);
+  if (least === undefined) return unknownData([lacking(scan, "rows")], uniqueKeys);
 
   const scanned = columns
     .filter(({ id }) => isLive(id))
     .map((attribute) => {
       const stated = statsOf(attribute);
       const stats = primary.includes(attribute) && !stated.nulls ? { ...stated, nulls: { rows: 0 } } : stated;
-      return { scan, attribute, stats, rows, isUnique: isUnique(attribute) };
+      // A lower bound does not tell how many values a key has.
+      return { scan, attribute, stats, rows: least, isUnique: rows !== undefined && isUnique(attribute) };
     });
   const counted = concatMap(table.histograms ?? [], (histogram) => histogramGroup(scanned, histogram, table) ?? []);
   const others = scanned.filter(({ attribute }) => !counted.some((group) => group.columns.includes(attribute.id)));
@@ -203,11 +209,10 @@ export function scannedData(scan: Scan, table: TableStats | undefined, isLive: I
           ),
         ]
       : [];
-  return datasetOf(
-    exact(rows, [...(scan.assumption ? [assumed("guess", scan.assumption)] : []), ...sampled]),
-    groups,
-    uniqueKeys,
-  );
+  const assumptions = [...(scan.assumption ? [assumed("guess", scan.assumption)] : []), ...sampled];
+  if (rows !== undefined) return datasetOf(exact(rows, assumptions), groups, uniqueKeys);
+  const noMore = phrase`${code(scan.table)} has only ${formatRows(least)}, which is a lower bound`;
+  return datasetOf(atLeast(least, [...assumptions, assumed("share", noMore)]), groups, uniqueKeys);
 }
 
 /** A column of literal rows with more distinct values than this is taken as uniform. */

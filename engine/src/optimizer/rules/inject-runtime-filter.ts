@@ -90,7 +90,7 @@ function kindFor(
     creating > settings.get("spark.sql.autoBroadcastJoinThreshold") &&
     creating <= settings.get("spark.sql.optimizer.runtime.bloomFilter.creationSideThreshold") &&
     !SIDES.some((one) => join.hints?.[one]?.strategy === "broadcast") &&
-    (files.kind === "bytes" ? files.bytes : 1n) >=
+    (files.kind === "bytes" ? files.bytes : (files.kind === "missing" && files.atLeast) || 1n) >=
       settings.get("spark.sql.optimizer.runtime.bloomFilter.applicationSideScanSizeThreshold");
   return blooms ? "bloom" : undefined;
 }

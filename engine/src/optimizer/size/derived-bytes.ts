@@ -15,5 +15,6 @@ export function asDerived(bytes: PlannerBytes, scan: Scan, catalog: Catalog): Pl
   const [low, likely, high] = [fractionOf(size.low), fractionOf(size.likely), fractionOf(size.high)];
   // A choice that turns on the estimate is left open, and asks for this.
   const missing = [{ kind: "statistic", table: scan.table, field: "bytes", origin: scan.origin }] as const;
-  return scaled(bytes, { low, likely, high, missing, assumptions: [size.assumption] });
+  const estimated = scaled(bytes, { low, likely, high, missing, assumptions: [size.assumption] });
+  return size.isLowerBound ? { ...estimated, likely: undefined, high: undefined } : estimated;
 }

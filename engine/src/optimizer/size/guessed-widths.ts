@@ -16,30 +16,27 @@ import { type Guess, nominalWidth, type Width } from "./widths";
 const ONE_COLUMN = { low: 1, likely: 8, high: 100 };
 /** Up to about a thousand strings. */
 const UNLISTED_COLUMNS = { low: 0, likely: 100, high: 20_000 };
+/** A row takes up to about this many times its stored bytes in Spark's reckoning. */
+const WIDER_THAN_STORED = 4;
 /** What a helper that keeps its input's rows may add to each. */
 const ADDED_COLUMNS: Width = { low: 0, likely: 0, high: 200, missing: [], assumptions: [] };
 
 function unlistedWidth(scan: Scan, stats: TableStats | undefined): Width {
   const { table, origin } = scan;
   const missing = [{ kind: "statistic", table, field: "columns", origin }] as const;
-  if (!stats?.rows || stats.bytes === undefined)
-    return { ...UNLISTED_COLUMNS, baseless: true, missing, assumptions: [] };
+  const [rows, bytes] = [stats?.rows ?? stats?.atLeast?.rows, stats?.bytes ?? stats?.atLeast?.bytes];
+  if (!rows || bytes === undefined) return { ...UNLISTED_COLUMNS, baseless: true, missing, assumptions: [] };
   const named = scan.columns.reduce(
     (width, { type }) => width + (type.kind === "rest" ? 0 : nominalWidth(type) || ONE_COLUMN.likely),
     0,
   );
-  const stored = Math.round(Number(stats.bytes) / stats.rows);
-  return {
-    ...UNLISTED_COLUMNS,
-    likely: Math.min(Math.max(stored - named, ONE_COLUMN.likely), UNLISTED_COLUMNS.high),
-    missing,
-    assumptions: [
-      assumed(
-        "size",
-        phrase`the columns of ${code(table)} are not all listed, so its bytes per row stand in for their width`,
-      ),
-    ],
-  };
+  const stored = Math.round(Number(bytes) / rows);
+  const likely = Math.min(Math.max(stored - named, ONE_COLUMN.likely), UNLISTED_COLUMNS.high);
+  const standsIn = phrase`the columns of ${code(table)} are not all listed, so its bytes per row stand in for their width`;
+  const width = { ...UNLISTED_COLUMNS, likely, missing, assumptions: [assumed("size", standsIn)] };
+  if (stats?.rows !== undefined && stats.bytes !== undefined) return width;
+  // A scan that skipped rows makes each seem wider, so this tells only how wide they are at most.
+  return { ...width, high: Math.min(likely * WIDER_THAN_STORED + named, width.high), baseless: true };
 }
 
 function guessAt(source: Plan, column: Attribute, { catalog }: Planning): Width {

@@ -16,7 +16,7 @@ export function sourceBytes(
   const bytes =
     size.kind === "bytes"
       ? exactBytes(size.bytes)
-      : unknownBytes([{ kind: "statistic", table, field: size.field, origin }]);
+      : { ...unknownBytes([{ kind: "statistic", table, field: size.field, origin }]), low: size.atLeast || 1n };
   return assumption ? { ...bytes, assumptions: [assumed("guess", assumption)] } : bytes;
 }
 

@@ -4,9 +4,10 @@ import { type Attribute, type Expr, type Filter, isCall, isDeterministic, type S
 import { columnsRead, hasSubquery, impliedWithin, isPythonUdf, partsOf, readsColumns } from "../expressions";
 import type { Planning } from "../planning";
 import type { PlannerBytes } from "../results";
-import { exactBytes, exactRatio, type Ratio, scaled } from "./bytes";
+import { exactRatio, type Ratio, scaled } from "./bytes";
 import { shareByHistogram, shareByValues } from "./counted-partitions";
 import { asDerived } from "./derived-bytes";
+import { sourceBytes } from "./leaf-bytes";
 import { MAX_LISTED_PARTITIONS, testedValues, valuesNamed } from "./partition-values";
 
 /** Stands for a condition that ties two partition columns together. */
@@ -86,5 +87,9 @@ export function prunedBytes(filter: Filter, scan: Scan, planning: Planning): Pla
     const tests = conditionsOn([column]);
     if (tests.length > 0) ratios.push(shareOfColumn(scan, column, tests, planning));
   }
-  return asDerived(ratios.reduce(scaled, exactBytes(prunable.bytes)), scan, planning.catalog);
+  return asDerived(
+    ratios.reduce(scaled, sourceBytes(prunable.size, { ...scan, assumption: undefined })),
+    scan,
+    planning.catalog,
+  );
 }

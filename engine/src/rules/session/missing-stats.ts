@@ -1,6 +1,8 @@
 import { code, firstNeeds, listOf, type Missing, type Phrase, phrase } from "../../base";
-import type { Catalog } from "../../catalog";
+import { isLowerBound } from "../../cardinality";
+import { boundedFigures, type Catalog, derivationOf, type TableStats } from "../../catalog";
 import { type UpperBound, upperBoundOf, upperBoundOfStep } from "../../detectors";
+import { SIDES } from "../../logical";
 import { type JoinPrediction, type StepPrediction, stragglerBytes } from "../../runtime";
 import type { Report, Rule } from "../rule";
 import { unlessCopiesForSalt } from "../salts/salt-report";
@@ -55,7 +57,15 @@ function withheldReport(bound: UpperBound | undefined): Report | undefined {
   };
 }
 
-function joinReport(prediction: JoinPrediction): Report | undefined {
+/** A side whose rows are known only from below may hold a straggler that is not reported. */
+function lowerBoundReport(prediction: JoinPrediction, catalog: Catalog): Report | undefined {
+  const tables = SIDES.flatMap((side) => (isLowerBound(prediction[side].rows) ? prediction[side].tables : []));
+  const sources = new Set(tables.flatMap((key) => derivationOf(catalog.stats(key))?.sources ?? key));
+  const missing = [...sources].flatMap((key) => boundedFigures(catalog.stats(key), prediction.origin));
+  return missing.length > 0 ? reportOn("This join's figures are a lower bound: they depend on", missing) : undefined;
+}
+
+function joinReport(prediction: JoinPrediction, catalog: Catalog): Report | undefined {
   const missing = prediction.missing.filter(canBeStated);
   const bound = upperBoundOf(prediction);
   const withheld = withheldReport(bound);
@@ -64,16 +74,17 @@ function joinReport(prediction: JoinPrediction): Report | undefined {
   if (missing.length > 0) return reportOn(`${what} depends on`, missing);
   const settledBy = bound?.settledBy.filter(canBeStated) ?? [];
   const lead = "This join's figures are an upper bound: what a filter keeps depends on";
-  return settledBy.length > 0 ? reportOn(lead, settledBy) : undefined;
+  return lowerBoundReport(prediction, catalog) ?? (settledBy.length > 0 ? reportOn(lead, settledBy) : undefined);
 }
 
 /** A hot key could make the step straggle, and only the values of its keys, in a large table, are not known. */
 function lacksOnlyKeys({ kind, shuffles, stage, action }: StepPrediction, catalog: Catalog): boolean {
   if (!shuffles || kind === "sort" || kind === "rebalance" || stage.stopsEarly || stage.tasks) return false;
+  const bytesOf = (table: TableStats | undefined): bigint => table?.bytes ?? table?.atLeast?.bytes ?? 0n;
   const isKeyOfLargeTable = (missing: Missing): boolean =>
     missing.kind === "statistic" &&
     (missing.field === "distinct" || missing.field === "hot") &&
-    (catalog.stats(missing.table)?.bytes ?? 0) >= stragglerBytes(action.settings);
+    bytesOf(catalog.stats(missing.table)) >= stragglerBytes(action.settings);
   return stage.missing.length > 0 && stage.missing.every(isKeyOfLargeTable);
 }
 
@@ -84,7 +95,8 @@ export const missingStats: Rule = {
   explanation: `JoinLens never guesses a size. Where a join's strategy or partitions rest on something that is not declared,
 the prediction is "unknown", and this hint names what is missing: a variable, a table, one of its fields, the table
 behind a function's parameter, or a function that cannot be followed. Where a filter's share is unknown, the figures are
-an upper bound, and it names what would tell the share.
+an upper bound, and it names what would tell the share. Where a table's size is only a lower bound, as from an event log,
+it asks for the whole figure.
 
 \`joinlens check\` sums these hints up as its coverage, and lists them with \`--hints\`. It always lists an upper bound
 that would draw a warning if it were sure.
@@ -113,8 +125,8 @@ events.join(coupons, "coupon_id", "left").write.saveAsTable("sales.enriched")`,
     },
   },
   fixes: [],
-  checkJoinInProgram(prediction) {
-    const report = prediction.status === "planned" ? joinReport(prediction) : undefined;
+  checkJoinInProgram(prediction, catalog) {
+    const report = prediction.status === "planned" ? joinReport(prediction, catalog) : undefined;
     return report && unlessCopiesForSalt(prediction, report);
   },
   checkStep: (step, catalog) =>

@@ -1,6 +1,6 @@
 // AQE selects a join's strategy again when the shuffles beneath it have run, with their real sizes in place of estimates.
 import { code, concatMap, formatBytes, type Missing, type Phrase, type PhrasePart, phrase } from "../../base";
-import { type BySide, bySide, missingOf, product, type RowBytes } from "../../cardinality";
+import { type BySide, bySide, isLowerBound, missingOf, product, type RowBytes, unknown } from "../../cardinality";
 import { type Join, otherSide, SIDES, type Side } from "../../logical";
 import { exactBytes } from "../../optimizer";
 import { type Choice, canBuild, isShuffled, type PlannedJoin, type SideSize, selectJoin } from "../../physical";
@@ -46,15 +46,18 @@ const broadcastThreshold = (settings: Settings): bigint =>
   settings.get("spark.sql.adaptive.autoBroadcastJoinThreshold") ?? settings.get("spark.sql.autoBroadcastJoinThreshold");
 
 function measuredSide(ready: ReadyJoin, side: Side, settings: Settings): MeasuredSide {
-  const { rowBytes, width, layout } = ready.inputs[side];
-  const earlier = layout.shuffledRows && product(layout.shuffledRows, width.bytes);
+  const { rowBytes, width, layout, bounded } = ready.inputs[side];
+  // A lower bound shows that a side is too large to broadcast, and never that it is small enough.
+  const unlessOpen = (bytes: RowBytes): RowBytes =>
+    bytes.known && isLowerBound(bytes) && bytes.likely <= broadcastThreshold(settings) ? unknown(bounded) : bytes;
+  const earlier = layout.shuffledRows && unlessOpen(product(layout.shuffledRows, width.bytes));
   // AQE plans again after each stage. If an earlier shuffle shows the side to be small, its own never runs.
   const isSmallEarlier = earlier?.known && earlier.likely <= broadcastThreshold(settings);
   if (ready.shuffled && ready.coPartitioning[side].shuffled && !isSmallEarlier)
     return {
-      bytes: rowBytes,
+      bytes: unlessOpen(rowBytes),
       sparse: sparseFor(ready, side, settings),
-      smallPartitions: hasSmallPartitions(ready, side, settings),
+      smallPartitions: !isLowerBound(rowBytes) && hasSmallPartitions(ready, side, settings),
     };
   return { bytes: earlier, sparse: undefined, smallPartitions: false };
 }

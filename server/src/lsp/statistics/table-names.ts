@@ -27,21 +27,22 @@ function tableAt(cursor: Span, { analysis }: FileReport): { key: string; span: S
   return undefined;
 }
 
-function whenMeasured({ measured }: TableStats): string | undefined {
-  const share = measured?.sample?.toLocaleString("en-US", { style: "percent", maximumSignificantDigits: 2 });
-  const parts = [measured?.date && `on ${markdownWords(visible(measured.date))}`, share && `from a ${share} sample`];
+function whenMeasured({ measured, fromRun }: TableStats): string | undefined {
+  if (!measured) return fromRun?.date && `from a run on ${fromRun.date}`;
+  const share = measured.sample?.toLocaleString("en-US", { style: "percent", maximumSignificantDigits: 2 });
+  const parts = [measured.date && `on ${markdownWords(visible(measured.date))}`, share && `from a ${share} sample`];
   return parts.some(Boolean) ? `measured ${parts.filter(Boolean).join(" ")}` : undefined;
 }
 
 const nameOf = (table: TableStats): string => markdownCode(visible(table.key));
 
 function tableSummary(table: TableStats, sites: Sites, { unit }: Span): string {
-  const { rows, bytes } = table;
+  const { rows, bytes, atLeast } = table;
   const provenance = derivationOf(table)?.provenance;
   const about = provenance ? "about " : "";
   const facts = [
-    rows !== undefined && about + formatRows(rows),
-    bytes !== undefined && about + formatBytes(bytes),
+    rows === undefined ? atLeast?.rows && `at least ${formatRows(atLeast.rows)}` : about + formatRows(rows),
+    bytes === undefined ? atLeast?.bytes && `at least ${formatBytes(atLeast.bytes)}` : about + formatBytes(bytes),
     !provenance && whenMeasured(table),
   ];
   const assumed = provenance
