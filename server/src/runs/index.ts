@@ -1,3 +1,4 @@
 export * from "./joins";
 export * from "./plan";
 export * from "./run";
+export * from "./walk";

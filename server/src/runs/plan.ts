@@ -3,9 +3,9 @@ import type { JoinType, Side } from "@joinlens/engine/logical";
 import type { Strategy } from "@joinlens/engine/physical";
 
 export interface RunColumn {
-  /** Absent where Spark made the name from an expression, since that can hold a literal. */
+  /** Absent where Spark may have made the name from an expression or a value, since that can hold a literal. */
   readonly name: string | undefined;
-  /** The number after `#`. AQE keeps it. */
+  /** The number after `#`. AQE keeps it. It is negative for a scan's column that the plan gives only by name. */
   readonly id: number;
 }
 
@@ -13,7 +13,10 @@ export interface RunColumn {
 export interface RunExpr {
   /** Each once, in the order of the text. */
   readonly columns: readonly RunColumn[];
-  /** Outermost first, and only those that Spark itself has: `cast`, `coalesce`, `isnotnull`, `=`, `>`, `or`. */
+  /**
+   * Each once, outermost first, and only those that Spark itself has: `cast`, `coalesce`, `isnotnull`, `=`, `>`, `or`,
+   * `in`, `not`, `case`, `distinct`, `getfield`, `subquery`. Any other is `unknown`. An aggregate's has no `partial_`.
+   */
   readonly functions: readonly string[];
 }
 
@@ -30,7 +33,10 @@ export interface RunTable {
   readonly format: string | undefined;
   /** The folder of a catalog's table. */
   readonly location?: string;
-  /** The plan cut the path short, or named only the first of several. So `name` may not be the code's spelling. */
+  /**
+   * `name` may not be the code's spelling: it is the first of several paths, it has lost partition folders, or it has
+   * `*` for a folder that was cut short or is withheld.
+   */
   readonly isInexact?: boolean;
 }
 
@@ -60,7 +66,7 @@ export interface OperatorMetrics {
 
 interface Operator<Kind extends string> {
   readonly kind: Kind;
-  /** Spark's or the vendor's name for it, with nothing after: `SortMergeJoin`, `PhotonGroupingAgg`, `Scan`. */
+  /** Spark's or the vendor's name for it, if that is listed: `SortMergeJoin`, `PhotonGroupingAgg`, or else `Unknown`. */
   readonly name: string;
   readonly children: readonly RunOperator[];
   /** The plans of the subqueries in its expressions. */
@@ -87,6 +93,7 @@ export interface JoinOperator extends Operator<"join"> {
   readonly strategy: Strategy;
   readonly type: JoinType;
   readonly buildSide: Side | undefined;
+  /** Equally many on each side. A hash or merge join has none where a literal in them leaves them in doubt. */
   readonly keys: Readonly<Record<Side, readonly RunExpr[]>>;
   /** The operands of the `AND` that is left once the keys are taken out. */
   readonly condition: readonly RunExpr[];
@@ -116,6 +123,8 @@ export type RunOperator =
       readonly functions: readonly RunExpr[];
       /** An aggregate with no function does not say. */
       readonly isPartial: boolean | undefined;
+      /** Its output, which an event log and the simple mode do not print. */
+      readonly columns?: readonly DefinedColumn[];
     })
   | (Operator<"window"> & {
       readonly keys: readonly RunExpr[];

@@ -1,0 +1,113 @@
+// Reads a join's line: `BroadcastHashJoin [a#1L], [cast(b#2 as bigint)], Inner, BuildRight, (c#3 > d#4), false`.
+import type { JoinType, Side } from "@joinlens/engine/logical";
+import type { Strategy } from "@joinlens/engine/physical";
+import type { JoinOperator, RunExpr } from "../../runs";
+import type { Columns } from "./columns";
+import { exprsIn, Fragment } from "./expressions";
+import type { PrintedNode } from "./printed-node";
+
+export type JoinDetails = Omit<JoinOperator, "name" | "children" | "subqueries" | "metrics">;
+
+const TYPES: Readonly<Record<string, JoinType>> = {
+  Inner: "inner",
+  Cross: "cross",
+  LeftOuter: "left_outer",
+  LeftSingle: "left_outer",
+  RightOuter: "right_outer",
+  FullOuter: "full_outer",
+  LeftSemi: "left_semi",
+  LeftAnti: "left_anti",
+  ExistenceJoin: "existence",
+};
+
+const TYPE = String.raw`(?<type>${Object.keys(TYPES).join("|")})(?:\(exists#(?<exists>\d{1,15})\))?`;
+const BUILD = "(?:Gpu)?Build(?<build>Left|Right)";
+const AFTER_KEYS = new RegExp(String.raw`\], ${TYPE}(?:, ${BUILD})?(?:, |$)`, "g");
+/** Photon puts the type first. */
+const WITHOUT_KEYS = [`${BUILD}, ${TYPE}`, `${TYPE}(?:, ${BUILD})?`].map((start) => new RegExp(`^${start}(?:, |$)`));
+
+/** Keys in which no literal can hide. */
+const PLAIN_KEYS = /^\[[\p{L}\p{N}_#, ]*\], \[[\p{L}\p{N}_#, ]*\]$/u;
+/** The flags that end the line, and the range join's bin size on Databricks. */
+const FLAG = /^(?:true|false|None|(?:Gpu)?Build(?:Left|Right)|\[\w+=#?\d+\])$/;
+const SKEW = /^\(skew=true\) ?/;
+/** A key with nothing around its column but functions of that one argument. */
+const SOLE_COLUMN = /^(?:\w+\(){0,5}([^\s(),]+)(?: as [\w(,]+|, [\w.]{0,20})?\)*$/;
+
+function strategyOf(base: string): Strategy {
+  if (base === "SortMergeJoin" || base === "CartesianProduct") return base;
+  return base === "BroadcastHashJoin" || base === "BroadcastNestedLoopJoin" ? base : "ShuffledHashJoin";
+}
+
+interface Parts {
+  readonly groups: Readonly<Record<string, string | undefined>>;
+  /** Empty where a literal leaves in doubt where they end. */
+  readonly keys: string;
+  readonly rest: string;
+}
+
+/** A literal in a key can spell a join's type. Where the line allows two readings that differ, there is none. */
+function partsOf(text: string, strategy: Strategy): Parts | undefined {
+  if (strategy === "CartesianProduct") return { groups: { type: "Inner" }, keys: "", rest: text };
+  if (strategy === "BroadcastNestedLoopJoin") {
+    const start = WITHOUT_KEYS.map((pattern) => pattern.exec(text)).find((match) => match);
+    return start ? { groups: start.groups ?? {}, keys: "", rest: text.slice(start[0].length) } : undefined;
+  }
+  const [first, ...others] = text.matchAll(AFTER_KEYS);
+  if (!first) return undefined;
+  const groups = first.groups ?? {};
+  const keys = text.slice(0, first.index + 1);
+  if (others.length === 0 || PLAIN_KEYS.test(keys))
+    return { groups, keys, rest: text.slice(first.index + first[0].length) };
+  const agree = others.every((other) => other.groups?.type === groups.type && other.groups?.build === groups.build);
+  return agree ? { groups, keys: "", rest: "" } : undefined;
+}
+
+function keyLists(keys: string, columns: Columns): (Fragment | undefined)[] {
+  const lists = Fragment.of(keys, columns).items();
+  return lists.length === 2 ? lists.map((list) => list.inside()) : [];
+}
+
+function keysIn(text: string, columns: Columns): Record<Side, RunExpr[]> {
+  const [left = [], right = []] = keyLists(text, columns).map(exprsIn);
+  return left.length === right.length ? { left, right } : { left: [], right: [] };
+}
+
+function conditionIn(rest: string, columns: Columns): RunExpr[] {
+  const whole = Fragment.of(rest, columns);
+  const items = whole.items().filter(({ text }) => !FLAG.test(text));
+  return items.length > 1 ? [whole.expr()] : (items[0]?.conjuncts() ?? []);
+}
+
+const partsOfJoin = ({ name, text }: PrintedNode): Parts | undefined =>
+  partsOf(text.replace(SKEW, ""), strategyOf(name.base));
+
+const sideOf = (parts: Parts | undefined): Side | undefined =>
+  parts?.groups.build === undefined ? undefined : parts.groups.build === "Left" ? "left" : "right";
+
+/** The input that a join has broadcast. */
+export function broadcastInputOf(node: PrintedNode): PrintedNode | undefined {
+  const side =
+    node.name.kind === "join" && node.name.base.startsWith("Broadcast") ? sideOf(partsOfJoin(node)) : undefined;
+  return side && node.children[side === "left" ? 0 : 1];
+}
+
+/** Gives nothing for a join whose type cannot be told. */
+export function defineJoin(node: PrintedNode, columns: Columns): (() => JoinDetails) | undefined {
+  const parts = partsOfJoin(node);
+  const type = TYPES[parts?.groups.type ?? ""];
+  if (!parts || !type) return undefined;
+  if (parts.groups.exists) columns.define({ printed: "exists", id: Number(parts.groups.exists) }, "alias");
+  // A key is never a constant, so its only operand is a column.
+  for (const list of keyLists(parts.keys, columns))
+    for (const key of list?.isBalanced ? list.items() : []) columns.defineKey(SOLE_COLUMN.exec(key.text)?.[1] ?? "");
+  return () => ({
+    kind: "join",
+    strategy: strategyOf(node.name.base),
+    type,
+    buildSide: sideOf(parts),
+    keys: keysIn(parts.keys, columns),
+    condition: conditionIn(parts.rest, columns),
+    skewSplit: SKEW.test(node.text),
+  });
+}

@@ -1,0 +1,219 @@
+// Turns printed operators into a plan of names and numbers. It takes two passes, as a column may show what it is only
+// further up: the first defines the columns, and the second reads the expressions.
+import { postOrder } from "@joinlens/engine/base";
+import type { ExchangeOperator, RunExpr, RunOperator, RunPlan } from "../../runs";
+import { defineAliases } from "./aliases";
+import { Columns, columnListIn, MORE_FIELDS, splitColumns } from "./columns";
+import { exprsIn, Fragment } from "./expressions";
+import { broadcastInputOf, defineJoin } from "./joins";
+import { exchangeNodeAt, inputsOfNode, type PrintedNode } from "./printed-node";
+import { defineScan } from "./scans";
+import { writtenPartitions, writtenTable } from "./writes";
+
+type Details<Operator = RunOperator> = Operator extends unknown
+  ? Omit<Operator, "name" | "children" | "subqueries" | "metrics">
+  : never;
+
+interface Reading {
+  /** It has columns that its line does not define. */
+  readonly isOpen?: boolean;
+  readonly read: () => Details;
+}
+
+interface Context {
+  readonly columns: Columns;
+  /** Some input has columns that no line defines. */
+  readonly isOpen: boolean;
+}
+
+const between = (text: string, start: string, end: string): string => {
+  const [from, to] = [text.indexOf(start), text.lastIndexOf(end)];
+  return from < 0 ? "" : text.slice(from + start.length, to > from ? to : undefined);
+};
+
+const PARTITIONINGS: readonly (readonly [RegExp, ExchangeOperator["partitioning"]])[] = [
+  [/^(?:gpu)?hashpartitioning/i, "hash"],
+  [/^(?:gpu)?rangepartitioning/i, "range"],
+  [/^(?:gpu)?roundrobinpartitioning/i, "round-robin"],
+  [/^(?:gpu)?singlepartition/i, "single"],
+];
+const PARTITION_COUNT = /[( ](\d{1,9})\)(?=$|, (?:[A-Z_]{5}|true|false|\[))/g;
+
+function exchangeIn(printed: string, columns: Columns): Details {
+  const text = printed.replace(/^\(coordinator id: \d+\) /, "").replace(/, coordinator\[.{0,100}$/, "");
+  const partitioning = PARTITIONINGS.find(([pattern]) => pattern.test(text))?.[1] ?? "unknown";
+  const count = [...text.matchAll(PARTITION_COUNT)].at(-1);
+  const keys = count && partitioning !== "round-robin" ? text.slice(text.indexOf("(") + 1, count.index) : "";
+  const origin = text.slice(count?.index);
+  // Before it named its causes, Spark printed whether AQE may change the number of partitions.
+  const isRepartition = /REPARTITION|^.\d+\), false/.test(origin) || partitioning === "round-robin";
+  return {
+    kind: "exchange",
+    partitioning,
+    keys: exprsIn(Fragment.of(keys, columns)),
+    partitions: partitioning === "single" ? 1 : count && Number(count[1]),
+    cause: origin.includes("REBALANCE") ? "rebalance" : isRepartition ? "repartition" : "requirement",
+  };
+}
+
+/** Spark's fast pivot, and the one that tests each value in turn. */
+const PIVOT = /pivotfirst\(|\(if \(\(.{1,300}? <=> /;
+const AGGREGATE = /^\(keys?=\[(.*?)\], functions=\[(.*)$/s;
+
+function defineAggregate(text: string, { columns, isOpen }: Context): Reading {
+  const [, keys = "", rest = ""] = AGGREGATE.exec(text) ?? [];
+  const output = rest.lastIndexOf("], output=[");
+  const functions = rest.slice(0, output < 0 ? rest.search(/\](?:\), filters=.*|\))?$/) : output);
+  if (PIVOT.test(functions)) columns.notePivot();
+  // The optimizer drops constant keys. Older versions give a computed key its alias here.
+  for (const key of Fragment.of(keys, columns).items()) columns.defineKey(key.text);
+  if (keys.includes(" AS ")) defineAliases(keys, columns, isOpen);
+  const results = output < 0 ? undefined : defineAliases(between(rest.slice(output), "output=[", "]"), columns, true);
+  const withoutAlias = (list: string): RunExpr[] =>
+    Fragment.of(list, columns)
+      .items()
+      .map((item) => Fragment.of(item.text.replace(/ AS \w+#\d+L?$/, ""), columns).expr());
+  return {
+    isOpen: true,
+    read: () => ({
+      kind: "aggregate",
+      keys: withoutAlias(keys),
+      functions: withoutAlias(functions),
+      isPartial: functions === "" ? undefined : /^(?:partial|merge)_/.test(functions),
+      ...(results && { columns: results() }),
+    }),
+  };
+}
+
+const WINDOW_END = /(?:#\d+L?| more fields)\](?=, |$)/;
+
+/** `Window [functions], [keys], [order]`, of which Spark leaves out the empty lists. */
+function defineWindow(text: string, { columns, isOpen }: Context): Reading {
+  const found = WINDOW_END.exec(text);
+  const end = found ? found.index + found[0].length : text.length;
+  const list = text.slice(1, end - 1);
+  const defined = defineAliases(list, columns, isOpen);
+  const read = (): Details => {
+    const lists = Fragment.of(text.slice(end), columns)
+      .items()
+      .filter((item) => item.text.startsWith("["));
+    const isOrder = (item: Fragment) => / NULLS (?:FIRST|LAST)/.test(item.text);
+    return {
+      kind: "window",
+      keys: exprsIn(lists.find((item) => !isOrder(item))?.inside()),
+      orderBy: exprsIn(lists.find(isOrder)?.inside()),
+      columns: defined().filter(({ expr }) => expr.functions.length > 0),
+    };
+  };
+  return { isOpen: MORE_FIELDS.test(list), read };
+}
+
+function defineListed(text: string, columns: Columns, from = 0) {
+  const { list } = columnListIn(text, from);
+  return {
+    isOpen: MORE_FIELDS.test(list),
+    listed: splitColumns(list).map((column) => columns.define(column, "unseen")),
+  };
+}
+
+/** These end in a list of the columns that they make. */
+function defineMade(text: string, columns: Columns): void {
+  if (/#\d+L?\](?:, \w+)*$/.test(text.slice(-100))) defineListed(text, columns, text.lastIndexOf(", ["));
+}
+
+function define(node: PrintedNode, context: Context): Reading {
+  const { text } = node;
+  const { kind, base } = node.name;
+  const { columns } = context;
+  switch (kind) {
+    case "scan":
+      return defineScan(node, columns);
+    case "join":
+      return { read: defineJoin(node, columns) ?? (() => ({ kind: "other" })) };
+    case "exchange":
+      return {
+        read: () => (text.includes(", EXECUTOR_BROADCAST") ? { kind: "broadcast" } : exchangeIn(text, columns)),
+      };
+    case "shuffle-read": {
+      const [coalesced, skewed, local] = [/coalesced/.test(text), /skewed/.test(text), /local/.test(text)];
+      return { read: () => ({ kind, coalesced, skewed, local }) };
+    }
+    case "project": {
+      const list = between(text, "[", "]");
+      const defined = defineAliases(list, columns, context.isOpen);
+      return { isOpen: MORE_FIELDS.test(list), read: () => ({ kind, columns: defined() }) };
+    }
+    case "filter":
+      // The optimizer would have folded a test of a constant.
+      if (context.isOpen)
+        for (const [, tested = ""] of text.matchAll(/(?:^\(*|\) AND )isnotnull\(([^\s()]+)\)/g))
+          columns.defineKey(tested);
+      return { read: () => ({ kind, condition: Fragment.of(text, columns).conjuncts() }) };
+    case "aggregate":
+      return defineAggregate(text, context);
+    case "window":
+      return defineWindow(text, context);
+    case "sort": {
+      const end = [...text.matchAll(/\](?:, (true|false)\b|$)/g)].at(-1);
+      const keys = text.slice(1, end?.index);
+      return { read: () => ({ kind, keys: exprsIn(Fragment.of(keys, columns)), global: end?.[1] === "true" }) };
+    }
+    case "map-groups": {
+      defineMade(text, columns);
+      const keys = text.startsWith("[") ? columnListIn(text).list : "";
+      return { isOpen: true, read: () => ({ kind, keys: exprsIn(Fragment.of(keys, columns)) }) };
+    }
+    case "coalesce":
+      return { read: () => ({ kind, partitions: /^\d{1,9}$/.test(text) ? Number(text) : undefined }) };
+    case "write":
+      return { read: () => ({ kind, table: writtenTable(node), partitionBy: writtenPartitions(node, columns) }) };
+    case "cache":
+    case "reuse": {
+      const { isOpen, listed } = defineListed(text, columns);
+      return { isOpen, read: () => ({ kind, columns: listed }) };
+    }
+    case "generate":
+    case "expand":
+    case "python":
+      defineMade(text, columns);
+      return { isOpen: true, read: () => ({ kind }) };
+    default:
+      return {
+        isOpen: kind === "other" || kind === "empty" || base.startsWith("T"),
+        read: () => ({ kind }) as Details,
+      };
+  }
+}
+
+/** The plan beneath a printed operator, and the operator that each of its nodes became. */
+export function planOf(root: PrintedNode): { plan: RunPlan; operatorOf: ReadonlyMap<PrintedNode, RunOperator> } {
+  const nodes = postOrder(root, inputsOfNode);
+  const columns = new Columns();
+  const open = new Set<PrintedNode>();
+  const readings = nodes.map((node) => {
+    const isOpen = node.children.some((child) => open.has(child));
+    if (isOpen) columns.findUnlisted(node.text);
+    const reading = define(node, { columns, isOpen });
+    if (isOpen || reading.isOpen) open.add(node);
+    if (reading.isOpen && node.name.kind === "scan") columns.findUnlisted(node.fields.DataFilters ?? node.text);
+    return reading;
+  });
+  columns.settleNames();
+
+  // Photon broadcasts through a shuffle to one partition, which only its reader tells from any other.
+  const broadcasts = new Set(nodes.map((node) => exchangeNodeAt(broadcastInputOf(node))));
+  const operatorOf = new Map<PrintedNode, RunOperator>();
+  const operatorsOf = (inputs: readonly PrintedNode[]) => inputs.flatMap((input) => operatorOf.get(input) ?? []);
+  for (const [at, node] of nodes.entries()) {
+    const details = (readings[at] as Reading).read();
+    const isBroadcast = broadcasts.has(node) && details.kind === "exchange" && details.partitioning === "single";
+    operatorOf.set(node, {
+      ...(isBroadcast ? { kind: "broadcast" } : details),
+      name: node.name.shown,
+      children: operatorsOf(node.children),
+      subqueries: operatorsOf(node.subqueries),
+      metrics: node.metrics,
+    } as RunOperator);
+  }
+  return { plan: { operators: [...operatorOf.values()], root: operatorOf.get(root) as RunOperator }, operatorOf };
+}
