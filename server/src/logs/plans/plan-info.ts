@@ -9,6 +9,8 @@ const READ_METRICS = ["recordsRead", "localBytesRead", "remoteBytesRead"] as con
 export type Metric = Exclude<keyof OperatorMetrics, "plannerBytes"> | (typeof READ_METRICS)[number];
 
 export interface Accumulators {
+  /** The name that Spark gives the RDDs that the operator makes. It may hold a path, so it is only for comparing. */
+  readonly scope: string;
   /** Those of all its metrics, listed or not. A task that updates one has run the operator, or read its exchange. */
   readonly all: readonly number[];
   /** A metric is the sum of its accumulators. Photon's counts of what is read are given to the exchange, as Spark's are. */
@@ -60,7 +62,7 @@ const SHUFFLE_ROWS: Readonly<Record<string, Metric>> = {
 export const MAX_OPERATORS = 200_000;
 
 type Json = Readonly<Record<string, unknown>>;
-type Ids = { all: number[]; byMetric: Partial<Record<Metric, number[]>> };
+type Ids = { scope: string; all: number[]; byMetric: Partial<Record<Metric, number[]>> };
 
 const isObject = (value: unknown): value is Json => typeof value === "object" && value !== null;
 const objectsIn = (value: unknown): Json[] => (Array.isArray(value) ? value.filter(isObject) : []);
@@ -71,8 +73,8 @@ function addId({ byMetric }: Ids, metric: Metric, id: number): void {
   byMetric[metric].push(id);
 }
 
-function idsOf(metrics: readonly Json[], base: string): Ids {
-  const ids: Ids = { all: [], byMetric: {} };
+function idsOf(metrics: readonly Json[], base: string, scope: string): Ids {
+  const ids: Ids = { scope, all: [], byMetric: {} };
   for (const { name, accumulatorId } of metrics) {
     if (typeof accumulatorId !== "number") continue;
     ids.all.push(accumulatorId);
@@ -110,7 +112,7 @@ function readTree(info: Json): { root: PrintedNode; idsByNode: Map<PrintedNode, 
     if (idsByNode.size >= MAX_OPERATORS) throw new UnreadableRun(`A plan has over ${MAX_OPERATORS} operators.`);
     const node = nodeOf(json);
     if (key !== undefined) seen.set(key, { line: json.simpleString, node });
-    idsByNode.set(node, idsOf(metrics, node.name.base));
+    idsByNode.set(node, idsOf(metrics, node.name.base, textOf(json.nodeName)));
     pending.push([json, node]);
     return node;
   };
