@@ -61,10 +61,12 @@ export function executedJoins(plan: RunPlan, initialPlan: RunPlan | undefined): 
   const initial = initialJoins(plan, initialPlan);
   const sideOf = (side: RunOperator | undefined): ExecutedSide => {
     const exchange = exchangeBeneath(side);
+    // Databricks may broadcast through a shuffle, whose size is that of the rows.
+    const isHashTable = exchange?.kind === "broadcast" && exchange.metrics.shuffledRows === undefined;
     return {
       rows: side && rows.get(side),
-      rowBytes: exchange?.kind === "exchange" ? exchange.metrics.dataBytes : shuffledBytesBeneath(exchange),
-      broadcastBytes: exchange?.kind === "broadcast" ? exchange.metrics.dataBytes : undefined,
+      rowBytes: isHashTable ? shuffledBytesBeneath(exchange) : exchange?.metrics.dataBytes,
+      broadcastBytes: isHashTable ? exchange.metrics.dataBytes : undefined,
       input: undefined,
     };
   };

@@ -1,0 +1,108 @@
+import { type SparkRun, UnreadableRun } from "../../runs";
+import { countOf, type Json, objectOf, textOf } from "./json";
+import { listedSettings } from "./settings";
+
+/** The last millisecond of the year 9999. */
+const LATEST_TIME = 253_402_300_799_999;
+
+const PLATFORM_SETTINGS = [
+  ["databricks", "spark.databricks.clusterUsageTags."],
+  ["dataproc", "spark.dataproc."],
+  ["emr", "spark.emr."],
+  ["emr", "spark.emr-serverless."],
+] as const;
+
+/** What a log says of the application as a whole. */
+export class ApplicationLog {
+  /** The time of the latest event. */
+  now = 0;
+  conf: ReadonlyMap<string, string> = new Map();
+  hasStarted = false;
+  hasEnded = false;
+
+  private spark: string | undefined;
+  private platform: SparkRun["platform"];
+  private context: unknown;
+  private first: number | undefined;
+
+  private readonly executorCores = new Map<unknown, number>();
+  private cores = 0;
+  private mostCores = 0;
+
+  see(value: unknown): void {
+    const time = countOf(value);
+    if (!time || time > LATEST_TIME) return;
+    this.first = Math.min(this.first ?? time, time);
+    this.now = Math.max(this.now, time);
+  }
+
+  startLog(event: Json): void {
+    if (this.now > 0) throw severalApplications();
+    this.readVersion(event);
+  }
+
+  /** Databricks starts each of a cluster's files with this, and gives the cluster a new context when it restarts. */
+  startDatabricksFile(event: Json): void {
+    const context = event["SparkContext Id"];
+    this.context ??= context;
+    if (context !== this.context) throw severalApplications();
+    this.platform = "databricks";
+    this.readVersion(event);
+  }
+
+  start(event: Json): void {
+    if (this.hasStarted) throw severalApplications();
+    this.hasStarted = true;
+    this.see(event.Timestamp);
+  }
+
+  end(event: Json): void {
+    this.hasEnded = true;
+    this.see(event.Timestamp);
+  }
+
+  /** Spark logs its environment again when a file or a jar is added. */
+  setEnvironment(event: Json): void {
+    const properties = objectOf(event["Spark Properties"]);
+    const keys = Object.keys(properties);
+    if (this.conf.size === 0) this.conf = listedSettings(properties);
+    this.platform ??= PLATFORM_SETTINGS.find(([, prefix]) => keys.some((key) => key.startsWith(prefix)))?.[0];
+  }
+
+  addExecutor(event: Json): void {
+    this.removeExecutor(event);
+    const cores = countOf(objectOf(event["Executor Info"])["Total Cores"]) ?? 0;
+    this.executorCores.set(event["Executor ID"], cores);
+    this.cores += cores;
+    this.mostCores = Math.max(this.mostCores, this.cores);
+  }
+
+  removeExecutor(event: Json): void {
+    this.see(event.Timestamp);
+    this.cores -= this.executorCores.get(event["Executor ID"]) ?? 0;
+    this.executorCores.delete(event["Executor ID"]);
+  }
+
+  summary(): Omit<SparkRun, "executions" | "notes"> {
+    const { spark, platform, first, hasEnded, conf } = this;
+    return {
+      source: "event-log",
+      spark,
+      platform,
+      date: first === undefined ? undefined : new Date(first).toISOString().slice(0, 10),
+      seconds: first === undefined ? undefined : (this.now - first) / 1000,
+      hasEnded,
+      conf,
+      cores: Math.floor(this.mostCores / Number(conf.get("spark.task.cpus") ?? 1)) || undefined,
+    };
+  }
+
+  private readVersion(event: Json): void {
+    const version = textOf(event["Spark Version"]) ?? "";
+    this.spark ??= /^\d\d?\.\d\d?(\.\d\d?)?/.exec(version)?.[0];
+    if (version.includes("-amzn-")) this.platform = "emr";
+  }
+}
+
+const severalApplications = (): UnreadableRun =>
+  new UnreadableRun("It holds the events of more than one Spark application. Give the log of one.");

@@ -1,0 +1,159 @@
+import { describe, expect, test } from "vitest";
+import { UnreadableRun } from "../../runs";
+import { EventLog, node, readLines, shuffleJoinLog } from "../testing/event-log";
+import { EventReader } from "./event-reader";
+import { LIMITS } from "./kept-executions";
+
+const command = () => node("Execute CreateViewCommand");
+
+describe("the application", () => {
+  test("has its version, day, time and cores", () => {
+    const executor = (id: string, cores: number) => ({ "Executor ID": id, "Executor Info": { "Total Cores": cores } });
+    const log = new EventLog({ version: "3.5.2-amzn-1", conf: { "spark.task.cpus": "2" }, cores: 4 })
+      .event("SparkListenerExecutorAdded", executor("2", 8))
+      .event("SparkListenerExecutorRemoved", { "Executor ID": "1" })
+      .event("SparkListenerExecutorAdded", executor("3", 2));
+    expect(log.wait(90).stop().read()).toMatchObject({
+      spark: "3.5.2",
+      platform: "emr",
+      date: "2026-06-01",
+      seconds: 90,
+      hasEnded: true,
+      cores: 6,
+      notes: [],
+    });
+  });
+
+  const databricks = (context: number) =>
+    JSON.stringify({ Event: "DBCEventLoggingListenerMetadata", "Spark Version": "3.4.1", "SparkContext Id": context });
+
+  test("goes on through Databricks's files, but not into another context", () => {
+    const [, ...lines] = new EventLog().lines;
+    expect(readLines([databricks(7), ...lines, databricks(7)])).toMatchObject({
+      spark: "3.4.1",
+      platform: "databricks",
+    });
+    expect(() => readLines([databricks(7), ...lines, databricks(8)])).toThrow(/more than one Spark application/);
+  });
+
+  test("is never mixed with another, even where the first lacks its start", () => {
+    const { lines } = shuffleJoinLog([1]);
+    expect(() => readLines([...lines, ...lines])).toThrow(/more than one Spark application/);
+    expect(() => readLines([...lines.slice(4), ...lines])).toThrow(/more than one Spark application/);
+  });
+
+  test.each([[[]], [["", "hello"]], [['{"Event":"Login","user":"ann"}']], [["[1]", "null"]]])(
+    "is not in %j",
+    (lines) => {
+      expect(() => readLines(lines)).toThrow(UnreadableRun);
+    },
+  );
+});
+
+describe("what is kept of a log's text", () => {
+  test("is the listed settings whose values are of their type", () => {
+    const conf = {
+      "spark.sql.autoBroadcastJoinThreshold": " 20m",
+      "spark.sql.shuffle.partitions": "hunter2",
+      "spark.sql.session.timeZone": "hunter2",
+      "spark.executorEnv.API_KEY": "123",
+    };
+    const changed = { "spark.sql.session.timeZone": "Europe/Paris", "spark.sql.adaptive.enabled": "false", token: "1" };
+    const run = new EventLog({ conf }).start(0, command(), { conf: changed }).read();
+    expect([...run.conf]).toEqual([["spark.sql.autoBroadcastJoinThreshold", "20m"]]);
+    expect(Object.fromEntries(run.executions[0].conf)).toEqual({ ...changed, token: undefined });
+  });
+
+  test("has the settings of a stage, where Spark is too old to log the execution's", () => {
+    const conf = { "spark.executor.memory": "4g", "spark.sql.shuffle.partitions": "8" };
+    const { lines } = shuffleJoinLog([1], { conf });
+    const properties = JSON.stringify({ ...conf, "spark.sql.shuffle.partitions": "64" }).slice(0, -1);
+    const old = lines.map((line) =>
+      line.replace(',"modifiedConfigs":{}', "").replace('"Properties":{', `"Properties":${properties},`),
+    );
+    expect([...readLines(old).executions[0].conf]).toEqual([["spark.sql.shuffle.partitions", "64"]]);
+  });
+
+  test.each([
+    ["collect at /home/ann/jobs/enrich.py:29", { method: "collect", file: "enrich.py", line: 29 }],
+    ["take at C:\\Users\\ann\\my job.py:3", { method: "take", file: "my job.py", line: 3 }],
+    ["parquet at NativeMethodAccessorImpl.java:0", { method: "parquet" }],
+    ["save at <unknown>:0", { method: "save" }],
+    ["collect at /Users/ann@example.com:12", { method: "collect" }],
+    ["hunter2 at job.py:1", undefined],
+    ["SELECT 'hunter2'", undefined],
+  ])("of the description %s is its call", (description, call) => {
+    expect(new EventLog().start(0, command(), { description }).read().executions[0].call).toEqual(call);
+  });
+});
+
+describe("a log that is not as Spark wrote it", () => {
+  const { lines } = shuffleJoinLog([1000, 3000]);
+  const whole = readLines(lines);
+
+  test("gives the same run once a tool has sorted and spaced its JSON", () => {
+    const sorted = (_: string, value: unknown) =>
+      value && typeof value === "object" && !Array.isArray(value)
+        ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => a.localeCompare(b)))
+        : value;
+    expect(readLines(lines.map((line) => JSON.stringify(JSON.parse(line), sorted, 1).replaceAll("\n", "")))).toEqual(
+      whole,
+    );
+  });
+
+  test("says that it is cut off, and keeps the plan before one that is cut", () => {
+    const log = new EventLog().start(0, node("Range (0, 9, step=1, splits=2)")).replan(0, command());
+    const update = log.lines.pop() as string;
+    for (let length = 1; length < update.length; length++) {
+      const { notes, executions } = readLines([...log.lines, update.slice(0, length)]);
+      expect(notes).toEqual([expect.stringContaining("cut off")]);
+      expect(executions[0]).toMatchObject({ status: "unfinished", plan: { root: { name: "Range" } } });
+    }
+  });
+
+  test("counts its damaged lines, and gives no total that lacks a task", () => {
+    const last = lines.findLastIndex((line) => line.includes("TaskEnd"));
+    const { notes, executions } = readLines(
+      lines.with(last, `${lines[last].slice(0, 300)}\0\0`).toSpliced(5, 0, "", "x"),
+    );
+    expect(notes).toEqual(["2 damaged lines were skipped."]);
+    expect(executions[0].joins).toMatchObject([{ outputRows: undefined, left: { rows: 4000 } }]);
+    expect(executions[0].stages[2]).toMatchObject({ taskCount: 2, tasks: { rows: [1010] } });
+  });
+
+  test("says that its start is missing", () => {
+    const { notes, executions } = readLines(lines.slice(5));
+    expect(notes).toEqual([expect.stringContaining("start of the log is missing")]);
+    expect(executions).toMatchObject([{ id: 0, plan: undefined, stages: [{ id: 0 }, { id: 1 }, { id: 2 }] }]);
+  });
+
+  test("takes a stage's execution from its job, where the stage does not say", () => {
+    const job = {
+      Event: "SparkListenerJobStart",
+      "Job ID": 0,
+      "Stage Infos": [],
+      "Stage IDs": [0, 1, 2],
+      Properties: { "spark.sql.execution.id": "0" },
+    };
+    const bare = lines.map((line) => line.replace(/,"Properties":\{.*?\}/, ""));
+    expect(readLines(bare.toSpliced(5, 0, JSON.stringify(job)))).toEqual(whole);
+  });
+});
+
+describe("a log that is too long to hold", () => {
+  const log = new EventLog();
+  [5, 1, 9, 2, 1].forEach((seconds, id) => {
+    log.start(id, command()).stage({ id, execution: id, tasks: [{ seconds }] });
+    log.end(id, id === 1 ? "It broke." : "");
+  });
+
+  test("keeps the failed and the slowest executions in their order, and says so", () => {
+    const { executions, notes } = readLines(log.lines, new EventReader({ ...LIMITS, executions: 3 }));
+    expect(executions.map(({ id }) => id)).toEqual([0, 1, 2]);
+    expect(notes).toEqual([expect.stringContaining("2 others are left out")]);
+  });
+
+  test("is refused where one execution alone is too much", () => {
+    expect(() => readLines(log.lines, new EventReader({ ...LIMITS, weight: 100 }))).toThrow(/more tasks than/);
+  });
+});

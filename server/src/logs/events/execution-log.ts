@@ -1,0 +1,85 @@
+import type { FailureKind } from "../../runs";
+import { failureKindOf } from "./failure-kinds";
+import { countOf, type Json, listOf, parseObject, textOf } from "./json";
+import type { StageLog } from "./stage-log";
+
+const PLAN_TEXT = ',"physicalPlanDescription":"';
+const PLAN_TREE = '","sparkPlanInfo":{';
+const HEAD = /^\{"Event":"[\w.]+","executionId":(\d{1,15}),/;
+const TIME = '},"time":';
+const DRIVER_UPDATE_WEIGHT = 50;
+
+/** An event with a plan. Most plans are replaced by a later one, so it is parsed only if it is still kept at the end. */
+export interface PlanEvent {
+  readonly executionId: number;
+  readonly time: number | undefined;
+  /** The event's JSON, without the plan's text. */
+  readonly bytes: Buffer;
+}
+
+/** Gives nothing for a line that is plainly damaged. One that ends as Spark's do is taken on trust until it is parsed. */
+export function readPlanEvent(line: Buffer): PlanEvent | undefined {
+  const text = line.indexOf(PLAN_TEXT);
+  const tree = text < 0 ? -1 : line.indexOf(PLAN_TREE, text);
+  const bytes = Buffer.concat(tree < 0 ? [line] : [line.subarray(0, text), line.subarray(tree + 1)]);
+  const id = HEAD.exec(bytes.toString("latin1", 0, 200))?.[1];
+  const end = bytes.toString("latin1", bytes.length - 3);
+  const at = bytes.lastIndexOf(TIME);
+  const time = at < 0 ? undefined : countOf(/\d+/.exec(bytes.toString("latin1", at, at + 30))?.[0]);
+  if (id !== undefined && (time === undefined ? end === "]}}" : end.endsWith("}")))
+    return { executionId: Number(id), time, bytes };
+  const event = parseObject(bytes.toString());
+  const executionId = countOf(event?.executionId);
+  return executionId === undefined ? undefined : { executionId, time: countOf(event?.time), bytes };
+}
+
+/** What is kept of one SQL execution while its events arrive, or of one stage outside any. */
+export class ExecutionLog {
+  readonly stages: StageLog[] = [];
+  /** The driver posts a metric's whole value, so the last counts. */
+  readonly driverTotals = new Map<number, number>();
+  start: PlanEvent | undefined;
+  lastUpdate: PlanEvent | undefined;
+  /** The listed settings of its first stage. They stand in for `modifiedConfigs`, which came with Spark 3.3. */
+  stageConf: ReadonlyMap<string, string> | undefined;
+  /** Spark logs whether it failed since 3.4. */
+  end: { readonly time: number | undefined; readonly error: FailureKind | "none" | undefined } | undefined;
+
+  constructor(readonly id: number | undefined) {}
+
+  updateDriverTotals(event: Json): void {
+    for (const pair of listOf(event.accumUpdates)) {
+      const [id, value] = listOf(pair).map(countOf);
+      if (id !== undefined && value !== undefined) this.driverTotals.set(id, value);
+    }
+  }
+
+  finish(event: Json): void {
+    const message = textOf(event.errorMessage);
+    const error = message ? failureKindOf(message) : undefined;
+    this.end = { time: countOf(event.time), error: message === "" ? "none" : error };
+  }
+
+  get planBytes(): number {
+    return (this.start?.bytes.length ?? 0) + (this.lastUpdate?.bytes.length ?? 0);
+  }
+
+  /** Roughly the memory that its figures take. */
+  get weight(): number {
+    return this.stages.reduce((sum, { weight }) => sum + weight, this.driverTotals.size * DRIVER_UPDATE_WEIGHT);
+  }
+
+  get hasFailed(): boolean {
+    const error = this.end?.error;
+    if (error) return error !== "none";
+    // AQE cancels stages that it no longer needs, and Spark tries a stage again after a failed fetch.
+    const isExcused = (kind: FailureKind | undefined): boolean =>
+      kind === "cancelled" || (kind === "fetch-failed" && !this.end);
+    return this.stages.some(({ status, failure }) => status === "failed" && !isExcused(failure));
+  }
+
+  secondsUntil(now: number): number | undefined {
+    const started = this.start?.time;
+    return started === undefined ? undefined : Math.max(0, (this.end?.time ?? now) - started) / 1000;
+  }
+}

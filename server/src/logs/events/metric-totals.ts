@@ -1,0 +1,73 @@
+// Spark adds up a metric over every task that ran its operator, even for the second time. These totals count a row once.
+import { postOrder } from "@joinlens/engine/base";
+import type { RunOperator } from "../../runs";
+import type { PlanInfo } from "../plans/plan-info";
+import type { Fragment } from "./fragments";
+import type { StageLog } from "./stage-log";
+
+/** Tasks leave out a zero. The driver's metrics are unknown until it posts them. */
+function isCountedByTasks({ kind }: RunOperator, metric: string): boolean {
+  if (metric === "outputRows") return kind !== "broadcast" && kind !== "write";
+  if (metric === "dataBytes") return kind === "exchange";
+  return metric === "shuffledRows" || metric === "shuffleBytes" || metric === "spillBytes";
+}
+
+/** Of the stages that ran a fragment, those that together ran each of its partitions once. */
+export function countedStages(stages: readonly StageLog[], { fillsCache }: Fragment): StageLog[] {
+  // The stages before the last one's RDD are a sort's sample, or the first pass of a nested loop join.
+  const alike = fillsCache ? stages : stages.filter(({ rdd }) => rdd === stages.at(-1)?.rdd);
+  const shuffles = new Set<number | undefined>();
+  // A shuffle's second stage only makes up for lost output.
+  return alike.filter(({ rdd, writesShuffle }) => !writesShuffle || (!shuffles.has(rdd) && shuffles.add(rdd)));
+}
+
+/** A cartesian product computes each side again for every partition of the other. Gives how often, or 0 if unknown. */
+function repeatsIn({ operators, stages }: Fragment): Map<RunOperator, number> {
+  const repeats = new Map<RunOperator, number>();
+  const products = operators.filter((operator) => operator.kind === "join" && operator.strategy === "CartesianProduct");
+  const own = new Set(products.length > 0 ? operators : []);
+  const stage = stages.at(-1);
+  const [left = 0, right = 0] = (products.length === 1 && stage?.cartesianPartitions) || [];
+  const isWhole = stage?.taskCount === left * right;
+  for (const { children } of products)
+    children.forEach((side, at) => {
+      if (!own.has(side)) return;
+      for (const operator of postOrder(side, (parent) => parent.children.filter((child) => own.has(child))))
+        repeats.set(operator, isWhole ? (at === 0 ? right : left) : 0);
+    });
+  return repeats;
+}
+
+function taskTotal(id: number, fragment: Fragment, isZeroLeftOut: boolean): number | undefined {
+  const updating = fragment.stages.filter(({ metrics }) => metrics.has(id));
+  const stages = countedStages(updating.length > 0 ? updating : fragment.stages, fragment);
+  if (stages.length === 0 || !stages.every(({ isWhole, metrics }) => isWhole && metrics.size > 0)) return undefined;
+  if (updating.length === 0) return isZeroLeftOut ? 0 : undefined;
+  const sumOf = (field: "total" | "tasks"): number =>
+    stages.reduce((sum, { metrics }) => sum + (metrics.get(id)?.[field] ?? 0), 0);
+  // Stages that run at the same time may each compute a partition of the cache.
+  const mayRepeat = stages.some(({ rdd }) => rdd !== stages[0]?.rdd);
+  return mayRepeat && stages.every(({ taskCount }) => taskCount < sumOf("tasks")) ? undefined : sumOf("total");
+}
+
+/** By accumulator. A total is absent until all the tasks that add to it have ended. */
+export function metricTotals(
+  info: PlanInfo,
+  fragments: readonly Fragment[],
+  driverTotals: ReadonlyMap<number, number>,
+): Map<number, number> {
+  const totals = new Map<number, number>();
+  for (const fragment of fragments) {
+    if (fragment.stages.length === 0) continue;
+    const repeats = repeatsIn(fragment);
+    for (const operator of fragment.operators)
+      for (const [metric, ids] of Object.entries(info.accumulators.get(operator)?.byMetric ?? {}))
+        for (const id of ids) {
+          const total = taskTotal(id, fragment, isCountedByTasks(operator, metric));
+          const once = total === undefined ? Number.NaN : total / (repeats.get(operator) ?? 1);
+          if (Number.isInteger(once)) totals.set(id, once);
+        }
+  }
+  for (const [id, total] of driverTotals) if (!totals.get(id)) totals.set(id, total);
+  return totals;
+}

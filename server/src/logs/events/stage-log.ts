@@ -1,0 +1,211 @@
+import type { FailureKind, RunStatus } from "../../runs";
+import { failureKindOf } from "./failure-kinds";
+import { countOf, type Json, listOf, objectOf, parseObject, textOf } from "./json";
+import type { TaskAttempt, TaskEnd } from "./task-end";
+
+/** The metrics from which a stage's inputs are told, so that each task's share is kept. */
+const ROW_METRICS = new Set(["records read", "number of output rows", "output rows"]);
+
+const TASK_FIGURES = ["shuffleRows", "inputRows", "bytes", "seconds", "spillBytes", "diskSpillBytes"] as const;
+type TaskFigure = (typeof TASK_FIGURES)[number];
+
+/** Roughly the bytes of memory that each takes, by which a long log is kept within its limit. */
+const WEIGHTS = { stage: 1500, attempt: 200, task: 100, metric: 80, share: 20 };
+
+interface Attempt {
+  readonly submitted: number | undefined;
+  /** Gives the partition of a task in a log that names none, if that can be told. */
+  readonly partitionAt: (index: number) => number | undefined;
+  end?: { readonly time: number | undefined; readonly failure: FailureKind | undefined };
+}
+
+interface Metric {
+  total: number;
+  /** How many tasks have added to it. */
+  tasks: number;
+  /** Pairs of a task's turn and its update. */
+  readonly shares: number[] | undefined;
+}
+
+/** What is kept of one stage while its events arrive: the first successful attempt of each partition. */
+export class StageLog {
+  weight = WEIGHTS.stage;
+  /** The RDD that it computes. A stage that computes a lost part of a shuffle again has the first one's. */
+  readonly rdd: number | undefined;
+  /** The names of the operators that made its RDDs, starting with the last RDD's. They may hold paths. */
+  readonly scopes: readonly (string | undefined)[];
+  /** The partitions of the left and right side, where it computes one cartesian product. */
+  readonly cartesianPartitions: readonly (number | undefined)[] | undefined;
+  writesShuffle = false;
+  readonly metrics = new Map<number, Metric>();
+
+  private firstTaskCount: number | undefined;
+  private readonly attempts = new Map<number, Attempt>();
+  private last: Attempt | undefined;
+  /** The partitions that have succeeded, each with its turn in `figures`. */
+  private readonly turns = new Map<number, number>();
+  private readonly figures: number[] = [];
+  /** By task id. */
+  private readonly launches = new Map<number, number>();
+  /** Of the partitions that have not succeeded. */
+  private readonly taskFailures = new Map<number, FailureKind>();
+
+  constructor(
+    readonly id: number,
+    info: Json,
+  ) {
+    const rdds = listOf(info["RDD Info"]).map(objectOf);
+    this.rdd = countOf(rdds[0]?.["RDD ID"]);
+    const [last, ...others] = rdds.map(({ Scope }) => textOf(Scope));
+    this.scopes = [last, ...new Set(others)].map((scope) => scope && textOf(parseObject(scope)?.name));
+    const [product, another] = rdds.filter(({ Name }) => textOf(Name)?.endsWith("CartesianRDD"));
+    const partitionsOf = (id: unknown) => countOf(rdds.find((rdd) => rdd["RDD ID"] === id)?.["Number of Partitions"]);
+    if (product && !another) this.cartesianPartitions = listOf(product["Parent IDs"]).slice(0, 2).map(partitionsOf);
+    for (const scope of this.scopes) this.weight += 32 + (scope?.length ?? 0);
+  }
+
+  submit(info: Json): Attempt {
+    const id = countOf(info["Stage Attempt ID"]) ?? 0;
+    const taskCount = countOf(info["Number of Tasks"]);
+    this.firstTaskCount ??= taskCount;
+    const attempt = this.attempts.get(id) ?? {
+      submitted: countOf(info["Submission Time"]),
+      partitionAt: this.partitionsOfAttempt(taskCount),
+    };
+    if (!this.attempts.has(id)) this.last = attempt;
+    this.attempts.set(id, attempt);
+    this.weight += WEIGHTS.attempt;
+    return attempt;
+  }
+
+  complete(info: Json): void {
+    const reason = textOf(info["Failure Reason"]);
+    const failure = reason === undefined ? undefined : failureKindOf(reason);
+    this.submit(info).end = { time: countOf(info["Completion Time"]), failure };
+  }
+
+  startTask({ id, launched }: TaskAttempt): void {
+    if (id !== undefined && launched !== undefined) this.launches.set(id, launched);
+  }
+
+  endTask(task: TaskEnd): void {
+    const { id, index, stageAttempt } = task.attempt;
+    if (id !== undefined) this.launches.delete(id);
+    this.writesShuffle = task.writesShuffle;
+    const attempt = this.attempts.get(stageAttempt);
+    const partition = task.attempt.partition ?? (stageAttempt === 0 ? index : attempt?.partitionAt(index));
+    if (partition === undefined || this.turns.has(partition)) return;
+    if (task.failure) this.taskFailures.set(partition, task.failure);
+    if (!task.hasSucceeded) return;
+    this.taskFailures.delete(partition);
+    const turn = this.turns.size;
+    this.turns.set(partition, turn);
+    for (const figure of TASK_FIGURES) this.figures.push(task[figure]);
+    this.weight += WEIGHTS.task;
+    for (const { id, name, amount } of task.updates) {
+      const metric = this.metrics.get(id) ?? this.addMetric(id, name);
+      metric.total += amount;
+      metric.tasks++;
+      if (!metric.shares) continue;
+      metric.shares.push(turn, amount);
+      this.weight += WEIGHTS.share;
+    }
+  }
+
+  get status(): RunStatus {
+    const end = this.last?.end;
+    if (!end) return "unfinished";
+    return end.failure ? "failed" : "succeeded";
+  }
+
+  /** Whether its metrics' totals are whole. Spark drops events when it is busy, so its success does not tell. */
+  get isWhole(): boolean {
+    return this.firstTaskCount === undefined ? false : this.turns.size >= this.firstTaskCount;
+  }
+
+  get taskCount(): number {
+    return Math.max(this.firstTaskCount ?? 0, this.turns.size);
+  }
+
+  /** Why it failed, or why its tasks are failing if it has not ended. */
+  get failure(): FailureKind | undefined {
+    if (this.status === "succeeded") return undefined;
+    const own = this.last?.end?.failure;
+    const ofTasks = [...this.taskFailures.values()];
+    return own && own !== "other" ? own : (ofTasks.findLast((kind) => kind !== "other") ?? own);
+  }
+
+  get ended(): number | undefined {
+    return this.last?.end?.time;
+  }
+
+  /** The attempts' own times, without what ran between them. */
+  secondsUntil(now: number): number {
+    let millis = 0;
+    for (const { submitted, end } of this.attempts.values())
+      if (submitted !== undefined) millis += Math.max(0, (end?.time ?? now) - submitted);
+    return millis / 1000;
+  }
+
+  runningSecondsUntil(now: number): number | undefined {
+    if (this.status === "succeeded" || this.launches.size === 0) return undefined;
+    const first = [...this.launches.values()].reduce((earliest, launch) => Math.min(earliest, launch));
+    return Math.max(0, (this.ended ?? now) - first) / 1000;
+  }
+
+  /** Reads its tasks' figures, in the order of their partitions. */
+  tasks(): StageTasks {
+    const order = [...this.turns].sort(([a], [b]) => a - b).map(([, turn]) => turn);
+    return {
+      count: order.length,
+      figure: (name) => {
+        const offset = TASK_FIGURES.indexOf(name);
+        return order.map((turn) => this.figures[turn * TASK_FIGURES.length + offset] as number);
+      },
+      updates: (ids) => {
+        const byTurn = order.map(() => 0);
+        for (const id of ids) {
+          const shares = this.metrics.get(id)?.shares ?? [];
+          for (let at = 0; at < shares.length; at += 2)
+            (byTurn[shares[at] as number] as number) += shares[at + 1] as number;
+        }
+        return order.map((turn) => byTurn[turn] as number);
+      },
+    };
+  }
+
+  private addMetric(id: number, name: string): Metric {
+    const metric = { total: 0, tasks: 0, shares: ROW_METRICS.has(name) ? [] : undefined };
+    this.metrics.set(id, metric);
+    this.weight += WEIGHTS.metric;
+    return metric;
+  }
+
+  /**
+   * A later attempt numbers the missing partitions from 0. Where it also runs some whose output was lost, nothing tells
+   * which task is which, and the stage's totals stay unknown.
+   */
+  private partitionsOfAttempt(taskCount: number | undefined): Attempt["partitionAt"] {
+    if (taskCount === this.firstTaskCount) return (index) => index;
+    if (taskCount === undefined || taskCount + this.turns.size !== this.firstTaskCount) return () => undefined;
+    const done = [...this.turns.keys()].sort((a, b) => a - b);
+    this.weight += 8 * done.length;
+    return (index) => {
+      let [low, high] = [0, done.length];
+      while (low < high) {
+        const middle = (low + high) >>> 1;
+        // So many partitions are missing before this one.
+        if ((done[middle] as number) - middle <= index) low = middle + 1;
+        else high = middle;
+      }
+      return index + low;
+    };
+  }
+}
+
+export interface StageTasks {
+  readonly count: number;
+  figure(name: TaskFigure): number[];
+  /** What each added to these row metrics together. */
+  updates(ids: readonly number[]): number[];
+}

@@ -1,0 +1,107 @@
+// Most of a log is its tasks' accumulators. Matching them in place is several times faster than parsing them.
+import type { FailureKind } from "../../runs";
+import { taskFailureOf } from "./failure-kinds";
+import { countOf, type Json, listOf, objectOf, parseObject, textOf } from "./json";
+
+/** What one task added to a SQL metric. */
+export interface MetricUpdate {
+  readonly id: number;
+  readonly name: string;
+  readonly amount: number;
+}
+
+export interface TaskAttempt {
+  readonly stage: number;
+  readonly stageAttempt: number;
+  readonly id: number | undefined;
+  /** Its place among the tasks of the stage's attempt. */
+  readonly index: number;
+  /** Logged since Spark 3.3. */
+  readonly partition: number | undefined;
+  readonly launched: number | undefined;
+}
+
+export interface TaskEnd {
+  readonly attempt: TaskAttempt;
+  readonly finished: number | undefined;
+  readonly hasSucceeded: boolean;
+  readonly failure: FailureKind | undefined;
+  readonly writesShuffle: boolean;
+  readonly shuffleRows: number;
+  /** Of a cached DataFrame, this counts the batches. */
+  readonly inputRows: number;
+  readonly bytes: number;
+  readonly seconds: number;
+  readonly spillBytes: number;
+  readonly diskSpillBytes: number;
+  readonly updates: readonly MetricUpdate[];
+}
+
+const ACCUMULABLES = '"Accumulables":[';
+const SQL_METRIC = /\{"ID":(\d{1,15}),"Name":"([^"\\]*)","Update":"(\d{1,15})",[^{}]*\},?/y;
+const TASK_METRICS = /(?:\{"ID":\d+,"Name":"internal\.[^{}]*\},?){1,200}/y;
+const EXECUTOR_METRICS = /^\]\},"Task Executor Metrics":\{[^{}]*\}/;
+
+/** The event without the accumulators that have Spark's usual form. Those of SQL are added to `updates`. */
+function withoutAccumulables(text: string, updates: MetricUpdate[]): string {
+  const start = text.indexOf(ACCUMULABLES) + ACCUMULABLES.length;
+  if (start < ACCUMULABLES.length) return text;
+  let end = start;
+  for (;;) {
+    SQL_METRIC.lastIndex = TASK_METRICS.lastIndex = end;
+    const match = SQL_METRIC.exec(text);
+    if (match) updates.push({ id: Number(match[1]), name: match[2] as string, amount: Number(match[3]) });
+    else if (!TASK_METRICS.test(text)) break;
+    end = (match ? SQL_METRIC : TASK_METRICS).lastIndex;
+  }
+  return text.slice(0, start) + text.slice(end).replace(EXECUTOR_METRICS, "]}");
+}
+
+export function taskAttemptIn(event: Json): TaskAttempt | undefined {
+  const info = objectOf(event["Task Info"]);
+  const [stage, partition] = [countOf(event["Stage ID"]), countOf(info["Partition ID"])];
+  const index = countOf(info.Index) ?? partition;
+  if (stage === undefined || index === undefined) return undefined;
+  const stageAttempt = countOf(event["Stage Attempt ID"]) ?? 0;
+  return {
+    stage,
+    stageAttempt,
+    id: countOf(info["Task ID"]),
+    index,
+    partition,
+    launched: countOf(info["Launch Time"]),
+  };
+}
+
+/** Gives nothing for a damaged line. */
+export function readTaskEnd(line: Buffer): TaskEnd | undefined {
+  const updates: MetricUpdate[] = [];
+  // No text of a task is kept, so the fastest decoding will do.
+  const event = parseObject(withoutAccumulables(line.toString("latin1"), updates));
+  const attempt = event && taskAttemptIn(event);
+  if (!attempt) return undefined;
+  const info = objectOf(event["Task Info"]);
+  for (const { ID, Name, Update } of listOf(info.Accumulables).map(objectOf)) {
+    const [id, name, amount] = [countOf(ID), textOf(Name) ?? "", countOf(Update)];
+    if (id !== undefined && amount !== undefined && !name.startsWith("internal.")) updates.push({ id, name, amount });
+  }
+  const reason = objectOf(event["Task End Reason"]);
+  const metrics = objectOf(event["Task Metrics"]);
+  const shuffle = objectOf(metrics["Shuffle Read Metrics"]);
+  const input = objectOf(metrics["Input Metrics"]);
+  const amount = (value: unknown): number => countOf(value) ?? 0;
+  return {
+    attempt,
+    finished: countOf(info["Finish Time"]),
+    hasSucceeded: reason.Reason === "Success",
+    failure: taskFailureOf(reason),
+    writesShuffle: event["Task Type"] === "ShuffleMapTask",
+    shuffleRows: amount(shuffle["Total Records Read"]),
+    inputRows: amount(input["Records Read"]),
+    bytes: amount(shuffle["Local Bytes Read"]) + amount(shuffle["Remote Bytes Read"]) + amount(input["Bytes Read"]),
+    seconds: amount(metrics["Executor Run Time"]) / 1000,
+    spillBytes: amount(metrics["Memory Bytes Spilled"]),
+    diskSpillBytes: amount(metrics["Disk Bytes Spilled"]),
+    updates,
+  };
+}
