@@ -121,6 +121,8 @@ export interface SparkRun {
   readonly platform: "databricks" | "emr" | "dataproc" | undefined;
   /** The day on which it started, in UTC: `2026-06-01`. */
   readonly date: string | undefined;
+  /** The same moment in milliseconds, which tells the earlier of two runs on one day. */
+  readonly startedAt?: number;
   readonly seconds: number | undefined;
   /** The log has the application's end. */
   readonly hasEnded: boolean;

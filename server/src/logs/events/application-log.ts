@@ -90,6 +90,7 @@ export class ApplicationLog {
       spark,
       platform,
       date: first === undefined ? undefined : new Date(first).toISOString().slice(0, 10),
+      startedAt: first,
       seconds: first === undefined ? undefined : (this.now - first) / 1000,
       hasEnded,
       conf,
