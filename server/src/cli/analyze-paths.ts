@@ -5,15 +5,17 @@ import { CONFIG_FILE } from "../config/config";
 import type { Problem } from "../documents/document";
 import { isOfOtherDatabase } from "../lsp/other-databases";
 import { counted, visible } from "../present/text";
+import type { SparkRun } from "../runs";
 import { problemOf } from "../service/analyze";
 import { type Coverage, coverageOfFiles } from "../service/coverage";
 import type { FileReport, Host, Listing } from "../service/report";
+import { entriesFor } from "../service/runs/run-entries";
 import { Service } from "../service/service";
 import { entriesOnDisk, readFromDisk } from "../workspace/disk";
-import { findFiles, isExcluded } from "../workspace/find-files";
+import { findFiles, isExcluded, mayBeSource } from "../workspace/find-files";
 import { listProject, projectOf } from "../workspace/project";
 import { GivenVariables } from "./given-variables";
-import { printNotes, shownPath, withProgress } from "./terminal";
+import { printNotes, shellWord, shownPath, withProgress } from "./terminal";
 import { Failure } from "./usage";
 
 /** What the named files and folders hold. */
@@ -65,6 +67,26 @@ export interface AnalysisOptions {
   readonly var?: readonly string[];
   /** The command creates the config where there is none. */
   readonly createsConfig?: boolean;
+  /** Is laid over the code. Of a folder's files, only those that may be its job are then analysed. */
+  readonly run?: SparkRun;
+}
+
+/** A file with the name of code, and a folder with code in it, are not looked at, so an ordinary check pays nothing. */
+async function refuseRun(spelled: string, path: string, files: readonly string[]): Promise<void> {
+  if (isFolder(path) ? files.length > 0 : mayBeSource(path)) return;
+  const kind = await (await import("../logs")).kindOfRun(path);
+  if (!kind) return;
+  const what = kind === "plan" ? "a Spark plan" : "a Spark event log";
+  throw new Failure(`${spelled} is ${what}, not code. To read it, run: joinlens log ${shellWord(spelled)}`);
+}
+
+/** A named file is taken at the user's word. It may be a helper, whose tables only the jobs that use it bring. */
+function layOver(run: SparkRun, files: ReadonlySet<string>, named: readonly string[], service: Service): string[] {
+  const own = named.filter((path) => files.has(path));
+  const candidates = new Set([...files, ...own.flatMap((path) => service.usersOf(path))]);
+  const entries = [...new Set([...own, ...entriesFor(run, [...candidates], service)])];
+  service.setRun(run, entries);
+  return entries;
 }
 
 export async function analyzePaths(paths: readonly string[], options: AnalysisOptions): Promise<AnalyzedPaths> {
@@ -84,10 +106,12 @@ export async function analyzePaths(paths: readonly string[], options: AnalysisOp
   const found = named.map((path) =>
     isFolder(path) ? findFiles(path, (file) => service.configFor(file)) : { files: [path], problems: [] },
   );
+  for (const [at, { files }] of found.entries()) await refuseRun(paths[at] as string, named[at] as string, files);
   const files = new Set(found.flatMap((result) => result.files));
   const passed = [...files].filter((path) => !named.includes(path) && isOfOtherDatabase(path, service));
   for (const path of passed) files.delete(path);
-  const reports = withProgress("Analysing file", files.size, (report) => service.reportAll([...files], report)).filter(
+  const entries = options.run ? layOver(options.run, files, named, service) : [...files];
+  const reports = withProgress("Analysing file", entries.length, (report) => service.reportAll(entries, report)).filter(
     ({ path, config }) => files.has(path) || !isExcluded(path, config),
   );
   const configs = new Set(reports.flatMap((report) => report.config ?? []));

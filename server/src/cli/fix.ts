@@ -15,6 +15,7 @@ import { causeOf, readBytes } from "../workspace/disk";
 import { encodeLike, isUtf16 } from "../workspace/encoding";
 import { updateFile } from "../workspace/update-file";
 import { ANALYSIS_OPTIONS, analyzePaths, couldNotReadAll, refuseTest } from "./analyze-paths";
+import { readLog } from "./read-log";
 import { printProblems, shownPath, shownPlace } from "./terminal";
 import { Failure, oneOf, parseOptions, positiveInteger } from "./usage";
 
@@ -168,6 +169,7 @@ const OPTIONS = {
   apply: { type: "string" },
   salt: { type: "string" },
   from: { type: "string", multiple: true },
+  log: { type: "string" },
   ...ANALYSIS_OPTIONS,
   write: { type: "boolean" },
   diff: { type: "boolean" },
@@ -189,7 +191,8 @@ export async function runFix(args: string[]): Promise<number> {
   if (values.write && values.diff) throw new Failure("Choose either --write or --diff.");
   const request = requestOf(values);
 
-  const found = await analyzePaths([file, ...(values.from ?? [])], values);
+  const run = values.log === undefined ? undefined : await readLog(values.log);
+  const found = await analyzePaths([file, ...(values.from ?? [])], { ...values, run });
   printProblems(found.problems);
   if (couldNotReadAll(found)) return 2;
   const report = found.reports.find(({ path }) => path === resolve(file));

@@ -13,6 +13,7 @@ Usage: joinlens COMMAND [options]
   check PATH...      Report the joins and steps that need attention
   explain PATH...    Show every join, every action's stages, and the cures
   fix FILE           Apply a fix to one join or step
+  log LOG [PATH...]  Show a run that has happened, on the lines of its code
   stats              Collect table statistics into joinlens.yaml
   lsp --stdio        Run the language server
 
@@ -21,6 +22,7 @@ Examples:
   joinlens check jobs/
   joinlens explain jobs/enrich.py
   joinlens fix jobs/enrich.py --line 12 --apply broadcast --diff
+  joinlens log spark-events/app-20260601-0042 jobs/
   joinlens stats script jobs/enrich.py
 
 joinlens COMMAND --help lists a command's options. --version prints the version.`;
@@ -85,6 +87,7 @@ Applies a fix to the join, step or diagnostic on line N, and prints the whole ne
   --column N, --cell N   Choose among the joins of a line, or the cells of a notebook
   --salt N               The number of salts, in place of the simulated best
   --from PATH            Also analyse the files that call the join's function
+  --log LOG              Work the fix out on the figures of this run, which needs no config
 ${ANALYSIS}
 
 Fixes:
@@ -93,7 +96,27 @@ Exit code: 0 applied; 1 it does not apply, with the reason; 2 bad usage, or an u
 
 Examples:
   joinlens fix jobs/enrich.py --line 12 --apply broadcast --diff
-  joinlens fix report.sql --line 4 --apply salt --salt 32 --write`,
+  joinlens fix report.sql --line 4 --apply salt --salt 32 --write
+  joinlens fix jobs/enrich.py --line 12 --apply salt --log eventlog.zip --diff`,
+
+  log: `Usage: joinlens log LOG [PATH...] [options]
+
+Shows a run that has happened: its slowest stages with their causes, its joins beside their predictions, and the cures.
+LOG is a Spark event log (a file, a rolled log's folder, or a zip), a file of explain() text, or - for standard input.
+PATH is the job's code, or a folder that holds it. Without it, joins go by their tables and keys.
+
+  --format FORMAT        text (default) or json
+  --against OTHER        Compare LOG, the new run, with OTHER, an earlier one, and say whether the cure came
+  --all                  List every stage, join and finding
+${ANALYSIS}
+
+Exit code: 0 shown; 2 bad usage, or a log that cannot be read.
+
+Examples:
+  joinlens log eventlog.zip
+  joinlens log spark-events/app-20260601-0042 jobs/
+  joinlens log after.zstd --against before.zstd
+  joinlens log - jobs/enrich.py < plan.txt`,
 
   lsp: `Usage: joinlens lsp --stdio
 

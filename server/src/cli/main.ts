@@ -34,6 +34,7 @@ const COMMANDS = new Map<string, (args: string[]) => Promise<number | undefined>
   ["check", async (args) => (await import("./check")).runCheck(args)],
   ["explain", async (args) => (await import("./explain")).runExplain(args)],
   ["fix", async (args) => (await import("./fix")).runFix(args)],
+  ["log", async (args) => (await import("./log")).runLog(args)],
   ["stats", async (args) => (await import("./stats")).runStats(args)],
   ["lsp", runServer],
 ]);

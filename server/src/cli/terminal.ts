@@ -39,16 +39,25 @@ export function printProblems(problems: readonly Problem[]): void {
   }
 }
 
+interface Progress {
+  report(done: number, total: number): void;
+  /** `share` is from 0 to 1. */
+  reportShare(share: number): void;
+  clear(): void;
+}
+
 /** Counts on one line of a terminal once the work has taken a while. `clear` removes that line. */
-export function startProgress(label: string): { report(done: number, total: number): void; clear(): void } {
+export function startProgress(label: string): Progress {
   const started = performance.now();
-  let shown = false;
+  let shown = "";
+  const show = (count: string): void => {
+    if (count === shown || !process.stderr.isTTY || performance.now() - started < PROGRESS_AFTER_MS) return;
+    shown = count;
+    process.stderr.write(`\r${label} ${count}`);
+  };
   return {
-    report(done, total) {
-      if (!process.stderr.isTTY || performance.now() - started < PROGRESS_AFTER_MS) return;
-      shown = true;
-      process.stderr.write(`\r${label} ${done + 1} of ${total}`);
-    },
+    report: (done, total) => show(`${done + 1} of ${total}`),
+    reportShare: (share) => show(`${Math.floor(share * 100)}%`),
     clear() {
       if (shown) process.stderr.write("\r\x1b[K");
     },

@@ -4,7 +4,7 @@ import type { Assumptions } from "./assumptions";
 import { counted, histogramLines } from "./histogram";
 import { SIDE_HEADINGS, type SideRow, sideCells } from "./sides";
 import { joined, plain, type Text } from "./text";
-import { type Health, type PlaceView, showsSides } from "./view";
+import { type FixView, type Health, type PlaceView, showsSides } from "./view";
 
 const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, blue: 34, cyan: 36 };
 
@@ -27,7 +27,7 @@ const MAX_STAGE_NAME = 50;
 const HEALTH_STYLES: Readonly<Record<Health, Style>> = { trouble: "yellow", unknown: "blue", healthy: "green" };
 
 /** Breaks at spaces outside backticks, so that a name stays whole. */
-function wrapped(sentence: string, width: number, indent = ""): string[] {
+export function wrapped(sentence: string, width: number, indent = ""): string[] {
   const lines: string[] = [];
   for (const word of sentence.match(/(?:`[^`]*`|\S)+/g) ?? []) {
     const last = lines.at(-1);
@@ -39,8 +39,9 @@ function wrapped(sentence: string, width: number, indent = ""): string[] {
 }
 
 /** Pads each column to one width. Those in `numeric` are set to the right. */
-function aligned(rows: readonly (readonly string[])[], numeric: readonly number[] = []): string[] {
-  const widths = rows[0]?.map((_, column) => Math.max(...rows.map((cells) => cells[column]?.length ?? 0))) ?? [];
+export function aligned(rows: readonly (readonly string[])[], numeric: readonly number[] = []): string[] {
+  const widths =
+    rows[0]?.map((_, column) => rows.reduce((most, cells) => Math.max(most, cells[column]?.length ?? 0), 0)) ?? [];
   const padded = (cell: string, column: number): string =>
     numeric.includes(column) ? cell.padStart(widths[column] ?? 0) : cell.padEnd(widths[column] ?? 0);
   return rows.map((cells) => cells.map(padded).join("  ").trimEnd());
@@ -76,6 +77,12 @@ export function commonAssumptionLines(
   return lines.length > 0 ? ["Assumed throughout:", ...lines].map((line) => painter(colour)("dim", line)) : [];
 }
 
+export const fixLines = (fixes: readonly FixView[], width: number): string[] =>
+  fixes.flatMap(({ fix, title, outcome, caveat }, index) => {
+    const risk = caveat ? ` ${plain(caveat)}` : "";
+    return wrapped(`${index + 1}. ${plain(title)}: ${plain(outcome)}.${risk} [${fix}]`, width, "   ");
+  });
+
 /** The view as lines, without indentation. */
 export function placeLines(view: PlaceView, { colour = false, width = Infinity }: TerminalOptions = {}): string[] {
   const paint = painter(colour);
@@ -87,10 +94,7 @@ export function placeLines(view: PlaceView, { colour = false, width = Infinity }
     ],
     histogramLines(view.histogram, (blocks, bar) => paint(bar.standsOut ? tone : "cyan", blocks)),
     showsSides(view) ? sidesTable(view.sides, paint) : [],
-    view.fixes.flatMap(({ fix, title, outcome, caveat }, index) => {
-      const risk = caveat ? ` ${plain(caveat)}` : "";
-      return wrapped(`${index + 1}. ${plain(title)}: ${plain(outcome)}.${risk} [${fix}]`, width, "   ");
-    }),
+    fixLines(view.fixes, width),
     [
       ...view.notes.flatMap((note) => wrapped(plain(note), width)),
       ...labelled("Waits on", view.waitsOn, width),

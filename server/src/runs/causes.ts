@@ -4,9 +4,11 @@ import { SIDES, type Side } from "@joinlens/engine/logical";
 import { canSplit, type SplitObstacle, STRAGGLER_FACTOR, stragglerBytes } from "@joinlens/engine/runtime";
 import type { Settings } from "@joinlens/engine/spark";
 import { bytesInMemory, figuresOf, type StageFigures, settingsIn } from "./figures";
-import type { RunOperator } from "./plan";
+import { keySpreadOf } from "./hot-keys";
+import type { ExchangeOperator, RunOperator } from "./plan";
 import type { ExecutedJoin, ExecutedStage, Execution, FailureKind, SparkRun, StageInput } from "./run";
 import { type ExecutedStart, mainInput, readersOf, startOf, stepOf } from "./stage-steps";
+import { columnOf, operatorsBeneath } from "./walk";
 
 /** A task that ends sooner holds nothing up. */
 const SLOW_SECONDS = 10;
@@ -136,6 +138,17 @@ function unsplit(subject: Subject, join: ExecutedJoin, input: StageInput): Unspl
     : undefined;
 }
 
+/** NULLs land in one known partition, unless a filter has dropped them or the key is an expression that hides them. */
+function mayShuffleNulls(exchange: ExchangeOperator): boolean {
+  const ids = new Set(exchange.keys.flatMap(({ columns }) => columns.map(({ id }) => id)));
+  const dropsNulls = (operator: RunOperator): boolean =>
+    operator.kind === "filter" &&
+    operator.condition.some(
+      ({ functions, columns }) => functions[0] === "isnotnull" && columns.some(({ id }) => ids.has(id)),
+    );
+  return exchange.keys.every(columnOf) && !operatorsBeneath(exchange).some(dropsNulls);
+}
+
 function skew(subject: Subject): Diagnosis | undefined {
   const { stage, figures, joins } = subject;
   if (!standsOut(figures)) return undefined;
@@ -146,7 +159,15 @@ function skew(subject: Subject): Diagnosis | undefined {
     return { kind: "uneven-input", start, isTrouble };
   const reader = readers.find((each) => stepOf(each));
   const join = joins.find(({ operator }) => operator === reader);
-  return { kind: "hot-key", start, input, join, unsplit: join && unsplit(subject, join, input), isTrouble };
+  const isNull = keySpreadOf(stage, input)?.hot[0]?.isWhereNullsLand && mayShuffleNulls(input.operator);
+  return {
+    kind: isNull ? "null-keys" : "hot-key",
+    start,
+    input,
+    join,
+    unsplit: join && unsplit(subject, join, input),
+    isTrouble,
+  };
 }
 
 function narrowness(subject: Subject): Diagnosis | undefined {
@@ -231,3 +252,12 @@ const diagnosesOf = memoize((run: SparkRun) =>
 
 export const causeOf = (stage: ExecutedStage, execution: Execution, run: SparkRun): Diagnosis =>
   diagnosesOf(run)(execution)(stage);
+
+/** The executions that failed by themselves, and not by one that they wrap. Those with a join to blame come first. */
+export function failuresOf({ executions }: SparkRun): Execution[] {
+  const failed = executions.filter(({ failure }) => failure && failure.kind !== "cancelled");
+  const wrappers = new Set(failed.flatMap(({ parent }) => parent ?? []));
+  return failed
+    .filter(({ id, failure }) => id === undefined || !wrappers.has(id) || failure?.join)
+    .sort((a, b) => Number(!a.failure?.join) - Number(!b.failure?.join));
+}

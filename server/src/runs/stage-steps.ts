@@ -3,6 +3,7 @@ import { memoize, postOrder } from "@joinlens/engine/base";
 import type { StageStart } from "@joinlens/engine/runtime";
 import type { RunExpr, RunOperator } from "./plan";
 import type { ExecutedStage, StageInput } from "./run";
+import { tablesBeneath } from "./walk";
 
 /** What dealt out the rows of a stage's tasks: the step that needs their shuffle, or else their read. */
 export interface ExecutedStart {
@@ -76,10 +77,4 @@ export const startOf = memoize((stage: ExecutedStage): ExecutedStart => {
 });
 
 /** The names of the tables beneath an operator, from left to right. */
-export const tableNames = memoize((operator: RunOperator): string[] => [
-  ...new Set(
-    postOrder(operator, ({ children }) => children).flatMap((each) =>
-      each.kind === "scan" && each.table ? each.table.name : [],
-    ),
-  ),
-]);
+export const tableNames = memoize((operator: RunOperator): string[] => tablesBeneath(operator).map(({ name }) => name));

@@ -12,6 +12,7 @@ import {
   type StageTask,
   type Task,
 } from "@joinlens/engine/runtime";
+import type { Problem } from "../../documents/document";
 import type { Span } from "../../documents/mapped-text";
 import { positionOf } from "../../documents/mapping";
 import {
@@ -39,7 +40,7 @@ const capped = (amount: number | bigint | undefined): number | null =>
 const likely = (estimate: Estimate | undefined): number | null => capped(estimate?.known ? estimate.likely : undefined);
 
 const startOf = ({ unit, start }: Span): object => ({ cell: unit.cell, ...positionOf(unit, start) });
-const placeOf = (span: Span): object => ({ path: shownPath(span.unit.path), ...startOf(span) });
+export const placeOf = (span: Span): object => ({ path: shownPath(span.unit.path), ...startOf(span) });
 const choiceJson = (choice: Choice | undefined): object => ({
   strategy: choice?.strategy ?? null,
   buildSide: choice?.buildSide ?? null,
@@ -144,7 +145,11 @@ function entriesOf<Plan extends Predicted | PredictedAction>(
   return [...entries.values()];
 }
 
-function diagnosticJson(diagnostic: Diagnostic, fixes: BudgetedFixes): object {
+/** A join's entry for one of its plannings. */
+export const predictionEntry = (plan: Predicted, span: Span): object | undefined =>
+  entriesOf({ span, plans: [plan] }, predictionJson)[0];
+
+export function diagnosticJson(diagnostic: Diagnostic, fixes: BudgetedFixes): object {
   const { span, severity, finding, analysis } = diagnostic;
   const line = (phrase: Phrase): string => phraseLine(phrase, analysis.sites, span.unit);
   const end = positionOf(span.unit, span.end);
@@ -164,6 +169,13 @@ function diagnosticJson(diagnostic: Diagnostic, fixes: BudgetedFixes): object {
   };
 }
 
+export const problemJson = ({ path, span, message }: Problem): object => ({
+  path: shownPath(path),
+  line: null,
+  ...(span && startOf(span)),
+  message,
+});
+
 export const coverageJson = ({ joins, predicted, waitsOn }: Coverage): object => ({ joins, predicted, waitsOn });
 
 /** The document that `check` and `explain` both print. */
@@ -176,17 +188,11 @@ export function jsonReport({ service, reports, problems, otherDatabases, coverag
     actions: actions().flatMap((action) => entriesOf(action, actionJson)),
     diagnostics: diagnostics.map((diagnostic) => diagnosticJson(diagnostic, fixes)),
   }));
-  const listed = problems.map(({ path, span, message }) => ({
-    path: shownPath(path),
-    line: null,
-    ...(span && startOf(span)),
-    message,
-  }));
   return JSON.stringify({
     version: 1,
     coverage: coverageJson(coverage()),
     files,
     otherDatabases: otherDatabases.map((path) => shownPath(path)),
-    problems: listed,
+    problems: problems.map(problemJson),
   });
 }

@@ -22,7 +22,7 @@ export const FAILURES: Readonly<Record<FailureKind, string>> = {
   "executor-lost": "an executor was lost",
   "fetch-failed": "a shuffle's files could not be fetched",
   cancelled: "it was cancelled",
-  other: "an error that is no matter of size, whose text the Spark UI has",
+  other: "it met an error of another kind, whose text the Spark UI shows",
 };
 
 /** Completes "AQE did not split it: …". */
@@ -65,7 +65,7 @@ function skewPhrase(cause: CauseOf<"hot-key" | "null-keys">, figures: StageFigur
   const { kind, start, input, join, unsplit } = cause;
   const keys = input.operator.kind === "exchange" ? keyNames(input.operator.keys) : [];
   const key = phrase`${keys.length > 0 ? keys : "the key"} in ${sourceName(input.operator)}`;
-  const what = kind === "null-keys" ? phrase`NULLs of ${key}` : phrase`a hot value of ${key}`;
+  const what = kind === "null-keys" ? phrase`what seem to be NULLs of ${key}` : phrase`a hot value of ${key}`;
   if (!cause.isTrouble) return phrase`The tasks are uneven from ${what}, but that cost little.`;
   const lead = phrase`Skew: ${what} ${kind === "null-keys" ? "fill" : "fills"} one task`;
   if (!join) return phrase`${lead}. AQE cannot split it for the ${startName(start)}.`;

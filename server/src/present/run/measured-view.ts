@@ -22,11 +22,12 @@ import { formatSeconds, sideName, stageName, textOf } from "./names";
 /** A figure is flagged from this many times the other, and only where the larger has this many rows. */
 const LARGE_DIFFERENCE = { factor: 5, rows: 10_000 };
 
-const CHANGED = "The code has changed since the run, and was matched by its shape.";
+export const CHANGED = "The code has changed since the run, and was matched by its shape.";
 const FROM_LOG = "The strategy is predicted from the sizes and settings in the log.";
 
 /** One figure as it was measured and as it was predicted. */
 export interface Comparison {
+  readonly figure: "strategy" | "left" | "right" | "outputRows" | "largestTask" | "medianTask";
   /** "Strategy", "Rows of sales.events", "Rows out", "Largest task" or "Median task". */
   readonly label: string;
   readonly measured: string;
@@ -96,10 +97,17 @@ function isFarOff(measured: number, predicted: Estimate | undefined): boolean {
   return more >= Math.max(LARGE_DIFFERENCE.rows, LARGE_DIFFERENCE.factor * less);
 }
 
-function rowsBeside(label: string, measured: number | undefined, predicted: Estimate | undefined): Comparison[] {
+function rowsBeside(
+  figure: Comparison["figure"],
+  label: string,
+  measured: number | undefined,
+  predicted: Estimate | undefined,
+): Comparison[] {
   if (measured === undefined) return [];
   const expected = predicted?.known ? atMost(predicted) + formatRows(predicted.likely) : undefined;
-  return [{ label, measured: formatRows(measured), predicted: expected, differs: isFarOff(measured, predicted) }];
+  return [
+    { figure, label, measured: formatRows(measured), predicted: expected, differs: isFarOff(measured, predicted) },
+  ];
 }
 
 /** The figures of a stage that did not end are only a part. */
@@ -107,9 +115,12 @@ function tasksBeside(stage: ExecutedStage | undefined, predicted: StagePredictio
   const figures = stage?.status === "succeeded" ? figuresOf(stage) : undefined;
   const tasks = predicted?.stopsEarly ? undefined : predicted?.tasks;
   return [
-    ...rowsBeside("Largest task", figures?.largest.rows, tasks?.longestRead.rows),
+    ...rowsBeside("largestTask", "Largest task", figures?.largest.rows, tasks?.longestRead.rows),
     // The median follows the number of tasks, and that the cluster's cores, of which a prediction need not know.
-    ...rowsBeside("Median task", figures?.median.rows, tasks?.median.rows).map((row) => ({ ...row, differs: false })),
+    ...rowsBeside("medianTask", "Median task", figures?.median.rows, tasks?.median.rows).map((row) => ({
+      ...row,
+      differs: false,
+    })),
   ];
 }
 
@@ -169,6 +180,7 @@ function strategyBeside(
   const expected = prediction && (isFinal ? finalChoice(prediction) : prediction.planned.choice)?.strategy;
   const named = (name: string, isSplit: boolean | undefined): string => (isSplit ? `${name}, split by AQE` : name);
   return {
+    figure: "strategy",
     label: "Strategy",
     measured: named(SHORT_STRATEGY_NAMES[operator.strategy], operator.skewSplit),
     predicted: expected && named(SHORT_STRATEGY_NAMES[expected], isFinal && prediction?.adaptive?.skewSplit),
@@ -185,16 +197,16 @@ function predictedStage(join: ReportedJoin): StagePrediction | undefined {
   return prediction?.action.stageOf(prediction);
 }
 
-function joinComparisons(join: ReportedJoin): Comparison[] {
+export function joinComparisons(join: ReportedJoin): Comparison[] {
   const { execution, executed, place } = join;
   const [prediction, own] = [place?.predicted.prediction, ownPrediction(join)];
   const isWhole = execution.status !== "failed" && execution.status !== "unfinished";
   const sides = SIDES.flatMap((side) => {
     const predicted = prediction?.[place?.swapped ? otherSide(side) : side];
     const label = `Rows of ${predicted ? bare([predicted.label]) : bare(sideName(executed, side))}`;
-    return rowsBeside(label, executed[side].rows, own && predicted?.rows);
+    return rowsBeside(side, label, executed[side].rows, own && predicted?.rows);
   });
-  const rows = [...sides, ...rowsBeside("Rows out", executed.outputRows, own?.outputRows)];
+  const rows = [...sides, ...rowsBeside("outputRows", "Rows out", executed.outputRows, own?.outputRows)];
   return [
     strategyBeside(executed, execution, prediction),
     ...rows.map((row) => (isWhole ? row : { ...row, measured: `at least ${row.measured}`, differs: false })),

@@ -1,0 +1,218 @@
+// Compares two runs of one job, and tells what became of each trouble. Times are noisy, so the verdicts go by rows, and
+// those are scaled by how much each run read.
+import { groupBy } from "@joinlens/engine/base";
+import { total } from "@joinlens/engine/cardinality";
+import { causeOf, type Diagnosis, failuresOf } from "./causes";
+import { pairedExecutions, pairedJoins, pairedStages } from "./counterparts";
+import { figuresOf } from "./figures";
+import type { ExecutedJoin, ExecutedStage, Execution, SparkRun } from "./run";
+import { startOf, tableNames } from "./stage-steps";
+
+/** As for a simulated cure, the largest task must at least halve. */
+const CURED_SHARE = 0.5;
+/** With less than this share of the input, Spark plans otherwise, and trouble goes by itself. */
+const COMPARABLE_SCALE = 0.1;
+
+export interface ComparedStage {
+  readonly execution: Execution;
+  readonly executed: ExecutedStage;
+  readonly cause: Diagnosis;
+}
+
+export type StagePair = Readonly<Record<"before" | "after", ComparedStage | undefined>>;
+
+export interface Fate {
+  /** `unknown` is where the later run lacks the query, did not finish it, or read far less. */
+  readonly kind: "gone" | "smaller" | "moved" | "still-there" | "new" | "unknown";
+  /** The stage in trouble. Only a `new` one has none. */
+  readonly before: ComparedStage | undefined;
+  /** Where the trouble is now, or else the stage that does the same work. */
+  readonly after: ComparedStage | undefined;
+  /** The later run's execution of the same query. */
+  readonly counterpart: Execution | undefined;
+  /** How many times the earlier execution's input it read. */
+  readonly scale: number;
+}
+
+export interface RunComparison {
+  readonly before: SparkRun;
+  readonly after: SparkRun;
+  /** How many times the earlier run's input the later one read, in the queries that both have. */
+  readonly scale: number;
+  /** Every stage of both runs, once. */
+  readonly stages: readonly StagePair[];
+  /** The slowest trouble comes first. */
+  readonly fates: readonly Fate[];
+  /** The joins of both runs, in pairs. */
+  readonly joins: readonly Readonly<Record<"before" | "after", ExecutedJoin>>[];
+  /** The queries that failed in either run. */
+  readonly failures: readonly Readonly<Record<"before" | "after", Execution | undefined>>[];
+  readonly settings: readonly { key: string; before: string | undefined; after: string | undefined }[];
+}
+
+const STRAGGLING = new Set<Diagnosis["kind"]>(["hot-key", "null-keys", "uneven-input", "one-task", "few-tasks"]);
+/** A slow task is chance, and a failure is told of its execution. */
+const UNJUDGED = new Set<Diagnosis["kind"]>(["slow-task", "failed"]);
+
+export const straggles = ({ cause }: ComparedStage): boolean => STRAGGLING.has(cause.kind);
+
+/** A hot key counts however small the run is, since a cure is often tried on a sample. */
+const isJudged = ({ cause }: ComparedStage): boolean =>
+  cause.isTrouble ? !UNJUDGED.has(cause.kind) : cause.kind === "hot-key" || cause.kind === "null-keys";
+
+const largestRows = (stage: ComparedStage | undefined): number =>
+  (stage && figuresOf(stage.executed)?.largest.rows) ?? 0;
+
+/** A cure may read a table twice, so each table counts once, by its largest read. */
+function inputRows({ plan }: Execution): number {
+  const scans = plan?.operators.filter(({ kind }) => kind === "scan" || kind === "cache") ?? [];
+  return total(
+    groupBy(scans, (scan) => tableNames(scan).join()),
+    (reads) => reads.reduce((most, { metrics }) => Math.max(most, metrics.outputRows ?? 0), 0),
+  );
+}
+
+const isWhole = ({ status }: Execution): boolean => status !== "failed" && status !== "unfinished";
+
+/** An execution that did not end has read only a part, which tells nothing of its input. */
+function scaleOf(pairs: readonly (readonly [Execution, Execution])[]): number {
+  const whole = pairs.filter((pair) => pair.every(isWhole));
+  const [before, after] = [total(whole, ([each]) => inputRows(each)), total(whole, ([, each]) => inputRows(each))];
+  return before > 0 && after > 0 ? after / before : 1;
+}
+
+const keysOf = ({ executed }: ComparedStage): string =>
+  startOf(executed)
+    .keys.flatMap(({ columns }) => columns.map(({ name }) => name))
+    .join();
+
+const stagesOf = (execution: Execution, run: SparkRun): ComparedStage[] =>
+  execution.stages.map((executed) => ({ execution, executed, cause: causeOf(executed, execution, run) }));
+
+/** One query in both runs. */
+class QueryComparison {
+  readonly pairs: StagePair[];
+  readonly joins: Map<ExecutedJoin, ExecutedJoin>;
+  private readonly scale: number;
+  private readonly later: Map<ExecutedStage | undefined, ComparedStage>;
+
+  constructor(
+    private readonly before: Execution,
+    private readonly after: Execution,
+    runs: Readonly<Record<"before" | "after", SparkRun>>,
+  ) {
+    const counterparts = pairedStages(before, after);
+    const taken = new Set(counterparts.values());
+    this.later = new Map(stagesOf(after, runs.after).map((stage) => [stage.executed, stage]));
+    this.pairs = [
+      ...stagesOf(before, runs.before).map((stage) => ({
+        before: stage,
+        after: this.later.get(counterparts.get(stage.executed)),
+      })),
+      ...[...this.later.values()].flatMap((stage) =>
+        taken.has(stage.executed) ? [] : { before: undefined, after: stage },
+      ),
+    ];
+    this.joins = pairedJoins(before, after);
+    this.scale = scaleOf([[before, after]]);
+  }
+
+  fates(): Fate[] {
+    const arisen = this.pairs
+      .flatMap(({ before, after }) => (after && isJudged(after) && !(before && isJudged(before)) ? after : []))
+      .sort((a, b) => largestRows(b) - largestRows(a));
+    const judged = this.pairs.flatMap(({ before, after }) =>
+      before && isJudged(before) ? { before, ...this.fateOf(before, after, arisen) } : [],
+    );
+    const fresh = arisen.filter((stage) => stage.cause.isTrouble && !judged.some(({ after }) => after === stage));
+    return [...judged, ...fresh.map((after) => ({ kind: "new" as const, before: undefined, after }))].map((fate) => ({
+      ...fate,
+      counterpart: this.after,
+      scale: this.scale,
+    }));
+  }
+
+  /** `arisen` are the later stages whose trouble is not that of their own counterparts. */
+  private fateOf(
+    before: ComparedStage,
+    same: ComparedStage | undefined,
+    arisen: readonly ComparedStage[],
+  ): Pick<Fate, "kind" | "after"> {
+    const isAsLarge = (stage: ComparedStage): boolean =>
+      largestRows(stage) > CURED_SHARE * this.scale * largestRows(before);
+    const isAlike = (stage: ComparedStage): boolean =>
+      straggles(before) ? straggles(stage) : stage.cause.kind === before.cause.kind;
+    if (same && this.keeps(before, same, isAlike(same), isAsLarge(same))) return { kind: "still-there", after: same };
+    const moved = arisen.find((stage) => isAlike(stage) && (isAsLarge(stage) || !straggles(stage)));
+    if (moved) return { kind: "moved", after: moved };
+    const after = same ?? this.heirOf(before);
+    if (!isWhole(this.after) || this.scale < COMPARABLE_SCALE) return { kind: "unknown", after };
+    const remains = [same ?? [], arisen]
+      .flat()
+      .find((stage) => isAlike(stage) && (stage.cause.isTrouble || !before.cause.isTrouble) && isJudged(stage));
+    return remains ? { kind: "smaller", after: remains } : { kind: "gone", after };
+  }
+
+  private keeps(before: ComparedStage, same: ComparedStage, isAlike: boolean, isAsLarge: boolean): boolean {
+    if (same.cause.kind === "stuck-task") return true;
+    if (!straggles(before)) return isAlike;
+    // Fewer partitions lift the median, which hides a hot key and does not cure it.
+    const isHidden = keysOf(same) === keysOf(before) && keysOf(same) !== "" && same.cause.kind !== "skew-split";
+    return isAsLarge && (isAlike || (isHidden && startOf(same.executed).kind !== "rebalance"));
+  }
+
+  /** The stage in which a vanished stage's join runs now, as after a broadcast. */
+  private heirOf({ executed }: ComparedStage): ComparedStage | undefined {
+    const join = this.before.joins.find(({ operator }) => operator === startOf(executed).operator);
+    return this.later.get(join && this.joins.get(join)?.stage);
+  }
+}
+
+function changedSettings(
+  before: SparkRun,
+  after: SparkRun,
+  pairs: Iterable<[Execution, Execution]>,
+): RunComparison["settings"] {
+  const changes = new Map<string, RunComparison["settings"][number]>();
+  for (const [earlier, later] of pairs)
+    for (const key of [before, after, earlier, later].flatMap(({ conf }) => [...conf.keys()])) {
+      const [was, is] = [earlier.conf.get(key) ?? before.conf.get(key), later.conf.get(key) ?? after.conf.get(key)];
+      if (was !== is && !changes.has(key)) changes.set(key, { key, before: was, after: is });
+    }
+  return [...changes.values()];
+}
+
+export function compareRuns(before: SparkRun, after: SparkRun): RunComparison {
+  const counterparts = pairedExecutions(before.executions, after.executions);
+  const taken = new Set(counterparts.values());
+  const recurs = new Set(failuresOf(before).map((each) => counterparts.get(each)));
+  const queries = [...counterparts].map((pair) => new QueryComparison(...pair, { before, after }));
+  const dropped = before.executions.flatMap((each) => (counterparts.has(each) ? [] : stagesOf(each, before)));
+  const added = after.executions.flatMap((each) => (taken.has(each) ? [] : stagesOf(each, after)));
+  const unpaired = { before: undefined, after: undefined, counterpart: undefined, scale: 1 };
+  const fates: Fate[] = [
+    ...queries.flatMap((query) => query.fates()),
+    ...dropped.filter(isJudged).map((stage): Fate => ({ ...unpaired, kind: "unknown", before: stage })),
+    ...added
+      .filter((stage) => isJudged(stage) && stage.cause.isTrouble)
+      .map((stage): Fate => ({ ...unpaired, kind: "new", after: stage })),
+  ];
+  const secondsOf = (fate: Fate): number => (fate.before ?? fate.after)?.executed.seconds ?? 0;
+  return {
+    before,
+    after,
+    scale: scaleOf([...counterparts]),
+    stages: [
+      ...queries.flatMap(({ pairs }) => pairs),
+      ...dropped.map((stage) => ({ before: stage, after: undefined })),
+      ...added.map((stage) => ({ before: undefined, after: stage })),
+    ],
+    fates: fates.sort((a, b) => secondsOf(b) - secondsOf(a)),
+    joins: queries.flatMap(({ joins }) => [...joins].map(([earlier, later]) => ({ before: earlier, after: later }))),
+    failures: [
+      ...failuresOf(before).map((each) => ({ before: each, after: counterparts.get(each) })),
+      ...failuresOf(after).flatMap((each) => (recurs.has(each) ? [] : { before: undefined, after: each })),
+    ],
+    settings: changedSettings(before, after, counterparts),
+  };
+}
