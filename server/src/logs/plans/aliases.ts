@@ -12,9 +12,13 @@ interface Item {
 /** Each item ends in an id. The comma in `Subquery subquery#7, [id=#9]` ends none. */
 const MARK = /[([]|[)\]]| AS |#(\d{1,15})L?(?:, (?!\[id=#)|$)/g;
 
+/** Spark's fast pivot, and the one that tests each value in turn. */
+export const PIVOT = /pivotfirst\(|__pivot_|\(if \(\(.{1,300}? <=> /;
+
 function sourceOf(expr: string, name: string, isBalanced: boolean, columns: Columns): NameSource {
-  if (expr === name || expr.includes("__pivot_")) return "value";
-  return isBalanced && Fragment.of(expr, columns).expr().columns.length > 0 ? "alias" : "unseen";
+  if (expr === name || PIVOT.test(expr)) return "value";
+  const isComputed = /\)#\d/.test(expr) || Fragment.of(expr, columns).expr().columns.length > 0;
+  return isBalanced && isComputed ? "alias" : "unseen";
 }
 
 /**

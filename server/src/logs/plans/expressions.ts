@@ -58,7 +58,9 @@ function wordToken(text: string, word: string, start: number): Token {
   if (word === "(" || word === "[") return { kind: "open", start, end };
   if (word === ")" || word === "]") return { kind: "close", start, end };
   if (word === ",") return { kind: "comma", start, end };
-  if (text[end] === "(") return { kind: "function", start, end, name: functionName(word) };
+  // A cast's type may have brackets too.
+  if (text[end] === "(" && !text.endsWith(" as ", start))
+    return { kind: "function", start, end, name: functionName(word) };
   const isSpaced = text[end] === " ";
   if (isSpaced && text[start - 1] === " " && INFIX.has(word))
     return { kind: "infix", start, end, name: INFIX.get(word) };

@@ -4,7 +4,7 @@ import type { Strategy } from "@joinlens/engine/physical";
 import type { JoinOperator, RunExpr } from "../../runs";
 import type { Columns } from "./columns";
 import { exprsIn, Fragment } from "./expressions";
-import type { PrintedNode } from "./printed-node";
+import { exchangeNodeAt, type PrintedNode } from "./printed-node";
 
 export type JoinDetails = Omit<JoinOperator, "name" | "children" | "subqueries" | "metrics">;
 
@@ -79,16 +79,30 @@ function conditionIn(rest: string, columns: Columns): RunExpr[] {
   return items.length > 1 ? [whole.expr()] : (items[0]?.conjuncts() ?? []);
 }
 
-const partsOfJoin = ({ name, text }: PrintedNode): Parts | undefined =>
-  partsOf(text.replace(SKEW, ""), strategyOf(name.base));
+function partsOfJoin({ name, text: printed, fields }: PrintedNode): Parts | undefined {
+  const text = printed.replace(SKEW, "");
+  const strategy = strategyOf(name.base);
+  if (fields.keys === undefined) return partsOf(text, strategy);
+  // The formatted mode has the type in its tree, and the rest in fields.
+  const [type, build] = [TYPE, BUILD].map((pattern) => new RegExp(pattern).exec(text)?.groups);
+  const groups = { ...(strategy === "CartesianProduct" ? { type: "Inner" } : type), ...build };
+  return { groups, keys: fields.keys, rest: fields.condition ?? "" };
+}
 
-const sideOf = (parts: Parts | undefined): Side | undefined =>
-  parts?.groups.build === undefined ? undefined : parts.groups.build === "Left" ? "left" : "right";
+function buildSideOf(node: PrintedNode, parts: Parts | undefined): Side | undefined {
+  if (parts?.groups.build) return parts.groups.build === "Left" ? "left" : "right";
+  if (!node.name.base.startsWith("Broadcast") || node.children.length < 2) return undefined;
+  // Photon's formatted mode does not print the side.
+  const [left, right] = node.children
+    .map(exchangeNodeAt)
+    .map((input) => input?.name.kind === "broadcast" || input?.text.startsWith("SinglePartition") === true);
+  return left === right ? undefined : left ? "left" : "right";
+}
 
 /** The input that a join has broadcast. */
 export function broadcastInputOf(node: PrintedNode): PrintedNode | undefined {
-  const side =
-    node.name.kind === "join" && node.name.base.startsWith("Broadcast") ? sideOf(partsOfJoin(node)) : undefined;
+  const isBroadcast = node.name.kind === "join" && node.name.base.startsWith("Broadcast");
+  const side = isBroadcast ? buildSideOf(node, partsOfJoin(node)) : undefined;
   return side && node.children[side === "left" ? 0 : 1];
 }
 
@@ -105,7 +119,7 @@ export function defineJoin(node: PrintedNode, columns: Columns): (() => JoinDeta
     kind: "join",
     strategy: strategyOf(node.name.base),
     type,
-    buildSide: sideOf(parts),
+    buildSide: buildSideOf(node, parts),
     keys: keysIn(parts.keys, columns),
     condition: conditionIn(parts.rest, columns),
     skewSplit: SKEW.test(node.text),

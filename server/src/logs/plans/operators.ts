@@ -2,11 +2,11 @@
 // further up: the first defines the columns, and the second reads the expressions.
 import { postOrder } from "@joinlens/engine/base";
 import type { ExchangeOperator, RunExpr, RunOperator, RunPlan } from "../../runs";
-import { defineAliases } from "./aliases";
+import { defineAliases, PIVOT } from "./aliases";
 import { Columns, columnListIn, MORE_FIELDS, splitColumns } from "./columns";
 import { exprsIn, Fragment } from "./expressions";
 import { broadcastInputOf, defineJoin } from "./joins";
-import { exchangeNodeAt, inputsOfNode, type PrintedNode } from "./printed-node";
+import { exchangeNodeAt, fewestInputs, inputsOfNode, type PrintedNode } from "./printed-node";
 import { defineScan } from "./scans";
 import { writtenPartitions, writtenTable } from "./writes";
 
@@ -56,8 +56,6 @@ function exchangeIn(printed: string, columns: Columns): Details {
   };
 }
 
-/** Spark's fast pivot, and the one that tests each value in turn. */
-const PIVOT = /pivotfirst\(|\(if \(\(.{1,300}? <=> /;
 const AGGREGATE = /^\(keys?=\[(.*?)\], functions=\[(.*)$/s;
 
 function defineAggregate(text: string, { columns, isOpen }: Context): Reading {
@@ -191,7 +189,7 @@ export function planOf(root: PrintedNode): { plan: RunPlan; operatorOf: Readonly
   const columns = new Columns();
   const open = new Set<PrintedNode>();
   const readings = nodes.map((node) => {
-    const isOpen = node.children.some((child) => open.has(child));
+    const isOpen = node.children.length < fewestInputs(node.name) || node.children.some((child) => open.has(child));
     if (isOpen) columns.findUnlisted(node.text);
     const reading = define(node, { columns, isOpen });
     if (isOpen || reading.isOpen) open.add(node);
@@ -212,7 +210,7 @@ export function planOf(root: PrintedNode): { plan: RunPlan; operatorOf: Readonly
       name: node.name.shown,
       children: operatorsOf(node.children),
       subqueries: operatorsOf(node.subqueries),
-      metrics: node.metrics,
+      metrics: { ...node.metrics },
     } as RunOperator);
   }
   return { plan: { operators: [...operatorOf.values()], root: operatorOf.get(root) as RunOperator }, operatorOf };

@@ -1,7 +1,7 @@
 // Reads the `sparkPlanInfo` of an event log: a tree of `{ nodeName, simpleString, children, metadata, metrics }`.
-import { type OperatorMetrics, type RunOperator, type RunPlan, UnreadableRun } from "../../runs";
+import type { OperatorMetrics, RunOperator, RunPlan } from "../../runs";
 import { planOf } from "./operators";
-import { exchangeNodeAt, isSubquery, type PrintedNode, splitName } from "./printed-node";
+import { checkOperatorCount, exchangeNodeAt, isSubquery, type PrintedNode, splitName } from "./printed-node";
 
 /** What the tasks that read an exchange add to it. */
 const READ_METRICS = ["recordsRead", "localBytesRead", "remoteBytesRead"] as const;
@@ -58,9 +58,6 @@ const SHUFFLE_ROWS: Readonly<Record<string, Metric>> = {
   ShuffleExchangeSource: "recordsRead",
 };
 
-/** Spark itself takes minutes to plan a tenth of this. */
-export const MAX_OPERATORS = 200_000;
-
 type Json = Readonly<Record<string, unknown>>;
 type Ids = { scope: string; all: number[]; byMetric: Partial<Record<Metric, number[]>> };
 
@@ -109,7 +106,7 @@ function readTree(info: Json): { root: PrintedNode; idsByNode: Map<PrintedNode, 
     const key = metrics[0]?.accumulatorId;
     const earlier = seen.get(key);
     if (earlier && earlier.line === json.simpleString) return earlier.node;
-    if (idsByNode.size >= MAX_OPERATORS) throw new UnreadableRun(`A plan has over ${MAX_OPERATORS} operators.`);
+    checkOperatorCount(idsByNode.size);
     const node = nodeOf(json);
     if (key !== undefined) seen.set(key, { line: json.simpleString, node });
     idsByNode.set(node, idsOf(metrics, node.name.base, textOf(json.nodeName)));

@@ -1,12 +1,12 @@
 // Spark's operators as it prints them, before anything is taken out. Nothing here may leave this folder.
-import type { OperatorMetrics, RunOperator } from "../../runs";
+import { type OperatorMetrics, type RunOperator, UnreadableRun } from "../../runs";
 
 /** One operator of an event log's tree or of a pasted plan. A reused one is one object with several parents. */
 export interface PrintedNode {
   readonly name: OperatorName;
   /** What follows the name in Spark's one-line form. */
   readonly text: string;
-  /** A scan's metadata, where it is given apart from the text, and whole. */
+  /** What is given apart from the text, and whole: a scan's metadata, or the fields of the formatted mode. */
   readonly fields: Readonly<Record<string, string | undefined>>;
   readonly children: PrintedNode[];
   readonly subqueries: PrintedNode[];
@@ -23,7 +23,7 @@ export interface OperatorName {
 
 const NAMES: Readonly<Record<RunOperator["kind"], string>> = {
   scan: `Scan FileScan FileGpuScan BatchScan MicroBatchScan ScanV2 DataSourceV2Scan HiveTableScan NativeScan JsonScan
-    FileSourceScan LocalTableScan Range CommandResult`,
+    FileSourceScan LocalTableScan Range`,
   join: `SortMergeJoin ShuffledHashJoin ShuffledSymmetricHashJoin ShuffledAsymmetricHashJoin HashJoin BroadcastHashJoin
     BroadcastNestedLoopJoin CartesianProduct`,
   exchange: "Exchange ShuffleExchange ShuffleExchangeSink",
@@ -59,7 +59,7 @@ const NAMES: Readonly<Record<RunOperator["kind"], string>> = {
     ResultQueryStage TableCacheQueryStage LogicalQueryStage InMemoryRelation ColumnarToRow RowToColumnar ToRow
     SparkToColumnar SparkRowToColumnar Subquery SubqueryBroadcast SubqueryAdaptiveBroadcast ReusedSubquery WriteFiles
     CollectMetrics ResultStage ShuffleMapStage ShuffleExchangeSource Adapter CoalesceBatches ResizeBatches AppendBatches
-    ShuffleCoalesce SinkPlaceHolder ParquetWriter WriteStage DeltaInvariantChecker`,
+    ShuffleCoalesce SinkPlaceHolder ParquetWriter WriteStage DeltaInvariantChecker CommandResult`,
   other: `WindowGroupLimit SerializeFromObject DeserializeToObject MapElements MapPartitions MapGroups CoGroup
     AppendColumns AppendColumnsWithObject MergeRows Join CreateViewCommand`,
 };
@@ -91,9 +91,30 @@ export const isSubquery = ({ base }: OperatorName): boolean => base.includes("Su
 export const inputsOfNode = (node: PrintedNode): readonly PrintedNode[] =>
   node.subqueries.length > 0 ? [...node.children, ...node.subqueries] : node.children;
 
-/** The exchange whose rows a node hands on unchanged. */
+/** The inputs that an operator must have. A command may have none. */
+export function fewestInputs({ kind, base }: OperatorName): number {
+  if (kind === "join" || kind === "union") return 2;
+  const mayBeLeaf = ["scan", "reuse", "cache", "empty", "write", "other"].includes(kind);
+  return mayBeLeaf || ["ReusedSubquery", "CommandResult", "InMemoryRelation"].includes(base) ? 0 : 1;
+}
+
+/** Photon's reused exchange lies beneath six. */
+const MAX_WRAPPERS = 20;
+
+/** The exchange or broadcast whose rows a node hands on unchanged. */
 export function exchangeNodeAt(start: PrintedNode | undefined): PrintedNode | undefined {
   let node = start;
-  while (node && ["wrapper", "reuse", "shuffle-read"].includes(node.name.kind)) node = node.children[0];
-  return node?.name.kind === "exchange" ? node : undefined;
+  for (let step = 0; node && step < MAX_WRAPPERS; step++, node = node.children[0]) {
+    const { kind } = node.name;
+    if (kind === "exchange" || kind === "broadcast") return node;
+    if (kind !== "wrapper" && kind !== "reuse" && kind !== "shuffle-read") break;
+  }
+  return undefined;
+}
+
+/** Spark itself takes minutes to plan a tenth of this. */
+const MAX_OPERATORS = 200_000;
+
+export function checkOperatorCount(count: number): void {
+  if (count > MAX_OPERATORS) throw new UnreadableRun("It has more than the limit of 200,000 operators for a plan.");
 }

@@ -39,8 +39,7 @@ const JDBC = /^JDBCRelation\((.*)\)(?: \[numPartitions=\d+\])?$/s;
 /** `head` is what stands before the columns: a format and a table, or a relation. */
 function originOf({ name }: PrintedNode, head: string, tail: string, fields: Fields): Origin {
   if (name.base === "Range") return { source: "range", table: undefined };
-  if (/^(?:LocalTableScan|CommandResult)$/.test(name.base) || head.startsWith("OneRowRelation"))
-    return { source: "local", table: undefined };
+  if (name.base === "LocalTableScan" || head.startsWith("OneRowRelation")) return { source: "local", table: undefined };
   if (head.startsWith("ExistingRDD") || (name.base === "Scan" && head === ""))
     return { source: "rdd", table: undefined };
   if (head.startsWith("JDBCRelation(")) return { source: "table", table: jdbcTable(JDBC.exec(head)?.[1] ?? "") };
@@ -103,7 +102,7 @@ function filtersIn(text: string | undefined, columns: Columns): RunExpr[] {
 }
 
 /** Where a scan's columns start. A JDBC query before them may hold any bracket. */
-function columnsStart(text: string): number {
+export function columnsStart(text: string): number {
   const jdbc = text.startsWith("JDBCRelation(") ? /\) \[numPartitions=\d+\]/.exec(text) : null;
   return jdbc ? jdbc.index + jdbc[0].length : 0;
 }
@@ -136,6 +135,8 @@ export function defineScan(node: PrintedNode, columns: Columns): { isOpen: boole
     isShort && isStored ? [...schema.types.keys()].filter((name) => !names.has(name) && isStoredName(name)) : [];
   const unlistedIds = columns.expectUnlisted(unlisted, listed.at(-1)?.id ?? 0);
   const hive = origin.table?.format === "hive" ? hiveFields(tail) : undefined;
+  const allColumns =
+    fields.Relation === undefined ? undefined : splitColumns(fields.Relation).map(({ printed }) => printed);
   const buckets = /^\d+ out of (\d{1,9})/.exec(fields.SelectedBucketsCount ?? "")?.[1];
 
   const read = (): ScanDetails => {
@@ -156,6 +157,7 @@ export function defineScan(node: PrintedNode, columns: Columns): { isOpen: boole
       kind: "scan",
       ...origin,
       columns: [...scanned, ...others],
+      ...(isStored && allColumns?.every(isStoredName) && { allColumns }),
       partitionFilters,
       dataFilters: filtersIn(fields.DataFilters, columns),
       ...(buckets && { buckets: Number(buckets) }),
