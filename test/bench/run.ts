@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { coldCheck, extremes, tenTimes, wholeWorkspace } from "./command-line";
 import { editing, editingDuringScan } from "./editing";
+import { eventLogs } from "./event-logs";
 
 export interface Figure {
   readonly name: string;
@@ -32,6 +33,7 @@ async function main(): Promise<void> {
     scale: tenTimes,
     workspace: wholeWorkspace,
     limits: extremes,
+    logs: eventLogs,
     vsix: vsixSize,
   };
   console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}`);
