@@ -10,10 +10,7 @@ import { FileText, findLog, headOf, isTar, isZip, textOfHead } from "./files/fin
 import { type Layout, rolledLogOf } from "./files/layouts";
 import { checkExpansion, MAX_PLAN_BYTES } from "./files/limits";
 import { fileOnDisk, filesInFolder, type StoredFile, withZip } from "./files/stored-files";
-
-// To be imported from ./plans/pasted-plan.
-const looksLikePlan = (_text: string): boolean => false;
-const readPastedPlan = (_text: string): SparkRun | undefined => undefined;
+import { looksLikePlan, readPastedPlan } from "./plans/pasted-plan";
 
 export interface ReadOptions {
   /** Gets the share of the log that has been read, from 0 to 1. */
