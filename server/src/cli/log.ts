@@ -6,6 +6,7 @@ import type { RunReport } from "../service/runs/run-report";
 import { ANALYSIS_OPTIONS, type AnalysisOptions, analyzePaths } from "./analyze-paths";
 import { comparisonLines } from "./formats/run-comparison";
 import { runJson } from "./formats/run-json";
+import { Page } from "./formats/run-page";
 import { runLines } from "./formats/run-text";
 import { readLog, STANDARD_INPUT } from "./read-log";
 import { type ShownRun, shownRun } from "./shown-run";
@@ -56,9 +57,9 @@ export async function runLog(args: string[]): Promise<number> {
   const run = await readLog(log);
   const comparison = against === undefined ? undefined : compareRuns(await readLog(against), run);
   const shown = await laidOver(run, paths, values);
+  const page = new Page(all);
   if (format === "json") printLines([runJson(shown, comparison)]);
-  else if (comparison)
-    printLines(comparisonLines(comparison, shown.report, { before: against as string, after: log }, all));
-  else printLines(runLines(shown, { all, fixOptions: fixOptions(log, values) }));
+  else if (!comparison) printLines(runLines(page, shown, fixOptions(log, values)));
+  else printLines(comparisonLines(page, comparison, shown.report, { before: against as string, after: log }));
   return 0;
 }

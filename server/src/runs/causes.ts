@@ -1,9 +1,10 @@
 // Why a stage took its time, from the run alone. The first cause that explains it is given.
 import { memoize } from "@joinlens/engine/base";
+import { total } from "@joinlens/engine/cardinality";
 import { SIDES, type Side } from "@joinlens/engine/logical";
 import { canSplit, type SplitObstacle, STRAGGLER_FACTOR, stragglerBytes } from "@joinlens/engine/runtime";
 import type { Settings } from "@joinlens/engine/spark";
-import { bytesInMemory, figuresOf, type StageFigures, settingsIn } from "./figures";
+import { bytesInMemory, figuresOf, type MeasuredTask, medianOf, type StageFigures, settingsIn } from "./figures";
 import { keySpreadOf } from "./hot-keys";
 import type { ExchangeOperator, RunOperator } from "./plan";
 import type { ExecutedJoin, ExecutedStage, Execution, FailureKind, SparkRun, StageInput } from "./run";
@@ -14,6 +15,10 @@ import { columnOf, operatorsBeneath } from "./walk";
 const SLOW_SECONDS = 10;
 /** Among fewer rows, chance alone makes tasks uneven. */
 const FEW_ROWS = 1000;
+/** Tasks within this factor of the median count as ordinary. */
+const UNEVEN_FACTOR = 2;
+/** Where most tasks are empty, one with this share of the stage's rows straggles, however large the others are. */
+const LARGE_SHARE = 0.1;
 /** As for `row-explosion`: this many times the larger input's rows, and this many in all. */
 const EXPLOSION = { factor: 5, rows: 1e7 };
 /** A task compares some ten million pairs in a second. */
@@ -30,10 +35,16 @@ export interface Unsplit {
   readonly step?: ExecutedStart;
 }
 
-export type Cause =
-  | { readonly kind: "failed"; readonly failure: FailureKind }
+export interface UnendedHotKey {
+  readonly input: StageInput;
+  /** At least this many. */
+  readonly rows: number;
+}
+
+type Cause =
+  | { readonly kind: "failed"; readonly failure: FailureKind; readonly hot: UnendedHotKey | undefined }
   /** A task without an end has run far longer than the others took. */
-  | { readonly kind: "stuck-task"; readonly seconds: number }
+  | { readonly kind: "stuck-task"; readonly seconds: number; readonly hot: UnendedHotKey | undefined }
   | {
       readonly kind: "hot-key" | "null-keys";
       readonly start: ExecutedStart;
@@ -49,8 +60,8 @@ export type Cause =
   | { readonly kind: "nested-loop"; readonly join: ExecutedJoin; readonly pairs: number }
   /** Ordinary tasks spill. */
   | { readonly kind: "spill" }
-  /** One task is slow with ordinary rows. */
-  | { readonly kind: "slow-task" }
+  /** One task is slow with ordinary rows. `join` gives more rows than it gets, which may all be that task's. */
+  | { readonly kind: "slow-task"; readonly join: ExecutedJoin | undefined }
   /** Its tasks ran for a small part of its time. */
   | { readonly kind: "waited" }
   | { readonly kind: "skew-split"; readonly partitions: number | undefined; readonly pieces: number | undefined }
@@ -81,11 +92,26 @@ function holdsUp(subject: Subject): boolean {
   return isHeavy(subject) && (!isTimed || largest.seconds >= Math.max(2 * medianSeconds, slowest.seconds / 2));
 }
 
-/** Where a fifth of the tasks are as large, the stage is wide enough, whatever the median is. */
-function standsOut({ count, rows, largest, median }: StageFigures): boolean {
-  const meanOfOthers = (rows - largest.rows) / (count - 1);
-  return count > 1 && largest.rows >= Math.max(FEW_ROWS, STRAGGLER_FACTOR * Math.max(median.rows, meanOfOthers));
+/** Under a union, a task is held only against those of the same input. */
+function peersOf({ operators, tasks }: ExecutedStage, input: StageInput | undefined): readonly number[] {
+  if (!input || !operators.some(({ kind }) => kind === "union")) return tasks.rows;
+  return tasks.rows.slice(input.rows.findIndex(Boolean), input.rows.findLastIndex(Boolean) + 1);
 }
+
+/**
+ * Hundreds of even keys in thousands of partitions make no straggler, so empty tasks count only beside a large share. And
+ * where a fifth of the tasks are as large, the stage is wide enough, whatever the median is.
+ */
+function standsOut(largest: number, peers: readonly number[]): boolean {
+  const all = total(peers, (rows) => rows);
+  const median = medianOf(largest >= LARGE_SHARE * all ? peers : peers.filter(Boolean));
+  const meanOfOthers = (all - largest) / (peers.length - 1);
+  return peers.length > 1 && largest >= Math.max(FEW_ROWS, STRAGGLER_FACTOR * Math.max(median, meanOfOthers));
+}
+
+/** The stage waited for this task alone. */
+const isLate = ({ stage, figures }: Subject, { seconds }: MeasuredTask): boolean =>
+  seconds >= Math.max(SLOW_SECONDS, STRAGGLER_FACTOR * figures.medianSeconds, stage.seconds / 2);
 
 /** What lies between a join and the shuffle of one of its sides, or what stands in place of that shuffle. */
 function keptPartitioning(top: RunOperator | undefined): ExecutedStart | undefined {
@@ -151,9 +177,15 @@ function mayShuffleNulls(exchange: ExchangeOperator): boolean {
 
 function skew(subject: Subject): Diagnosis | undefined {
   const { stage, figures, joins } = subject;
-  if (!standsOut(figures)) return undefined;
-  const [start, input, isTrouble] = [startOf(stage), mainInput(stage, figures.largest.index), holdsUp(subject)];
+  const { largest, count } = figures;
+  const [start, input] = [startOf(stage), mainInput(stage, largest.index)];
+  const peers = peersOf(stage, input);
+  const isFelt = isLate(subject, largest) && largest.rows > UNEVEN_FACTOR * medianOf(peers);
+  if (!isFelt && !standsOut(largest.rows, peers)) return undefined;
   const readers = input ? readersOf(stage, input) : [];
+  // AQE fills one task with merged partitions, and leaves the remnant to the other.
+  if (count === 2 && readers.some((reader) => reader.kind === "shuffle-read" && reader.coalesced)) return undefined;
+  const isTrouble = holdsUp(subject);
   const isLocal = readers.some((reader) => reader.kind === "shuffle-read" && reader.local);
   if (input?.operator.kind !== "exchange" || input.operator.keys.length === 0 || isLocal)
     return { kind: "uneven-input", start, isTrouble };
@@ -203,12 +235,20 @@ function spill({ figures }: Subject): Diagnosis | undefined {
   return 2 * spillingTasks > count ? { kind: "spill", isTrouble: medianSeconds >= SLOW_SECONDS } : undefined;
 }
 
-function slowTask({ stage, figures }: Subject): Diagnosis | undefined {
-  const { slowest, median, medianSeconds } = figures;
-  const least = Math.max(SLOW_SECONDS, STRAGGLER_FACTOR * medianSeconds, stage.seconds / 2);
-  return slowest.seconds >= least && slowest.rows <= 2 * median.rows
-    ? { kind: "slow-task", isTrouble: true }
-    : undefined;
+function slowTask(subject: Subject): Diagnosis | undefined {
+  const { figures, joins } = subject;
+  if (!isLate(subject, figures.slowest) || figures.slowest.rows > UNEVEN_FACTOR * figures.median.rows) return undefined;
+  const join = joins.find(
+    ({ outputRows = 0, left, right }) => outputRows > (left.rows ?? Infinity) + (right.rows ?? 0),
+  );
+  return { kind: "slow-task", join, isTrouble: true };
+}
+
+/** A task without an end logs no rows, but what the others left of its shuffle shows a hot key. */
+function unendedHotKey(stage: ExecutedStage): UnendedHotKey | undefined {
+  const largest = figuresOf(stage)?.largest.rows ?? 0;
+  const found = stage.inputs.map((input) => ({ input, rows: keySpreadOf(stage, input)?.hot[0]?.rows ?? 0 }));
+  return found.find(({ rows }) => rows >= Math.max(FEW_ROWS, UNEVEN_FACTOR * largest));
 }
 
 function waiting({ stage, figures, cores = 1 }: Subject): Diagnosis | undefined {
@@ -226,19 +266,19 @@ function skewSplit({ stage }: Subject): Diagnosis | undefined {
 function diagnose(stage: ExecutedStage, execution: Execution, run: SparkRun): Diagnosis {
   if (stage.status === "failed") {
     const failure = stage.failure ?? "other";
-    return { kind: "failed", failure, isTrouble: failure !== "cancelled" };
+    return { kind: "failed", failure, hot: unendedHotKey(stage), isTrouble: failure !== "cancelled" };
   }
   const [figures, running = 0] = [figuresOf(stage), stage.runningSeconds];
   if (!figures) return { kind: "no-tasks", isTrouble: false };
   if (running >= Math.max(SLOW_SECONDS, STRAGGLER_FACTOR * figures.medianSeconds, figures.slowest.seconds))
-    return { kind: "stuck-task", seconds: running, isTrouble: true };
+    return { kind: "stuck-task", seconds: running, hot: unendedHotKey(stage), isTrouble: true };
   const joins = execution.joins.filter((join) => join.stage === stage);
   const subject = { stage, figures, joins, settings: settingsIn(run, execution), cores: run.cores };
   const found = [skew, multiplying, narrowness, spill, slowTask, waiting, skewSplit].flatMap(
     (find) => find(subject) ?? [],
   );
   const { largest, median } = figures;
-  const isEven = largest.rows <= 2 * median.rows || largest.rows < FEW_ROWS;
+  const isEven = largest.rows <= UNEVEN_FACTOR * median.rows || largest.rows < FEW_ROWS;
   return (
     found.find(({ isTrouble }) => isTrouble) ??
     found.find(({ kind }) => kind === "waited" || kind === "skew-split") ??

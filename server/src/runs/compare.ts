@@ -34,7 +34,14 @@ export interface Fate {
   readonly scale: number;
 }
 
+export interface FailureFate {
+  readonly kind: "gone" | "still-there" | "new" | "unknown";
+  readonly before: Execution | undefined;
+  readonly after: Execution | undefined;
+}
+
 export interface RunComparison {
+  readonly verdict: "cured" | "partly-cured" | "not-cured" | "worse" | "nothing-to-cure" | "unknown";
   readonly before: SparkRun;
   readonly after: SparkRun;
   /** How many times the earlier run's input the later one read, in the queries that both have. */
@@ -46,7 +53,7 @@ export interface RunComparison {
   /** The joins of both runs, in pairs. */
   readonly joins: readonly Readonly<Record<"before" | "after", ExecutedJoin>>[];
   /** The queries that failed in either run. */
-  readonly failures: readonly Readonly<Record<"before" | "after", Execution | undefined>>[];
+  readonly failures: readonly FailureFate[];
   readonly settings: readonly { key: string; before: string | undefined; after: string | undefined }[];
 }
 
@@ -182,10 +189,36 @@ function changedSettings(
   return [...changes.values()];
 }
 
+function failureFates(
+  before: SparkRun,
+  after: SparkRun,
+  counterparts: ReadonlyMap<Execution, Execution>,
+): FailureFate[] {
+  const failing = new Set(failuresOf(after));
+  const earlier = failuresOf(before).map((failed): FailureFate => {
+    const now = counterparts.get(failed);
+    const kind = now && failing.has(now) ? "still-there" : now?.status === "succeeded" ? "gone" : "unknown";
+    return { kind, before: failed, after: now };
+  });
+  for (const { after: now } of earlier) if (now) failing.delete(now);
+  return [
+    ...earlier,
+    ...[...failing].map((failed): FailureFate => ({ kind: "new", before: undefined, after: failed })),
+  ];
+}
+
+function verdictOf(fates: readonly Pick<Fate, "kind">[]): RunComparison["verdict"] {
+  const has = (...wanted: Fate["kind"][]): boolean => fates.some(({ kind }) => wanted.includes(kind));
+  if (fates.length === 0) return "nothing-to-cure";
+  if (fates.every(({ kind }) => kind === "gone")) return "cured";
+  if (has("gone", "smaller")) return "partly-cured";
+  if (has("moved", "still-there")) return "not-cured";
+  return has("new") ? "worse" : "unknown";
+}
+
 export function compareRuns(before: SparkRun, after: SparkRun): RunComparison {
   const counterparts = pairedExecutions(before.executions, after.executions);
   const taken = new Set(counterparts.values());
-  const recurs = new Set(failuresOf(before).map((each) => counterparts.get(each)));
   const queries = [...counterparts].map((pair) => new QueryComparison(...pair, { before, after }));
   const dropped = before.executions.flatMap((each) => (counterparts.has(each) ? [] : stagesOf(each, before)));
   const added = after.executions.flatMap((each) => (taken.has(each) ? [] : stagesOf(each, after)));
@@ -198,7 +231,10 @@ export function compareRuns(before: SparkRun, after: SparkRun): RunComparison {
       .map((stage): Fate => ({ ...unpaired, kind: "new", after: stage })),
   ];
   const secondsOf = (fate: Fate): number => (fate.before ?? fate.after)?.executed.seconds ?? 0;
+  const failures = failureFates(before, after, counterparts);
+  const hasStages = before.source !== "plan" && after.source !== "plan";
   return {
+    verdict: hasStages && counterparts.size > 0 ? verdictOf([...fates, ...failures]) : "unknown",
     before,
     after,
     scale: scaleOf([...counterparts]),
@@ -209,10 +245,7 @@ export function compareRuns(before: SparkRun, after: SparkRun): RunComparison {
     ],
     fates: fates.sort((a, b) => secondsOf(b) - secondsOf(a)),
     joins: queries.flatMap(({ joins }) => [...joins].map(([earlier, later]) => ({ before: earlier, after: later }))),
-    failures: [
-      ...failuresOf(before).map((each) => ({ before: each, after: counterparts.get(each) })),
-      ...failuresOf(after).flatMap((each) => (recurs.has(each) ? [] : { before: undefined, after: each })),
-    ],
+    failures,
     settings: changedSettings(before, after, counterparts),
   };
 }

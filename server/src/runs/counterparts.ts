@@ -1,6 +1,7 @@
 // Pairs the executions, stages and joins of two runs of one job. A cure changes ids, keys and the number of stages, so
 // they are paired by what they read, write and do.
 import { groupBy } from "@joinlens/engine/base";
+import { figuresOf } from "./figures";
 import type { RunExpr, RunOperator, RunTable } from "./plan";
 import type { ExecutedJoin, ExecutedStage, Execution } from "./run";
 import { startOf, stepOf } from "./stage-steps";
@@ -107,8 +108,11 @@ function stageTraits(stage: ExecutedStage): Traits {
 const stageClass = (stage: ExecutedStage): string => startOf(stage).kind.replace("rebalance", "repartition");
 
 /** Equal for the stages that do the same work, such as those of a loop's turns. */
-export const likenessOf = (stage: ExecutedStage): string =>
-  JSON.stringify([stageClass(stage), ...stageTraits(stage).keys()]);
+export function likenessOf(stage: ExecutedStage): string {
+  // Of an RDD's stage, only its tasks are known.
+  const size = stage.operators.length === 0 ? [stage.taskCount, String(figuresOf(stage)?.rows).length] : [];
+  return JSON.stringify([stageClass(stage), ...stageTraits(stage).keys(), ...size]);
+}
 
 const joinTraits = ({ operator }: ExecutedJoin): Traits =>
   new Map([

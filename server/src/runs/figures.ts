@@ -43,6 +43,8 @@ const ranked = (amounts: readonly number[]): number[] =>
 
 const middle = (ranks: readonly number[]): number => ranks[Math.floor(ranks.length / 2)] as number;
 
+export const medianOf = (amounts: readonly number[]): number => amounts[middle(ranked(amounts))] ?? 0;
+
 /** A stage none of whose tasks succeeded has none. */
 export const figuresOf = memoize(({ tasks }: ExecutedStage): StageFigures | undefined => {
   if (tasks.rows.length === 0) return undefined;
@@ -99,3 +101,12 @@ export const settingsIn = (run: SparkRun, execution: Execution): Settings =>
     run.spark === undefined ? DEFAULT_PROFILE : nearestProfile(run.spark).profile,
     new Map([...run.conf, ...execution.conf]),
   );
+
+/** The time in which queries and RDD jobs ran. A notebook's session mostly idles, so its own length says nothing. */
+export function busySeconds({ executions, seconds = Infinity }: SparkRun): number {
+  const ids = new Set(executions.map(({ id }) => id));
+  const outermost = executions.filter(({ parent }) => parent === undefined || !ids.has(parent));
+  const busy = total(outermost, (execution) => execution.seconds ?? total(execution.stages, (stage) => stage.seconds));
+  // They may have run side by side.
+  return Math.min(busy, seconds);
+}

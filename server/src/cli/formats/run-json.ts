@@ -1,12 +1,10 @@
 // The document that `log --format json` prints.
-import type { Phrase } from "@joinlens/engine/base";
 import type { Span } from "../../documents/mapped-text";
 import { positionOf } from "../../documents/mapping";
-import { plain } from "../../present";
 import { causePhrase, FAILURES } from "../../present/run/cause";
-import { failureFate, failurePhrase, fatePhrase, verdictOf } from "../../present/run/comparison";
+import { failurePhrase, fatePhrase } from "../../present/run/comparison";
 import { joinComparisons } from "../../present/run/measured-view";
-import { stageName, textOf } from "../../present/run/names";
+import { sentenceOf, stageName } from "../../present/run/names";
 import type { ExecutedJoin, Execution, RunExpr, SparkRun } from "../../runs";
 import { causeOf } from "../../runs/causes";
 import type { ComparedStage, RunComparison } from "../../runs/compare";
@@ -16,8 +14,6 @@ import type { ReportedJoin, ReportedStage } from "../../service/runs/run-report"
 import type { ShownRun } from "../shown-run";
 import { shownPath } from "../terminal";
 import { diagnosticJson, placeOf, predictionEntry, problemJson } from "./json";
-
-const sentence = (said: Phrase): string => plain(textOf(said));
 
 function placeJson(place: { span: Span; calls: readonly Span[]; changed: boolean } | undefined): object {
   const position = place && positionOf(place.span.unit, place.span.start);
@@ -77,7 +73,7 @@ function stageJson({ execution, executed, place }: ReportedStage, run: SparkRun)
   return {
     id: executed.id,
     ...placeJson(place),
-    name: sentence(stageName(executed, execution)),
+    name: sentenceOf(stageName(executed, execution)),
     start: start.kind,
     keys: keyColumns(start.keys),
     status: executed.status,
@@ -93,7 +89,7 @@ function stageJson({ execution, executed, place }: ReportedStage, run: SparkRun)
       kind: cause.kind,
       trouble: cause.isTrouble,
       notSplit: "unsplit" in cause ? cause.unsplit?.kind : undefined,
-      message: sentence(causePhrase(executed, execution, run)),
+      message: sentenceOf(causePhrase(executed, execution, run)),
     },
   };
 }
@@ -113,7 +109,7 @@ function comparisonJson(comparison: RunComparison): object {
     return {
       execution: execution.id,
       id: executed.id,
-      name: sentence(stageName(executed, execution)),
+      name: sentenceOf(stageName(executed, execution)),
       tasks: executed.taskCount,
       seconds: executed.seconds,
       largestTask: taskJson(figures?.largest),
@@ -123,20 +119,20 @@ function comparisonJson(comparison: RunComparison): object {
     };
   };
   return {
-    verdict: verdictOf(comparison),
+    verdict: comparison.verdict,
     against: { spark: before.spark, date: before.date, seconds: before.seconds, notes: before.notes },
     inputScale: scale,
     troubles: fates.map((fate) => ({
       fate: fate.kind,
       before: briefly(fate.before),
       after: briefly(fate.after),
-      message: sentence(fatePhrase(fate)),
+      message: sentenceOf(fatePhrase(fate)),
     })),
     failures: failures.map((pair) => ({
-      fate: failureFate(pair),
+      fate: pair.kind,
       before: pair.before?.id,
       after: pair.after?.id,
-      message: sentence(failurePhrase(pair)),
+      message: sentenceOf(failurePhrase(pair)),
     })),
     stages: stages.map((pair) => ({ before: briefly(pair.before), after: briefly(pair.after) })),
     joins: joins.map((pair) => ({ before: executedJoinJson(pair.before), after: executedJoinJson(pair.after) })),

@@ -1,12 +1,13 @@
 // A stage's cause, and a run's failure, in words.
 import { code, formatBytes, formatCount, formatRows, formatTimes, type Phrase, phrase } from "@joinlens/engine/base";
 import type { Settings } from "@joinlens/engine/spark";
-import type { ExecutedJoin, ExecutedStage, Execution, FailureKind, SparkRun } from "../../runs";
-import { causeOf, type Diagnosis, type Unsplit } from "../../runs/causes";
+import type { ExecutedJoin, ExecutedStage, Execution, FailureKind, SparkRun, StageInput } from "../../runs";
+import { causeOf, type Diagnosis, type UnendedHotKey, type Unsplit } from "../../runs/causes";
 import { figuresOf, type StageFigures, settingsIn } from "../../runs/figures";
+import { columnOf, sourceOf } from "../../runs/walk";
 import { counted } from "../histogram";
 import { JOIN_TYPE_NAMES } from "../names";
-import { afterWord, formatSeconds, joinName, keyNames, sourceName, startName } from "./names";
+import { afterWord, formatSeconds, joinName, keyNames, sourceName, startName, stepWord } from "./names";
 
 type CauseOf<Kind> = Extract<Diagnosis, { kind: Kind }>;
 
@@ -22,7 +23,7 @@ export const FAILURES: Readonly<Record<FailureKind, string>> = {
   "executor-lost": "an executor was lost",
   "fetch-failed": "a shuffle's files could not be fetched",
   cancelled: "it was cancelled",
-  other: "it met an error of another kind, whose text the Spark UI shows",
+  other: "an error occurred, whose text is left out as it may hold data",
 };
 
 /** Completes "AQE did not split it: …". */
@@ -61,16 +62,26 @@ function obstacle(
   }
 }
 
+/** "`account_id` in `shop.events`". */
+function shuffledKey({ operator }: StageInput): Phrase {
+  const keys = operator.kind === "exchange" ? operator.keys : [];
+  const [names, column] = [keyNames(keys), keys[0] && columnOf(keys[0])];
+  const source = (column && sourceOf(operator, column)?.scan) ?? operator;
+  return phrase`${names.length > 0 ? names : "the key"} in ${sourceName(source)}`;
+}
+
+const unendedPhrase = (hot: UnendedHotKey | undefined): Phrase =>
+  hot
+    ? phrase` A hot value of ${shuffledKey(hot.input)} gives a task that did not end about ${formatRows(hot.rows)} or more.`
+    : [];
+
 function skewPhrase(cause: CauseOf<"hot-key" | "null-keys">, figures: StageFigures, settings: Settings): Phrase {
-  const { kind, start, input, join, unsplit } = cause;
-  const keys = input.operator.kind === "exchange" ? keyNames(input.operator.keys) : [];
-  const key = phrase`${keys.length > 0 ? keys : "the key"} in ${sourceName(input.operator)}`;
-  const what = kind === "null-keys" ? phrase`what seem to be NULLs of ${key}` : phrase`a hot value of ${key}`;
-  if (!cause.isTrouble) return phrase`The tasks are uneven from ${what}, but that cost little.`;
-  const lead = phrase`Skew: ${what} ${kind === "null-keys" ? "fill" : "fills"} one task`;
-  if (!join) return phrase`${lead}. AQE cannot split it for the ${startName(start)}.`;
-  if (!unsplit) return phrase`${lead}, and AQE did not split it.`;
-  return phrase`${lead}. AQE did not split it: ${obstacle(unsplit, join, figures, settings)}.`;
+  const { kind, start, input, join, unsplit, isTrouble } = cause;
+  const what = phrase`a hot value of ${shuffledKey(input)}${kind === "null-keys" ? ", probably NULL," : ""}`;
+  if (!isTrouble) return phrase`Harmless skew: ${what} fills one task, which cost little.`;
+  const lead = phrase`Skew: ${what} fills one task.`;
+  if (!join) return phrase`${lead} The ${stepWord(start)} keeps a key's rows together, so AQE cannot split them.`;
+  return phrase`${lead} AQE did not split it${unsplit ? phrase`: ${obstacle(unsplit, join, figures, settings)}` : []}.`;
 }
 
 function unevenPhrase({ start, isTrouble }: CauseOf<"uneven-input">): Phrase {
@@ -110,7 +121,7 @@ function measuredCause(
   const { slowest, medianSeconds, spillingTasks, count } = figures;
   switch (cause.kind) {
     case "stuck-task":
-      return phrase`A task has run for ${formatSeconds(cause.seconds)} with no end, where the median took ${formatSeconds(medianSeconds)}. Its rows are logged only when it ends.`;
+      return phrase`A task has run for ${formatSeconds(cause.seconds)} with no end, where the median took ${formatSeconds(medianSeconds)}.${unendedPhrase(cause.hot)}`;
     case "hot-key":
     case "null-keys":
       return skewPhrase(cause, figures, settingsIn(run, execution));
@@ -126,11 +137,15 @@ function measuredCause(
     case "spill":
       return count === 1
         ? ["Its task spilled."]
-        : phrase`${spillingTasks === count ? "All" : `${spillingTasks.toLocaleString("en-US")} of`} ${counted(count, "task")} spilled: the partitions are too few for the executors' memory.`;
+        : phrase`${spillingTasks === count ? "All" : `${spillingTasks.toLocaleString("en-US")} of`} ${counted(count, "task")} spilled: there are too few partitions for the executors' memory.`;
     case "slow-task":
-      return phrase`One task took ${formatSeconds(slowest.seconds)} against a median of ${formatSeconds(medianSeconds)}, with an ordinary ${formatRows(slowest.rows)}. That is no skew in what it read: look at its executor, or at costly rows.`;
+      return phrase`One task took ${formatSeconds(slowest.seconds)} against a median of ${formatSeconds(medianSeconds)}, with an ordinary ${formatRows(slowest.rows)}. ${
+        cause.join
+          ? phrase`The join ${joinName(cause.join.operator)} multiplies rows, so one key may repeat on both sides.`
+          : "That is no skew in its input: look at its executor, or at costly rows."
+      }`;
     case "waited":
-      return phrase`It mostly waited, as for cores that other stages held: its slowest task took ${formatSeconds(slowest.seconds)}.`;
+      return phrase`It mostly waited, probably for cores: its slowest task took ${formatSeconds(slowest.seconds)}.`;
     case "skew-split":
       return cause.partitions && cause.pieces
         ? phrase`AQE split ${counted(cause.partitions, "skewed partition")} into ${counted(cause.pieces, "piece")}.`
@@ -146,7 +161,7 @@ function measuredCause(
 export function causePhrase(stage: ExecutedStage, execution: Execution, run: SparkRun): Phrase {
   const [cause, figures] = [causeOf(stage, execution, run), figuresOf(stage)];
   if (cause.kind === "failed")
-    return [cause.isTrouble ? `It failed: ${FAILURES[cause.failure]}.` : "It was cancelled."];
+    return phrase`${cause.isTrouble ? `It failed: ${FAILURES[cause.failure]}.` : "It was cancelled."}${unendedPhrase(cause.hot)}`;
   if (figures) return measuredCause(cause, stage, figures, execution, run);
   return [stage.status === "unfinished" ? "None of its tasks has ended." : "The log has none of its tasks."];
 }

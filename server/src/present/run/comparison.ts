@@ -1,8 +1,8 @@
 // What became of an earlier run's troubles, in words.
 import { code, formatCount, formatRows, formatTimes, type Phrase, phrase } from "@joinlens/engine/base";
-import type { ExecutedJoin, Execution, SparkRun } from "../../runs";
-import { type ComparedStage, type Fate, type RunComparison, straggles } from "../../runs/compare";
-import { figuresOf } from "../../runs/figures";
+import type { ExecutedJoin, Execution } from "../../runs";
+import { type ComparedStage, type FailureFate, type Fate, type RunComparison, straggles } from "../../runs/compare";
+import { busySeconds, figuresOf } from "../../runs/figures";
 import { startOf } from "../../runs/stage-steps";
 import { againstMedian } from "../tasks";
 import { counted } from "../text";
@@ -14,6 +14,8 @@ import { formatSeconds, joinName, keyNames, startName } from "./names";
 const NOISE = { factor: 1.3, seconds: 2 };
 /** Inputs within this factor count as the same. */
 const SAME_INPUT = 1.1;
+
+const NO_QUERY = "This run has no query like it.";
 
 export const FATE_NAMES: Readonly<Record<Fate["kind"], string>> = {
   gone: "Gone",
@@ -51,7 +53,7 @@ function troubleName(stage: ComparedStage): Phrase {
 }
 
 function whyUnknown({ counterpart, scale }: Fate): string {
-  if (!counterpart) return "This run has no query like it.";
+  if (!counterpart) return NO_QUERY;
   if (counterpart.status === "succeeded") return `This run read ${asMany(scale)}, which is too few to compare.`;
   return `The query ${counterpart.status === "failed" ? "failed" : "has not ended"} in this run.`;
 }
@@ -85,44 +87,19 @@ export function fatePhrase(fate: Fate): Phrase {
   return phrase`${troubleName(before)}.${was} ${nowPhrase(fate, before)}${input}`;
 }
 
-type FailurePair = RunComparison["failures"][number];
-
-export function failureFate({ before, after }: FailurePair): Fate["kind"] {
-  if (!before) return "new";
-  if (after?.status === "succeeded") return "gone";
-  return after?.failure && after.failure.kind !== "cancelled" ? "still-there" : "unknown";
-}
-
 /** Follows the fate's name and a colon. */
-export function failurePhrase(pair: FailurePair): Phrase {
-  const { before, after } = pair;
+export function failurePhrase({ kind, before, after }: FailureFate): Phrase {
   const { id, failure } = (before ?? after) as Execution;
-  const where = failure?.join
-    ? phrase`the join ${joinName(failure.join.operator)}`
-    : [id === undefined ? "an RDD job" : `query ${id}`];
-  const now = {
-    gone: " It succeeds now.",
-    unknown: after ? " It did not end in this run." : " This run has no query like it.",
-    other: after?.failure && after.failure.kind !== failure?.kind ? ` Now ${FAILURES[after.failure.kind]}.` : "",
-  };
-  const fate = failureFate(pair);
-  return phrase`the failure of ${where}, where ${FAILURES[failure?.kind ?? "other"]}.${now[fate === "gone" || fate === "unknown" ? fate : "other"]}`;
+  const query = id === undefined ? "an RDD job" : `query ${id}`;
+  const where = failure?.join ? phrase`the join ${joinName(failure.join.operator)}` : query;
+  const lead = phrase`the failure of ${where}, where ${FAILURES[failure?.kind ?? "other"]}.`;
+  if (kind === "gone") return phrase`${lead} It succeeds now.`;
+  if (kind === "unknown") return phrase`${lead} ${after ? "It did not end in this run." : NO_QUERY}`;
+  const now = after?.failure?.kind ?? "other";
+  return now === failure?.kind ? lead : phrase`${lead} Now ${FAILURES[now]}.`;
 }
 
-export type Verdict = "cured" | "partly-cured" | "not-cured" | "worse" | "nothing-to-cure" | "unknown";
-
-export function verdictOf({ fates, failures, before, after }: RunComparison): Verdict {
-  const kinds = [...fates.map(({ kind }) => kind), ...failures.map(failureFate)];
-  const has = (...wanted: Fate["kind"][]): boolean => kinds.some((kind) => wanted.includes(kind));
-  if (before.source === "plan" || after.source === "plan") return "unknown";
-  if (kinds.length === 0) return "nothing-to-cure";
-  if (kinds.every((kind) => kind === "gone")) return "cured";
-  if (has("gone", "smaller")) return "partly-cured";
-  if (has("moved", "still-there")) return "not-cured";
-  return has("new") ? "worse" : "unknown";
-}
-
-export const VERDICTS: Readonly<Record<Verdict, string>> = {
+export const VERDICTS: Readonly<Record<RunComparison["verdict"], string>> = {
   cured: "The cure came.",
   "partly-cured": "The cure came in part.",
   "not-cured": "The cure did not come.",
@@ -130,13 +107,6 @@ export const VERDICTS: Readonly<Record<Verdict, string>> = {
   "nothing-to-cure": "Neither run has a straggler.",
   unknown: "These two cannot tell whether a cure came.",
 };
-
-/** The time in which queries ran. A notebook's session mostly idles, so its own length says nothing. */
-export function busySeconds({ executions }: SparkRun): number {
-  const ids = new Set(executions.map(({ id }) => id));
-  const outermost = executions.filter(({ parent }) => parent === undefined || !ids.has(parent));
-  return outermost.reduce((sum, { seconds = 0 }) => sum + seconds, 0);
-}
 
 /** Whether a time has changed by more than chance. */
 function timeChange(before: number, after: number): "faster" | "slower" | "same" {
@@ -146,9 +116,11 @@ function timeChange(before: number, after: number): "faster" | "slower" | "same"
 }
 
 /** What the verdict should be read with: the time, and what differs besides the code. */
-export function circumstances({ before, after, scale }: RunComparison): string[] {
+export function circumstances({ before, after, scale, stages }: RunComparison): string[] {
   if (before.source === "plan" || after.source === "plan")
     return ["A pasted plan has no stages, so only joins are compared."];
+  if (!stages.some((pair) => pair.before && pair.after))
+    return ["They have no stage in common. Are they runs of one job?"];
   const [was, is] = [busySeconds(before), busySeconds(after)];
   const change = timeChange(was, is);
   const remark =

@@ -1,12 +1,21 @@
 // What a run's joins and stages are called where no code gives them a name.
 import { code, listOf, type Phrase, phrase } from "@joinlens/engine/base";
-import { shortName } from "@joinlens/engine/logical";
-import type { ExecutedJoin, ExecutedStage, Execution, JoinOperator, RunExpr, RunOperator } from "../../runs";
+import type {
+  ExecutedJoin,
+  ExecutedStage,
+  Execution,
+  JoinOperator,
+  RunExpr,
+  RunOperator,
+  ScanOperator,
+} from "../../runs";
 import { type ExecutedStart, startOf, stepOf, tableNames } from "../../runs/stage-steps";
+import { scansBeneath } from "../../runs/walk";
 import { STEP_NAMES } from "../step-view";
-import { capitalized, type Text, visible } from "../text";
+import { capitalized, plain, type Text, visible } from "../text";
 
 const MAX_KEYS = 3;
+const MAX_PATH = 24;
 
 /** A run's phrases name no line, so they need no sites. */
 export const textOf = (said: Phrase): Text =>
@@ -14,6 +23,8 @@ export const textOf = (said: Phrase): Text =>
     if (typeof part === "string") return [{ kind: "words", text: visible(part) }];
     return "code" in part ? [{ kind: "code", text: visible(part.code) }] : [];
   });
+
+export const sentenceOf = (said: Phrase): string => plain(textOf(said));
 
 /** "0.4 s", "41 s", "12 min" or "2.5 h". */
 export function formatSeconds(seconds: number): string {
@@ -37,11 +48,30 @@ export function afterWord(preposition: string, keys: readonly RunExpr[]): Phrase
   return names.length > 0 ? phrase` ${preposition} ${names}` : [];
 }
 
+const UNNAMED_SOURCES: Readonly<Record<ScanOperator["source"], string>> = {
+  table: "a table",
+  local: "local data",
+  range: "a range",
+  rdd: "an RDD",
+  unknown: "unnamed data",
+};
+
+/** A long path goes by its last folder that is a word, and what follows that: `…/orders/2026-06-01`. */
+function tableLabel(name: string): string {
+  const parts = name.split("/").filter(Boolean);
+  const last = parts.findLastIndex((part) => /^\p{L}{3}/u.test(part) && !part.startsWith("part-"));
+  if (name.length <= MAX_PATH || last < 1) return name;
+  return `…/${parts
+    .slice(last)
+    .filter((part) => !part.startsWith("part-"))
+    .join("/")}`;
+}
+
 /** "`sales.events`", or "`sales.events` + 2 more" for the result of earlier joins. */
 export function sourceName(operator: RunOperator | undefined): Phrase {
   const [first, ...others] = operator ? tableNames(operator) : [];
-  if (first === undefined) return ["unnamed data"];
-  return phrase`${code(shortName(first))}${others.length > 0 ? ` + ${others.length} more` : ""}`;
+  if (first === undefined) return [UNNAMED_SOURCES[(operator && scansBeneath(operator)[0]?.source) ?? "unknown"]];
+  return phrase`${code(tableLabel(first))}${others.length > 0 ? ` + ${others.length} more` : ""}`;
 }
 
 /** "`sales.events` ⋈ `sales.accounts` on `account_id`". */
@@ -49,16 +79,28 @@ export function joinName({ children: [left, right], keys }: JoinOperator): Phras
   return phrase`${sourceName(left)} ⋈ ${sourceName(right)}${afterWord("on", keys.left)}`;
 }
 
+const START_NAMES: Readonly<Record<ExecutedStart["kind"], string>> = {
+  ...STEP_NAMES,
+  join: "join",
+  limit: "limit",
+  read: "read",
+  cache: "read of a cache",
+  unknown: "shuffle",
+};
+
+const WITH_NO_KEY: Partial<typeof START_NAMES> = {
+  join: " with no key",
+  window: " with no partition",
+  aggregate: " of all rows",
+};
+
+export const stepWord = ({ kind }: ExecutedStart): string => START_NAMES[kind];
+
 /** "join on `account_id`", "read of `sales.events`". */
-export function startName({ kind, keys, operator }: ExecutedStart): Phrase {
-  if (kind === "join") return keys.length > 0 ? phrase`join${afterWord("on", keys)}` : ["join with no key"];
+export function startName(start: ExecutedStart): Phrase {
+  const { kind, keys, operator } = start;
   if (kind === "read") return phrase`read of ${sourceName(operator)}`;
-  if (kind === "cache") return ["read of a cache"];
-  if (kind === "unknown") return phrase`shuffle${afterWord("by", keys)}`;
-  if (kind === "limit") return ["limit"];
-  if (keys.length === 0 && kind === "window") return ["window with no partition"];
-  if (keys.length === 0 && kind === "aggregate") return ["aggregate of all rows"];
-  return phrase`${STEP_NAMES[kind]}${afterWord("by", keys)}`;
+  return phrase`${stepWord(start)}${keys.length > 0 ? afterWord(kind === "join" ? "on" : "by", keys) : (WITH_NO_KEY[kind] ?? "")}`;
 }
 
 function laterName(operator: RunOperator): string | undefined {
@@ -74,7 +116,7 @@ function laterName(operator: RunOperator): string | undefined {
 export function stageName(stage: ExecutedStage, { plan, call }: Execution): Phrase {
   const start = startOf(stage);
   if (start.kind === "unknown" && start.keys.length === 0)
-    return [plan ? "Work beside the plan, such as listing files" : `RDD job${call ? ` of ${call.method}` : ""}`];
+    return [plan ? "Other work of the query" : `RDD job${call ? ` of ${call.method}` : ""}`];
   const later = new Set(stage.operators.flatMap((each) => (each === start.operator ? [] : (laterName(each) ?? []))));
   const [first, ...rest] = startName(start);
   return [capitalized(first as string), ...rest, ...[...later].map((name) => `, ${name}`)];
