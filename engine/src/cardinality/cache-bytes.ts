@@ -9,7 +9,7 @@ const LENGTH_BYTES = 4;
 
 /** The size that Spark measures as it fills a cache. Where the rows are not known, that of the plan beneath stands in. */
 export function filledCacheBytes({ child }: Cache, planning: Planning): PlannerBytes {
-  const data = new RealData(operatorsOf(child), planning.catalog);
+  const data = new RealData(operatorsOf(child), planning.catalog, planning.observed?.rows);
   const { rows } = data.of(child);
   const row = outputOf(child)
     .map((column) =>

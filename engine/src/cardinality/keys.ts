@@ -1,10 +1,16 @@
-import { type Assumption, concatMap, type Missing, type Origin } from "../base";
+import { type Assumption, assumed, concatMap, type Missing, type Origin, phrase } from "../base";
 import { type Expr, referencesOf } from "../logical";
 import { computedId, type Dataset, groupWith, uniqueKeyWithin } from "./dataset";
 import { type ColumnGroup, distinctCombinations, marginal } from "./distribution/cells";
 import { byFrequency } from "./distribution/long-tail";
 import { type Guess, isNull, isUniform, type UniformValues, type Values } from "./distribution/values";
 import { boundedLike, gathered, type KnownEstimate, type Rows, ranged, resized, total, unknown } from "./estimate";
+
+/** Marks a count of values that only follows from a run's totals, and so shows no key to be unique. */
+export const COUNT_IS_GUESSED = assumed(
+  "background",
+  phrase`the keys that are not hot are even, as the run counts none`,
+);
 
 /** Some values of a key that are equally frequent. */
 export interface KeyCell {
@@ -80,7 +86,8 @@ export function distributionIn(data: Dataset, keys: readonly Expr[], group: Colu
   const uniform = declared ? [] : [...new Set(uniformValuesOf(cells))];
   const distinct = declared ? rows : distinctOf(cells, rows, uniform);
   const repeats = cells.some((cell) => cell.rows > 1.01 * (cell.keys ?? Infinity) && !cell.values.some(isNull));
-  const neverRepeats = keys.length === 1 && distinct.known && rows.low === rows.high && rows.likely > 0;
+  const isCounted = distinct.known && !uniform.some(({ assumptions }) => assumptions.includes(COUNT_IS_GUESSED));
+  const neverRepeats = keys.length === 1 && isCounted && rows.low === rows.high && rows.likely > 0;
   return {
     rows,
     cells,

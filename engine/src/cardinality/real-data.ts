@@ -1,5 +1,5 @@
 import { concatMap } from "../base";
-import type { Catalog } from "../catalog";
+import type { Catalog, ObservedRows } from "../catalog";
 import {
   type Aggregate,
   type Attribute,
@@ -25,6 +25,7 @@ import { gathered, missingOf, total } from "./estimate";
 import { afterRuntimeFilter, joinedData } from "./joins/joined-data";
 import { withMostGroups } from "./joins/most-groups";
 import { type KeyCell, rowsOfHottestKey } from "./keys";
+import { RowObserver } from "./observed-rows";
 import {
   aggregatedData,
   collectedLength,
@@ -118,6 +119,8 @@ const NO_COLUMNS: ReadonlySet<number> = new Set();
 export class RealData {
   /** It knows the columns of the operators that have been asked for. */
   readonly widths: Widths;
+  /** Set where a run has measured some of the rows. */
+  readonly observer: RowObserver | undefined;
   private readonly datasets = new Map<Plan, Dataset>();
   /** For an `Expand`, and for the operators between it and its aggregate. */
   private readonly slices = new Map<Plan, readonly Slice[]>();
@@ -128,8 +131,10 @@ export class RealData {
   constructor(
     private readonly operators: readonly Plan[],
     private readonly catalog: Catalog,
+    observed?: readonly ObservedRows[],
   ) {
     this.widths = new Widths(catalog);
+    this.observer = observed && new RowObserver(observed, operators, this.widths);
     this.liveAfter = liveColumns(operators);
   }
 
@@ -138,10 +143,10 @@ export class RealData {
     return this.datasets.get(plan) as Dataset;
   }
 
-  /** What reaches one side of a join. */
+  /** What reaches one side of a join. A run counts the rows that are left after a runtime filter. */
   arriving(join: Join, side: Side): Dataset {
     const data = this.of(join[side]);
-    return join.runtimeFilter?.side === side
+    return join.runtimeFilter?.side === side && !this.observer?.at(join[side])
       ? afterRuntimeFilter(data, this.of(join[otherSide(side)]), join, side)
       : data;
   }
@@ -174,7 +179,11 @@ export class RealData {
     const isLive = this.liveAfter(position);
     this.slice(plan, isLive);
     const data = this.compute(plan, isLive);
-    this.datasets.set(plan, data);
+    this.defineWidths(plan, data);
+    this.datasets.set(plan, this.observer?.correct(plan, data) ?? data);
+  }
+
+  private defineWidths(plan: Plan, data: Dataset): void {
     if (plan.kind !== "aggregate") {
       this.widths.define(plan);
       return;

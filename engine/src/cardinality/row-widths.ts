@@ -27,7 +27,7 @@ import {
   type Width,
 } from "./column-widths";
 import { opaqueGap } from "./dataset";
-import { type Estimate, exact, gathered, mapped, ranged, sum, unknown } from "./estimate";
+import { type Estimate, exact, gathered, mapped, ranged, sum, total, unknown } from "./estimate";
 
 const DIGESTS = new Map(Object.entries({ md5: 32, sha1: 40, sha: 40, sha2: 64, uuid: 36 }));
 const JOINS_OPERANDS = new Set(["concat", "concat_ws", "array", "map", "to_json"]);
@@ -60,6 +60,8 @@ const ofLength = (length: number, compressed: number): Width => ({ extra: exact(
 export class Widths {
   private readonly byId = new Map<number, Width>();
   private readonly scans = new Map<number, Scan>();
+  /** The columns whose widths a run has settled. */
+  private readonly fitted = new Set<number>();
 
   constructor(private readonly catalog: Catalog) {}
 
@@ -107,6 +109,28 @@ export class Widths {
       default:
         plan satisfies never;
     }
+  }
+
+  /**
+   * Shares the measured bytes of a row out among its columns of varying length, but for those that an earlier row has
+   * settled. It gives the factor by which all of those columns must still be scaled.
+   */
+  fit(columns: readonly Attribute[], rowBytes: number): number {
+    const lengthOf = (column: Attribute): number => {
+      const { extra } = this.of(column);
+      return extra.known ? extra.likely : 2 * SLOT_BYTES;
+    };
+    const spare = Math.max(0, rowBytes - SLOT_BYTES * (Math.ceil(columns.length / 64) + columns.length));
+    const open = columns.filter(({ id, type }) => hasVariableLength(type) && !this.fitted.has(id));
+    const left = Math.max(0, spare - total(columns, lengthOf) + total(open, lengthOf));
+    const weights = open.map((column) => Math.max(1, lengthOf(column)));
+    for (const [at, { id }] of open.entries()) {
+      const length = (left * (weights[at] as number)) / total(weights, (weight) => weight);
+      this.byId.set(id, { extra: exact(length), compressed: (length + SLOT_BYTES) / 2 });
+      this.fitted.add(id);
+    }
+    const varying = total(columns, lengthOf);
+    return varying > 0 ? spare / varying : 1;
   }
 
   private defineVarying(columns: readonly Attribute[], widthAt: (at: number) => Width): void {

@@ -1,5 +1,14 @@
-import { type Assumption, assumed, code, memoize, phrase, type Variable, type VariableLookup } from "../base";
-import type { Scan } from "../logical";
+import {
+  type Assumption,
+  assumed,
+  code,
+  memoize,
+  type Origin,
+  phrase,
+  type Variable,
+  type VariableLookup,
+} from "../base";
+import type { Root, Scan } from "../logical";
 import {
   DEFAULT_PROFILE,
   defaultSetting,
@@ -14,6 +23,7 @@ import {
 } from "../spark";
 import type { Environment, TableSchema } from ".";
 import { isMeasured, type TableWriter } from "./derived-table";
+import type { Observations } from "./observations";
 import { couldBe, globCovers, mayRead, normalName, qualifiedName, tableId } from "./table-names";
 import { type TableSource, tableSource } from "./table-source";
 import type { TableStats } from "./table-stats";
@@ -29,6 +39,8 @@ export interface CatalogContents {
   readonly tables: readonly TableStats[];
   /** The day that the clock gives, as `2026-06-01`. */
   readonly today?: string;
+  /** What a run has measured of each action, by its root's origin. */
+  readonly observed?: ReadonlyMap<Origin, Observations>;
 }
 
 export const NO_CONTENTS: CatalogContents = {
@@ -104,6 +116,23 @@ export class Catalog implements Environment {
   /** Adds a table whose statistics follow from its writer. Only its key finds it, and it hides the config's entry. */
   derive(table: TableStats): void {
     this.derived.set(table.key, table);
+  }
+
+  /** This catalog with what a run has measured. */
+  observing(observed: ReadonlyMap<Origin, Observations>): Catalog {
+    const copy = new Catalog({ ...this.contents, observed }, this.variable);
+    [copy.index, copy.writerOf] = [this.index, this.writerOf];
+    for (const table of this.derived.values()) copy.derive(table);
+    return copy;
+  }
+
+  /** The settings in force at an action. Its run gives those that the code does not show, or sets to an unknown value. */
+  settingsAt({ origin, settings }: Root): Settings {
+    const seen = this.contents.observed?.get(origin)?.conf;
+    if (!seen?.length) return this.settings(settings);
+    const values = new Map(seen);
+    const written = settings.map((setting) => ({ ...setting, value: setting.value ?? values.get(setting.key) }));
+    return new Settings(this.profile, new Map([...this.contents.conf, ...seen]), written);
   }
 
   /** The statistics of a scan's `table`. */

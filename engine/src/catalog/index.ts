@@ -3,6 +3,7 @@ export * from "./derived-table";
 export * from "./environment";
 export * from "./grown-table";
 export * from "./histogram";
+export * from "./observations";
 export { tableFormat } from "./table-formats";
 export {
   couldBe,

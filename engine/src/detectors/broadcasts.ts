@@ -2,7 +2,7 @@ import { GB, MB } from "../base";
 import { isLowerBound } from "../cardinality";
 import { otherSide, SIDES, type Side } from "../logical";
 import { canBuild } from "../physical";
-import type { JoinPrediction } from "../runtime";
+import type { JoinPrediction, SidePrediction } from "../runtime";
 import type { Settings } from "../spark";
 import { INTEGER_BYTES, isInteger } from "../spark";
 import { broadcastSide, finalChoice, isFirm, isShuffled, isUpperBound, least, likely } from "./figures";
@@ -18,8 +18,8 @@ export function driverMemory(settings: Settings): number | undefined {
 
 /** After an anti join, a side likely has no rows but may have them all. Only the upper bound is then a safe basis. */
 export function fitsEasily(prediction: JoinPrediction, side: Side): boolean {
-  const { relationBytes, rows } = prediction[side];
-  if (!relationBytes.known || !rows.known || isLowerBound(rows)) return false;
+  const { relationBytes, rows, failedBroadcast } = prediction[side];
+  if (!relationBytes.known || !rows.known || isLowerBound(rows) || failedBroadcast) return false;
   const limit = Math.min(EASY_BROADCAST_BYTES, (driverMemory(prediction.settings) ?? Infinity) / EASY_SHARE_OF_DRIVER);
   return (rows.likely * 100 < rows.high && rows.low === 0 ? relationBytes.high : relationBytes.likely) <= limit;
 }
@@ -50,6 +50,8 @@ export interface BroadcastExcess {
   readonly allowed: number;
   /** The whole range of the estimate is past one of Spark's own limits. */
   readonly fails: boolean;
+  /** How a real run failed to broadcast the side. The other fields then tell only its likely size. */
+  readonly inRun?: SidePrediction["failedBroadcast"];
 }
 
 function excessBy(amountOf: typeof likely, prediction: JoinPrediction, side: Side): BroadcastExcess | undefined {
@@ -83,10 +85,16 @@ function excessBy(amountOf: typeof likely, prediction: JoinPrediction, side: Sid
 }
 
 /** The limit that a broadcast of the side would exceed. One that is sure to fail the job comes first. */
-export const broadcastExcess = (
+export function broadcastExcess(
   prediction: JoinPrediction,
   side = broadcastSide(finalChoice(prediction)),
-): BroadcastExcess | undefined => (side && isFirm(prediction, side) ? excessBy(least, prediction, side) : undefined);
+): BroadcastExcess | undefined {
+  if (!side) return undefined;
+  const { failedBroadcast: inRun, relationBytes } = prediction[side];
+  if (inRun) return { side, limit: "table-size", amount: likely(relationBytes) ?? 0, allowed: 0, fails: true, inRun };
+  const hasSucceeded = prediction.observed && side === broadcastSide(finalChoice(prediction));
+  return isFirm(prediction, side) && !hasSucceeded ? excessBy(least, prediction, side) : undefined;
+}
 
 /** The same where the broadcast side is only an upper bound. */
 export function likelyBroadcastExcess(prediction: JoinPrediction): BroadcastExcess | undefined {

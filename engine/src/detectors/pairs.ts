@@ -29,7 +29,8 @@ const repeatsKeys = (prediction: JoinPrediction): boolean =>
 
 /** The task of a shuffled join that compares vastly more pairs than it has rows, and than an ordinary task does. */
 export const likelyPairStraggler = memoize((prediction: JoinPrediction): PairStraggler | undefined => {
-  const { tasksAfter } = prediction;
+  const { tasksAfter, observed } = prediction;
+  if (observed?.end === "finished" && !observed.isUneven) return undefined;
   if (!tasksAfter || !isShuffled(finalChoice(prediction)) || !repeatsKeys(prediction)) return undefined;
   const task = tasksAfter.mostPairs;
   const { pairs = 0 } = task;

@@ -47,7 +47,9 @@ const hasKnownRows = (plan: Plan, catalog: Catalog): boolean =>
 const needsSteps = memoize(({ root }: Simulation) =>
   memoize((catalog: Catalog) => {
     const operators = operatorsOfAction(root.plan);
-    return operators.some(canGatherRows) && operators.some((plan) => hasKnownRows(plan, catalog));
+    const isSized =
+      catalog.contents.observed?.has(root.origin) || operators.some((plan) => hasKnownRows(plan, catalog));
+    return isSized && operators.some(canGatherRows);
   }),
 );
 
@@ -93,7 +95,7 @@ function findStraggler(stage: StagePrediction, action: Simulation): StageStraggl
   if (!tasks || !readsAll(stage, tasks)) return undefined;
   const task = tasks.largest;
   const [rows, bytes] = [likely(task.heldRows), likely(task.bytes)];
-  if (!rows || bytes === undefined || bytes < stragglerBytes(action.settings)) return undefined;
+  if (!rows || bytes === undefined || bytes < stragglerBytes(action.settings, stage.observed)) return undefined;
 
   const ifTooLarge = (cause: StageStraggler["cause"]): StageStraggler | undefined =>
     bytes >= ALWAYS_TOO_LARGE || rows >= STRAGGLER_FACTOR * rowsOfReads(action)
@@ -163,7 +165,8 @@ export const likelyStepStragglerIn = (stage: StagePrediction, action: Simulation
 /** Whether the stage straggles whatever the unknown shares of filters are. A join's other side does not fill its task. */
 export function surelyStraggles(stage: StagePrediction, action: Simulation): boolean {
   const slow = stageStraggler(stage, action);
-  if (!slow || slow.bytes * sureShare(slow.task.heldRows) < stragglerBytes(action.settings)) return false;
+  if (!slow || slow.bytes * sureShare(slow.task.heldRows) < stragglerBytes(action.settings, stage.observed))
+    return false;
   return slow.cause !== "skew" || stragglingJoins(stage, action).every(sureStraggler);
 }
 

@@ -55,17 +55,18 @@ function runsInUnevenShuffle(prediction: JoinPrediction): boolean {
   if (isShuffled(choice)) return true;
   const streamed = choice?.buildSide && prediction[otherSide(choice.buildSide)];
   if (!streamed?.shuffle) return false;
+  if (prediction.observed) return true;
   const tasks = prediction.tasksAfter?.count ?? Infinity;
   return prediction.skew.length > 0 || STRAGGLER_FACTOR * tasks <= (streamed.shuffle.mappers ?? 0);
 }
 
 /** A large task of a shuffled join that has many times the median's rows, after AQE. */
 export function outlier(prediction: JoinPrediction): Straggler | undefined {
-  const { tasksAfter, settings } = prediction;
+  const { tasksAfter, settings, observed } = prediction;
   if (!tasksAfter || !runsInUnevenShuffle(prediction)) return undefined;
   const task = tasksAfter.largest;
   const [rows, bytes, median] = [likely(task.rows), likely(task.bytes), likely(tasksAfter.median.rows)];
-  if (rows === undefined || bytes === undefined || median === undefined || bytes < stragglerBytes(settings))
+  if (rows === undefined || bytes === undefined || median === undefined || bytes < stragglerBytes(settings, observed))
     return undefined;
   const side = task.sideRows.left >= task.sideRows.right ? "left" : "right";
   const slow = { task, rows, bytes, medianRows: median, side } as const;
@@ -95,7 +96,7 @@ export function straggler(prediction: JoinPrediction): Straggler | undefined {
 export function sureStraggler(prediction: JoinPrediction): Straggler | undefined {
   const slow = straggler(prediction);
   const bytes = slow && slow.bytes * sureShare(prediction[slow.side].rows);
-  return bytes && bytes >= stragglerBytes(prediction.settings) ? slow : undefined;
+  return bytes && bytes >= stragglerBytes(prediction.settings, prediction.observed) ? slow : undefined;
 }
 
 /** What the declared statistics say of a salted join's key, salt aside. */

@@ -11,11 +11,13 @@ import { straggler } from "./stragglers";
 export function likelyUnfitBuild(prediction: JoinPrediction): Side | undefined {
   const { strategy, buildSide } = finalChoice(prediction) ?? {};
   const build = strategy === "ShuffledHashJoin" && buildSide ? prediction.memory?.build[buildSide] : undefined;
-  return build?.fits === false ? buildSide : undefined;
+  return build?.fits === false && prediction.observed?.end !== "finished" ? buildSide : undefined;
 }
 
 export const likelySpills = (prediction: JoinPrediction): boolean =>
-  finalChoice(prediction)?.strategy === "SortMergeJoin" && prediction.memory?.ordinaryTasksSpill === true;
+  finalChoice(prediction)?.strategy === "SortMergeJoin" &&
+  prediction.memory?.ordinaryTasksSpill === true &&
+  prediction.observed?.spilled !== false;
 
 /** Whether so many bytes of a side outgrow a task, whatever the unknown shares of filters are. */
 function surelyOutgrows(prediction: JoinPrediction, side: Side, bytes: Estimate | undefined): boolean {
@@ -81,6 +83,7 @@ export function failureOf(prediction: JoinPrediction): Phrase | undefined {
   const { side, limit, amount, allowed, fails } = excess;
   const { label, relationBytes, compressedBytes } = prediction[side];
   const broadcast = phrase`a broadcast of ${code(label)}`;
+  if (excess.inRun) return phrase`${broadcast} has failed in the run`;
   if (fails && limit === "rows")
     return phrase`${broadcast}, at ${formatRows(amount)}, is past Spark's limit of ${formatRows(allowed)}`;
   const size = phrase`${broadcast}, at about ${formatBytes(likely(relationBytes) ?? amount)},`;

@@ -69,17 +69,18 @@ function titleOf(id: HintFix, label: string): Phrase {
 }
 
 function caveatOf(id: HintFix, prediction: JoinPrediction, side: Side): Phrase | undefined {
-  const { label, relationBytes } = prediction[side];
+  const { label, relationBytes, isMeasured } = prediction[side];
   const bytes = likely(relationBytes);
   if (id === "shuffle-hash")
     return phrase`A hash table cannot spill: the job fails if a partition of ${code(label)} outgrows a task's memory.`;
   if (id !== "broadcast") return undefined;
   if (bytes === undefined || (isLowerBound(relationBytes) && !broadcastExcess(prediction, side)))
     return phrase`The size of ${code(label)} is not known, and Spark follows the hint at any size.`;
-  return (
-    broadcastExcess(prediction, side) &&
-    phrase`At about ${formatBytes(bytes)}, ${code(label)} is too large to broadcast safely.`
-  );
+  if (broadcastExcess(prediction, side))
+    return phrase`At about ${formatBytes(bytes)}, ${code(label)} is too large to broadcast safely.`;
+  return isMeasured
+    ? phrase`The size of ${code(label)} is that of one run, and Spark follows the hint at any size.`
+    : undefined;
 }
 
 /** The `IN` or `EXISTS` subquery that is the join's right side. Spark follows a hint inside it, but not for `NOT IN`. */
@@ -157,7 +158,8 @@ export const broadcast: FixDefinition<AddHint<"broadcast">> = {
   whyFutile(prediction) {
     const side = sideToHint("broadcast", prediction);
     if (fitsEasily(prediction, side)) return undefined;
-    const { label, relationBytes } = prediction[side];
+    const { label, relationBytes, failedBroadcast } = prediction[side];
+    if (failedBroadcast) return phrase`A broadcast of ${code(label)} has failed in the run.`;
     const size =
       relationBytes.known && !isLowerBound(relationBytes)
         ? phrase`At about ${formatBytes(relationBytes.likely)},`

@@ -233,6 +233,8 @@ export function hotValues(prediction: JoinPrediction, join: Join, side: Side, ca
     written && keyPair(join, written) ? (tableColumn(join[side], written[side], catalog)?.stats?.distinct ?? 0) : -1;
   const [best] = candidates.sort((a, b) => Number(a.isPicked) - Number(b.isPicked) || distinct(b) - distinct(a));
   const key = best?.written && keyPair(join, best.written);
+  if (!best && prediction[side].isMeasured)
+    return phrase`A run shows a hot key's rows, and never its value. Measure the values with ${code("joinlens stats script")}, or list them under the column's ${code("hot")} in the config.`;
   if (!best) return phrase`The hot keys' values are not declared, only their shares.`;
   if (best.isPicked) return phrase`A filter picks the hot keys, so they may be others in the next run.`;
   if (!key) return phrase`The hot key is computed in the condition. Give it a column of its own first.`;

@@ -10,6 +10,7 @@ export * from "./operators";
 export * from "./print";
 export * from "./program";
 export * from "./ranks";
+export * from "./row-source";
 export * from "./side-names";
 export * from "./text-pattern";
 export * from "./traits";

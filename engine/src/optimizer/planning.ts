@@ -1,4 +1,4 @@
-import type { Catalog } from "../catalog";
+import type { Catalog, Observations } from "../catalog";
 import type { Cache } from "../logical";
 import type { Settings } from "../spark";
 import type { PlannerBytes } from "./results";
@@ -7,6 +7,8 @@ import type { PlannerBytes } from "./results";
 export interface Planning {
   readonly catalog: Catalog;
   readonly settings: Settings;
+  /** What a run has measured of this action. */
+  readonly observed?: Observations;
   /** Spark measures a cache once it is filled, which takes the real rows. Without this the plan beneath is used. */
   filledCacheBytes?(cache: Cache): PlannerBytes;
 }

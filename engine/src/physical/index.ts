@@ -2,6 +2,7 @@ export { ensureRequirements } from "./ensure-requirements";
 export { fingerprintsOf } from "./fingerprint";
 export { type Selection, type SideSize, selectJoin } from "./join-selection";
 export { type Choice, canBuild, isShuffled, type Strategy } from "./join-strategies";
+export { planningCircumstances, settingValues } from "./observed-choice";
 export * from "./operators";
 export { asHash, isSinglePartition, type Partitioning, type Step } from "./partitioning";
 export * from "./planner";

@@ -1,9 +1,8 @@
 import { type HintStrategy, type Join, type JoinType, otherSide, SIDES, type Side } from "../logical";
 import { isInnerLike } from "../optimizer";
-import type { DataType, Settings } from "../spark";
+import type { DataType, Settings, Strategy } from "../spark";
 
-export type Strategy =
-  "BroadcastHashJoin" | "ShuffledHashJoin" | "SortMergeJoin" | "BroadcastNestedLoopJoin" | "CartesianProduct";
+export type { Strategy };
 
 export interface Choice {
   readonly strategy: Strategy;

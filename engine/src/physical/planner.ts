@@ -20,6 +20,7 @@ import { type Settings, shufflePartitions } from "../spark";
 import { ensureRequirements, stepOf } from "./ensure-requirements";
 import { type Selection, selectJoin } from "./join-selection";
 import type { Choice } from "./join-strategies";
+import { asObserved } from "./observed-choice";
 import { type Draft, type HashAggregate, type JoinOperator, type PhysicalPlan, physicalOperatorsOf } from "./operators";
 import {
   asHash,
@@ -230,11 +231,12 @@ export function initialPlanOf(logicalOperators: readonly Plan[], planning: Plann
       continue;
     }
     const bytes = bySide((side) => plannerBytes(logical[side], planning));
-    const selection = selectJoin(
+    const modelled = selectJoin(
       logical,
       bySide((side) => ({ bytes: bytes[side] })),
       planning.settings,
     );
+    const selection = asObserved(modelled, logical, planning);
     const operator = planJoin(logical, selection.choice, context);
     joins.set(logical, { operator, bytes, selection });
     plans.set(logical, operator);

@@ -24,6 +24,7 @@ import {
   initialPlanOf,
   isJoinOperator,
   isShuffledJoin,
+  type JoinOperator,
   type PhysicalPlan,
   type PlannedJoin,
   type PlannerContext,
@@ -63,7 +64,8 @@ export class Execution implements Layouts {
     this.initial = twin?.initial ?? initialPlanOf(operators, planning);
     const keepsSmall = settings.profile.behaviours.explodingJoinKeepsPartitionsSmall;
     const keptSmall = beneathExplodingJoins(keepsSmall ? this.initial.operators : []);
-    this.context = { settings, planning, keptSmall, data: twin?.context.data ?? new RealData(operators, catalog) };
+    const data = twin?.context.data ?? new RealData(operators, catalog, planning.observed?.rows);
+    this.context = { settings, planning, keptSmall, data };
     this.provenanceOf = twin?.provenanceOf ?? provenancesOf(operators, catalog);
     const planOf = (logical: Plan): PhysicalPlan => this.finalPlanOf(logical);
     this.planner = { planning, root: operators.at(-1) as Plan, phase: "adaptive", planOf };
@@ -94,8 +96,17 @@ export class Execution implements Layouts {
     const { layouts } = this;
     if (!layouts.has(operator))
       for (const next of postOrder(operator, (plan) => (layouts.has(plan) ? [] : plan.children)))
-        if (!layouts.has(next) && !isJoinOperator(next)) layouts.set(next, operatorLayout(next, this, this.context));
+        if (!layouts.has(next) && !isJoinOperator(next)) layouts.set(next, this.layoutOver(next));
     return layouts.get(operator) as Layout;
+  }
+
+  /** A run has counted the tasks even of code that is not understood. */
+  private layoutOver(operator: Exclude<PhysicalPlan, JoinOperator>): Layout {
+    const { data } = this.context;
+    const layout = operatorLayout(operator, this, this.context);
+    if (layout.tasks !== undefined || !data.observer) return layout;
+    data.of(operator.logical);
+    return { ...layout, tasks: data.observer.at(operator.logical)?.tasks };
   }
 
   /**

@@ -23,6 +23,7 @@ import { type JoinInput, placeSide, type ReadyJoin, shuffleBytesOf } from "./joi
 import { assumptionsAt, missingAt, reasonsAt, withoutRepeats } from "./join-remarks";
 import { largestOf, medianOf, type PartitionRange, partitionRanges, rowsIn } from "./loads";
 import { joinSpill, taskMemory } from "./memory";
+import { failedBroadcast, joinCircumstances } from "./observed-tasks";
 import { hotKeysOf, THOROUGH } from "./placement";
 import type { HotKey, JoinPrediction, PartitionGroup, SidePrediction, Simulation, Task, Tasks } from "./prediction";
 import type { JoinRun, JoinTasks } from "./run-join";
@@ -144,7 +145,9 @@ function movesOf({ selection: { choice }, operator }: PlannedJoin, side: Side): 
   return choice && (choice.buildSide === side ? "broadcast" : "stays");
 }
 
-function sidePrediction({ planned, ready }: JoinRun, side: Side, table: HashTable): SidePrediction {
+function sidePrediction(run: JoinRun, side: Side, table: HashTable, context: ActionContext): SidePrediction {
+  const { planned, ready, observed } = run;
+  const broadcastBytes = observed?.choice.buildSide === side ? observed.broadcastBytes : undefined;
   const input = ready.inputs[side];
   const { tables, label, keys, distribution, rowBytes } = input;
   const { rows, cells = [], distinct, unique } = distribution;
@@ -166,7 +169,7 @@ function sidePrediction({ planned, ready }: JoinRun, side: Side, table: HashTabl
     plannerBytes: planned.bytes[side],
     rows,
     rowBytes,
-    relationBytes: relationBytes(rows, table),
+    relationBytes: broadcastBytes === undefined ? relationBytes(rows, table) : exact(broadcastBytes),
     compressedBytes,
     distinctKeys: distinct,
     nullKeys: (keys.length === 1 && nullsByKey[0]) || nullsAt(keys.map((_, at) => at)),
@@ -182,6 +185,8 @@ function sidePrediction({ planned, ready }: JoinRun, side: Side, table: HashTabl
           bytes: compressedBytes,
         }
       : undefined,
+    isMeasured: context.data.observer?.at(ready.join[side])?.isExact ?? false,
+    failedBroadcast: failedBroadcast(ready.join, side, context.planning),
   };
 }
 
@@ -205,6 +210,7 @@ export function joinPrediction(
   const { versionAssumption } = planning.catalog.contents;
   const tables = bySide((side) => hashTableOf(inputs[side], pairs, context));
   const outputRows = data.of(join).rows;
+  const observed = run.observed?.tasks;
   let tasksBefore: Tasks | undefined;
   return {
     origin: join.origin,
@@ -218,8 +224,8 @@ export function joinPrediction(
     keys: equiKeys(join),
     planned: selection,
     adaptive: run.adaptive,
-    left: sidePrediction(run, "left", tables.left),
-    right: sidePrediction(run, "right", tables.right),
+    left: sidePrediction(run, "left", tables.left, context),
+    right: sidePrediction(run, "right", tables.right, context),
     outputRows,
     get tasksBefore() {
       if (ready.shuffled && ready.ranges) tasksBefore ??= tasksOf({ sides: SIDES, ranges: ready.ranges }, run, context);
@@ -240,7 +246,9 @@ export function joinPrediction(
         ...assumptionsOf(outputRows),
       ]);
     },
-    missing: withoutRepeats([...selection.missing, ...run.missing, ...missingAt(run)]),
+    missing: observed ? [] : withoutRepeats([...selection.missing, ...run.missing, ...missingAt(run)]),
+    observed,
+    circumstances: () => joinCircumstances(ready, run.reliance, settings),
   };
 }
 
@@ -258,6 +266,7 @@ export function notRun(prediction: JoinPrediction, status: JoinPrediction["statu
     tasksAfter: undefined,
     skew: [],
     memory: undefined,
+    observed: undefined,
     reasons: [reason],
     assumptions: [],
     missing: [],

@@ -1,5 +1,6 @@
 import type { Assumption, Missing, Origin, Phrase } from "../base";
 import type { RelationBytes, RowBytes, Rows, ShuffleBytes } from "../cardinality/estimate";
+import type { FailedBroadcast, ObservedTasks } from "../catalog";
 import type { Expr, Join, JoinType, Plan, Repartition, Root, Side } from "../logical";
 import type { EquiKeys, HintFate, PlannerBytes } from "../optimizer/results";
 import type { Choice, PhysicalPlan, Selection, Stage } from "../physical";
@@ -72,6 +73,10 @@ export interface SidePrediction {
   /** How the initial plan moves it, if the strategy is known. */
   readonly moves: "shuffle" | "broadcast" | "reuses-partitioning" | "stays" | undefined;
   readonly shuffle: Shuffle | undefined;
+  /** Its rows are those that a run has measured. */
+  readonly isMeasured: boolean;
+  /** Why a run failed to broadcast it. */
+  readonly failedBroadcast: FailedBroadcast["cause"] | undefined;
 }
 
 export interface Task {
@@ -110,7 +115,9 @@ export type SplitObstacle =
   | "averaged-sizes"
   | "partitioning-reused-after"
   | "partitioning-reused-before"
-  | "repartitioned";
+  | "repartitioned"
+  /** The model would split it, and a real run did not. */
+  | "not-in-run";
 
 /** A side whose largest partition stands out, and what AQE does about it. */
 export interface Skew {
@@ -158,6 +165,10 @@ export interface JoinPrediction {
   readonly reasons: readonly Phrase[];
   readonly assumptions: readonly Assumption[];
   readonly missing: readonly Missing[];
+  /** Set where `tasksAfter` are those of a real run. */
+  readonly observed: ObservedTasks | undefined;
+  /** All that decides its tasks. What a run has shown of them holds while this stays the same. */
+  circumstances(): string;
 }
 
 /** A step of the code that is no join, and that decides which rows meet in a task, or relies on it. */
@@ -225,6 +236,10 @@ export interface StagePrediction extends Stage {
   readonly assumptions: readonly Assumption[];
   /** What `tasks` waits on. */
   readonly missing: readonly Missing[];
+  /** Set where `tasks` are those of a real run. */
+  readonly observed: ObservedTasks | undefined;
+  /** All that decides its tasks. What a run has shown of them holds while this stays the same. */
+  circumstances(): string;
 }
 
 export interface StepPrediction {

@@ -1,8 +1,9 @@
 // Runs one join whose inputs are ready: AQE may change its strategy or split its partitions, and that settles its
 // operator in the final plan and its tasks.
 
-import { lineOf, type Missing, type Phrase, phrase } from "../base";
+import { code, lineOf, type Missing, type Phrase, phrase } from "../base";
 import { bySide, total } from "../cardinality";
+import type { ObservedJoin } from "../catalog";
 import { otherSide, SIDES, type Side } from "../logical";
 import {
   asHash,
@@ -11,6 +12,7 @@ import {
   childAt,
   ensureRequirements,
   isShuffled,
+  isShuffledJoin,
   type JoinOperator,
   keepsStreamedPartitions,
   type PhysicalPlan,
@@ -29,6 +31,7 @@ import { type ReadyJoin, type ReadyShuffledJoin, shuffleBytesOf, sideLoad } from
 import { UNKNOWN_LAYOUT } from "./layout";
 import type { Layout } from "./loads";
 import { evenLoad, loadAt, type PartitionRange, partitionRanges, rowsIn } from "./loads";
+import { observedJoin, observedRanges, observedSkew } from "./observed-tasks";
 import type { JoinPrediction, Skew } from "./prediction";
 import { localReads } from "./shuffle-reads";
 import { joinSideInput } from "./stage-inputs";
@@ -58,6 +61,10 @@ export interface JoinRun extends FinalJoin {
   readonly choice: Choice | undefined;
   readonly adaptive: JoinPrediction["adaptive"];
   readonly missing: readonly Missing[];
+  /** Set where a real run has shown how it goes. */
+  readonly observed: ObservedJoin | undefined;
+  /** The later step that relies on its partitioning. */
+  readonly reliance: Reliance | undefined;
 }
 
 /** Tasks are uneven from this many times their mean. */
@@ -202,6 +209,43 @@ function finalJoin(
   return withoutTasks(operator, { tasks: left && right && left * right });
 }
 
+/** The join with the splits and the tasks of a real run. The model's reasons stay where it agrees with them. */
+function asItRan(modelled: FinalJoin, ready: ReadyJoin, seen: ObservedJoin, settings: Settings): FinalJoin {
+  const { operator } = modelled;
+  const pieces = Math.max(seen.pieces.left, seen.pieces.right);
+  const skew = observedSkew(modelled.skew, seen, settings);
+  const sides = SIDES.filter((side) => isShuffled(seen.choice) || side !== seen.choice.buildSide);
+  const hotKeys = sides.map((side) => (ready.shuffled && ready.placements[side]?.hotKeys) || []);
+  const ranges = seen.tasks && observedRanges(seen.tasks, hotKeys);
+  const reasons = skew.map(
+    ({ side, pieces: count, obstacle }) =>
+      obstacle?.reason ?? phrase`AQE split ${code(ready.inputs[side].label)} into ${count} pieces in the run`,
+  );
+  const isShuffledOne = ready.shuffled && isShuffledJoin(operator);
+  const whole = isShuffledOne && { ...operator, skewJoin: undefined, partitioning: ready.operator.partitioning };
+  return {
+    operator: whole ? (pieces > 1 ? splitOperator(whole, pieces) : whole) : operator,
+    layout: ranges && ready.shuffled ? partitionedLayout(ready, ranges, settings) : modelled.layout,
+    tasks: ranges ? { sides, ranges } : modelled.tasks,
+    skew,
+    splits: pieces > 1,
+    reasons: whole ? reasons : modelled.reasons,
+  };
+}
+
+function replanningOf(ready: ReadyJoin, planned: PlannedJoin, seen: ObservedJoin | undefined, settings: Settings) {
+  const before = planned.selection.choice;
+  const modelled: Replanning = settings.get("spark.sql.adaptive.enabled")
+    ? replanned(ready, planned, settings)
+    : { choice: before, reasons: [], missing: [] };
+  if (!seen) return modelled;
+  const { choice } = seen;
+  const isAs = (other: Choice | undefined): boolean =>
+    other?.strategy === choice.strategy && other.buildSide === choice.buildSide;
+  if (isAs(modelled.choice)) return { ...modelled, race: undefined };
+  return { choice, reasons: isAs(before) ? [] : [phrase`AQE changed its strategy in the run`], missing: [] };
+}
+
 /** `reliance` is the later step, if any, that keeps AQE from changing the join's partitioning. */
 export function runJoin(
   ready: ReadyJoin,
@@ -212,13 +256,13 @@ export function runJoin(
   const { planning } = context;
   const isAdaptive = planning.settings.get("spark.sql.adaptive.enabled");
   const before = planned.selection.choice;
-  const replanning: Replanning = isAdaptive
-    ? replanned(ready, planned, planning.settings)
-    : { choice: before, reasons: [], missing: [] };
+  const observed = observedJoin(ready, reliance, planning);
+  const replanning: Replanning = replanningOf(ready, planned, observed, planning.settings);
   const choice = replanning.drops ? undefined : (replanning.choice ?? before);
-  const final = choice
+  const modelled = choice
     ? finalJoin(ready, before, choice, reliance, context)
     : withoutTasks(replanning.drops ? droppedJoin(ready, context) : ready.operator, UNKNOWN_LAYOUT);
+  const final = observed ? asItRan(modelled, ready, observed, planning.settings) : modelled;
   const { operator, layout, tasks, skew, splits } = final;
   const isKnown = isAdaptive && replanning.choice && splits !== undefined;
   return {
@@ -233,6 +277,8 @@ export function runJoin(
     adaptive: isKnown && choice ? { skewSplit: splits, race: replanning.race, ...choice } : undefined,
     reasons: [...replanning.reasons, ...final.reasons],
     missing: replanning.missing,
+    observed,
+    reliance,
   };
 }
 

@@ -1,8 +1,10 @@
 // The rows that a table's scan reads, and the tasks that read them.
-import { type Dataset, filtered, type Rows, total } from "../cardinality";
-import { type FileGroup, rowsIn, type Splits, seriesOf, type TableStats } from "../catalog";
-import { type Expr, isDeterministic, referencesOf, type Scan, splitAt } from "../logical";
+import { type Dataset, exact, filtered, type Rows, total } from "../cardinality";
+import { type FileGroup, type ObservedRead, rowsIn, type Splits, seriesOf, type TableStats } from "../catalog";
+import { type Expr, isDeterministic, referencesOf, rowSourceOf, type Scan, splitAt } from "../logical";
+import type { Planning } from "../optimizer";
 import { type ActionContext, parallelismOf } from "./context";
+import { largestOf } from "./loads";
 
 export interface ScanRead extends Splits {
   readonly rows: Rows;
@@ -27,8 +29,22 @@ function filesLeft(table: TableStats | undefined, scan: Scan, left: Dataset, sha
   }));
 }
 
+/** What the run's scan read. Of several reads of one scan, it is the one that shares most tests with `condition`. */
+function observedRead(scan: Scan, condition: Expr | undefined, { observed }: Planning): ObservedRead | undefined {
+  const reads = observed?.reads.filter(({ origin }) => origin === scan.origin) ?? [];
+  if (reads.length < 2 || !condition) return reads[0];
+  const { tests } = rowSourceOf({ kind: "filter", child: scan, condition, origin: scan.origin });
+  return largestOf(reads, (read) => total(read.tests, (key) => (tests.has(key) ? 1 : -1)));
+}
+
+/** As many tasks as the rows allow are like the largest, and the others share what is left. */
+const fullestOf = ({ rows, largestRows }: ObservedRead): Splits["full"] =>
+  largestRows > 0 ? { tasks: Math.floor(rows / largestRows), share: largestRows / rows } : undefined;
+
 /** `condition` is that of the filter over the scan. Only its tests of partition columns spare the scan any rows. */
 export function scanOf(scan: Scan, condition: Expr | undefined, { data, planning, settings }: ActionContext): ScanRead {
+  const seen = observedRead(scan, condition, planning);
+  if (seen) return { rows: exact(seen.rows), tasks: seen.tasks, full: fullestOf(seen) };
   const source = planning.catalog.source(scan, settings);
   const whole = data.of(scan);
   const columns = condition ? source.partitionColumns() : [];

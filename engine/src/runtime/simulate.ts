@@ -60,8 +60,8 @@ function simulationOf(root: Root, planning: Planning, optimized: () => Optimized
     stageOf: ({ join }) => stagesByJoin().get(join),
     under(added) {
       const changed = { ...root, settings: [...root.settings, ...added] };
-      if (!added.every(isSkewSetting)) return simulate(changed, catalog);
-      const replanning = { ...planning, settings: catalog.settings(changed.settings) };
+      if (planning.observed || !added.every(isSkewSetting)) return simulate(changed, catalog);
+      const replanning = { ...planning, settings: catalog.settingsAt(changed) };
       const isAlike = !hasJoins || executed().splitsAlikeUnder(replanning.settings);
       return isAlike ? action : simulationOf(changed, replanning, optimized, executed());
     },
@@ -87,7 +87,8 @@ function simulationOf(root: Root, planning: Planning, optimized: () => Optimized
 export function simulate(root: Root, catalog: Catalog, trace?: (change: RuleChange) => void): Simulation {
   const planning: Planning = {
     catalog,
-    settings: catalog.settings(root.settings),
+    settings: catalog.settingsAt(root),
+    observed: catalog.contents.observed?.get(root.origin),
     filledCacheBytes: (cache) => filledCacheBytes(cache, planning),
   };
   const optimized = lazy((): Optimized => {

@@ -21,6 +21,7 @@ import { givesResult, type PhysicalPlan, type Stage, stagesToRun } from "../phys
 import type { Execution } from "./execution";
 import { unreadSettings, withoutRepeats } from "./join-remarks";
 import { largestOf, medianOf } from "./loads";
+import { observedTaskSet, stageCircumstances } from "./observed-tasks";
 import type {
   PartitionGroup,
   Simulation,
@@ -114,7 +115,9 @@ function tasksOf({ ranges, inputs }: TaskSet, stage: Stage, execution: Execution
 function stagePrediction(stage: Stage, model: StageTaskModel, execution: Execution): StagePrediction {
   const { settings, planning } = execution.context;
   const { operators, inputs } = stage;
-  const set = lazy(() => model.tasksOf(stage.root));
+  const circumstances = lazy(() => stageCircumstances(stage, settings));
+  const observed = planning.observed?.stages.find((seen) => seen.circumstances === circumstances())?.tasks;
+  const set = lazy(() => (observed ? observedTaskSet(model.tasksOf(stage.root), observed) : model.tasksOf(stage.root)));
   const { streaming } = execution.provenanceOf(stage.root.logical);
   const tasks = lazy(() => (streaming ? undefined : tasksOf(set(), stage, execution)));
   const coalesce = operators.findLast((operator) => operator.kind === "Coalesce");
@@ -122,6 +125,8 @@ function stagePrediction(stage: Stage, model: StageTaskModel, execution: Executi
     concatMap(set().inputs, listOf);
   return {
     ...stage,
+    observed,
+    circumstances,
     start: startOf(inputs.find(({ kind }) => kind !== "BroadcastExchange") ?? (inputs[0] as PhysicalPlan)),
     coalescedBy: coalesce?.logical,
     get uncoalesced() {

@@ -3,6 +3,7 @@ export * from "./parse-type";
 export * from "./profile";
 export * from "./setting-specs";
 export * from "./settings";
+export * from "./strategy";
 export * from "./values/calendar";
 export * from "./values/cast-scalar";
 export * from "./values/datetime";

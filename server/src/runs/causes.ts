@@ -28,7 +28,7 @@ const IDLE_FACTOR = 4;
 
 /** Why AQE left a join's partition whole. */
 export interface Unsplit {
-  readonly kind: Exclude<SplitObstacle, "under-target" | "one-mapper"> | "already-split";
+  readonly kind: Exclude<SplitObstacle, "under-target" | "one-mapper" | "not-in-run"> | "already-split";
   /** The side that brings the rows. */
   readonly side: Side;
   /** The step whose partitioning is at stake. */

@@ -10,7 +10,7 @@ const keepsRowCount = ({ kind, name }: RunOperator): boolean =>
   PASSES_ROWS_ON.has(kind) || KEEPS_ROW_COUNT.has(kind) || /(Window|EvalPython|WindowInPandas)$/.test(name);
 
 /** The rows that each operator gives. A count from beneath an exchange's reader is preferred, as a reader counts copies. */
-function rowCounts({ operators }: RunPlan): Map<RunOperator, number | undefined> {
+export function rowCounts({ operators }: RunPlan): Map<RunOperator, number | undefined> {
   const counts = new Map<RunOperator, number | undefined>();
   for (const operator of operators) {
     const { kind, name, children, metrics } = operator;

@@ -13,13 +13,32 @@ function limitText({ limit, allowed }: BroadcastExcess): Phrase {
   return phrase`past Spark's limit of ${limit === "rows" ? formatCount(allowed) : formatBytes(allowed)}`;
 }
 
-function cause(prediction: JoinPrediction, { side }: BroadcastExcess): Phrase {
+function cause(prediction: JoinPrediction, { side, inRun }: BroadcastExcess): Phrase {
   const { likely: estimate } = prediction[side].plannerBytes;
   if (prediction.planned.cause === "hint") return phrase`Spark follows the hint at any size.`;
   if (notInOf(prediction)) return phrase`${code("NOT IN")} always broadcasts its subquery.`;
-  if (prediction.planned.cause !== "size" || estimate === undefined)
-    return phrase`Spark has no other way to run this join.`;
+  if (prediction.planned.cause !== "size") return phrase`Spark has no other way to run this join.`;
+  if (estimate === undefined || inRun) return phrase`Spark broadcasts it unasked.`;
   return phrase`Spark broadcasts it unasked, since it estimates only ${formatBytes(estimate)}.`;
+}
+
+const FAILURES: Readonly<Record<NonNullable<BroadcastExcess["inRun"]>, Phrase>> = {
+  "table-size": phrase`it was past Spark's limit`,
+  memory: phrase`the driver ran out of memory`,
+  timeout: phrase`it took longer than ${code("spark.sql.broadcastTimeout")}`,
+  "result-size": phrase`it was past ${code("spark.driver.maxResultSize")}`,
+};
+
+function excessText(prediction: JoinPrediction, excess: BroadcastExcess): Phrase {
+  const { side, amount, limit, inRun } = excess;
+  const name = nameOf(prediction, side);
+  if (inRun) {
+    const { rows, isMeasured } = prediction[side];
+    const size = isMeasured && rows.known ? phrase`, at a measured ${formatRows(rows.likely)}` : [];
+    return phrase`The broadcast of ${name} failed in the run${size}: ${FAILURES[inRun]}`;
+  }
+  const size = limit === "rows" ? formatRows(amount) : formatBytes(amount);
+  return phrase`About ${size} of ${name} ${limit === "rows" ? "are" : "is"} broadcast, ${limitText(excess)}`;
 }
 
 export const oversizedBroadcast: Rule = {
@@ -31,7 +50,9 @@ compressed rows pass \`spark.driver.maxResultSize\` (1 GB unless stated). It is 
 is past Spark's limit of 8 GB, or its limit on rows.
 
 The size comes from the rows and their widths, not from the files: 50 MB of well-compressed Parquet can be several GB in
-memory. The driver holds the collected rows and the hash table together, and AQE never undoes a planned broadcast.`,
+memory. The driver holds the collected rows and the hash table together, and AQE never undoes a planned broadcast.
+
+With [a run](../runs.md) open, it is an error at a broadcast that failed in that run, and silent on one that succeeded.`,
   example: {
     language: "python",
     source: salesJob(`result = events.join(F.broadcast(customers), "customer_id")`),
@@ -42,11 +63,10 @@ memory. The driver holds the collected rows and the hash table together, and AQE
   checkJoin(prediction, catalog) {
     const excess = broadcastExcess(prediction);
     if (!excess) return undefined;
-    const { side, amount, limit, fails } = excess;
-    const size = limit === "rows" ? formatRows(amount) : formatBytes(amount);
+    const { side, amount, fails } = excess;
     return {
       severity: fails ? "error" : "warning",
-      message: phrase`About ${size} of ${nameOf(prediction, side)} ${limit === "rows" ? "are" : "is"} broadcast, ${limitText(excess)}. ${cause(prediction, excess)}`,
+      message: phrase`${excessText(prediction, excess)}. ${cause(prediction, excess)}`,
       related: hintOn(prediction, side),
       weight: amount,
       fixes: () =>

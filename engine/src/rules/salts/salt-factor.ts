@@ -22,7 +22,7 @@ function isSalted(prediction: JoinPrediction, { task, side }: Straggler, salt: S
 function tooFew(prediction: JoinPrediction, salt: Salt): Phrase | undefined {
   const slow = sureStraggler(prediction);
   if (!slow || !isSalted(prediction, slow, salt)) return undefined;
-  return phrase`${stragglerText(slow)}: ${salt.factor ?? "the"} salts are too few for the hot key of ${nameOf(prediction, salt.spread)}.`;
+  return phrase`${stragglerText(slow, prediction.observed)}: ${salt.factor ?? "the"} salts are too few for the hot key of ${nameOf(prediction, salt.spread)}.`;
 }
 
 function tooMany(prediction: JoinPrediction, salt: Salt, catalog: Catalog): Phrase | undefined {

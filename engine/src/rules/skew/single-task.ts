@@ -1,9 +1,9 @@
-import { code, formatBytes, formatRows, type Phrase, phrase } from "../../base";
+import { code, type Phrase, phrase } from "../../base";
 import { givesOnlyTotals, stepStraggler } from "../../detectors";
 import type { StepPrediction } from "../../runtime";
 import { eventsConfig, eventsJob } from "../example-tables";
 import type { Rule } from "../rule";
-import { stepReport } from "./straggler-report";
+import { stepReport, taskText } from "./straggler-report";
 
 /** Says why the step has so few tasks, and what could be changed. */
 function causeOf(step: StepPrediction): Phrase {
@@ -43,10 +43,6 @@ task's size rests on a filter whose share is not known.`,
   checkStep(step) {
     const slow = stepStraggler(step);
     if (!slow || slow.cause === "skew") return undefined;
-    return stepReport(
-      slow,
-      phrase`${formatRows(slow.rows)} (${formatBytes(slow.bytes)}) go to one task:`,
-      causeOf(step),
-    );
+    return stepReport(slow, phrase`${taskText(slow, step.stage.observed)}:`, causeOf(step));
   },
 };

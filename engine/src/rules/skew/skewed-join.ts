@@ -47,7 +47,11 @@ AQE's split does not end it, since every piece meets all the versions.
 A fix is offered only if it keeps the rows, ends the join's straggler, and at least halves the largest task of the whole
 action, alone or with up to two cures after it. One for a straggler by pairs must halve those. The fix that leaves the
 smallest task comes first. Where a window after the join needs the same hot key in one task, the finding is
-[skewed-shuffle](skewed-shuffle.md) at that window.`,
+[skewed-shuffle](skewed-shuffle.md) at that window.
+
+With [a run](../runs.md) open, the run's own tasks decide, whatever the config predicts. A smaller task then straggles too,
+if it has 5 times the median's rows, took 5 times the median's time, and took over 30 seconds. See
+[Cures from a run](../fixes.md#cures-from-a-run).`,
   example: {
     language: "python",
     source: salesJob(`result = events.join(customers, "customer_id")`),

@@ -9,6 +9,7 @@ import {
   type Phrase,
   phrase,
 } from "../../base";
+import type { ObservedTasks } from "../../catalog";
 import {
   broadcastSide,
   likely,
@@ -27,11 +28,23 @@ import { nameOf, valueText } from "../wording";
 /** The straggler's hottest key has a NULL in it. */
 export const isNullKey = ({ task }: Straggler): boolean => task.hotKeys[0]?.values.includes(null) ?? false;
 
-export function stragglerText({ rows, bytes, medianRows, task }: Straggler | StageStraggler): Phrase {
+const IN_RUN: Readonly<Record<ObservedTasks["end"], string>> = {
+  finished: "went to one task, as measured in the run",
+  failed: "went to one task that failed, by the run's measured totals",
+  unfinished: "went to one task that had not ended, by the run's measured totals",
+};
+
+/** `observed` is set where the task is a real run's. */
+export function taskText({ rows, bytes, task }: Straggler | StageStraggler, observed?: ObservedTasks): Phrase {
+  const bound = task.rows.known && task.rows.bound ? "At most " : "";
+  return phrase`${bound}${formatRows(rows)} (${formatBytes(bytes)}) ${observed ? IN_RUN[observed.end] : "go to one task"}`;
+}
+
+export function stragglerText(slow: Straggler | StageStraggler, observed: ObservedTasks | undefined): Phrase {
+  const { rows, medianRows } = slow;
   const against =
     medianRows >= 1 ? `${formatTimes(rows / medianRows)} the median` : "while most partitions get few or none";
-  const bound = task.rows.known && task.rows.bound ? "At most " : "";
-  return phrase`${bound}${formatRows(rows)} (${formatBytes(bytes)}) go to one task, ${against}`;
+  return phrase`${taskText(slow, observed)}, ${against}`;
 }
 
 /** Says which value of the keys fills a task. */
@@ -59,7 +72,7 @@ function rowsReport(prediction: JoinPrediction, slow: Straggler): Report {
   const split = skew && skew.pieces > 1 ? phrase` AQE's ${skew.pieces} pieces are not enough.` : late;
   const key = hotKeyText(prediction[slow.side].keys, slow.task.hotKeys);
   return {
-    message: phrase`${stragglerText(slow)}, ${key}.${obstacle ? phrase` ${obstacle.reason}.` : split}`,
+    message: phrase`${stragglerText(slow, prediction.observed)}, ${key}.${obstacle ? phrase` ${obstacle.reason}.` : split}`,
     related:
       obstacle?.origin === undefined
         ? []
@@ -102,11 +115,11 @@ export function stragglerReport(prediction: JoinPrediction, slow: Straggler | un
           message: phrase`${ofRows.message} One task compares ${formatCount(compared.pairs)} pairs of rows.`,
         }
       : (ofRows ?? (compared && pairsReport(prediction, compared)));
-  return report && assuming(report, decisiveForJoin(prediction));
+  return report && (prediction.observed ? report : assuming(report, decisiveForJoin(prediction)));
 }
 
 export const stepReport = ({ step, rows }: StepStraggler, figures: Phrase, advice: Phrase): Report =>
   assuming(
     { message: phrase`${figures} ${advice}`, advice, weight: rows },
-    decisiveForStage(step.stage, step.action.settings),
+    step.stage.observed ? [] : decisiveForStage(step.stage, step.action.settings),
   );

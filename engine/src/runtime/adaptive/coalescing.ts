@@ -6,7 +6,7 @@ import { parallelismOf } from "../context";
 import { addedLoads, loadAt, type PartitionRange, scaledLoad } from "../loads";
 
 /** The size up to which AQE packs neighbouring partitions, if it does. */
-function targetOf(bytes: number, settings: Settings, keepsSmall = false): number | undefined {
+export function coalescingTarget(bytes: number, settings: Settings, keepsSmall = false): number | undefined {
   if (!settings.get("spark.sql.adaptive.enabled") || !settings.get("spark.sql.adaptive.coalescePartitions.enabled"))
     return undefined;
   const advisory = Number(settings.get("spark.sql.adaptive.advisoryPartitionSizeInBytes"));
@@ -26,7 +26,7 @@ export function beneathExplodingJoins(operators: readonly PhysicalPlan[]): Reado
 
 /** How many tasks read an even shuffle of `bytes`. */
 export function coalescedCount(bytes: number, partitions: number, settings: Settings): number {
-  const target = targetOf(bytes, settings);
+  const target = coalescingTarget(bytes, settings);
   return target
     ? Math.max(1, Math.ceil(partitions / Math.max(1, Math.floor((target * partitions) / bytes))))
     : partitions;
@@ -54,7 +54,7 @@ export function coalesced(
   settings: Settings,
   keepsSmall: boolean,
 ): readonly PartitionRange[] {
-  const target = targetOf(
+  const target = coalescingTarget(
     total(ranges, (range) => range.count * bytesOf(range)),
     settings,
     keepsSmall,

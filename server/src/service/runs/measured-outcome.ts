@@ -1,6 +1,12 @@
-import type { RuleId } from "@joinlens/engine/rules";
+import { type Origin, sameItems } from "@joinlens/engine/base";
+import type { Observations } from "@joinlens/engine/catalog";
+import { check, type RuleId } from "@joinlens/engine/rules";
+import { type Simulation, simulate } from "@joinlens/engine/runtime";
 import type { SparkRun } from "../../runs";
 import type { Outcome } from "../analyze";
+import type { Analysis } from "../report";
+import { FirstSights, observeAction } from "./observe-action";
+import { type PlacedAction, placedActions } from "./placed-action";
 import type { RunPlacement } from "./placement";
 
 export interface Checking {
@@ -8,6 +14,58 @@ export interface Checking {
   onFault(error: unknown): void;
 }
 
-/** The outcome with its actions simulated and checked again, on the figures that the run measured. */
-export const measuredOutcome = (outcome: Outcome, _run: SparkRun, _placement: RunPlacement, _: Checking): Outcome =>
-  outcome;
+interface MeasuredAction {
+  /** What it was worked out from, besides the action itself. */
+  readonly inputs: readonly unknown[];
+  readonly observed: Observations;
+  readonly simulation: Simulation;
+}
+
+const inputsOf = ({ joins, stages, scans }: PlacedAction): unknown[] => [
+  ...joins.flatMap(({ executed, prediction, changed, swapped }) => [executed, prediction, changed, swapped]),
+  ...stages.flatMap(({ executed, stage, steps, changed }) => [executed, stage, ...steps, changed]),
+  ...scans.flatMap(({ executed, scan, changed }) => [executed, scan, changed]),
+];
+
+/** Simulates code on the figures of one run, from one edit to the next. */
+export class MeasuredOutcomes {
+  private readonly sights = new FirstSights();
+  private readonly actions = new WeakMap<Simulation, MeasuredAction>();
+
+  constructor(private readonly run: SparkRun) {}
+
+  /** The outcome with its actions simulated and checked again, on the figures that the run measured. */
+  of(outcome: Outcome, placement: RunPlacement, { isOn, onFault }: Checking): Outcome {
+    const { analysis } = outcome;
+    if (!analysis) return outcome;
+    const measured = new Map<Simulation, MeasuredAction>();
+    for (const placed of placedActions(analysis, this.run, placement)) {
+      try {
+        measured.set(placed.action, this.measure(placed, analysis));
+      } catch (error) {
+        onFault(error);
+      }
+    }
+    if (measured.size === 0) return outcome;
+    const { program, sites } = analysis;
+    const observed = new Map<Origin, Observations>([...measured].map(([{ root }, it]) => [root.origin, it.observed]));
+    const catalog = analysis.catalog.observing(observed);
+    const simulations = analysis.simulations.map((action) => measured.get(action)?.simulation ?? action);
+    const findings = check({ program, simulations, catalog, bySource: sites.bySource }, onFault, isOn);
+    return { ...outcome, analysis: { ...analysis, catalog, simulations }, findings };
+  }
+
+  private measure(placed: PlacedAction, { catalog }: Analysis): MeasuredAction {
+    const [known, inputs] = [this.actions.get(placed.action), inputsOf(placed)];
+    if (known && sameItems(known.inputs, inputs)) return known;
+    const { root } = placed.action;
+    const observed = observeAction(placed, catalog, this.sights);
+    const measured = {
+      inputs,
+      observed,
+      simulation: simulate(root, catalog.observing(new Map([[root.origin, observed]]))),
+    };
+    this.actions.set(placed.action, measured);
+    return measured;
+  }
+}

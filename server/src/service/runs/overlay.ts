@@ -4,7 +4,7 @@ import type { SparkRun } from "../../runs";
 import { placeKey } from "../../sites/sites";
 import type { Outcome } from "../analyze";
 import type { Analysis, Predicted } from "../report";
-import { type Checking, measuredOutcome } from "./measured-outcome";
+import { type Checking, MeasuredOutcomes } from "./measured-outcome";
 import { placeRun } from "./place-run";
 import type { JoinPlacement, RunPlacement, StagePlacement } from "./placement";
 import type { JoinPlace, RunReport, StagePlace } from "./run-report";
@@ -65,6 +65,7 @@ class Alignment {
     private readonly run: SparkRun,
     readonly outcomes: readonly Outcome[],
     private readonly code: OverlaidCode,
+    private readonly measuring: MeasuredOutcomes,
   ) {
     this.placement = placeRun(
       run,
@@ -76,7 +77,7 @@ class Alignment {
     if (!outcome.analysis || !this.outcomes.includes(outcome)) return outcome;
     const measured =
       this.measured.get(outcome) ??
-      measuredOutcome(outcome, this.run, this.placement, this.code.checkingOf(outcome.analysis.entry));
+      this.measuring.of(outcome, this.placement, this.code.checkingOf(outcome.analysis.entry));
     this.measured.set(outcome, measured);
     return measured;
   }
@@ -130,12 +131,15 @@ class Alignment {
 /** Keeps a run aligned with the code of its entry files as they are edited. */
 export class RunOverlay {
   private alignment: Alignment | undefined;
+  private readonly measuring: MeasuredOutcomes;
 
   constructor(
     readonly run: SparkRun,
     readonly entries: readonly string[],
     private readonly code: OverlaidCode,
-  ) {}
+  ) {
+    this.measuring = new MeasuredOutcomes(run);
+  }
 
   report(): RunReport {
     return this.aligned().report();
@@ -150,7 +154,7 @@ export class RunOverlay {
   private aligned(): Alignment {
     const outcomes = this.entries.map((path) => this.code.outcomeOf(path));
     if (!this.alignment?.outcomes.every((outcome, at) => outcome === outcomes[at]))
-      this.alignment = new Alignment(this.run, outcomes, this.code);
+      this.alignment = new Alignment(this.run, outcomes, this.code, this.measuring);
     return this.alignment;
   }
 }

@@ -1,0 +1,98 @@
+// Names the rows that an operator gives, in a way that outlasts a rewrite which keeps them. A fix moves projections,
+// filters and shuffles about, and the optimizer then copies every operator. What stays is the last step that decides the
+// rows, and the tests that they have passed.
+import { postOrder } from "../base";
+import { type Expr, splitAt } from "./expr";
+import { exprText } from "./expr-text";
+import type { Join, Plan, Union } from "./operators";
+import { isUnary, traitsOf } from "./traits";
+import { childrenOf } from "./traverse";
+
+/** One operand of a filter's `AND`. */
+export interface RowTest {
+  readonly expr: Expr;
+  /** Spark has added it. */
+  readonly inferred: boolean;
+  /** A union has brought back the rows that failed it. */
+  readonly undone?: boolean;
+}
+
+export interface RowSource {
+  /** The nearest operator, down from this one, that does more than to pass rows on or filter them. */
+  readonly step: Plan;
+  /** The same for each copy of that step. */
+  readonly id: string;
+  /** All the tests beneath, wherever the optimizer has put them, by `testKey`. */
+  readonly tests: ReadonlyMap<string, RowTest>;
+}
+
+const INFERRED = "inferred ";
+
+const testKey = ({ expr, inferred }: RowTest): string => (inferred ? INFERRED : "") + exprText(expr);
+
+/** Whether the rows have passed the test with this key. Spark infers no test that the code already makes. */
+export const hasPassed = ({ tests }: RowSource, key: string): boolean =>
+  tests.has(key) || tests.has(key.startsWith(INFERRED) ? key.slice(INFERRED.length) : INFERRED + key);
+
+/** The tests that the rows have passed besides those with these keys. */
+export const testsBeyond = ({ tests }: RowSource, keys: readonly string[]): RowTest[] =>
+  [...tests].flatMap(([key, test]) =>
+    test.undone || keys.includes(key) || (test.inferred && keys.includes(key.slice(INFERRED.length))) ? [] : test,
+  );
+
+/** Equal for operators that give the same rows. */
+export function rowsKey(plan: Plan): string {
+  const { id, tests } = rowSourceOf(plan);
+  return [id, ...[...tests].flatMap(([key, test]) => (test.undone || test.inferred ? [] : key)).sort()].join("\n");
+}
+
+/** `aggregate-and-join` puts such a join in a window's place, and each row meets the totals of its own group. */
+const joinsTotalsBack = ({ origin, written, type }: Join, { step }: RowSource): boolean =>
+  !written && (type === "inner" || type === "cross") && step.kind === "aggregate" && step.origin === origin;
+
+/** A split is a union at its join's own place. Its parts together give the rows of that join. */
+function unsplit({ origin }: Union, parts: readonly RowSource[]): RowSource | undefined {
+  const [main] = parts;
+  if (main?.step.kind !== "join" || main.step.origin !== origin) return undefined;
+  const tests = [...main.tests].map(
+    ([key, test]) => [key, parts.every((part) => part.tests.has(key)) ? test : { ...test, undone: true }] as const,
+  );
+  return { ...main, tests: new Map(tests) };
+}
+
+function sourceOver(plan: Plan, inputs: readonly RowSource[]): RowSource {
+  const [first, second] = inputs as [RowSource, RowSource];
+  if (isUnary(plan) && traitsOf(plan).rows === "same") return first;
+  if (plan.kind === "filter") {
+    const tests = splitAt("and", plan.condition).map((expr) => ({
+      expr,
+      inferred: expr.kind === "call" && expr.inferred === true,
+    }));
+    return { ...first, tests: new Map([...first.tests, ...tests.map((test) => [testKey(test), test] as const)]) };
+  }
+  if (plan.kind === "join" && joinsTotalsBack(plan, second)) return first;
+  const whole = plan.kind === "union" ? unsplit(plan, inputs) : undefined;
+  if (whole) return whole;
+  const isPartial = (plan.kind === "aggregate" && plan.preAggregates) || (plan.kind === "limit" && plan.local);
+  return {
+    step: plan,
+    id: `${isPartial ? "partial " : ""}${plan.kind} ${plan.origin}`,
+    tests: inputs.length === 1 ? first.tests : new Map(inputs.flatMap(({ tests }) => [...tests])),
+  };
+}
+
+const sources = new WeakMap<Plan, RowSource>();
+
+/** `plan` is part of an optimized plan. */
+export function rowSourceOf(plan: Plan): RowSource {
+  for (const next of postOrder(plan, (each) => (sources.has(each) ? [] : childrenOf(each))))
+    if (!sources.has(next))
+      sources.set(
+        next,
+        sourceOver(
+          next,
+          childrenOf(next).map((child) => sources.get(child) as RowSource),
+        ),
+      );
+  return sources.get(plan) as RowSource;
+}

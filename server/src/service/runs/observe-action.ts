@@ -1,0 +1,249 @@
+// What a run has measured of one action. Its data comes first. The action is then planned on that data, which tells under
+// what circumstances each join and stage ran, and so for how long the run's own strategies and tasks hold.
+import type { Origin } from "@joinlens/engine/base";
+import { bySide, total } from "@joinlens/engine/cardinality";
+import type {
+  Catalog,
+  FailedBroadcast,
+  Observations,
+  ObservedChoice,
+  ObservedJoin,
+  ObservedPlanning,
+  ObservedStage,
+} from "@joinlens/engine/catalog";
+import { exprText, rowsKey, SIDES, type Side } from "@joinlens/engine/logical";
+import { isShuffled, isShuffledJoin, planningCircumstances, settingValues } from "@joinlens/engine/physical";
+import {
+  broadcastCircumstances,
+  type JoinPrediction,
+  type Simulation,
+  type StagePrediction,
+  simulate,
+  TASK_SETTINGS,
+} from "@joinlens/engine/runtime";
+import { Settings } from "@joinlens/engine/spark";
+import type { ExecutedJoin, ExecutedStage, FailureKind, JoinOperator, RunOperator } from "../../runs";
+import { exchangeBeneath } from "../../runs/joins";
+import { collectedBy, heldRows, inAllTasks, RowsObserver, stepInputOf } from "./observe-rows";
+import { observedTasks, withAllTasks } from "./observed-tasks";
+import { type PlacedAction, type PlacedJoin, type PlacedStage, ranSide } from "./placed-action";
+import type { FirstSight } from "./same-rows";
+
+/** What the code was like when the run was opened. It shows the edits that leave no trace in a plan's shape. */
+export class FirstSights {
+  readonly rows = new WeakMap<RunOperator, FirstSight>();
+  readonly hints = new WeakMap<ExecutedJoin, string>();
+}
+
+const BROADCAST_FAILURES: Partial<Record<FailureKind, FailedBroadcast["cause"]>> = {
+  "broadcast-too-large": "table-size",
+  "broadcast-memory": "memory",
+  "broadcast-timeout": "timeout",
+  "result-too-large": "result-size",
+};
+
+/** Spark's estimate of a side is taken to be within this factor of ours. */
+const PLANNER_ERROR = 2n;
+
+const choiceOf = (placed: PlacedJoin, { strategy, buildSide }: JoinOperator): ObservedChoice => ({
+  strategy,
+  buildSide: buildSide && ranSide(placed, buildSide),
+});
+
+/** No model goes from a planned broadcast back to a shuffle, as some vendors' AQE does. */
+const plannedOperator = ({ initial, operator }: ExecutedJoin): JoinOperator =>
+  !initial || (isShuffled(operator) && !isShuffled(initial)) ? operator : initial;
+
+/** Whether the join has the hints that it ran with. A plan does not show them. */
+function hasSameHints(placed: PlacedJoin, sights: FirstSights): boolean {
+  const { executed, execution, prediction } = placed;
+  const { join, planned, settings } = prediction;
+  const hints = SIDES.map((side) => join.hints?.[side]?.strategy).join();
+  const { strategy, buildSide } = choiceOf(placed, plannedOperator(executed));
+  const isAsHinted = planned.choice?.strategy === strategy && planned.choice.buildSide === buildSide;
+  if (planned.cause === "hint" && !isAsHinted) return false;
+  const threshold = settings.get("spark.sql.autoBroadcastJoinThreshold");
+  const needsHint = buildSide && prediction[buildSide].plannerBytes.low > PLANNER_ERROR * threshold;
+  if (execution.failure?.join === executed && needsHint && isShuffled(planned.choice)) return false;
+  if (!sights.hints.has(executed)) sights.hints.set(executed, hints);
+  return sights.hints.get(executed) === hints;
+}
+
+function failedBroadcastOf(placed: PlacedJoin, settings: Settings): FailedBroadcast[] {
+  const { executed, execution, prediction } = placed;
+  const cause = execution.failure?.join === executed ? BROADCAST_FAILURES[execution.failure.kind] : undefined;
+  const { buildSide } = choiceOf(placed, executed.operator);
+  return cause && buildSide && !isShuffled(executed.operator)
+    ? [{ cause, circumstances: broadcastCircumstances(prediction.join, buildSide, settings) }]
+    : [];
+}
+
+/** How many of a stage's operators need their rows by key. One more or less changes what AQE may split. */
+function hasSameSteps({ operators }: ExecutedStage, stage: StagePrediction | undefined): boolean {
+  const ran = operators.filter((operator) =>
+    operator.kind === "join" ? isShuffled(operator) : operator.kind === "window" || operator.kind === "map-groups",
+  );
+  const planned = stage?.operators.filter(
+    (operator) => isShuffledJoin(operator) || operator.kind === "Window" || operator.kind === "MapInPython",
+  );
+  const groups = operators.some((operator) => operator.kind === "aggregate" && operator.isPartial === false);
+  const willGroup = stage?.operators.some((operator) => operator.kind === "HashAggregate" && operator.mode === "final");
+  return ran.length === planned?.length && groups === willGroup;
+}
+
+/** A side's rows by task. One that has no input of its own, as after an aggregate, gets what the other side leaves. */
+function sideRows(placed: PlacedJoin, stage: ExecutedStage, side: Side, rows: number): readonly number[] {
+  const { executed } = placed;
+  const readOf = (own: Side): readonly number[] | undefined => {
+    const ran = ranSide(placed, own);
+    const isShuffle = exchangeBeneath(executed.operator.children[SIDES.indexOf(ran)])?.kind === "exchange";
+    return isShuffle ? inAllTasks(executed.stage, executed[ran].input)?.input.rows : undefined;
+  };
+  const own = readOf(side);
+  if (own) return own;
+  const other = readOf(side === "left" ? "right" : "left");
+  const weights = stage.tasks.rows.map((all, at) => Math.max(0, all - (other?.[at] ?? 0)));
+  const whole = total(weights, (weight) => weight) || 1;
+  return weights.map((weight) => (rows * weight) / whole);
+}
+
+function piecesOf(placed: PlacedJoin, side: Side): number {
+  const { operator, stage } = placed.executed;
+  const exchange = exchangeBeneath(operator.children[SIDES.indexOf(ranSide(placed, side))]);
+  const reader = (stage ?? placed.execution.plan)?.operators.find(
+    (each) => each.kind === "shuffle-read" && each.skewed && exchangeBeneath(each) === exchange,
+  );
+  const { skewedPartitions = 1, skewedSplits = 2 } = reader?.metrics ?? {};
+  return operator.skewSplit && reader ? Math.max(2, Math.round(skewedSplits / (skewedPartitions || 1))) : 1;
+}
+
+/** `now` is the join as it is planned on the measured data. */
+function observedJoin(placed: PlacedJoin, now: JoinPrediction): ObservedJoin[] {
+  const { executed, execution, changed } = placed;
+  const { operator } = executed;
+  const isShuffle = (side: Side): boolean => {
+    const exchange = exchangeBeneath(plannedOperator(executed).children[SIDES.indexOf(ranSide(placed, side))]);
+    return exchange?.kind === "exchange" && exchange.cause === "requirement";
+  };
+  const hasRun = executed.stage !== undefined || (execution.status === undefined && execution.isFinal);
+  const movesAlike = SIDES.every((side) => isShuffle(side) === (now[side].moves === "shuffle"));
+  const isAlone = !isShuffled(operator) || !executed.stage || hasSameSteps(executed.stage, now.action.stageOf(now));
+  if (!hasRun || (changed && !(movesAlike && isAlone))) return [];
+
+  const choice = choiceOf(placed, operator);
+  const streamed = SIDES.filter((side) => isShuffled(choice) || side !== choice.buildSide);
+  const stage = executed.stage && withAllTasks(executed.stage);
+  const counts = streamed.map((side) => now[side].rows);
+  // Under a `coalesce`, a task is several of the join's own. Under a union, only a shuffle tells which are the join's.
+  const isMixed = ({ kind }: RunOperator): boolean =>
+    kind === "coalesce" || (kind === "union" && !SIDES.every(isShuffle));
+  const isCounted = stage && !stage.operators.some(isMixed) && counts.every(({ known }) => known);
+  const inputs = streamed.flatMap((side, at) => {
+    const rows = counts[at];
+    return isCounted && rows?.known ? [sideRows(placed, stage, side, rows.likely)] : [];
+  });
+  return [
+    {
+      circumstances: now.circumstances(),
+      choice,
+      pieces: bySide((side) => piecesOf(placed, side)),
+      tasks: isCounted ? observedTasks(stage, inputs, now.settings) : undefined,
+      broadcastBytes: operator.buildSide && executed[operator.buildSide].broadcastBytes,
+    },
+  ];
+}
+
+/** Whether a `repartition` or a `coalesce` still asks for what it did in the run. */
+function dealsAlike({ inputs, operators }: ExecutedStage, now: StagePrediction): boolean {
+  const ran = inputs.flatMap(({ operator }) => (operator.kind === "exchange" ? operator : []));
+  const isAsRan = (input: StagePrediction["inputs"][number]): boolean => {
+    const { logical } = input;
+    if (input.kind !== "Exchange" || logical.kind !== "repartition" || logical.sharesCte) return true;
+    const cause = logical.how === "rebalance" ? "rebalance" : "repartition";
+    const count = typeof logical.count === "number" ? logical.count : undefined;
+    return ran.some((it) => it.cause === cause && (count === undefined || (it.partitions ?? count) === count));
+  };
+  const coalesce = operators.findLast((operator) => operator.kind === "coalesce");
+  const asked = now.coalescedBy?.count;
+  return now.inputs.every(isAsRan) && (asked === "unknown" || asked === coalesce?.partitions);
+}
+
+const stageName = ({ start }: StagePrediction): string => [start.kind, start.origin, start.keys.map(exprText)].join();
+
+/** The same item in another simulation of one action. A CTE that is used twice has two of each name. */
+function counterpart<Item>(
+  item: Item,
+  before: readonly Item[],
+  after: readonly Item[],
+  nameOf: (item: Item) => unknown,
+) {
+  const alike = (items: readonly Item[]): Item[] => items.filter((other) => nameOf(other) === nameOf(item));
+  return alike(after)[alike(before).indexOf(item)];
+}
+
+function observedStage(placed: PlacedStage, now: StagePrediction | undefined, settings: Settings): ObservedStage[] {
+  const stage = withAllTasks(placed.executed);
+  if (!now || !stage || !dealsAlike(stage, now)) return [];
+  const own = stepInputOf(placed);
+  const rows = own && collectedBy(own.step).length > 0 ? heldRows(placed, own) : stage.tasks.rows;
+  const tasks = rows && observedTasks(stage, [rows], settings);
+  return tasks ? [{ circumstances: now.circumstances(), tasks }] : [];
+}
+
+/** `catalog` has the run's tables and settings, and none of its observations. */
+export function observeAction(placed: PlacedAction, catalog: Catalog, sights: FirstSights): Observations {
+  const { action, executions } = placed;
+  const { root } = action;
+  const conf = [...new Map(executions.flatMap((execution) => [...execution.conf]))];
+  const observing = (observed: Observations): Catalog =>
+    catalog.observing(new Map<Origin, Observations>([[root.origin, observed]]));
+  const none = { conf, rows: [], reads: [], plannings: [], joins: [], stages: [], failedBroadcasts: [] };
+  const settings = observing(none).settingsAt(root);
+  // A pasted plan lists no setting, so the code's own are all that is known.
+  const ranUnder = executions.some(({ status }) => status !== undefined)
+    ? new Settings(catalog.profile, new Map([...catalog.contents.conf, ...conf]))
+    : settings;
+
+  const { rows, reads, unchanged } = new RowsObserver(placed, ranUnder, sights.rows);
+  const hinted = placed.joins.filter((join) => !join.isBorrowed && hasSameHints(join, sights));
+  const plannings = hinted.map((join): ObservedPlanning => {
+    const { origin, join: plan } = join.prediction;
+    const [circumstances, choice] = [
+      planningCircumstances(plan, ranUnder),
+      choiceOf(join, plannedOperator(join.executed)),
+    ];
+    return { origin, circumstances, choice, sides: SIDES.map((side) => rowsKey(plan[side])) };
+  });
+  const failedBroadcasts = placed.joins
+    .filter((join) => unchanged.has(join))
+    .flatMap((join) => failedBroadcastOf(join, ranUnder));
+  const data = { ...none, rows, reads, plannings, failedBroadcasts };
+  if (settingValues(TASK_SETTINGS, settings).join() !== settingValues(TASK_SETTINGS, ranUnder).join()) return data;
+
+  const planned: Simulation = simulate(root, observing(data));
+  const joins = new Map(
+    hinted
+      .filter((join) => unchanged.has(join))
+      .flatMap((join) => {
+        const now = counterpart(join.prediction, action.joins, planned.joins, ({ origin }) => origin);
+        return now ? observedJoin(join, now).map((seen) => [join.executed.operator, seen] as const) : [];
+      }),
+  );
+  const ranAlike = (operator: RunOperator): boolean =>
+    operator.kind !== "join" || !isShuffled(operator) || joins.has(operator);
+  const stages = placed.stages
+    .filter((stage) => unchanged.has(stage) && stage.executed.operators.every(ranAlike))
+    .flatMap((stage) => {
+      const own = stage.steps[0]?.stage ?? stage.stage;
+      const first = placed.joins.find(
+        ({ executed }) => executed.stage === stage.executed && isShuffled(executed.operator),
+      );
+      const join = first && counterpart(first.prediction, action.joins, planned.joins, ({ origin }) => origin);
+      const step = stage.steps[0] && counterpart(stage.steps[0], action.steps, planned.steps, ({ origin }) => origin);
+      const now = join
+        ? planned.stageOf(join)
+        : (step?.stage ?? (own && counterpart(own, action.stages, planned.stages, stageName)));
+      return observedStage(stage, now, settings);
+    });
+  return { ...data, joins: [...joins.values()], stages };
+}

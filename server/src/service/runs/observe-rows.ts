@@ -1,0 +1,329 @@
+// What a run has measured of one action's data: the rows that reach each join and step, their size, and their hot keys.
+import { memoize, sameName } from "@joinlens/engine/base";
+import { type BySide, bySide, keepsUnmatched, keyPairs, total } from "@joinlens/engine/cardinality";
+import type { ObservedKeys, ObservedRead, ObservedRows, ObservedSpread } from "@joinlens/engine/catalog";
+import { saltOf } from "@joinlens/engine/detectors";
+import {
+  type Attribute,
+  aggregationOf,
+  childrenOf,
+  type Expr,
+  operatorsOf,
+  outputOf,
+  type Plan,
+  referencesOf,
+  rowSourceOf,
+  rowsKey,
+  SIDES,
+  type Side,
+} from "@joinlens/engine/logical";
+import { isShuffled } from "@joinlens/engine/physical";
+import type { StepPrediction } from "@joinlens/engine/runtime";
+import type { Settings } from "@joinlens/engine/spark";
+import type { ExecutedStage, Execution, RunExpr, RunOperator, StageInput } from "../../runs";
+import { exchangeBeneath, rowCounts } from "../../runs/joins";
+import { columnOf, skipWrappers } from "../../runs/walk";
+import { isWhole, observedSpread, withAllTasks } from "./observed-tasks";
+import { type PlacedAction, type PlacedJoin, type PlacedScan, type PlacedStage, ranSide } from "./placed-action";
+import { type FirstSight, type SameRows, sameRows } from "./same-rows";
+
+/** A row in memory has a word of NULL bits before its values. */
+const ROW_HEADER_BYTES = 8;
+
+const countsOf = memoize(rowCounts);
+const sum = (amounts: readonly number[]): number => total(amounts, (amount) => amount);
+const hotRowsOf = (spread: ObservedSpread | undefined): number => total(spread?.hot ?? [], ({ rows }) => rows);
+
+/** The stage in whose tasks an operator gives its rows. */
+function stageGiving(operator: RunOperator, { stages }: Execution): ExecutedStage | undefined {
+  const inner = skipWrappers(exchangeBeneath(operator) ?? operator);
+  const giver = inner.kind === "broadcast" && inner.children[0] ? skipWrappers(inner.children[0]) : inner;
+  const giving = stages.filter(({ operators }) => operators.includes(giver));
+  return giving.find(({ status }) => status !== "succeeded") ?? giving.at(-1);
+}
+
+/** An operator's rows, unless its stage failed or stopped before it had counted them all. */
+function countedRows(operator: RunOperator, execution: Execution): number | undefined {
+  const stage = stageGiving(operator, execution);
+  const isShuffle = exchangeBeneath(operator)?.kind === "exchange";
+  const isRead = execution.stages.some(({ inputs }) => inputs.some((it) => it.operator === exchangeBeneath(operator)));
+  const hasEnded = execution.status === undefined || execution.status === "succeeded";
+  const isCounted = stage ? (isShuffle ? stage.status === "succeeded" : isWhole(stage)) : hasEnded || isRead;
+  return isCounted && execution.plan ? countsOf(execution.plan).get(operator) : undefined;
+}
+
+function widthOf(columns: readonly Attribute[], operator: RunOperator, rows: number): ObservedRows["width"] {
+  const exchange = exchangeBeneath(operator);
+  const { dataBytes, shuffleBytes } = (exchange?.kind === "exchange" && exchange.metrics) || {};
+  return dataBytes && rows
+    ? { columns, bytes: dataBytes / rows, compressed: shuffleBytes && shuffleBytes / rows }
+    : undefined;
+}
+
+/** The columns of the rows that the run's keys are made of. After an edit, the code's keys may have a salt in them. */
+function keyColumns(plan: Plan, keys: readonly Expr[], ran: readonly RunExpr[], changed: boolean): Attribute[] {
+  const own = referencesOf(...keys);
+  const chain = [plan];
+  for (let at = plan; at !== rowSourceOf(plan).step && "child" in at; at = at.child) chain.push(at.child);
+  const shown = chain.flatMap(outputOf);
+  const isShown = ({ id }: Attribute): boolean => shown.some((column) => column.id === id);
+  const names = [...new Set(ran.flatMap(({ columns }) => columns.map(({ name }) => name)))];
+  const named = names.flatMap(
+    (name) =>
+      [...own.filter(isShown), ...shown].find((column) => name !== undefined && sameName(column.name, name)) ?? [],
+  );
+  if (changed && named.length === names.length) return named;
+  return keys.length === ran.length && own.every(isShown) ? own : [];
+}
+
+/** The same input in the stage with all its tasks. */
+export function inAllTasks(stage: ExecutedStage | undefined, input: StageInput | undefined) {
+  const whole = stage && withAllTasks(stage);
+  const same = input && whole?.inputs[stage?.inputs.indexOf(input) ?? -1];
+  return whole && same && { stage: whole, input: same };
+}
+
+/** The rows that reach a step of a stage, where a shuffle of its own brings them. */
+interface StepInput {
+  readonly step: StepPrediction;
+  readonly input: StageInput;
+}
+
+export function stepInputOf({ steps, executed: { inputs } }: PlacedStage): StepInput | undefined {
+  const [input, another] = inputs;
+  const step = steps.find(({ shuffles }) => shuffles);
+  return step && input?.operator.kind === "exchange" && !another ? { step, input } : undefined;
+}
+
+/** The values that an aggregate's lists and percentiles carry through its shuffle. */
+export const collectedBy = ({ operator: { logical } }: StepPrediction): readonly Expr[] =>
+  logical.kind === "aggregate" && aggregationOf(logical).collector ? aggregationOf(logical).listed : [];
+
+/** The first operator beneath an aggregate's shuffle whose rows are not aggregated yet. */
+function beneathPartial(exchange: RunOperator): RunOperator | undefined {
+  const partial = exchange.children[0] && skipWrappers(exchange.children[0]);
+  return partial?.kind === "aggregate" ? partial.children[0] : undefined;
+}
+
+/** A log counts a task's lists, and not their values. Those are taken to be in proportion to its bytes. */
+export function heldRows({ execution, executed }: PlacedStage, { input }: StepInput): number[] | undefined {
+  const source = beneathPartial(input.operator);
+  const [rows, bytes] = [source && countedRows(source, execution), sum(executed.tasks.bytes)];
+  return rows && bytes && isWhole(executed) ? executed.tasks.bytes.map((own) => (rows * own) / bytes) : undefined;
+}
+
+/** With L and R rows and d values in common, a join gives L × R / d pairs. The hot keys' pairs are left out of that. */
+function distinctKeys(
+  { executed, prediction }: PlacedJoin,
+  rows: BySide<number | undefined>,
+  spreads: BySide<ObservedSpread | undefined>,
+  outputRows: number | undefined,
+): number | undefined {
+  if (rows.left === undefined || rows.right === undefined) return undefined;
+  const [left, right] = [rows.left - hotRowsOf(spreads.left), rows.right - hotRowsOf(spreads.right)];
+  // With nothing to go by, the smaller side is taken to have each value once.
+  if (outputRows === undefined || left < 1 || right < 1) return Math.max(1, Math.min(rows.left, rows.right));
+  const pairs = executed.operator.type === "left_anti" ? rows.left - outputRows : outputRows;
+  const twinOf = (label: string): number => spreads.right?.hot.find((key) => key.label === label)?.rows ?? 0;
+  const shared = total(spreads.left?.hot ?? [], (key) => key.rows * twinOf(key.label));
+  const hotPairs =
+    shared || (prediction.type.startsWith("left") ? 0 : hotRowsOf(spreads.right)) + hotRowsOf(spreads.left);
+  return Math.max(1, (left * right) / Math.max(1, pairs - (hotPairs < pairs ? hotPairs : 0)));
+}
+
+/** Collects the observations of one action's data. */
+export class RowsObserver {
+  readonly rows: ObservedRows[] = [];
+  readonly reads: ObservedRead[] = [];
+  /** The joins and stages whose rows are just those of the run. */
+  readonly unchanged = new Set<PlacedJoin | PlacedStage>();
+  /** The run's shuffles whose rows have been found in the code. */
+  private readonly found = new Set<RunOperator | undefined>();
+
+  constructor(
+    private readonly placed: PlacedAction,
+    private readonly settings: Settings,
+    private readonly sights: WeakMap<RunOperator, FirstSight>,
+  ) {
+    for (const scan of placed.scans) this.scan(scan);
+    for (const join of placed.joins) this.join(join);
+    for (const stage of placed.stages) this.stage(stage);
+    for (const execution of placed.executions) for (const stage of execution.stages) this.lostStep(stage, execution);
+  }
+
+  private add({ plan, tests }: SameRows, rows: number, details: Partial<ObservedRows> = {}): void {
+    this.rows.push({ source: rowSourceOf(plan).id, tests, rows, ...details });
+  }
+
+  private scan({ scan, executed, execution, action, analysis, changed }: PlacedScan): void {
+    const [stage, rows] = [stageGiving(executed, execution), countedRows(executed, execution)];
+    if (rows === undefined) return;
+    const filter = operatorsOf(action.optimized).find((plan) => plan.kind === "filter" && plan.child === scan);
+    const tests = [...rowSourceOf(filter ?? scan).tests];
+    const prunes = ({ name }: Attribute): boolean =>
+      executed.columns.some((column) => column.isPartition && sameName(column.name ?? "", name));
+    const pruning = tests.filter(([, { expr, inferred }]) => !inferred && referencesOf(expr).every(prunes));
+    const first = this.sights.get(executed)?.tests;
+    const isSame = first
+      ? pruning.length === first.size && pruning.every(([key]) => first.has(key))
+      : !changed ||
+        pruning.length > 0 === executed.partitionFilters.some(({ functions }) => functions[0] !== "isnotnull");
+    if (!isSame) return;
+    this.sights.set(executed, { tests: new Set(pruning.map(([key]) => key)), details: new Set() });
+    // The rows of a scan that skipped some stand in for the table's only here, beneath the filter that skipped them.
+    if (analysis.catalog.stats(scan.table)?.rows === undefined && tests.length >= executed.partitionFilters.length)
+      this.add({ plan: scan, tests: [], isExact: true }, rows);
+    const byTask = stage?.inputs.find(({ operator }) => operator === executed)?.rows.filter((own) => own > 0);
+    if (!byTask?.length || stage?.operators.some(({ kind }) => kind === "coalesce")) return;
+    const largestRows = byTask.reduce((a, b) => Math.max(a, b));
+    const read = { rows: sum(byTask), tasks: byTask.length, largestRows };
+    this.reads.push({ origin: scan.origin, tests: tests.map(([key]) => key), ...read });
+  }
+
+  private spreadAt(placed: PlacedJoin, side: Side): ObservedSpread | undefined {
+    const { executed, prediction } = placed;
+    const own = ranSide(placed, side);
+    const read = inAllTasks(executed.stage, executed[own].input);
+    const exchange = exchangeBeneath(executed.operator.children[SIDES.indexOf(own)]);
+    const isByKeys = exchange
+      ? exchange.kind === "exchange"
+      : read?.input.operator.kind === "scan" && isShuffled(executed.operator);
+    if (!read || !isByKeys) return undefined;
+    const isNullSafe = keyPairs(prediction.join).some(({ nullSafe }) => nullSafe);
+    // Spark hashes a null-safe key with a flag, so its NULLs land elsewhere.
+    const keepsNulls = keepsUnmatched(prediction.type, side) && !isNullSafe;
+    return observedSpread(read.stage, read.input, this.settings, { keepsNulls });
+  }
+
+  private join(placed: PlacedJoin): void {
+    const { executed, execution, prediction, changed, isBorrowed } = placed;
+    const { join } = prediction;
+    const { operator } = executed;
+    const sights = isBorrowed ? new WeakMap() : this.sights;
+    const ran = bySide((side) => operator.children[SIDES.indexOf(ranSide(placed, side))] as RunOperator);
+    const same = bySide((side) => sameRows(join[side], ran[side], changed, sights));
+    const rows = bySide((side) => countedRows(ran[side], execution));
+    const spreads = bySide((side) => this.spreadAt(placed, side));
+    const outputRows = countedRows(operator, execution);
+    const distinct = distinctKeys(placed, rows, spreads, outputRows);
+    const keys = bySide((side) => {
+      const [plan, written] = [same[side]?.plan, prediction.keys[side]];
+      return plan ? keyColumns(plan, written, operator.keys[ranSide(placed, side)], changed) : [];
+    });
+    for (const side of SIDES) {
+      const [own, count, columns] = [same[side], rows[side], keys[side]];
+      this.found.add(exchangeBeneath(ran[side]));
+      if (!own || count === undefined) continue;
+      // Even tasks under a salt say nothing of the key beneath it.
+      const hidesKeys = own.isExact && saltOf(prediction) && columns.length > 1 && spreads[side]?.hot.length === 0;
+      this.add(own, count, {
+        tasks: stageGiving(ran[side], execution)?.taskCount,
+        width: widthOf(outputOf(own.plan), ran[side], count),
+        keys: columns.length > 0 && !hidesKeys ? { columns, distinct, spread: spreads[side] } : undefined,
+      });
+    }
+
+    const hasSameKeys = prediction.keys.uncertain || prediction.keys.left.length === operator.keys.left.length;
+    const hasSameType =
+      join.type.replace("cross", "inner") === operator.type.replace("cross", "inner") || placed.swapped;
+    const matchesAlike = !changed || (hasSameType && (hasSameKeys || saltOf(prediction)));
+    const output = matchesAlike ? sameRows(join, operator, changed, sights) : undefined;
+    if (output && outputRows !== undefined) {
+      // A hot key that has more rows than the whole result has found no match.
+      const lost = SIDES.find((side) => (spreads[side]?.hot[0]?.rows ?? 0) > outputRows && keys[side].length > 0);
+      const even = lost && { columns: keys[lost], spread: { hot: [], ceiling: spreads[lost]?.ceiling ?? outputRows } };
+      this.add(output, outputRows, { keys: even });
+    }
+    if (output?.isExact && SIDES.every((side) => same[side]?.isExact) && (hasSameKeys || !changed) && !isBorrowed)
+      this.unchanged.add(placed);
+  }
+
+  private stage(placed: PlacedStage): void {
+    const { executed, execution, steps, changed } = placed;
+    const isSame = (plan: Plan | undefined, ran: RunOperator | undefined): boolean => {
+      const same = plan && ran && sameRows(plan, ran, changed, this.sights);
+      const rows = ran && countedRows(ran, execution);
+      if (same && rows !== undefined) this.add(same, rows);
+      return same?.isExact ?? false;
+    };
+    const last = (kind: RunOperator["kind"]) => executed.operators.findLast((operator) => operator.kind === kind);
+    const grouping = steps.findLast(({ kind }) => kind === "aggregate" || kind === "distinct");
+    const groups = executed.operators.filter((operator) => operator.kind === "aggregate" && !operator.isPartial);
+    // A stage may go on to aggregate its groups once more, for the next shuffle.
+    const final = groups.findLast((it) => it.kind === "aggregate" && it.keys.length === grouping?.keys.length);
+    const isLastOfStep = grouping?.operator.kind === "HashAggregate" && grouping.operator.mode !== "merge";
+    if (isLastOfStep && final) isSame(grouping.operator.logical, final);
+
+    const coalesce = steps.find(({ kind }) => kind === "coalesce");
+    const isCoalescedAlike = coalesce ? isSame(coalesce.operator.logical, last("coalesce")) : !last("coalesce");
+    const own = stepInputOf(placed);
+    const hasJoin = executed.operators.some((operator) => operator.kind === "join" && isShuffled(operator));
+    const isFedAlike = own && !hasJoin ? this.step(placed, own) : !!coalesce || hasJoin;
+    if (isCoalescedAlike && isFedAlike) this.unchanged.add(placed);
+  }
+
+  /** It says whether the step gets just the rows that it got in the run. */
+  private step(placed: PlacedStage, own: StepInput): boolean {
+    const { executed, execution, changed } = placed;
+    const { step, input } = own;
+    const { logical } = step.operator;
+    const exchange = input.operator;
+    const [child] = childrenOf(logical);
+    const isPartial = logical.kind === "distinct" || (logical.kind === "aggregate" && !!beneathPartial(exchange));
+    const ran = isPartial ? beneathPartial(exchange) : exchange;
+    this.found.add(exchange);
+    const same = child && ran && sameRows(child, ran, changed, this.sights);
+    if (!same || exchange.kind !== "exchange") return false;
+    const columns = keyColumns(same.plan, step.keys, exchange.keys, changed);
+    const hasSameKeys = !changed || step.keys.length === exchange.keys.length;
+    const rows = countedRows(ran, execution);
+    // Each task has dropped all but the first rows of each window before the shuffle.
+    const isCut = logical.kind === "window" && logical.groupLimit !== undefined;
+    if (rows === undefined || isCut) return same.isExact && hasSameKeys;
+
+    const listed = referencesOf(...collectedBy(step));
+    const held = listed.length > 0 ? heldRows(placed, own) : undefined;
+    const read = isPartial && !held ? undefined : inAllTasks(executed, input);
+    const keepsNulls = exchange.partitioning === "hash" && exchange.keys.every(columnOf);
+    const spread = read && observedSpread(read.stage, read.input, this.settings, { keepsNulls, held });
+    const shuffled = widthOf(held ? listed : outputOf(same.plan), exchange, rows);
+    const width = held && shuffled ? { ...shuffled, bytes: shuffled.bytes + ROW_HEADER_BYTES } : shuffled;
+    this.add(same, rows, {
+      tasks: stageGiving(exchange, execution)?.taskCount,
+      width: isPartial && !held ? undefined : width,
+      keys: spread && columns.length > 0 ? { columns, spread } : undefined,
+    });
+    return same.isExact && hasSameKeys;
+  }
+
+  /** A cure may have taken the step away that a shuffle was for. Its rows are then found from the read or join beneath. */
+  private lostStep(stage: ExecutedStage, execution: Execution): void {
+    const { action, joins, scans } = this.placed;
+    const [input, another] = stage.inputs;
+    const exchange = input?.operator;
+    if (exchange?.kind !== "exchange" || another || this.found.has(exchange)) return;
+    let source: RunOperator | undefined = exchange.children[0];
+    while (source && ["wrapper", "project", "filter", "python"].includes(source.kind)) [source] = source.children;
+    const step =
+      scans.find(({ executed }) => executed === source)?.scan ??
+      joins.find(({ executed }) => executed.operator === source)?.prediction.join;
+    const rows = countedRows(exchange, execution);
+    if (!step || rows === undefined) return;
+
+    const { id } = rowSourceOf(step);
+    const alike = operatorsOf(action.optimized).filter((plan) => rowSourceOf(plan).id === id);
+    const tops = alike.filter((plan) => !("left" in plan && rowSourceOf(plan).step !== plan));
+    const read = inAllTasks(stage, input);
+    const spread = read && observedSpread(read.stage, read.input, this.settings, { keepsNulls: true });
+    const seen = new Set<string>();
+    for (const plan of tops) {
+      const same = sameRows(plan, exchange, true, this.sights);
+      const columns = same?.isExact ? keyColumns(plan, [], exchange.keys, true) : [];
+      const key = `${rowsKey(plan)} ${columns.map((column) => column.id)}`;
+      if (!same || columns.length < exchange.keys.length || seen.has(key)) continue;
+      seen.add(key);
+      const keys: ObservedKeys | undefined = spread && columns.length > 0 ? { columns, spread } : undefined;
+      this.add(same, rows, { tasks: stageGiving(exchange, execution)?.taskCount, keys });
+    }
+  }
+}
