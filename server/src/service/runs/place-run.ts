@@ -3,13 +3,13 @@ import { memoize } from "@joinlens/engine/base";
 import { SIDES } from "@joinlens/engine/logical";
 import type { PhysicalPlan } from "@joinlens/engine/physical";
 import type { JoinPrediction, Simulation, StagePrediction, StepPrediction } from "@joinlens/engine/runtime";
-import type { ExecutedJoin, ExecutedStage, RunOperator, ScanOperator, SparkRun } from "../../runs";
+import type { ExecutedJoin, ExecutedStage, RunOperator, RunPlan, ScanOperator, SparkRun } from "../../runs";
 import { startOf } from "../../runs/stage-steps";
 import type { Analysis } from "../report";
 import { type Candidate, candidatesFor, originOf } from "./align/counterparts";
 import { fitQueries, takesOnePath } from "./align/fits";
 import { type Choice, chooseActions } from "./align/order";
-import { initialNodesOf, type RunNode, shapeOfRun } from "./align/run-shape";
+import { initialNodesOf, shapeOfRun } from "./align/run-shape";
 import type { Counterpart, JoinPlacement, RunPlacement, ScanPlacement, StagePlacement, Unplaced } from "./placement";
 
 function counterpartOf({ fit: { action, differs, isOnLine } }: Candidate): Counterpart {
@@ -45,18 +45,27 @@ const stagesByStart = memoize(({ stages }: Simulation) => {
   return byStart;
 });
 
+const readersIn = memoize(
+  ({ operators }: RunPlan) =>
+    new Map(operators.toReversed().flatMap((reader) => reader.children.map((child) => [child, reader] as const))),
+);
+
+/** A stage that got no rows has no input, and the join that a shuffle was made for may lie past a broadcast of it. */
+function unreadStart({ operators, inputs }: ExecutedStage, plan: RunPlan): RunOperator | undefined {
+  if (inputs.length === 0) return operators.find(({ kind }) => kind === "scan");
+  let reader = operators.at(-1);
+  if (reader?.kind !== "broadcast") return undefined;
+  while (reader && !shapeOfRun(plan).nodeOf.has(reader)) reader = readersIn(plan).get(reader);
+  return reader?.kind === "join" ? reader : undefined;
+}
+
 /** Places the parts of one execution. */
 class ExecutionPlacer {
-  private readonly nodes: ReadonlyMap<RunOperator, RunNode>;
-  private readonly candidatesOf: (node: RunNode) => Candidate[];
+  private readonly candidates = memoize((operator: RunOperator): Candidate[] =>
+    candidatesFor(initialNodesOf(this.choice.execution).get(operator) ?? [], this.choice),
+  );
 
-  constructor(private readonly choice: Choice) {
-    this.nodes = initialNodesOf(choice.execution);
-    // Equal plans are aligned once, so the query's shape may be that of another execution.
-    this.candidatesOf = memoize(({ index }: RunNode) =>
-      candidatesFor(choice.query.shape.nodes[index] as RunNode, choice),
-    );
-  }
+  constructor(private readonly choice: Choice) {}
 
   join(executed: ExecutedJoin): JoinPlacement | Unplaced {
     const among = this.candidates(executed.operator).flatMap((candidate) => {
@@ -77,7 +86,8 @@ class ExecutionPlacer {
   }
 
   stage(executed: ExecutedStage): StagePlacement | undefined {
-    const { operator } = startOf(executed);
+    const { plan } = this.choice.execution;
+    const operator = startOf(executed).operator ?? (plan && unreadStart(executed, plan));
     const start = operator && this.only(operator);
     if (!start) return undefined;
     const counterpart = counterpartOf(start);
@@ -112,11 +122,6 @@ class ExecutionPlacer {
       if (step.kind === "coalesce") return has("coalesce") && (!stage || step.stage === stage);
       return ran.some((operator) => standsFor(step.operator, operator));
     });
-  }
-
-  private candidates(operator: RunOperator): Candidate[] {
-    const node = this.nodes.get(operator);
-    return node ? this.candidatesOf(node) : [];
   }
 
   private only(operator: RunOperator): Candidate | undefined {

@@ -33,7 +33,7 @@ function wordsOf({ operators }: RunPlan): Map<string, number> {
       add(wordsIn(name.split(access === "path" ? "/" : ".").findLast(Boolean) ?? ""), WEIGHTS.table);
     }
     for (const { name = "" } of keysOf(operator).flatMap(({ columns }) => columns)) add(wordsIn(name), WEIGHTS.key);
-    for (const column of "columns" in operator ? operator.columns : [])
+    for (const column of ("columns" in operator && operator.columns) || [])
       add(wordsIn(("column" in column ? column.column : column).name ?? ""), WEIGHTS.column);
   }
   return weights;

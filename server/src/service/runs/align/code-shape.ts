@@ -2,11 +2,9 @@
 import { memoize } from "@joinlens/engine/base";
 import {
   type Expr,
-  expandedColumns,
   expressionsOf,
   isPassed,
   type Join,
-  type NamedExpression,
   operandsOf,
   outputOf,
   type Plan,
@@ -18,7 +16,15 @@ import {
 import { equiKeys } from "@joinlens/engine/optimizer";
 import { isJoinOperator, type PhysicalPlan, physicalOperatorsOf } from "@joinlens/engine/physical";
 import type { Simulation } from "@joinlens/engine/runtime";
-import { type Branch, type ExprOutline, type NamedColumn, type Shape, ShapeBuilder, type ShapeNode } from "./shape";
+import {
+  type Branch,
+  type ExprOutline,
+  type NamedColumn,
+  type Shape,
+  ShapeBuilder,
+  type ShapeNode,
+  writtenName,
+} from "./shape";
 import type { TableName } from "./table-names";
 
 export type CodeNode = ShapeNode<PhysicalPlan>;
@@ -82,9 +88,13 @@ export const shapeOfCode = memoize((action: Simulation): CodeShape => {
   const stored: CodeNode[] = [];
   const isOpenEnded = action.root.action === "none";
 
-  const define = (columns: readonly NamedExpression[]): void => {
-    for (const { attribute, expr } of columns) builder.define(attribute, outlineOf(expr).columns);
-  };
+  // Spark's window gives a column its name at once, where JoinLens's leaves that to a projection.
+  for (const { logical } of operators)
+    for (const { attribute, expr } of logical.kind === "project" ? logical.columns : []) {
+      const name = writtenName(attribute);
+      if (name && expr.kind === "attribute") builder.alias(expr, name);
+    }
+
   const joinFacts = (join: Join) => {
     const { left, right, residual, uncertain } = equiKeys(join);
     const keys = left.map((key, at) => ({
@@ -139,20 +149,19 @@ export const shapeOfCode = memoize((action: Simulation): CodeShape => {
       case "Project": {
         const made = operator.logical.columns.filter((column) => !isPassed(column));
         // A column that an unknown step may add is known only by its name.
-        define(made.filter(({ expr }) => !isUnknown(expr)));
+        for (const { attribute, expr } of made)
+          if (!isUnknown(expr)) builder.define(attribute, outlineOf(expr).columns);
         return builder.projected(
           first,
           made.map(({ attribute, expr }) => ({ column: attribute, expr: outlineOf(expr) })),
         );
       }
-      case "Expand":
-        define(expandedColumns(operator.logical));
-        return first;
+
       case "HashAggregate": {
         const { logical, mode, keys } = operator;
         if (mode === "partial") return first;
         const columns = logical.kind === "aggregate" ? logical.columns : [];
-        define(columns.filter(({ expr }) => expr.kind === "attribute"));
+
         return keyed("aggregate", keys, builder.aggregatesIn(columns.flatMap(({ expr }) => callsIn(expr))));
       }
       case "Window":
@@ -167,8 +176,11 @@ export const shapeOfCode = memoize((action: Simulation): CodeShape => {
         return first.node.kind === "limit" ? first : builder.add("limit", operator, inputs);
       case "Generate":
         return builder.add("generate", operator, inputs);
-      case "Union":
+      case "Union": {
+        const firsts = outputOf(operator.logical.children[0] as Plan);
+        for (const [at, column] of operator.logical.columns.entries()) builder.merge(column, firsts[at] ?? column);
         return builder.chain("union", operator, inputs);
+      }
       default:
         return first;
     }

@@ -102,8 +102,7 @@ const bestBeneath = (candidates: readonly Candidate[]): Candidate[] => {
   return candidates.filter(({ pairing }) => pairing.beneath > best - MARGIN);
 };
 
-/** The nodes that fit best, one for each place in the code. More than one is a tie. */
-export function candidatesFor(ran: RunNode, { query, fits }: Choice): Candidate[] {
+function bestFor(ran: RunNode, { query, fits }: Choice): Candidate[] {
   const within = (among: readonly Fit[]): Candidate[] => among.flatMap((fit) => candidatesIn(fit, ran, query.shape));
   const chosen = within(fits);
   // A DataFrame that nothing is seen to consume may be a part of the execution that its action does not show.
@@ -116,9 +115,16 @@ export function candidatesFor(ran: RunNode, { query, fits }: Choice): Candidate[
           alternativesIn(action.analysis).get(originOf(node))?.has(originOf(rival.node))),
     ),
   );
-  const best =
-    chosen.length === 0 ? bestBeneath(loose) : rivals.length > 0 ? bestBeneath([...chosen, ...rivals]) : chosen;
-  const ranked = best.toSorted((a, b) => b.fit.score - a.fit.score || b.pairing.score - a.pairing.score);
+  return chosen.length === 0 ? bestBeneath(loose) : rivals.length > 0 ? bestBeneath([...chosen, ...rivals]) : chosen;
+}
+
+/** The nodes that fit an operator best, one for each place in the code. More than one is a tie. */
+export function candidatesFor(nodes: readonly RunNode[], choice: Choice): Candidate[] {
+  // Equal plans are aligned once, so the query's shape may be that of another execution.
+  const each = nodes.map(({ index }) => bestFor(choice.query.shape.nodes[index] as RunNode, choice));
+  const ranked = each.some(({ length }) => length === 0)
+    ? []
+    : each.flat().sort((a, b) => b.fit.score - a.fit.score || b.pairing.score - a.pairing.score);
   const byPlace = new Map<string, Candidate>();
   for (const candidate of ranked) if (!byPlace.has(placeOf(candidate))) byPlace.set(placeOf(candidate), candidate);
   return [...byPlace.values()];

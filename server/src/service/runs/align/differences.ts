@@ -38,39 +38,62 @@ const contentsOf = memoize(({ nodes, root }: Shape): Contents => {
   };
 });
 
+/** A step's entry ends in its column's name, as does a computed column's. */
+const columnIn = (entry: string): string => entry.slice(entry.lastIndexOf(" ") + 1);
+
 const lacking = (names: ReadonlySet<string>, ...others: ReadonlySet<string>[]): string[] =>
   [...names].filter((name) => !others.some((other) => other.has(name)));
 
-/** What the two have that the other lacks, as far as both are known. `isFill` says that the run's is only a part. */
+const countOf = ({ nodes }: Shape, wanted: NodeKind): number => nodes.filter(({ kind }) => kind === wanted).length;
+
+/** What the run's plan has that the code's lacks. */
+function removed(run: RunShape, ran: Contents, written: Contents): string[] {
+  const names = [
+    ...lacking(ran.keys, written.keys, written.filtered),
+    ...lacking(ran.filtered, written.filtered, written.keys),
+    ...lacking(ran.steps, written.steps),
+    ...lacking(ran.made, written.made),
+  ];
+  return [
+    ...ran.scans.filter((a) => !written.scans.some((b) => mayBeOne(a, b))).map(({ table }) => `table ${table?.name}`),
+    ...names.filter((entry) => !run.standIns?.has(columnIn(entry))),
+    ...(written.scans.some(({ isOpen }) => isOpen) ? [] : lacking(ran.read, written.read)),
+  ];
+}
+
+/** What the code's plan has that the run's lacks, besides filters. */
+function added(run: RunShape, code: CodeShape, ran: Contents, written: Contents): string[] {
+  const partitions = new Set(ran.scans.flatMap(({ hints }) => [...hints]));
+  return [
+    ...written.scans.filter((b) => !ran.scans.some((a) => mayBeOne(a, b))).map(({ table }) => `table ${table?.name}`),
+    ...(run.isWide ? [] : lacking(written.read, ran.read, partitions)),
+    ...(ran.joins === written.joins ? [] : ["joins"]),
+    ...lacking(written.keys, ran.keys, ran.filtered).filter(isNamedIn(run, code)),
+    ...lacking(written.steps, ran.steps).filter(isNamedIn(run, code)),
+    // `show` turns each column into text under a name of its own.
+    ...(run.isWide || run.standIns || countOf(code, "limit") > 0 ? [] : lacking(written.made, ran.made)),
+  ];
+}
+
+const mayBeOne = (ran: ShapeNode, written: ShapeNode): boolean => compareTables(ran.table, written.table) !== "other";
+
+/** A plan may not show an aggregate's results, and may withhold any name but that of a table's column. */
+const isNamedIn =
+  (run: RunShape, code: CodeShape) =>
+  (entry: string): boolean =>
+    !code.untraced.has(columnIn(entry)) && (!run.standIns || contentsOf(code).read.has(columnIn(entry)));
+
+/** What each has that the other lacks, as far as both are known. `isFill` says that the run's is only a part. */
 export function differencesOf(run: RunShape, code: CodeShape, isFill: boolean): string[] {
   const [ran, written] = [contentsOf(run), contentsOf(code)];
-  const isSame = (a: ShapeNode, b: ShapeNode): boolean => compareTables(a.table, b.table) !== "other";
-  const hasCheckpoint = code.nodes.some(({ kind }) => kind === "checkpoint");
-  const isCodeWhole = !code.isPartial && !code.isOpenEnded;
-  const isRunWhole = !run.isPartial && !isFill && !hasCheckpoint;
-  const found: string[][] = [];
-  if (isCodeWhole)
-    found.push(
-      ran.scans.filter((a) => !written.scans.some((b) => isSame(a, b))).map(({ table }) => `table ${table?.name}`),
-      lacking(ran.keys, written.keys, written.filtered),
-      lacking(ran.filtered, written.filtered, written.keys),
-      lacking(ran.steps, written.steps),
-      lacking(ran.made, written.made),
-      written.scans.some(({ isOpen }) => isOpen) ? [] : lacking(ran.read, written.read),
-    );
-  // A filter is the one thing that no operator above it can make Spark drop.
-  if (isRunWhole) found.push(lacking(written.filtered, ran.filtered, ran.keys));
-  if (isRunWhole && isCodeWhole) {
-    const partitions = new Set(ran.scans.flatMap(({ hints }) => [...hints]));
-    found.push(
-      written.scans.filter((b) => !ran.scans.some((a) => isSame(a, b))).map(({ table }) => `table ${table?.name}`),
-      lacking(written.keys, ran.keys, ran.filtered),
-      lacking(written.steps, ran.steps),
-      lacking(written.read, ran.read, partitions),
-      // `show` turns each column into text under a name of its own.
-      code.nodes.some(({ kind }) => kind === "limit") ? [] : lacking(written.made, ran.made),
-      ran.joins === written.joins ? [] : ["joins"],
-    );
-  }
-  return found.flat();
+  // Whether Spark finds a cache for a plan is not always as predicted, and it prunes nothing through one.
+  const isCachedAlike = countOf(run, "cache") > 0 === countOf(code, "cache") > 0;
+  const isCodeWhole = !code.isPartial && !code.isOpenEnded && isCachedAlike;
+  const isRunWhole = !run.isPartial && !isFill && countOf(code, "checkpoint") === 0;
+  return [
+    ...(isCodeWhole ? removed(run, ran, written) : []),
+    // A filter is the one thing that no operator above it can make Spark drop.
+    ...(isRunWhole ? lacking(written.filtered, ran.filtered, ran.keys).filter(isNamedIn(run, code)) : []),
+    ...(isRunWhole && isCodeWhole ? added(run, code, ran, written) : []),
+  ];
 }

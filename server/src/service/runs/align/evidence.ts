@@ -47,7 +47,7 @@ const OTHER_TYPE = 3;
 const capped = (count: number): number =>
   Math.min(count, MAX_MARKS) + Math.log2(Math.max(1, count - MAX_MARKS + 1)) / 2;
 
-export function countShared(a: ReadonlySet<string>, b: ReadonlySet<string>): number {
+function countShared(a: ReadonlySet<string>, b: ReadonlySet<string>): number {
   let count = 0;
   for (const item of a) if (b.has(item)) count++;
   return count;
@@ -57,15 +57,16 @@ export function countShared(a: ReadonlySet<string>, b: ReadonlySet<string>): num
 export const weightOf = ({ kind, marks, hints }: ShapeNode): number =>
   PRESENCE[kind] + (kind === "scan" || kind === "local" ? 0 : MARK * capped(marks.size) + HINT * capped(hints.size));
 
-function compareSets(ran: ReadonlySet<string>, written: ReadonlySet<string>, isOpen: boolean): number {
-  const shared = countShared(ran, written);
-  return capped(shared) - capped(written.size - shared + (isOpen ? 0 : ran.size - shared));
+/** What one node has counts against the pair, unless the other is open. */
+function compareSets(ran: ShapeNode, written: ShapeNode, setOf: (node: ShapeNode) => ReadonlySet<string>): number {
+  const [a, b] = [setOf(ran), setOf(written)];
+  const shared = countShared(a, b);
+  return capped(shared) - capped((ran.isOpen ? 0 : b.size - shared) + (written.isOpen ? 0 : a.size - shared));
 }
 
 function compareMarks(ran: ShapeNode, written: ShapeNode): number {
   return (
-    MARK * compareSets(ran.marks, written.marks, written.isOpen) +
-    HINT * compareSets(ran.hints, written.hints, written.isOpen)
+    MARK * compareSets(ran, written, ({ marks }) => marks) + HINT * compareSets(ran, written, ({ hints }) => hints)
   );
 }
 
@@ -112,10 +113,12 @@ function compareConditions(ran: ShapeNode, written: ShapeNode, swapped: boolean)
   if (actual.length === 0 || spelled.length === 0) {
     // One of the two has no keys: a condition that cannot be read, or one that an edit has made an equality.
     const [a, b] = [namesInJoin(ran), namesInJoin(written)];
-    const isAlike = actual.length === spelled.length;
-    if (a.size + b.size === 0) return written.isOpen ? 0 : KEY / 2;
-    if (countShared(a, b) === 0 && !(written.isOpen && b.size === 0)) return IMPOSSIBLE;
-    return MARK * compareSets(a, b, written.isOpen) - (isAlike || written.isOpen ? 0 : KEY);
+    const isOpen = ran.isOpen || written.isOpen;
+    const isUntold = (ran.isOpen && a.size === 0) || (written.isOpen && b.size === 0);
+    if (isUntold) return 0;
+    if (a.size + b.size === 0) return KEY / 2;
+    if (countShared(a, b) === 0) return IMPOSSIBLE;
+    return MARK * compareSets(ran, written, namesInJoin) - (actual.length === spelled.length || isOpen ? 0 : KEY);
   }
   const [first, second]: [Side, Side] = swapped ? ["right", "left"] : ["left", "right"];
   const free = new Set(spelled);
@@ -150,6 +153,7 @@ export function scoreOf(ran: ShapeNode, written: ShapeNode, swapped: boolean): n
   if (ran.kind === "scan") return TABLE[compareTables(ran.table, written.table)] + compareColumns(ran, written);
   const hasOtherKeys =
     ran.kind !== "select" &&
+    !ran.isOpen &&
     !written.isOpen &&
     ran.marks.size + written.marks.size > 0 &&
     countShared(ran.marks, written.marks) === 0;

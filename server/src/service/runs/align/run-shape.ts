@@ -16,7 +16,14 @@ export interface RunShape extends Shape<RunOperator> {
   readonly target: TableName | undefined;
   /** It has a part whose operators are not known. */
   readonly isPartial: boolean;
+  /** Spark may have left out some of the columns that it reads or computes. */
+  readonly isWide: boolean;
+  /** Set where it withholds the names of some columns. These are the names of their sources. */
+  readonly standIns: ReadonlySet<string> | undefined;
 }
+
+/** By default Spark prints only this many of a longer list. */
+const PRINTED_COLUMNS = 24;
 
 const isRuntimeFilter = ({ functions }: RunExpr): boolean =>
   functions.some((name) => /^(?:might_?contain|dynamicpruning|bloom)/.test(name));
@@ -46,6 +53,12 @@ function firstReaders(root: RunNode): Map<RunNode, RunNode> {
 
 export const shapeOfRun = memoize((plan: RunPlan): RunShape => {
   const builder = new ShapeBuilder<RunOperator>();
+  let standIns: Set<string> | undefined;
+  const withholds = (exprs: readonly Pick<RunExpr, "columns">[]): boolean => {
+    const columns = exprs.flatMap((expr) => expr.columns).filter(({ name }) => name === undefined);
+    if (columns.length > 0) standIns = new Set([...(standIns ?? []), ...builder.namesOf([{ columns }])]);
+    return columns.length > 0 || exprs.some((expr) => expr.columns.length === 0);
+  };
   const branches = new Map<RunOperator, Branch<RunOperator>>();
   const nodeOf = new Map<RunOperator, RunNode>();
   /** The lower halves of aggregates, as the operators above them see them. */
@@ -62,7 +75,7 @@ export const shapeOfRun = memoize((plan: RunPlan): RunShape => {
       return added;
     };
     const keyed = (kind: RunNode["kind"], keys: readonly RunExpr[], hints?: string[]) =>
-      add(kind, { marks: builder.namesOf(keys), hints });
+      add(kind, { marks: builder.namesOf(keys), hints, isOpen: withholds(keys) });
     if (operator.kind === "scan") {
       const table = operator.table && nameOfRunTable(operator.table);
       builder.read(operator.columns, table);
@@ -90,16 +103,19 @@ export const shapeOfRun = memoize((plan: RunPlan): RunShape => {
           left: builder.keyOf(key),
           right: builder.keyOf(keys.right[at] ?? { columns: [] }),
         }));
-        return add("join", { join: { type, keys: pairs }, marks: builder.namesOf(condition) });
+        const hasLostKeys = pairs.length === 0 && /Hash|Merge/.test(operator.strategy);
+        isPartial ||= hasLostKeys;
+        const isOpen = withholds([...keys.left, ...keys.right, ...condition]) || hasLostKeys;
+        return add("join", { join: { type, keys: pairs }, marks: builder.namesOf(condition), isOpen });
       }
-      case "filter":
-        return builder.filtered(
-          first,
-          operator.condition.filter((part) => !isRuntimeFilter(part)),
-        );
+      case "filter": {
+        const conditions = operator.condition.filter((part) => !isRuntimeFilter(part));
+        return builder.filtered(first, conditions, withholds(conditions));
+      }
       case "project": {
         const made = operator.columns.filter(({ column, expr }) => column.id !== expr.columns[0]?.id);
         for (const { column, expr } of made) builder.define(column, expr.columns);
+        withholds([{ columns: operator.columns.map(({ column }) => column) }]);
         return builder.projected(first, made);
       }
       case "aggregate":
@@ -138,8 +154,11 @@ export const shapeOfRun = memoize((plan: RunPlan): RunShape => {
     const subqueries = written.map((subquery) => branches.get(subquery) as Branch<RunOperator>);
     branches.set(operator, builder.chain("subquery", operator, [branchOf(operator), ...subqueries]));
   }
+  const isWide = plan.operators.some(
+    (operator) => "columns" in operator && (operator.columns?.length ?? 0) >= PRINTED_COLUMNS,
+  );
   const shape = builder.finish(branches.get(plan.root) as Branch<RunOperator>, () => target);
-  return { ...shape, nodeOf, partials, readerOf: firstReaders(shape.root), target, isPartial };
+  return { ...shape, nodeOf, partials, readerOf: firstReaders(shape.root), target, isPartial, isWide, standIns };
 });
 
 /** Equal for one operator in an execution's first plan and in its last, since AQE keeps the ids of columns. */
@@ -156,29 +175,32 @@ function identityOf({ kind, operator }: RunNode): string {
   return `${kind} ${table} ${[...new Set(columns.map(({ id }) => id))].sort()}`;
 }
 
+function byIdentity(shape: RunShape): Map<string, RunNode[]> {
+  const groups = groupBy([...new Set(shape.nodeOf.values())], identityOf);
+  const isWritten = (node: RunNode): boolean => node === shape.root || shape.readerOf.has(node);
+  return new Map(groups.map((all) => [identityOf(all[0]), all.some(isWritten) ? all.filter(isWritten) : all]));
+}
+
 /**
  * Leads from the operators of an execution's last plan to the nodes of its first. That is the one to align: AQE has
- * not yet dropped its empty parts or merged its equal ones.
+ * not yet dropped its empty parts or merged its equal ones. An operator that cannot be told from others has them all.
  */
-export const initialNodesOf = memoize(({ plan, initialPlan = plan, joins }: Execution): Map<RunOperator, RunNode> => {
-  if (!plan || !initialPlan) return new Map();
-  const [first, last] = [shapeOfRun(initialPlan), shapeOfRun(plan)];
-  if (first === last) return new Map(first.nodeOf);
-  const alike = (shape: RunShape): Map<string, RunNode[]> => {
-    const groups = groupBy([...new Set(shape.nodeOf.values())], identityOf);
-    const isWritten = (node: RunNode): boolean => node === shape.root || shape.readerOf.has(node);
-    return new Map(groups.map((all) => [identityOf(all[0]), all.some(isWritten) ? all.filter(isWritten) : all]));
-  };
-  const [before, after] = [alike(first), alike(last)];
-  const nodes = new Map<RunOperator, RunNode>();
-  for (const [operator, node] of last.nodeOf) {
-    const [earlier = [], later = []] = [before, after].map((groups) => groups.get(identityOf(node)));
-    const found = earlier.length === 1 ? earlier[0] : earlier.length === later.length && earlier[later.indexOf(node)];
-    if (found) nodes.set(operator, found);
-  }
-  for (const { operator, initial } of joins) {
-    const node = initial && first.nodeOf.get(initial);
-    if (node && !nodes.has(operator)) nodes.set(operator, node);
-  }
-  return nodes;
-});
+export const initialNodesOf = memoize(
+  ({ plan, initialPlan = plan, joins }: Execution): Map<RunOperator, readonly RunNode[]> => {
+    if (!plan || !initialPlan) return new Map();
+    const [first, last] = [shapeOfRun(initialPlan), shapeOfRun(plan)];
+    if (first === last) return new Map([...first.nodeOf].map(([operator, node]) => [operator, [node]]));
+    const [before, after] = [byIdentity(first), byIdentity(last)];
+    const nodes = new Map<RunOperator, readonly RunNode[]>();
+    for (const [operator, node] of last.nodeOf) {
+      const [earlier = [], later = []] = [before, after].map((groups) => groups.get(identityOf(node)));
+      const inTurn = earlier.length === later.length && earlier[later.indexOf(node)];
+      nodes.set(operator, inTurn ? [inTurn] : earlier);
+    }
+    for (const { operator, initial } of joins) {
+      const node = initial && first.nodeOf.get(initial);
+      if (node && !nodes.get(operator)?.length) nodes.set(operator, [node]);
+    }
+    return nodes;
+  },
+);

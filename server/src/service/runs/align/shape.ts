@@ -57,7 +57,7 @@ export interface ShapeNode<Operator = unknown> {
   readonly marks: ReadonlySet<string>;
   /** Marks that Spark may spell otherwise, so that they only tell near twins apart. */
   readonly hints: ReadonlySet<string>;
-  /** It may have marks, or keys, that the code does not tell. */
+  /** It may have marks or keys that the code does not tell, or whose names a run withholds. */
   readonly isOpen: boolean;
   readonly table?: TableName;
   readonly join?: JoinShape;
@@ -67,6 +67,8 @@ export interface Shape<Operator = unknown> {
   /** Each after its inputs. */
   readonly nodes: readonly ShapeNode<Operator>[];
   readonly root: ShapeNode<Operator>;
+  /** The names of the columns that its nodes go by and that no scan or projection defines, as an aggregate's results. */
+  readonly untraced: ReadonlySet<string>;
   /** Equal for shapes that align alike with any other. */
   readonly signature: string;
 }
@@ -114,6 +116,8 @@ export interface Branch<Operator> {
 export class ShapeBuilder<Operator> {
   private readonly nodes: ShapeNode<Operator>[] = [];
   private readonly sources = new Map<number, readonly SourceColumn[]>();
+  private readonly aliases = new Map<number, string>();
+  private readonly untraced = new Set<string>();
   private readonly selects = new Map<Branch<Operator>, ShapeNode<Operator>>();
 
   read(columns: readonly NamedColumn[], table?: TableName): void {
@@ -124,9 +128,23 @@ export class ShapeBuilder<Operator> {
     if (!this.sources.has(column.id)) this.sources.set(column.id, this.sourcesOf(from));
   }
 
-  sourcesOf(columns: readonly NamedColumn[]): SourceColumn[] {
+  /** A union's column goes by its first input's, but may be any input's table's. */
+  merge(column: NamedColumn, first: NamedColumn): void {
+    this.sources.set(column.id, this.sources.get(column.id) ?? this.sourcesOf([first]).map(({ name }) => ({ name })));
+  }
+
+  /** Gives a column the name that it gets further up. */
+  alias({ id }: NamedColumn, name: string): void {
+    this.aliases.set(id, name);
+  }
+
+  private nameOf(column: NamedColumn): string | undefined {
+    return writtenName(column) ?? this.aliases.get(column.id);
+  }
+
+  private sourcesOf(columns: readonly NamedColumn[]): SourceColumn[] {
     const all = columns.flatMap((column) => {
-      const name = writtenName(column);
+      const name = this.nameOf(column);
       return this.sources.get(column.id) ?? (name ? { name } : []);
     });
     return [...new Set(all)].slice(0, MAX_SOURCES);
@@ -136,7 +154,11 @@ export class ShapeBuilder<Operator> {
   namesOf(exprs: readonly Pick<ExprOutline, "columns">[]): string[] {
     return exprs
       .flatMap(({ columns }) => columns)
-      .flatMap((column) => writtenName(column) ?? this.sourcesOf([column]).map(({ name }) => name));
+      .flatMap((column) => {
+        const name = this.nameOf(column);
+        if (name && !this.sources.has(column.id)) this.untraced.add(name);
+        return name ?? this.sourcesOf([column]).map((source) => source.name);
+      });
   }
 
   keyOf(expr: Pick<ExprOutline, "columns">): JoinKey {
@@ -146,7 +168,7 @@ export class ShapeBuilder<Operator> {
   /** As `sum amount`. */
   aggregatesIn(calls: readonly ExprOutline[]): string[] {
     return calls.flatMap((call) => {
-      const name = call.functions.map((each) => each.replace(/^[a-z]+_(?=sum|avg|min|max|count|coll)/, ""))[0] ?? "";
+      const [name = ""] = call.functions;
       return AGGREGATES.has(name) ? `${name} ${this.namesOf([call]).sort()}` : [];
     });
   }
@@ -171,7 +193,8 @@ export class ShapeBuilder<Operator> {
     // Spark casts a column under its own name, to show it or to write it.
     const names = made.flatMap(({ column, expr }) => {
       const name = writtenName(column);
-      return name && !expr.columns.some((read) => writtenName(read) === name) ? `${MADE}${name}` : [];
+      const isNaming = expr.functions.length === 0 && expr.columns.some((read) => !writtenName(read));
+      return name && !isNaming && !expr.columns.some((read) => writtenName(read) === name) ? `${MADE}${name}` : [];
     });
     return this.selected(input, [], names, false);
   }
@@ -202,12 +225,12 @@ export class ShapeBuilder<Operator> {
   /** `extra` is whatever else an alignment reads of the plan. */
   finish(top: Branch<Operator>, extra: () => unknown): Shape<Operator> {
     const root = this.close(top);
-    const { nodes } = this;
+    const { nodes, untraced } = this;
     const parts = nodes.map(({ kind, inputs, marks, hints, isOpen, table, join }) => [
       [kind, inputs.map(({ index }) => index), [...marks], [...hints]],
       [isOpen, table, join],
     ]);
-    return { nodes, root, signature: JSON.stringify([parts, root.index, extra()]) };
+    return { nodes, root, untraced, signature: JSON.stringify([parts, root.index, extra()]) };
   }
 
   private selected(input: Branch<Operator>, marks: string[], hints: string[], isOpen: boolean): Branch<Operator> {

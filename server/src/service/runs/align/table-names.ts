@@ -9,7 +9,7 @@ export interface TableName {
   readonly access: TableAccess;
   /** The folder of a catalog's table. */
   readonly location?: string;
-  /** The code's name rests on a default that the run may have replaced, or the plan's is cut short or one of several. */
+  /** The code's name rests on a default that the run may have replaced, or the plan's is cut short. */
   readonly isDoubtful?: boolean;
 }
 
@@ -20,7 +20,7 @@ export const nameOfRunTable = ({ name, access, location, isInexact }: RunTable):
   name,
   access,
   location,
-  isDoubtful: isInexact,
+  isDoubtful: isInexact && name.includes("*"),
 });
 
 /** Stands for a hole or a glob, once a name is cut into parts. */
