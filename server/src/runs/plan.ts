@@ -82,7 +82,10 @@ export interface ScanOperator extends Operator<"scan"> {
   readonly columns: readonly ScannedColumn[];
   /** All the table's columns in order, which only the `extended` and `cost` modes print. */
   readonly allColumns?: readonly string[];
-  /** Each list is the operands of an `AND`. Dynamic pruning is a partition filter with `dynamicpruningexpression`. */
+  /**
+   * Each list is the operands of an `AND`. Dynamic pruning is a partition filter with `dynamicpruningexpression`.
+   * A filter that cannot be read is `unknown`, perhaps with no column.
+   */
   readonly partitionFilters: readonly RunExpr[];
   readonly dataFilters: readonly RunExpr[];
   /** Set where the scan uses the table's buckets. */

@@ -55,7 +55,8 @@ function pipelinesOf({ operators }: RunPlan): Map<RunOperator, readonly RunOpera
 }
 
 /** Dynamic pruning that Spark has given up is left as a filter on no column. */
-const selecting = (filters: readonly RunExpr[]): RunExpr[] => filters.filter(({ columns }) => columns.length > 0);
+const selecting = (filters: readonly RunExpr[]): RunExpr[] =>
+  filters.filter(({ columns, functions }) => columns.length > 0 || functions[0] !== "dynamicpruningexpression");
 
 export const isNullCheck = ({ functions }: RunExpr): boolean => functions.length === 1 && functions[0] === "isnotnull";
 

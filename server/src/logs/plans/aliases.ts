@@ -15,9 +15,9 @@ const MARK = /[([]|[)\]]| AS |#(\d{1,15})L?(?:, (?!\[id=#)|$)/g;
 /** Spark's fast pivot, and the one that tests each value in turn. */
 export const PIVOT = /pivotfirst\(|__pivot_|\(if \(\(.{1,300}? <=> /;
 
-function sourceOf(expr: string, name: string, isBalanced: boolean, columns: Columns): NameSource {
+function sourceOf(expr: string, name: string, isBalanced: boolean): NameSource {
   if (expr === name || PIVOT.test(expr)) return "value";
-  const isComputed = /\)#\d/.test(expr) || Fragment.of(expr, columns).expr().columns.length > 0;
+  const isComputed = /#\d|\)$/.test(expr);
   return isBalanced && isComputed ? "alias" : "unseen";
 }
 
@@ -45,7 +45,7 @@ export function defineAliases(printed: string, columns: Columns, isOpen: boolean
         ? { column: columns.define({ printed: list.slice(start, hash), id }, "unseen") }
         : undefined;
     const [expr, name] = [list.slice(start, as), list.slice(as + " AS ".length, hash)];
-    return { expr, column: columns.define({ printed: name, id }, sourceOf(expr, name, depth === 0, columns)) };
+    return { expr, column: columns.define({ printed: name, id }, sourceOf(expr, name, depth === 0)) };
   };
 
   for (const { 0: mark, 1: id, index } of list.matchAll(MARK)) {

@@ -7,7 +7,7 @@ import type { RunColumn } from "../../runs";
 export type NameSource =
   /** A table's schema. */
   | "stored"
-  /** An alias of an expression over other columns. */
+  /** An alias of an expression that is more than a literal. */
   | "alias"
   /** No one: it may be a literal that became a name out of sight. It is kept if the column is a key. */
   | "unseen"
@@ -22,6 +22,7 @@ export interface PrintedColumn {
 interface Definition {
   readonly printed: string;
   readonly source: NameSource;
+  readonly followsPivot: boolean;
   readonly column: { name: string | undefined; readonly id: number };
 }
 
@@ -64,7 +65,12 @@ export class Columns {
 
   /** The first definition stands, so a literal further up cannot rename a column. */
   define({ printed, id }: PrintedColumn, source: NameSource): RunColumn {
-    const definition = this.definitions.get(id) ?? { printed, source, column: { name: undefined, id } };
+    const definition = this.definitions.get(id) ?? {
+      printed,
+      source,
+      followsPivot: this.hasPivot,
+      column: { name: undefined, id },
+    };
     this.definitions.set(id, definition);
     return definition.column;
   }
@@ -73,6 +79,17 @@ export class Columns {
   defineKey(text: string): void {
     const [, printed, id] = BARE.exec(text) ?? [];
     if (printed) this.keys.add(this.define({ printed, id: Number(id) }, "unseen").id);
+  }
+
+  /** Notes the keys of a shuffle or a window. These may be literals, so they define nothing. */
+  noteKeys(text: string): void {
+    for (const [, id] of text.matchAll(/#(\d{1,15})/g)) this.keys.add(Number(id));
+  }
+
+  /** A range's line does not list its column. */
+  findRangeColumns(text: string): void {
+    for (const [, id] of text.matchAll(/(?<=^|[([]|, | [^\sA-Z]{1,3} )id#(\d{1,15})L/g))
+      this.define({ printed: "id", id: Number(id) }, "alias");
   }
 
   /** A pivot names its columns after values, and an aggregate's line does not show which those are. */
@@ -110,8 +127,8 @@ export class Columns {
     const namesFrom = (wanted: NameSource) =>
       new Set(all.filter(({ source }) => source === wanted).map(({ printed }) => printed));
     const [stored, aliases, values] = [namesFrom("stored"), namesFrom("alias"), namesFrom("value")];
-    for (const { printed, column } of all) {
-      const isChosen = aliases.has(printed) || (this.keys.has(column.id) && !this.hasPivot);
+    for (const { printed, column, followsPivot } of all) {
+      const isChosen = aliases.has(printed) || (this.keys.has(column.id) && !followsPivot);
       const isSafe = stored.has(printed)
         ? isStoredName(printed)
         : isChosen && !values.has(printed) && isPlainName(printed);

@@ -1,6 +1,6 @@
 // Reads a tree as Spark draws it. A child stands three columns to the right of its parent, after `:-`, or after `+-` if
 // it is the last. A subquery or a cache's plan stands six to the right. A literal can break a line anywhere.
-import { SECTION } from "./pasted-lines";
+import { hasOpenBracket, SECTION } from "./pasted-lines";
 import { checkOperatorCount, fewestInputs, isSubquery, type OperatorName, splitName } from "./printed-node";
 
 export interface DrawnNode {
@@ -61,8 +61,8 @@ const isListed = ({ name }: DrawnNode): boolean => name.base !== "Unknown";
 interface Entry {
   readonly node: DrawnNode;
   readonly depth: number;
-  /** The connector of its latest input. */
-  awaits?: "child" | "inner" | undefined;
+  /** Its latest input was not the last. */
+  awaitsMore: boolean;
 }
 
 /** A column in which a line would be an input of this entry. */
@@ -71,18 +71,26 @@ interface Slot {
   readonly isInner: boolean;
 }
 
-const lacksInput = ({ node, awaits }: Entry): boolean =>
-  awaits !== undefined || node.children.length < fewestInputs(node.name);
+const lacksInput = ({ node, awaitsMore }: Entry): boolean =>
+  awaitsMore || node.children.length < fewestInputs(node.name);
+
+/** A line that ends inside a bracket goes on in the next. Spark itself cuts a scan's fields short. */
+const isUnfinished = ({ name, text }: DrawnNode): boolean => name.kind !== "scan" && hasOpenBracket(text);
 
 class TreeBuilder {
   readonly nodes: DrawnNode[] = [];
+  /** An operator was left behind without all its inputs. */
+  hasGap = false;
   private readonly path: Entry[] = [];
   private readonly slots = new Map<number, Slot[]>();
+  /** The lists that have had their last input. */
   private readonly closed = new Set<DrawnNode[]>();
+  /** The adaptive plans whose initial plan may still follow. */
+  private readonly adaptive: Entry[] = [];
   /** The line after `== Final Plan ==` or its like has no connector. */
-  private variant: { readonly entry: Entry; readonly isInitial: boolean } | undefined;
+  private variant: { readonly entry: Entry; readonly isEarlier: boolean } | undefined;
   private lastColumn = 0;
-  hasGap = false;
+  private isTopUnfinished: boolean | undefined;
 
   /** `isFlat` tells that the spaces have been squeezed out, so that only the connectors give the shape. */
   constructor(
@@ -102,20 +110,21 @@ class TreeBuilder {
     if (variant) return this.startVariant(variant);
     if (!OPERATOR.test(line.node.line)) return false;
     if (this.variant) {
-      const { entry, isInitial } = this.variant;
+      const { entry, isEarlier } = this.variant;
       this.variant = undefined;
-      if (isInitial) entry.node.initial = line.node;
+      if (isEarlier) entry.node.initial = line.node;
       else entry.node.children.push(line.node);
       this.push(line);
       return true;
     }
-    const slot = line.connector && (this.isFlat ? this.flatSlot(line) : this.slotOf(line));
+    if (!line.connector || (!isListed(line.node) && this.mayContinueTop())) return false;
+    const slot = this.isFlat ? this.flatSlot(line) : this.slotOf(line);
     if (!slot) return false;
     const { entry, isInner } = slot;
     const inputs = isInner ? entry.node.inner : entry.node.children;
     this.leave(entry);
     inputs.push(line.node);
-    entry.awaits = line.connector === "more" ? (isInner ? "inner" : "child") : undefined;
+    entry.awaitsMore = line.connector === "more";
     if (!isInner) this.closed.add(entry.node.inner);
     if (line.connector === "last") this.closed.add(inputs);
     this.push(line);
@@ -126,11 +135,18 @@ class TreeBuilder {
     return this.path.at(-1) as Entry;
   }
 
+  /** A line of a literal may look like an operator, but hardly like a listed one. */
+  private mayContinueTop(): boolean {
+    this.isTopUnfinished ??= isUnfinished(this.top.node) && !this.top.node.text.includes("...");
+    return this.isTopUnfinished;
+  }
+
   private push({ node, column }: Line): void {
     checkOperatorCount(this.nodes.push(node));
-    const entry = { node, depth: this.path.length };
+    const entry = { node, depth: this.path.length, awaitsMore: false };
     this.path.push(entry);
     this.lastColumn = column;
+    this.isTopUnfinished = undefined;
     for (const isInner of [true, false]) {
       const at = column + (isInner ? 6 : 3);
       if (!this.slots.get(at)?.push({ entry, isInner })) this.slots.set(at, [{ entry, isInner }]);
@@ -141,23 +157,20 @@ class TreeBuilder {
     if (this.path.splice(depth + 1).some(lacksInput)) this.hasGap = true;
   }
 
+  /** Older versions draw these headings too far to the left in a subquery, so their column says nothing. */
   private startVariant(variant: string): boolean {
-    const isInitial = variant === "Initial";
-    // Older versions draw these headings too far to the left in a subquery, so their column says nothing.
-    const entry = isInitial ? this.adaptive.pop() : this.top;
-    if (entry?.node.name.base !== "AdaptiveSparkPlan" || this.path[entry.depth] !== entry) return false;
+    const { top } = this;
+    // Databricks heads a plan that has not run as the initial one, and prints no other.
+    const isEarlier = top.node.name.base !== "AdaptiveSparkPlan" || top.node.children.length > 0;
+    const entry = !isEarlier ? top : variant === "Initial" ? this.adaptive.pop() : undefined;
+    if (!entry || this.path[entry.depth] !== entry) return false;
     this.leave(entry);
-    if (!isInitial) {
-      entry.node.isFinal = variant === "Final";
-      this.adaptive.push(entry);
-    }
+    if (!isEarlier) entry.node.isFinal = variant === "Final";
+    if (variant !== "Initial") this.adaptive.push(entry);
     this.closed.add(entry.node.children).add(entry.node.inner);
-    this.variant = { entry, isInitial };
+    this.variant = { entry, isEarlier };
     return true;
   }
-
-  /** Those whose initial plan is still to come. */
-  private readonly adaptive: Entry[] = [];
 
   private isFree({ entry, isInner }: Slot): boolean {
     const { node } = entry;
@@ -170,27 +183,19 @@ class TreeBuilder {
     while (slots.length > 0 && !this.isFree(slots.at(-1) as Slot)) slots.pop();
     const { top } = this;
     const slot = slots.at(-1);
-    // A line of a literal may look like an operator, but hardly like a listed one.
-    if (!isListed(node)) return slot && (slot.entry === top || !lacksInput(top)) ? slot : undefined;
+    if (!isListed(node)) return slot?.entry === top || !lacksInput(top) ? slot : undefined;
     if (slot && slot.entry !== top) return slot;
-    // The first line often loses its indentation, or gains a prefix.
-    const isNext = slot || (lacksInput(top) && (column > this.lastColumn || this.nodes.length === 1));
-    return isNext
-      ? {
-          entry: top,
-          isInner:
-            top.depth > 0 && slot
-              ? slot.isInner
-              : isSubquery(node.name) || (slot?.isInner === true && !lacksInput(top)),
-        }
-      : undefined;
+    // The first line often loses its indentation, and people leave out lines. So the next line may stand anywhere.
+    const isNext = lacksInput(top) && (column > this.lastColumn || top.depth === 0);
+    return isNext ? { entry: top, isInner: isSubquery(node.name) && !isSubquery(top.node.name) } : slot;
   }
 
   private flatSlot({ node }: Line): Slot | undefined {
     const { top } = this;
-    const isInner = isSubquery(node.name) || node.name.base === "InMemoryRelation";
-    const takesInput = lacksInput(top) || ["other", "write"].includes(top.node.name.kind);
-    if (takesInput || (isInner && top.node.name.base !== "ReusedSubquery")) return { entry: top, isInner };
+    const { kind, base } = top.node.name;
+    const isInner = isSubquery(node.name) || node.name.base === "InMemoryRelation" || base === "InMemoryRelation";
+    if (lacksInput(top) || kind === "other" || kind === "write" || (isInner && base !== "ReusedSubquery"))
+      return { entry: top, isInner };
     const entry = this.path.findLast(lacksInput);
     return entry && { entry, isInner };
   }
@@ -228,7 +233,7 @@ export function readTree(lines: readonly string[], from: number): DrawnTree | un
   if (!isVariant && !OPERATOR.test(first.node.line)) return undefined;
   const root = isVariant ? lineOf("AdaptiveSparkPlan") : first;
   const builder = new TreeBuilder(root, isFlatAt(lines, from));
-  if (isVariant && !builder.add(first)) builder.add(lineOf("== Current Plan =="));
+  if (isVariant) builder.add(first);
 
   let end = from + 1;
   let isWhole = true;

@@ -19,7 +19,9 @@ const INTERNAL = new Set(
   `cast try_cast ansi_cast if isnull isnotnull dynamicpruningexpression might_contain bloom_filter_agg xxhash64
   knownfloatingpointnormalized normalizenanandzero knownnotnull checkoverflow promote_precision unscaledvalue makedecimal
   windowspecdefinition specifiedwindowframe pivotfirst staticinvoke static_invoke lambdafunction atleastnnonnulls
-  gettimestamp toprettystring empty2null collationkey shiftleft shiftright contains startswith endswith`.split(/\s+/),
+  gettimestamp collation_aware_hash date_diff toprettystring empty2null collationkey shiftleft shiftright contains startswith endswith`.split(
+    /\s+/,
+  ),
 );
 
 const INFIX = new Map([
@@ -29,9 +31,9 @@ const INFIX = new Map([
 const PREFIX = new Map(Object.entries({ NOT: "not", CASE: "case", distinct: "distinct", if: "if" }));
 
 /** Stands for a function that is not listed, such as a UDF. */
-const UNKNOWN_FUNCTION = "unknown";
+export const UNKNOWN_FUNCTION = "unknown";
 
-/** What AQE, the aggregate's phase or RAPIDS puts before a function's name. */
+/** What an aggregate's phase or RAPIDS puts before a function's name. */
 const PHASE = /^(?:partial_|merge_|finalmerge_)?(?:gpu)?/;
 
 function functionName(word: string): string {
@@ -134,6 +136,12 @@ export class Fragment {
     return open < this.to && this.tokens[open]?.closedAt === this.to - 1
       ? this.slice(open + 1, this.to - 1)
       : undefined;
+  }
+
+  /** What stands before this word outside brackets. */
+  before(word: string): Fragment {
+    const isWord = ({ kind, start, end }: Token) => kind === "text" && this.line.slice(start, end) === word;
+    return this.splitAt(isWord)[0] ?? this;
   }
 
   /** The operands of its `AND`s. */

@@ -1,37 +1,40 @@
 // The formatted mode numbers its operators, and gives each a block of fields after the tree.
 import type { DrawnNode } from "./drawn-tree";
+import { hasOpenBracket } from "./pasted-lines";
 import type { PrintedNode } from "./printed-node";
 
 export interface Details {
   /** What follows the number. */
   readonly heading: string;
-  readonly fields: Record<string, string | undefined>;
+  /** The first line that belongs to no field. A V2 scan describes itself there. */
+  readonly unnamed: string | undefined;
+  readonly fields: PrintedNode["fields"];
 }
 
 export const DETAILS_HEADING = /^\s*\((\d{1,9})\) ([!A-Z].*)/s;
 
 const FIELD = /^\s*([A-Z][A-Za-z ]{1,30}?)(?: ?\[\d+\])? ?: ?(.*)/s;
 
-/** Gathers one block's lines. A line that starts no field is the rest of a literal. */
+/** Bounds the search for a field's end. */
+const MAX_BROKEN_FIELD = 10_000;
+
+/** Gathers one block's lines. A line that starts no field is the rest of a literal, or text that follows the plan. */
 export function detailsOf(heading: string, lines: readonly string[]): Details {
-  const fields: Details["fields"] = {};
-  let key: string | undefined;
+  const fields = new Map<string, string | undefined>();
+  let unfinished: string | undefined;
+  let unnamed: string | undefined;
   for (const line of lines) {
     const [, own, value = ""] = FIELD.exec(line) ?? [];
-    if (own !== undefined) {
-      // A field that stands twice is once part of a literal, and there is no telling which.
-      fields[own] = own in fields ? undefined : value;
-      key = own;
-    } else if (key && line !== "" && isUnfinished(fields[key])) fields[key] += ` ${line}`;
+    const key = own ?? unfinished;
+    if (key === undefined) unnamed ??= line.trim();
+    if (key === undefined || line === "") continue;
+    // A field that stands twice is once part of a literal, and there is no telling which.
+    const text = own === undefined ? `${fields.get(key)} ${line.trim()}` : fields.has(key) ? undefined : value;
+    fields.set(key, text);
+    unfinished = text !== undefined && text.length < MAX_BROKEN_FIELD && hasOpenBracket(text) ? key : undefined;
   }
-  return { heading, fields };
+  return { heading, unnamed, fields: Object.fromEntries(fields) };
 }
-
-/** Text that follows the plan is no part of its last field. */
-const isUnfinished = (value: string | undefined): boolean =>
-  value !== undefined && value.length < MAX_BROKEN_FIELD && value.split(/[([]/).length > value.split(/[)\]]/).length;
-
-const MAX_BROKEN_FIELD = 10_000;
 
 /** An operator's details, as its line in the other modes would give them. */
 export function asOneLine(node: DrawnNode, details: Details | undefined): Pick<PrintedNode, "text" | "fields"> {
@@ -41,8 +44,8 @@ export function asOneLine(node: DrawnNode, details: Details | undefined): Pick<P
   switch (node.name.kind) {
     case "scan": {
       // A Hive table's arguments repeat its columns, and go on as its line does.
-      const isHive = args.includes("HiveTableRelation");
-      return { text: `${node.text} ${isHive ? args : output}`.trim(), fields };
+      const rest = args.includes("HiveTableRelation") ? args : `${output} ${output && (details?.unnamed ?? "")}`;
+      return { text: `${node.text} ${rest}`.trim(), fields };
     }
     case "join": {
       const [left, right] = [fields["Left keys"], fields["Right keys"]];
@@ -52,7 +55,7 @@ export function asOneLine(node: DrawnNode, details: Details | undefined): Pick<P
     }
     case "aggregate": {
       const { Keys: keys, Functions: functions = "[]", Results: results } = fields;
-      if (keys === undefined && args !== "") return line(argumentsOfAggregate(args));
+      if (keys === undefined && args !== "") return line(argumentsOfAggregate(args, node.name.base !== "Agg"));
       return line(`(keys=${keys ?? "[]"}, functions=${functions}${results ? `, output=${results}` : ""})`);
     }
     case "filter":
@@ -67,13 +70,9 @@ export function asOneLine(node: DrawnNode, details: Details | undefined): Pick<P
   }
 }
 
-/** Photon gives an aggregate's lists as arguments: its keys unless it has none, its functions, their results, its output. */
-function argumentsOfAggregate(args: string): string {
-  const lists = args
-    .replace(/(?:, (?:true|false))+$/, "")
-    .slice(1, -1)
-    .split("], [");
-  const hasKeys = lists.length !== 3;
-  const [keys, functions] = hasKeys ? [lists[0], lists.length > 2 ? lists[1] : ""] : ["", lists[0]];
-  return `(keys=[${keys}], functions=[${functions}], output=[${lists.at(-1)}])`;
+/** Photon's arguments are its keys, functions, their results and its output, without the lists that are empty. */
+function argumentsOfAggregate(args: string, hasKeys: boolean): string {
+  const lists = args.slice(1, args.lastIndexOf("]")).split("], [");
+  const keys = hasKeys ? lists.shift() : "";
+  return `(keys=[${keys}], functions=[${lists.length > 1 ? lists[0] : ""}], output=[${lists.at(-1) ?? ""}])`;
 }

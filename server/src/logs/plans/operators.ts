@@ -24,6 +24,8 @@ interface Context {
   readonly columns: Columns;
   /** Some input has columns that no line defines. */
   readonly isOpen: boolean;
+  /** The line of the map stage above each of Photon's exchanges. */
+  readonly mapStages: ReadonlyMap<PrintedNode | undefined, string>;
 }
 
 const between = (text: string, start: string, end: string): string => {
@@ -37,21 +39,25 @@ const PARTITIONINGS: readonly (readonly [RegExp, ExchangeOperator["partitioning"
   [/^(?:gpu)?roundrobinpartitioning/i, "round-robin"],
   [/^(?:gpu)?singlepartition/i, "single"],
 ];
-const PARTITION_COUNT = /[( ](\d{1,9})\)(?=$|, (?:[A-Z_]{5}|true|false|\[))/g;
+/** The end of a partitioning's arguments, which is its count of partitions unless they are too many to print. */
+const PARTITIONING_END = /(?:[( ](\d{1,9})| more fields)\)(?=$|, (?:[A-Z]+_[A-Z_]+(?:,|$)|true|false|\[))/g;
 
-function exchangeIn(printed: string, columns: Columns): Details {
+/** `stage` is the line of Photon's map stage, which has the exchange's cause. */
+function exchangeIn(printed: string, stage: string, columns: Columns): Details {
   const text = printed.replace(/^\(coordinator id: \d+\) /, "").replace(/, coordinator\[.{0,100}$/, "");
   const partitioning = PARTITIONINGS.find(([pattern]) => pattern.test(text))?.[1] ?? "unknown";
-  const count = [...text.matchAll(PARTITION_COUNT)].at(-1);
-  const keys = count && partitioning !== "round-robin" ? text.slice(text.indexOf("(") + 1, count.index) : "";
-  const origin = text.slice(count?.index);
+  const hasKeys = partitioning === "hash" || partitioning === "range";
+  const end = [...text.matchAll(PARTITIONING_END)].at(-1);
+  const origin = `${end ? text.slice(end.index + end[0].length) : hasKeys ? "" : text} ${stage}`;
+  if (origin.includes("EXECUTOR_BROADCAST")) return { kind: "broadcast" };
+  const keys = hasKeys ? text.slice(text.indexOf("(") + 1, end?.index) : "";
   // Before it named its causes, Spark printed whether AQE may change the number of partitions.
-  const isRepartition = /REPARTITION|^.\d+\), false/.test(origin) || partitioning === "round-robin";
+  const isRepartition = /REPARTITION|^, false/.test(origin) || partitioning === "round-robin";
   return {
     kind: "exchange",
     partitioning,
     keys: exprsIn(Fragment.of(keys, columns)),
-    partitions: partitioning === "single" ? 1 : count && Number(count[1]),
+    partitions: partitioning === "single" ? 1 : end?.[1] === undefined ? undefined : Number(end[1]),
     cause: origin.includes("REBALANCE") ? "rebalance" : isRepartition ? "repartition" : "requirement",
   };
 }
@@ -70,7 +76,7 @@ function defineAggregate(text: string, { columns, isOpen }: Context): Reading {
   const withoutAlias = (list: string): RunExpr[] =>
     Fragment.of(list, columns)
       .items()
-      .map((item) => Fragment.of(item.text.replace(/ AS \w+#\d+L?$/, ""), columns).expr());
+      .map((item) => item.before("AS").expr());
   return {
     isOpen: true,
     read: () => ({
@@ -119,8 +125,18 @@ function defineMade(text: string, columns: Columns): void {
   if (/#\d+L?\](?:, \w+)*$/.test(text.slice(-100))) defineListed(text, columns, text.lastIndexOf(", ["));
 }
 
+/** These also project, and print only their output. */
+const SELECTING_LIMIT = /^(?:TakeOrderedAndProject|TopK|TopN)$/;
+
+/** Comet prints these operators' output before their arguments. */
+function withoutCometOutput({ name, text }: PrintedNode): string {
+  if (!/^Comet(?:Project|Filter|Sort|Window|WindowExec)$/.test(name.shown) || !text.startsWith("[")) return text;
+  const { end } = columnListIn(text);
+  return text.startsWith(", ", end) ? text.slice(end + ", ".length) : text;
+}
+
 function define(node: PrintedNode, context: Context): Reading {
-  const { text } = node;
+  const text = withoutCometOutput(node);
   const { kind, base } = node.name;
   const { columns } = context;
   switch (kind) {
@@ -129,9 +145,8 @@ function define(node: PrintedNode, context: Context): Reading {
     case "join":
       return { read: defineJoin(node, columns) ?? (() => ({ kind: "other" })) };
     case "exchange":
-      return {
-        read: () => (text.includes(", EXECUTOR_BROADCAST") ? { kind: "broadcast" } : exchangeIn(text, columns)),
-      };
+      columns.noteKeys(text);
+      return { read: () => exchangeIn(text, context.mapStages.get(node) ?? "", columns) };
     case "shuffle-read": {
       const [coalesced, skewed, local] = [/coalesced/.test(text), /skewed/.test(text), /local/.test(text)];
       return { read: () => ({ kind, coalesced, skewed, local }) };
@@ -159,6 +174,7 @@ function define(node: PrintedNode, context: Context): Reading {
     case "map-groups": {
       defineMade(text, columns);
       const keys = text.startsWith("[") ? columnListIn(text).list : "";
+      columns.noteKeys(keys);
       return { isOpen: true, read: () => ({ kind, keys: exprsIn(Fragment.of(keys, columns)) }) };
     }
     case "coalesce":
@@ -177,7 +193,7 @@ function define(node: PrintedNode, context: Context): Reading {
       return { isOpen: true, read: () => ({ kind }) };
     default:
       return {
-        isOpen: kind === "other" || kind === "empty" || base.startsWith("T"),
+        isOpen: kind === "other" || kind === "empty" || SELECTING_LIMIT.test(base),
         read: () => ({ kind }) as Details,
       };
   }
@@ -187,13 +203,18 @@ function define(node: PrintedNode, context: Context): Reading {
 export function planOf(root: PrintedNode): { plan: RunPlan; operatorOf: ReadonlyMap<PrintedNode, RunOperator> } {
   const nodes = postOrder(root, inputsOfNode);
   const columns = new Columns();
+  const stages = nodes.filter(({ name }) => name.base === "ShuffleMapStage");
+  const mapStages = new Map(stages.map(({ children, text }) => [children[0], text]));
   const open = new Set<PrintedNode>();
+  const overRange = new Set<PrintedNode>();
   const readings = nodes.map((node) => {
-    const isOpen = node.children.length < fewestInputs(node.name) || node.children.some((child) => open.has(child));
-    if (isOpen) columns.findUnlisted(node.text);
-    const reading = define(node, { columns, isOpen });
+    const { name, children, text } = node;
+    const isOpen = children.length < fewestInputs(name) || children.some((child) => open.has(child));
+    if (name.base === "Range" || children.some((child) => overRange.has(child))) overRange.add(node);
+    if (overRange.has(node)) columns.findRangeColumns(text);
+    if (isOpen) columns.findUnlisted(text);
+    const reading = define(node, { columns, isOpen, mapStages });
     if (isOpen || reading.isOpen) open.add(node);
-    if (reading.isOpen && node.name.kind === "scan") columns.findUnlisted(node.fields.DataFilters ?? node.text);
     return reading;
   });
   columns.settleNames();

@@ -35,14 +35,20 @@ function unfolded(line: string): string[] {
   return parts.flatMap((part) => (part?.trim() ? part.trim().replace(/(?: :){1,200}$/, "") : []));
 }
 
+/** A literal has broken the line. */
+export const hasOpenBracket = (text: string): boolean => text.split(/[([]/).length > text.split(/[)\]]/).length;
+
 const MAX_PREFIX = 300;
 
 /** Matches what a logger, a quotation or a table puts before each line, with any time in it. */
 function prefixLike(sample: string): RegExp | undefined {
-  const mark = sample.trimEnd();
+  const mark = sample.trim();
   if (mark === "" || sample.length > MAX_PREFIX) return undefined;
-  const shape = mark.replace(/[^\w\s]/g, (sign) => `[${sign.replace(/[\\\]^]/, "\\$&")}]`).replace(/\d+/g, "\\d{1,20}");
-  return new RegExp(`^${shape}${sample === mark ? "" : "(?:\\s|$)"}`);
+  const shape = mark
+    .replace(/[^\w\s]/g, (sign) => `[${sign.replace(/[\\\]^]/, "\\$&")}]`)
+    .replace(/\d+/g, "\\d{1,20}")
+    .replace(/\s+/g, "\\s{1,40}");
+  return new RegExp(`^\\s{0,40}${shape}${sample.endsWith(mark) ? "" : "(?:\\s|$)"}`);
 }
 
 /** What stands before a plan's first line, if this can be that. */

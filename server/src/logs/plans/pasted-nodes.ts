@@ -10,13 +10,14 @@ import { columnsStart } from "./scans";
 
 const NUMBER = String.raw`\d{1,30}(?:\.\d{1,30})?(?:E\+\d{1,3})?`;
 const STATISTICS = new RegExp(
-  String.raw`Statistics\(sizeInBytes=(${NUMBER}) ([KMGTPE]?)i?B(?:, rowCount=(${NUMBER}))?[^()]{0,200}\)$`,
+  String.raw`^Statistics\(sizeInBytes=(${NUMBER}) ([KMGTPE]?)i?B(?:, rowCount=(${NUMBER}))?[,)]`,
 );
 
 function statisticsIn(line: string): { bytes: number; rows: number | undefined } | undefined {
-  const [whole, size, unit = "", rows] = STATISTICS.exec(line.slice(-400)) ?? [];
+  const printed = line.slice(line.lastIndexOf("Statistics("));
+  const [, size, unit = "", rows] = STATISTICS.exec(printed) ?? [];
   const bytes = Math.round(Number(size) * 1024 ** (unit ? "KMGTPE".indexOf(unit) + 1 : 0));
-  if (!Number.isFinite(bytes) || whole?.includes("isRuntime=false")) return undefined;
+  if (!Number.isFinite(bytes) || printed.includes("isRuntime=false")) return undefined;
   return { bytes, rows: Number.isFinite(Number(rows)) ? Number(rows) : undefined };
 }
 
@@ -160,7 +161,8 @@ class GraphBuilder {
 
 /** A query stage that has run prints the size and the rows of its exchange. */
 function addStatistics({ line }: DrawnNode, stage: PrintedNode): void {
-  const statistics = statisticsIn(line);
+  // Databricks prints them among the arguments.
+  const statistics = statisticsIn(line) ?? statisticsIn(stage.text);
   const exchange = exchangeNodeAt(stage);
   if (!exchange || statistics?.rows === undefined) return;
   const { bytes: dataBytes, rows } = statistics;

@@ -78,12 +78,21 @@ const UNKNOWN: OperatorName = { kind: "other", shown: "Unknown", base: "Unknown"
 /** Spark marks an operator that lacks an input with `!`, and one that is not resolved with `'`. */
 const HEAD = /^[!']?(?:Execute )?([A-Za-z][A-Za-z\d]{0,60})/;
 
+/** RAPIDS ends a line with an id for its debugging, and Comet starts a scan's with the kind of reader. */
+function withoutVendorParts(text: string, shown: string): string {
+  if (shown.startsWith("Gpu")) return text.replace(/,? \[loreId=\d+\]$/, "");
+  return shown.startsWith("Comet") ? text.replace(/^\[native_\w+\] /, "") : text;
+}
+
 /** Splits an operator's line. In a pasted plan a literal can pass for a line, so a name that is not listed is not kept. */
 export function splitName(line: string): { readonly name: OperatorName; readonly text: string } {
   const [head = "", shown = ""] = HEAD.exec(line) ?? [];
   const base = KINDS.has(shown) ? shown : shown.replace(VENDOR, "");
   const kind = KINDS.get(base);
-  return { name: kind ? { kind, shown, base } : UNKNOWN, text: line.slice(head.length).trim() };
+  return {
+    name: kind ? { kind, shown, base } : UNKNOWN,
+    text: withoutVendorParts(line.slice(head.length).trim(), shown),
+  };
 }
 
 export const isSubquery = ({ base }: OperatorName): boolean => base.includes("Subquery");

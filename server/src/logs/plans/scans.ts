@@ -1,8 +1,8 @@
 // Reads a scan's line: `FileScan parquet db.t[a#1,b#2L] Batched: true, DataFilters: [...], Location: ..., ReadSchema: ...`.
 import { parseDataType } from "@joinlens/engine/spark";
-import type { RunExpr, RunTable, ScannedColumn, ScanOperator } from "../../runs";
+import type { RunColumn, RunExpr, RunTable, ScannedColumn, ScanOperator } from "../../runs";
 import { type Columns, columnListIn, isStoredName, MORE_FIELDS, type PrintedColumn, splitColumns } from "./columns";
-import { Fragment } from "./expressions";
+import { Fragment, UNKNOWN_FUNCTION } from "./expressions";
 import type { PrintedNode } from "./printed-node";
 import { catalogTable, formatOf, jdbcTable, pathTable } from "./table-names";
 
@@ -47,7 +47,7 @@ function originOf({ name }: PrintedNode, head: string, tail: string, fields: Fie
   const [first = "", ...rest] = head.split(" ");
   const named = formatOf(first);
   const isIceberg = /^ ?(?:\S+ \(branch=|\S+ \[filters=|Iceberg)/.test(tail);
-  const format = named ?? formatOf(fields.Format) ?? (isIceberg ? "iceberg" : undefined);
+  const format = named ?? formatOf(fields.Format?.replace(/^gpu|^Comet/, "")) ?? (isIceberg ? "iceberg" : undefined);
   const path = locationIn(fields.Location, format);
   // A V2 scan names its table with no format before it, and any other scan's first word is its format or its class.
   const isV2 = name.base.endsWith("BatchScan") || name.base === "HiveTableScan";
@@ -94,12 +94,62 @@ function schemaIn(text: string | undefined, listed: readonly PrintedColumn[]): S
   return { types, isWhole: text[at] === ">" };
 }
 
+/** Stands for a filter that cannot be read. */
+const SOME_FILTER: RunExpr = { columns: [], functions: [UNKNOWN_FUNCTION] };
+
 function filtersIn(text: string | undefined, columns: Columns): RunExpr[] {
-  const list = text?.startsWith("[") ? text.slice(1, text.endsWith("]") ? -1 : undefined) : "";
+  if (!text?.startsWith("[")) return [];
+  const isWhole = text.endsWith("]");
+  const items = Fragment.of(text.slice(1, isWhole ? -1 : undefined), columns).items();
+  const cut = isWhole ? [] : [{ ...SOME_FILTER, columns: items.pop()?.expr().columns ?? [] }];
+  // An item with neither a column nor a function is the rest of a literal.
+  const filters = items.flatMap((item) => item.conjuncts());
+  return [...filters.filter(({ columns, functions }) => columns.length + functions.length > 0), ...cut];
+}
+
+const PUSHED_FUNCTIONS: ReadonlyMap<string | undefined, string> = new Map(
+  Object.entries({
+    IsNotNull: "isnotnull",
+    IsNull: "isnull",
+    EqualTo: "=",
+    EqualNullSafe: "<=>",
+    GreaterThan: ">",
+    GreaterThanOrEqual: ">=",
+    LessThan: "<",
+    LessThanOrEqual: "<=",
+    In: "in",
+  }),
+);
+
+/** A source's own filters have no ids: `*GreaterThan(id,1)` of JDBC, or `id IS NOT NULL` of a V2 source. */
+function pushedFilters(list: string, scanned: readonly RunColumn[], columns: Columns): RunExpr[] {
+  const byName = new Map(scanned.map((column) => [column.name, column]));
   return Fragment.of(list, columns)
     .items()
-    .flatMap((filter) => filter.conjuncts());
+    .map(({ text }) => {
+      const [, filter, argument] = /^\*?(\w+)\(([^,)]+)[,)]/.exec(text) ?? [];
+      const [, operand, test = ""] = /^(\S+) (IS NOT NULL$|IS NULL$|[<>]=? |= |IN )/.exec(text) ?? [];
+      const column = byName.get(argument ?? operand ?? "");
+      const name = PUSHED_FUNCTIONS.get(filter) ?? test.replaceAll(" ", "").toLowerCase();
+      return column && name ? { columns: [column], functions: [name] } : SOME_FILTER;
+    });
 }
+
+/** Iceberg's `[filters=id IS NOT NULL, groupedBy=]`. */
+const SOURCE_FILTERS = /\[filters=(.*?)(?:, (?:groupedBy|runtimeFilters|caseSensitive)=|\](?: RuntimeFilters|$))/s;
+
+function dataFiltersIn(fields: Fields, tail: string, scanned: readonly RunColumn[], columns: Columns): RunExpr[] {
+  const own = fields.DataFilters ?? fields.RequiredDataFilters;
+  if (own !== undefined) return filtersIn(own, columns);
+  if ("DataFilters" in fields) return [SOME_FILTER];
+  const from = tail.indexOf("[filters=");
+  const pushed =
+    fields.PushedFilters?.replace(/^\[|\]$/g, "") ??
+    (from < 0 ? "" : (SOURCE_FILTERS.exec(tail.slice(from, from + MAX_FILTERS))?.[1] ?? "?"));
+  return pushedFilters(pushed, scanned, columns);
+}
+
+const MAX_FILTERS = 5000;
 
 /** Where a scan's columns start. A JDBC query before them may hold any bracket. */
 export function columnsStart(text: string): number {
@@ -134,13 +184,16 @@ export function defineScan(node: PrintedNode, columns: Columns): { isOpen: boole
   const unlisted =
     isShort && isStored ? [...schema.types.keys()].filter((name) => !names.has(name) && isStoredName(name)) : [];
   const unlistedIds = columns.expectUnlisted(unlisted, listed.at(-1)?.id ?? 0);
+  if (isShort) columns.findUnlisted(fields.DataFilters ?? "");
   const hive = origin.table?.format === "hive" ? hiveFields(tail) : undefined;
   const allColumns =
     fields.Relation === undefined ? undefined : splitColumns(fields.Relation).map(({ printed }) => printed);
   const buckets = /^\d+ out of (\d{1,9})/.exec(fields.SelectedBucketsCount ?? "")?.[1];
 
   const read = (): ScanDetails => {
-    const partitionFilters = filtersIn(fields.PartitionFilters ?? hive?.filters, columns);
+    const partitionFilters = [fields.PartitionFilters ?? hive?.filters, fields.RuntimeFilters].flatMap((filters) =>
+      filtersIn(filters, columns),
+    );
     const filtered = new Set(partitionFilters.flatMap((filter) => filter.columns));
     const partitions = new Set(hive?.partitions);
     const scanned = defined.map((column, at): ScannedColumn => {
@@ -159,9 +212,9 @@ export function defineScan(node: PrintedNode, columns: Columns): { isOpen: boole
       columns: [...scanned, ...others],
       ...(isStored && allColumns?.every(isStoredName) && { allColumns }),
       partitionFilters,
-      dataFilters: filtersIn(fields.DataFilters, columns),
+      dataFilters: dataFiltersIn(fields, tail, defined, columns),
       ...(buckets && { buckets: Number(buckets) }),
     };
   };
-  return { isOpen: isShort || (listed.length === 0 && !text.includes("[]")), read };
+  return { isOpen: isShort || open < 0, read };
 }
