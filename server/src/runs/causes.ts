@@ -109,9 +109,11 @@ function standsOut(largest: number, peers: readonly number[]): boolean {
   return peers.length > 1 && largest >= Math.max(FEW_ROWS, STRAGGLER_FACTOR * Math.max(median, meanOfOthers));
 }
 
-/** The stage waited for this task alone. */
-const isLate = ({ stage, figures }: Subject, { seconds }: MeasuredTask): boolean =>
-  seconds >= Math.max(SLOW_SECONDS, STRAGGLER_FACTOR * figures.medianSeconds, stage.seconds / 2);
+/** The stage waited for this task alone. Tasks with no rows end at once, and are no measure. */
+function isLate({ stage, figures }: Subject, { seconds }: MeasuredTask): boolean {
+  const busy = stage.tasks.seconds.filter((_, index) => figures.rows === 0 || stage.tasks.rows[index]);
+  return seconds >= Math.max(SLOW_SECONDS, STRAGGLER_FACTOR * medianOf(busy), stage.seconds / 2);
+}
 
 /** What lies between a join and the shuffle of one of its sides, or what stands in place of that shuffle. */
 function keptPartitioning(top: RunOperator | undefined): ExecutedStart | undefined {
@@ -180,7 +182,7 @@ function skew(subject: Subject): Diagnosis | undefined {
   const { largest, count } = figures;
   const [start, input] = [startOf(stage), mainInput(stage, largest.index)];
   const peers = peersOf(stage, input);
-  const isFelt = isLate(subject, largest) && largest.rows > UNEVEN_FACTOR * medianOf(peers);
+  const isFelt = isLate(subject, largest) && largest.rows > UNEVEN_FACTOR * medianOf(peers.filter(Boolean));
   if (!isFelt && !standsOut(largest.rows, peers)) return undefined;
   const readers = input ? readersOf(stage, input) : [];
   // AQE fills one task with merged partitions, and leaves the remnant to the other.
@@ -236,8 +238,9 @@ function spill({ figures }: Subject): Diagnosis | undefined {
 }
 
 function slowTask(subject: Subject): Diagnosis | undefined {
-  const { figures, joins } = subject;
-  if (!isLate(subject, figures.slowest) || figures.slowest.rows > UNEVEN_FACTOR * figures.median.rows) return undefined;
+  const { stage, figures, joins } = subject;
+  const ordinary = UNEVEN_FACTOR * medianOf(stage.tasks.rows.filter(Boolean));
+  if (!isLate(subject, figures.slowest) || figures.slowest.rows > ordinary) return undefined;
   const join = joins.find(
     ({ outputRows = 0, left, right }) => outputRows > (left.rows ?? Infinity) + (right.rows ?? 0),
   );

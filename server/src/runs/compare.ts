@@ -21,6 +21,8 @@ export interface ComparedStage {
 
 export type StagePair = Readonly<Record<"before" | "after", ComparedStage | undefined>>;
 
+type JoinPair = Readonly<Record<"before" | "after", ExecutedJoin | undefined>>;
+
 export interface Fate {
   /** `unknown` is where the later run lacks the query, did not finish it, or read far less. */
   readonly kind: "gone" | "smaller" | "moved" | "still-there" | "new" | "unknown";
@@ -50,8 +52,8 @@ export interface RunComparison {
   readonly stages: readonly StagePair[];
   /** The slowest trouble comes first. */
   readonly fates: readonly Fate[];
-  /** The joins of both runs, in pairs. */
-  readonly joins: readonly Readonly<Record<"before" | "after", ExecutedJoin>>[];
+  /** The joins of the queries that both runs have. */
+  readonly joins: readonly JoinPair[];
   /** The queries that failed in either run. */
   readonly failures: readonly FailureFate[];
   readonly settings: readonly { key: string; before: string | undefined; after: string | undefined }[];
@@ -99,7 +101,7 @@ const stagesOf = (execution: Execution, run: SparkRun): ComparedStage[] =>
 /** One query in both runs. */
 class QueryComparison {
   readonly pairs: StagePair[];
-  readonly joins: Map<ExecutedJoin, ExecutedJoin>;
+  private readonly joins: Map<ExecutedJoin, ExecutedJoin>;
   private readonly scale: number;
   private readonly later: Map<ExecutedStage | undefined, ComparedStage>;
 
@@ -122,6 +124,15 @@ class QueryComparison {
     ];
     this.joins = pairedJoins(before, after);
     this.scale = scaleOf([[before, after]]);
+  }
+
+  /** A query that did not end has not lost the joins that it never came to. */
+  joinPairs(): JoinPair[] {
+    const taken = new Set(this.joins.values());
+    return [
+      ...this.before.joins.map((before) => ({ before, after: this.joins.get(before) })),
+      ...this.after.joins.flatMap((after) => (taken.has(after) ? [] : { before: undefined, after })),
+    ].filter(({ before, after }) => (before || isWhole(this.before)) && (after || isWhole(this.after)));
   }
 
   fates(): Fate[] {
@@ -244,7 +255,7 @@ export function compareRuns(before: SparkRun, after: SparkRun): RunComparison {
       ...added.map((stage) => ({ before: undefined, after: stage })),
     ],
     fates: fates.sort((a, b) => secondsOf(b) - secondsOf(a)),
-    joins: queries.flatMap(({ joins }) => [...joins].map(([earlier, later]) => ({ before: earlier, after: later }))),
+    joins: queries.flatMap((query) => query.joinPairs()),
     failures,
     settings: changedSettings(before, after, counterparts),
   };

@@ -7,7 +7,7 @@ import {
   FATE_NAMES,
   failurePhrase,
   fatePhrase,
-  VERDICTS,
+  verdictSentence,
 } from "../../present/run/comparison";
 import { measuredSpread } from "../../present/run/measured-view";
 import { formatSeconds, sentenceOf, stageName } from "../../present/run/names";
@@ -65,7 +65,7 @@ function verdictLines(page: Page, comparison: RunComparison, lines: Lines): stri
   ];
   const listed = page.first(items, MOST.fates);
   return [
-    page.paint("bold", VERDICTS[comparison.verdict]),
+    page.paint("bold", verdictSentence(comparison)),
     ...listed.flat(),
     ...page.more(items.length - listed.length, "verdict"),
     ...page.sentences(circumstances(comparison).join(" "), ""),

@@ -135,7 +135,10 @@ function comparisonJson(comparison: RunComparison): object {
       message: sentenceOf(failurePhrase(pair)),
     })),
     stages: stages.map((pair) => ({ before: briefly(pair.before), after: briefly(pair.after) })),
-    joins: joins.map((pair) => ({ before: executedJoinJson(pair.before), after: executedJoinJson(pair.after) })),
+    joins: joins.map((pair) => ({
+      before: pair.before && executedJoinJson(pair.before),
+      after: pair.after && executedJoinJson(pair.after),
+    })),
     settings,
   };
 }

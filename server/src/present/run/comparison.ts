@@ -1,11 +1,10 @@
 // What became of an earlier run's troubles, in words.
-import { code, formatCount, formatRows, formatTimes, type Phrase, phrase } from "@joinlens/engine/base";
-import type { ExecutedJoin, Execution } from "../../runs";
+import { code, equalData, formatRows, formatTimes, type Phrase, phrase } from "@joinlens/engine/base";
+import type { ExecutedStage, Execution, SparkRun } from "../../runs";
 import { type ComparedStage, type FailureFate, type Fate, type RunComparison, straggles } from "../../runs/compare";
 import { busySeconds, figuresOf } from "../../runs/figures";
 import { startOf } from "../../runs/stage-steps";
 import { againstMedian } from "../tasks";
-import { counted } from "../text";
 import { FAILURES } from "./cause";
 import { measuredSpread, strategyBrief } from "./measured-view";
 import { formatSeconds, joinName, keyNames, startName } from "./names";
@@ -58,23 +57,22 @@ function whyUnknown({ counterpart, scale }: Fate): string {
   return `The query ${counterpart.status === "failed" ? "failed" : "has not ended"} in this run.`;
 }
 
+const mostRows = (stages: readonly ExecutedStage[]): string =>
+  formatRows(stages.reduce((most, stage) => Math.max(most, figuresOf(stage)?.largest.rows ?? 0), 0));
+
 function nowPhrase(fate: Fate, before: ComparedStage): Phrase {
   const { kind, after, counterpart } = fate;
   if (kind === "unknown") return [whyUnknown(fate)];
-  if (!after) {
-    const rows = (counterpart?.stages ?? []).reduce(
-      (most, stage) => Math.max(most, figuresOf(stage)?.largest.rows ?? 0),
-      0,
-    );
-    return phrase`That stage no longer runs, and the query's largest task reads ${formatRows(rows)}.`;
-  }
-  if (after.cause.kind === "stuck-task") return phrase`A task of stage ${after.executed.id} is still running.`;
-  const times = `The stage took ${formatSeconds(before.executed.seconds)}, and now ${formatSeconds(after.executed.seconds)}.`;
-  const isSame = startOf(after.executed).kind === startOf(before.executed).kind && kind !== "moved";
-  if (!isSame) return phrase`Now the largest task of ${stageName(after)} reads ${largestTask(after)}.`;
-  return straggles(before)
-    ? phrase`Now it reads ${largestTask(after)} (stage ${after.executed.id}). ${times}`
-    : [times];
+  if (!after)
+    return [`That stage no longer runs, and the query's largest task reads ${mostRows(counterpart?.stages ?? [])}.`];
+  const { id, seconds } = after.executed;
+  if (after.cause.kind === "stuck-task") return [`A task of stage ${id} is still running.`];
+  if (kind === "moved" || startOf(after.executed).kind !== startOf(before.executed).kind)
+    return kind === "gone"
+      ? phrase`That work is now part of ${stageName(after)}, whose largest task reads ${mostRows([after.executed])}.`
+      : phrase`Now the largest task of ${stageName(after)} reads ${largestTask(after)}.`;
+  const times = `The stage took ${formatSeconds(before.executed.seconds)}, and now ${formatSeconds(seconds)}.`;
+  return [straggles(before) ? `Now it reads ${largestTask(after)}. ${times}` : times];
 }
 
 /** Follows the fate's name and a colon. */
@@ -82,8 +80,7 @@ export function fatePhrase(fate: Fate): Phrase {
   const { before, after, scale, kind } = fate;
   if (!before) return after ? phrase`${troubleName(after)}. Its largest task reads ${largestTask(after)}.` : [];
   const was = straggles(before) ? ` Its largest task read ${largestTask(before)}.` : "";
-  const input =
-    kind !== "unknown" && differs(scale) ? ` That is on ${asMany(scale)}, which the verdict allows for.` : "";
+  const input = kind !== "unknown" && differs(scale) ? ` This allows for an input of ${asMany(scale)}.` : "";
   return phrase`${troubleName(before)}.${was} ${nowPhrase(fate, before)}${input}`;
 }
 
@@ -99,7 +96,7 @@ export function failurePhrase({ kind, before, after }: FailureFate): Phrase {
   return now === failure?.kind ? lead : phrase`${lead} Now ${FAILURES[now]}.`;
 }
 
-export const VERDICTS: Readonly<Record<RunComparison["verdict"], string>> = {
+const VERDICTS: Readonly<Record<RunComparison["verdict"], string>> = {
   cured: "The cure came.",
   "partly-cured": "The cure came in part.",
   "not-cured": "The cure did not come.",
@@ -108,55 +105,64 @@ export const VERDICTS: Readonly<Record<RunComparison["verdict"], string>> = {
   unknown: "These two cannot tell whether a cure came.",
 };
 
-/** Whether a time has changed by more than chance. */
-function timeChange(before: number, after: number): "faster" | "slower" | "same" {
-  const [less, more] = [Math.min(before, after), Math.max(before, after)];
-  if (more - less < NOISE.seconds || more < NOISE.factor * less) return "same";
-  return after < before ? "faster" : "slower";
+const differsInTime = (a: number, b: number): boolean =>
+  Math.abs(a - b) >= NOISE.seconds && Math.max(a, b) >= NOISE.factor * Math.min(a, b);
+
+/** The time of a run that failed, or that goes on, is only a part. */
+const ranThrough = ({ executions }: SparkRun): boolean =>
+  executions.every(({ status }) => status !== "failed" && status !== "unfinished");
+
+/** A cure can cost more than it saves. */
+export function verdictSentence({ verdict, before, after, scale }: RunComparison): string {
+  const [expected, taken] = [busySeconds(before) * Math.max(1, scale), busySeconds(after)];
+  const isSlower = ranThrough(before) && taken > expected && differsInTime(expected, taken);
+  return verdict === "cured" && isSlower ? "The cure came, but this run was slower." : VERDICTS[verdict];
+}
+
+function timeSentence({ before, after }: RunComparison): string {
+  const [was, is] = [busySeconds(before), busySeconds(after)];
+  const times = `The queries took ${formatSeconds(was)}, and now ${formatSeconds(is)}`;
+  if (!ranThrough(before) || !ranThrough(after)) return `${times}, but not all of them came to their end.`;
+  if (!differsInTime(was, is)) return `${times}: about the same.`;
+  return `${times}: ${formatTimes(Math.max(was, is) / (Math.min(was, is) || 1))} ${is < was ? "faster" : "slower"}.`;
 }
 
 /** What the verdict should be read with: the time, and what differs besides the code. */
-export function circumstances({ before, after, scale, stages }: RunComparison): string[] {
+export function circumstances(comparison: RunComparison): string[] {
+  const { before, after, scale, stages } = comparison;
   if (before.source === "plan" || after.source === "plan")
     return ["A pasted plan has no stages, so only joins are compared."];
   if (!stages.some((pair) => pair.before && pair.after))
     return ["They have no stage in common. Are they runs of one job?"];
-  const [was, is] = [busySeconds(before), busySeconds(after)];
-  const change = timeChange(was, is);
-  const remark =
-    change === "same" ? "about the same" : `${formatTimes(Math.max(was, is) / (Math.min(was, is) || 1))} ${change}`;
+  const hasChanged = (field: "cores" | "spark"): boolean =>
+    !!before[field] && !!after[field] && before[field] !== after[field];
   return [
-    `The queries took ${formatSeconds(was)}, and now ${formatSeconds(is)}: ${remark}.`,
+    timeSentence(comparison),
     ...(differs(scale) ? [`This run read ${asMany(scale)}.`] : []),
-    ...(before.cores && after.cores && before.cores !== after.cores
-      ? [`It had ${counted(after.cores, "core")} against ${formatCount(before.cores)}.`]
-      : []),
-    ...(before.spark && after.spark && before.spark !== after.spark
-      ? [`Spark was ${before.spark}, and is ${after.spark}.`]
-      : []),
+    ...(hasChanged("cores") ? [`The cores were ${before.cores}, and are ${after.cores}.`] : []),
+    ...(hasChanged("spark") ? [`Spark was ${before.spark}, and is ${after.spark}.`] : []),
   ];
 }
 
-function joinChange(before: ExecutedJoin, after: ExecutedJoin): Phrase | undefined {
+function joinChanges({ before, after }: RunComparison["joins"][number]): Phrase[] {
+  if (!before) return after ? [phrase`${joinName(after.operator)} is a new join: ${strategyBrief(after)}.`] : [];
+  const name = joinName(before.operator);
+  if (!after) return [phrase`${name} no longer runs.`];
   const [was, is] = [strategyBrief(before), strategyBrief(after)];
   const [oldKeys, newKeys] = [keyNames(before.operator.keys.left), keyNames(after.operator.keys.left)];
-  const changes = [
-    ...(was === is ? [] : [phrase`was ${was}, and is ${is}`]),
-    ...(JSON.stringify(oldKeys) === JSON.stringify(newKeys) || newKeys.length === 0
-      ? []
-      : [phrase`is now on ${newKeys}`]),
+  return [
+    ...(was === is ? [] : [phrase`${name}: ${was} → ${is}.`]),
+    ...(newKeys.length === 0 || equalData(oldKeys, newKeys) ? [] : [phrase`${name} now joins on ${newKeys}.`]),
   ];
-  const [first, second] = changes;
-  return first && phrase`${joinName(before.operator)} ${first}${second ? phrase`; it ${second}` : []}.`;
 }
 
-/** A sentence for each join that runs otherwise, and each setting that differs. */
+/** A sentence for each join that runs otherwise, and each setting that differs. A pasted plan has no settings. */
 export function changePhrases({ joins, settings, before, after }: RunComparison): Phrase[] {
   const value = (text: string | undefined): Phrase => (text === undefined ? ["not set"] : [code(text)]);
   return [
-    ...joins.flatMap((pair) => [joinChange(pair.before, pair.after)].filter((change) => change !== undefined)),
+    ...joins.flatMap(joinChanges),
     ...(before.source === after.source ? settings : []).map(
-      (setting) => phrase`${code(setting.key)} was ${value(setting.before)}, and is ${value(setting.after)}.`,
+      (setting) => phrase`${code(setting.key)}: ${value(setting.before)} → ${value(setting.after)}.`,
     ),
   ];
 }

@@ -58,13 +58,9 @@ const UNNAMED_SOURCES: Readonly<Record<ScanOperator["source"], string>> = {
 
 /** A long path goes by its last folder that is a word, and what follows that: `…/orders/2026-06-01`. */
 function tableLabel(name: string): string {
-  const parts = name.split("/").filter(Boolean);
-  const last = parts.findLastIndex((part) => /^\p{L}{3}/u.test(part) && !part.startsWith("part-"));
-  if (name.length <= MAX_PATH || last < 1) return name;
-  return `…/${parts
-    .slice(last)
-    .filter((part) => !part.startsWith("part-"))
-    .join("/")}`;
+  const folders = name.split("/").filter((part) => part && !part.startsWith("part-"));
+  const last = folders.findLastIndex((part) => /^\p{L}{3}.*(?<!\d)$/u.test(part));
+  return name.length <= MAX_PATH || last < 1 ? name : `…/${folders.slice(last).join("/")}`;
 }
 
 /** "`sales.events`", or "`sales.events` + 2 more" for the result of earlier joins. */
