@@ -71,9 +71,10 @@ function restBar(groups: readonly PartitionGroup[], noun: string, tasks: Spread)
 export function histogramOf(tasks: Spread | undefined): Bar[] {
   if (!tasks?.median.rows.known) return [];
   const median = tasks.median.rows.likely;
-  const named = byHottestKey(tasks.groups.filter((group) => standsOut(group, median))).slice(0, MAX_NAMED_BARS);
+  const { groups } = tasks;
+  const named = byHottestKey(groups.filter((group) => standsOut(group, median))).slice(0, MAX_NAMED_BARS);
   const taken = new Set(named.flat());
-  const rest = tasks.groups.filter((group) => !taken.has(group));
+  const rest = groups.filter((group) => !taken.has(group));
   const isEmpty = ({ rows }: PartitionGroup): boolean => rows === 0;
   return [
     ...named.map((groups) => namedBar(groups, tasks)),
