@@ -26,7 +26,7 @@ function stampOf(folder: string): number | undefined {
  */
 export class ProjectListings {
   private readonly listed = new Map<string, Listed>();
-  /** The listing of each folder, for the request under way. */
+  /** The listing of each folder, and of each set of roots, for the request under way. */
   private readonly current = new Map<string, Listing>();
 
   constructor(
@@ -36,8 +36,12 @@ export class ProjectListings {
 
   around(path: string): Listing {
     if (this.current.size === 0) queueMicrotask(() => this.current.clear());
-    const listing = this.current.get(dirname(path)) ?? this.check(outermost([projectOf(path), ...this.folders()]));
-    this.current.set(dirname(path), listing);
+    const known = this.current.get(dirname(path));
+    if (known) return known;
+    const roots = outermost([projectOf(path), ...this.folders()]);
+    const key = `\0${roots.join("\0")}`;
+    const listing = this.current.get(key) ?? this.check(roots);
+    this.current.set(dirname(path), listing).set(key, listing);
     return listing;
   }
 
