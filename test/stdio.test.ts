@@ -1,10 +1,12 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, it, onTestFinished, vi } from "vitest";
-import { createProtocolConnection } from "vscode-languageserver/node";
+import { CancellationTokenSource, createProtocolConnection } from "vscode-languageserver/node";
+import { JOB, joinLog } from "../server/src/lsp/testing/slow-run";
 import { CLI, ROOT } from "./support/cli";
 
 function start() {
@@ -85,3 +87,43 @@ it.skipIf(process.platform === "win32")(
     await vi.waitFor(() => expect(isRunning(scanner)).toBe(false), { timeout: 20_000 });
   },
 );
+
+it.skipIf(process.platform === "win32")("reads a run in a process that ends when it is done or cancelled", async () => {
+  const folder = mkdtempSync(join(tmpdir(), "joinlens-run-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  writeFileSync(join(folder, "job.py"), JOB);
+  writeFileSync(join(folder, "log"), joinLog());
+  // Nothing writes to it, so its reader waits for ever.
+  spawnSync("mkfifo", [join(folder, "pipe")]);
+  const { server, connection, initialize } = start();
+  const told: number[] = [];
+  connection.onNotification("joinlens/runProgress", ({ percentage }) => void told.push(percentage));
+  await initialize(pathToFileURL(folder).href);
+  const open = (uri: string, ...token) => connection.sendRequest("joinlens/openRun", { uri }, ...token);
+  const expectReaders = (count: number) =>
+    vi.waitFor(() => expect(childrenOf(server.pid).filter(isRunning)).toHaveLength(count), { timeout: 30_000 });
+
+  expect(await open("log")).toMatchObject({ summary: "Placed 1 of 1 join and 3 of 3 stages, in job.py." });
+  expect(new Set(told).size).toBeGreaterThan(2);
+  expect(told).toEqual(told.toSorted((a, b) => a - b));
+  expect(await open("job.py")).toEqual({ refused: expect.stringMatching(/^job\.py: It is neither/) });
+  await expectReaders(0);
+
+  const source = new CancellationTokenSource();
+  const cancelled = open("pipe", source.token);
+  await expectReaders(1);
+  source.cancel();
+  expect(await cancelled).toBeNull();
+  await expectReaders(0);
+
+  const killed = open("pipe");
+  await expectReaders(1);
+  process.kill(childrenOf(server.pid)[0], "SIGKILL");
+  expect(await killed).toEqual({ refused: "pipe: The process that read the run ended before it was done." });
+
+  open("pipe").catch(() => undefined);
+  await expectReaders(1);
+  const [reader] = childrenOf(server.pid);
+  server.stdin.end();
+  await vi.waitFor(() => expect(isRunning(reader)).toBe(false), { timeout: 30_000 });
+});

@@ -3,6 +3,7 @@ import { registerCommands } from "./commands";
 import { registerInspector } from "./inspector";
 import { registerJoinsView } from "./joins-view";
 import { registerRulePages } from "./rule-pages";
+import { registerRuns } from "./runs";
 import { Server } from "./server";
 import { registerSetUp } from "./set-up";
 import { registerStatistics } from "./statistics";
@@ -19,6 +20,7 @@ export function activate(context: vscode.ExtensionContext): void {
     registerStatus(server),
     registerSetUp(server),
     registerStatistics(server, context),
+    registerRuns(server),
     registerJoinsView(server),
     registerInspector(server, context),
     registerWalkthrough(server, context),

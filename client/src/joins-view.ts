@@ -1,10 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import {
+  type CellLocation,
   COMMANDS,
   CONFIG_FILE,
   type JoinSeverity,
   type JoinSummary,
+  type RunRow,
   type WorkspaceCoverage,
 } from "@joinlens/server/protocol";
 import * as vscode from "vscode";
@@ -23,17 +25,51 @@ const ICONS: Readonly<Record<JoinSeverity, readonly [icon: string, colour: strin
   healthy: ["pass", "testing.iconPassed"],
 };
 
+function iconOf(severity: JoinSeverity): vscode.ThemeIcon {
+  const [icon, colour] = ICONS[severity];
+  return new vscode.ThemeIcon(icon, new vscode.ThemeColor(colour));
+}
+
+const goTo = (location: CellLocation): vscode.Command => ({
+  title: "Go to its line",
+  command: COMMANDS.reveal,
+  arguments: [location],
+});
+
 /** The place comes first, since a narrow side bar cuts a row short. */
 function treeItem({ label, path, place, brief, detail, severity, location }: JoinSummary): vscode.TreeItem {
-  const [icon, colour] = ICONS[severity];
   return {
     label: place,
     contextValue: "subject",
     description: `${label} · ${brief}`,
     tooltip: `${path}\n${detail}`,
-    iconPath: new vscode.ThemeIcon(icon, new vscode.ThemeColor(colour)),
+    iconPath: iconOf(severity),
     accessibilityInformation: { label: `${severity}: ${label}, ${place}, ${brief}` },
-    command: { title: "Go to its line", command: COMMANDS.reveal, arguments: [location] },
+    command: goTo(location),
+  };
+}
+
+function runItem({
+  id,
+  label,
+  description,
+  detail,
+  severity,
+  location,
+  canInspect,
+  children,
+}: RunRow): vscode.TreeItem {
+  const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+  return {
+    id,
+    label,
+    description,
+    tooltip: detail,
+    contextValue: canInspect ? "subject" : undefined,
+    collapsibleState: children?.length ? (severity ? Collapsed : Expanded) : None,
+    iconPath: severity && iconOf(severity),
+    accessibilityInformation: { label: `${severity ? `${severity}: ` : ""}${label}, ${description}` },
+    command: location && goTo(location),
   };
 }
 
@@ -57,7 +93,24 @@ function nextStep(coverage: WorkspaceCoverage | null): vscode.TreeItem[] {
   return row("Copy a cell that measures the tables", "copy", COMMANDS.measure, "Run it on your cluster.");
 }
 
-type Row = JoinSummary | vscode.TreeItem;
+type Row = JoinSummary | RunRow | vscode.TreeItem;
+
+const isOfRun = (row: Row): row is RunRow => "detail" in row && "id" in row;
+
+interface Contents {
+  readonly message: string;
+  readonly rows: readonly Row[];
+}
+
+/** An open run takes the view over, since the scan of the workspace knows nothing of it and would contradict it. */
+async function contentsOf(server: Server, relist: boolean, token: vscode.CancellationToken): Promise<Contents | null> {
+  const run = await server.request("joinlens/run", {}, token);
+  if (run || token.isCancellationRequested) return run;
+  const found = await server.request("joinlens/joins", { relist }, token);
+  if (!found) return null;
+  const message = [found.coverage?.text, found.note].filter(Boolean).join(" ");
+  return { message, rows: [...nextStep(found.coverage), ...found.joins] };
+}
 
 const enableView = () => vscode.commands.executeCommand("setContext", "joinlens.workspaceHasSpark", true);
 
@@ -68,8 +121,8 @@ export function registerJoinsView(server: Server): vscode.Disposable {
   const view = vscode.window.createTreeView<Row>(VIEW, {
     treeDataProvider: {
       onDidChangeTreeData: changes.event,
-      getChildren: () => [...rows],
-      getTreeItem: (row) => ("severity" in row ? treeItem(row) : row),
+      getChildren: (parent) => [...(parent && isOfRun(parent) ? (parent.children ?? []) : rows)],
+      getTreeItem: (row) => (isOfRun(row) ? runItem(row) : "severity" in row ? treeItem(row) : row),
     },
   });
   let scan = new vscode.CancellationTokenSource();
@@ -79,17 +132,16 @@ export function registerJoinsView(server: Server): vscode.Disposable {
   async function load(): Promise<void> {
     scan = new vscode.CancellationTokenSource();
     const { token } = scan;
-    const asked = server.request("joinlens/joins", { relist }, token);
+    const asked = contentsOf(server, relist, token);
     relist = false;
     const found = await (rows.length > 0
       ? asked
       : vscode.window.withProgress({ location: { viewId: VIEW } }, () => asked));
     if (!found || token.isCancellationRequested) return;
-    view.message = [found.coverage?.text, found.note].filter(Boolean).join(" ") || undefined;
-    void vscode.commands.executeCommand("setContext", "joinlens.foundNoJoins", found.joins.length === 0);
-    const next = [...nextStep(found.coverage), ...found.joins];
-    if (JSON.stringify(next) === JSON.stringify(rows)) return;
-    rows = next;
+    view.message = found.message || undefined;
+    void vscode.commands.executeCommand("setContext", "joinlens.foundNoJoins", found.rows.length === 0);
+    if (JSON.stringify(found.rows) === JSON.stringify(rows)) return;
+    rows = found.rows;
     changes.fire();
   }
 
@@ -105,7 +157,7 @@ export function registerJoinsView(server: Server): vscode.Disposable {
     await vscode.commands.executeCommand(`${VIEW}.focus`);
   }
 
-  async function inspect({ location }: JoinSummary): Promise<void> {
+  async function inspect({ location }: Pick<JoinSummary, "location">): Promise<void> {
     const { uri, range } = await reveal(server, location);
     await vscode.commands.executeCommand(COMMANDS.inspect, { uri, position: range.start });
   }

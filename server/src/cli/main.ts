@@ -12,9 +12,10 @@ async function runServer(args: string[]): Promise<undefined> {
     stdio: { type: "boolean" },
     "node-ipc": { type: "boolean" },
     clientProcessId: { type: "string" },
-    // Only the server itself passes this.
-    ...(process.send && { scanner: { type: "boolean" } }),
+    // Only the server itself passes these.
+    ...(process.send && { scanner: { type: "boolean" }, "run-reader": { type: "boolean" } }),
   });
+  if (values["run-reader"]) return void (await import("../lsp/runs/reader-process")).runReader();
   if (!values.stdio && !values["node-ipc"] && !values.scanner) throw new Failure("lsp needs --stdio.");
   // Left alone, V8 lets the analyses that edits have outdated pile up to four times what is still in use.
   setFlagsFromString("--heap-growing-percent=80");

@@ -110,8 +110,10 @@ export class Callers {
     if (this.workspace.report(helper) !== before) this.onChange(helper);
   }
 
-  private release(path: string): void {
+  /** Drops the analysis of a file that is not open, calls no open helper and is not the open run's. */
+  release(path: string): void {
+    const { files, run, service } = this.workspace;
     const isCaller = [...this.searches.values()].some(({ callers }) => callers.has(path));
-    if (!isCaller && !this.workspace.files.has(path)) this.workspace.service.forget(path);
+    if (!isCaller && !files.has(path) && !run.holds(path)) service.forget(path);
   }
 }

@@ -27,6 +27,7 @@ import {
 } from "../present";
 import { chartsOf, stageChart } from "../present/chart";
 import type { Chart, PlanStep } from "../present/inspector-view";
+import { figureTable, measuredCharts } from "../present/measured";
 import { planOutline } from "../present/plan-outline";
 import { hashTableOf } from "../present/verdict";
 import {
@@ -43,7 +44,8 @@ import type { Sites } from "../sites/sites";
 import { type FoundSubject, kindOf } from "./find-subject";
 import { type Card, cardsOf, type Preview, previewOf, type Withheld, withheldPreview } from "./inspection-cards";
 import { inspectedAction, type Reader } from "./inspection-stages";
-import type { InspectedFix, Inspection, Link, Scenario, Sentence } from "./protocol";
+import type { InspectedFix, InspectedRun, Inspection, Link, Scenario, Sentence } from "./protocol";
+import type { RunAt } from "./runs/run-places";
 import { severityOf } from "./severity";
 import type { Workspace } from "./workspace";
 
@@ -147,6 +149,19 @@ function planOf(join: JoinPrediction, catalog: Catalog, sites: Sites, { link }: 
   return { left: left.map(placed), right: right.map(placed), join: placed(itself), after: after.map(placed) };
 }
 
+function inspectedRun({ measured, isPlan, basis, absence }: RunAt, { sentence }: Reader): InspectedRun {
+  return {
+    title: isPlan ? "In Spark's plan" : "Measured in the run",
+    heading: measured && sentence(measured.heading),
+    verdict: measured?.verdict,
+    causes: measured?.causes.map(sentence) ?? [],
+    notes: (absence ? [absence] : (measured?.notes ?? [])).map(sentence),
+    table: measured && figureTable(measured, isPlan),
+    charts: measured ? measuredCharts(measured) : [],
+    basis,
+  };
+}
+
 export function inspectionOf(found: FoundSubject, scenario: Scenario, workspace: Workspace): Inspection {
   const { span, plans } = found.subject;
   const preview = previewOf(found, scenario, workspace);
@@ -176,8 +191,10 @@ export function inspectionOf(found: FoundSubject, scenario: Scenario, workspace:
     silent,
     message: sentence(resolver(sites, span.unit)(message)),
   }));
+  const run = workspace.run.places()?.at(span);
   return {
     address: found.address,
+    run: run && inspectedRun(run, reader),
     kind: kindOf(found.subject),
     label,
     place: { ...link(span), text: `${visible(fileName(span.unit.path))}:${positionOf(span.unit, span.start).line}` },
@@ -197,7 +214,7 @@ export function inspectionOf(found: FoundSubject, scenario: Scenario, workspace:
     notes: (isStepReport(found.subject) ? stepNotes(found.subject) : notesOf(found.subject)).map(sentence),
     causes,
     refusals: refusalsOf(outcome.refusals.map(resolve).map(asSentence), withheld).map(sentence),
-    charts: view.charts,
+    charts: run ? view.charts.map((chart) => ({ ...chart, title: `${chart.title}, simulated` })) : view.charts,
     action,
     plan: join && planOf(join, outcome.catalog, sites, reader),
     cures: cards.map((card) => inspectedFix(card, reader)),

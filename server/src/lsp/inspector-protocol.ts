@@ -1,9 +1,9 @@
 import type { FixId } from "@joinlens/engine/fixes";
 import type { Location, Position, Range, WorkspaceEdit } from "vscode-languageserver";
-import type { Chart, PlanOutline } from "../present/inspector-view";
+import type { Chart, FigureTable, PlanOutline } from "../present/inspector-view";
 import type { Control, Controls, Scenario } from "../service/what-if-scenario";
 
-export type { Chart, ChartBar, ChartLabel, PlanStep } from "../present/inspector-view";
+export type { Chart, ChartBar, ChartLabel, FigureTable, PlanStep } from "../present/inspector-view";
 export type { Control, Scenario };
 
 /** What the inspector can show. A step is one that moves rows and is no join, such as a window. */
@@ -90,11 +90,26 @@ export interface InspectedAction {
   readonly stages: readonly InspectedStage[];
 }
 
+/** What the open run says of the subject. Where it measured nothing there, it has only a note. */
+export interface InspectedRun {
+  readonly title: string;
+  readonly heading: Sentence | undefined;
+  readonly verdict: string | undefined;
+  readonly causes: readonly Sentence[];
+  readonly notes: readonly Sentence[];
+  readonly table: FigureTable | undefined;
+  /** The tasks as they ran, and then as the config predicts them. */
+  readonly charts: readonly Chart[];
+  /** Heads the rest of the inspection, which is simulated. */
+  readonly basis: string;
+}
+
 export interface Inspection extends Controls {
   readonly address: SubjectAddress;
   readonly kind: SubjectKind;
   readonly label: string;
   readonly place: Link;
+  readonly run: InspectedRun | undefined;
   /** Only a join has sides and a plan. */
   readonly sides: { readonly left: string; readonly right: string } | undefined;
   readonly plan: PlanOutline<Link> | undefined;

@@ -1,10 +1,12 @@
 /** What JoinLens's own client and its server say to each other beyond LSP. Both bundle it. */
 import type { WorkspaceEdit } from "vscode-languageserver";
 import type { CellLocation, InspectorRequests, JoinSeverity } from "./inspector-protocol";
+import type { RunRequests } from "./run-protocol";
 
 export { formatBytes, formatCount, formatRows, formatTimes } from "@joinlens/engine/base";
 export { CONFIG_FILE } from "../config/config";
 export type * from "./inspector-protocol";
+export * from "./run-protocol";
 export { mayBeSpark } from "./spark-signs";
 
 /** Commands that the server puts in links, lenses and actions, where the client lists them in `commands`. */
@@ -108,7 +110,7 @@ export type ConfigChange =
   | { readonly refused: string }
   | { readonly configs: readonly string[]; readonly edit?: WorkspaceEdit; readonly summary: string };
 
-export interface Requests extends InspectorRequests {
+export interface Requests extends InspectorRequests, RunRequests {
   "joinlens/setUp": { params: object; result: ConfigChange };
   /** Most useful first. */
   "joinlens/missingVariables": { params: object; result: readonly MissingVariable[] };

@@ -53,8 +53,13 @@ export class Publisher {
   /** Any open file may rest on the one that changed. */
   schedule(changed: string, when: "now" | "after-pause"): void {
     this.published.delete(changed);
+    this.queue.unshift(changed);
+    this.scheduleAll(when);
+  }
+
+  scheduleAll(when: "now" | "after-pause" = "now"): void {
     const { files } = this.workspace;
-    this.queue = [...new Set([changed, ...this.queue, ...files.paths()])].filter((path) => files.has(path));
+    this.queue = [...new Set([...this.queue, ...files.paths()])].filter((path) => files.has(path));
     this.cancelStep?.();
     this.cancelStep = after(when === "now" ? 0 : (this.workspace.client.debounceMs ?? this.pauseMs), () =>
       this.step(true),

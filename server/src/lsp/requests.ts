@@ -18,7 +18,7 @@ import {
 } from "vscode-languageserver";
 import { withoutByteOrderMark } from "../documents/saved-text";
 import type { Feature, Focus, OnRequest } from "./feature";
-import { EXPLAIN } from "./protocol";
+import { EXPLAIN, RUN_COMMANDS } from "./protocol";
 import type { Workspace } from "./workspace";
 
 export const FIX_ALL = `${CodeActionKind.SourceFixAll}.joinlens`;
@@ -33,7 +33,7 @@ export const CAPABILITIES: ServerCapabilities = {
   codeActionProvider: { codeActionKinds: [CodeActionKind.QuickFix, CodeActionKind.RefactorRewrite, FIX_ALL] },
   inlayHintProvider: true,
   codeLensProvider: {},
-  executeCommandProvider: { commands: [EXPLAIN] },
+  executeCommandProvider: { commands: [EXPLAIN, ...Object.values(RUN_COMMANDS)] },
   workspace: { workspaceFolders: { supported: true, changeNotifications: true } },
 };
 

@@ -13,12 +13,15 @@ import { Callers } from "./callers";
 import { EditorHost } from "./editor-host";
 import { FEATURES } from "./features";
 import { explain } from "./features/inlay-hints-and-lenses";
+import { answerRunRequests, openRunCommand } from "./features/run-requests";
 import { OpenFiles } from "./open-files";
 import { isConfig, pathStyle } from "./paths";
 import { ProjectListings } from "./project-listings";
-import { ANALYSED, type InitializationOptions } from "./protocol";
+import { ANALYSED, type InitializationOptions, RUN_CHANGED, RUN_COMMANDS } from "./protocol";
 import { Publisher } from "./publisher";
 import { answerRequests, CAPABILITIES } from "./requests";
+import { OpenRun } from "./runs/open-run";
+import { forkReader } from "./runs/reader-process";
 import { SCANNER_IDLE_MS, Scan } from "./scan/scan";
 import { forkScanner } from "./scan/scanner-process";
 import { type Client, Workspace } from "./workspace";
@@ -60,6 +63,15 @@ function greet(connection: Connection, { client, files }: Workspace, onFolders: 
   });
 }
 
+function answerCommands(connection: Connection, workspace: Workspace): void {
+  connection.onExecuteCommand(({ command, arguments: [argument] = [] }, token) => {
+    if (command === RUN_COMMANDS.open) return openRunCommand(connection, workspace, argument, token);
+    if (command === RUN_COMMANDS.close) return workspace.run.close();
+    const message = explain(workspace, argument);
+    if (message) void connection.sendNotification(ShowMessageNotification.type, { type: MessageType.Info, message });
+  });
+}
+
 const faultLogger =
   (connection: Connection) =>
   (error: unknown, subject: string): void =>
@@ -67,7 +79,13 @@ const faultLogger =
 
 export async function serve(
   connection: Connection,
-  { style = pathStyle(), features = FEATURES, startScanner = forkScanner, scannerIdleMs = SCANNER_IDLE_MS } = {},
+  {
+    style = pathStyle(),
+    features = FEATURES,
+    startScanner = forkScanner,
+    scannerIdleMs = SCANNER_IDLE_MS,
+    readRun = forkReader,
+  } = {},
 ): Promise<void> {
   const logFault = faultLogger(connection);
   const client: Client = { capabilities: {}, commands: [], folders: [], settings: {} };
@@ -90,7 +108,18 @@ export async function serve(
     watch: (path) => host.disk.add(path),
     changedOnDisk: (path) => files.has(path) || changed(path),
   });
-  const workspace = new Workspace(service, files, client, scan);
+  const run: OpenRun = new OpenRun({
+    service,
+    files,
+    scan,
+    readRun,
+    release: (path) => callers.release(path),
+    onChange() {
+      publisher.scheduleAll();
+      if (client.commands.length > 0) void connection.sendNotification(RUN_CHANGED, { name: run.name });
+    },
+  });
+  const workspace = new Workspace(service, files, client, scan, run);
   const callers = new Callers(workspace, (helper) => publisher.schedule(helper, "now"));
   const publisher = new Publisher(workspace, {
     logFault,
@@ -98,6 +127,7 @@ export async function serve(
     settled() {
       refresh(connection, client);
       callers.search().catch((error) => logFault(error, "the search for callers"));
+      run.follow().catch((error) => logFault(error, "the search for the run's code"));
     },
   });
 
@@ -105,6 +135,7 @@ export async function serve(
     for (const spelling of host.spellingsOf(path)) service.changed(spelling);
     scan.changed(path);
     callers.changed(path);
+    run.changed(path);
     publisher.schedule(path, when);
   }
 
@@ -125,11 +156,8 @@ export async function serve(
     for (const path of files.paths()) changed(path);
   });
   answerRequests(connection, workspace, features, logFault, idle);
-  connection.onExecuteCommand(({ arguments: [address] = [] }) => {
-    const explanation = explain(workspace, address);
-    if (explanation)
-      void connection.sendNotification(ShowMessageNotification.type, { type: MessageType.Info, message: explanation });
-  });
+  answerRunRequests(connection, workspace);
+  answerCommands(connection, workspace);
   connection.listen();
 }
 

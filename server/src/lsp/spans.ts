@@ -5,6 +5,7 @@ import type { Document } from "../documents/document";
 import type { Span, TextEdit, TextUnit } from "../documents/mapped-text";
 import { positionOf } from "../documents/mapping";
 import { withoutByteOrderMark } from "../documents/saved-text";
+import { fileName, visible } from "../present/text";
 
 /** Notes that the editor has this file open as text. If it is a notebook, as Synapse's are, its cells lie in JSON strings. */
 export function noteShownAsText(document: Document): void {
@@ -62,6 +63,12 @@ export function touches(one: Span, other: Span): boolean {
 export function wholeLines({ unit, start, end }: Span): Span {
   const lineEnd = unit.text.slice(end).search(/[\r\n]|$/);
   return { unit, start: start === 0 ? 0 : unit.text.lastIndexOf("\n", start - 1) + 1, end: end + lineEnd };
+}
+
+/** "enrich.py:12", or "enrich.ipynb:cell 3:2". */
+export function shortPlace({ unit, start }: Span): string {
+  const inCell = unit.cell === undefined ? "" : `cell ${unit.cell}:`;
+  return `${visible(fileName(unit.path))}:${inCell}${positionOf(unit, start).line}`;
 }
 
 export const markdownHover = (value: string, span: Span): Hover => ({

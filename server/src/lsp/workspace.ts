@@ -8,6 +8,7 @@ import { savingDamages } from "../workspace/disk";
 import type { OpenFiles, OpenText } from "./open-files";
 import { isConfig } from "./paths";
 import { type CellLocation, COMMANDS, type EditorSettings } from "./protocol";
+import type { OpenRun } from "./runs/open-run";
 import type { Scan } from "./scan/scan";
 import { noteShownAsText, positionAt, rangeOf, shownEdit } from "./spans";
 import { mayBeSpark } from "./spark-signs";
@@ -28,6 +29,7 @@ export class Workspace {
     readonly files: OpenFiles,
     readonly client: Client,
     readonly scan: Scan,
+    readonly run: OpenRun,
   ) {}
 
   /** Whether the editor implements one of JoinLens's commands. */
@@ -35,10 +37,10 @@ export class Workspace {
     return this.client.commands.includes(command);
   }
 
-  /** An open file with no sign of Spark is not even parsed, unless one that has a sign runs a join of it. */
+  /** An open file with no sign of Spark is not even parsed, unless one that has a sign, or the open run, runs a join of it. */
   isSparks(path: string): boolean {
     if (isConfig(path)) return false;
-    if (this.showsSign(path)) return true;
+    if (this.showsSign(path) || this.run.places()?.reaches(path)) return true;
     const users = this.files.paths().filter((other) => other !== path && !isConfig(other) && this.showsSign(other));
     return this.service.reportAll(users).some((report) => report.path === path);
   }

@@ -116,5 +116,8 @@ export function chartsOf(prediction: JoinPrediction): Chart[] {
   return charts.filter((chart) => chart !== undefined);
 }
 
-export const stageChart = ({ tasks }: StagePrediction): Chart | undefined =>
-  tasks && chartOf("Its stage", "task", spreadOf(tasks), undefined);
+export const taskChart = (title: string, tasks: Spread | undefined): Chart | undefined =>
+  tasks && chartOf(title, "task", tasks, undefined);
+
+export const stageChart = ({ tasks }: StagePrediction, title = "Its stage"): Chart | undefined =>
+  taskChart(title, tasks && spreadOf(tasks));

@@ -31,6 +31,18 @@ export interface Chart {
   readonly limit: number | undefined;
 }
 
+/** What a run measured, beside what was predicted. The first two are the headings. */
+export interface FigureTable {
+  readonly measured: string;
+  readonly predicted: string | undefined;
+  readonly figures: readonly {
+    readonly label: string;
+    readonly measured: string;
+    readonly predicted: string | undefined;
+    readonly differs: boolean;
+  }[];
+}
+
 export interface PlanStep<Place> {
   readonly kind: "source" | "step" | "shuffle" | "broadcast" | "join" | "action";
   readonly name: string;

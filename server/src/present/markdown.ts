@@ -42,22 +42,26 @@ export function markdownText(text: Text, link: Linker): string {
   return markdown + markdownWords(words);
 }
 
-function codeBlock(lines: readonly string[]): string {
+export function codeBlock(lines: readonly string[]): string {
   const content = lines.join("\n");
   const fence = fenceFor(content, 3);
   return `${fence}joinlens-histogram\n${content}\n${fence}`;
 }
 
+/** The cells are Markdown already, and the first row holds the headings. */
+export function markdownTable([headings = [], ...rows]: readonly (readonly string[])[]): string {
+  // A hover's table has no padding of its own.
+  const row = (cells: readonly string[]): string => `| ${cells.join(" &emsp;| ")} |`;
+  return [row(headings), `|${" :-- |".repeat(headings.length)}`, ...rows.map(row)].join("\n");
+}
+
 function sidesTable(sides: readonly SideRow[]): string {
   // Renderers disagree on a pipe inside a table's code span, so such a name goes as escaped words.
   const name = (text: string): string => (text.includes("|") ? markdownWords(text) : markdownCode(text));
-  // A hover's table has no padding of its own.
-  const row = (cells: readonly string[]): string => `| ${cells.join(" &emsp;| ")} |`;
-  return [
-    row(["", ...SIDE_HEADINGS]),
-    `|${" :-- |".repeat(SIDE_HEADINGS.length + 1)}`,
-    ...sides.map((side) => row([name(side.name), ...sideCells(side).map(markdownWords)])),
-  ].join("\n");
+  return markdownTable([
+    ["", ...SIDE_HEADINGS],
+    ...sides.map((side) => [name(side.name), ...sideCells(side).map(markdownWords)]),
+  ]);
 }
 
 export function placeMarkdown(view: PlaceView, link: Linker): string {

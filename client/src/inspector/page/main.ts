@@ -4,15 +4,17 @@ import "./chart.css";
 import "./controls.css";
 import "./cards.css";
 import "./stages.css";
+import "./measured.css";
 import type { InspectedFix, Inspection, Scenario, Sentence, SubjectKind } from "@joinlens/server/protocol";
 import type { ToPage } from "../messages";
 import { TaskChart } from "./chart";
 import { type ControlsData, controls } from "./controls";
 import { cures } from "./cures";
 import { element, fill, part, send } from "./dom";
+import { MeasuredSection } from "./measured";
 import { plan } from "./plan";
 import { StageList } from "./stages";
-import { growth, nothingShown, reasons, refusals, verdict } from "./summary";
+import { growth, nothingShown, reasons, refusals, title, verdict } from "./summary";
 
 /** A step gets the hint that has the quick fix only where its table is listed and large. */
 const HOW_TO_MEASURE: Readonly<Record<SubjectKind, string>> = {
@@ -23,8 +25,10 @@ const HOW_TO_MEASURE: Readonly<Record<SubjectKind, string>> = {
 const root = document.getElementById("inspector") as HTMLElement;
 const charts = [new TaskChart(), new TaskChart()];
 const stages = new StageList();
+const measured = new MeasuredSection();
 const boxes = {
-  verdict: element("header", { ariaLive: "polite" }),
+  title: element("div", { className: "title", ariaLive: "polite" }),
+  verdict: element("div", { className: "simulated", ariaLive: "polite" }),
   noChart: element("p", "no-chart"),
   controls: element("div", "controls"),
   refusals: element("div", { role: "status" }),
@@ -35,6 +39,7 @@ const boxes = {
   reasons: element("section", ""),
 };
 const draw = {
+  title: part(boxes.title, title),
   verdict: part(boxes.verdict, verdict),
   refusals: part(boxes.refusals, refusals),
   growth: part(boxes.growth, growth),
@@ -44,7 +49,7 @@ const draw = {
 };
 const reset = element("button", { className: "link", hidden: true }, "Reset");
 const page = [
-  boxes.verdict,
+  element("header", "", boxes.title, measured.element, boxes.verdict),
   element(
     "section",
     { className: "charts", ariaLabel: "Tasks" },
@@ -131,7 +136,9 @@ function show(inspection: Inspection, fresh: boolean): void {
       : "There are no tasks to draw.";
   if (fresh || inspection.charts.length === 0) draw.growth(undefined);
   boxes.growth.hidden = inspection.charts.length === 0;
-  draw.verdict({ label, place, severity, heading, verdict: inspection.verdict, cause, hashTable });
+  draw.title({ label, place, severity });
+  measured.show(inspection.run);
+  draw.verdict({ basis: inspection.run?.basis, heading, verdict: inspection.verdict, cause, hashTable });
   draw.refusals(inspection.refusals);
   stages.show(inspection.action, previewed, fresh);
   draw.cures({ cures: inspection.cures, withheld });

@@ -7,11 +7,19 @@ import {
 } from "@joinlens/server/protocol";
 import { badge, type Child, element, linkTo, send, sentence, titled } from "./dom";
 
-type Verdict = Pick<Inspection, "label" | "place" | "severity" | "heading" | "verdict" | "cause" | "hashTable">;
+type Title = Pick<Inspection, "label" | "place" | "severity">;
+/** `basis` says what is simulated on, while a run is open. */
+type Verdict = Pick<Inspection, "heading" | "verdict" | "cause" | "hashTable"> & { readonly basis: string | undefined };
 type Reasons = Pick<Inspection, "findings" | "notes" | "causes" | "waitsOn" | "assumptions">;
 
-export const verdict = ({ label, place, severity, heading, verdict, cause, hashTable }: Verdict): Child => [
-  element("div", "title", element("h1", "", label), badge(severity), linkTo(place)),
+export const title = ({ label, place, severity }: Title): Child => [
+  element("h1", "", label),
+  badge(severity),
+  linkTo(place),
+];
+
+export const verdict = ({ basis, heading, verdict, cause, hashTable }: Verdict): Child => [
+  basis && element("h2", "", basis),
   heading && element("p", "heading", sentence(heading)),
   element(
     "div",

@@ -1,12 +1,14 @@
 import type { CodeLens, InlayHint } from "vscode-languageserver";
 import type { Span } from "../../documents/mapped-text";
 import { dealsOutRows, placeLines, subjectBrief, subjectLabel, subjectView } from "../../present";
+import { measuredBrief, measuredLines } from "../../present/measured";
 import type { FileReport } from "../../service/report";
 import { isStepReport, type SubjectReport, subjectOf } from "../../service/subject";
 import { bySourceOrder, placeKey } from "../../sites/sites";
 import type { Feature } from "../feature";
 import { findSubject } from "../find-subject";
 import { COMMANDS, EXPLAIN, type SubjectAddress } from "../protocol";
+import type { RunAt, RunPlaces } from "../runs/run-places";
 import { reportedSeverity } from "../severity";
 import { positionAt, rangeOf, touches, wholeLines } from "../spans";
 import type { Workspace } from "../workspace";
@@ -29,7 +31,31 @@ function hasFindingIn({ diagnostics }: FileReport): (span: Span) => boolean {
 /** What the lens says in an editor that has no inspector. */
 export function explain(workspace: Workspace, address: SubjectAddress): string | undefined {
   const found = findSubject(workspace, address);
-  return found && placeLines(subjectView(found.subject, found.report, workspace.service)).join("\n");
+  if (!found) return undefined;
+  const run = workspace.run.places()?.at(found.subject.span);
+  const lead = run ? [...(run.measured ? measuredLines(run.measured) : []), `${run.basis}:`] : [];
+  return [...lead, ...placeLines(subjectView(found.subject, found.report, workspace.service))].join("\n");
+}
+
+/** In a file that the open run is placed in, a hint says whether it is measured or simulated. */
+function labelOf(simulated: string | undefined, run: RunAt | undefined): string | undefined {
+  if (run?.measured) return measuredBrief(run.measured, run.isPlan, simulated);
+  return run && simulated ? `simulated: ${simulated}` : simulated;
+}
+
+function hintAt(span: Span, label: string | undefined, tooltip: string | undefined): InlayHint[] {
+  const position = positionAt(span.unit, wholeLines({ ...span, end: span.start }).end);
+  return label ? [{ label, position, paddingLeft: true, tooltip }] : [];
+}
+
+/** Hints for the stages that were in trouble and start at no hinted join or step, as at a read. */
+function stageHints(places: RunPlaces, range: Span, hinted: readonly SubjectReport[]): InlayHint[] {
+  const [lines, taken] = [wholeLines(range), new Set(hinted.map(({ span }) => placeKey(span)))];
+  return places.all().flatMap(({ span, stages }) => {
+    const startsHere = [...stages].some(({ place }) => place && placeKey(place.span) === placeKey(span));
+    const run = startsHere && !taken.has(placeKey(span)) && touches(span, lines) ? places.at(span) : undefined;
+    return run?.measured?.health === "trouble" ? hintAt(span, labelOf(undefined, run), undefined) : [];
+  });
 }
 
 /** An inlay hint follows each predicted join and each step that shuffles. A code lens stands above each that is in trouble. */
@@ -40,13 +66,12 @@ export const inlayHintsAndLenses: Feature = {
     const hasFinding = hasFindingIn(report);
     const isHinted = (subject: SubjectReport): boolean =>
       !isStepReport(subject) || hasFinding(subject.span) || subject.plans.some(({ step }) => dealsOutRows(step));
-    return subjectsIn(report, focus.span)
-      .filter(isHinted)
-      .flatMap(({ span, plans: [plan] }): InlayHint | never[] => {
-        const label = subjectBrief(subjectOf(plan));
-        const position = positionAt(span.unit, wholeLines({ ...span, end: span.start }).end);
-        return label ? { label, position, paddingLeft: true, tooltip: subjectLabel(subjectOf(plan)) } : [];
-      });
+    const hinted = subjectsIn(report, focus.span).filter(isHinted);
+    const places = focus.workspace.run.places();
+    const hints = hinted.flatMap(({ span, plans: [plan] }) =>
+      hintAt(span, labelOf(subjectBrief(subjectOf(plan)), places?.at(span)), subjectLabel(subjectOf(plan))),
+    );
+    return places ? [...hints, ...stageHints(places, focus.span, hinted)] : hints;
   },
 
   codeLenses(focus) {

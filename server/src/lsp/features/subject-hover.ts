@@ -1,11 +1,22 @@
 import { operatorsOf, operatorsOfAction } from "@joinlens/engine/logical";
+import type { Hover } from "vscode-languageserver";
 import type { Span } from "../../documents/mapped-text";
-import { markdownLink, placeMarkdown, subjectView } from "../../present";
+import {
+  type Linker,
+  markdownLink,
+  markdownText,
+  markdownWords,
+  type PlaceView,
+  placeMarkdown,
+  subjectView,
+} from "../../present";
+import { measuredMarkdown } from "../../present/measured";
 import type { Analysis, FileReport } from "../../service/report";
 import { isStep, type Subject, type SubjectReport, subjectOf } from "../../service/subject";
 import { placeKey } from "../../sites/sites";
 import type { Feature } from "../feature";
 import { COMMANDS, type SubjectAddress } from "../protocol";
+import type { RunAt } from "../runs/run-places";
 import { markdownHover, rangeOf, touches } from "../spans";
 import type { Workspace } from "../workspace";
 
@@ -56,12 +67,31 @@ function subjectAt(report: FileReport, cursor: Span): { subject: SubjectReport; 
   return subject ? { subject, at: subject.span } : windowCalledAt(report, cursor);
 }
 
+/** What was measured comes first. While the code is the run's, the simulated tasks and sides would only repeat it. */
+function withRun(view: PlaceView, { measured, isPlan, basis, absence = [] }: RunAt, link: Linker): string {
+  const repeats = measured?.tasks && !measured.changed;
+  const simulated = placeMarkdown(repeats ? { ...view, histogram: [], sides: [] } : view, link);
+  const lead = measured ? measuredMarkdown(measured, isPlan, link) : markdownText(absence, link);
+  return `${lead}\n\n---\n\n*${markdownWords(basis)}:*  \n${simulated}`;
+}
+
+/** A stage of the run may start where no join or step stands, as at a read. */
+function stageHover(cursor: Span, workspace: Workspace): Hover | undefined {
+  const places = workspace.run.places();
+  const place = places?.all().find(({ span }) => touches(span, cursor));
+  const { measured, isPlan = false } = (place && places?.at(place.span)) ?? {};
+  return place && measured && markdownHover(measuredMarkdown(measured, isPlan, workspace.link), place.span);
+}
+
 export const subjectHover: Feature = {
   hover({ report, span, workspace }) {
-    const found = report && subjectAt(report, span);
-    if (!report || !found) return undefined;
+    if (!report) return undefined;
+    const found = subjectAt(report, span);
+    if (!found) return stageHover(span, workspace);
     const { subject, at } = found;
-    const view = placeMarkdown(subjectView(subject, report, workspace.service, MAX_FIXES), workspace.link);
-    return markdownHover([view, links(subject, report, workspace)].filter(Boolean).join("\n\n"), at);
+    const view = subjectView(subject, report, workspace.service, MAX_FIXES);
+    const run = workspace.run.places()?.at(subject.span);
+    const markdown = run ? withRun(view, run, workspace.link) : placeMarkdown(view, workspace.link);
+    return markdownHover([markdown, links(subject, report, workspace)].filter(Boolean).join("\n\n"), at);
   },
 };

@@ -1,10 +1,8 @@
 import { groupBy, variableKey } from "@joinlens/engine/base";
 import type { Config } from "../../config/config";
-import { positionOf } from "../../documents/mapping";
 import {
   briefOf,
   diagnosticsAt,
-  fileName,
   joinLabel,
   phraseLine,
   plain,
@@ -28,7 +26,7 @@ import { measuringCell } from "../../stats/script/measuring-cell";
 import { tablesToMeasure } from "../../stats/script/tables-to-measure";
 import type { Requests, WorkspaceCoverage } from "../protocol";
 import { JOIN_SEVERITIES, largestTaskOf, reportedSeverity } from "../severity";
-import { rangeOf, shownSpan } from "../spans";
+import { rangeOf, shortPlace, shownSpan } from "../spans";
 import { MAX_LISTED_FILES } from "./listing";
 import type { ScannedJoin, ScannedJoins } from "./messages";
 
@@ -47,17 +45,16 @@ function wordsFor(subject: Subject, resolve: Resolve): { label: string; brief: s
 
 function summaryOf(subject: SubjectReport, report: FileReport): ScannedJoin {
   const { span, plans } = subject;
-  const { path, cell } = span.unit;
+  const { path } = span.unit;
   const { label, brief, summary } = wordsFor(subjectOf(plans[0]), resolver(plans[0].analysis.sites, span.unit));
   const messages = diagnosticsAt(subject, report).map(({ finding, analysis }) =>
     phraseLine(finding.message, analysis.sites, span.unit),
   );
-  const inCell = cell === undefined ? "" : `cell ${cell}:`;
   return {
     unit: { path, cell: shownSpan(span).unit.cell },
     range: rangeOf(span),
     label,
-    place: `${visible(fileName(path))}:${inCell}${positionOf(span.unit, span.start).line}`,
+    place: shortPlace(span),
     brief: brief ?? "unknown",
     detail: [summary, ...messages].join("\n"),
     severity: reportedSeverity(subject, report),

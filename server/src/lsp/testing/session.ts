@@ -7,6 +7,7 @@ import { createConnection, createMessageConnection, createProtocolConnection } f
 import { TextDocument } from "vscode-languageserver-textdocument";
 import { URI } from "vscode-uri";
 import { ANALYSED, COMMANDS } from "../protocol";
+import { type RunReader, readInput } from "../runs/reader-process";
 import { serveScans } from "../scan/scanner";
 import { serve } from "../server";
 
@@ -30,6 +31,9 @@ function startScanner() {
   return createMessageConnection(down, up);
 }
 
+/** In this process too. The run is copied as it would be from another. */
+const readRun: RunReader = async (input, onProgress) => structuredClone(await readInput(input, onProgress));
+
 /** A server on a real folder with these files, spoken to over LSP. A fault that it logs fails the test, unless taken. */
 export async function session(files: Record<string, string | object>, client = {}, options = {}) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "joinlens lsp-")));
@@ -42,7 +46,7 @@ export async function session(files: Record<string, string | object>, client = {
 
   const [up, down] = [new PassThrough(), new PassThrough()];
   // The server's connection would end the process when its input ends, so the streams are left open.
-  await serve(createConnection(up, down), { startScanner, ...options });
+  await serve(createConnection(up, down), { startScanner, readRun, ...options });
   const connection = createProtocolConnection(down, up);
   const published = [];
   const faults: string[] = [];

@@ -53,6 +53,8 @@ export interface MeasuredView {
   readonly predicted: StagePrediction | undefined;
   /** The code plans otherwise now than it did in the run. */
   readonly changed: boolean;
+  /** How often the place ran, where that is more than once. */
+  readonly times?: number;
   /** A sentence for each comparison that differs. */
   readonly flags: readonly Text[];
   /** That the code has changed, what the prediction rests on, and how often the line ran. */
@@ -250,7 +252,11 @@ function worstOf(times: readonly { view: MeasuredView; seconds: number }[]): Mea
   const rank = ({ health }: MeasuredView): number => HEALTH_ORDER.indexOf(health);
   const [worst] = times.toSorted((a, b) => rank(b.view) - rank(a.view) || b.seconds - a.seconds);
   if (!worst || times.length === 1) return worst?.view;
-  return { ...worst.view, notes: [...worst.view.notes, words(`It ran ${times.length} times. This is the worst.`)] };
+  return {
+    ...worst.view,
+    times: times.length,
+    notes: [...worst.view.notes, words(`It ran ${times.length} times. This is the worst.`)],
+  };
 }
 
 /** What the run measured at a join or a step of the code, if that ran. */
