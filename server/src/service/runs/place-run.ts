@@ -8,6 +8,7 @@ import { startOf } from "../../runs/stage-steps";
 import type { Analysis } from "../report";
 import { type Candidate, candidatesFor, originOf } from "./align/counterparts";
 import { fitQueries, takesOnePath } from "./align/fits";
+import { weighByFile } from "./align/likely-files";
 import { type Choice, chooseActions } from "./align/order";
 import { initialNodesOf, shapeOfRun } from "./align/run-shape";
 import type { Counterpart, JoinPlacement, RunPlacement, ScanPlacement, StagePlacement, Unplaced } from "./placement";
@@ -138,7 +139,9 @@ export function placeRun(run: SparkRun, analyses: readonly Analysis[]): RunPlace
   );
   const stages = new Map<ExecutedStage, StagePlacement>();
   const scans = new Map<ScanOperator, ScanPlacement>();
-  for (const choice of analyses.length > 0 ? chooseActions(run.executions, fitQueries(run, analyses)) : []) {
+  const queries = analyses.length > 0 ? fitQueries(run, analyses) : [];
+  weighByFile(queries, run);
+  for (const choice of chooseActions(run.executions, queries)) {
     const { execution } = choice;
     const placer = new ExecutionPlacer(choice);
     for (const join of execution.joins) joins.set(join, placer.join(join));

@@ -1,10 +1,12 @@
 // Aligns two shapes as trees, in the manner of a tree edit distance. The pass upward finds the best score of each pair of
 // subtrees, and the pass downward the best score of all that lies around a pair. Their sum is the score of the best
 // whole alignment that holds that pair, so two places that fit one join equally well show as two equal sums.
+
+import { memoize } from "@joinlens/engine/base";
 import type { CodeNode, CodeShape } from "./code-shape";
 import { IMPOSSIBLE, scoreOf, weightOf } from "./evidence";
 import type { RunNode, RunShape } from "./run-shape";
-import type { ShapeNode } from "./shape";
+import { reachedIn, type Shape, type ShapeNode } from "./shape";
 
 /** Past this many pairs of nodes, two plans are not aligned. That is some 400 joins in each. */
 const MAX_PAIRS = 2_500_000;
@@ -175,7 +177,23 @@ class Aligner {
 export const align = (run: RunShape, code: CodeShape): Alignment | undefined =>
   run.nodes.length * code.nodes.length > MAX_PAIRS ? undefined : new Aligner(run, code).align();
 
-/** The score of a run's shape against the code that gave it, if that code were known in full. */
-export function fullScoreOf({ nodes, root, readerOf }: RunShape): number {
-  return nodes.reduce((sum, node) => (node === root || readerOf.has(node) ? sum + scoreOf(node, node, false) : sum), 0);
+/** The score of a shape against its equal. */
+export const fullScoreOf = memoize((shape: Shape): number =>
+  reachedIn(shape).reduce((sum, node) => sum + scoreOf(node, node, false), 0),
+);
+
+/** The score of two shapes' nodes wherever they stand, which holds up where Spark has reordered the joins. */
+export function unorderedScoreOf(run: RunShape, code: CodeShape): number {
+  const free = new Set(reachedIn(code));
+  let score = 0;
+  for (const ran of reachedIn(run)) {
+    let best: { node?: ShapeNode; score: number } = { score: -weightOf(ran) };
+    for (const node of free) {
+      const own = node.kind === ran.kind ? Math.max(scoreOf(ran, node, false), scoreOf(ran, node, true)) : IMPOSSIBLE;
+      if (own > best.score) best = { node, score: own };
+    }
+    if (best.node) free.delete(best.node);
+    score += best.score;
+  }
+  return [...free].reduce((sum, node) => sum - weightOf(node), score);
 }

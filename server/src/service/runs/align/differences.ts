@@ -3,7 +3,7 @@
 import { memoize } from "@joinlens/engine/base";
 import type { CodeShape } from "./code-shape";
 import type { RunShape } from "./run-shape";
-import { MADE, type NodeKind, type Shape, type ShapeNode } from "./shape";
+import { MADE, type NodeKind, reachedIn, type Shape, type ShapeNode } from "./shape";
 import { compareTables } from "./table-names";
 
 const KEYED_STEPS: readonly NodeKind[] = ["aggregate", "window", "repartition", "map-groups"];
@@ -15,17 +15,21 @@ interface Contents {
   readonly steps: ReadonlySet<string>;
   readonly read: ReadonlySet<string>;
   readonly made: ReadonlySet<string>;
-  /** A join counts once for each of its readers, whether or not Spark reuses its rows. */
+  /** A join counts once for each of its readers, whether or not Spark reuses its rows. Subqueries' do not count. */
   readonly joins: number;
 }
 
-const contentsOf = memoize(({ nodes, root }: Shape): Contents => {
-  const reached = new Set([root]);
-  for (const node of reached) for (const input of node.inputs) reached.add(input);
-  const of = (...kinds: NodeKind[]): ShapeNode[] => [...reached].filter(({ kind }) => kinds.includes(kind));
+const contentsOf = memoize((shape: Shape): Contents => {
+  const { nodes, root } = shape;
+  const of = (...kinds: NodeKind[]): ShapeNode[] => reachedIn(shape).filter(({ kind }) => kinds.includes(kind));
   const joins: number[] = [];
   for (const { kind, inputs } of nodes)
-    joins.push(inputs.reduce((sum, { index }) => sum + (joins[index] as number), kind === "join" ? 1 : 0));
+    joins.push(
+      (kind === "subquery" ? inputs.slice(0, 1) : inputs).reduce(
+        (sum, { index }) => sum + (joins[index] as number),
+        kind === "join" ? 1 : 0,
+      ),
+    );
   const pairs = of("join").flatMap(({ join }) => join?.keys ?? []);
   return {
     scans: of("scan"),
@@ -46,32 +50,39 @@ const lacking = (names: ReadonlySet<string>, ...others: ReadonlySet<string>[]): 
 
 const countOf = ({ nodes }: Shape, wanted: NodeKind): number => nodes.filter(({ kind }) => kind === wanted).length;
 
+/** Spark does not always find a cache where it is predicted to, and it prunes no column through one. */
+const prunesAlike = (run: RunShape, code: CodeShape): boolean =>
+  countOf(run, "cache") > 0 === countOf(code, "cache") > 0;
+
 /** What the run's plan has that the code's lacks. */
-function removed(run: RunShape, ran: Contents, written: Contents): string[] {
+function removed(run: RunShape, code: CodeShape): string[] {
+  const [ran, written] = [contentsOf(run), contentsOf(code)];
   const names = [
     ...lacking(ran.keys, written.keys, written.filtered),
     ...lacking(ran.filtered, written.filtered, written.keys),
     ...lacking(ran.steps, written.steps),
-    ...lacking(ran.made, written.made),
+    ...(prunesAlike(run, code) ? lacking(ran.made, written.made) : []),
   ];
   return [
     ...ran.scans.filter((a) => !written.scans.some((b) => mayBeOne(a, b))).map(({ table }) => `table ${table?.name}`),
-    ...names.filter((entry) => !run.standIns?.has(columnIn(entry))),
-    ...(written.scans.some(({ isOpen }) => isOpen) ? [] : lacking(ran.read, written.read)),
+    ...names.filter((entry) => !run.standIns?.has(columnIn(entry)) && !run.untraced.has(columnIn(entry))),
+    ...(written.scans.some(({ isOpen }) => isOpen) || !prunesAlike(run, code) ? [] : lacking(ran.read, written.read)),
   ];
 }
 
 /** What the code's plan has that the run's lacks, besides filters. */
-function added(run: RunShape, code: CodeShape, ran: Contents, written: Contents): string[] {
+function added(run: RunShape, code: CodeShape): string[] {
+  const [ran, written] = [contentsOf(run), contentsOf(code)];
+  const hasAllColumns = !run.isWide && prunesAlike(run, code);
   const partitions = new Set(ran.scans.flatMap(({ hints }) => [...hints]));
   return [
     ...written.scans.filter((b) => !ran.scans.some((a) => mayBeOne(a, b))).map(({ table }) => `table ${table?.name}`),
-    ...(run.isWide ? [] : lacking(written.read, ran.read, partitions)),
+    ...(hasAllColumns ? lacking(written.read, ran.read, partitions) : []),
     ...(ran.joins === written.joins ? [] : ["joins"]),
     ...lacking(written.keys, ran.keys, ran.filtered).filter(isNamedIn(run, code)),
     ...lacking(written.steps, ran.steps).filter(isNamedIn(run, code)),
     // `show` turns each column into text under a name of its own.
-    ...(run.isWide || run.standIns || countOf(code, "limit") > 0 ? [] : lacking(written.made, ran.made)),
+    ...(!hasAllColumns || run.standIns || countOf(code, "limit") > 0 ? [] : lacking(written.made, ran.made)),
   ];
 }
 
@@ -86,14 +97,12 @@ const isNamedIn =
 /** What each has that the other lacks, as far as both are known. `isFill` says that the run's is only a part. */
 export function differencesOf(run: RunShape, code: CodeShape, isFill: boolean): string[] {
   const [ran, written] = [contentsOf(run), contentsOf(code)];
-  // Whether Spark finds a cache for a plan is not always as predicted, and it prunes nothing through one.
-  const isCachedAlike = countOf(run, "cache") > 0 === countOf(code, "cache") > 0;
-  const isCodeWhole = !code.isPartial && !code.isOpenEnded && isCachedAlike;
+  const isCodeWhole = !code.isPartial && !code.isOpenEnded;
   const isRunWhole = !run.isPartial && !isFill && countOf(code, "checkpoint") === 0;
   return [
-    ...(isCodeWhole ? removed(run, ran, written) : []),
+    ...(isCodeWhole ? removed(run, code) : []),
     // A filter is the one thing that no operator above it can make Spark drop.
     ...(isRunWhole ? lacking(written.filtered, ran.filtered, ran.keys).filter(isNamedIn(run, code)) : []),
-    ...(isRunWhole && isCodeWhole ? added(run, code, ran, written) : []),
+    ...(isRunWhole && isCodeWhole ? added(run, code) : []),
   ];
 }

@@ -1,12 +1,11 @@
-// Finds the actions that each execution may be: by the alignment of their plans, by what Spark recorded of the call,
-// and by how well the rest of the run fits the same file.
+// Scores each execution against the actions that it may be: by their plans, and by what Spark recorded of the call.
 import { basename } from "node:path";
 import { memoize } from "@joinlens/engine/base";
 import { positionOf } from "../../../documents/mapping";
 import type { CallSite, Execution, SparkRun } from "../../../runs";
 import type { Analysis } from "../../report";
-import { type Alignment, align, fullScoreOf } from "./alignment";
-import { ActionIndex, actionsOf, type CodeAction, originsIn } from "./code-actions";
+import { type Alignment, align, fullScoreOf, unorderedScoreOf } from "./alignment";
+import { ActionIndex, type CodeAction, originsIn } from "./code-actions";
 import { type CodeShape, shapeOfCode } from "./code-shape";
 import { differencesOf } from "./differences";
 import { MARGIN } from "./evidence";
@@ -23,6 +22,8 @@ export interface Fit {
   readonly differs: boolean;
   /** Both plans are known in full, and hold the same. */
   readonly isExact: boolean;
+  /** How much of what the code tells of its plan the run bears out, as a share. */
+  readonly agreement: number;
   readonly target: Likeness;
   /** Whether the action stands on the line that Spark recorded, if that was for its file and method. */
   readonly isOnLine: boolean | undefined;
@@ -33,42 +34,39 @@ export interface Query {
   readonly shape: RunShape;
   readonly call: CallSite | undefined;
   readonly executions: Execution[];
-  /** Best first. */
   fits: readonly Fit[];
 }
-
-/** A key's name and a join's type alone stay under this. */
-const ENOUGH = 3;
-/** With no other sign that a file is the job, a plan that differs needs this share of a full match. */
-const CLOSE_SHARE = 0.55;
 
 const TARGET: Readonly<Record<Likeness, number>> = { same: 4, likely: 3, unknown: 0, other: -6 };
 const OTHER_KIND_OF_ACTION = 3;
 const SAME_METHOD = 1;
-const SAME_LINE = 3;
+
 const DIFFERENCE = 0.5;
-/** The file that Spark names gains this share of a full match, so that an old copy does not win over the edited job. */
-const NAMED_SHARE = 0.5;
+/** Where the same operators stand in another order, this share of what that costs is forgiven. */
+const REORDERING = 0.7;
 
 interface Compared {
   readonly alignment: Alignment;
+  readonly score: number;
   readonly differences: number;
 }
 
 /** An action that an edit has not reached has the same shape as before, and so keeps its alignments. */
 const comparedWith = memoize((_: RunShape) => new WeakMap<CodeShape, Compared | undefined>());
 
+function compareShapes(run: RunShape, code: CodeShape): Compared | undefined {
+  const alignment = align(run, code);
+  if (!alignment) return undefined;
+  const reordering = Math.max(0, unorderedScoreOf(run, code) - alignment.score);
+  const differences = differencesOf(run, code, alignment.isFill).length;
+  return { alignment, score: alignment.score + REORDERING * reordering, differences };
+}
+
 function compare(run: RunShape, code: CodeShape, bySignature: Map<string, Compared | undefined>): Compared | undefined {
   const known = comparedWith(run);
-  if (!known.has(code)) {
-    if (!bySignature.has(code.signature)) {
-      const alignment = align(run, code);
-      const differences = alignment && differencesOf(run, code, alignment.isFill).length;
-      bySignature.set(code.signature, alignment && { alignment, differences: differences ?? 0 });
-    }
-    known.set(code, bySignature.get(code.signature));
-  }
-  return known.get(code);
+  if (!known.has(code))
+    known.set(code, bySignature.has(code.signature) ? bySignature.get(code.signature) : compareShapes(run, code));
+  return bySignature.set(code.signature, known.get(code)).get(code.signature);
 }
 
 /** The run may have taken another path through the code than the plan follows. */
@@ -87,7 +85,11 @@ const callOf = memoize(({ analysis, root }: CodeAction) => {
   };
 });
 
-function fitOf({ shape: run, call }: Query, action: CodeAction, known: Map<string, Compared | undefined>): Fit[] {
+function fitOf(
+  { shape: run, call }: Omit<Query, "fits">,
+  action: CodeAction,
+  known: Map<string, Compared | undefined>,
+): Fit[] {
   const shape = shapeOfCode(action.simulation());
   const compared = compare(run, shape, known);
   if (!compared) return [];
@@ -106,7 +108,8 @@ function fitOf({ shape: run, call }: Query, action: CodeAction, known: Map<strin
       action,
       shape,
       alignment,
-      score: alignment.score + clues - DIFFERENCE * differences,
+      agreement: compared.score / Math.max(1, fullScoreOf(alignment.isFill ? run : shape)),
+      score: compared.score + clues - DIFFERENCE * differences,
       differs: differences > 0 || target === "other",
       isExact: compared.differences === 0 && target !== "other" && !shape.isPartial && !shape.isOpenEnded,
       target,
@@ -134,124 +137,18 @@ const queriesOf = memoize((run: SparkRun): Omit<Query, "fits">[] => {
   return [...queries.values()];
 });
 
-const fullScore = memoize(fullScoreOf);
-const hasJoin = ({ nodes }: RunShape | CodeShape): boolean => nodes.some(({ kind }) => kind === "join");
-
 export const leading = (fits: readonly Fit[]): Fit[] => {
   const best = fits.reduce((most, { score }) => Math.max(most, score), Number.NEGATIVE_INFINITY);
   return fits.filter(({ score }) => score > best - MARGIN);
 };
 
-/** Plans that hold the same fit even where Spark has reordered their joins, which lowers the score. */
-const hasEnough = (fit: Fit, { shape }: Query): boolean =>
-  fit.score >= ENOUGH || (fit.isExact && fullScore(shape) >= ENOUGH);
-
-const fileNamesOf = memoize(
-  ({ entry, sites }: Analysis) =>
-    new Set([entry, ...new Set(sites.all().map(({ span }) => span.unit.path))].map((path) => basename(path))),
-);
-
-/** Takes out the fits that have too little for them, in themselves and in their file. */
-function keepPlausible(queries: readonly Query[], named: ReadonlySet<string>): void {
-  const confirmed = new Set<Analysis>();
-  for (const query of queries) {
-    query.fits = query.fits.filter((fit) => hasEnough(fit, query));
-    for (const { action, target, isExact } of query.fits) {
-      const { analysis } = action;
-      const isNamed = query.call?.file !== undefined && fileNamesOf(analysis).has(query.call.file);
-      if (isNamed || named.has(basename(analysis.entry)) || TARGET[target] > 0 || (isExact && hasJoin(query.shape)))
-        confirmed.add(analysis);
-    }
-  }
-  for (const query of queries) {
-    const isClose = ({ score, target, action }: Fit): boolean =>
-      target !== "other" &&
-      score >= CLOSE_SHARE * fullScore(query.shape) &&
-      (named.size === 0 || action.root.action === "none");
-    query.fits = query.fits.filter((fit) => !fit.differs || confirmed.has(fit.action.analysis) || isClose(fit));
-  }
-}
-
-/** For each file, its best fit for each query. */
-function bestByFile(queries: readonly Query[]): Map<Analysis, Map<Query, Fit>> {
-  const files = new Map<Analysis, Map<Query, Fit>>();
-  for (const query of queries)
-    for (const fit of query.fits) {
-      const own = files.get(fit.action.analysis) ?? new Map<Query, Fit>();
-      files.set(fit.action.analysis, own);
-      if (fit.score > (own.get(query)?.score ?? Number.NEGATIVE_INFINITY)) own.set(query, fit);
-    }
-  return files;
-}
-
-/** Another job may share one query with the run by chance. Then most of the run is not its, and most of it has not run. */
-function isStranger(analysis: Analysis, own: ReadonlyMap<Query, Fit>, queries: readonly Query[]): boolean {
-  const fits = [...own.values()];
-  if (fits.some(({ target, isOnLine }) => TARGET[target] > 0 || isOnLine !== undefined)) return false;
-  const joining = queries.filter(({ shape }) => hasJoin(shape));
-  const explained = joining.filter((query) => own.get(query)?.differs === false);
-  const fitting = new Set(
-    explained.flatMap((query) => query.fits.flatMap(({ action, differs }) => (differs ? [] : action))),
-  );
-  const due = actionsOf(analysis).filter(
-    ({ branch, root }) => branch === undefined && root.action !== "explain" && analysis.program.roots.includes(root),
-  );
-  return explained.length * 2 < joining.length && due.filter((action) => fitting.has(action)).length * 2 < due.length;
-}
-
-/** Of near copies of a job, one is out where another fits all that it fits, and something better. */
-function isOutdone(own: ReadonlyMap<Query, Fit>, other: ReadonlyMap<Query, Fit>): boolean {
-  const lead = (query: Query, a: typeof own, b: typeof own): number =>
-    (a.get(query)?.score ?? 0) - (b.get(query)?.score ?? Number.NEGATIVE_INFINITY);
-  return (
-    [...own.keys()].every((query) => lead(query, own, other) < MARGIN) &&
-    [...other].some(([query, { differs }]) => !differs && lead(query, other, own) >= MARGIN)
-  );
-}
-
-function keepLikelyFiles(queries: readonly Query[], run: SparkRun): void {
-  const files = [...bestByFile(queries)].filter(
-    ([analysis, own]) => run.source === "plan" || !isStranger(analysis, own, queries),
-  );
-  const kept = new Set(
-    files.filter(([, own]) => !files.some(([, other]) => isOutdone(own, other))).map(([analysis]) => analysis),
-  );
-  for (const query of queries) query.fits = query.fits.filter(({ action }) => kept.has(action.analysis));
-}
-
-/** A line counts only while every line recorded for the file still holds its action. One that has moved may hold another. */
-function weighLines(queries: readonly Query[]): void {
-  const moved = new Set<Analysis>();
-  for (const { fits } of queries) {
-    const recorded = leading(fits).filter(({ isOnLine }) => isOnLine !== undefined);
-    if (!recorded.some(({ isOnLine }) => isOnLine)) for (const { action } of recorded) moved.add(action.analysis);
-  }
-  for (const query of queries)
-    query.fits = query.fits.map((fit) =>
-      fit.isOnLine && !moved.has(fit.action.analysis) ? { ...fit, score: fit.score + SAME_LINE } : fit,
-    );
-}
-
-/** The run's queries, each with the actions that it may be. */
+/** The run's queries, each with the actions that come nearest to it. */
 export function fitQueries(run: SparkRun, analyses: readonly Analysis[]): Query[] {
   const index = new ActionIndex(analyses);
-  const named = new Set(run.executions.flatMap(({ call }) => (call?.file?.endsWith(".py") ? call.file : [])));
   const alignments = memoize((_: RunShape) => new Map<string, Compared | undefined>());
   const nearest = memoize((shape: RunShape) => index.nearestTo(shape));
-  const queries = queriesOf(run).map((bare): Query => {
-    const query: Query = { ...bare, fits: [] };
-    query.fits = nearest(query.shape).flatMap((action) => fitOf(query, action, alignments(query.shape)));
-    return query;
-  });
-  keepPlausible(queries, named);
-  for (const query of queries) {
-    const bonus = NAMED_SHARE * fullScore(query.shape);
-    query.fits = query.fits.map((fit) =>
-      named.has(basename(fit.action.analysis.entry)) ? { ...fit, score: fit.score + bonus } : fit,
-    );
-  }
-  keepLikelyFiles(queries, run);
-  weighLines(queries);
-  for (const query of queries) query.fits = query.fits.toSorted((a, b) => b.score - a.score);
-  return queries;
+  return queriesOf(run).map((query) => ({
+    ...query,
+    fits: nearest(query.shape).flatMap((action) => fitOf(query, action, alignments(query.shape))),
+  }));
 }

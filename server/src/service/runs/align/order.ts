@@ -3,6 +3,7 @@
 import { groupBy } from "@joinlens/engine/base";
 import type { Execution } from "../../../runs";
 import type { CodeAction } from "./code-actions";
+import { MARGIN } from "./evidence";
 import { type Fit, leading, type Query } from "./fits";
 
 /** The actions that are left for one execution. */
@@ -51,6 +52,7 @@ function claimsOf(choices: readonly Choice[]): Map<CodeAction, Choice[]> {
   return claims;
 }
 
+const fitScore = ({ fits }: Choice): number => fits[0]?.score ?? 0;
 const rootOf = ({ execution }: Choice): unknown => execution.parent ?? execution.id;
 
 /** Of several executions that claim one action, all but one are of code that has been edited or removed, or is not here. */
@@ -59,16 +61,16 @@ function settleClaims(choices: readonly Choice[]): void {
   for (const rivals of claimsOf(choices).values()) {
     if (new Set(rivals.map(rootOf)).size < 2) continue;
     const owner = rivals.find(({ fits }) => !fits[0]?.differs);
+    const [first, second] = rivals.toSorted((a, b) => fitScore(b) - fitScore(a)) as [Choice, Choice];
+    const leader = fitScore(first) - fitScore(second) >= MARGIN ? first : undefined;
     for (const choice of rivals) {
       const spare = leading(
         choice.query.fits.filter(({ action }) => !chosen.has(action) && action.root.action !== "none"),
       );
       const isOutclaimed = owner && rootOf(owner) !== rootOf(choice) && choice.fits[0]?.differs;
-      const hasTwin = rivals.some(
-        (other) => other.query.shape === choice.query.shape && rootOf(other) !== rootOf(choice),
-      );
+
       if (isOutclaimed) choice.fits = spare;
-      else if (hasTwin || !owner) choice.fits = [...choice.fits, ...spare].sort(byTurn);
+      else if (choice !== leader) choice.fits = [...choice.fits, ...spare].sort(byTurn);
     }
   }
 }

@@ -82,7 +82,7 @@ export const shapeOfRun = memoize((plan: RunPlan): RunShape => {
       const marks = operator.columns.flatMap(({ name }) => name?.toLowerCase() ?? []);
       if (operator.source !== "table" && operator.source !== "unknown") return add("local", { hints: marks });
       // A partition column is listed whether or not the query reads it, and its filter has no operator of its own.
-      const stored = operator.columns.flatMap(({ name, isPartition }) => (!isPartition && name?.toLowerCase()) || []);
+      const stored = operator.columns.flatMap(({ name, type }) => (type && name?.toLowerCase()) || []);
       const scan = add("scan", { table, marks: stored, hints: marks.filter((name) => !stored.includes(name)) });
       return builder.filtered(
         scan,

@@ -1,5 +1,6 @@
 // The form in which a run's plan and the code's are compared. It keeps what says which query a plan is, and drops what
 // sizes and AQE decide: strategies, exchanges, local sorts and partial aggregates.
+import { memoize, postOrder } from "@joinlens/engine/base";
 import type { JoinType, Side } from "@joinlens/engine/logical";
 import type { TableName } from "./table-names";
 
@@ -73,6 +74,9 @@ export interface Shape<Operator = unknown> {
   readonly signature: string;
 }
 
+/** A shape's nodes without those of its runtime filters. */
+export const reachedIn = memoize(({ root }: Shape): ShapeNode[] => postOrder(root, ({ inputs }) => inputs));
+
 export interface NamedColumn {
   readonly name: string | undefined;
   readonly id: number;
@@ -92,7 +96,7 @@ const MAX_SOURCES = 12;
 
 /** Spark's own names for columns that it adds, or makes from an expression. */
 const GENERATED_NAME =
-  /[^\p{L}\p{N}_ -]|^(?:_(?:w\d|we\d|groupingexpression|extract_|gen_alias|common_expr|nondeterministic|aggregate|pre_|c\d+$)|pythonudf|spark_grouping_id$|gid$|exists$|alwaystrue$|sum$|vcol|min_count$|mergedvalue$|empty2null)/u;
+  /[^\p{L}\p{N}_ -]|^(?:_(?:w\d|we\d|groupingexpression|extract_|gen_alias|common_expr|nondeterministic|aggregate|group_key|pre_|c\d+$)|pythonudf|spark_grouping_id$|gid$|exists$|alwaystrue$|sum$|vcol|min_count$|mergedvalue$|empty2null|sort key$|mark$)/u;
 
 /** The tests that both kinds of plan spell alike. */
 const TESTS = new Set(["=", "<=>", "<", "<=", ">", ">=", "in", "or", "not", "isnull"]);
@@ -193,8 +197,10 @@ export class ShapeBuilder<Operator> {
     // Spark casts a column under its own name, to show it or to write it.
     const names = made.flatMap(({ column, expr }) => {
       const name = writtenName(column);
-      const isNaming = expr.functions.length === 0 && expr.columns.some((read) => !writtenName(read));
-      return name && !isNaming && !expr.columns.some((read) => writtenName(read) === name) ? `${MADE}${name}` : [];
+      if (!name || expr.columns.some((read) => writtenName(read) === name)) return [];
+      if (expr.functions.length > 0 || expr.columns.length === 0) return `${MADE}${name}`;
+      // A mere new name may be given inside an aggregate or a window, where a plan does not show it.
+      return expr.columns.every(writtenName) ? name : [];
     });
     return this.selected(input, [], names, false);
   }
