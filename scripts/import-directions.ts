@@ -68,7 +68,7 @@ const ALLOWED: Readonly<Record<string, readonly string[]>> = {
   "server/service": [...OVER_THE_SERVICE, ...PYTHON, ...server("sql", "fixes", "project"), "node:path"],
   "server/present": OVER_THE_SERVICE,
   "server/workspace": ["engine/base", ...server("documents", "config"), "node", "ignore", "@exodus"],
-  "server/stats": [...OVER_THE_SERVICE, "server/workspace", "node", "yaml", "hyparquet"],
+  "server/stats": [...OVER_THE_SERVICE, ...server("workspace", "logs"), "node", "yaml", "hyparquet"],
   "server/setup": [...OVER_THE_SERVICE, ...server("present", "stats"), "node:path"],
   "server/lsp": [...TRANSPORT, "vscode-languageserver", "vscode-languageserver-textdocument", "vscode-uri"],
   "server/cli": [...TRANSPORT, "server/lsp", "diff"],

@@ -1,6 +1,8 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
+import { shuffleJoinLog } from "../../server/src/logs/testing/event-log";
 import { describeOutput, fixturePath } from "../../server/src/stats/testing";
 import { joinlens, scratchFolder } from "../support/cli";
 
@@ -68,4 +70,20 @@ test("a scanned file is filed under the path that the code reads, and its join i
   expect(joinlens(folder, ["stats", "scan", "./data/a.parquet"]).status).toBe(0);
   const [predicted] = JSON.parse(joinlens(folder, ["explain", "job.py", "--format", "json"]).stdout).files[0].joins;
   expect(predicted).toMatchObject({ planned: { strategy: "BroadcastHashJoin", buildSide: "left" }, left: { rows: 4 } });
+});
+
+test("import takes an event log as a file, compressed or in a folder, and twice changes nothing", () => {
+  const log = shuffleJoinLog([1000, 41_000, 1000, 1000], { conf: { "spark.executorEnv.KEY": "PLANTED" } }).text();
+  const folder = scratchFolder({ "plain/app-1": log, "empty/.keep": "" });
+  writeFileSync(join(folder, "app-1.gz"), gzipSync(log));
+  const first = joinlens(folder, ["stats", "import", "app-1.gz"]);
+  expect(first.stdout).toContain("shop.events: added (44K rows, 2 of its columns, a hot key with 91% in account_id)");
+  expect(first.stdout + first.stderr + configOf(folder)).not.toContain("PLANTED");
+  expect(joinlens(folder, ["stats", "import", "plain"]).stdout).toContain("Nothing changed");
+  expect(joinlens(folder, ["stats", "import"], { input: log }).stderr).toContain("Import its file");
+  expect(joinlens(folder, ["stats", "import", "empty"])).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/^.*empty: /),
+  });
+  expect(joinlens(folder, ["stats", "import", "plain", "--table", "t"]).stderr).toContain("names its own tables");
 });

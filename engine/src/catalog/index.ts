@@ -12,6 +12,7 @@ export {
   namespaceAfter,
   normalName,
   oneNameEach,
+  partitionsOf,
   qualifiedName,
   tableId,
 } from "./table-names";

@@ -23,13 +23,16 @@ export function tableId(name: string): string {
   const normal = normalName(name);
   if (!isPath(normal))
     return normal.replace(/^(?:spark_catalog|hive_metastore)\.(?=.*\.)/, "").replace(/^default\.(?!.*\.)/, "");
+  return pathId(normal).replace(ALL_FILES, "");
+}
+
+function pathId(normal: string): string {
   return normal
     .replace(/^[a-z\d]+:/i, (scheme) => scheme.toLowerCase())
     .replace(/^(abfs|wasb)s:/, "$1:")
     .replace(/^(?:dbfs:\/*|hdfs:\/(?:\/\/)?(?!\/))/, "/")
     .replace(/^file:\/+/, "file:/")
-    .replace(/(?<=^|\/)(?:\.\/)+/g, "")
-    .replace(ALL_FILES, "");
+    .replace(/(?<=^|\/)(?:\.\/)+/g, "");
 }
 
 const partsOf = (name: string): string[] => name.split(/\.(?![^${]*\})/);
@@ -96,24 +99,29 @@ export function couldBe(key: string, name: string): boolean {
 }
 
 /** Spark resolves a path against the default file system, and a relative one against a folder of the user's. */
-const onDefaultFileSystem = (path: string): string => tableId(path).replace(/^(?:file:|hdfs:\/\/[^/]*)/, "");
+const onDefaultFileSystem = (path: string): string => pathId(normalName(path)).replace(/^(?:file:|hdfs:\/\/[^/]*)/, "");
 
 /** `/day=2026-06-01` and all that follows it. */
 const PARTITION_FOLDERS = /\/[^/=]+=.*$/;
+
+/** Stands for any partition folders of a path. */
+export const partitionsOf = (path: string): string => `${path}/*=*`;
 
 /** A glob's `*`, `?`, `[0-9]` and `{a,b}`, and an unknown part of a name. */
 const WILDCARDS = /\$?\{[^}]*\}|\[[^\]]*\]|[*?]+/;
 
 /**
- * Whether code that reads `name` may be what a run recorded as `recorded`. Spark records a path in full, a glob by the
- * first path that it found, and a path that is too long as a glob of its start.
+ * Whether code that reads `name` may be what a run recorded. Spark records a path in full, and a glob by the first path
+ * that it found.
  */
 export function mayRead(name: string, recorded: string): boolean {
   if (!isPath(recorded)) return couldBe(normalName(recorded), name);
-  const [path = "", full = ""] = [name, recorded].map((it) => onDefaultFileSystem(it).replace(PARTITION_FOLDERS, ""));
+  const inFolders = PARTITION_FOLDERS.test(recorded);
+  const [path = "", full = ""] = [name, recorded]
+    .map(onDefaultFileSystem)
+    .map((it) => (inFolders ? it.replace(PARTITION_FOLDERS, "") : it));
   const [own = "", ...others] = path.replace(/^(?:\.\.\/)+/, "").split(WILDCARDS);
   if (![own, ...others].some((piece) => /[\p{L}\p{N}]/u.test(piece))) return false;
-  if (full.endsWith("*")) return own.startsWith(full.slice(0, -1));
   const isRelative = own !== "" && !/^(?:\/|[a-z\d]+:)/i.test(own);
   const pieces = isRelative ? ["", `/${own}`, ...others] : [own, ...others];
   return pieces.length === 1 ? own === full : fitsPieces(full, pieces);

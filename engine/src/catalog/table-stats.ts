@@ -84,15 +84,15 @@ export interface TableStats extends TableSize {
 
 export interface RunRecord extends TableSize {
   readonly date?: string;
-  /** The first hot key of each column, by the column's name in lower case. */
+  /** The first hot key of each column, or no rows for an even one, by the column's name in lower case. */
   readonly hot?: ReadonlyMap<string, Portion>;
   readonly nulls?: ReadonlyMap<string, Portion>;
 }
 
 /** Whether a column's hot keys are still as a run gave them, which is with no values. */
-export function isHotFromRun({ fromRun }: TableStats, { name, hot = [] }: ColumnStats): boolean {
+export function isHotFromRun({ fromRun }: TableStats, { name, hot }: ColumnStats): boolean {
   const recorded = fromRun?.hot?.get(name.toLowerCase());
-  return !!recorded && equalData(recorded, hot[0]?.portion) && hot.every(({ value }) => value === undefined);
+  return !!hot && equalData(recorded, hot[0]?.portion ?? { rows: 0 }) && hot.every(({ value }) => value === undefined);
 }
 
 /** What would replace a table's lower bounds. */

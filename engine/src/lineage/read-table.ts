@@ -31,8 +31,10 @@ function withStated(column: DerivedColumn, stated: ColumnStats | undefined): Der
 
 /** A run's hot keys have no values, so they give way to those that the writer tells. */
 function withoutPoorerHotKeys(stated: TableStats, derived: TableStats): TableStats {
+  const isTold = (own: ColumnStats | undefined, { hot = [] }: ColumnStats): boolean =>
+    !!own?.hot?.length || (hot.length === 0 && own?.distinct !== undefined);
   const isPoorer = (column: ColumnStats): boolean =>
-    isHotFromRun(stated, column) && !!columnStats(derived, column.name)?.hot?.length;
+    isHotFromRun(stated, column) && isTold(columnStats(derived, column.name), column);
   return { ...stated, columns: stated.columns.map((it) => (isPoorer(it) ? { ...it, hot: undefined } : it)) };
 }
 

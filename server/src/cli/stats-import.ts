@@ -1,9 +1,12 @@
 import { createReadStream } from "node:fs";
+import { stat } from "node:fs/promises";
 import { formatBytes } from "@joinlens/engine/base";
-import { type Measurement, RefusedStatistics } from "../stats/measurement";
-import { readPaste, UnnamedTable } from "../stats/paste/read-paste";
+import { kindOfRun } from "../logs";
+import { isRun, type Measurement, RefusedStatistics } from "../stats/measurement";
+import { readPaste, UnnamedTable, unnamedRun } from "../stats/paste/read-paste";
 import { causeOf, MAX_FILE_BYTES } from "../workspace/disk";
 import { decode, requireText } from "../workspace/encoding";
+import { readLog } from "./read-log";
 import { MERGE_OPTIONS, mergeIntoConfig } from "./stats-merge";
 import { Failure, parseOptions } from "./usage";
 
@@ -23,7 +26,8 @@ async function readInput(file: string): Promise<string> {
     }
     return requireText(decode(Buffer.concat(chunks)));
   } catch (error) {
-    throw new Failure(`Cannot read ${isStandardInput ? "the input" : file}: ${causeOf(error)}.`);
+    const help = isStandardInput ? " If it is an event log, name its file." : "";
+    throw new Failure(`Cannot read ${isStandardInput ? "the input" : file}: ${causeOf(error)}.${help}`);
   }
 }
 
@@ -35,13 +39,23 @@ function withWholeNames(measurement: Measurement, pasted: string): Measurement {
   return measurement;
 }
 
+/** A log may be far longer than a paste, and compressed or in a folder. So it is streamed, and not read as text. */
+async function isLog(path: string): Promise<boolean> {
+  const stats = await stat(path).catch(() => undefined);
+  return stats !== undefined && (stats.isDirectory() || (await kindOfRun(path)) === "event-log");
+}
+
 export async function runImport(args: string[]): Promise<number> {
   const { values, positionals } = parseOptions(args, MERGE_OPTIONS);
   if (positionals.length > 1) throw new Failure("stats import takes one file, or reads standard input.");
-  const pasted = await readInput(positionals[0] ?? "-");
+  const [file = "-"] = positionals;
+  if (file !== "-" && (await isLog(file)))
+    return mergeIntoConfig(values, async () => unnamedRun(await readLog(file), values.table));
+  const pasted = await readInput(file);
   return mergeIntoConfig(values, async ({ contents }) => {
     try {
-      return withWholeNames(readPaste(pasted, { contents, table: values.table, exactRanges: values.values }), pasted);
+      const statistics = readPaste(pasted, { contents, table: values.table, exactRanges: values.values });
+      return isRun(statistics) ? statistics : withWholeNames(statistics, pasted);
     } catch (error) {
       throw error instanceof UnnamedTable ? new Failure(`${error.message} Name it with --table NAME.`) : error;
     }

@@ -5,8 +5,8 @@ import { readConfig } from "../config/read-config";
 import { RefusedFile } from "../documents/document";
 import { visible } from "../present/text";
 import { configCandidates } from "../service/files";
-import { type Measurement, RefusedStatistics } from "../stats/measurement";
-import { mergeMeasurement } from "../stats/merge/merge";
+import { RefusedStatistics, type Statistics } from "../stats/measurement";
+import { mergeStatistics } from "../stats/merge-statistics";
 import { readText } from "../workspace/disk";
 import { FailedWrite, updateFile } from "../workspace/update-file";
 import { printLines, shownPath } from "./terminal";
@@ -28,7 +28,7 @@ function configPath(named: string | undefined): string {
 /** Measures, merges that into the config, and says what changed. */
 export async function mergeIntoConfig(
   values: { config?: string; "dry-run"?: boolean },
-  measure: (config: Config) => Promise<Measurement>,
+  measure: (config: Config) => Promise<Statistics>,
 ): Promise<number> {
   const path = configPath(values.config);
   try {
@@ -36,7 +36,7 @@ export async function mergeIntoConfig(
     // Read again, since the file may have been edited while a long job ran.
     const merge = (before: string | undefined) => ({
       before,
-      ...mergeMeasurement(readConfig(path, before ?? ""), measurement),
+      ...mergeStatistics(readConfig(path, before ?? ""), measurement),
     });
     const { before, text, changes, notes } = values["dry-run"] ? merge(readText(path)) : await updateFile(path, merge);
     const [done, planned] = before === undefined ? ["Created", "Would create"] : ["Updated", "Would update"];

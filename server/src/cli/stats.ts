@@ -2,7 +2,7 @@ import { printLines } from "./terminal";
 import { Failure, suggestion } from "./usage";
 
 const HELP = `Usage: joinlens stats script PATH... [options]
-       joinlens stats import [FILE] [options]
+       joinlens stats import [FILE | LOG] [options]
        joinlens stats scan PATH [options]
 
 Collects table statistics into joinlens.yaml. JoinLens itself never connects to a cluster.
@@ -15,7 +15,8 @@ script prints a PySpark cell that measures the tables and keys that the files jo
   --var NAME=VALUE       A variable in the tables' names; may be repeated
 
 import merges that cell's output, or what DESCRIBE EXTENDED or DESCRIBE DETAIL printed.
-It reads standard input unless FILE is given.
+It reads standard input unless FILE is given. From an event log or a printed plan, it adds
+the settings, sizes, columns and hot keys that the run shows, and replaces nothing better.
 
 scan merges what the footers of a local Parquet file, folder or Delta table say.
 
@@ -31,6 +32,7 @@ Examples:
   joinlens stats script jobs/enrich.py > measure.py
   joinlens stats script jobs/ --sample 5% --where "day = '2024-06-01'"
   spark-submit measure.py | joinlens stats import
+  joinlens stats import logs/application_1700000000000_0042
   joinlens stats scan data/events --table sales.events`;
 
 /** Each is loaded on use. */

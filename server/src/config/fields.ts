@@ -154,7 +154,7 @@ const portionsByColumn = mapOf(portion, { keys: "column", fold: (name) => name.t
 const FROM_RUN_FIELDS = {
   date: field(day, "The day of the run."),
   ...SIZE_FIELDS,
-  hot: field(portionsByColumn, "The first hot key of each column."),
+  hot: field(portionsByColumn, "The first hot key of each column, or 0 for an even one."),
   nulls: field(portionsByColumn, "The NULLs of each column."),
 };
 

@@ -4,6 +4,7 @@ import {
   columnStats,
   type HotValue,
   type Portion,
+  partitionsOf,
   type RunRecord,
   type TableSize,
   type TableStats,
@@ -187,8 +188,8 @@ export function readTable(key: string, written: WrittenTable | undefined, compla
     files,
     atLeast: atLeast && sizeOf(atLeast),
     fromRun: fromRun && readRunRecord(fromRun),
-    // A run names a path in full, which the code need not do.
-    aliases: fromRun && [key],
+    // A run names a path in full, which the code need not do. Its bound may be that of a partition's folder.
+    aliases: fromRun && key.includes("/") ? [key, ...(bytes === undefined ? [partitionsOf(key)] : [])] : undefined,
     analyzed,
     partial,
     partitionedBy,

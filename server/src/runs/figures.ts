@@ -35,7 +35,7 @@ export interface StageFigures {
   readonly spillingTasks: number;
 }
 
-const sum = (amounts: readonly number[]): number => total(amounts, (amount) => amount);
+export const sum = (amounts: readonly number[]): number => total(amounts, (amount) => amount);
 
 /** The indices of the amounts, largest first. */
 const ranked = (amounts: readonly number[]): number[] =>

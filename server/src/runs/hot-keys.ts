@@ -1,8 +1,10 @@
 // The hot keys that a stage's tasks show. A hot key's rows are its partition's excess over an ordinary partition. Its
 // value is never known. Rows are counted and not bytes, since a hot key compresses.
 import { HASH_OF_NULLS, partitionOf } from "@joinlens/engine/spark";
+import { sum } from "./figures";
 import type { ExchangeOperator, RunOperator } from "./plan";
 import type { ExecutedStage, StageInput } from "./run";
+import { skipWrappers } from "./walk";
 
 export interface HotKey {
   readonly rows: number;
@@ -28,6 +30,8 @@ const CHANCE_FACTOR = 6;
 const ONE_DEVIATION = 0.84;
 /** An excess of a few rows is chance, whatever the others hold. */
 const LEAST_HOT_ROWS = 50;
+/** Keys are seen to be even only where none can have more than this share of the rows. */
+const MOST_OF_EVEN_KEY = 0.05;
 /** Of the tasks that AQE has merged, the one at this rank is a full one, and neither hot nor a remnant. */
 const FULL_TASK = 0.75;
 /** With fewer, a large task and a small one cannot be told from a full one and a remnant. */
@@ -35,26 +39,15 @@ const LEAST_TASKS = 3;
 /** A merge join does not read a partition whose other side is empty. A stage that skips more shows too little. */
 const LEAST_READ = 0.9;
 
-const sum = (counts: readonly number[]): number => counts.reduce((sofar, count) => sofar + count, 0);
-
-/** The count at that rank from 0 to 1, but never the largest of several. */
-function quantile(counts: readonly number[], rank: number): number {
-  const place = Math.min(Math.floor(rank * counts.length), counts.length - 2);
-  return counts.toSorted((a, b) => a - b)[Math.max(0, place)] ?? 0;
-}
-
-/** The operator that a wrapper or a reuse stands for. */
-function beneath(operator: RunOperator): RunOperator {
-  let inner = operator;
-  while ((inner.kind === "wrapper" || inner.kind === "reuse") && inner.children[0]) inner = inner.children[0];
-  return inner;
-}
+/** The amount at a rank from 0 to 1. It rounds down, so a rank below 1 is never the largest of several. */
+const quantile = (amounts: readonly number[], rank: number): number =>
+  amounts.toSorted((a, b) => a - b)[Math.floor(rank * (amounts.length - 1))] ?? 0;
 
 /** How AQE had the stage read an exchange. */
 const readOf = ({ operators }: ExecutedStage, exchange: RunOperator) =>
   operators
     .filter((operator) => operator.kind === "shuffle-read")
-    .find(({ children: [child] }) => child && beneath(child) === exchange);
+    .find(({ children: [child] }) => child && skipWrappers(child) === exchange);
 
 /**
  * The first task of each partition that AQE split, with the number of its splits. Each split reads the other side's
@@ -82,8 +75,8 @@ function splitsOf(own: readonly number[], copies: readonly number[], partitions:
 
 /** Each shuffled input's rows by task, as if AQE had split no partition. */
 function unsplitRows(stage: ExecutedStage): Map<StageInput, readonly number[]> | undefined {
-  const inputs = stage.inputs.filter(({ operator }) => beneath(operator).kind === "exchange");
-  const metricsOf = ({ operator }: StageInput) => readOf(stage, beneath(operator))?.metrics;
+  const inputs = stage.inputs.filter(({ operator }) => skipWrappers(operator).kind === "exchange");
+  const metricsOf = ({ operator }: StageInput) => readOf(stage, skipWrappers(operator))?.metrics;
   const [split, alsoSplit] = inputs.filter((input) => metricsOf(input)?.skewedPartitions);
   if (!split) return new Map(inputs.map((input) => [input, input.rows]));
   const [copied, third] = inputs.filter((input) => input !== split);
@@ -105,6 +98,7 @@ function unsplitRows(stage: ExecutedStage): Map<StageInput, readonly number[]> |
 type Findings = Pick<KeySpread, "verdict" | "hot">;
 
 const CANNOT_TELL: Findings = { verdict: "unknown", hot: [] };
+const EVEN: Findings = { verdict: "even", hot: [] };
 
 /** For tasks that each read one partition. `nullsAt` is the task that NULLs go to, if their order is known. */
 function inPartitions(rows: readonly number[], nullsAt: number | undefined): Findings {
@@ -117,7 +111,24 @@ function inPartitions(rows: readonly number[], nullsAt: number | undefined): Fin
       : [],
   );
   if (hot.length > 0) return { verdict: "hot", hot };
-  return rows.every((own) => own < HOT_FACTOR * ordinary) ? { verdict: "even", hot } : CANNOT_TELL;
+  const most = Math.min((HOT_FACTOR - 1) * ordinary, MOST_OF_EVEN_KEY * sum(rows));
+  return rows.every((own) => own - ordinary < most) ? EVEN : CANNOT_TELL;
+}
+
+/**
+ * Whether merged tasks get their rows in proportion to the other side's. Where that side has a hot key, the task is
+ * known only to hold one partition.
+ */
+function isInProportion(rows: readonly number[], others: readonly number[], partitions: number): boolean {
+  const ratios = rows.map((own, at) => own / (others[at] ?? 0));
+  // The two sides of a self-join are in proportion however skewed they are.
+  if (!ratios.every(Number.isFinite) || ratios.every((ratio) => ratio === 1)) return false;
+  const [usual, all] = [quantile(ratios, 0.5), sum(rows)];
+  return rows.every((own, at) => {
+    const ratio = ratios[at] ?? usual;
+    const expected = HOT_FACTOR * ratio < usual ? all / partitions : (own * usual) / ratio;
+    return own - expected < MOST_OF_EVEN_KEY * all && ratio < HOT_FACTOR * usual;
+  });
 }
 
 /**
@@ -130,14 +141,16 @@ function inMergedTasks(rows: readonly number[], others: readonly number[], parti
   const both = rows.map((own, at) => own + (others[at] ?? 0));
   const [full, fullOfBoth] = [quantile(rows, FULL_TASK), quantile(both, FULL_TASK)];
   const [usual, usualOfOthers] = [quantile(rows, 0.5), quantile(others, 0.5)];
-  const readsFew = (at: number): boolean => HOT_FACTOR * (others[at] ?? 0) < usualOfOthers;
-  const isHot = rows.map(
-    (own, at) =>
-      own >= LEAST_HOT_ROWS &&
-      ((own >= HOT_FACTOR * full && (both[at] ?? 0) >= HOT_FACTOR * fullOfBoth) || (own >= usual && readsFew(at))),
-  );
-  const partitionsIn = (at: number): number =>
-    readsFew(at) ? Math.max(1, Math.round((partitions * (others[at] ?? 0)) / sum(others))) : 1;
+  const ratios = rows.map((own, at) => own / (others[at] || 1));
+  const usualRatio = quantile(ratios, 0.5);
+  const isOverfull = (at: number, own: number): boolean =>
+    own >= HOT_FACTOR * full && (both[at] ?? 0) >= HOT_FACTOR * fullOfBoth;
+  const fillsFromFew = (at: number, own: number): boolean =>
+    own >= usual && HOT_FACTOR * (others[at] ?? 0) < usualOfOthers && (ratios[at] ?? 0) >= HOT_FACTOR * usualRatio;
+  const isHot = rows.map((own, at) => own >= LEAST_HOT_ROWS && (isOverfull(at, own) || fillsFromFew(at, own)));
+  const partitionsByRow = partitions / (sum(others) || Infinity);
+  const partitionsIn = (at: number, ruler = others[at] ?? 0): number =>
+    ruler <= usualOfOthers ? Math.max(1, Math.round(ruler * partitionsByRow)) : 1;
   const hotPartitions = sum(rows.map((_, at) => (isHot[at] ? partitionsIn(at) : 0)));
   const ordinary = sum(rows.filter((_, at) => !isHot[at])) / Math.max(1, partitions - hotPartitions);
   const nullsAt = partitionOf(HASH_OF_NULLS, partitions);
@@ -146,12 +159,13 @@ function inMergedTasks(rows: readonly number[], others: readonly number[], parti
   for (const [at, own] of rows.entries()) {
     const length = isHot[at] ? partitionsIn(at) : own / (ordinary || 1);
     // The place is reckoned from the rows before it, which is only good enough to rule NULLs out.
-    const isFarOff = Math.abs(nullsAt - place) > length + 1 + place / 4;
+    const isFarOff = Math.abs(nullsAt - place) > length + 1 + place / 10;
     const excess = Math.round(own - length * ordinary);
     if (isHot[at] && excess >= ordinary) hot.push({ rows: excess, isWhereNullsLand: isFarOff ? false : undefined });
     place += length;
   }
-  return hot.length > 0 ? { verdict: "hot", hot } : CANNOT_TELL;
+  if (hot.length > 0) return { verdict: "hot", hot };
+  return isInProportion(rows, others, partitions) ? EVEN : CANNOT_TELL;
 }
 
 /** A union's stage has its other inputs' tasks before or after these. */
@@ -161,7 +175,7 @@ function ownTasks(rows: readonly number[]): [start: number, end: number] {
 
 /** How the keys of a hash exchange were spread, as far as the stage that read it shows. Any other input has no keys. */
 export function keySpreadOf(stage: ExecutedStage, input: StageInput): KeySpread | undefined {
-  const exchange = beneath(input.operator);
+  const exchange = skipWrappers(input.operator);
   if (exchange.kind !== "exchange" || exchange.partitioning !== "hash") return undefined;
   const unsplit = unsplitRows(stage);
   const read = unsplit?.get(input) ?? input.rows;

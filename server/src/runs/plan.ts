@@ -38,6 +38,8 @@ export interface RunTable {
    * `*` for a folder that was cut short or is withheld.
    */
   readonly isInexact?: boolean;
+  /** The scan read one partition's folder of `name`, and nothing else. */
+  readonly isOnePartition?: boolean;
 }
 
 export interface ScannedColumn extends RunColumn {

@@ -6,6 +6,7 @@ import {
   columnStats,
   grownTable,
   modelledVersion,
+  partitionsOf,
   SIZE_FIELDS,
   type TableSize,
   type TableStats,
@@ -25,23 +26,28 @@ const movesRows = (execution: Execution): boolean =>
  * What the job's code had set throughout. A setting that it changes between two queries is left to the code, which is
  * analysed with its own `conf.set`. A query with no join and no shuffle may come before any of that.
  */
-export function jobSettings({ executions }: SparkRun): Map<string, string> {
+function jobSettings({ executions }: SparkRun): Map<string, string> {
   const [first, ...others] = executions.filter(movesRows);
   return new Map(
     [...(first?.conf ?? [])].filter(([key, value]) => others.every(({ conf }) => conf.get(key) === value)),
   );
 }
 
+export function ranWithoutAqe({ executions }: SparkRun): boolean {
+  const operators = executions.flatMap(operatorsOf);
+  return (
+    operators.some(({ kind }) => kind === "exchange") && !operators.some(({ name }) => name === "AdaptiveSparkPlan")
+  );
+}
+
 /** The settings that show in the plans. A pasted plan lists none, and a log lists no default of its version or vendor. */
 function shownSettings(run: SparkRun): Map<string, string> {
-  const operators = run.executions.flatMap(operatorsOf);
-  const exchanges = operators.filter((operator) => operator.kind === "exchange");
+  const exchanges = run.executions.flatMap(operatorsOf).filter((operator) => operator.kind === "exchange");
   const required = exchanges.filter(({ cause, partitioning }) => cause === "requirement" && partitioning === "hash");
   const [partitions, another] = new Set(required.map((exchange) => exchange.partitions));
   const shown = new Map<string, string>();
   if (run.source === "plan" && partitions && !another) shown.set("spark.sql.shuffle.partitions", String(partitions));
-  if (exchanges.length > 0 && !operators.some(({ name }) => name === "AdaptiveSparkPlan"))
-    shown.set("spark.sql.adaptive.enabled", "false");
+  if (ranWithoutAqe(run)) shown.set("spark.sql.adaptive.enabled", "false");
   if (run.cores) shown.set("spark.default.parallelism", String(run.cores));
   return shown;
 }
@@ -53,8 +59,9 @@ function settingsWith(conf: CatalogContents["conf"], run: SparkRun): Map<string,
   return new Map([...kept, ...shownSettings(run), ...run.conf, ...jobSettings(run)]);
 }
 
-/** A table's key in a config. Code names a local file without its scheme. */
-export const keyOf = ({ name }: LearntTable): string => name.replace(/^file:\/+/, "/");
+/** A table's key in a config. Code names neither the metastore's catalog, nor the name node of its cluster. */
+export const keyOf = ({ name }: LearntTable): string =>
+  name.replace(/^hive_metastore\.(?=.*\.)|^hdfs:\/\/[^/]*(?=\/)/, "");
 
 /** A warehouse keeps `shop.events` in `shop.db/events`. */
 function catalogNameAt(path: string): string[] {
@@ -62,21 +69,23 @@ function catalogNameAt(path: string): string[] {
   return table ? [`${database}.${table}`] : [];
 }
 
-function aliasesOf({ name, access, location, isInexact }: LearntTable): string[] {
+function aliasesOf({ name, access, location, hasPartScans }: LearntTable): string[] {
   if (access !== "path") return location ? [name, location] : [name];
-  return [name, ...(isInexact ? [`${name}*`] : catalogNameAt(name))];
+  return [name, ...(hasPartScans ? [partitionsOf(name)] : []), ...catalogNameAt(name)];
 }
 
-/** The config's entry for a table of the run, under any of its names. */
-export function entryFor(table: LearntTable, config: Catalog): TableStats | undefined {
-  const names = [keyOf(table), ...aliasesOf(table)];
-  const found = names.flatMap((name) => config.findTable(name, undefined) ?? []);
+/** The config's entry for a table of the run, under its key or one of its `aliases`. */
+export function entryFor(table: LearntTable, aliases: readonly string[], config: Catalog): TableStats | undefined {
+  const found = [keyOf(table), ...aliases].flatMap((name) => config.findTable(name, undefined) ?? []);
   const sure = found.find(({ assumption }) => !assumption);
   // `main.shop.events` is `shop.events`, but `events` alone may be any database's.
   const likely = found.find(({ key }) => table.access === "catalog" && [key, table.name].every(hasDatabase));
   const { key } = sure ?? likely ?? {};
   return key === undefined ? undefined : config.stats(key);
 }
+
+/** One that only picks all the files of a folder is that folder. */
+export const isGlob = (key: string): boolean => tableId(key).includes("*");
 
 const hasDatabase = (name: string): boolean => tableId(name).includes(".");
 
@@ -106,7 +115,7 @@ function tableWith(stated: TableStats, learnt: LearntTable): TableStats {
     ...sizes,
     aliases: [...(stated.aliases ?? []), ...aliasesOf(learnt)],
     // Delta's scan is one of Parquet files, and not every plan shows whose they are.
-    format: learnt.format === "parquet" ? (stated.format ?? learnt.format) : (learnt.format ?? stated.format),
+    format: (learnt.format === "parquet" ? undefined : learnt.format) ?? stated.format,
     partial: added.length > 0 || stated.columns.length === 0 || stated.partial,
     partitionedBy: stated.partitionedBy ?? (learnt.partitionedBy.length > 0 ? learnt.partitionedBy : undefined),
     columns: [...grown.columns.map((column) => ({ ...column, type: column.type ?? typeOf(column.name) })), ...added],
@@ -117,9 +126,9 @@ function tablesWith(contents: CatalogContents, run: SparkRun): TableStats[] {
   const config = new Catalog(contents);
   const tables = new Map(contents.tables.map((table) => [table.key, table]));
   for (const learnt of tablesOf(run)) {
-    const stated = entryFor(learnt, config);
+    const stated = entryFor(learnt, aliasesOf(learnt), config);
     // A glob's entry stands for many tables, so the run's one gets a copy.
-    const key = stated && !stated.key.includes("*") ? stated.key : keyOf(learnt);
+    const key = stated && !isGlob(stated.key) ? stated.key : keyOf(learnt);
     tables.set(key, tableWith(tables.get(key) ?? { columns: [], ...stated, key }, learnt));
   }
   return [...tables.values()];

@@ -3,6 +3,7 @@
 import { groupBy, memoize, sameName } from "@joinlens/engine/base";
 import { type TableSize, tableFormat, tableId } from "@joinlens/engine/catalog";
 import { type DataType, parseDataType } from "@joinlens/engine/spark";
+import { sum } from "./figures";
 import type { RunExpr, RunOperator, RunPlan, RunTable, ScanOperator } from "./plan";
 import type { ExecutedStage, Execution, SparkRun } from "./run";
 
@@ -12,7 +13,11 @@ export interface LearntColumn {
 }
 
 /** Its `rows`, `bytes` and `files` are those of the whole table. */
-export interface LearntTable extends RunTable, TableSize {
+export interface LearntTable extends Pick<RunTable, "name" | "access" | "format" | "location">, TableSize {
+  /** Each of its scans read other paths too, or has a name that is cut short. So there are no figures. */
+  readonly isInexact: boolean;
+  /** One of its scans named partition folders, or several paths. */
+  readonly hasPartScans: boolean;
   /** Only those that the run names. */
   readonly columns: readonly LearntColumn[];
   readonly partitionedBy: readonly string[];
@@ -62,32 +67,46 @@ export const isNullCheck = ({ functions }: RunExpr): boolean => functions.length
 
 const isPhoton = ({ name }: RunOperator): boolean => name.startsWith("Photon");
 
+/** Tasks that are packed with equally many files have at least this share of the largest one's rows, on average. */
+const EVEN_FILES = 0.8;
+
+/** A file of nothing but NULLs is skipped whole, which leaves its task empty or short of rows. */
+function readsEveryFile({ metrics: { filesRead = Infinity } }: ScanOperator, tasks: readonly number[]): boolean {
+  if (tasks.filter(Boolean).length >= filesRead) return true;
+  const perFile = tasks.reduce((most, rows) => Math.max(most, rows), 0) / Math.ceil(filesRead / tasks.length);
+  return perFile > 0 && sum(tasks) >= EVEN_FILES * perFile * filesRead;
+}
+
 /**
- * Whether no data filter can have skipped a file or a row group. `IS NOT NULL` skips only those that hold nothing but
- * NULLs, so it has skipped none where the filter above the scan met no NULL at all. Photon and the formats that are
- * read row by row filter within the scan, so there that shows nothing.
+ * Whether no data filter has skipped a file or a row group. `IS NOT NULL` skips only those that hold nothing but NULLs.
+ * Within a file, some of those NULLs would reach the filter above the scan. Photon and the formats that are read row by
+ * row filter within the scan, so there that shows nothing.
  */
-function skipsNothing(scan: ScanOperator, pipeline: readonly RunOperator[]): boolean {
+function skipsNothing(scan: ScanOperator, pipeline: readonly RunOperator[], tasks: readonly number[]): boolean {
   const filters = selecting(scan.dataFilters);
   if (filters.length === 0) return true;
   if (!filters.every(isNullCheck) || isPhoton(scan) || !isColumnar(scan)) return false;
   const next = pipeline.find(({ kind }) => kind !== "wrapper");
   const kept = next?.kind === "filter" ? next.metrics.outputRows : undefined;
-  return kept !== undefined && kept === scan.metrics.outputRows;
+  return kept !== undefined && kept === scan.metrics.outputRows && readsEveryFile(scan, tasks);
 }
 
 const isColumnar = ({ table }: ScanOperator): boolean => !!table?.format && tableFormat(table.format).prunesFields;
 
-/** A limit stops its input, and so does a merge join whose other side has ended. A sort reads all its input first. */
+const readsAllFirst = ({ kind, name }: RunOperator): boolean =>
+  kind === "sort" || kind === "exchange" || kind === "broadcast" || /^TakeOrdered|Top[KN]$/.test(name);
+
+/** A limit stops its input, and so does a merge join whose other side has ended. */
 function mayStopEarly(pipeline: readonly RunOperator[], { call }: Execution): boolean {
-  const decisive = pipeline.find(
-    (operator) =>
-      ["limit", "sort", "exchange", "broadcast"].includes(operator.kind) ||
-      (operator.kind === "join" && operator.strategy === "SortMergeJoin"),
-  );
-  const isTakenInParts = call?.method === "toLocalIterator" || pipeline.some(({ kind }) => kind === "limit");
-  const isShuffled = pipeline.at(-1)?.kind === "exchange" || pipeline.at(-1)?.kind === "broadcast";
-  return decisive?.kind === "limit" || decisive?.kind === "join" || (isTakenInParts && !isShuffled);
+  const stops = (operator: RunOperator): boolean =>
+    !readsAllFirst(operator) &&
+    (operator.kind === "limit" || (operator.kind === "join" && operator.strategy === "SortMergeJoin"));
+  const first = pipeline.find((operator) => stops(operator) || readsAllFirst(operator));
+  if (first && stops(first)) return true;
+  const isLastStage = !pipeline.some(({ kind }) => kind === "exchange" || kind === "broadcast");
+  const isLimited = pipeline.some((it) => it.kind === "limit" && stops(it));
+  // These run only some of the last stage's tasks, as a stage of their own.
+  return isLastStage && (isLimited || call?.method === "tail" || call?.method === "toLocalIterator");
 }
 
 const isComplete = ({ status, tasks, taskCount }: ExecutedStage): boolean =>
@@ -97,17 +116,17 @@ const isComplete = ({ status, tasks, taskCount }: ExecutedStage): boolean =>
  * The rows are counted stage by stage, since the scan's own total counts a row again where a sort samples its input,
  * or where a stage is run again.
  */
-function rowsRead(scan: ScanOperator, pipeline: readonly RunOperator[], execution: Execution): Figure | undefined {
+function rowsRead(scan: ScanOperator, pipeline: readonly RunOperator[], execution: Execution) {
   // Each task of a cartesian product reads a partition of either side again.
   if (pipeline.some((operator) => operator.kind === "join" && operator.strategy === "CartesianProduct"))
     return undefined;
   const counts = execution.stages.flatMap((stage) =>
     stage.inputs
       .filter(({ operator }) => operator === scan)
-      .map(({ rows }) => ({ amount: rows.reduce((sum, own) => sum + own, 0), isWhole: isComplete(stage) })),
+      .map(({ rows }) => ({ amount: sum(rows), isWhole: isComplete(stage), tasks: rows })),
   );
   const most = largest(counts);
-  return most && { amount: most.amount, isWhole: most.isWhole && !mayStopEarly(pipeline, execution) };
+  return most && { ...most, isWhole: most.isWhole && !mayStopEarly(pipeline, execution) };
 }
 
 /** What the planner prints where it has no size is the largest long, or a product of such. */
@@ -115,30 +134,33 @@ const NO_SIZE = 2 ** 60;
 
 function figuresOf(scan: ScanOperator, pipeline: readonly RunOperator[], execution: Execution) {
   const { fileBytes, filesRead, plannerBytes = NO_SIZE } = scan.metrics;
-  // A V2 source may prune, limit or aggregate for itself, and the plan need not show it.
-  const isPruned = selecting(scan.partitionFilters).length > 0 || scan.name.includes("BatchScan");
-  const isFiltered = !skipsNothing(scan, pipeline);
+  // A database or a V2 source may filter, limit or aggregate for itself.
+  const isOpaque = scan.table?.access === "jdbc" || scan.name.includes("BatchScan");
+  const isPruned = isOpaque || !!scan.table?.isOnePartition || selecting(scan.partitionFilters).length > 0;
+  const rows = rowsRead(scan, pipeline, execution);
+  const isFiltered = !skipsNothing(scan, pipeline, rows?.tasks ?? []);
   // A table that lists its own files leaves out those that a filter or a limit does not need.
   const choosesFiles = tableFormat(scan.table?.format).source === "manifests";
   const hasAllFiles = !isPruned && !(choosesFiles && (isFiltered || mayStopEarly(pipeline, execution)));
   const ofFiles = (amount: number | undefined): Figure | undefined =>
     amount ? { amount, isWhole: hasAllFiles } : undefined;
-  const rows = rowsRead(scan, pipeline, execution);
   return {
-    rows: rows && { ...rows, isWhole: rows.isWhole && !isPruned && !isFiltered },
+    rows: rows && { amount: rows.amount, isWhole: rows.isWhole && !isPruned && !isFiltered },
     bytes: ofFiles(fileBytes ?? (plannerBytes < NO_SIZE ? plannerBytes : undefined)),
     files: ofFiles(filesRead),
   };
 }
 
 /** A whole count that another scan has passed was not whole, as where Delta reads only the files that it rewrites. */
-function largest(figures: readonly (Figure | undefined)[]): Figure | undefined {
+function largest<Kind extends Figure>(figures: readonly (Kind | undefined)[]): Kind | undefined {
   const known = figures.filter((figure) => figure !== undefined);
   return known.sort((a, b) => b.amount - a.amount || Number(b.isWhole) - Number(a.isWhole))[0];
 }
 
 /** Delta reads its own log with Spark. */
 const isMetadata = ({ name }: RunTable): boolean => /\/_(?:delta_log|spark_metadata)(?:\/|$)/.test(name);
+
+const isTold = ({ isInexact, isOnePartition }: RunTable): boolean => !isInexact || !!isOnePartition;
 
 const idsOf = ({ name, location }: RunTable): string[] => [name, location ?? []].flat().map(tableId);
 
@@ -155,14 +177,21 @@ function readingsOf({ executions }: SparkRun): Reading[] {
       // A cache shows the scan that filled it again, however the table has changed since.
       const isRepeated = !figures.rows && pipeline.some(({ kind }) => kind === "cache");
       const version = Math.max(...idsOf(table).map((id) => writes.get(id) ?? 0));
-      readings.push(
-        isRepeated || table.isInexact ? { scan, table, version: -1 } : { scan, table, version, ...figures },
-      );
+      readings.push(isRepeated || !isTold(table) ? { scan, table, version: -1 } : { scan, table, version, ...figures });
     }
     const written = plan.operators.flatMap((it) => (it.kind === "write" && it.table ? idsOf(it.table) : []));
     for (const id of written) writes.set(id, readings.length);
   }
   return readings;
+}
+
+/** To infer a schema, Spark first reads the files of a CSV or JSON table as lines of text. */
+function withoutInference(readings: readonly Reading[]): Reading[] {
+  const parsed = new Set(
+    readings.flatMap(({ table }) => (/^(?:csv|json)$/.test(table.format ?? "") ? table.name : [])),
+  );
+  const isParsed = (name: string): boolean => parsed.has(name) || parsed.has(name.replace(/\/[^/]*$/, ""));
+  return readings.filter(({ table }) => table.format !== "text" || !isParsed(table.name));
 }
 
 /** A scan reads only the fields of a struct that the query needs, and prints its type without the others. */
@@ -185,10 +214,7 @@ function columnsOf(scans: readonly ScanOperator[]): LearntColumn[] {
 const isGenerated = (name: string): boolean =>
   /^(?:_metadata|_tmp_metadata_\w+|_{1,2}(?:delta|databricks)_internal_\w+)$/.test(name);
 
-function learntFrom(all: readonly Reading[]): LearntTable {
-  // To infer a schema, Spark first reads a CSV or JSON file as lines of text.
-  const parsed = all.filter(({ table }) => table.format !== "text");
-  const readings = parsed.length > 0 ? parsed : all;
+function learntFrom(readings: readonly Reading[]): LearntTable {
   const version = readings.reduce((latest, reading) => Math.max(latest, reading.version), -1);
   const latest = readings.filter((reading) => reading.version === version);
   const [rows, bytes, files] = (["rows", "bytes", "files"] as const).map((field) =>
@@ -204,8 +230,14 @@ function learntFrom(all: readonly Reading[]): LearntTable {
   const columns = columnsOf(scans);
   const partitions = scans.flatMap((scan) => scan.columns.filter(({ isPartition }) => isPartition));
   const givesAll = ({ rows: own }: Reading): boolean => !!own && !!rows?.isWhole && own.amount === rows.amount;
+  const { name, access, format, location } = (latest.at(-1) as Reading).table;
   return {
-    ...(latest.at(-1) as Reading).table,
+    name,
+    access,
+    format,
+    location,
+    isInexact: !readings.some(({ table }) => isTold(table)),
+    hasPartScans: readings.some(({ table }) => table.isInexact),
     columns,
     partitionedBy: columns.flatMap(({ name }) => (partitions.some((it) => sameName(it.name ?? "", name)) ? name : [])),
     ...sizeOf(true),
@@ -217,5 +249,5 @@ function learntFrom(all: readonly Reading[]): LearntTable {
 
 /** The tables that a run reads, in the order of their first scans. */
 export const tablesOf = memoize((run: SparkRun): readonly LearntTable[] =>
-  groupBy(readingsOf(run), ({ table }) => tableId(table.name)).map(learntFrom),
+  groupBy(withoutInference(readingsOf(run)), ({ table }) => tableId(table.name)).map(learntFrom),
 );

@@ -1,4 +1,5 @@
 import type { PatternStats, Portion } from "@joinlens/engine/catalog";
+import type { SparkRun } from "../runs";
 
 /** Types and values are as Spark prints them. What is absent was not measured. */
 export interface MeasuredColumn {
@@ -59,6 +60,11 @@ export interface Measurement {
   /** What the user should know, such as a table that could not be read. */
   readonly notes: readonly string[];
 }
+
+/** What an import takes. */
+export type Statistics = Measurement | SparkRun;
+
+export const isRun = (statistics: Statistics): statistics is SparkRun => "executions" in statistics;
 
 /** Statistics that cannot be used. The message names the cause. */
 export class RefusedStatistics extends Error {}

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { readConfig } from "../config/read-config";
-import { mergeMeasurement } from "./merge/merge";
+import { mergeStatistics } from "./merge-statistics";
 import { readPaste } from "./paste/read-paste";
 
 /** Spark 4.1 wrote `spark/`, through test/spark/stats. delta-rs wrote `delta/`, and pyarrow `arrow.parquet`. */
@@ -11,7 +11,7 @@ export const describeOutput = (name: string) => readFileSync(fixturePath(`spark/
 
 /** The config after a measurement, as text and as read. */
 export function merged(text: string, measurement) {
-  const result = mergeMeasurement(readConfig("joinlens.yaml", text), { notes: [], ...measurement });
+  const result = mergeStatistics(readConfig("joinlens.yaml", text), { notes: [], ...measurement });
   const { contents, problems } = readConfig("joinlens.yaml", result.text);
   return { ...result, ...contents, problems };
 }

@@ -6,7 +6,7 @@ import { configCandidates } from "../../service/files";
 import type { FileReport } from "../../service/report";
 import { folderOf, targetFor } from "../../setup/target";
 import { RefusedStatistics } from "../../stats/measurement";
-import { mergeMeasurement } from "../../stats/merge/merge";
+import { mergeStatistics } from "../../stats/merge-statistics";
 import { readPaste, UnnamedTable } from "../../stats/paste/read-paste";
 import type { Feature } from "../feature";
 import { isConfig } from "../paths";
@@ -34,7 +34,7 @@ function importOf({ uri, pasted, table }: Requests["joinlens/import"]["params"],
   const target = targetFor(path, workspace.service, workspace.client.folders);
   const { contents } = target.config;
   try {
-    const { text, changes, notes } = mergeMeasurement(target.config, readPaste(pasted, { contents, table }));
+    const { text, changes, notes } = mergeStatistics(target.config, readPaste(pasted, { contents, table }));
     return {
       config: workspace.uriOf(target.config),
       edit: text === target.config.text ? undefined : configEdit(target, text, workspace),

@@ -1,7 +1,8 @@
 import { formatBytes, formatRows } from "@joinlens/engine/base";
+import { columnStats, type TableStats } from "@joinlens/engine/catalog";
 import type { Change } from "../../config/edit/patch";
 import { inlineText } from "../../config/edit/write-yaml";
-import type { YamlNode } from "../../config/yaml-node";
+import type { MapNode, YamlNode } from "../../config/yaml-node";
 import type { MeasuredTable } from "../measurement";
 
 const MAX_SHOWN_LENGTH = 70;
@@ -19,7 +20,7 @@ function changeLine({ path, before, after }: Change, from: number): string {
   return `${name}: ${before ? `${shown(before)} → ` : ""}${shown(after)}`;
 }
 
-function summaryOf({ rows, bytes, columns, histograms = [], read }: MeasuredTable): string {
+export function summaryOf({ rows, bytes, columns, histograms = [], read }: MeasuredTable): string {
   const hot = columns.filter((column) => column.hot?.length).map((column) => column.name);
   const ordered = histograms.filter(({ buckets }) => buckets.length > 0).map((each) => each.columns.join("/"));
   const parts = [
@@ -33,29 +34,39 @@ function summaryOf({ rows, bytes, columns, histograms = [], read }: MeasuredTabl
   return parts.filter(Boolean).join(", ");
 }
 
+/** What an import has for one table. */
+export interface TableChange {
+  readonly key: string;
+  /** Its entry so far. */
+  readonly old: TableStats | undefined;
+  readonly patch: MapNode;
+  readonly summary: string;
+  readonly columns: readonly string[];
+  /** What stays although the import differs, and why. */
+  readonly kept?: readonly string[];
+}
+
 /** A new table gets one line, and so do a listed table's new columns. Any other change gets its own. */
-export function describeChanges(
-  changes: readonly Change[],
-  tables: readonly { table: MeasuredTable; listedColumns: ReadonlySet<string> | undefined }[],
-): string[] {
+export function describeChanges(changes: readonly Change[], tables: readonly TableChange[]): string[] {
   const lines = changes
     .filter(({ path }) => path[0] === "spark")
     .map((change) => changeLine(change, change.path[1] === "conf" ? 2 : 0));
-  const byTable = new Map<string | undefined, Change[]>(tables.map(({ table }) => [table.key, []]));
+  const byTable = new Map<string | undefined, Change[]>(tables.map(({ key }) => [key, []]));
   for (const change of changes) if (change.path[0] === "tables") byTable.get(change.path[1])?.push(change);
-  for (const { table, listedColumns } of tables) {
-    const own = byTable.get(table.key) ?? [];
-    const state = listedColumns ? (own.length > 0 ? "updated" : "unchanged") : "added";
-    const summary = summaryOf(table);
-    lines.push(`${table.key}: ${state}${summary && ` (${summary})`}`);
-    if (!listedColumns) continue;
-    const isNew = (name: string | undefined): boolean => name !== undefined && !listedColumns.has(name.toLowerCase());
-    const added = table.columns.map(({ name }) => name).filter(isNew);
-    for (const change of own) {
+  for (const { key, old, summary, columns, kept = [] } of tables) {
+    const own = byTable.get(key) ?? [];
+    const state = old ? (own.length > 0 ? "updated" : "unchanged") : "added";
+    lines.push(`${key}: ${state}${summary && ` (${summary})`}`);
+    if (!old) continue;
+    const isNew = (name: string | undefined): boolean => name !== undefined && !columnStats(old, name);
+    const written = new Set(own.flatMap(({ path }) => (path[2] === "columns" ? (path[3] ?? []) : [])));
+    const added = columns.filter((name) => isNew(name) && written.has(name));
+    for (const change of own.filter(({ path }) => path[2] !== "fromRun")) {
       const isColumn = change.path[2] === "columns";
       if (!isColumn || !isNew(change.path[3])) lines.push(`  ${changeLine(change, isColumn ? 3 : 2)}`);
     }
     if (added.length > 0) lines.push(`  new columns: ${shortened(added.join(", "))}`);
+    lines.push(...kept.map((line) => `  ${line}`));
   }
   return lines;
 }

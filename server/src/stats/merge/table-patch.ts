@@ -3,6 +3,8 @@ import {
   columnStats,
   type PatternStats,
   type Portion,
+  SIZE_FIELDS,
+  type TableSize,
   type TableStats,
 } from "@joinlens/engine/catalog";
 import { type DataType, isNumeric, parseDataType, STRING } from "@joinlens/engine/spark";
@@ -17,7 +19,7 @@ const SHARE_DIGITS = 5;
 const percent = (share: number): YamlNode =>
   word(`${(share * 100).toLocaleString("en-US", { maximumSignificantDigits: SHARE_DIGITS })}%`);
 
-const portion = (part: Portion): YamlNode => ("rows" in part ? word(part.rows) : percent(part.share));
+export const portionNode = (part: Portion): YamlNode => ("rows" in part ? word(part.rows) : percent(part.share));
 
 const given = <Value>(value: Value | undefined, write: (value: Value) => YamlNode | undefined): YamlNode | undefined =>
   value === undefined ? undefined : write(value);
@@ -48,7 +50,7 @@ function columnPatch(column: MeasuredColumn, old: ColumnStats | undefined, hasHi
   const fields = {
     type: type && given(column.type, word),
     distinct: given(column.distinct, word),
-    nulls: given(column.nulls, portion),
+    nulls: given(column.nulls, portionNode),
     min: hasRange ? given(column.min, value) : undefined,
     max: hasRange ? given(column.max, value) : undefined,
     avgLength: given(column.avgLength, word),
@@ -107,6 +109,43 @@ function partialPatch({ wholeSchema, columns }: MeasuredTable, old: TableStats |
   return columns.length > 0 && !old?.columns.length ? word(true) : undefined;
 }
 
+/** Whether a measurement gives anew all that the entry states of a column. */
+export function renewsAll(column: MeasuredColumn, old: TableStats): boolean {
+  const stated = Object.entries(columnStats(old, column.name) ?? {});
+  return stated.every(([field, value]) => value === undefined || column[field as keyof MeasuredColumn] !== undefined);
+}
+
+type Pair = readonly [string, YamlNode | undefined];
+
+/** Takes the `gone` fields out of a map that has `held`. One that would be left empty goes as a whole. */
+function without(held: readonly string[], gone: readonly Pair[]): YamlNode | undefined {
+  const own = gone.filter(([name, node]) => node && held.includes(name));
+  if (own.length === 0) return undefined;
+  return own.filter(([, node]) => node === REMOVED).length === held.length ? REMOVED : map(own, true);
+}
+
+const sizesIn = (size: TableSize | MeasuredTable | undefined): string[] =>
+  SIZE_FIELDS.filter((field) => size?.[field] !== undefined);
+
+/** A measured figure takes the place of a lower bound, and is no longer one that a later run may replace. */
+function marksPatch(table: MeasuredTable, old: TableStats | undefined): Record<string, YamlNode | undefined> {
+  const removed = (names: readonly string[]): Pair[] => names.map((name) => [name, REMOVED]);
+  const sizes = removed(sizesIn(table));
+  const record = old?.fromRun;
+  const byColumn = (["hot", "nulls"] as const).flatMap((field): Pair[] => {
+    const held = [...(record?.[field]?.keys() ?? [])];
+    const measured = table.columns.flatMap((column) => (column[field] ? column.name.toLowerCase() : []));
+    return held.length > 0 ? [[field, without(held, removed(measured))]] : [];
+  });
+  const atLeast = without(sizesIn(old?.atLeast), sizes);
+  const held = [...sizesIn(record), ...byColumn.map(([field]) => field)];
+  const left = without(held, [...sizes, ...byColumn]);
+  // The record also marks the bounds and the order of the columns as a run's.
+  const isDone = table.wholeSchema && (held.length === 0 || left === REMOVED) && (!old?.atLeast || atLeast === REMOVED);
+  const emptied = left === REMOVED ? map(removed(held), true) : left;
+  return { atLeast, fromRun: record && (isDone ? REMOVED : emptied) };
+}
+
 /** What a table's entry gains from a measurement. `old` is the entry so far. */
 export function tablePatch(table: MeasuredTable, old: TableStats | undefined): MapNode {
   const { bucketedBy, read, columns } = table;
@@ -131,6 +170,7 @@ export function tablePatch(table: MeasuredTable, old: TableStats | undefined): M
       buckets ? map({ columns: names(buckets.columns), buckets: word(buckets.buckets) }, true) : REMOVED,
     ),
     primaryKey: primaryKeyPatch(table, old),
+    ...marksPatch(table, old),
     measured: map(measured, true),
     columns: columns.length > 0 ? map(columns.map((column) => [column.name, patchOf(column)] as const)) : undefined,
     histograms: histogramsPatch(table, old),

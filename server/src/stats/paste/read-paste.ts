@@ -1,7 +1,17 @@
 import { withoutCredentials } from "@joinlens/engine/base";
 import { Catalog, type CatalogContents, columnStats, normalName } from "@joinlens/engine/catalog";
 import { withoutByteOrderMark } from "../../documents/saved-text";
-import { type MeasuredColumn, type MeasuredTable, type Measurement, RefusedStatistics, today } from "../measurement";
+import { holdsEvents } from "../../logs/files/event-lines";
+import { readPastedPlan } from "../../logs/plans/pasted-plan";
+import { type SparkRun, UnreadableRun } from "../../runs";
+import {
+  type MeasuredColumn,
+  type MeasuredTable,
+  type Measurement,
+  RefusedStatistics,
+  type Statistics,
+  today,
+} from "../measurement";
 import { withRoundedRanges } from "../rounded-ranges";
 import { holdsCellOutput, readCellOutput } from "./cell-output";
 import { type Described, readDescribe } from "./describe";
@@ -90,15 +100,29 @@ function readDescribeOutput(lines: readonly string[], { contents, table, exactRa
 
 function whyUnrecognised(text: string): string {
   if (text.trim() === "") return "There is nothing to import: the input is empty.";
+  if (holdsEvents(text)) return "This is an event log. Import its file with `joinlens stats import LOG`.";
   if (text.includes("def measure_all("))
     return "This is the cell itself. Run it on your cluster, and import what it prints.";
   if (/Measuring table \d+ of|joinlens-stats/.test(text))
     return "The cell's output is cut off before its statistics. Let it finish, and copy all that it prints.";
-  return "This is not the output of the measuring cell, nor of DESCRIBE EXTENDED or DESCRIBE DETAIL as a grid or with tabs.";
+  return "This is not the output of the measuring cell, nor of DESCRIBE EXTENDED or DESCRIBE DETAIL as a grid or with tabs. It is no plan either.";
 }
 
-/** Reads statistics as people paste them. Throws `RefusedStatistics`. */
-export function readPaste(pasted: string, context: PasteContext): Measurement {
+export function unnamedRun(run: SparkRun, table: string | undefined): SparkRun {
+  if (table !== undefined) throw new RefusedStatistics("A run names its own tables, and takes no other name.");
+  return run;
+}
+
+function readPlan(text: string): SparkRun | undefined {
+  try {
+    return readPastedPlan(text);
+  } catch (error) {
+    throw error instanceof UnreadableRun ? new RefusedStatistics(error.message) : error;
+  }
+}
+
+/** Reads statistics as people paste them, or a plan. Throws `RefusedStatistics`. */
+export function readPaste(pasted: string, context: PasteContext): Statistics {
   const text = withoutByteOrderMark(pasted).replace(COLOUR, "").replaceAll("\u00A0", " ");
   const lines = text.split(/\r\n?|\n/);
   if (holdsCellOutput(text)) {
@@ -107,6 +131,8 @@ export function readPaste(pasted: string, context: PasteContext): Measurement {
     return readCellOutput(lines);
   }
   const measurement = readDescribeOutput(lines, context);
-  if (measurement.tables.length === 0) throw new RefusedStatistics(whyUnrecognised(text));
-  return measurement;
+  if (measurement.tables.length > 0) return measurement;
+  const plan = holdsEvents(text) ? undefined : readPlan(text);
+  if (!plan) throw new RefusedStatistics(whyUnrecognised(text));
+  return unnamedRun(plan, context.table);
 }

@@ -175,7 +175,9 @@ class Needs {
     // Another file may only fill it with sample rows, for a trial run.
     const isMadeUp = writer?.isElsewhere && !operatorsOf(queryOf(writer.version)).some(({ kind }) => kind === "scan");
     // A second version of one table has a key of its own.
-    const table = unmeasured(entry || !scan.reader ? scan : { ...scan, table: scan.reader.name });
+    // A run's entry may only resemble what the code reads, which then gets an entry of its own.
+    const isListed = entry && !(entry.fromRun && scan.assumption);
+    const table = unmeasured(isListed || !scan.reader ? scan : { ...scan, table: scan.reader.name });
     const isStored = !writer?.version.isEphemeral;
     this.byScan.set(scan, {
       table,
