@@ -4,7 +4,7 @@ import { SIDES } from "@joinlens/engine/logical";
 import type { PhysicalPlan } from "@joinlens/engine/physical";
 import type { JoinPrediction, Simulation, StagePrediction, StepPrediction } from "@joinlens/engine/runtime";
 import type { ExecutedJoin, ExecutedStage, RunOperator, RunPlan, ScanOperator, SparkRun } from "../../runs";
-import { startOf } from "../../runs/stage-steps";
+import { startOf, stepOf } from "../../runs/stage-steps";
 import type { Analysis } from "../report";
 import { type Candidate, candidatesFor, originOf } from "./align/counterparts";
 import { fitQueries, takesOnePath } from "./align/fits";
@@ -51,9 +51,9 @@ const readersIn = memoize(
     new Map(operators.toReversed().flatMap((reader) => reader.children.map((child) => [child, reader] as const))),
 );
 
-/** A stage that got no rows has no input, and the join that a shuffle was made for may lie past a broadcast of it. */
+/** A stage that failed or got no rows may have no input, and the join that a shuffle was made for may lie past a broadcast of it. */
 function unreadStart({ operators, inputs }: ExecutedStage, plan: RunPlan): RunOperator | undefined {
-  if (inputs.length === 0) return operators.find(({ kind }) => kind === "scan");
+  if (inputs.length === 0) return operators.find((operator) => operator.kind === "scan" || stepOf(operator));
   let reader = operators.at(-1);
   if (reader?.kind !== "broadcast") return undefined;
   while (reader && !shapeOfRun(plan).nodeOf.has(reader)) reader = readersIn(plan).get(reader);

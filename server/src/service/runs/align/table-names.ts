@@ -58,6 +58,8 @@ function compareNames(ran: string, written: string): Likeness {
   const [actual, spelled] = [tableId(ran), tableId(written)];
   if (actual === spelled) return "same";
   if (!isSpelled(spelled.replace(HOLES, "").replaceAll(".", ""))) return "unknown";
+  const isInDefault = /(?:^|\.)default\.[^.]+$/.test(ran);
+  if (isInDefault && !hasHole(spelled) && !`.${spelled}`.endsWith(`.default.${actual}`)) return "other";
   if (couldBe(actual, spelled)) return hasHole(spelled) ? "likely" : "same";
   // The session's own catalog and database have no part in a table's id.
   return ["default.", "spark_catalog.", "spark_catalog.default."].some((prefix) => couldBe(prefix + actual, spelled))
@@ -78,7 +80,10 @@ function compareSpellings(ran: TableName, written: TableName): Likeness {
   } else if (ran.access === written.access) return compareNames(ran.name, written.name);
   // Some formats print a catalog's table by its folder alone, which is mostly named after it.
   if (lastPartOf(written) === "") return "unknown";
-  return lastPartOf(ran) === lastPartOf(written) ? "likely" : ran.access === "path" ? "unknown" : "other";
+  if (lastPartOf(ran) === lastPartOf(written)) return "likely";
+  const inWarehouse = ran.access === "path" && /([^/]+)\.db\/([^/]+)$/.exec(ran.name)?.slice(1).join(".");
+  if (inWarehouse) return compareNames(inWarehouse, written.name) === "other" ? "other" : "unknown";
+  return ran.access === "path" ? "unknown" : "other";
 }
 
 const comparerOf = memoize((ran: TableName) =>

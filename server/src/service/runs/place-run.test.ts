@@ -1,0 +1,371 @@
+import { postOrder } from "@joinlens/engine/base";
+import { describe, expect, test } from "vitest";
+import { positionOf } from "../../documents/mapping";
+import { EventLog, exchange, join, node, type PlanNode, ROWS, scan, shuffleJoinLog } from "../../logs/testing/event-log";
+import type { SparkRun } from "../../runs";
+import { workspace } from "../../testing/workspace";
+import { placeRun } from "./place-run";
+
+const HEAD = `from pyspark.sql import SparkSession, Window, functions as F; import sys; from elsewhere import cfg, clean
+spark = SparkSession.builder.getOrCreate(); events = spark.table("shop.events")
+accounts = spark.table("shop.accounts"); regions = spark.table("shop.regions")
+`;
+
+/** A job whose own lines start at 4. */
+const job = (...lines: string[]): string => `${HEAD}${lines.join("\n")}\n`;
+
+const events = (): PlanNode => scan("shop.events", "account_id#1L,amount#2L");
+const accounts = (): PlanNode => scan("shop.accounts", "account_id#3L,region_id#4L");
+const regions = (): PlanNode => scan("shop.regions", "region_id#5L,region#6");
+
+const onAccount = (left = events(), right = accounts(), type = "Inner"): PlanNode =>
+  join(`SortMergeJoin [account_id#1L], [account_id#3L], ${type}`, left, right);
+const onRegion = (left: PlanNode, right = regions()): PlanNode =>
+  join("SortMergeJoin [region_id#4L], [region_id#5L], Inner", left, right);
+const large = (input = events()): PlanNode => node("Filter (isnotnull(amount#2L) AND (amount#2L > 5))", [input]);
+
+const writing = (path: string, input: PlanNode): PlanNode => ({
+  ...node(`Execute InsertIntoHadoopFsRelationCommand file:${path}, false, Parquet, [path=${path}], Overwrite, [a]`, [
+    input,
+  ]),
+  nodeName: "Execute InsertIntoHadoopFsRelationCommand",
+});
+
+function runOf(...executions: (PlanNode | [PlanNode, description: string])[]): SparkRun {
+  const log = new EventLog();
+  for (const [id, execution] of executions.entries()) {
+    const [plan, description] = Array.isArray(execution) ? execution : [execution, ""];
+    const counting = postOrder(plan, ({ children }) => children).filter(({ metrics }) => metrics.some(({ name }) => name === ROWS));
+    const updates = counting.map((operator) => [operator, ROWS, 1] as const);
+    log.start(id, plan, { description }).stage({ id, execution: id, tasks: [{ updates }] }).end(id);
+  }
+  return log.stop().read();
+}
+
+async function laidOver(run: SparkRun, code: string | Record<string, string>) {
+  const files = typeof code === "string" ? { "job.py": code } : code;
+  const space = await workspace(files);
+  space.service.setRun(run, Object.keys(files).map(space.pathOf));
+  /** Each join's line, with its file where there are several, and with `changed` where it is. */
+  const lines = (): string[] =>
+    (space.service.runReport()?.joins ?? []).map(({ place, ties }) => {
+      const [line, ...others] = (place ? [place.span] : ties).map(({ unit, start }) => {
+        const file =
+          typeof code === "string" ? "" : `${Object.keys(files).find((name) => space.pathOf(name) === unit.path)}:`;
+        return `${file}${positionOf(unit, start).line}`;
+      });
+      return others.length > 0
+        ? `tie ${[line, ...others].sort()}`
+        : `${line ?? "none"}${place?.changed ? " changed" : ""}`;
+    });
+  return { ...space, lines };
+}
+
+const placed = async (run: SparkRun, code: string | Record<string, string>) => (await laidOver(run, code)).lines();
+
+const JOINED = 'events.join(accounts, "account_id")';
+const over = (amount: number): string => `events.filter(F.col("amount") > ${amount}).join(accounts, "account_id")`;
+
+describe("unchanged code", () => {
+  test("each join of a chain is on its own line", async () => {
+    const code = job(`a = ${JOINED}`, 'b = a.join(regions, "region_id")', "b.collect()");
+    expect(await placed(runOf(onRegion(onAccount())), code)).toEqual(["4", "5"]);
+  });
+
+  test("an outer join that Spark has made inner is found", async () => {
+    const code = job('a = events.join(accounts, "account_id", "left")', 'a.join(regions, "region_id").collect()');
+    expect(await placed(runOf(onRegion(onAccount())), code)).toEqual(["4", "5"]);
+  });
+
+  test("joins that the cost-based optimizer has reordered keep their lines", async () => {
+    const run = runOf(onAccount(events(), onRegion(accounts())));
+    expect(await placed(run, job(`a = ${JOINED}`, 'a.join(regions, "region_id").collect()'))).toEqual(["5", "4"]);
+  });
+
+  test("sides that Spark has swapped are told", async () => {
+    const run = runOf(join("SortMergeJoin [account_id#3L], [account_id#1L], Inner", accounts(), events()));
+    const { service } = await laidOver(run, job(`${JOINED}.collect()`));
+    expect(service.runReport()?.joins[0]?.place).toMatchObject({ swapped: true, changed: false });
+  });
+
+  test("a subquery is the join that Spark makes of it", async () => {
+    const sql =
+      "SELECT * FROM shop.events e\nWHERE EXISTS (SELECT 1 FROM shop.accounts a WHERE a.account_id = e.account_id)";
+    const run = runOf(onAccount(events(), scan("shop.accounts", "account_id#3L"), "LeftSemi"));
+    expect(await placed(run, { "job.sql": sql })).toEqual(["job.sql:2"]);
+  });
+
+  test("one line under several actions, or in a loop, is no tie", async () => {
+    const code = job(
+      "for least in [5, 6]:",
+      '    a = events.filter(F.col("amount") > least).join(accounts, "account_id")',
+      "    a.collect()",
+    );
+    expect(await placed(runOf(onAccount(large()), onAccount(large()), onAccount(large())), code)).toEqual([
+      "5",
+      "5",
+      "5",
+    ]);
+  });
+
+  test("every round of a loop of unknown length is on its line", async () => {
+    const code = job("a = events", "for _ in cfg.rounds:", '    a = a.join(accounts, "account_id")', "a.collect()");
+    const again = join(
+      "SortMergeJoin [account_id#1L], [account_id#7L], Inner",
+      onAccount(),
+      scan("shop.accounts", "account_id#7L,region_id#8L"),
+    );
+    expect(await placed(runOf(again), code)).toEqual(["6", "6"]);
+  });
+});
+
+describe("twins", () => {
+  const twins = job(`${over(5)}.collect()`, `${over(6)}.collect()`);
+  const twin = (): PlanNode => onAccount(large());
+
+  test("a filter's column tells them apart", async () => {
+    expect(await placed(runOf(twin(), onAccount()), job(`${JOINED}.collect()`, `${over(5)}.collect()`))).toEqual([
+      "5",
+      "4",
+    ]);
+  });
+
+  test("a write's target does", async () => {
+    const code = job(`${JOINED}.write.parquet("/out/a")`, `${JOINED}.write.parquet("/out/b")`);
+    expect(await placed(runOf(writing("/out/b", onAccount())), code)).toEqual(["5"]);
+  });
+
+  test("their order does, where each has run once", async () => {
+    expect(await placed(runOf(twin(), twin()), twins)).toEqual(["4", "5"]);
+  });
+
+  test("their place in a union does", async () => {
+    const second = join(
+      "SortMergeJoin [account_id#11L], [account_id#13L], Inner",
+      node("Filter (amount#12L > 6)", [scan("shop.events", "account_id#11L,amount#12L")]),
+      scan("shop.accounts", "account_id#13L,region_id#14L"),
+    );
+    const code = job(`a = ${over(6)}`, `b = ${over(5)}`, "b.union(a).collect()");
+    expect(await placed(runOf(node("Union", [twin(), second])), code)).toEqual(["5", "4"]);
+  });
+
+  test.each([1, 3])("%i executions of two twins are a tie", async (count) => {
+    expect(new Set(await placed(runOf(...Array.from({ length: count }, twin)), twins))).toEqual(new Set(["tie 4,5"]));
+  });
+
+  test("order says nothing of twins on the two paths of an if", async () => {
+    const code = job(
+      "for day in cfg.days:",
+      "    if day.isOdd:",
+      `        ${over(5)}.collect()`,
+      "    else:",
+      `        ${over(6)}.collect()`,
+    );
+    expect(await placed(runOf(twin(), twin()), code)).toEqual(["tie 6,8", "tie 6,8"]);
+  });
+
+  test("the path that is followed does not win by what comes after the if", async () => {
+    const code = job(
+      "if cfg.flag:",
+      `    a = ${over(5)}`,
+      "else:",
+      `    a = ${over(6)}`,
+      'a.join(regions, "region_id").collect()',
+    );
+    expect(await placed(runOf(onRegion(twin())), code)).toEqual(["tie 5,7", "8"]);
+  });
+
+  test("the other path's join is found where it fits better", async () => {
+    const code = job(
+      "if cfg.flag:",
+      `    a = ${JOINED}`,
+      "else:",
+      `    a = ${over(6)}`,
+      'a.join(regions, "region_id").collect()',
+    );
+    expect(await placed(runOf(onRegion(twin())), code)).toEqual(["7", "8"]);
+  });
+
+  test("the recorded line tells them apart", async () => {
+    expect(await placed(runOf([twin(), "collect at /app/job.py:5"]), twins)).toEqual(["5"]);
+  });
+
+  test("a recorded line that another action has moved onto does not mislead", async () => {
+    const run = runOf([twin(), "collect at /app/job.py:3"], [twin(), "collect at /app/job.py:4"]);
+    expect(await placed(run, twins)).toEqual(["4 changed", "5 changed"]);
+  });
+
+  test("an edited twin's execution does not go to the other", async () => {
+    const code = job(`${over(5)}.filter("region_id = 1").collect()`, `${over(6)}.collect()`);
+    expect((await placed(runOf(twin(), twin()), code))[0]).toBe("tie 4,5");
+  });
+});
+
+describe("code that is only partly known", () => {
+  test.each([
+    ['spark.table(sys.argv[1] + ".events")', "a hole"],
+    ["spark.table(cfg.source)", "no name"],
+    ['spark.read.parquet("warehouse/shop.events")', "a relative path"],
+    ["clean(events)", "a helper that is not here"],
+  ])("%s has %s", async (source) => {
+    expect(await placed(runOf(onAccount()), job(`${source}.join(accounts, "account_id").collect()`))).toEqual(["4"]);
+  });
+
+  test("a DataFrame that nothing is seen to consume is a part of any plan", async () => {
+    expect(await placed(runOf(onRegion(onAccount())), job(`clean(${JOINED})`))).toEqual(["4", "none"]);
+  });
+
+  test("a function that nothing calls needs more than its key's name", async () => {
+    const bare = job("def add(a, b):", '    return a.join(b, "account_id")');
+    const filtered = job("def add(a, b):", '    return a.filter("amount > 5").join(b, "account_id")');
+    expect(await placed(runOf(onAccount(large())), bare)).toEqual(["none"]);
+    expect(await placed(runOf(onAccount(large())), filtered)).toEqual(["5"]);
+  });
+
+  test("a join inside a helper that is not here does not land on its neighbour", async () => {
+    const inner = join(
+      "SortMergeJoin [account_id#1L], [account_id#7L], Inner",
+      events(),
+      scan("shop.bans", "account_id#7L"),
+    );
+    const code = job('clean(events).join(accounts, "account_id").collect()');
+    expect(await placed(runOf(onAccount(inner)), code)).toEqual(["none", "4"]);
+  });
+});
+
+describe("other code", () => {
+  test("the same key is not enough where a table differs", async () => {
+    const code = job('spark.table("staging.events").join(accounts, "account_id").collect()');
+    expect(await placed(runOf(onAccount()), code)).toEqual(["none"]);
+  });
+
+  test("the same join is not enough where it is written elsewhere", async () => {
+    const code = job(`${JOINED}.write.parquet("/out/mine")`);
+    expect(await placed(runOf(writing("/out/theirs", onAccount())), code)).toEqual(["none"]);
+  });
+
+  test("one query in common does not make a file the job", async () => {
+    const bans = join(
+      "SortMergeJoin [account_id#1L], [account_id#7L], LeftAnti",
+      events(),
+      scan("shop.bans", "account_id#7L"),
+    );
+    const others = ["a", "b"].map((name) => `spark.table("${name}").join(spark.table("c"), "k").collect()`);
+    const run = runOf(onAccount(), onRegion(accounts()), bans);
+    expect(await placed(run, job(`${JOINED}.collect()`, ...others))).toEqual(["none", "none", "none"]);
+  });
+
+  test("equal copies tie, and of near copies the one that fits the whole run wins", async () => {
+    const run = runOf(onAccount(), onRegion(accounts()));
+    const [short, whole] = [
+      job(`${JOINED}.collect()`),
+      job(`${JOINED}.collect()`, 'accounts.join(regions, "region_id").collect()'),
+    ];
+    expect(await placed(run, { "a.py": whole, "b.py": whole })).toEqual(["tie a.py:4,b.py:4", "tie a.py:5,b.py:5"]);
+    expect(await placed(run, { "a.py": short, "b.py": whole })).toEqual(["b.py:4", "b.py:5"]);
+  });
+
+  test("the file that Spark names wins over a copy from before the edit", async () => {
+    const run = runOf([onAccount(), "collect at /app/job.py:4"]);
+    const files = { "old.py": job(`${JOINED}.collect()`), "job.py": job(`${over(5)}.collect()`) };
+    expect(await placed(run, files)).toEqual(["job.py:4 changed"]);
+  });
+});
+
+describe("code that has changed", () => {
+  const SALTED = [
+    'events.withColumn("salt", (F.rand() * 8).cast("int"))',
+    '.join(accounts.withColumn("salt", F.explode(F.sequence(F.lit(0), F.lit(7)))), ["account_id", "salt"]).drop("salt")',
+  ].join("");
+
+  test.each([
+    ["a filter", over(5)],
+    ["a column", `${JOINED}.withColumn("twice", F.col("amount") * 2)`],
+    ["a hint", 'events.join(F.broadcast(accounts), "account_id")'],
+    ["a salt", SALTED],
+    ["a join", `${JOINED}.join(regions, "region_id")`],
+  ])("%s is added", async (_, edited) => {
+    const { lines, write } = await laidOver(
+      runOf(writing("/out", onAccount())),
+      job(`${JOINED}.write.parquet("/out")`),
+    );
+    expect(lines()).toEqual(["4"]);
+    write("job.py", job("", `${edited}.write.parquet("/out")`));
+    expect(lines()).toEqual(["5 changed"]);
+  });
+
+  test("a removed join has no line, and the others keep theirs", async () => {
+    const run = runOf(writing("/out", onRegion(onAccount())));
+    expect(await placed(run, job(`${JOINED}.write.parquet("/out")`))).toEqual(["4 changed", "none"]);
+  });
+
+  test("the execution of a removed action does not go to one like it", async () => {
+    expect(await placed(runOf(onAccount(), onAccount(large())), job(`${JOINED}.collect()`))).toEqual(["4", "none"]);
+  });
+});
+
+describe("stages and scans", () => {
+  async function stageLines(run: SparkRun, code: string) {
+    const lineOf = ({ unit, start }: { unit: Parameters<typeof positionOf>[0]; start: number }) =>
+      positionOf(unit, start).line;
+    const { service } = await laidOver(run, code);
+    return service.runReport()?.stages.map(({ place }) => place && [place.span, ...place.steps].map(lineOf));
+  }
+
+  test("a stage is on its read or its join, whatever strategy is predicted", async () => {
+    const code = job('events.join(F.broadcast(accounts), "account_id").collect()');
+    expect(await stageLines(shuffleJoinLog([10, 20]).read(), code)).toEqual([[2], [3], [4]]);
+  });
+
+  test("an aggregate is a step of the stage that finishes it", async () => {
+    const read = events();
+    const shuffle = exchange(
+      "account_id#1L",
+      node("HashAggregate(keys=[account_id#1L], functions=[partial_sum(amount#2L)])", [read]),
+    );
+    const total = node(
+      "HashAggregate(keys=[account_id#1L], functions=[sum(amount#2L)])",
+      [shuffle],
+      [ROWS],
+    );
+    const run = new EventLog()
+      .start(0, total)
+      .stage({
+        id: 0,
+        execution: 0,
+        tasks: [
+          {
+            updates: [
+              [read, ROWS, 9],
+              [shuffle, "shuffle records written", 3],
+            ],
+          },
+        ],
+      })
+      .stage({
+        id: 1,
+        execution: 0,
+        tasks: [
+          {
+            updates: [
+              [shuffle, "records read", 3],
+              [total, ROWS, 3],
+            ],
+          },
+        ],
+      })
+      .end(0)
+      .read();
+    expect(await stageLines(run, job('events.groupBy("account_id").sum("amount").collect()'))).toEqual([[2], [4, 4]]);
+  });
+
+  test("a scan of a table with no name in the code is bound to the run's", async () => {
+    const run = runOf(onAccount());
+    const { report } = await laidOver(run, job('spark.table(cfg.source).join(accounts, "account_id").collect()'));
+    const { scans } = placeRun(run, [report("job.py").analysis ?? []].flat());
+    expect([...scans].map(([{ table }, { scan }]) => [table?.name, scan.table])).toEqual([
+      ["shop.events", expect.stringContaining("${")],
+      ["shop.accounts", "shop.accounts"],
+    ]);
+  });
+});
