@@ -9,6 +9,12 @@ export function showFailure(why: string): void {
   void vscode.window.showErrorMessage(withoutLinks(`${why} Nothing was changed.`));
 }
 
+export function suggest(message: string, button: string, command: string): void {
+  void vscode.window
+    .showInformationMessage(message, button)
+    .then((choice) => choice && vscode.commands.executeCommand(command));
+}
+
 const isAt = (uri: vscode.Uri, document: vscode.TextDocument): boolean => document.uri.toString() === uri.toString();
 
 export async function showConfig(uri: vscode.Uri): Promise<void> {

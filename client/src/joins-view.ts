@@ -104,8 +104,7 @@ interface Contents {
 
 /** An open run takes the view over, since the scan of the workspace knows nothing of it and would contradict it. */
 async function contentsOf(server: Server, relist: boolean, token: vscode.CancellationToken): Promise<Contents | null> {
-  const run = await server.request("joinlens/run", {}, token);
-  if (run || token.isCancellationRequested) return run;
+  if (server.run !== undefined) return server.request("joinlens/run", {}, token);
   const found = await server.request("joinlens/joins", { relist }, token);
   if (!found) return null;
   const message = [found.coverage?.text, found.note].filter(Boolean).join(" ");
@@ -152,6 +151,15 @@ export function registerJoinsView(server: Server): vscode.Disposable {
     if (view.visible) timer = setTimeout(load, delay);
   }
 
+  /** What the view holds is of before, and the scan that replaces it may take a while. */
+  function startOver(): void {
+    rows = [];
+    view.message = undefined;
+    view.description = server.run;
+    changes.fire();
+    refresh(0);
+  }
+
   async function show(): Promise<void> {
     await enableView();
     await vscode.commands.executeCommand(`${VIEW}.focus`);
@@ -171,6 +179,7 @@ export function registerJoinsView(server: Server): vscode.Disposable {
     changes,
     view.onDidChangeVisibility(() => refresh(0)),
     server.onDidChange(() => refresh(PAUSE_MS)),
+    server.onDidChangeRun(startOver),
     vscode.commands.registerCommand("joinlens.refreshJoins", () => refresh(0, true)),
     vscode.commands.registerCommand("joinlens.inspectListed", inspect),
     vscode.commands.registerCommand("joinlens.showJoins", show),

@@ -1,10 +1,10 @@
-import { RUN_CHANGED, RUN_PROGRESS, type RunProgress, type RunSource } from "@joinlens/server/protocol";
+import { RUN_PROGRESS, type RunProgress, type RunSource } from "@joinlens/server/protocol";
 import * as vscode from "vscode";
-import { State } from "vscode-languageclient/node";
 import { reveal } from "./commands";
-import { withoutLinks } from "./config-edits";
+import { suggest, withoutLinks } from "./config-edits";
 import type { Server } from "./server";
 
+const OPEN_RUN = "joinlens.openRun";
 const SHOW_VIEW = "joinlens.showJoins";
 
 const { executeCommand, registerCommand } = vscode.commands;
@@ -97,20 +97,22 @@ export function registerRuns(server: Server): vscode.Disposable {
       if (server.state === "stopped") void vscode.window.showErrorMessage("JoinLens's server did not answer.");
       return;
     }
-    if ("refused" in opened) return void vscode.window.showErrorMessage(withoutLinks(opened.refused));
+    // A message with no button is cut after one line.
+    if ("refused" in opened) {
+      const shown = vscode.window.showErrorMessage(withoutLinks(opened.refused), "Open Another…");
+      return void shown.then((choice) => choice && executeCommand(OPEN_RUN));
+    }
     await executeCommand(SHOW_VIEW);
     if (opened.worst) await reveal(server, opened.worst);
-    void vscode.window.showInformationMessage(withoutLinks(opened.summary));
+    suggest(withoutLinks(opened.summary), "Show the Run", SHOW_VIEW);
   }
 
   return vscode.Disposable.from(
     item,
     progress,
-    registerCommand("joinlens.openRun", open),
+    registerCommand(OPEN_RUN, open),
     registerCommand("joinlens.closeRun", () => server.request("joinlens/closeRun", {})),
     server.client.onNotification(RUN_PROGRESS, (told: RunProgress) => progress.fire(told)),
-    server.client.onNotification(RUN_CHANGED, ({ name }: { name?: string }) => showOpen(name)),
-    // The run lives only in the server's memory.
-    server.client.onDidChangeState(({ newState }) => newState === State.Stopped && showOpen(undefined)),
+    server.onDidChangeRun(() => showOpen(server.run)),
   );
 }

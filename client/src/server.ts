@@ -7,6 +7,7 @@ import {
   type InitializationOptions,
   mayBeSpark,
   type Requests,
+  RUN_CHANGED,
 } from "@joinlens/server/protocol";
 import * as vscode from "vscode";
 import { LanguageClient, State, TransportKind, type WorkspaceEdit } from "vscode-languageclient/node";
@@ -34,6 +35,11 @@ export class Server {
   private readonly changes = new vscode.EventEmitter<void>();
   /** Fires when predictions may have changed, and when the server starts or stops. */
   readonly onDidChange = this.changes.event;
+  private readonly runChanges = new vscode.EventEmitter<void>();
+  /** Fires when a run is opened, replaced or put away. */
+  readonly onDidChangeRun = this.runChanges.event;
+  /** The name of the open run. */
+  run: string | undefined;
   private commands: string[] = [];
   private starting: Promise<void> | undefined;
 
@@ -60,8 +66,20 @@ export class Server {
       this.output,
       this.changes,
       this.client.onNotification(ANALYSED, () => this.changes.fire()),
-      this.client.onDidChangeState(() => this.changes.fire()),
+      this.runChanges,
+      this.client.onNotification(RUN_CHANGED, ({ name }: { name?: string }) => this.noteRun(name)),
+      this.client.onDidChangeState(({ newState }) => {
+        // A run lives only in the server's memory.
+        if (newState === State.Stopped) this.noteRun(undefined);
+        this.changes.fire();
+      }),
     );
+  }
+
+  private noteRun(name: string | undefined): void {
+    if (name === this.run) return;
+    this.run = name;
+    this.runChanges.fire();
   }
 
   get state(): "unneeded" | "running" | "stopped" {

@@ -1,6 +1,6 @@
 import { COMMANDS, type ConfigChange, type MissingVariable, type Requests } from "@joinlens/server/protocol";
 import * as vscode from "vscode";
-import { editConfigs, showConfig, showFailure, withoutLinks } from "./config-edits";
+import { editConfigs, showConfig, showFailure, suggest, withoutLinks } from "./config-edits";
 import type { Server } from "./server";
 
 const { executeCommand, registerCommand } = vscode.commands;
@@ -30,10 +30,6 @@ async function make(server: Server, change: ConfigChange | null): Promise<string
   } else if (await editConfigs(server, change.configs, change.edit)) return change.summary;
   else showFailure("The editor could not edit joinlens.yaml.");
   return undefined;
-}
-
-function suggest(message: string, button: string, command: string): void {
-  void vscode.window.showInformationMessage(message, button).then((choice) => choice && executeCommand(command));
 }
 
 const suggestMeasuring = (done: string): void =>

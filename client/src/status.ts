@@ -9,9 +9,10 @@ function describe(item: vscode.StatusBarItem, status: FileStatus, server: Server
   const config = status.config ? server.client.protocol2CodeConverter.asUri(status.config) : undefined;
   const icon = configProblems > 0 ? "$(warning)" : "$(combine)";
   const problems = configProblems > 0 ? `, which has ${counted(configProblems, "problem")}` : "";
+  const hasRun = server.run !== undefined;
   const source = config
-    ? `Statistics come from ${vscode.workspace.asRelativePath(config)}${problems}.`
-    : "There is no joinlens.yaml above this file, so table sizes are unknown.";
+    ? `Statistics come from ${hasRun ? "the open run and " : ""}${vscode.workspace.asRelativePath(config)}${problems}.`
+    : `There is no joinlens.yaml above this file, so table sizes ${hasRun ? "come from the open run" : "are unknown"}.`;
   const counts = [
     (joins > 0 || steps === 0) && counted(joins, "join"),
     steps > 0 && `${counted(steps, joins > 0 ? "other step" : "step")} that can shuffle`,

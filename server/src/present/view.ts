@@ -105,7 +105,7 @@ export function notesOn(span: Span, plans: readonly PlanSummary[]): Text[] {
 }
 
 /** Where there is one task, or the tasks are healthy and even, the verdict says it all. */
-export function histogramToShow({ histogram }: Pick<PredictionView, "histogram">, health: Health): readonly Bar[] {
+export function histogramToShow({ histogram }: PredictionView, health: Health): readonly Bar[] {
   const isOneTask = histogram.length === 1 && histogram[0]?.count === 1;
   return isOneTask || (health === "healthy" && !histogram.some((bar) => bar.standsOut)) ? [] : histogram;
 }

@@ -1,7 +1,7 @@
 import type { CodeLens, InlayHint } from "vscode-languageserver";
 import type { Span } from "../../documents/mapped-text";
 import { dealsOutRows, placeLines, subjectBrief, subjectLabel, subjectView } from "../../present";
-import { measuredBrief, measuredLines } from "../../present/measured";
+import { measuredHint, measuredLines } from "../../present/measured";
 import type { FileReport } from "../../service/report";
 import { isStepReport, type SubjectReport, subjectOf } from "../../service/subject";
 import { bySourceOrder, placeKey } from "../../sites/sites";
@@ -9,7 +9,7 @@ import type { Feature } from "../feature";
 import { findSubject } from "../find-subject";
 import { COMMANDS, EXPLAIN, type SubjectAddress } from "../protocol";
 import type { RunAt, RunPlaces } from "../runs/run-places";
-import { reportedSeverity } from "../severity";
+import { largestTaskOf, reportedSeverity } from "../severity";
 import { positionAt, rangeOf, touches, wholeLines } from "../spans";
 import type { Workspace } from "../workspace";
 import { addressOf } from "./subject-hover";
@@ -37,15 +37,20 @@ export function explain(workspace: Workspace, address: SubjectAddress): string |
   return [...lead, ...placeLines(subjectView(found.subject, found.report, workspace.service))].join("\n");
 }
 
-/** In a file that the open run is placed in, a hint says whether it is measured or simulated. */
-function labelOf(simulated: string | undefined, run: RunAt | undefined): string | undefined {
-  if (run?.measured) return measuredBrief(run.measured, run.isPlan, simulated);
-  return run && simulated ? `simulated: ${simulated}` : simulated;
-}
-
-function hintAt(span: Span, label: string | undefined, tooltip: string | undefined): InlayHint[] {
+function hintAt(span: Span, label: string | undefined, tooltip: string): InlayHint[] {
   const position = positionAt(span.unit, wholeLines({ ...span, end: span.start }).end);
   return label ? [{ label, position, paddingLeft: true, tooltip }] : [];
+}
+
+const measuredHintAt = (span: Span, { measured, isPlan }: RunAt, simulatedRows?: number): InlayHint[] =>
+  measured ? hintAt(span, measuredHint(measured, isPlan, simulatedRows), measuredLines(measured).join(" ")) : [];
+
+/** In a file that the open run is placed in, a hint says whether it is of the run or simulated. */
+function subjectHint(subject: SubjectReport, run: RunAt | undefined): InlayHint[] {
+  if (run?.measured) return measuredHintAt(subject.span, run, largestTaskOf(subject) || undefined);
+  const worst = subjectOf(subject.plans[0]);
+  const brief = subjectBrief(worst);
+  return hintAt(subject.span, run && brief ? `simulated: ${brief}` : brief, subjectLabel(worst));
 }
 
 /** Hints for the stages that were in trouble and start at no hinted join or step, as at a read. */
@@ -54,7 +59,7 @@ function stageHints(places: RunPlaces, range: Span, hinted: readonly SubjectRepo
   return places.all().flatMap(({ span, stages }) => {
     const startsHere = [...stages].some(({ place }) => place && placeKey(place.span) === placeKey(span));
     const run = startsHere && !taken.has(placeKey(span)) && touches(span, lines) ? places.at(span) : undefined;
-    return run?.measured?.health === "trouble" ? hintAt(span, labelOf(undefined, run), undefined) : [];
+    return run?.measured?.health === "trouble" ? measuredHintAt(span, run) : [];
   });
 }
 
@@ -68,9 +73,7 @@ export const inlayHintsAndLenses: Feature = {
       !isStepReport(subject) || hasFinding(subject.span) || subject.plans.some(({ step }) => dealsOutRows(step));
     const hinted = subjectsIn(report, focus.span).filter(isHinted);
     const places = focus.workspace.run.places();
-    const hints = hinted.flatMap(({ span, plans: [plan] }) =>
-      hintAt(span, labelOf(subjectBrief(subjectOf(plan)), places?.at(span)), subjectLabel(subjectOf(plan))),
-    );
+    const hints = hinted.flatMap((subject) => subjectHint(subject, places?.at(subject.span)));
     return places ? [...hints, ...stageHints(places, focus.span, hinted)] : hints;
   },
 

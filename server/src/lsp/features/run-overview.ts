@@ -50,8 +50,7 @@ const placeOfFailure = ({ failure }: Execution, { joins, stages }: RunReport): S
     stages.find(({ executed }) => executed === failure?.stage)?.place
   )?.span;
 
-const longest = (joins: readonly ReportedJoin[]): number =>
-  joins.reduce((most, { executed }) => Math.max(most, executed.stage?.seconds ?? 0), 0);
+const secondsOf = ({ executed }: ReportedJoin): number => executed.stage?.seconds ?? 0;
 
 const hasFailed = ({ execution, executed }: ReportedJoin): boolean => execution.failure?.join === executed;
 
@@ -107,7 +106,7 @@ export function openedRun(report: RunReport, workspace: Workspace): OpenedRun {
   const worst = worstPlace(report, workspace.run.fileReports());
   const failed = failure ? [`The run failed: ${FAILURES[failure.kind]}.`] : [];
   return {
-    summary: [placedText(report), ...failed, ...remarksOn(report)].join(" "),
+    summary: [...failed, placedText(report), ...remarksOn(report)].join(" "),
     worst: worst && workspace.locationOf(worst),
   };
 }
@@ -181,7 +180,7 @@ class Rows {
         location: this.workspace.locationOf(span),
         canInspect: true,
       };
-      return { row, seconds: longest(joins) };
+      return { row, seconds: view.seconds ?? 0 };
     });
     rows.sort((a, b) => rank(a.row.severity) - rank(b.row.severity) || b.seconds - a.seconds);
     return group(
@@ -193,7 +192,7 @@ class Rows {
 
   /** Joins that read alike share a row, which opens on the lines that they fit. */
   unplacedJoins(): RunRow[] {
-    const unplaced = this.report.joins.filter(({ place }) => !place).sort((a, b) => longest([b]) - longest([a]));
+    const unplaced = this.report.joins.filter(({ place }) => !place).sort((a, b) => secondsOf(b) - secondsOf(a));
     const nameOf = ({ executed }: ReportedJoin): string => bare(joinName(executed.operator));
     const alike = groupBy(unplaced, (join) => [nameOf(join), ...join.ties.map(placeKey)].join("\n"));
     const rows = alike.slice(0, MAX_ROWS_IN_A_GROUP).map(([join, ...others], index): RunRow => {
@@ -235,8 +234,8 @@ class Rows {
 export function runOverview(report: RunReport, workspace: Workspace): RunOverview {
   const rows = new Rows(report, workspace);
   const { source, spark, date } = report.run;
-  const facts = [spark && `Spark ${spark}`, date].filter(Boolean).join(", ");
-  const title = `${source === "plan" ? "Spark's plan" : "Measured in a run"}${facts && ` (${facts})`}.`;
+  const title =
+    source === "plan" ? "Spark's plan." : `A run${date ? ` of ${date}` : ""}${spark ? `, on Spark ${spark}` : ""}.`;
   return {
     message: [title, placedText(report), ...remarksOn(report)].join(" "),
     rows: [...rows.failures(), ...rows.stages(), ...rows.joins(), ...rows.unplacedJoins()],

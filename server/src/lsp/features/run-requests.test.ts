@@ -8,7 +8,7 @@ import { configOf, JOB, joinLog, PLAN, WINDOW_JOB, windowLog } from "../testing/
 
 const JOIN = ".‸join(";
 const JOIN_LINE = 7;
-const MEASURED = "measured: sort-merge · largest task 60M rows, 30× · 5 min";
+const MEASURED = "ran: sort-merge · largest 60M, 30× · 5 min";
 const EVERYWHERE = { start: { line: 0, character: 0 }, end: { line: 999, character: 0 } };
 
 /** A session on the job and its log, unless `files` has others under their names. */
@@ -56,10 +56,8 @@ describe("opening a run", () => {
     await editor.type("job.py", editor.edited("job.py", cure.edit));
     expect(editor.document("job.py").getText()).toContain("orders.join(F.broadcast(buyers), ");
     expect((await editor.diagnostics("job.py")).filter(({ severity }) => severity <= 2)).toEqual([]);
-    // The cure has a comment above it.
-    expect((await editor.hints())[JOIN_LINE + 1]).toMatch(
-      /^measured, before the code changed: sort-merge · .* \| simulated now: broadcast/,
-    );
+    // The cure has a comment above it, and leaves the 458M orders in the 100 tasks that read them.
+    expect((await editor.hints())[JOIN_LINE + 1]).toBe("changed since: ran 60M, simulated 4.6M");
     const hover = await editor.hover("job.py", JOIN);
     expect(hover).toContain("The code has changed since the run");
     expect(hover).not.toContain("⚠");
@@ -104,7 +102,7 @@ describe("opening a run", () => {
     const editor = await withRun({ milder: joinLog({ hot: [18e6] }), even: joinLog({ hot: [0] }) });
     const [overtaken] = await Promise.all([editor.openRun("even"), editor.openRun("milder")]);
     expect(overtaken).toBeNull();
-    expect((await editor.hints())[JOIN_LINE]).toBe("measured: sort-merge · largest task 20M rows, 10× · 1.7 min");
+    expect((await editor.hints())[JOIN_LINE]).toBe("ran: sort-merge · largest 20M, 10×");
   });
 
   it("leaves everything as it was once it is closed", async () => {
@@ -145,12 +143,10 @@ describe("opening a run", () => {
 describe("measured beside predicted", () => {
   it("flags a straggler that the config does not know of", async () => {
     const editor = await withRun({ "joinlens.yaml": configOf() });
-    expect((await editor.hints())[JOIN_LINE]).toMatch(
-      /^measured: .*60M rows.* \| ⚠ predicted: largest task [\d.]+M rows$/,
-    );
+    expect((await editor.hints())[JOIN_LINE]).toMatch(/^⚠ ran: largest task 60M, predicted [\d.]+M$/);
     const [measured, simulated] = (await editor.hover("job.py", JOIN)).split("\n---\n");
     expect(measured).toContain("Stage 2 took 5 min in 200 tasks. The largest read 60M rows, 30× the median.");
-    expect(measured).toMatch(/^\| Predicted .*sort-merge.*⚠ \*\*[\d.]+M rows\*\*/m);
+    expect(measured).toMatch(/^\| Predicted .*sort-merge.*⚠ \*\*[\d.]+M\*\*/m);
     expect(measured).toMatch(/^1 task .* 60M rows\n199 others .* 2M rows each$/m);
     expect(measured.match(/⚠/g)).toHaveLength(1);
     expect(simulated).toMatch(/^\n\*Simulated on the run's figures:\*/);
@@ -158,13 +154,13 @@ describe("measured beside predicted", () => {
 
   it("flags another strategy", async () => {
     const editor = await withRun({ "joinlens.yaml": configOf({ buyersBytes: "2MB" }) });
-    expect((await editor.hints())[JOIN_LINE]).toBe(`${MEASURED} | ⚠ predicted: broadcast`);
+    expect((await editor.hints())[JOIN_LINE]).toBe("⚠ ran: sort-merge, predicted broadcast");
   });
 
   it("flags nothing where the config is nearly right", async () => {
     // A tenth of 458M rows, and an even share of the rest.
     const editor = await withRun({ "joinlens.yaml": configOf({ hotShare: "10%" }) });
-    expect((await editor.hints())[JOIN_LINE]).toBe(`${MEASURED} | predicted: 48M rows`);
+    expect((await editor.hints())[JOIN_LINE]).toBe("ran: largest task 60M, predicted 48M");
     expect(await editor.hover("job.py", JOIN)).not.toContain("⚠");
   });
 
@@ -188,7 +184,7 @@ describe("measured beside predicted", () => {
   it("does the same for a step, and gives a read its stage", async () => {
     const files = { "job.py": WINDOW_JOB, log: windowLog(), "joinlens.yaml": configOf({ hotShare: "10%" }) };
     const editor = await withRun(files);
-    expect(await editor.hints()).toEqual({ 4: "measured: largest task 60M rows, 30× · 5 min | predicted: 48M rows" });
+    expect(await editor.hints()).toEqual({ 4: "ran: largest task 60M, predicted 48M" });
     expect(await editor.hover("job.py", "over")).toMatch(/^\*\*Window by `buyer_id`, write\. Stage 1 took 5 min/);
     expect(await editor.hover("job.py", "table(")).toContain("Stage 0 took 23 s in 100 tasks");
     expect((await editor.inspect("withColumn")).run.charts).toHaveLength(2);
@@ -197,7 +193,7 @@ describe("measured beside predicted", () => {
   it("shows the worst of a line that ran several times, and says so", async () => {
     const looped = JOB.replace(/^named[\s\S]*/m, (body) => `for day in range(3):\n${body.replace(/^(?=.)/gm, "    ")}`);
     const editor = await withRun({ "job.py": looped, log: joinLog({ hot: [0, 58e6, 18e6] }) });
-    expect((await editor.hints())[JOIN_LINE + 1]).toBe(`${MEASURED} · worst of 3`);
+    expect((await editor.hints())[JOIN_LINE + 1]).toBe("worst of 3: sort-merge · largest 60M, 30×");
     expect(await editor.hover("job.py", JOIN)).toContain("It ran 3 times. This is the worst.");
   });
 
@@ -244,7 +240,7 @@ describe("the run's places", () => {
     expect(await editor.hover("job.py", JOIN)).toMatch(
       /^A join of the open run fits this line, but fits \[line 8 of copy/,
     );
-    expect(Object.values(await editor.hints()).join()).not.toContain("measured");
+    expect(Object.values(await editor.hints()).join()).not.toContain("ran:");
     editor.save("joinlens.yaml", "version: 1\nexclude: [copy.py]\n");
     await eventually(async () => expect((await editor.hints())[JOIN_LINE]).toBe(MEASURED));
   });
@@ -304,6 +300,9 @@ describe("the view of a run", () => {
     const editor = await workspace({ log: joinLog({ error: "java.lang.OutOfMemoryError" }) });
     expect((await editor.openRun()).summary).toContain("The run failed: a task ran out of memory.");
     expect((await editor.view()).rows[0]).toMatchObject({ label: "Failed at job.py:8", severity: "error" });
+    await editor.open("job.py");
+    // The largest task is the one that failed, so the largest of the others would mislead.
+    expect((await editor.hints())[JOIN_LINE]).toBe("failed: sort-merge · 5 min");
   });
 });
 

@@ -69,7 +69,7 @@ function subjectAt(report: FileReport, cursor: Span): { subject: SubjectReport; 
 
 /** What was measured comes first. While the code is the run's, the simulated tasks and sides would only repeat it. */
 function withRun(view: PlaceView, { measured, isPlan, basis, absence = [] }: RunAt, link: Linker): string {
-  const repeats = measured?.tasks && !measured.changed;
+  const repeats = measured?.tasks && !measured.changed && !measured.outcome;
   const simulated = placeMarkdown(repeats ? { ...view, histogram: [], sides: [] } : view, link);
   const lead = measured ? measuredMarkdown(measured, isPlan, link) : markdownText(absence, link);
   return `${lead}\n\n---\n\n*${markdownWords(basis)}:*  \n${simulated}`;

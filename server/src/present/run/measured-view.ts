@@ -41,9 +41,13 @@ export interface MeasuredView {
   readonly heading: Text;
   /** "Stage 7 took 41 s in 64 tasks. The largest read 372K rows, 30× the median. It spilled 5 GB." */
   readonly verdict: string;
-  /** "sort-merge · largest task 372K rows, 30× · 41 s", for an inlay hint. */
+  /** "sort-merge · largest task 372K rows, 30× · 41 s", for a row of a list. */
   readonly brief: string;
   readonly health: Health;
+  /** Of its stage. */
+  readonly seconds?: number;
+  /** Set where it did not succeed, so that `tasks` are only those that did. */
+  readonly outcome?: "failed" | "unfinished";
   readonly causes: readonly Text[];
   /** The tasks of its stage, for a chart. Their bytes are left out, as a log has them only compressed. */
   readonly tasks: Spread | undefined;
@@ -131,7 +135,7 @@ const flagsOf = (comparisons: readonly Comparison[]): Text[] =>
     .filter(({ differs }) => differs)
     .map(({ label, measured, predicted }) => words(`${label}: ${measured}, where the prediction was ${predicted}.`));
 
-type StagePart = Pick<MeasuredView, "verdict" | "health" | "causes" | "tasks" | "histogram">;
+type StagePart = Pick<MeasuredView, "verdict" | "health" | "seconds" | "outcome" | "causes" | "tasks" | "histogram">;
 
 function stagePart(stage: ExecutedStage | undefined, execution: Execution, run: SparkRun): StagePart {
   if (!stage) return { verdict: "", health: "unknown", causes: [], tasks: undefined, histogram: [] };
@@ -140,6 +144,8 @@ function stagePart(stage: ExecutedStage | undefined, execution: Execution, run: 
   return {
     verdict: stageVerdict(stage),
     health: causeOf(stage, execution, run).isTrouble ? "trouble" : isWhole ? "healthy" : "unknown",
+    seconds: stage.seconds,
+    outcome: stage.status === "succeeded" ? undefined : stage.status,
     causes: cause.length > 0 ? [textOf(cause)] : [],
     tasks,
     histogram: histogramOf(tasks),
@@ -231,7 +237,11 @@ export function measuredJoinView(join: ReportedJoin, run: SparkRun): MeasuredVie
   const isPredicted = comparisons.some(({ predicted }) => predicted !== undefined);
   return {
     ...part,
-    ...(failure && { health: "trouble", causes: [words(`The run failed here: ${FAILURES[failure.kind]}.`)] }),
+    ...(failure && {
+      health: "trouble",
+      outcome: "failed",
+      causes: [words(`The run failed here: ${FAILURES[failure.kind]}.`)],
+    }),
     heading: words(joinHeading(executed, execution)),
     brief: [strategyBrief(executed), ...(failure ? ["failed"] : stageBrief(executed.stage))].join(" · "),
     comparisons,
