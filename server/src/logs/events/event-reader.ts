@@ -1,9 +1,11 @@
+import { MB } from "@joinlens/engine/base";
 import { type Execution, type SparkRun, UnreadableRun } from "../../runs";
 import { ApplicationLog } from "./application-log";
 import { readPlanEvent } from "./execution-log";
-import { jobsOutsideSql, sqlExecution } from "./executions";
+import { executionsOf } from "./executions";
+import { countsBatches } from "./fragments";
 import { countOf, type Json, listOf, objectOf, parseObject, textOf } from "./json";
-import { KeptExecutions, LIMITS, type Limits } from "./kept-executions";
+import { KeptExecutions, LIMITS } from "./kept-executions";
 import { listedSettings } from "./settings";
 import { StageLog } from "./stage-log";
 import { readTaskEnd, taskAttemptIn } from "./task-end";
@@ -11,7 +13,7 @@ import { readTaskEnd, taskAttemptIn } from "./task-end";
 const EVENT_NAME = /^\{"Event":"([\w.$]+)"/;
 const SQL = "org.apache.spark.sql.execution.ui.SparkListener";
 const STAGE_IDS = '],"Stage IDs":[';
-const BYTES_BETWEEN_TRIMS = 8 * 2 ** 20;
+const BYTES_BETWEEN_TRIMS = 16 * MB;
 
 /** Gives false for a damaged line. */
 type LineReader = (line: Buffer) => boolean;
@@ -64,7 +66,7 @@ export class EventReader {
     ["SparkListenerExecutorRemoved", parsed((event) => this.application.removeExecutor(event))],
   ]);
 
-  constructor(limits: Limits = LIMITS) {
+  constructor(limits = LIMITS) {
     this.kept = new KeptExecutions(limits);
   }
 
@@ -89,39 +91,30 @@ export class EventReader {
     if (!this.hasEvent) throw new UnreadableRun("It holds no event of Spark's.");
     this.trim();
     const { now, conf } = this.application;
-    const executions: Execution[] = [];
-    const outside: StageLog[] = [];
-    let placeOfOutside = 0;
-    let lostPlans = 0;
-    for (const log of this.kept.drain()) {
-      if (log.id !== undefined) {
-        const execution = sqlExecution(log, now, conf);
-        executions.push(execution);
-        if (!execution.plan && log.planBytes > 0) lostPlans++;
-      } else {
-        if (outside.length === 0) placeOfOutside = executions.length;
-        outside.push(...log.stages);
-      }
-    }
-    if (outside.length > 0) executions.splice(placeOfOutside, 0, jobsOutsideSql(outside, now));
-    return { ...this.application.summary(), executions, notes: [...notes, ...this.notes(lostPlans)] };
+    const logs = this.kept.takeAll();
+    const planned = new Set(logs.filter(({ start, lastUpdate }) => start ?? lastUpdate).map(({ id }) => id));
+    const executions = executionsOf(logs, now, conf);
+    return { ...this.application.summary(), executions, notes: [...notes, ...this.notes(executions, planned)] };
   }
 
-  private notes(lostPlans: number): string[] {
+  /** `planned` has the executions for which a plan was logged. */
+  private notes(executions: readonly Execution[], planned: ReadonlySet<number | undefined>): string[] {
+    const lostPlans = executions.filter(({ id, plan }) => !plan && planned.has(id)).length;
     const counted = (count: number, one: string, many: string): string =>
       `${count.toLocaleString("en-US")} ${count === 1 ? one : many}`;
-    const damaged = this.damagedLines - Number(this.endsInDamage);
     const { hasStarted, hasEnded } = this.application;
+    const isCut = this.endsInDamage && !hasEnded;
+    const damaged = this.damagedLines - Number(isCut);
     const { dropped } = this.kept;
     return [
       !hasStarted && "The start of the log is missing, and with it the settings and what ran first.",
-      this.endsInDamage &&
-        !hasEnded &&
-        "The log ends in the middle of an event: it is cut off, or still being written.",
+      isCut && "The log ends in the middle of an event: it is cut off, or still being written.",
       damaged > 0 && `${counted(damaged, "damaged line was", "damaged lines were")} skipped.`,
       lostPlans > 0 && `${counted(lostPlans, "plan is", "plans are")} damaged or too large, and so not read.`,
       dropped > 0 &&
         `The log is too long to hold whole. Its failed and slowest queries are kept, and ${counted(dropped, "other is", "others are")} left out.`,
+      executions.some(({ plan }) => plan?.operators.some(countsBatches)) &&
+        "The RAPIDS accelerator shuffles batches, so the rows of a task that reads its shuffle are too few.",
     ].filter((note) => note !== false);
   }
 

@@ -1,6 +1,6 @@
 import type { ExecutedStage, RunOperator, StageInput } from "../../runs";
 import type { PlanInfo } from "../plans/plan-info";
-import { type Fragment, idsOf } from "./fragments";
+import { countsBatches, type Fragment, idsOf } from "./fragments";
 import type { StageLog, StageTasks } from "./stage-log";
 
 /** A union of a thousand tables in a hundred thousand tasks would need a gigabyte, nearly all of it zeros. */
@@ -40,8 +40,11 @@ function readsOf(info: PlanInfo, fragment: Fragment): Read[] {
   return [...shuffles, ...leaves].filter((read): read is Read => read.accumulator !== undefined);
 }
 
-const added = (a: readonly number[], b: readonly number[], sign = 1): number[] =>
-  a.map((rows, at) => Math.max(0, rows + sign * (b[at] ?? 0)));
+/** Adds in place, as the lists may be a million long. */
+function added(sums: number[], terms: readonly number[], sign = 1): number[] {
+  for (const [at, rows] of terms.entries()) sums[at] = Math.max(0, (sums[at] ?? 0) + sign * rows);
+  return sums;
+}
 
 const accumulatorsOf = (reads: readonly Read[], ...kinds: RunOperator["kind"][]): number[] => [
   ...new Set(reads.filter(({ operator }) => kinds.includes(operator.kind)).map(({ accumulator }) => accumulator)),
@@ -74,11 +77,11 @@ const readsAlike = ({ operators }: Fragment): boolean =>
 function inputsOf(tasks: StageTasks, fragment: Fragment, reads: readonly Read[]): [Read, number[]][] {
   const byAccumulator = new Map<number, Read[]>();
   for (const read of reads)
-    if (read.operator.kind !== "broadcast")
+    if (read.operator.kind !== "broadcast" && !countsBatches(read.operator))
       byAccumulator.set(read.accumulator, [...(byAccumulator.get(read.accumulator) ?? []), read]);
   return [...byAccumulator].flatMap(([accumulator, readers]): [Read, number[]][] => {
     const rows = tasks.updates([accumulator]);
-    const shares = rows.map((all) => all / readers.length);
+    const shares = readers.length === 1 ? rows : rows.map((all) => all / readers.length);
     if (readers.length === 1 || (readsAlike(fragment) && shares.every(Number.isInteger)))
       return readers.map((read) => [read, shares]);
     return [[{ ...(readers[0] as Read), reader: undefined }, rows]];

@@ -1,3 +1,4 @@
+import { lazy, MB } from "@joinlens/engine/base";
 import type { FailureKind } from "../../runs";
 import { failureKindOf } from "./failure-kinds";
 import { countOf, type Json, listOf, parseObject, textOf } from "./json";
@@ -7,14 +8,28 @@ const PLAN_TEXT = ',"physicalPlanDescription":"';
 const PLAN_TREE = '","sparkPlanInfo":{';
 const HEAD = /^\{"Event":"[\w.]+","executionId":(\d{1,15}),/;
 const TIME = '},"time":';
+/** Parsing a plan takes some ten times its size in memory. */
+const LARGEST_PLAN = 16 * MB;
 const DRIVER_UPDATE_WEIGHT = 50;
 
 /** An event with a plan. Most plans are replaced by a later one, so it is parsed only if it is still kept at the end. */
 export interface PlanEvent {
   readonly executionId: number;
   readonly time: number | undefined;
-  /** The event's JSON, without the plan's text. */
+  /** The event's JSON, without the plan's text. It is empty for a plan that is too large. */
   readonly bytes: Buffer;
+  operatorCount(): number;
+}
+
+const NODE = Buffer.from('"nodeName"');
+
+function planEvent(executionId: number, time: number | undefined, bytes: Buffer): PlanEvent {
+  const operatorCount = lazy(() => {
+    let count = 0;
+    for (let at = bytes.indexOf(NODE); at >= 0; at = bytes.indexOf(NODE, at + NODE.length)) count++;
+    return count;
+  });
+  return { executionId, time, bytes, operatorCount };
 }
 
 /** Gives nothing for a line that is plainly damaged. One that ends as Spark's do is taken on trust until it is parsed. */
@@ -26,11 +41,23 @@ export function readPlanEvent(line: Buffer): PlanEvent | undefined {
   const end = bytes.toString("latin1", bytes.length - 3);
   const at = bytes.lastIndexOf(TIME);
   const time = at < 0 ? undefined : countOf(/\d+/.exec(bytes.toString("latin1", at, at + 30))?.[0]);
+  const isTooLarge = bytes.length > LARGEST_PLAN;
   if (id !== undefined && (time === undefined ? end === "]}}" : end.endsWith("}")))
-    return { executionId: Number(id), time, bytes };
+    return planEvent(Number(id), time, isTooLarge ? Buffer.alloc(0) : bytes);
+  if (isTooLarge) return undefined;
   const event = parseObject(bytes.toString());
   const executionId = countOf(event?.executionId);
-  return executionId === undefined ? undefined : { executionId, time: countOf(event?.time), bytes };
+  return executionId === undefined ? undefined : planEvent(executionId, countOf(event?.time), bytes);
+}
+
+/** What it costs to keep executions. */
+export interface Size {
+  readonly executions: number;
+  /** Of the first and last plans, as JSON. */
+  readonly planBytes: number;
+  readonly operators: number;
+  /** Roughly the memory of the tasks' figures. */
+  readonly weight: number;
 }
 
 /** What is kept of one SQL execution while its events arrive, or of one stage outside any. */
@@ -60,13 +87,14 @@ export class ExecutionLog {
     this.end = { time: countOf(event.time), error: message === "" ? "none" : error };
   }
 
-  get planBytes(): number {
-    return (this.start?.bytes.length ?? 0) + (this.lastUpdate?.bytes.length ?? 0);
-  }
-
-  /** Roughly the memory that its figures take. */
-  get weight(): number {
-    return this.stages.reduce((sum, { weight }) => sum + weight, this.driverTotals.size * DRIVER_UPDATE_WEIGHT);
+  get size(): Size {
+    const plans = [this.start, this.lastUpdate].filter((plan) => plan !== undefined);
+    return {
+      executions: 1,
+      planBytes: plans.reduce((sum, { bytes }) => sum + bytes.length, 0),
+      operators: plans.reduce((sum, plan) => sum + plan.operatorCount(), 0),
+      weight: this.stages.reduce((sum, { weight }) => sum + weight, this.driverTotals.size * DRIVER_UPDATE_WEIGHT),
+    };
   }
 
   get hasFailed(): boolean {

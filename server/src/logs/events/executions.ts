@@ -1,8 +1,10 @@
+import type { Side } from "@joinlens/engine/logical";
 import {
   type ExecutedJoin,
   type ExecutedSide,
   type ExecutedStage,
   type Execution,
+  exchangeBeneath,
   executedJoins,
   type RunOperator,
   type RunPlan,
@@ -18,6 +20,7 @@ import { countOf, type Json, parseObject, textOf } from "./json";
 import { countedStages, metricTotals } from "./metric-totals";
 import { listedSettings } from "./settings";
 import type { StageLog } from "./stage-log";
+import { StrayStages } from "./stray-stages";
 
 const byId = (a: ExecutedStage, b: ExecutedStage): number => a.id - b.id;
 
@@ -29,24 +32,44 @@ const eventOf = (event: PlanEvent | undefined): Json | undefined => event && par
 const planIn = (event: Json | undefined): PlanInfo | undefined =>
   event?.sparkPlanInfo ? readPlanInfo(event.sparkPlanInfo) : undefined;
 
-/** Whether AQE's last word on the plan was logged. The first such text is the outermost plan's. */
-function isSettled(event: PlanEvent | undefined): boolean {
-  const mark = "AdaptiveSparkPlan isFinalPlan=";
-  const at = event?.bytes.indexOf(mark) ?? -1;
-  return at < 0 || event?.bytes.toString("latin1", at + mark.length, at + mark.length + 4) === "true";
-}
-
 interface Measured {
-  readonly plan: RunPlan | undefined;
+  /** In the order in which they ended. */
   readonly stages: readonly ExecutedStage[];
   /** All those of the plan. */
   readonly joins: readonly ExecutedJoin[];
-  /** Those whose inputs this execution computed, though their own stage may be another's, as with `rdd`. */
-  readonly prepared: ReadonlySet<RunOperator>;
+  readonly started: ReadonlySet<RunOperator>;
 }
 
-function measure(log: ExecutionLog, info: PlanInfo, initialPlan: RunPlan | undefined, now: number): Measured {
-  const fragments = fragmentsOf(info, log.stages);
+/** The stage that runs a join, and whether it is the only one. */
+type Home = StageWithReads & { readonly isOnly: boolean };
+
+interface Context {
+  /** The time of the log's last event. */
+  readonly now: number;
+  readonly startupConf: ReadonlyMap<string, string>;
+  readonly strays: StrayStages;
+}
+
+/** A plan that is run again reads the shuffles of its first run, so that only its readers count their rows. */
+function sideIn(home: Home | undefined, join: ExecutedJoin, side: Side): ExecutedSide {
+  const { operator, outputRows } = join;
+  const at = side === "left" ? 0 : 1;
+  const input = home?.inputOf(operator, at);
+  const isReadOnce =
+    outputRows !== undefined && home?.isOnly && operator.strategy !== "CartesianProduct" && !operator.skewSplit;
+  const read = isReadOnce && input?.operator === exchangeBeneath(operator.children[at]) ? input?.rows : undefined;
+  return { ...join[side], rows: join[side].rows ?? read?.reduce((sum, rows) => sum + rows, 0), input };
+}
+
+function measure(
+  log: ExecutionLog,
+  info: PlanInfo,
+  initialPlan: RunPlan | undefined,
+  { now, strays }: Context,
+): Measured {
+  const ids = new Set([...info.accumulators.values()].flatMap(({ all }) => all));
+  const fragments = fragmentsOf(info, log.stages, strays.take(ids));
+  strays.add(log.stages, ids);
   const totals = metricTotals(info, fragments, log.driverTotals);
   info.fillMetrics((id) => totals.get(id));
 
@@ -54,75 +77,63 @@ function measure(log: ExecutionLog, info: PlanInfo, initialPlan: RunPlan | undef
   for (const fragment of fragments) for (const stage of fragment.stages) fragmentsByStage.get(stage)?.push(fragment);
   const stages = new Map([...fragmentsByStage].map(([stage, own]) => [stage, executedStage(stage, now, info, own)]));
 
-  const computed = new Set(
-    fragments.filter(({ stages }) => stages.length > 0).map(({ operators }) => operators.at(-1)),
-  );
-  const homes = new Map<RunOperator, StageWithReads>();
-  const prepared = new Set<RunOperator>();
+  const homes = new Map<RunOperator, Home | undefined>();
   for (const fragment of fragments) {
-    const [largest] = countedStages(fragment.stages, fragment).sort((a, b) => b.taskCount - a.taskCount);
-    const home = largest && stages.get(largest);
-    const isPrepared = fragment.reads.some(({ exchange }) => computed.has(exchange));
-    for (const join of fragment.operators.filter(({ kind }) => kind === "join")) {
-      if (home) homes.set(join, home);
-      if (isPrepared) prepared.add(join);
-    }
+    const [largest, ...others] = countedStages(fragment.stages, fragment).sort((a, b) => b.taskCount - a.taskCount);
+    if (!largest) continue;
+    const stage = stages.get(largest);
+    for (const operator of fragment.operators)
+      if (operator.kind === "join") homes.set(operator, stage && { ...stage, isOnly: others.length === 0 });
   }
-  const { plan } = info;
-  const joins = executedJoins(plan, initialPlan ?? plan).map((join): ExecutedJoin => {
+  const joins = executedJoins(info.plan, initialPlan).map((join): ExecutedJoin => {
     const home = homes.get(join.operator);
-    const read = (side: ExecutedSide, at: number): ExecutedSide => ({
-      ...side,
-      input: home?.inputOf(join.operator, at),
-    });
-    return { ...join, stage: home?.stage, left: read(join.left, 0), right: read(join.right, 1) };
+    return { ...join, stage: home?.stage, left: sideIn(home, join, "left"), right: sideIn(home, join, "right") };
   });
-  return { plan, joins, prepared, stages: [...stages.values()].map(({ stage }) => stage) };
+  return { joins, started: new Set(homes.keys()), stages: [...stages.values()].map(({ stage }) => stage) };
 }
 
-const withoutPlan = (stages: readonly StageLog[], now: number): Measured => ({
-  plan: undefined,
-  stages: inOrderOfEnd(stages).map((stage) => executedStage(stage, now).stage),
-  joins: [],
-  prepared: new Set(),
-});
+function withoutPlan(stages: readonly StageLog[], now: number): Measured {
+  return {
+    stages: inOrderOfEnd(stages).map((stage) => executedStage(stage, now).stage),
+    joins: [],
+    started: new Set(),
+  };
+}
 
 function confOf(start: Json | undefined, log: ExecutionLog, atStartup: ReadonlyMap<string, string>) {
   if (start?.modifiedConfigs) return listedSettings(start.modifiedConfigs);
   return new Map([...(log.stageConf ?? [])].filter(([key, value]) => atStartup.get(key) !== value));
 }
 
-export function sqlExecution(log: ExecutionLog, now: number, startupConf: ReadonlyMap<string, string>): Execution {
+function sqlExecution(log: ExecutionLog, context: Context): Execution {
   const start = eventOf(log.start);
   const first = planIn(start);
   const last = log.lastUpdate ? planIn(eventOf(log.lastUpdate)) : first;
-  const initialPlan = last === first ? undefined : first?.plan;
-  const { plan, stages, joins, prepared } = last ? measure(log, last, initialPlan, now) : withoutPlan(log.stages, now);
-
+  const { stages, joins, started } = last
+    ? measure(log, last, first?.plan, context)
+    : withoutPlan(log.stages, context.now);
   const ended: RunStatus = log.end ? "succeeded" : "unfinished";
-  const status = log.hasFailed ? "failed" : ended;
   const error = log.end?.error;
-  const failure = status === "failed" ? failureOf(error === "none" ? undefined : error, joins, stages) : undefined;
-  const isWhole = status === "succeeded" && isSettled(log.lastUpdate ?? log.start);
+  const failure = log.hasFailed ? failureOf(error === "none" ? undefined : error, joins, stages) : undefined;
   const root = countOf(start?.rootExecutionId);
   return {
     id: log.id,
     parent: root === log.id ? undefined : root,
-    status,
-    seconds: log.secondsUntil(now),
+    status: failure ? "failed" : ended,
+    seconds: log.secondsUntil(context.now),
     call: callSiteIn(textOf(start?.description)),
-    conf: confOf(start, log, startupConf),
-    initialPlan: plan && (initialPlan ?? plan),
-    plan,
+    conf: confOf(start, log, context.startupConf),
+    initialPlan: last && (first ?? last).plan,
+    plan: last?.plan,
     isFinal: true,
-    joins: joins.filter((join) => join.stage || join === failure?.join || (isWhole && prepared.has(join.operator))),
+    joins: joins.filter((join) => started.has(join.operator) || join === failure?.join),
     stages: stages.toSorted(byId),
     failure,
   };
 }
 
 /** The stages of RDDs' jobs, and those that list files or infer a schema. */
-export function jobsOutsideSql(logs: readonly StageLog[], now: number): Execution {
+function jobsOutsideSql(logs: readonly StageLog[], now: number): Execution {
   const { stages } = withoutPlan(logs, now);
   const hasFailed = stages.some(({ status, failure }) => status === "failed" && failure !== "cancelled");
   const ended: RunStatus = stages.some(({ status }) => status === "unfinished") ? "unfinished" : "succeeded";
@@ -140,4 +151,17 @@ export function jobsOutsideSql(logs: readonly StageLog[], now: number): Executio
     stages: stages.toSorted(byId),
     failure: hasFailed ? failureOf(undefined, [], stages) : undefined,
   };
+}
+
+/** `logs` are in the order in which they started. It is emptied from its end, so that each is freed once it is read. */
+export function executionsOf(logs: ExecutionLog[], now: number, startupConf: ReadonlyMap<string, string>): Execution[] {
+  const context = { now, startupConf, strays: new StrayStages() };
+  const outside = logs.flatMap(({ id, stages }) => (id === undefined ? stages : []));
+  const executions: Execution[] = [];
+  for (let log = logs.pop(); log; log = logs.pop()) {
+    if (log.id !== undefined) executions.push(sqlExecution(log, context));
+    else context.strays.add(log.stages);
+    if (outside[0] && log.stages[0] === outside[0]) executions.push(jobsOutsideSql(outside, now));
+  }
+  return executions.reverse();
 }

@@ -47,6 +47,9 @@ function cutIntoFragments({ plan }: PlanInfo): Fragment[] {
 export const idsOf = (info: PlanInfo, operator: RunOperator, metric: Metric): readonly number[] =>
   info.accumulators.get(operator)?.byMetric[metric] ?? [];
 
+/** The RAPIDS accelerator shuffles whole batches, and Spark counts each as one record. */
+export const countsBatches = ({ kind, name }: RunOperator): boolean => kind === "exchange" && name.startsWith("Gpu");
+
 const isCodegen = (name: string): boolean => name.startsWith("WholeStageCodegen");
 
 /** The accumulators that only this operator's own stage updates. An exchange's others are updated by its readers. */
@@ -57,55 +60,97 @@ function ownAccumulators(info: PlanInfo, operator: RunOperator): readonly number
   return (["shuffledRows", "shuffleBytes", "dataBytes"] as const).flatMap((metric) => idsOf(info, operator, metric));
 }
 
+interface Candidate {
+  readonly fragment: Fragment;
+  /** No stage has updated its accumulators. */
+  readonly isFree: boolean;
+  readonly codegens: readonly string[];
+  /** Also those of the exchanges that it reads, and of the caches' plans, whose RDDs a stage lists even if it skips them. */
+  readonly scopes: ReadonlySet<string>;
+  readonly readIds: readonly number[];
+}
+
+function candidateOf(info: PlanInfo, fragment: Fragment): Candidate {
+  const scopesOf = (operators: readonly RunOperator[]) =>
+    operators.flatMap((operator) => info.accumulators.get(operator)?.scope ?? []);
+  const top = fragment.operators.at(-1) as RunOperator;
+  const narrow = postOrder(top, (operator) => (operator !== top && endsStage(operator) ? [] : operator.children));
+  return {
+    fragment,
+    isFree: fragment.stages.length === 0,
+    codegens: scopesOf(fragment.operators).filter(isCodegen),
+    scopes: new Set(scopesOf(narrow)),
+    readIds: fragment.reads.flatMap(({ exchange }) => idsOf(info, exchange, "recordsRead")),
+  };
+}
+
 /**
  * A stage with no successful task has updated nothing, but its RDDs are named after the operators that made them. The
- * last RDD may be named after the operator that started the job, which is another stage's.
+ * last RDD may be named after the operator that started the job, and a name in lower case is a method of RDDs.
  */
-function fitsScopes(names: ReadonlySet<string>, planNames: ReadonlySet<string>, { scopes }: StageLog): boolean {
-  const own = (scopes.length > 1 ? scopes.slice(1) : scopes).filter((scope) => scope && planNames.has(scope));
+function fitsScopes(candidate: Candidate, { scopes }: StageLog): boolean {
+  const operators = scopes.slice(scopes.length > 1 ? 1 : 0).filter((scope) => /^[A-Z]/.test(scope));
   return (
-    own.length > 0 &&
-    own.every((scope) => names.has(scope as string)) &&
-    [...names].every((name) => !isCodegen(name) || scopes.includes(name))
+    operators.length > 0 &&
+    operators.every((scope) => candidate.scopes.has(scope)) &&
+    candidate.codegens.every((name) => scopes.includes(name))
   );
 }
 
-/** The plan's fragments, each after those that it reads, and with those of these stages that ran it. */
-export function fragmentsOf(info: PlanInfo, stages: readonly StageLog[]): Fragment[] {
+/** The one that fits, or else the one of them that no stage has run. */
+function onlyOf(fitting: readonly Candidate[]): Candidate[] {
+  const free = fitting.length > 1 ? fitting.filter(({ isFree }) => isFree) : [...fitting];
+  return free.length === 1 ? free : [];
+}
+
+/** What a stage ran that updated no operator's own metric. `parents` are the exchanges whose RDDs it depends on. */
+function fittingOf(
+  stage: StageLog,
+  parents: readonly (RunOperator | undefined)[],
+  all: readonly Candidate[],
+): Candidate[] {
+  // A stage that only reads a shuffle has its exchange's metrics. Any other's belong to a plan that AQE has dropped.
+  if (stage.metrics.size > 0)
+    return onlyOf(all.filter(({ isFree, readIds }) => isFree && readIds.some((id) => stage.metrics.has(id))));
+  const fed = all.filter(({ fragment: { reads } }) => {
+    const shuffles = reads.filter(({ exchange }) => exchange.kind !== "broadcast");
+    return shuffles.length > 0 && shuffles.every(({ exchange }) => parents.includes(exchange));
+  });
+  const caches = fed.filter(({ fragment, isFree }) => fragment.fillsCache && isFree);
+  const readers = fed.filter(
+    ({ fragment: { reads, fillsCache } }) =>
+      !fillsCache && parents.every((parent) => reads.some(({ exchange }) => exchange === parent)),
+  );
+  const own = onlyOf(readers.length === 1 ? readers : all.filter((candidate) => fitsScopes(candidate, stage)));
+  return [...new Set([...caches, ...own])];
+}
+
+/** The plan's fragments, each after those that it reads, and with the stages that ran it, or else the strays. */
+export function fragmentsOf(info: PlanInfo, stages: readonly StageLog[], strays: readonly StageLog[]): Fragment[] {
   const fragments = cutIntoFragments(info);
   const owners = new Map<number, Fragment>();
   for (const fragment of fragments)
     for (const operator of fragment.operators)
       for (const id of ownAccumulators(info, operator)) owners.set(id, fragment);
 
+  const updatedBy = ({ metrics }: StageLog) => new Set([...metrics.keys()].flatMap((id) => owners.get(id) ?? []));
   const unplaced = stages.filter((stage) => {
-    const own = new Set([...stage.metrics.keys()].flatMap((id) => owners.get(id) ?? []));
+    const own = updatedBy(stage);
     for (const fragment of own) fragment.stages.push(stage);
     return own.size === 0;
   });
-  if (unplaced.length === 0) return fragments;
 
-  const namesOf = (operators: readonly RunOperator[]) =>
-    new Set(operators.flatMap((operator) => info.accumulators.get(operator)?.scope ?? []));
-  const planNames = namesOf(info.plan.operators);
-  const candidates = fragments.map((fragment) => {
-    const exchanges = fragment.reads.map(({ exchange }) => exchange);
-    return {
-      fragment,
-      isFree: fragment.stages.length === 0,
-      names: namesOf([...fragment.operators, ...exchanges]),
-      readIds: exchanges.flatMap((exchange) => idsOf(info, exchange, "recordsRead")),
-    };
-  });
+  const candidates = unplaced.length > 0 ? fragments.map((fragment) => candidateOf(info, fragment)) : [];
+  const shuffles = new Map(
+    fragments.flatMap(({ operators, stages }) => stages.map(({ rdd }) => [rdd, operators.at(-1)])),
+  );
   for (const stage of unplaced) {
-    // One that has updated metrics of another plan belongs to a part that AQE has since dropped.
-    const fitting = candidates.filter(({ isFree, names, readIds }) =>
-      stage.metrics.size > 0
-        ? isFree && readIds.some((id) => stage.metrics.has(id))
-        : fitsScopes(names, planNames, stage),
-    );
-    const free = fitting.length > 1 ? fitting.filter(({ isFree }) => isFree) : fitting;
-    if (free.length === 1) free[0]?.fragment.stages.push(stage);
+    const parents = stage.parentRdds.map((rdd) => shuffles.get(rdd));
+    for (const { fragment } of fittingOf(stage, parents, candidates)) fragment.stages.push(stage);
   }
+  const idle = new Set(fragments.filter((fragment) => fragment.stages.length === 0));
+  for (const stray of strays)
+    for (const fragment of updatedBy(stray)) if (idle.has(fragment)) fragment.stages.push(stray);
+  for (const fragment of fragments) fragment.stages.sort((a, b) => a.id - b.id);
   return fragments;
 }

@@ -1,18 +1,12 @@
+import { MB } from "@joinlens/engine/base";
 import { UnreadableRun } from "../../runs";
-import { ExecutionLog } from "./execution-log";
+import { ExecutionLog, type Size } from "./execution-log";
 import type { StageLog } from "./stage-log";
 
-const MEGABYTE = 2 ** 20;
+/** The weight is that of some million tasks of a usual job. The plans' limits also bound the time that reading them takes. */
+export const LIMITS: Size = { executions: 5000, planBytes: 64 * MB, operators: 100_000, weight: 192 * MB };
 
-export interface Limits {
-  readonly executions: number;
-  /** Of the first and last plans, as JSON. It also bounds the time that reading them takes. */
-  readonly planBytes: number;
-  /** The memory of the tasks' figures: some 600,000 tasks of a usual job. */
-  readonly weight: number;
-}
-
-export const LIMITS: Limits = { executions: 5000, planBytes: 64 * MEGABYTE, weight: 128 * MEGABYTE };
+const MEASURES = Object.keys(LIMITS) as (keyof Size)[];
 
 /** The executions and stages of a log. Past a limit, as on a shared cluster, those that failed or were slowest stay. */
 export class KeptExecutions {
@@ -24,7 +18,7 @@ export class KeptExecutions {
   private readonly byId = new Map<number, ExecutionLog | undefined>();
   private readonly stages = new Map<number, StageLog>();
 
-  constructor(private readonly limits: Limits) {}
+  constructor(private readonly limits: Size) {}
 
   execution(id: number | undefined): ExecutionLog | undefined {
     if (id !== undefined && this.byId.has(id)) return this.byId.get(id);
@@ -49,27 +43,19 @@ export class KeptExecutions {
       .sort((a, b) => Number(b.hasFailed) - Number(a.hasFailed) || b.seconds - a.seconds);
     const left = { ...this.limits };
     for (const { log } of ranked) {
-      const { planBytes, weight } = log;
-      if (weight > this.limits.weight)
-        throw new UnreadableRun("One of its queries has more tasks than JoinLens can hold: about half a million.");
-      if (left.executions < 1 || planBytes > left.planBytes || weight > left.weight) {
-        this.drop(log);
-        continue;
-      }
-      left.executions--;
-      left.planBytes -= planBytes;
-      left.weight -= weight;
+      const { size } = log;
+      if (size.weight > this.limits.weight)
+        throw new UnreadableRun("One of its queries has more tasks than JoinLens can hold: about a million.");
+      if (MEASURES.some((measure) => size[measure] > left[measure])) this.drop(log);
+      else for (const measure of MEASURES) left[measure] -= size[measure];
     }
   }
 
-  /** Hands each over once, so that its memory is freed while the next is read. */
-  *drain(): Generator<ExecutionLog> {
-    this.byId.clear();
-    this.stages.clear();
-    for (const log of this.logs) {
-      this.logs.delete(log);
-      yield log;
-    }
+  /** Keeps nothing, so that the caller can free each in turn. */
+  takeAll(): ExecutionLog[] {
+    const logs = [...this.logs];
+    for (const held of [this.logs, this.byId, this.stages]) held.clear();
+    return logs;
   }
 
   private drop(log: ExecutionLog): void {

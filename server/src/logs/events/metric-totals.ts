@@ -2,7 +2,7 @@
 import { postOrder } from "@joinlens/engine/base";
 import type { RunOperator } from "../../runs";
 import type { PlanInfo } from "../plans/plan-info";
-import type { Fragment } from "./fragments";
+import { countsBatches, type Fragment } from "./fragments";
 import type { StageLog } from "./stage-log";
 
 /** Tasks leave out a zero. The driver's metrics are unknown until it posts them. */
@@ -16,9 +16,13 @@ function isCountedByTasks({ kind }: RunOperator, metric: string): boolean {
 export function countedStages(stages: readonly StageLog[], { fillsCache }: Fragment): StageLog[] {
   // The stages before the last one's RDD are a sort's sample, or the first pass of a nested loop join.
   const alike = fillsCache ? stages : stages.filter(({ rdd }) => rdd === stages.at(-1)?.rdd);
-  const shuffles = new Set<number | undefined>();
-  // A shuffle's second stage only makes up for lost output.
-  return alike.filter(({ rdd, writesShuffle }) => !writesShuffle || (!shuffles.has(rdd) && shuffles.add(rdd)));
+  // A second stage of an RDD makes up for a shuffle's lost output, or writes a checkpoint. Only `take` goes on where it was.
+  const computed = new Set<number | undefined>();
+  return alike.filter(({ rdd, rddPartitions, taskCount, writesShuffle }) => {
+    if (computed.has(rdd)) return false;
+    if (writesShuffle || taskCount === rddPartitions) computed.add(rdd);
+    return true;
+  });
 }
 
 /** A cartesian product computes each side again for every partition of the other. Gives how often, or 0 if unknown. */
@@ -62,7 +66,7 @@ export function metricTotals(
     const repeats = repeatsIn(fragment);
     for (const operator of fragment.operators)
       for (const [metric, ids] of Object.entries(info.accumulators.get(operator)?.byMetric ?? {}))
-        for (const id of ids) {
+        for (const id of metric === "shuffledRows" && countsBatches(operator) ? [] : ids) {
           const total = taskTotal(id, fragment, isCountedByTasks(operator, metric));
           const once = total === undefined ? Number.NaN : total / (repeats.get(operator) ?? 1);
           if (Number.isInteger(once)) totals.set(id, once);

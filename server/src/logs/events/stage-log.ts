@@ -10,7 +10,7 @@ const TASK_FIGURES = ["shuffleRows", "inputRows", "bytes", "seconds", "spillByte
 type TaskFigure = (typeof TASK_FIGURES)[number];
 
 /** Roughly the bytes of memory that each takes, by which a long log is kept within its limit. */
-const WEIGHTS = { stage: 1500, attempt: 200, task: 100, metric: 80, share: 20 };
+const WEIGHTS = { stage: 1500, attempt: 200, task: 100, metric: 150, share: 20 };
 
 interface Attempt {
   readonly submitted: number | undefined;
@@ -19,32 +19,56 @@ interface Attempt {
   end?: { readonly time: number | undefined; readonly failure: FailureKind | undefined };
 }
 
+const CHUNK = 1024;
+
+/** A list that grows by chunks, since copying a long one as it grows would triple the memory. */
+class Numbers {
+  length = 0;
+  /** Most lists are short, so the first is a plain array. */
+  private readonly chunks: (number[] | Float64Array)[] = [[]];
+
+  push(value: number): void {
+    const at = Math.floor(this.length / CHUNK);
+    this.chunks[at] ??= new Float64Array(CHUNK);
+    this.chunks[at][this.length++ % CHUNK] = value;
+  }
+
+  at(index: number): number {
+    return this.chunks[Math.floor(index / CHUNK)]?.[index % CHUNK] as number;
+  }
+}
+
 interface Metric {
   total: number;
   /** How many tasks have added to it. */
   tasks: number;
   /** Pairs of a task's turn and its update. */
-  readonly shares: number[] | undefined;
+  readonly shares: Numbers | undefined;
 }
 
 /** What is kept of one stage while its events arrive: the first successful attempt of each partition. */
 export class StageLog {
-  weight = WEIGHTS.stage;
   /** The RDD that it computes. A stage that computes a lost part of a shuffle again has the first one's. */
   readonly rdd: number | undefined;
+  readonly rddPartitions: number | undefined;
+  /** The RDDs whose shuffles it reads. */
+  readonly parentRdds: readonly number[];
   /** The names of the operators that made its RDDs, starting with the last RDD's. They may hold paths. */
-  readonly scopes: readonly (string | undefined)[];
+  readonly scopes: readonly string[];
   /** The partitions of the left and right side, where it computes one cartesian product. */
   readonly cartesianPartitions: readonly (number | undefined)[] | undefined;
   writesShuffle = false;
   readonly metrics = new Map<number, Metric>();
 
+  private settledWeight = WEIGHTS.stage;
   private firstTaskCount: number | undefined;
   private readonly attempts = new Map<number, Attempt>();
   private last: Attempt | undefined;
-  /** The partitions that have succeeded, each with its turn in `figures`. */
-  private readonly turns = new Map<number, number>();
-  private readonly figures: number[] = [];
+  /** By partition. */
+  private readonly hasSucceeded: boolean[] = [];
+  /** Those that have succeeded, in turn, as are `figures`. */
+  private readonly partitions = new Numbers();
+  private readonly figures = new Numbers();
   /** By task id. */
   private readonly launches = new Map<number, number>();
   /** Of the partitions that have not succeeded. */
@@ -56,12 +80,17 @@ export class StageLog {
   ) {
     const rdds = listOf(info["RDD Info"]).map(objectOf);
     this.rdd = countOf(rdds[0]?.["RDD ID"]);
+    this.rddPartitions = countOf(rdds[0]?.["Number of Partitions"]);
+    const own = new Set(rdds.map((rdd) => rdd["RDD ID"]));
+    this.parentRdds = rdds.flatMap((rdd) =>
+      listOf(rdd["Parent IDs"]).flatMap((id) => (own.has(id) ? [] : (countOf(id) ?? []))),
+    );
     const [last, ...others] = rdds.map(({ Scope }) => textOf(Scope));
-    this.scopes = [last, ...new Set(others)].map((scope) => scope && textOf(parseObject(scope)?.name));
+    this.scopes = [last, ...new Set(others)].map((scope) => (scope && textOf(parseObject(scope)?.name)) ?? "");
     const [product, another] = rdds.filter(({ Name }) => textOf(Name)?.endsWith("CartesianRDD"));
     const partitionsOf = (id: unknown) => countOf(rdds.find((rdd) => rdd["RDD ID"] === id)?.["Number of Partitions"]);
     if (product && !another) this.cartesianPartitions = listOf(product["Parent IDs"]).slice(0, 2).map(partitionsOf);
-    for (const scope of this.scopes) this.weight += 32 + (scope?.length ?? 0);
+    for (const scope of this.scopes) this.settledWeight += 32 + scope.length;
   }
 
   submit(info: Json): Attempt {
@@ -74,7 +103,7 @@ export class StageLog {
     };
     if (!this.attempts.has(id)) this.last = attempt;
     this.attempts.set(id, attempt);
-    this.weight += WEIGHTS.attempt;
+    this.settledWeight += WEIGHTS.attempt;
     return attempt;
   }
 
@@ -94,22 +123,28 @@ export class StageLog {
     this.writesShuffle = task.writesShuffle;
     const attempt = this.attempts.get(stageAttempt);
     const partition = task.attempt.partition ?? (stageAttempt === 0 ? index : attempt?.partitionAt(index));
-    if (partition === undefined || this.turns.has(partition)) return;
+    if (partition === undefined || this.hasSucceeded[partition]) return;
     if (task.failure) this.taskFailures.set(partition, task.failure);
     if (!task.hasSucceeded) return;
     this.taskFailures.delete(partition);
-    const turn = this.turns.size;
-    this.turns.set(partition, turn);
+    const turn = this.partitions.length;
+    this.hasSucceeded[partition] = true;
+    this.partitions.push(partition);
     for (const figure of TASK_FIGURES) this.figures.push(task[figure]);
-    this.weight += WEIGHTS.task;
+    this.settledWeight += WEIGHTS.task;
     for (const { id, name, amount } of task.updates) {
       const metric = this.metrics.get(id) ?? this.addMetric(id, name);
       metric.total += amount;
       metric.tasks++;
       if (!metric.shares) continue;
-      metric.shares.push(turn, amount);
-      this.weight += WEIGHTS.share;
+      metric.shares.push(turn);
+      metric.shares.push(amount);
+      this.settledWeight += WEIGHTS.share;
     }
+  }
+
+  get weight(): number {
+    return this.settledWeight + WEIGHTS.task * (this.launches.size + this.taskFailures.size);
   }
 
   get status(): RunStatus {
@@ -120,11 +155,11 @@ export class StageLog {
 
   /** Whether its metrics' totals are whole. Spark drops events when it is busy, so its success does not tell. */
   get isWhole(): boolean {
-    return this.firstTaskCount === undefined ? false : this.turns.size >= this.firstTaskCount;
+    return this.firstTaskCount === undefined ? false : this.partitions.length >= this.firstTaskCount;
   }
 
   get taskCount(): number {
-    return Math.max(this.firstTaskCount ?? 0, this.turns.size);
+    return Math.max(this.firstTaskCount ?? 0, this.partitions.length);
   }
 
   /** Why it failed, or why its tasks are failing if it has not ended. */
@@ -155,29 +190,31 @@ export class StageLog {
 
   /** Reads its tasks' figures, in the order of their partitions. */
   tasks(): StageTasks {
-    const order = [...this.turns].sort(([a], [b]) => a - b).map(([, turn]) => turn);
+    const order = Int32Array.from({ length: this.partitions.length }, (_, turn) => turn);
+    order.sort((a, b) => this.partitions.at(a) - this.partitions.at(b));
+    const places = new Int32Array(order.length);
+    for (const [place, turn] of order.entries()) places[turn] = place;
+    const zeros = (): number[] => new Array<number>(order.length).fill(0);
     return {
       count: order.length,
       figure: (name) => {
         const offset = TASK_FIGURES.indexOf(name);
-        return order.map((turn) => this.figures[turn * TASK_FIGURES.length + offset] as number);
+        return zeros().map((_, place) => this.figures.at((order[place] as number) * TASK_FIGURES.length + offset));
       },
       updates: (ids) => {
-        const byTurn = order.map(() => 0);
-        for (const id of ids) {
-          const shares = this.metrics.get(id)?.shares ?? [];
+        const amounts = zeros();
+        for (const shares of ids.flatMap((id) => this.metrics.get(id)?.shares ?? []))
           for (let at = 0; at < shares.length; at += 2)
-            (byTurn[shares[at] as number] as number) += shares[at + 1] as number;
-        }
-        return order.map((turn) => byTurn[turn] as number);
+            (amounts[places[shares.at(at)] as number] as number) += shares.at(at + 1);
+        return amounts;
       },
     };
   }
 
   private addMetric(id: number, name: string): Metric {
-    const metric = { total: 0, tasks: 0, shares: ROW_METRICS.has(name) ? [] : undefined };
+    const metric = { total: 0, tasks: 0, shares: ROW_METRICS.has(name) ? new Numbers() : undefined };
     this.metrics.set(id, metric);
-    this.weight += WEIGHTS.metric;
+    this.settledWeight += WEIGHTS.metric;
     return metric;
   }
 
@@ -187,9 +224,9 @@ export class StageLog {
    */
   private partitionsOfAttempt(taskCount: number | undefined): Attempt["partitionAt"] {
     if (taskCount === this.firstTaskCount) return (index) => index;
-    if (taskCount === undefined || taskCount + this.turns.size !== this.firstTaskCount) return () => undefined;
-    const done = [...this.turns.keys()].sort((a, b) => a - b);
-    this.weight += 8 * done.length;
+    if (taskCount === undefined || taskCount + this.partitions.length !== this.firstTaskCount) return () => undefined;
+    const done = Float64Array.from({ length: this.partitions.length }, (_, turn) => this.partitions.at(turn)).sort();
+    this.settledWeight += 8 * done.length;
     return (index) => {
       let [low, high] = [0, done.length];
       while (low < high) {
