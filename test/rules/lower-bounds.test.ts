@@ -75,6 +75,12 @@ describe("a lower bound can show a table to be large", () => {
 
   testCases([
     ["a straggler on it", JOIN, tables("large", { ...both, key: HOT, conf: AQE_OFF }), { rule: "skewed-join" }],
+    [
+      "a window's straggler on it",
+      `result = events.withColumn("n", F.row_number().over(Window.partitionBy("k").orderBy("day")))`,
+      tables("large", { ...both, key: HOT }),
+      { rule: "skewed-shuffle" },
+    ],
     ["no warning where its keys are even", JOIN, tables("large", both)],
   ]);
 });

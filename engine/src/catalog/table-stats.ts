@@ -95,6 +95,12 @@ export function isHotFromRun({ fromRun }: TableStats, { name, hot }: ColumnStats
   return !!hot && equalData(recorded, hot[0]?.portion ?? { rows: 0 }) && hot.every(({ value }) => value === undefined);
 }
 
+/** A table's rows, or else the least that it is known to have. */
+export const rowsAtLeast = (table: TableStats | undefined): number | undefined => table?.rows ?? table?.atLeast?.rows;
+
+export const bytesAtLeast = (table: TableStats | undefined): bigint | undefined =>
+  table?.bytes ?? table?.atLeast?.bytes;
+
 /** What would replace a table's lower bounds. */
 export const boundedFigures = (table: TableStats | undefined, origin: Origin): Missing[] =>
   (["rows", "bytes"] as const).flatMap((field) =>

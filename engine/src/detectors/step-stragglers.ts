@@ -2,7 +2,7 @@
 
 import { GB, memoize } from "../base";
 import { sureShare } from "../cardinality";
-import type { Catalog } from "../catalog";
+import { type Catalog, rowsAtLeast } from "../catalog";
 import { aggregationOf, isGroupTotal, movesRows, operatorsOfAction, type Plan } from "../logical";
 import type { Exchange } from "../physical";
 import {
@@ -42,7 +42,7 @@ function canGatherRows(plan: Plan): boolean {
 }
 
 const hasKnownRows = (plan: Plan, catalog: Catalog): boolean =>
-  plan.kind === "scan" ? catalog.stats(plan.table)?.rows !== undefined : plan.kind === "range" && !!plan.bounds;
+  plan.kind === "scan" ? rowsAtLeast(catalog.stats(plan.table)) !== undefined : plan.kind === "range" && !!plan.bounds;
 
 const needsSteps = memoize(({ root }: Simulation) =>
   memoize((catalog: Catalog) => {

@@ -2,7 +2,7 @@
 import type { Origin, PhrasePart } from "../base";
 import { exact } from "../cardinality";
 import type { DerivedColumn, DerivedTable } from "../cardinality/derived-data";
-import { type ColumnStats, columnStats, isHotFromRun, storedSchema, type TableStats } from "../catalog";
+import { type ColumnStats, columnStats, isHotFromRun, rowsAtLeast, storedSchema, type TableStats } from "../catalog";
 import type { DerivedRead, TableDefinition } from "../logical";
 import { isKnown } from "../spark";
 
@@ -49,7 +49,7 @@ export function asRead(
   entry: TableStats | undefined,
 ): TableStats | DerivedTable {
   const { derivation } = table;
-  if (entry && (entry.rows ?? entry.atLeast?.rows) !== undefined && !table.rows) return { ...entry, key };
+  if (entry && rowsAtLeast(entry) !== undefined && !table.rows) return { ...entry, key };
   const stated = entry && withoutPoorerHotKeys(entry, table);
   const [derivedRows = 0, rows = table.rows] = [table.rows, stated?.rows];
   const growth = stated?.rows === undefined ? 1 : stated.rows / derivedRows;

@@ -1,6 +1,6 @@
 import { concatMap, GB, type Missing } from "../base";
 import { gathered } from "../cardinality";
-import { boundedFigures, type Catalog, derivationOf } from "../catalog";
+import { boundedFigures, bytesAtLeast, type Catalog, derivationOf } from "../catalog";
 import { childrenOf, type Plan, worksByKeys } from "../logical";
 
 /** Where the rows of an operator come from. */
@@ -21,7 +21,7 @@ function leafProvenance(plan: Plan, catalog: Catalog): Provenance {
   const stats = catalog.stats(table);
   const sources = derivationOf(stats)?.sources.map((key) => catalog.stats(key)) ?? [stats];
   const bounded = concatMap(sources, (source) => boundedFigures(source, origin));
-  return { tables: [table], streaming, costly: (stats?.bytes ?? stats?.atLeast?.bytes ?? 0) >= LARGE_TABLE, bounded };
+  return { tables: [table], streaming, costly: (bytesAtLeast(stats) ?? 0) >= LARGE_TABLE, bounded };
 }
 
 function provenanceOver(plan: Plan, inputs: readonly Provenance[]): Provenance {

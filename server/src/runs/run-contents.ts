@@ -141,7 +141,8 @@ const contentsUnder = memoize((run: SparkRun) =>
       ...(run.spark === undefined ? {} : modelledVersion(run.spark)),
       conf: settingsWith(contents.conf, run),
       tables: tablesWith(contents, run),
-      today: contents.today ?? run.date,
+      // Statistics describe the day on which they were measured, so the run's day is only for want of that.
+      today: new Catalog(contents).today ? contents.today : run.date,
     }),
   ),
 );

@@ -1,4 +1,11 @@
-import { type ColumnStats, type Histogram, portionRows, rowsIn, type TableStats } from "@joinlens/engine/catalog";
+import {
+  type ColumnStats,
+  type Histogram,
+  portionRows,
+  rowsAtLeast,
+  rowsIn,
+  type TableStats,
+} from "@joinlens/engine/catalog";
 
 /** The column's other values keep at least this share of its rows, however hot the hot ones get. */
 const LEAST_OTHERS = 0.01;
@@ -34,7 +41,7 @@ function reskewedHistogram({ columns, buckets }: Histogram, factor: number): His
 
 /** The table with each hot value at `factor` times its share. One that falls to an ordinary value's share is not hot. */
 export function reskewedTable(table: TableStats, factor: number): TableStats {
-  const { rows, columns } = table;
+  const [rows, { columns }] = [rowsAtLeast(table), table];
   if (factor === 1 || !rows) return table;
   return {
     ...table,

@@ -1,5 +1,5 @@
 import { assumed, code, phrase } from "../../base";
-import type { TableStats } from "../../catalog";
+import { bytesAtLeast, rowsAtLeast, type TableStats } from "../../catalog";
 import {
   type Attribute,
   type Expr,
@@ -24,7 +24,7 @@ const ADDED_COLUMNS: Width = { low: 0, likely: 0, high: 200, missing: [], assump
 function unlistedWidth(scan: Scan, stats: TableStats | undefined): Width {
   const { table, origin } = scan;
   const missing = [{ kind: "statistic", table, field: "columns", origin }] as const;
-  const [rows, bytes] = [stats?.rows ?? stats?.atLeast?.rows, stats?.bytes ?? stats?.atLeast?.bytes];
+  const [rows, bytes] = [rowsAtLeast(stats), bytesAtLeast(stats)];
   if (!rows || bytes === undefined) return { ...UNLISTED_COLUMNS, baseless: true, missing, assumptions: [] };
   const named = scan.columns.reduce(
     (width, { type }) => width + (type.kind === "rest" ? 0 : nominalWidth(type) || ONE_COLUMN.likely),

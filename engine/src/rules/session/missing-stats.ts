@@ -1,6 +1,6 @@
 import { code, firstNeeds, listOf, type Missing, type Phrase, phrase } from "../../base";
 import { isLowerBound } from "../../cardinality";
-import { boundedFigures, type Catalog, derivationOf, type TableStats } from "../../catalog";
+import { boundedFigures, bytesAtLeast, type Catalog, derivationOf } from "../../catalog";
 import { type UpperBound, upperBoundOf, upperBoundOfStep } from "../../detectors";
 import { SIDES } from "../../logical";
 import { type JoinPrediction, type StepPrediction, stragglerBytes } from "../../runtime";
@@ -80,11 +80,10 @@ function joinReport(prediction: JoinPrediction, catalog: Catalog): Report | unde
 /** A hot key could make the step straggle, and only the values of its keys, in a large table, are not known. */
 function lacksOnlyKeys({ kind, shuffles, stage, action }: StepPrediction, catalog: Catalog): boolean {
   if (!shuffles || kind === "sort" || kind === "rebalance" || stage.stopsEarly || stage.tasks) return false;
-  const bytesOf = (table: TableStats | undefined): bigint => table?.bytes ?? table?.atLeast?.bytes ?? 0n;
   const isKeyOfLargeTable = (missing: Missing): boolean =>
     missing.kind === "statistic" &&
     (missing.field === "distinct" || missing.field === "hot") &&
-    bytesOf(catalog.stats(missing.table)) >= stragglerBytes(action.settings);
+    (bytesAtLeast(catalog.stats(missing.table)) ?? 0) >= stragglerBytes(action.settings);
   return stage.missing.length > 0 && stage.missing.every(isKeyOfLargeTable);
 }
 

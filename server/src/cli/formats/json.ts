@@ -1,5 +1,5 @@
 import type { Phrase } from "@joinlens/engine/base";
-import type { Estimate } from "@joinlens/engine/cardinality";
+import { type Estimate, isLowerBound } from "@joinlens/engine/cardinality";
 import { isUpperBound, upperBoundOf } from "@joinlens/engine/detectors";
 import type { Choice } from "@joinlens/engine/physical";
 import {
@@ -87,6 +87,7 @@ function predictionJson({ prediction, analysis: { sites } }: Predicted, span: Sp
     left: sideJson(prediction.left),
     right: sideJson(prediction.right),
     upperBound: upperBoundOf(prediction) !== undefined,
+    lowerBound: isLowerBound(prediction.left.rows) || isLowerBound(prediction.right.rows),
     outputRows: likely(prediction.outputRows),
     largestTask: joinTaskJson((merged ?? tasks)?.largest),
     medianTask: joinTaskJson((merged ?? tasks)?.median),

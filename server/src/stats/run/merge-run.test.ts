@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { node } from "../../logs/testing/event-log";
 import { fileScan, type JoinOptions, partitionsWith, RunBuilder } from "../../runs/testing";
 import { workspace } from "../../testing/workspace";
+import { tablesToMeasure } from "../script/tables-to-measure";
 import { imported, merged } from "../testing";
 
 const THRESHOLD = "spark.sql.autoBroadcastJoinThreshold";
@@ -222,4 +223,31 @@ describe("a pasted plan", () => {
     expect(() => imported(plan("file:/home/app/da..."))).toThrow(/names its tables only in part/);
     expect(() => imported(plan("file:/t]"), "", "shop.t")).toThrow(/names its own tables/);
   });
+});
+
+test("a run's figures leave a written table to its writer, which tells the hot key's value", async () => {
+  const source = `spark: { conf: { ${THRESHOLD}: -1 } }
+tables:
+  shop.raw:
+    rows: 80000
+    bytes: 5MB
+    columns: { k: { type: bigint, distinct: 900, hot: [{ value: 17, share: 60% }] }, v: string }
+`;
+  const job = `spark.table("shop.raw").write.mode("overwrite").saveAsTable("shop.events")
+spark.table("shop.events").join(spark.table("shop.accounts"), "k", "left").write.parquet("out")
+`;
+  for (const run of [skewed(), skewed({ filter: "(v#2 = a)", events: partitionsWith(32, { 3: 5000 }) })]) {
+    const [{ left }] = (await workspace({ "joinlens.yaml": merged(source, run).text, "job.py": job })).predictions(
+      "job.py",
+    );
+    expect([left.rows.likely, left.hotKeys[0].values]).toEqual([80_000, [17n]]);
+  }
+});
+
+test("the cell still measures a run's tables, under the code's own name for each", async () => {
+  const { text } = merged("", new RunBuilder().read({ scan: fileScan("s3://lake/t/day=1"), rows: [9] }).run());
+  const job = `spark.read.parquet("s3://lake/t/day=2").join(spark.range(9), "id").show()\n`;
+  const { analysis } = (await workspace({ "joinlens.yaml": text, "job.py": job })).report("job.py");
+  expect(analysis.simulations[0].joins[0].left.tables).toEqual(["s3://lake/t"]);
+  expect(tablesToMeasure([analysis]).tables.map(({ scan }) => scan.table)).toEqual(["s3://lake/t/day=2"]);
 });
