@@ -38,8 +38,8 @@ export interface RunTable {
    * `*` for a folder that was cut short or is withheld.
    */
   readonly isInexact?: boolean;
-  /** The scan read one partition's folder of `name`, and nothing else. */
-  readonly isOnePartition?: boolean;
+  /** The scan read only a part of it: one partition's folder, or the files that Delta chose for a batch or a `MERGE`. */
+  readonly isPart?: boolean;
 }
 
 export interface ScannedColumn extends RunColumn {

@@ -46,6 +46,7 @@ test.each([
   ["the NULL partition's filter", { partitionColumn: "p#3", partitionFilters: "isnotnull(p#3)" }, BOTH_BOUND],
   ["dynamic pruning", { partitionFilters: "dynamicpruningexpression(k#1L IN dynamicpruning#9)" }, BOTH_BOUND],
   ["dynamic pruning that was given up", { partitionFilters: "dynamicpruningexpression(true)" }, WHOLE],
+  ["the files that Delta chose for a MERGE", { index: "TahoeBatchFileIndex" }, BOTH_BOUND],
   ["a filter on Delta, which skips files", { index: "PreparedDeltaFileIndex", dataFilters: "(k#1L > 5)" }, BOTH_BOUND],
 ])("%s", (_, options, expected) => {
   expect(figures({ scan: fileScan("shop.t", options), rows: [100, 100] })).toEqual(expected);

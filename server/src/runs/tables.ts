@@ -38,7 +38,7 @@ interface Figure {
 interface Reading {
   readonly scan: ScanOperator;
   readonly table: RunTable;
-  /** How often the run had written the table before. */
+  /** Rises with each write to the table. A scan that tells no figures has -1. */
   readonly version: number;
   readonly rows?: Figure;
   readonly bytes?: Figure;
@@ -132,11 +132,15 @@ function rowsRead(scan: ScanOperator, pipeline: readonly RunOperator[], executio
 /** What the planner prints where it has no size is the largest long, or a product of such. */
 const NO_SIZE = 2 ** 60;
 
+/** A database, a connector or a V2 source may filter, limit or aggregate for itself. */
+function isOpaque({ name, table, metrics }: ScanOperator): boolean {
+  const readsFiles = table?.access === "path" || !!table?.location || table?.format === "hive" || !!metrics.fileBytes;
+  return !readsFiles || name.includes("BatchScan");
+}
+
 function figuresOf(scan: ScanOperator, pipeline: readonly RunOperator[], execution: Execution) {
   const { fileBytes, filesRead, plannerBytes = NO_SIZE } = scan.metrics;
-  // A database or a V2 source may filter, limit or aggregate for itself.
-  const isOpaque = scan.table?.access === "jdbc" || scan.name.includes("BatchScan");
-  const isPruned = isOpaque || !!scan.table?.isOnePartition || selecting(scan.partitionFilters).length > 0;
+  const isPruned = isOpaque(scan) || !!scan.table?.isPart || selecting(scan.partitionFilters).length > 0;
   const rows = rowsRead(scan, pipeline, execution);
   const isFiltered = !skipsNothing(scan, pipeline, rows?.tasks ?? []);
   // A table that lists its own files leaves out those that a filter or a limit does not need.
@@ -151,7 +155,7 @@ function figuresOf(scan: ScanOperator, pipeline: readonly RunOperator[], executi
   };
 }
 
-/** A whole count that another scan has passed was not whole, as where Delta reads only the files that it rewrites. */
+/** A whole count that another scan has passed was not whole, as where a reader's option picks some files. */
 function largest<Kind extends Figure>(figures: readonly (Kind | undefined)[]): Kind | undefined {
   const known = figures.filter((figure) => figure !== undefined);
   return known.sort((a, b) => b.amount - a.amount || Number(b.isWhole) - Number(a.isWhole))[0];
@@ -160,7 +164,7 @@ function largest<Kind extends Figure>(figures: readonly (Kind | undefined)[]): K
 /** Delta reads its own log with Spark. */
 const isMetadata = ({ name }: RunTable): boolean => /\/_(?:delta_log|spark_metadata)(?:\/|$)/.test(name);
 
-const isTold = ({ isInexact, isOnePartition }: RunTable): boolean => !isInexact || !!isOnePartition;
+const isTold = ({ isInexact, isPart }: RunTable): boolean => !isInexact || !!isPart;
 
 const idsOf = ({ name, location }: RunTable): string[] => [name, location ?? []].flat().map(tableId);
 
@@ -221,8 +225,9 @@ function learntFrom(readings: readonly Reading[]): LearntTable {
     largest(latest.map((reading) => reading[field])),
   );
   const sizeOf = (isWhole: boolean): TableSize => {
+    // A zero may only mean that the metric was not recorded.
     const amountOf = (figure: Figure | undefined): number | undefined =>
-      figure?.isWhole === isWhole && (isWhole || figure.amount > 0) ? Math.round(figure.amount) : undefined;
+      figure?.isWhole === isWhole && figure.amount > 0 ? Math.round(figure.amount) : undefined;
     const size = amountOf(bytes);
     return { rows: amountOf(rows), bytes: size === undefined ? undefined : BigInt(size), files: amountOf(files) };
   };

@@ -31,7 +31,8 @@ function locationIn(text: string | undefined, format: string | undefined): RunTa
   const [first = "", ...others] = paths.replace(/^Delta\[version=\d+, /, "").split(/, /);
   const path = closed || others.length > 0 || first.endsWith("...") ? first : `${first}...`;
   const isDelta = /Delta(?!Log)|Tahoe/.test(index);
-  return pathTable(path, isDelta ? "delta" : format, others.length > 0 || count !== "1");
+  const table = pathTable(path, isDelta ? "delta" : format, others.length > 0 || count !== "1");
+  return table && !table.isInexact && /^Tahoe(?:Batch|Change|Remove)/.test(index) ? { ...table, isPart: true } : table;
 }
 
 const JDBC = /^JDBCRelation\((.*)\)(?: \[numPartitions=\d+\])?$/s;
@@ -53,7 +54,11 @@ function originOf({ name }: PrintedNode, head: string, tail: string, fields: Fie
   const isV2 = name.base.endsWith("BatchScan") || name.base === "HiveTableScan";
   const tableName = isV2 && !named ? head : named || fields.Location ? rest.join(" ") : "";
   const table = catalogTable(tableName, path?.format ?? format);
-  if (table) return { source: "table", table: path && !path.isInexact ? { ...table, location: path.name } : table };
+  if (table)
+    return {
+      source: "table",
+      table: path && !path.isInexact ? { ...table, location: path.name, ...(path.isPart && { isPart: true }) } : table,
+    };
   return { source: path || format ? "table" : "unknown", table: path };
 }
 

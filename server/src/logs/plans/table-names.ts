@@ -52,7 +52,7 @@ export function pathTable(printed: string, format: string | undefined, isOneOfSe
   const root = scheme === undefined || scheme === "file" ? "" : `${scheme}:${authority ? `//${authority}` : ""}`;
   const name = root + kept.join("/").replaceAll("%20", " ");
   const isInexact = isOneOfSeveral || partition >= 0 || kept.includes(ANY);
-  const isOnePartition = partition >= 0 && !isOneOfSeveral && !kept.includes(ANY);
-  const doubts = { ...(isInexact && { isInexact }), ...(isOnePartition && { isOnePartition }) };
+  const isPart = partition >= 0 && !isOneOfSeveral && !kept.includes(ANY);
+  const doubts = { ...(isInexact && { isInexact }), ...(isPart && { isPart }) };
   return name === "" ? undefined : { name, access: "path", format, ...doubts };
 }

@@ -107,7 +107,7 @@ export class EntryPatch {
     this.addsColumns = !isWholeSchema && unlisted.length > 0;
     for (const { name, type } of table.columns) {
       const stated = columnStats(old, name);
-      // A column's values were read without a type, and may not fit this one.
+      // Values that were stated without a type may not fit this one.
       const isBare =
         stated && Object.entries(stated).every(([field, value]) => field === "name" || value === undefined);
       if (stated || this.addsColumns)
@@ -133,8 +133,8 @@ export class EntryPatch {
     if (![...this.columns.keys()].some((name) => sameName(name, column))) return;
     const stated = columnStats(old, column) ?? { name: column };
     const seen = [...hot, nulls ?? []].flat().reduce((sum, it) => sum + ("rows" in it ? it.rows : 0), 0);
-    const isKey = (old.primaryKey?.length === 1 && sameName(old.primaryKey[0] ?? "", column)) || seen > rows;
-    if (isKey || (stated.hot && !isHotFromRun(old, stated))) {
+    const isContradicted = (old.primaryKey?.length === 1 && sameName(old.primaryKey[0] ?? "", column)) || seen > rows;
+    if (isContradicted || (stated.hot && !isHotFromRun(old, stated))) {
       if (hot.length > 0 || nulls) this.keep(`${column}.hot`, "what is stated", NOT_FROM_A_RUN, hotText(hot, nulls));
       return;
     }
@@ -143,6 +143,8 @@ export class EntryPatch {
     if (tellsHot && this.improves(hot[0], stated.hot && (stated.hot[0]?.portion ?? NO_ROWS), isWhole))
       this.setHot(column, hot);
     if (nulls) this.takeNulls(stated, nulls, isWhole);
+    else if (isWhole && !hasDoubtfulKey && this.isLatest && this.hasNullsFromRun(stated))
+      this.setNulls(column, REMOVED);
   }
 
   private setHot(column: string, hot: readonly Portion[]): void {
@@ -151,13 +153,19 @@ export class EntryPatch {
     this.recorded.hot.set(column, portionNode(hot[0] ?? NO_ROWS));
   }
 
-  private takeNulls({ name, nulls: stated }: ColumnStats, nulls: Portion, isWhole: boolean): void {
-    if (stated && !equalData(stated, this.old.fromRun?.nulls?.get(name.toLowerCase())))
-      this.keep(`${name}.nulls`, portionText(stated), NOT_FROM_A_RUN, hotText([], nulls));
-    else if (this.improves(nulls, stated, isWhole)) {
-      this.setColumn(name, { nulls: portionNode(nulls) });
-      this.recorded.nulls.set(name, portionNode(nulls));
-    }
+  private hasNullsFromRun({ name, nulls }: ColumnStats): boolean {
+    return nulls !== undefined && equalData(nulls, this.old.fromRun?.nulls?.get(name.toLowerCase()));
+  }
+
+  private takeNulls(stated: ColumnStats, nulls: Portion, isWhole: boolean): void {
+    if (stated.nulls && !this.hasNullsFromRun(stated))
+      this.keep(`${stated.name}.nulls`, portionText(stated.nulls), NOT_FROM_A_RUN, hotText([], nulls));
+    else if (this.improves(nulls, stated.nulls, isWhole)) this.setNulls(stated.name, portionNode(nulls));
+  }
+
+  private setNulls(column: string, nulls: YamlNode): void {
+    this.setColumn(column, { nulls });
+    this.recorded.nulls.set(column, nulls);
   }
 
   private recordPatch(): YamlNode | undefined {

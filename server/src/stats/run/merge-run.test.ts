@@ -117,6 +117,11 @@ describe("hot keys", () => {
     expect(keyOf(merged("", inner))).toMatchObject({ nulls: undefined, hot: [{ portion: { rows: 48_000 } }] });
   });
 
+  test("NULLs that a later run no longer sees are taken out", () => {
+    const result = inTurn("", skewed({ events: partitionsWith(32, { 10: 49_000 }) }), skewed({}, 1));
+    expect([keyOf(result).nulls, keyOf(result).hot.length, result.problems]).toEqual([undefined, 1, []]);
+  });
+
   test("one that may be either is left out, with a note", () => {
     const run = skewed({ events: [21_000, 21_000, 91_000, 21_000], accounts: [2100, 2100, 100, 2100], partitions: 64 });
     const result = merged("", run);

@@ -96,9 +96,9 @@ export function mergeRun(config: Config, run: SparkRun): Merged {
   const named = tablesOf(run).filter(({ isInexact }) => !isInexact);
   if (named.length === 0 && run.spark === undefined)
     throw new RefusedStatistics(
-      tablesOf(run).length > 0
+      run.source === "plan" && tablesOf(run).length > 0
         ? 'The plan names its tables only in part. Print it with `explain("formatted")`, which gives a path whole.'
-        : "The plan reads no table.",
+        : "This run names no table and no version of Spark.",
     );
   const spreads = columnSpreadsOf(run);
   const tables = withEntries(named, config.contents).map(({ table, key, old }): TableChange => {
