@@ -1,6 +1,6 @@
 // Where a run has shown what Spark's planner picked for a join, that stands in place of the model's choice.
-import { phrase } from "../base";
-import { type Join, rowsKey, SIDES } from "../logical";
+import { assumed, phrase } from "../base";
+import { type Join, rowSourceOf, rowsKey, SIDES } from "../logical";
 import type { Planning } from "../optimizer";
 import type { SettingKey, Settings } from "../spark";
 import type { Selection } from "./join-selection";
@@ -18,8 +18,20 @@ export const settingValues = (keys: readonly SettingKey[], settings: Settings): 
 export const planningCircumstances = ({ type, hints }: Join, settings: Settings): string =>
   [type, ...SIDES.map((side) => hints?.[side]?.strategy), ...settingValues(PLANNER_SETTINGS, settings)].join();
 
+/** A cure's own join must be judged even where the tables have no known size. A shuffle is the worse case. */
+const SHUFFLED: Selection = {
+  choice: { strategy: "SortMergeJoin", buildSide: undefined },
+  cause: "default",
+  reasons: [],
+  ignoredHints: [],
+  missing: [],
+  assumptions: [assumed("size", phrase`Spark takes the totals to be too large to broadcast`)],
+};
+
 export function asObserved(modelled: Selection, join: Join, { observed, settings }: Planning): Selection {
-  const own = observed?.plannings.filter(({ origin }) => origin === join.origin) ?? [];
+  if (!observed) return modelled;
+  if (!modelled.choice && join.type === "inner" && rowSourceOf(join).step !== join) return SHUFFLED;
+  const own = observed.plannings.filter(({ origin }) => origin === join.origin);
   const seen = own.find(({ sides }) => SIDES.every((side, at) => sides[at] === rowsKey(join[side]))) ?? own[0];
   if (seen?.circumstances !== planningCircumstances(join, settings)) return modelled;
   const { choice } = seen;

@@ -1,6 +1,6 @@
 // While a join or a stage would run just as it did in a real run, it has that run's tasks in place of the model's.
 import { phrase } from "../base";
-import { bySide, total } from "../cardinality";
+import { bySide, exact, total } from "../cardinality";
 import type { FailedBroadcast, ObservedJoin, ObservedTasks } from "../catalog";
 import { exprText, type Join, outputOf, rowsKey, SIDES, type Side } from "../logical";
 import type { Planning } from "../optimizer";
@@ -119,14 +119,20 @@ const hotKeysIn = (input: StageInput | PartitionedInput): readonly HotKey[] =>
 
 /** The run counts a task's rows as a whole. The input with the hottest key gets all that is over the others' mean. */
 export function observedTaskSet(modelled: TaskSet, tasks: ObservedTasks): TaskSet {
-  const { inputs } = modelled;
-  if (inputs.length === 0 || inputs.some(({ rows }) => !rows.known)) return modelled;
+  const weightOf = ({ rows }: StageInput): number => (rows.known && rows.likely) || 1;
+  if (modelled.inputs.length === 0) return modelled;
   const count = total(tasks.groups, (group) => group.count);
-  const means = inputs.map(({ rows }) => (rows.known ? rows.likely / count : 0));
+  const meanOfAll = total(tasks.groups, (group) => group.count * (group.rows[0] ?? 0)) / count;
+  const means = modelled.inputs.map((input) => (meanOfAll * weightOf(input)) / total(modelled.inputs, weightOf));
+  const measured = { cells: undefined, assumptions: [], missing: [] };
+  const inputs = modelled.inputs.map((input, at) => ({
+    ...input,
+    ...measured,
+    rows: exact(count * (means[at] as number)),
+  }));
   const hotKeys = inputs.map(hotKeysIn);
   const places = inputs.map((_, at) => at);
   const fullest = largestOf(places, (at) => (hotKeys[at]?.[0]?.rows ?? 0) + (means[at] as number));
-  const meanOfAll = total(means, (mean) => mean) || 1;
   const groups = tasks.groups.map(({ count, rows: [all = 0] }) => {
     const shares = means.map((mean, at) => (at === fullest ? 0 : mean * Math.min(1, all / meanOfAll)));
     return { count, rows: shares.with(fullest, all - total(shares, (share) => share)) };

@@ -1,6 +1,7 @@
 import { THRESHOLD } from "@joinlens/engine/fixes";
 import { isStep, type SubjectPlan, subjectOf } from "./subject";
-import { ADAPTIVE, partitionsSetting, tablesOf } from "./what-if";
+import { ADAPTIVE, observedOf, partitionsSetting, tablesOf } from "./what-if";
+import { showsHotKey } from "./what-if-observations";
 import type { Control, Controls } from "./what-if-scenario";
 
 /** The parts of a scenario that can change the subject's action, and their values in the code as it is written. */
@@ -21,7 +22,7 @@ export function controlsOf(plan: SubjectPlan): Controls {
     growth: true,
     hotShare:
       (hasJoins || shuffleCounts.some((count) => count > 1)) &&
-      tablesOf(plan).some(({ columns }) => columns.some(({ hot }) => hot?.length)),
+      (showsHotKey(observedOf(plan)) || tablesOf(plan).some(({ columns }) => columns.some(({ hot }) => hot?.length))),
   };
   return {
     controls: (Object.keys(applies) as Control[]).filter((control) => applies[control]),

@@ -8,7 +8,7 @@ import {
 } from "@joinlens/engine/catalog";
 
 /** The column's other values keep at least this share of its rows, however hot the hot ones get. */
-const LEAST_OTHERS = 0.01;
+export const LEAST_OTHERS = 0.01;
 
 function reskewedColumn(column: ColumnStats, rows: number, factor: number): ColumnStats {
   const { hot, nulls, distinct = Infinity } = column;

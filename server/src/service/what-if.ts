@@ -1,5 +1,5 @@
 import { MB, type Origin, type Phrase, phrase } from "@joinlens/engine/base";
-import { Catalog, grownTable, type TableStats } from "@joinlens/engine/catalog";
+import { Catalog, grownTable, type Observations, type TableStats } from "@joinlens/engine/catalog";
 import {
   actionAfter,
   hintObstacle,
@@ -16,6 +16,7 @@ import type { SettingKey } from "@joinlens/engine/spark";
 import { Settings } from "@joinlens/engine/spark";
 import type { Analysis, Predicted } from "./report";
 import { isStep, type Subject, type SubjectPlan, subjectOf } from "./subject";
+import { observedInScenario } from "./what-if-observations";
 import type { Scenario } from "./what-if-scenario";
 import { reskewedTable } from "./what-if-tables";
 
@@ -64,13 +65,20 @@ export function tablesOf(plan: SubjectPlan): TableStats[] {
   return [...read].flatMap((key) => plan.analysis.catalog.stats(key) ?? []);
 }
 
+/** What a run has measured of the subject's action. */
+export const observedOf = (plan: SubjectPlan): Observations | undefined =>
+  plan.analysis.catalog.contents.observed?.get(subjectOf(plan).action.root.origin);
+
 function catalogFor(plan: SubjectPlan, scenario: Scenario): Catalog {
   const { catalog } = plan.analysis;
   const { growth = 1, hotShare = 1 } = scenario;
+  const [observed, tried] = [observedOf(plan), settingsOf(plan, scenario)];
+  const { origin } = subjectOf(plan).action.root;
   return new Catalog({
     ...catalog.contents,
     today: catalog.today?.value,
-    conf: new Map([...catalog.contents.conf, ...settingsOf(plan, scenario)]),
+    conf: new Map([...catalog.contents.conf, ...tried]),
+    observed: observed && new Map([[origin, observedInScenario(observed, scenario, tried)]]),
     tables: tablesOf(plan).map((table) => grownTable(reskewedTable(table, hotShare), growth)),
   });
 }

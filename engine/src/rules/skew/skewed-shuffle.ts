@@ -72,6 +72,10 @@ rebalance that AQE splits, and where the task's size rests on a filter whose sha
     const { start, hotKeys } = slow.task;
     const keys = start.keys.map(exprText);
     const advice = adviceOn(step, hotKeys.length > 0 ? "that value" : "the largest values");
-    return stepReport(slow, phrase`${stragglerText(slow, step.stage.observed)}, ${hotKeyText(keys, hotKeys)}.`, advice);
+    return stepReport(
+      slow,
+      phrase`${stragglerText(slow, step.stage.observed)}, ${hotKeyText(keys, hotKeys, step.stage.observed)}.`,
+      advice,
+    );
   },
 };

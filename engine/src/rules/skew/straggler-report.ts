@@ -48,9 +48,10 @@ export function stragglerText(slow: Straggler | StageStraggler, observed: Observ
 }
 
 /** Says which value of the keys fills a task. */
-export function hotKeyText(names: readonly string[], [hottest]: readonly HotKey[]): Phrase {
+export function hotKeyText(names: readonly string[], [hottest]: readonly HotKey[], observed?: ObservedTasks): Phrase {
   const values = hottest?.values;
   const keys = listOf(names.map(code));
+  if (!values && observed) return phrase`as ${names.length > 0 ? keys : "the key"} spread the rows unevenly`;
   if (!values) return phrase`as ${keys} ${names.length > 1 ? "have" : "has"} few values`;
   if (values.includes(null)) return phrase`where ${keys} is NULL`;
   const known = values.filter((value) => value !== undefined);
@@ -70,7 +71,7 @@ function rowsReport(prediction: JoinPrediction, slow: Straggler): Report {
   const obstacle = skew?.obstacle;
   const late = broadcastSide(prediction.adaptive) ? phrase` AQE switches to a broadcast only after the shuffle.` : [];
   const split = skew && skew.pieces > 1 ? phrase` AQE's ${skew.pieces} pieces are not enough.` : late;
-  const key = hotKeyText(prediction[slow.side].keys, slow.task.hotKeys);
+  const key = hotKeyText(prediction[slow.side].keys, slow.task.hotKeys, prediction.observed);
   return {
     message: phrase`${stragglerText(slow, prediction.observed)}, ${key}.${obstacle ? phrase` ${obstacle.reason}.` : split}`,
     related:

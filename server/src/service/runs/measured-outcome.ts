@@ -6,7 +6,7 @@ import type { SparkRun } from "../../runs";
 import type { Outcome } from "../analyze";
 import type { Analysis } from "../report";
 import { FirstSights, observeAction } from "./observe-action";
-import { type PlacedAction, placedActions } from "./placed-action";
+import { type PlacedAction, type PlacedScan, placedActions } from "./placed-action";
 import type { RunPlacement } from "./placement";
 
 export interface Checking {
@@ -31,6 +31,8 @@ const inputsOf = ({ joins, stages, scans }: PlacedAction): unknown[] => [
 export class MeasuredOutcomes {
   private readonly sights = new FirstSights();
   private readonly actions = new WeakMap<Simulation, MeasuredAction>();
+  /** By entry file. */
+  private readonly scans = new Map<string, readonly PlacedScan[]>();
 
   constructor(private readonly run: SparkRun) {}
 
@@ -39,7 +41,14 @@ export class MeasuredOutcomes {
     const { analysis } = outcome;
     if (!analysis) return outcome;
     const measured = new Map<Simulation, MeasuredAction>();
-    for (const placed of placedActions(analysis, this.run, placement)) {
+    const actions = placedActions(analysis, this.run, placement, this.scans.get(analysis.entry) ?? []);
+    // Half-typed code has no action, and the reads are wanted again once it is whole.
+    if (actions.length > 0)
+      this.scans.set(
+        analysis.entry,
+        actions.flatMap(({ scans }) => scans),
+      );
+    for (const placed of actions) {
       try {
         measured.set(placed.action, this.measure(placed, analysis));
       } catch (error) {

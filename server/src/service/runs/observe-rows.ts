@@ -1,7 +1,7 @@
 // What a run has measured of one action's data: the rows that reach each join and step, their size, and their hot keys.
 import { memoize, sameName } from "@joinlens/engine/base";
 import { type BySide, bySide, keepsUnmatched, keyPairs, total } from "@joinlens/engine/cardinality";
-import type { ObservedKeys, ObservedRead, ObservedRows, ObservedSpread } from "@joinlens/engine/catalog";
+import type { ObservedRead, ObservedRows, ObservedSpread } from "@joinlens/engine/catalog";
 import { saltOf } from "@joinlens/engine/detectors";
 import {
   type Attribute,
@@ -13,22 +13,22 @@ import {
   type Plan,
   referencesOf,
   rowSourceOf,
-  rowsKey,
+  type Scan,
   SIDES,
   type Side,
 } from "@joinlens/engine/logical";
 import { isShuffled } from "@joinlens/engine/physical";
 import type { StepPrediction } from "@joinlens/engine/runtime";
 import type { Settings } from "@joinlens/engine/spark";
-import type { ExecutedStage, Execution, RunExpr, RunOperator, StageInput } from "../../runs";
+import type { ExchangeOperator, ExecutedStage, Execution, RunExpr, RunOperator, StageInput } from "../../runs";
 import { exchangeBeneath, rowCounts } from "../../runs/joins";
 import { columnOf, skipWrappers } from "../../runs/walk";
 import { isWhole, observedSpread, withAllTasks } from "./observed-tasks";
 import { type PlacedAction, type PlacedJoin, type PlacedScan, type PlacedStage, ranSide } from "./placed-action";
 import { type FirstSight, type SameRows, sameRows } from "./same-rows";
 
-/** A row in memory has a word of NULL bits before its values. */
-const ROW_HEADER_BYTES = 8;
+/** A row in memory has a word of NULL bits, and one for each column. */
+const WORD_BYTES = 8;
 
 const countsOf = memoize(rowCounts);
 const sum = (amounts: readonly number[]): number => total(amounts, (amount) => amount);
@@ -60,6 +60,12 @@ function widthOf(columns: readonly Attribute[], operator: RunOperator, rows: num
     : undefined;
 }
 
+/** For a table that has no name in the code, and so no statistics. Values are taken to be half as large in its files. */
+function readWidth({ columns }: Scan, stage: ExecutedStage | undefined, rows: number): ObservedRows["width"] {
+  const stored = stage?.inputs.length === 1 ? sum(stage.tasks.bytes) : 0;
+  return stored && rows ? { columns, bytes: WORD_BYTES * (columns.length + 1) + (2 * stored) / rows } : undefined;
+}
+
 /** The columns of the rows that the run's keys are made of. After an edit, the code's keys may have a salt in them. */
 function keyColumns(plan: Plan, keys: readonly Expr[], ran: readonly RunExpr[], changed: boolean): Attribute[] {
   const own = referencesOf(...keys);
@@ -75,6 +81,10 @@ function keyColumns(plan: Plan, keys: readonly Expr[], ran: readonly RunExpr[], 
   if (changed && named.length === names.length) return named;
   return keys.length === ran.length && own.every(isShown) ? own : [];
 }
+
+/** Whether a row with no key goes to the partition of NULLs. */
+const landsAsNull = ({ partitioning, keys }: ExchangeOperator): boolean =>
+  partitioning === "hash" && keys.every(columnOf);
 
 /** The same input in the stage with all its tasks. */
 export function inAllTasks(stage: ExecutedStage | undefined, input: StageInput | undefined) {
@@ -137,7 +147,7 @@ export class RowsObserver {
   readonly reads: ObservedRead[] = [];
   /** The joins and stages whose rows are just those of the run. */
   readonly unchanged = new Set<PlacedJoin | PlacedStage>();
-  /** The run's shuffles whose rows have been found in the code. */
+  /** The run's shuffles and coalesces whose rows have been found in the code. */
   private readonly found = new Set<RunOperator | undefined>();
 
   constructor(
@@ -171,8 +181,11 @@ export class RowsObserver {
     if (!isSame) return;
     this.sights.set(executed, { tests: new Set(pruning.map(([key]) => key)), details: new Set() });
     // The rows of a scan that skipped some stand in for the table's only here, beneath the filter that skipped them.
-    if (analysis.catalog.stats(scan.table)?.rows === undefined && tests.length >= executed.partitionFilters.length)
-      this.add({ plan: scan, tests: [], isExact: true }, rows);
+    const table = analysis.catalog.stats(scan.table);
+    if (table?.rows === undefined)
+      this.add({ plan: scan, tests: [], isExact: true }, rows, {
+        width: table ? undefined : readWidth(scan, stage, rows),
+      });
     const byTask = stage?.inputs.find(({ operator }) => operator === executed)?.rows.filter((own) => own > 0);
     if (!byTask?.length || stage?.operators.some(({ kind }) => kind === "coalesce")) return;
     const largestRows = byTask.reduce((a, b) => Math.max(a, b));
@@ -256,6 +269,7 @@ export class RowsObserver {
 
     const coalesce = steps.find(({ kind }) => kind === "coalesce");
     const isCoalescedAlike = coalesce ? isSame(coalesce.operator.logical, last("coalesce")) : !last("coalesce");
+    if (coalesce) this.found.add(last("coalesce"));
     const own = stepInputOf(placed);
     const hasJoin = executed.operators.some((operator) => operator.kind === "join" && isShuffled(operator));
     const isFedAlike = own && !hasJoin ? this.step(placed, own) : !!coalesce || hasJoin;
@@ -284,10 +298,10 @@ export class RowsObserver {
     const listed = referencesOf(...collectedBy(step));
     const held = listed.length > 0 ? heldRows(placed, own) : undefined;
     const read = isPartial && !held ? undefined : inAllTasks(executed, input);
-    const keepsNulls = exchange.partitioning === "hash" && exchange.keys.every(columnOf);
+    const keepsNulls = landsAsNull(exchange);
     const spread = read && observedSpread(read.stage, read.input, this.settings, { keepsNulls, held });
     const shuffled = widthOf(held ? listed : outputOf(same.plan), exchange, rows);
-    const width = held && shuffled ? { ...shuffled, bytes: shuffled.bytes + ROW_HEADER_BYTES } : shuffled;
+    const width = held && shuffled ? { ...shuffled, bytes: shuffled.bytes + WORD_BYTES } : shuffled;
     this.add(same, rows, {
       tasks: stageGiving(exchange, execution)?.taskCount,
       width: isPartial && !held ? undefined : width,
@@ -296,34 +310,41 @@ export class RowsObserver {
     return same.isExact && hasSameKeys;
   }
 
-  /** A cure may have taken the step away that a shuffle was for. Its rows are then found from the read or join beneath. */
+  /** A cure may have taken away the step that some rows reached. They are then found from the read or join beneath. */
   private lostStep(stage: ExecutedStage, execution: Execution): void {
-    const { action, joins, scans } = this.placed;
     const [input, another] = stage.inputs;
-    const exchange = input?.operator;
-    if (exchange?.kind !== "exchange" || another || this.found.has(exchange)) return;
-    let source: RunOperator | undefined = exchange.children[0];
+    const coalesce = stage.operators.find(({ kind }) => kind === "coalesce");
+    if (coalesce && !this.found.has(coalesce)) this.fromBeneath(coalesce, execution, []);
+    if (input?.operator.kind !== "exchange" || another || this.found.has(input.operator)) return;
+    const read = inAllTasks(stage, input);
+    const keepsNulls = landsAsNull(input.operator);
+    const spread = read && observedSpread(read.stage, read.input, this.settings, { keepsNulls });
+    this.fromBeneath(input.operator, execution, input.operator.keys, spread);
+  }
+
+  private fromBeneath(ran: RunOperator, execution: Execution, keys: readonly RunExpr[], spread?: ObservedSpread): void {
+    const { action, joins, scans } = this.placed;
+    let [source] = ran.children;
     while (source && ["wrapper", "project", "filter", "python"].includes(source.kind)) [source] = source.children;
     const step =
       scans.find(({ executed }) => executed === source)?.scan ??
       joins.find(({ executed }) => executed.operator === source)?.prediction.join;
-    const rows = countedRows(exchange, execution);
+    const rows = countedRows(ran, execution);
     if (!step || rows === undefined) return;
 
     const { id } = rowSourceOf(step);
-    const alike = operatorsOf(action.optimized).filter((plan) => rowSourceOf(plan).id === id);
-    const tops = alike.filter((plan) => !("left" in plan && rowSourceOf(plan).step !== plan));
-    const read = inAllTasks(stage, input);
-    const spread = read && observedSpread(read.stage, read.input, this.settings, { keepsNulls: true });
-    const seen = new Set<string>();
-    for (const plan of tops) {
-      const same = sameRows(plan, exchange, true, this.sights);
-      const columns = same?.isExact ? keyColumns(plan, [], exchange.keys, true) : [];
-      const key = `${rowsKey(plan)} ${columns.map((column) => column.id)}`;
-      if (!same || columns.length < exchange.keys.length || seen.has(key)) continue;
-      seen.add(key);
-      const keys: ObservedKeys | undefined = spread && columns.length > 0 ? { columns, spread } : undefined;
-      this.add(same, rows, { tasks: stageGiving(exchange, execution)?.taskCount, keys });
+    const operators = operatorsOf(action.optimized);
+    const joined = new Set(operators.flatMap((plan) => (plan.kind === "join" ? childrenOf(plan) : [])));
+    for (const plan of operators.filter((each) => rowSourceOf(each).id === id)) {
+      const same = sameRows(plan, ran, true, this.sights);
+      const columns = keyColumns(plan, [], keys, true);
+      if (!same?.isExact || columns.length < keys.length) continue;
+      this.add(same, rows, {
+        tasks: exchangeBeneath(ran) && stageGiving(ran, execution)?.taskCount,
+        // A join that stands in a window's place takes the same columns.
+        width: joined.has(plan) ? widthOf(outputOf(plan), ran, rows) : undefined,
+        keys: spread && columns.length > 0 ? { columns, spread } : undefined,
+      });
     }
   }
 }

@@ -1,6 +1,6 @@
 // The parts of a run that belong to one action of the code.
 import { groupBy, memoize } from "@joinlens/engine/base";
-import { otherSide, type Side } from "@joinlens/engine/logical";
+import { operatorsOf, otherSide, type Side } from "@joinlens/engine/logical";
 import type { JoinPrediction, Simulation } from "@joinlens/engine/runtime";
 import type { ExecutedJoin, ExecutedStage, Execution, ScanOperator, SparkRun } from "../../runs";
 import { figuresOf } from "../../runs/figures";
@@ -56,8 +56,30 @@ function borrowed(prediction: JoinPrediction, from: PlacedJoin): PlacedJoin {
   return { ...from, action, prediction, changed: from.changed || !isCached, isBorrowed: !isCached };
 }
 
-/** Each action of the analysis of which the run tells something. */
-export function placedActions(analysis: Analysis, run: SparkRun, placement: RunPlacement): PlacedAction[] {
+/**
+ * A cure can leave a small plan too little of its shape to be placed. A read is then still known by its origin, which
+ * outlasts an edit to other lines.
+ */
+function stillRead(earlier: readonly PlacedScan[], analysis: Analysis, { scans }: RunPlacement): PlacedScan[] {
+  return earlier.flatMap((was) => {
+    const action = analysis.simulations.find(({ root }) => root.origin === was.action.root.origin);
+    const scan =
+      action &&
+      !scans.has(was.executed) &&
+      operatorsOf(action.optimized).find(({ origin }) => origin === was.scan.origin);
+    return scan && scan.kind === "scan" && scan.table === was.scan.table
+      ? { ...was, analysis, action, scan, changed: true }
+      : [];
+  });
+}
+
+/** Each action of the analysis of which the run tells something. `earlier` are its scans before the last edit. */
+export function placedActions(
+  analysis: Analysis,
+  run: SparkRun,
+  placement: RunPlacement,
+  earlier: readonly PlacedScan[],
+): PlacedAction[] {
   const partsOf = <Executed, Placed extends object>(
     listOf: (execution: Execution) => readonly Executed[],
     placed: ReadonlyMap<Executed, Placed>,
@@ -80,7 +102,7 @@ export function placedActions(analysis: Analysis, run: SparkRun, placement: RunP
     ({ executed }) => weightOf(executed),
   );
   const scans = heaviest<PlacedScan>(
-    partsOf(scansOf, placement.scans),
+    [...partsOf(scansOf, placement.scans), ...stillRead(earlier, analysis, placement)],
     ({ action, scan }) => `${action.root.origin} ${scan.origin} ${scan.columns[0]?.id}`,
     ({ executed }) => executed.metrics.outputRows ?? 0,
   );

@@ -1,0 +1,380 @@
+import { likely, worstTask } from "@joinlens/engine/detectors";
+import { actionAfter } from "@joinlens/engine/fixes";
+import { describe, expect, test } from "vitest";
+import {
+  broadcast,
+  EventLog,
+  exchange,
+  join,
+  node,
+  type PlanNode,
+  ROWS,
+  scan,
+  type Task,
+  type Update,
+} from "../../logs/testing/event-log";
+import { workspace } from "../../testing/workspace";
+import { whatIf } from "../what-if";
+
+const PARTITIONS = 50;
+/** Spark's hash of a NULL is 42, so this is its partition. */
+const NULLS_LAND = 42;
+const ORDINARY = 1e6;
+const HOT = 40e6;
+const EVENTS = HOT + PARTITIONS * ORDINARY;
+const MAPPERS = 90;
+const CONF = { "spark.sql.shuffle.partitions": `${PARTITIONS}`, "spark.sql.adaptive.enabled": "false" };
+
+const skewed = (at = 7, hot = HOT, ordinary = ORDINARY): number[] =>
+  Array.from({ length: PARTITIONS }, (_, partition) => ordinary + (partition === at ? hot : 0));
+const sum = (rows: readonly number[]): number => rows.reduce((a, b) => a + b, 0);
+
+const events = (): PlanNode => scan("shop.events", "account_id#1L,amount#2L,note#3");
+const filter = (condition: string, child: PlanNode): PlanNode => node(`Filter ${condition}`, [child], [ROWS]);
+const chain = (top: PlanNode): PlanNode[] => [top, ...top.children.flatMap(chain)];
+
+function saved(rows: PlanNode): PlanNode {
+  const nodeName = "Execute InsertIntoHadoopFsRelationCommand";
+  const text = `${nodeName} file:/warehouse/shop.db/result, false, Parquet, [], Append, \`spark_catalog\`.\`shop\`.\`result\`, [account_id]`;
+  return node("AdaptiveSparkPlan isFinalPlan=true", [{ ...node(text, [rows]), nodeName }]);
+}
+
+/** The tasks that write a shuffle of rows of 100 bytes, which compress to half. */
+function mappers(shuffle: PlanNode, rows: number, count: number): Task[] {
+  const counting = chain(shuffle).filter(({ metrics }) => metrics.some(({ name }) => name === ROWS));
+  const updates: Update[] = [
+    ...counting.map((operator): Update => [operator, ROWS, rows / count]),
+    [shuffle, "shuffle records written", rows / count],
+    [shuffle, "data size", (rows * 100) / count],
+    [shuffle, "shuffle bytes written", (rows * 50) / count],
+  ];
+  return Array.from({ length: count }, () => ({ updates }));
+}
+
+interface JoinRun {
+  byTask?: number[];
+  accounts?: number;
+  type?: "Inner" | "LeftOuter";
+  /** A filter of the events, as Spark prints it. */
+  where?: string;
+  conf?: Record<string, string>;
+  secondsOf?: (rows: number) => number;
+  /** How the largest task ends, if it does not succeed. */
+  end?: Task["end"];
+  above?: (joined: PlanNode) => PlanNode;
+}
+
+/** A sort-merge join in which each event meets one account. */
+function joinRun({ byTask = skewed(), accounts = 20e6, type = "Inner", where, conf, end, ...rest }: JoinRun = {}) {
+  const tests = [...(type === "Inner" ? ["isnotnull(account_id#1L)"] : []), ...(where ? [where] : [])];
+  const kept = tests.length > 0 ? filter(`(${tests.join(" AND ")})`, events()) : events();
+  const left = exchange("account_id#1L", kept, PARTITIONS);
+  const known = filter("isnotnull(account_id#4L)", scan("shop.accounts", "account_id#4L,name#5"));
+  const right = exchange("account_id#4L", known, PARTITIONS);
+  const joined = join(`SortMergeJoin [account_id#1L], [account_id#4L], ${type}`, left, right);
+  const tasks = byTask.map(
+    (rows): Task => ({
+      seconds: rest.secondsOf?.(rows) ?? 1,
+      bytes: (rows + accounts / PARTITIONS) * 50,
+      end: rows === Math.max(...byTask) ? end : undefined,
+      updates: [
+        [left, "records read", rows],
+        [right, "records read", accounts / PARTITIONS],
+        [joined, ROWS, rows],
+      ],
+    }),
+  );
+  const log = new EventLog({ conf: { ...CONF, ...conf } })
+    .start(0, saved(rest.above?.(joined) ?? joined))
+    .stage({ id: 0, execution: 0, tasks: mappers(left, sum(byTask), MAPPERS) })
+    .stage({ id: 1, execution: 0, tasks: mappers(right, accounts, 20) });
+  if (end === "running") return log.stage({ id: 2, execution: 0, tasks, isRunning: true }).read();
+  const failure = end && "java.lang.OutOfMemoryError: Java heap space";
+  return log.stage({ id: 2, execution: 0, tasks, failure }).end(0, failure).stop().read();
+}
+
+/** The events are shuffled for one step. */
+function stepRun(byTask: number[], planOf: (shuffle: PlanNode) => PlanNode, cause = "ENSURE_REQUIREMENTS") {
+  const read = events();
+  const shuffle = exchange("account_id#1L", read, PARTITIONS);
+  shuffle.simpleString = shuffle.simpleString.replace("ENSURE_REQUIREMENTS", cause);
+  const tasks = byTask.map((rows): Task => ({ bytes: rows * 50, updates: [[shuffle, "records read", rows]] }));
+  return new EventLog({ conf: { ...CONF, "spark.sql.adaptive.enabled": "true" } })
+    .start(0, saved(planOf(shuffle)))
+    .driverUpdates(0, [read, "size of files read", 9e9], [read, "number of files read", MAPPERS])
+    .stage({ id: 0, execution: 0, tasks: mappers(shuffle, sum(byTask), MAPPERS) })
+    .stage({ id: 1, execution: 0, tasks })
+    .end(0)
+    .stop()
+    .read();
+}
+
+const windowOver = (child: PlanNode): PlanNode =>
+  node(
+    "Window [sum(amount#2L) windowspecdefinition(account_id#1L, specifiedwindowframe(RowFrame, unboundedpreceding$(), unboundedfollowing$())) AS total#9L], [account_id#1L]",
+    [child],
+  );
+
+const job = (...lines: string[]): string =>
+  [
+    "import os",
+    "from pyspark.sql import Window, functions as F",
+    'events = spark.table("shop.events")',
+    'accounts = spark.table("shop.accounts")',
+    ...lines,
+    'result.write.saveAsTable("shop.result")\n',
+  ].join("\n");
+
+const INNER = 'result = events.join(accounts, "account_id")';
+const LEFT = 'result = events.join(accounts, "account_id", "left")';
+const TOTAL = '.withColumn("total", F.sum("amount").over(Window.partitionBy("account_id")))';
+
+async function opened(code: string, run: ReturnType<typeof joinRun>, config?: object) {
+  const files = await workspace({ "job.py": code, ...(config && { "joinlens.yaml": config }) });
+  files.service.setRun(run, [files.pathOf("job.py")]);
+  return {
+    ...files,
+    found: () => files.diagnostics("job.py"),
+    rules: () => files.diagnostics("job.py").map(({ rule }) => rule),
+    join: () => files.predictions("job.py")[0],
+    worst: () => worstTask(files.report("job.py").analysis.simulations[0])?.rows,
+  };
+}
+
+const hotConfig = (share: string) => ({
+  tables: {
+    "shop.events": {
+      rows: EVENTS,
+      bytes: "5GB",
+      columns: {
+        account_id: { type: "bigint", distinct: 20e6, nulls: 0, hot: [{ value: 17, share }] },
+        amount: "bigint",
+        note: "string",
+      },
+    },
+  },
+});
+
+describe("a join that straggled", () => {
+  test("has the run's figures, and its cures, with no config", async () => {
+    const { found, join } = await opened(job(INNER), joinRun());
+    expect(found()).toMatchObject([{ rule: "skewed-join", line: 5, fixes: ["set-conf", "salt"] }]);
+    // 41M events and 400K accounts, against 1M and 400K, at 100 bytes each.
+    expect(found()[0].message).toContain("41M rows (3.9 GB) went to one task, as measured in the run, 30× the median");
+    expect(likely(join().tasksAfter.largest.rows)).toBe(HOT + ORDINARY + 400_000);
+    expect(join().left.hotKeys).toMatchObject([{ rows: HOT, values: [undefined] }]);
+  });
+
+  test.each([
+    ["a filter of unknown share", 'events = events.where(F.col("note").rlike("a+b"))', "RLIKE(note#3, a+b)"],
+    ["a helper that cannot be followed", "import lib\nevents = lib.tidy(events)", "(amount#2L > 5)"],
+    ["a UDF", "events = events.where(F.udf(len)('note') > 3)", "(pythonUDF0#8 > 3)"],
+    ["tables that are arguments", 'events, accounts = [spark.table(os.environ[it]) for it in ["A", "B"]]', undefined],
+  ])("is found and cured behind %s", async (_, before, where) => {
+    const { found } = await opened(job(before, INNER), joinRun({ where }));
+    expect(found().map(({ rule, fixes }) => [rule, fixes.includes("salt")])).toEqual([["skewed-join", true]]);
+  });
+
+  test("lets no fix through that another value of an argument would make wrong", async () => {
+    const code = job('result = events.join(accounts, "account_id", os.environ.get("HOW", "inner"))');
+    const { found, fix } = await opened(code, joinRun());
+    expect(found()).toMatchObject([{ rule: "skewed-join", fixes: ["set-conf"] }]);
+    expect(fix("job.py", "salt").refused).toContain("type is chosen when the job runs");
+  });
+
+  test("is found although the model of AQE would have split it", async () => {
+    const { found } = await opened(job(INNER), joinRun({ conf: { "spark.sql.adaptive.enabled": "true" } }));
+    expect(found()).toMatchObject([{ message: expect.stringContaining("AQE did not split it in the run") }]);
+    expect(found()[0].fixes).toEqual(["salt"]);
+  });
+
+  test("counts at any size if it was slow", async () => {
+    const small = { byTask: skewed(7, 450_000, 9000), accounts: 5000 };
+    const quick = await opened(job(INNER), joinRun(small));
+    const slow = await opened(job(INNER), joinRun({ ...small, secondsOf: (rows) => rows / 10_000 }));
+    expect([quick.rules(), slow.rules()]).toEqual([[], ["skewed-join"]]);
+  });
+
+  test.each([
+    ["running" as const, "that had not ended"],
+    [{ Reason: "ExceptionFailure", "Class Name": "java.lang.OutOfMemoryError" }, "that failed"],
+  ])("gets what the other tasks left of the shuffle, where its task has no end", async (end, words) => {
+    const { found, join } = await opened(job(INNER), joinRun({ end }));
+    expect(found()).toMatchObject([{ rule: "skewed-join", message: expect.stringContaining(words) }]);
+    expect(found()[0].fixes).toContain("salt");
+    expect(join().tasksAfter.largest.sideRows.left).toBe(HOT + ORDINARY);
+  });
+
+  test("is blamed on NULLs only in their partition, and only where they are shuffled", async () => {
+    const rulesOf = async (code: string, type: JoinRun["type"], at: number) =>
+      (await opened(job(code), joinRun({ type, byTask: skewed(at) }))).rules();
+    expect(await rulesOf(LEFT, "LeftOuter", NULLS_LAND)).toEqual(["null-key-skew"]);
+    expect(await rulesOf(LEFT, "LeftOuter", 7)).toEqual(["skewed-join"]);
+    expect(await rulesOf(INNER, "Inner", NULLS_LAND)).toEqual(["skewed-join"]);
+  });
+
+  test("is left to the window that gathers its hot key again", async () => {
+    const { found, fix } = await opened(job(INNER + TOTAL), joinRun({ above: windowOver }));
+    expect(found().map(({ rule }) => rule)).toEqual(["skewed-shuffle"]);
+    expect(worstTask(actionAfter(fix("job.py", "salt").simulated))).toMatchObject({ place: { kind: "window" } });
+  });
+
+  test("says how to get the hot values, and takes them from the config once they are there", async () => {
+    const bare = await opened(job(INNER), joinRun());
+    expect(bare.fix("job.py", "salt-hot-keys").refused).toContain("joinlens stats script");
+    const { fix, join } = await opened(job(INNER), joinRun(), hotConfig("25%"));
+    expect(fix("job.py", "salt-hot-keys").text).toContain("17");
+    expect(join().left.hotKeys).toMatchObject([{ rows: HOT, values: [17n] }]);
+  });
+
+  test("says that a broadcast rests on one run, and takes no key to be unique", async () => {
+    const { fix, join } = await opened(job(INNER), joinRun({ accounts: 1e6 }));
+    expect(fix("job.py", "broadcast").simulated.caveat.join("")).toContain("that of one run");
+    expect(join().right.unique).toBeUndefined();
+  });
+});
+
+test("a window's cure is simulated on a table that has no name", async () => {
+  const code = job('events = spark.table(os.environ["A"])', `result = events${TOTAL.replace("F.sum", "F.count")}`);
+  const { found, fix } = await opened(code, stepRun(skewed(), windowOver));
+  expect(found()).toMatchObject([{ rule: "skewed-shuffle", fixes: ["aggregate-and-join"] }]);
+  const { stages } = actionAfter(fix("job.py", "aggregate-and-join").simulated);
+  expect(stages.filter(({ tasks }) => !tasks)).toEqual([]);
+});
+
+describe("an even run", () => {
+  const even = () => joinRun({ byTask: skewed(0, 0, EVENTS / PARTITIONS) });
+
+  test("draws no finding, and asks for no statistics", async () => {
+    expect((await opened(job(INNER), even())).found()).toEqual([]);
+  });
+
+  test("overrules a config's hot key while it is open", async () => {
+    const config = { ...hotConfig("40%"), spark: { conf: CONF } };
+    config.tables["shop.accounts"] = {
+      rows: 20e6,
+      bytes: "1GB",
+      primaryKey: ["account_id"],
+      columns: { account_id: "bigint", name: "string" },
+    };
+    const { rules, service } = await opened(job(INNER), even(), config);
+    expect(rules()).toEqual([]);
+    service.setRun(undefined);
+    expect(rules()).toEqual(["skewed-join"]);
+  });
+});
+
+describe("a cure that is applied", () => {
+  const coalesced = () => {
+    const read = events();
+    const kept = filter("RLIKE(note#3, a+b)", read);
+    const updates: Update[] = [
+      [read, ROWS, EVENTS],
+      [kept, ROWS, 1000],
+    ];
+    return new EventLog({ conf: CONF })
+      .start(0, node("Coalesce 1", [kept]))
+      .driverUpdates(0, [read, "size of files read", 9e9], [read, "number of files read", 90])
+      .stage({ id: 0, execution: 0, tasks: [{ updates, bytes: 9e9 }] })
+      .end(0)
+      .stop()
+      .read();
+  };
+
+  test.each([
+    ["salt", "skewed-join", INNER, () => joinRun()],
+    ["set-conf", "skewed-join", INNER, () => joinRun()],
+    ["broadcast", "skewed-join", INNER, () => joinRun({ accounts: 1e6 })],
+    ["split-null-keys", "null-key-skew", LEFT, () => joinRun({ type: "LeftOuter", byTask: skewed(NULLS_LAND) })],
+    ["aggregate-and-join", "skewed-shuffle", `result = events${TOTAL}`, () => stepRun(skewed(), windowOver)],
+    [
+      "rebalance",
+      "skewed-shuffle",
+      'result = events.repartition("account_id")',
+      () => stepRun(skewed(), (shuffle) => node("WriteFiles", [shuffle]), "REPARTITION_BY_COL"),
+    ],
+    ["keep-parallel", "single-task", 'result = events.where(F.col("note").rlike("a+b")).coalesce(1)', coalesced],
+  ] as const)("%s ends the %s, and gives the task that it promised", async (id, rule, code, run) => {
+    const { found, fix, write, worst, rules } = await opened(job(code), run());
+    expect(found().map((it) => [it.rule, it.fixes.includes(id)])).toEqual([[rule, true]]);
+    const { text, simulated } = fix("job.py", id);
+    const promised = worstTask(actionAfter(simulated)).rows;
+    expect(promised).toBeLessThan(HOT / 2);
+
+    write("job.py", text);
+    expect(rules()).toEqual([]);
+    expect(worst() / promised).toBeCloseTo(1, 1);
+    expect((await opened(text, run())).rules()).not.toContain(rule);
+  });
+});
+
+describe("an edit to the data", () => {
+  const filtered = (test: string) => job(`events = events.where("${test}")`, INNER);
+  const run = () => joinRun({ where: "(amount#2L > 5)" });
+
+  test.each([
+    ["a new filter", "amount > 5 and note like 'a%'"],
+    ["another bound on the same column", "amount > 5 and amount < 9"],
+    ["another literal", "amount > 5000"],
+    ["no filter", "true"],
+  ])("with %s is no longer called measured, until it is undone", async (_, test) => {
+    const { rules, write, join } = await opened(filtered("amount > 5"), run());
+    expect(rules()).toEqual(["skewed-join"]);
+    write("job.py", filtered(test));
+    expect(rules()).not.toContain("skewed-join");
+    expect([join().left.isMeasured, join().right.isMeasured, join().observed]).toEqual([false, true, undefined]);
+    write("job.py", filtered("amount > 5"));
+    expect(rules()).toEqual(["skewed-join"]);
+  });
+
+  test("that was made before the run was opened leaves the old rows as an upper bound", async () => {
+    const { join } = await opened(filtered("amount > 5 and note like 'a%'"), run());
+    expect(join().left).toMatchObject({ isMeasured: false, rows: { likely: EVENTS, bound: { least: 0 } } });
+  });
+
+  test("elsewhere reuses the simulation", async () => {
+    const { write, join } = await opened(job(INNER), joinRun());
+    const before = join();
+    write("job.py", `${job(INNER)}print(1)\n`);
+    expect(join()).toBe(before);
+  });
+});
+
+test("a broadcast that failed is an error, which goes with its hint", async () => {
+  const sent = broadcast(filter("isnotnull(account_id#4L)", scan("shop.accounts", "account_id#4L,name#5")));
+  const streamed = filter("isnotnull(account_id#1L)", events());
+  const run = new EventLog({ conf: CONF })
+    .start(0, join("BroadcastHashJoin [account_id#1L], [account_id#4L], Inner, BuildRight, false", streamed, sent))
+    .stage({
+      id: 0,
+      execution: 0,
+      tasks: [
+        {
+          updates: chain(sent)
+            .slice(1)
+            .map((it): Update => [it, ROWS, 3e6]),
+        },
+      ],
+    })
+    .end(0, "org.apache.spark.SparkException: Not enough memory to build and broadcast the table to all worker nodes.")
+    .read();
+  const { found, fix, write, rules } = await opened(job(INNER.replace("accounts", "F.broadcast(accounts)")), run);
+  expect(found()[0]).toMatchObject({
+    rule: "oversized-broadcast",
+    severity: "error",
+    message: expect.stringContaining("failed in the run, at a measured 3M rows: the driver ran out of memory"),
+  });
+  write("job.py", fix("job.py", "merge-hint").text);
+  expect(rules()).not.toContain("oversized-broadcast");
+});
+
+test("a what-if scales the run's figures", async () => {
+  const { report } = await opened(job(INNER), joinRun());
+  const [plan] = report("job.py").joins[0].plans;
+  const largest = (scenario) => whatIf(plan, scenario).subject.tasksAfter.largest.sideRows.left;
+  expect(largest({})).toBe(HOT + ORDINARY);
+  expect(largest({ growth: 3 }) / (3 * (HOT + ORDINARY))).toBeCloseTo(1, 1);
+  // The other keys take the rows that the hot one gives up.
+  expect(largest({ hotShare: 0.5 }) / (HOT / 2 + (EVENTS - HOT / 2) / PARTITIONS)).toBeCloseTo(1, 1);
+  expect(largest({ adaptive: true })).toBeLessThan(HOT / 10);
+});
