@@ -1,6 +1,7 @@
 // Spark prints a literal without quotes, so `pw#12` may be a column or a password, and it names a column after its
 // expression, literals and all. So a column counts only where the plan defines it, and its name only where a person
 // chose it.
+import { isBuiltIn } from "@joinlens/engine/analyzer";
 import type { RunColumn } from "../../runs";
 
 /** Who vouches for a column's name. */
@@ -33,14 +34,18 @@ const MAX_NAME = 255;
 /** The words of the names that Spark makes without a bracket. */
 const SQL_WORD = /\b(?:CASE WHEN|[IR]?LIKE|AS|OVER|collate) /;
 const WORDS = /^[\p{L}\p{M}\p{N}_]+(?:[ -][\p{L}\p{M}\p{N}_]+)*$/u;
-/** A table that was written from an expression with no alias has such a column. */
-const GENERATED = /^\(|\w\(|\p{C}/u;
+/** A table that was written from an expression with no alias has such a column: `(a = x)`, `f(a, x)`, `map[x]`. */
+const GENERATED = /^\(|\w\([^)]*[,(]|\w\[\D|\p{C}/u;
+
+/** As `upper(x)` is, and `Price(USD)` is not. */
+const isCall = (name: string): boolean =>
+  /^cast\(/i.test(name) || isBuiltIn(/^\w+(?=\()/.exec(name)?.[0].toLowerCase() ?? "");
 
 export const isPlainName = (name: string): boolean =>
   name.length <= MAX_NAME && WORDS.test(name) && !SQL_WORD.test(name);
 
 export const isStoredName = (name: string): boolean =>
-  name !== "" && name.length <= MAX_NAME && !GENERATED.test(name) && !SQL_WORD.test(name);
+  name !== "" && name.length <= MAX_NAME && !GENERATED.test(name) && !isCall(name) && !SQL_WORD.test(name);
 
 const BARE = /^([\p{L}\p{M}\p{N}_]{1,255})#(\d{1,15})L?$/u;
 const REFERENCE = /(?<![\p{L}\p{M}\p{N}_]| AS )([\p{L}\p{M}\p{N}_]{1,255})#(\d{1,15})/gu;
@@ -75,7 +80,7 @@ export class Columns {
     return definition.column;
   }
 
-  /** Notes a text that cannot be a literal, such as a join's key. It defines a column that the plan gives no other trace of. */
+  /** Notes a text that cannot be a literal, such as a join's key. So it defines a column that no line does. */
   defineKey(text: string): void {
     const [, printed, id] = BARE.exec(text) ?? [];
     if (printed) this.keys.add(this.define({ printed, id: Number(id) }, "unseen").id);

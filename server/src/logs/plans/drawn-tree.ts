@@ -1,6 +1,6 @@
 // Reads a tree as Spark draws it. A child stands three columns to the right of its parent, after `:-`, or after `+-` if
 // it is the last. A subquery or a cache's plan stands six to the right. A literal can break a line anywhere.
-import { hasOpenBracket, SECTION } from "./pasted-lines";
+import { SECTION } from "./pasted-lines";
 import { checkOperatorCount, fewestInputs, isSubquery, type OperatorName, splitName } from "./printed-node";
 
 export interface DrawnNode {
@@ -33,7 +33,7 @@ export interface DrawnTree {
 const DRAWING = /^([\s:]*?)([+:]- |(?=[^\s:]))(?:[*^](?:\(\d+\))? ?)?/;
 const VARIANT = /^== (Final|Current|Initial) Plan ==/;
 const NUMBERED = / \((\d{1,9}|unknown)\)(?=, Statistics\(|$)/;
-const OPERATOR = /^[!']?[A-Z][A-Za-z\d]+(?:$|[ ([])/;
+const OPERATOR = /^[!']?[A-Z][A-Za-z\d]+(?:$|[ ([:])/;
 
 interface Line {
   readonly node: DrawnNode;
@@ -55,12 +55,13 @@ function lineOf(text: string): Line {
   };
 }
 
-const isListed = ({ name }: DrawnNode): boolean => name.base !== "Unknown";
+export const isListed = ({ name }: DrawnNode): boolean => name.base !== "Unknown";
 
 /** A node whose inputs may still follow. */
 interface Entry {
   readonly node: DrawnNode;
   readonly depth: number;
+  readonly column: number;
   /** Its latest input was not the last. */
   awaitsMore: boolean;
 }
@@ -74,8 +75,8 @@ interface Slot {
 const lacksInput = ({ node, awaitsMore }: Entry): boolean =>
   awaitsMore || node.children.length < fewestInputs(node.name);
 
-/** A line that ends inside a bracket goes on in the next. Spark itself cuts a scan's fields short. */
-const isUnfinished = ({ name, text }: DrawnNode): boolean => name.kind !== "scan" && hasOpenBracket(text);
+/** A line that ends inside a bracket goes on in the next. */
+export const hasOpenBracket = (text: string): boolean => text.split(/[([]/).length > text.split(/[)\]]/).length;
 
 class TreeBuilder {
   readonly nodes: DrawnNode[] = [];
@@ -89,7 +90,6 @@ class TreeBuilder {
   private readonly adaptive: Entry[] = [];
   /** The line after `== Final Plan ==` or its like has no connector. */
   private variant: { readonly entry: Entry; readonly isEarlier: boolean } | undefined;
-  private lastColumn = 0;
   private isTopUnfinished: boolean | undefined;
 
   /** `isFlat` tells that the spaces have been squeezed out, so that only the connectors give the shape. */
@@ -137,15 +137,16 @@ class TreeBuilder {
 
   /** A line of a literal may look like an operator, but hardly like a listed one. */
   private mayContinueTop(): boolean {
-    this.isTopUnfinished ??= isUnfinished(this.top.node) && !this.top.node.text.includes("...");
+    const { text } = this.top.node;
+    // Spark itself leaves brackets open where it cuts a field short.
+    this.isTopUnfinished ??= hasOpenBracket(text) && !text.includes("...");
     return this.isTopUnfinished;
   }
 
   private push({ node, column }: Line): void {
     checkOperatorCount(this.nodes.push(node));
-    const entry = { node, depth: this.path.length, awaitsMore: false };
+    const entry = { node, depth: this.path.length, column, awaitsMore: false };
     this.path.push(entry);
-    this.lastColumn = column;
     this.isTopUnfinished = undefined;
     for (const isInner of [true, false]) {
       const at = column + (isInner ? 6 : 3);
@@ -186,8 +187,13 @@ class TreeBuilder {
     if (!isListed(node)) return slot?.entry === top || !lacksInput(top) ? slot : undefined;
     if (slot && slot.entry !== top) return slot;
     // The first line often loses its indentation, and people leave out lines. So the next line may stand anywhere.
-    const isNext = lacksInput(top) && (column > this.lastColumn || top.depth === 0);
-    return isNext ? { entry: top, isInner: isSubquery(node.name) && !isSubquery(top.node.name) } : slot;
+    const isNext = lacksInput(top) && (column > top.column || top.depth === 0);
+    if (isNext) return { entry: top, isInner: isSubquery(node.name) && !isSubquery(top.node.name) };
+    // An editor may have indented it again, by two or four columns a level.
+    const entry = slot ? undefined : this.path.findLast(lacksInput);
+    return entry && column > entry.column && column <= entry.column + 4
+      ? { entry, isInner: isSubquery(node.name) }
+      : slot;
   }
 
   private flatSlot({ node }: Line): Slot | undefined {
@@ -220,12 +226,15 @@ export function startsTree(lines: readonly string[], at: number): boolean {
 /** A tree of several levels has two spaces in a row, unless they were lost. */
 function isFlatAt(lines: readonly string[], from: number): boolean {
   const drawn = lines.slice(from + 1, from + 5).filter((text) => hasConnector(text));
-  return (
-    drawn.length > 1 &&
-    drawn.every((text) => !/^[ :]*?(?: {2}|\t)/.test(text)) &&
-    !drawn.every((text) => /^:- /.test(text))
-  );
+  return drawn.length > 1 && !drawn.some((text) => /^[ :]*?(?: {2}|\t)/.test(text));
 }
+
+/** A scan is often a tree's last operator, so no later one shows that its line goes on. */
+const endsScan = (last: DrawnNode, next: DrawnNode): boolean =>
+  last.name.kind === "scan" &&
+  !isListed(next) &&
+  next.line.includes("ReadSchema: ") &&
+  !last.text.includes("ReadSchema: ");
 
 export function readTree(lines: readonly string[], from: number): DrawnTree | undefined {
   const first = lineOf(lines[from] ?? "");
@@ -243,13 +252,7 @@ export function readTree(lines: readonly string[], from: number): DrawnTree | un
     const last = builder.nodes.at(-1) as DrawnNode;
     const line = lineOf(text);
     const isAdded = builder.add(line);
-    const endsScan =
-      !isAdded &&
-      last.name.kind === "scan" &&
-      !last.text.includes("ReadSchema: ") &&
-      text.includes("ReadSchema: ") &&
-      !isListed(line.node);
-    if (isAdded || endsScan) {
+    if (isAdded || endsScan(last, line.node)) {
       // The lines that were passed over are the rest of the one before them.
       const broken = lines.slice(end, isAdded ? at : at + 1).filter((rest) => rest !== "");
       if (broken.length > 0 && !last.id) last.text = [last.text, ...broken.map((rest) => rest.trim())].join(" ");

@@ -30,6 +30,9 @@ const INFIX = new Map([
 ]);
 const PREFIX = new Map(Object.entries({ NOT: "not", CASE: "case", distinct: "distinct", if: "if" }));
 
+/** These have no brackets around them, so they may end in a literal or a word. */
+const ENDS_IN_TEXT = new Set<string | undefined>(["in", "like", "case", "if"]);
+
 /** Stands for a function that is not listed, such as a UDF. */
 export const UNKNOWN_FUNCTION = "unknown";
 
@@ -169,8 +172,8 @@ export class Fragment {
       else if (kind === "close") depth--;
       else if (column) columns.add(column);
       else if (name) {
-        // An infix operator stands inside its own brackets, and outside its operands' functions.
-        const own = kind === "infix" ? depth - 0.5 : depth;
+        // An infix operator stands inside its own brackets, and outside its operands. `IN` and `LIKE` have no brackets.
+        const own = depth - (kind !== "infix" ? 0 : name === "in" || name === "like" ? 0.25 : 0.5);
         depths.set(name, Math.min(own, depths.get(name) ?? own));
       }
     }
@@ -179,14 +182,10 @@ export class Fragment {
     return { columns: [...columns], functions: functions.length > 0 || isBare ? functions : [UNKNOWN_FUNCTION] };
   }
 
-  /** It does not end a literal that an `AND` is part of, as `(s#1 = this AND that)` does. */
+  /** Tells an operand of `AND` from a piece of a literal, as in `(s#1 = this AND that)`. */
   private isPredicate(): boolean {
-    const last = this.tokens[this.to - 1];
-    return (
-      this.from < this.to &&
-      (last?.kind !== "text" ||
-        this.splitAt(({ name }) => name === "in" || name === "like" || name === "case").length > 1)
-    );
+    if (this.from === this.to) return false;
+    return this.tokens[this.to - 1]?.kind !== "text" || this.splitAt(({ name }) => ENDS_IN_TEXT.has(name)).length > 1;
   }
 
   private slice(from: number, to: number): Fragment {

@@ -1,6 +1,5 @@
 // The formatted mode numbers its operators, and gives each a block of fields after the tree.
-import type { DrawnNode } from "./drawn-tree";
-import { hasOpenBracket } from "./pasted-lines";
+import { type DrawnNode, hasOpenBracket } from "./drawn-tree";
 import type { PrintedNode } from "./printed-node";
 
 export interface Details {

@@ -2,7 +2,7 @@
 import type { JoinType, Side } from "@joinlens/engine/logical";
 import type { Strategy } from "@joinlens/engine/physical";
 import type { JoinOperator, RunExpr } from "../../runs";
-import type { Columns } from "./columns";
+import { type Columns, splitColumns } from "./columns";
 import { exprsIn, Fragment } from "./expressions";
 import { exchangeNodeAt, type PrintedNode } from "./printed-node";
 
@@ -30,9 +30,7 @@ const WITHOUT_KEYS = [`${BUILD}, ${TYPE}`, `${TYPE}(?:, ${BUILD})?`].map((start)
 const PLAIN_KEYS = /^\[[\p{L}\p{N}_#, ]*\], \[[\p{L}\p{N}_#, ]*\]$/u;
 /** The flags that end the line, and the range join's bin size on Databricks. */
 const FLAG = /^(?:true|false|None|(?:Gpu)?Build(?:Left|Right)|\[\w+=#?\d+\])$/;
-const SKEW = /^\(skew=true\) ?/;
-/** A key with nothing around its column but functions of that one argument. */
-const SOLE_COLUMN = /^(?:\w+\(){0,5}([^\s(),]+)(?: as [\w(,]+|, [\w.]{0,20})?\)*$/;
+const SKEW = /^\((?:skew|isSkew)=true\) ?/;
 
 function strategyOf(base: string): Strategy {
   if (base === "SortMergeJoin" || base === "CartesianProduct") return base;
@@ -68,9 +66,21 @@ function keyLists(keys: string, columns: Columns): (Fragment | undefined)[] {
   return lists.length === 2 ? lists.map((list) => list.inside()) : [];
 }
 
+/** What stands before an operand. */
+const OPERAND = /(?:\(|, | [-+*/%] )([\p{L}\p{M}\p{N}_]{1,255}#\d{1,15})/u;
+
+/** A key is never a constant. So if it has only one id, that is a column's, even where no line defines it. */
+function defineSoleColumn(key: string, columns: Columns): void {
+  if (key.indexOf("#") !== key.lastIndexOf("#")) return;
+  const [whole] = splitColumns(key);
+  if (whole) columns.define(whole, "unseen");
+  columns.defineKey(whole ? key : (OPERAND.exec(key)?.[1] ?? ""));
+}
+
 function keysIn(text: string, columns: Columns): Record<Side, RunExpr[]> {
   const [left = [], right = []] = keyLists(text, columns).map(exprsIn);
-  return left.length === right.length ? { left, right } : { left: [], right: [] };
+  const isSure = left.length === right.length && [...left, ...right].every((key) => key.columns.length > 0);
+  return isSure ? { left, right } : { left: [], right: [] };
 }
 
 function conditionIn(rest: string, columns: Columns): RunExpr[] {
@@ -112,9 +122,8 @@ export function defineJoin(node: PrintedNode, columns: Columns): (() => JoinDeta
   const type = TYPES[parts?.groups.type ?? ""];
   if (!parts || !type) return undefined;
   if (parts.groups.exists) columns.define({ printed: "exists", id: Number(parts.groups.exists) }, "alias");
-  // A key is never a constant, so its only operand is a column.
   for (const list of keyLists(parts.keys, columns))
-    for (const key of list?.isBalanced ? list.items() : []) columns.defineKey(SOLE_COLUMN.exec(key.text)?.[1] ?? "");
+    for (const { text } of list?.isBalanced ? list.items() : []) defineSoleColumn(text, columns);
   return () => ({
     kind: "join",
     strategy: strategyOf(node.name.base),

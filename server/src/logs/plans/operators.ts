@@ -67,7 +67,7 @@ const AGGREGATE = /^\(keys?=\[(.*?)\], functions=\[(.*)$/s;
 function defineAggregate(text: string, { columns, isOpen }: Context): Reading {
   const [, keys = "", rest = ""] = AGGREGATE.exec(text) ?? [];
   const output = rest.lastIndexOf("], output=[");
-  const functions = rest.slice(0, output < 0 ? rest.search(/\](?:\), filters=.*|\))?$/) : output);
+  const functions = rest.slice(0, output < 0 ? rest.search(/\](?:\), filters=.*|\))?$/s) : output);
   if (PIVOT.test(functions)) columns.notePivot();
   // The optimizer drops constant keys. Older versions give a computed key its alias here.
   for (const key of Fragment.of(keys, columns).items()) columns.defineKey(key.text);

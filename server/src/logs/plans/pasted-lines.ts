@@ -1,5 +1,7 @@
 // Undoes what happens to a plan on its way from Spark to a file: a table's borders, escapes, a log's prefixes.
 import { stripVTControlCharacters } from "node:util";
+import { concatMap } from "@joinlens/engine/base";
+import { UnreadableRun } from "../../runs";
 
 const SECTIONS =
   "(?:Parsed|Analyzed|Optimized) Logical Plan|Physical Plan|Photon Explanation|Optimizer Statistics[^=]{0,40}|Subtree \\d+ / \\d+[^=]{0,200}";
@@ -25,7 +27,7 @@ function withPlainCharacters(text: string): string {
 
 /** `show`, `collect` and JSON put a whole plan on one line, and some forms lose the line breaks altogether. */
 function unfolded(line: string): string[] {
-  if (ESCAPED_BREAK.test(line)) return line.split(/(?:\\r)?\\n/);
+  if (ESCAPED_BREAK.test(line)) return line.split(/(?:\\r)?\\n/, MAX_LINES + 1);
   const section = SECTION.exec(line);
   const rest = section ? line.slice(section.index + section[0].length) : "";
   if (!CONNECTOR.test(rest)) return [line];
@@ -34,9 +36,6 @@ function unfolded(line: string): string[] {
   );
   return parts.flatMap((part) => (part?.trim() ? part.trim().replace(/(?: :){1,200}$/, "") : []));
 }
-
-/** A literal has broken the line. */
-export const hasOpenBracket = (text: string): boolean => text.split(/[([]/).length > text.split(/[)\]]/).length;
 
 const MAX_PREFIX = 300;
 
@@ -57,12 +56,19 @@ function prefixOf(line: string, hasSections: boolean): string | undefined {
   return start === undefined ? undefined : line.slice(0, start);
 }
 
+const MAX_LINES = 1_000_000;
+
+function limited(lines: string[]): string[] {
+  if (lines.length > MAX_LINES) throw new UnreadableRun("It has more than the limit of a million lines for a plan.");
+  return lines;
+}
+
 export function pastedLines(text: string): string[] {
-  const lines = withPlainCharacters(text)
+  const saved = withPlainCharacters(text)
     // A notebook's file holds each line of an output as a string of its own.
     .replace(/\\n",\r?\n *"/g, "\\n")
-    .split(/\r\n?|\n/)
-    .flatMap(unfolded);
+    .split(/\r\n?|\n/, MAX_LINES + 1);
+  const lines = limited(concatMap(limited(saved), unfolded));
   const hasSections = lines.some((line) => SECTION.test(line));
   const first = hasSections
     ? ""

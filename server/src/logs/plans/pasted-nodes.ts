@@ -49,21 +49,11 @@ const PLAN_ID = /, \[(?:plan_id=|id=#)\d+\]$/;
 const runsInner = ({ name }: DrawnNode): boolean =>
   name.kind === "cache" || name.base === "InMemoryRelation" || name.base === "CommandResult";
 
-/** The codegen mode's stages that are part of no other. */
-function topStages({ trees }: PastedPlan): DrawnNode[] {
-  const signature = (nodes: readonly DrawnNode[], at: number) =>
-    [0, 1, 2].map((step) => nodes[at + step]?.line).join("\n");
-  const beneath = new Set(trees.flatMap(({ nodes }) => nodes.slice(1).map((_, at) => signature(nodes, at + 1))));
-  const lines = new Set(trees.flatMap(({ nodes }) => nodes.slice(1).map(({ line }) => line)));
-  return trees
-    .filter(({ root, nodes }) => !(nodes.length < 3 ? lines.has(root.line) : beneath.has(signature(nodes, 0))))
-    .map(({ root }) => root);
-}
-
 class GraphBuilder {
   private readonly made = new Map<DrawnNode, PrintedNode>();
   /** Spark's own number or id tells that two printed operators are one. */
   private readonly identified = new Map<string, PrintedNode>();
+  /** A number for each distinct subtree. */
   private readonly shapes = new Map<string, number>();
   private readonly shapeOf = new Map<DrawnNode, number>();
   private readonly caches = new Map<number | undefined, PrintedNode>();
@@ -80,16 +70,24 @@ class GraphBuilder {
   }
 
   build(): PrintedNode {
-    const roots = topStages(this.plan);
-    const top: DrawnNode = { ...splitName(""), id: undefined, line: "", children: roots, inner: [] };
-    // An exchange may be printed only where it is not part of this plan.
-    const all = { ...top, children: [top, ...this.plan.apart.map(({ tree }) => tree.root)] };
-    for (const drawn of postOrder(all, (node) => [...this.childrenOf(node), ...this.subqueriesOf(node)]))
-      this.make(drawn);
+    const roots = this.plan.trees.map(({ root }) => root);
+    // An exchange that is only reused is printed apart.
+    const trees = [...roots, ...this.plan.apart.map(({ tree }) => tree.root)];
+    const all: DrawnNode = { ...splitName(""), id: undefined, line: "", children: trees, inner: [] };
+    const nodes = postOrder(all, (node) => [...this.childrenOf(node), ...this.subqueriesOf(node)]).slice(0, -1);
+    for (const drawn of nodes) this.make(drawn);
     this.linkReuses();
     for (const [drawn, node] of this.made)
       if (/^(?:Shuffle|Broadcast)QueryStage$/.test(node.name.base)) addStatistics(drawn, node);
-    return this.made.get((roots.length === 1 && roots[0]) || top) as PrintedNode;
+
+    // The codegen mode prints a stage by itself, and again beneath each later one.
+    const isRoot = new Set(roots);
+    const beneath = new Set(nodes.flatMap((node) => (isRoot.has(node) ? [] : this.shapeOf.get(node))));
+    const last = roots.filter((root) => roots.length === 1 || !beneath.has(this.shapeOf.get(root)));
+    const children = last.flatMap((root) => this.made.get(root) ?? []);
+    return (
+      (children.length === 1 && children[0]) || { ...splitName(""), fields: {}, children, subqueries: [], metrics: {} }
+    );
   }
 
   private childrenOf(drawn: DrawnNode): DrawnNode[] {

@@ -7,12 +7,12 @@ import { graphOf } from "./pasted-nodes";
 import { type PastedPlan, plansIn } from "./pasted-sections";
 
 const CODEGEN = /Found (\d+) WholeStageCodegen subtrees/;
-const PHYSICAL_OPERATOR =
-  /[+:]-\s(?:[*^](?:\(\d+\))?\s?)?\w{0,30}(?:Exchange|(?:Hash|Merge|Loop)Join|Scan|HashAggregate)/;
+const DRAWN_OPERATOR =
+  /[+:]-\s(?:[*^](?:\(\d+\))?\s?|')?\w{0,30}(?:Exchange|Join|Scan|Aggregate|Range|Relation|SubqueryAlias)\b/;
 
 /** A quick look, for which the start of a file is enough. */
 export const looksLikePlan = (text: string): boolean =>
-  SECTION.test(text.replaceAll("\u00A0", " ")) || CODEGEN.test(text) || PHYSICAL_OPERATOR.test(text);
+  SECTION.test(text.replaceAll(/\u00A0|&nbsp;/g, " ")) || CODEGEN.test(text) || DRAWN_OPERATOR.test(text);
 
 const treesOf = ({ trees, apart }: PastedPlan): DrawnTree[] => [...trees, ...apart.map(({ tree }) => tree)];
 const nodesOf = (plan: PastedPlan): DrawnNode[] => treesOf(plan).flatMap(({ nodes }) => nodes);
@@ -70,25 +70,18 @@ function notesOn(plans: readonly PastedPlan[], executions: readonly Execution[])
   return notes.flatMap(([applies, note]) => (applies ? note : []));
 }
 
-function whyNoPlan(text: string, lines: readonly string[]): string | undefined {
-  if (CODEGEN.exec(text)?.[1] === "0")
-    return 'The codegen mode prints no plan until the query has run. Use explain("formatted").';
-  const sections = lines.flatMap((line) => SECTION.exec(line)?.[1] ?? []);
-  if (sections.includes("Physical Plan")) return "The plan ends at its heading. With show(), pass truncate=False.";
-  return sections.length > 0 || /[+:]- '?(?:Join|Relation|SubqueryAlias)\b/.test(text)
-    ? "It has only a logical plan. JoinLens needs the physical plan, which explain() prints last."
-    : undefined;
+function whyNoPlan(text: string): string {
+  if (CODEGEN.test(text)) return 'The codegen mode prints no plan until the query has run. Use explain("formatted").';
+  return text.includes("== Physical Plan")
+    ? "No query follows the plan's heading. With show(), pass truncate=False."
+    : "It has no physical plan, which explain() prints last, after any logical ones.";
 }
 
 /** Gives nothing for a text with no trace of a plan. Throws `UnreadableRun` for one that has no physical plan to read. */
 export function readPastedPlan(text: string): SparkRun | undefined {
-  const lines = pastedLines(text);
-  const plans = plansIn(lines);
-  if (plans.length === 0) {
-    const cause = whyNoPlan(text, lines);
-    if (cause) throw new UnreadableRun(cause);
-    return undefined;
-  }
+  if (!looksLikePlan(text)) return undefined;
+  const plans = plansIn(pastedLines(text));
+  if (plans.length === 0) throw new UnreadableRun(whyNoPlan(text));
   const executions = plans.map(executionOf);
   const isPhoton = plans.some((plan) => nodesOf(plan).some(({ name }) => name.shown.startsWith("Photon")));
   return {

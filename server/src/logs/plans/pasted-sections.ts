@@ -1,5 +1,5 @@
 // Finds the plans in a text, each with its tree, its subqueries, the formatted mode's details and its logical plans.
-import { type DrawnNode, type DrawnTree, readTree, startsTree } from "./drawn-tree";
+import { type DrawnNode, type DrawnTree, isListed, readTree, startsTree } from "./drawn-tree";
 import { DETAILS_HEADING, type Details, detailsOf } from "./formatted-details";
 import { SECTION } from "./pasted-lines";
 import { checkOperatorCount } from "./printed-node";
@@ -56,8 +56,9 @@ class SectionReader {
       const tree = this.nextTree();
       const latest = this.plans.at(-1);
       const isCodegen = section !== "Physical Plan";
-      if (tree && isCodegen && latest?.isCodegen && !section.startsWith("Subtree 1 ")) latest.trees.push(tree);
-      else if (tree) this.startPlan(tree, isCodegen);
+      if (!tree?.nodes.some(isListed)) return;
+      if (isCodegen && latest?.isCodegen && !section.startsWith("Subtree 1 ")) latest.trees.push(tree);
+      else this.startPlan(tree, isCodegen);
       return;
     }
     // A cache's physical plan is drawn in the logical ones too, and Photon's explanation quotes operators.

@@ -1,7 +1,14 @@
 // Reads the `sparkPlanInfo` of an event log: a tree of `{ nodeName, simpleString, children, metadata, metrics }`.
 import type { OperatorMetrics, RunOperator, RunPlan } from "../../runs";
 import { planOf } from "./operators";
-import { checkOperatorCount, exchangeNodeAt, isSubquery, type PrintedNode, splitName } from "./printed-node";
+import {
+  checkOperatorCount,
+  exchangeNodeAt,
+  fewestInputs,
+  isSubquery,
+  type PrintedNode,
+  splitName,
+} from "./printed-node";
 
 /** What the tasks that read an exchange add to it. */
 const READ_METRICS = ["recordsRead", "localBytesRead", "remoteBytesRead"] as const;
@@ -83,7 +90,7 @@ function idsOf(metrics: readonly Json[], base: string, scope: string): Ids {
 
 function nodeOf({ nodeName, simpleString, metadata }: Json): PrintedNode {
   const printed = splitName(textOf(simpleString));
-  // The line of a `WholeStageCodegen` once began with a star, and some have no line.
+  // Some operators describe themselves in other words than their name.
   const { name, text } = printed.name.base === "Unknown" ? splitName(textOf(nodeName)) : printed;
   const fields = Object.entries(isObject(metadata) ? metadata : {}).filter(([, value]) => typeof value === "string");
   return {
@@ -95,6 +102,9 @@ function nodeOf({ nodeName, simpleString, metadata }: Json): PrintedNode {
     metrics: {},
   };
 }
+
+/** These have a fixed number of inputs, so any further child is a subquery, whatever a vendor calls it. */
+const HOSTS = new Set<RunOperator["kind"]>(["scan", "filter", "project", "join"]);
 
 function readTree(info: Json): { root: PrintedNode; idsByNode: Map<PrintedNode, Ids> } {
   const idsByNode = new Map<PrintedNode, Ids>();
@@ -116,8 +126,9 @@ function readTree(info: Json): { root: PrintedNode; idsByNode: Map<PrintedNode, 
   const root = enter(info);
   for (let next = pending.pop(); next; next = pending.pop()) {
     const [json, node] = next;
+    const isFull = () => HOSTS.has(node.name.kind) && node.children.length >= fewestInputs(node.name);
     for (const child of objectsIn(json.children).map(enter))
-      (isSubquery(child.name) && !isSubquery(node.name) ? node.subqueries : node.children).push(child);
+      (isFull() || (isSubquery(child.name) && !isSubquery(node.name)) ? node.subqueries : node.children).push(child);
   }
   return { root, idsByNode };
 }

@@ -59,7 +59,7 @@ const NAMES: Readonly<Record<RunOperator["kind"], string>> = {
     ResultQueryStage TableCacheQueryStage LogicalQueryStage InMemoryRelation ColumnarToRow RowToColumnar ToRow
     SparkToColumnar SparkRowToColumnar Subquery SubqueryBroadcast SubqueryAdaptiveBroadcast ReusedSubquery WriteFiles
     CollectMetrics ResultStage ShuffleMapStage ShuffleExchangeSource Adapter CoalesceBatches ResizeBatches AppendBatches
-    ShuffleCoalesce SinkPlaceHolder ParquetWriter WriteStage DeltaInvariantChecker CommandResult`,
+    ShuffleCoalesce SinkPlaceHolder ParquetWriter WriteStage GenerateBloomFilter DeltaInvariantChecker CommandResult`,
   other: `WindowGroupLimit SerializeFromObject DeserializeToObject MapElements MapPartitions MapGroups CoGroup
     AppendColumns AppendColumnsWithObject MergeRows Join CreateViewCommand`,
 };
@@ -81,7 +81,7 @@ const HEAD = /^[!']?(?:Execute )?([A-Za-z][A-Za-z\d]{0,60})/;
 /** RAPIDS ends a line with an id for its debugging, and Comet starts a scan's with the kind of reader. */
 function withoutVendorParts(text: string, shown: string): string {
   if (shown.startsWith("Gpu")) return text.replace(/,? \[loreId=\d+\]$/, "");
-  return shown.startsWith("Comet") ? text.replace(/^\[native_\w+\] /, "") : text;
+  return shown.startsWith("Comet") ? text.replace(/^: ?|^\[native_\w+\] /, "") : text;
 }
 
 /** Splits an operator's line. In a pasted plan a literal can pass for a line, so a name that is not listed is not kept. */
@@ -95,7 +95,9 @@ export function splitName(line: string): { readonly name: OperatorName; readonly
   };
 }
 
-export const isSubquery = ({ base }: OperatorName): boolean => base.includes("Subquery");
+/** EMR builds its Bloom filters in a subquery of another name. */
+export const isSubquery = ({ base }: OperatorName): boolean =>
+  base.includes("Subquery") || base === "GenerateBloomFilter";
 
 export const inputsOfNode = (node: PrintedNode): readonly PrintedNode[] =>
   node.subqueries.length > 0 ? [...node.children, ...node.subqueries] : node.children;

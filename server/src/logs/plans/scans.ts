@@ -1,9 +1,9 @@
 // Reads a scan's line: `FileScan parquet db.t[a#1,b#2L] Batched: true, DataFilters: [...], Location: ..., ReadSchema: ...`.
 import { parseDataType } from "@joinlens/engine/spark";
-import type { RunColumn, RunExpr, RunTable, ScannedColumn, ScanOperator } from "../../runs";
+import type { RunTable, ScannedColumn, ScanOperator } from "../../runs";
 import { type Columns, columnListIn, isStoredName, MORE_FIELDS, type PrintedColumn, splitColumns } from "./columns";
-import { Fragment, UNKNOWN_FUNCTION } from "./expressions";
 import type { PrintedNode } from "./printed-node";
+import { dataFiltersIn, filtersIn } from "./scan-filters";
 import { catalogTable, formatOf, jdbcTable, pathTable } from "./table-names";
 
 type Fields = PrintedNode["fields"];
@@ -30,12 +30,17 @@ function locationIn(text: string | undefined, format: string | undefined): RunTa
   // Delta's index of a snapshot starts with its version.
   const [first = "", ...others] = paths.replace(/^Delta\[version=\d+, /, "").split(/, /);
   const path = closed || others.length > 0 || first.endsWith("...") ? first : `${first}...`;
-  const isDelta = /Delta(?!Log)|Tahoe/.test(index);
-  const table = pathTable(path, isDelta ? "delta" : format, others.length > 0 || count !== "1");
+  // Delta's reads of its own log are no table of the job's.
+  if (index === "DeltaLogFileIndex") return undefined;
+  const lakehouse = /Delta|Tahoe/.test(index) ? "delta" : index.startsWith("Hoodie") ? "hudi" : undefined;
+  const table = pathTable(path, lakehouse ?? format, others.length > 0 || count !== "1");
   return table && !table.isInexact && /^Tahoe(?:Batch|Change|Remove)/.test(index) ? { ...table, isPart: true } : table;
 }
 
 const JDBC = /^JDBCRelation\((.*)\)(?: \[numPartitions=\d+\])?$/s;
+
+/** Older versions name an Iceberg or a Hive table only after its columns. */
+const NAMED_AFTER = /^ (\S+) (?:\(branch=\S*\) )?\[filters=|^, HiveTableRelation \[?([^\s,]+),/;
 
 /** `head` is what stands before the columns: a format and a table, or a relation. */
 function originOf({ name }: PrintedNode, head: string, tail: string, fields: Fields): Origin {
@@ -47,13 +52,14 @@ function originOf({ name }: PrintedNode, head: string, tail: string, fields: Fie
 
   const [first = "", ...rest] = head.split(" ");
   const named = formatOf(first);
-  const isIceberg = /^ ?(?:\S+ \(branch=|\S+ \[filters=|Iceberg)/.test(tail);
-  const format = named ?? formatOf(fields.Format?.replace(/^gpu|^Comet/, "")) ?? (isIceberg ? "iceberg" : undefined);
+  const [, after = "", hive] = NAMED_AFTER.exec(tail) ?? [];
+  const described = hive ? "hive" : after || tail.startsWith(" Iceberg") ? "iceberg" : undefined;
+  const format = named ?? formatOf(fields.Format?.replace(/^gpu|^Comet/, "")) ?? described;
   const path = locationIn(fields.Location, format);
   // A V2 scan names its table with no format before it, and any other scan's first word is its format or its class.
-  const isV2 = name.base.endsWith("BatchScan") || name.base === "HiveTableScan";
-  const tableName = isV2 && !named ? head : named || fields.Location ? rest.join(" ") : "";
-  const table = catalogTable(tableName, path?.format ?? format);
+  const isV2 = name.base.endsWith("BatchScan");
+  const before = isV2 && !named ? head : named || fields.Location ? rest.join(" ") : "";
+  const table = catalogTable(head === "" ? (hive ?? after) : before, path?.format ?? format);
   if (table)
     return {
       source: "table",
@@ -99,63 +105,6 @@ function schemaIn(text: string | undefined, listed: readonly PrintedColumn[]): S
   return { types, isWhole: text[at] === ">" };
 }
 
-/** Stands for a filter that cannot be read. */
-const SOME_FILTER: RunExpr = { columns: [], functions: [UNKNOWN_FUNCTION] };
-
-function filtersIn(text: string | undefined, columns: Columns): RunExpr[] {
-  if (!text?.startsWith("[")) return [];
-  const isWhole = text.endsWith("]");
-  const items = Fragment.of(text.slice(1, isWhole ? -1 : undefined), columns).items();
-  const cut = isWhole ? [] : [{ ...SOME_FILTER, columns: items.pop()?.expr().columns ?? [] }];
-  // An item with neither a column nor a function is the rest of a literal.
-  const filters = items.flatMap((item) => item.conjuncts());
-  return [...filters.filter(({ columns, functions }) => columns.length + functions.length > 0), ...cut];
-}
-
-const PUSHED_FUNCTIONS: ReadonlyMap<string | undefined, string> = new Map(
-  Object.entries({
-    IsNotNull: "isnotnull",
-    IsNull: "isnull",
-    EqualTo: "=",
-    EqualNullSafe: "<=>",
-    GreaterThan: ">",
-    GreaterThanOrEqual: ">=",
-    LessThan: "<",
-    LessThanOrEqual: "<=",
-    In: "in",
-  }),
-);
-
-/** A source's own filters have no ids: `*GreaterThan(id,1)` of JDBC, or `id IS NOT NULL` of a V2 source. */
-function pushedFilters(list: string, scanned: readonly RunColumn[], columns: Columns): RunExpr[] {
-  const byName = new Map(scanned.map((column) => [column.name, column]));
-  return Fragment.of(list, columns)
-    .items()
-    .map(({ text }) => {
-      const [, filter, argument] = /^\*?(\w+)\(([^,)]+)[,)]/.exec(text) ?? [];
-      const [, operand, test = ""] = /^(\S+) (IS NOT NULL$|IS NULL$|[<>]=? |= |IN )/.exec(text) ?? [];
-      const column = byName.get(argument ?? operand ?? "");
-      const name = PUSHED_FUNCTIONS.get(filter) ?? test.replaceAll(" ", "").toLowerCase();
-      return column && name ? { columns: [column], functions: [name] } : SOME_FILTER;
-    });
-}
-
-/** Iceberg's `[filters=id IS NOT NULL, groupedBy=]`. */
-const SOURCE_FILTERS = /\[filters=(.*?)(?:, (?:groupedBy|runtimeFilters|caseSensitive)=|\](?: RuntimeFilters|$))/s;
-
-function dataFiltersIn(fields: Fields, tail: string, scanned: readonly RunColumn[], columns: Columns): RunExpr[] {
-  const own = fields.DataFilters ?? fields.RequiredDataFilters;
-  if (own !== undefined) return filtersIn(own, columns);
-  if ("DataFilters" in fields) return [SOME_FILTER];
-  const from = tail.indexOf("[filters=");
-  const pushed =
-    fields.PushedFilters?.replace(/^\[|\]$/g, "") ??
-    (from < 0 ? "" : (SOURCE_FILTERS.exec(tail.slice(from, from + MAX_FILTERS))?.[1] ?? "?"));
-  return pushedFilters(pushed, scanned, columns);
-}
-
-const MAX_FILTERS = 5000;
-
 /** Where a scan's columns start. A JDBC query before them may hold any bracket. */
 export function columnsStart(text: string): number {
   const jdbc = text.startsWith("JDBCRelation(") ? /\) \[numPartitions=\d+\]/.exec(text) : null;
@@ -170,6 +119,10 @@ function hiveFields(tail: string): { partitions: string[]; filters: string | und
   const filters = last < 0 || from < 0 ? undefined : tail.slice(last + "], ".length);
   return { partitions: splitColumns(list).map(({ printed }) => printed), filters };
 }
+
+/** Spark, Delta and Iceberg read these beside a table's own columns. */
+const INTERNAL_COLUMN = /^(?:_tmp_metadata_|__delta_internal_|_databricks_internal_|_(?:file|pos|spec_id|partition)$)/;
+const FILE_METADATA = /^(?:file_(?:path|name|size|modification_time|block_start|block_length)|row_index)$/;
 
 export function defineScan(node: PrintedNode, columns: Columns): { isOpen: boolean; read: () => ScanDetails } {
   const { text } = node;
@@ -196,14 +149,14 @@ export function defineScan(node: PrintedNode, columns: Columns): { isOpen: boole
   const buckets = /^\d+ out of (\d{1,9})/.exec(fields.SelectedBucketsCount ?? "")?.[1];
 
   const read = (): ScanDetails => {
-    const partitionFilters = [fields.PartitionFilters ?? hive?.filters, fields.RuntimeFilters].flatMap((filters) =>
-      filtersIn(filters, columns),
-    );
+    const partitionFilters = filtersIn(fields.PartitionFilters ?? hive?.filters, columns);
     const filtered = new Set(partitionFilters.flatMap((filter) => filter.columns));
     const partitions = new Set(hive?.partitions);
     const scanned = defined.map((column, at): ScannedColumn => {
       const printed = listed[at]?.printed ?? "";
       const isMissing = schema.isWhole && fields.Location !== undefined && !schema.types.has(printed);
+      if (INTERNAL_COLUMN.test(printed) || (isMissing && FILE_METADATA.test(printed)))
+        return { name: undefined, id: column.id, type: undefined, isPartition: false };
       const isPartition = isMissing || filtered.has(column) || partitions.has(printed);
       return { ...column, type: isStored ? schema.types.get(printed) : undefined, isPartition };
     });
@@ -216,7 +169,7 @@ export function defineScan(node: PrintedNode, columns: Columns): { isOpen: boole
       ...origin,
       columns: [...scanned, ...others],
       ...(isStored && allColumns?.every(isStoredName) && { allColumns }),
-      partitionFilters,
+      partitionFilters: [...partitionFilters, ...filtersIn(fields.RuntimeFilters, columns)],
       dataFilters: dataFiltersIn(fields, tail, defined, columns),
       ...(buckets && { buckets: Number(buckets) }),
     };

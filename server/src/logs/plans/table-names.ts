@@ -27,7 +27,9 @@ export const jdbcTable = (name: string): RunTable | undefined =>
   isDotted(name) ? { name, access: "jdbc", format: "jdbc" } : undefined;
 
 const URL_PARTS = /^(?:([a-z][a-z\d+.-]{0,20}):(?:\/\/([^/]*))?)?(\/.*)?$/is;
-const HOST = /^[\w.-]*(?::\d{1,5})?$/;
+const HOST = /^[\w.-]*$/;
+/** Elsewhere, what looks like a port may be the start of a password. */
+const WITH_PORT = /^(?:hdfs|s?webhdfs|viewfs|alluxio|o3fs|ofs|maprfs)$/i;
 /** Azure's container stands where others have a login. */
 const CONTAINER = /^(?:abfs|wasb)s?$/i;
 const FOLDER = /^(?:[\p{L}\p{M}\p{N}_.+~$* -]|%20)*$/u;
@@ -40,19 +42,21 @@ const ANY = "*";
 export function pathTable(printed: string, format: string | undefined, isOneOfSeveral = false): RunTable | undefined {
   if (printed.length > MAX_NAME) return undefined;
   const isCut = printed.endsWith("...");
-  const [, scheme, authority, path = ""] = URL_PARTS.exec(withoutCredentials(printed).replace(/[?#;].*/s, "")) ?? [];
-  const host = CONTAINER.test(scheme ?? "") ? authority?.replace(/^[\w$-]+@/, "") : authority;
-  // A login that is cut short has lost the `@` that tells it from a host and a port.
-  if (!HOST.test(host ?? "") || (path === "" && (isCut || !host))) return undefined;
+  const url = withoutCredentials(printed);
+  const [, scheme = "file", authority = "", path = ""] = URL_PARTS.exec(url.replace(/\?.*/s, "")) ?? [];
+  const host = authority.replace(CONTAINER.test(scheme) ? /^[\w$-]+@/ : WITH_PORT.test(scheme) ? /:\d{1,5}$/ : "", "");
+  // A login that is cut short has lost the `@` that tells it from a host.
+  if (!HOST.test(host) || (path === "" && (isCut || host === ""))) return undefined;
   const folders = path.replace(/(?<=.)\/$/, "").split("/");
   const partition = folders.findIndex((folder) => PARTITION.test(folder));
   const kept = folders
     .slice(0, partition < 0 ? undefined : partition)
     .map((folder, at) => (FOLDER.test(folder) && !(isCut && at === folders.length - 1) ? folder : ANY));
-  const root = scheme === undefined || scheme === "file" ? "" : `${scheme}:${authority ? `//${authority}` : ""}`;
+  const root = scheme === "file" ? "" : `${scheme}:${authority ? `//${authority}` : ""}`;
   const name = root + kept.join("/").replaceAll("%20", " ");
-  const isInexact = isOneOfSeveral || partition >= 0 || kept.includes(ANY);
-  const isPart = partition >= 0 && !isOneOfSeveral && !kept.includes(ANY);
+  const isDoubtful = isOneOfSeveral || kept.includes(ANY) || url.includes("?");
+  const isInexact = isDoubtful || partition >= 0;
+  const isPart = partition >= 0 && !isDoubtful;
   const doubts = { ...(isInexact && { isInexact }), ...(isPart && { isPart }) };
   return name === "" ? undefined : { name, access: "path", format, ...doubts };
 }

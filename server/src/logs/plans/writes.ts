@@ -15,7 +15,7 @@ const V2_TABLE = /^(?:\[[^\]]{0,200}\], )?[\w.$]+(?:@[\da-f]+|\(\w+\)), ([^\s,]+
 const ICEBERG = /, Iceberg\w*Write\(table=([^\s,]+),/;
 const DELTA_PATH = /^OutputSpec\(([^,]+),/;
 /** A file write starts with its path, static partitions, a flag, its partition columns, its buckets and its format. */
-const FILE_WRITE = /^(.*?), (?:[[M].*?, )??(?:true|false), (?:\[(.*?)\], )?(?:\d+ buckets, .*?\], )?(\w+)/s;
+const FILE_WRITE = /^([^,]*), (?:[[M].*?, )??(?:true|false), (?:\[(.*?)\], )?(?:\d+ buckets, .*?\], )?(\w+)/s;
 const MAX_FILE_WRITE = 2000;
 
 function fileTable(text: string): RunTable | undefined {
