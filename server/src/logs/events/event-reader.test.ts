@@ -111,6 +111,12 @@ describe("a log that is not as Spark wrote it", () => {
     }
   });
 
+  test("says that it is cut off between two events too", () => {
+    const log = new EventLog().start(0, command()).end(0);
+    expect(log.read().notes).toEqual([expect.stringContaining("cut off")]);
+    expect(log.stop().read().notes).toEqual([]);
+  });
+
   test("counts its damaged lines, and gives no total that lacks a task", () => {
     const last = lines.findLastIndex((line) => line.includes("TaskEnd"));
     const { notes, executions } = readLines(
@@ -146,6 +152,7 @@ describe("a log that is too long to hold", () => {
     log.start(id, command()).stage({ id, execution: id, tasks: [{ seconds }] });
     log.end(id, id === 1 ? "It broke." : "");
   });
+  log.stop();
 
   test("keeps the failed and the slowest executions in their order, and says so", () => {
     const { executions, notes } = readLines(log.lines, new EventReader({ ...LIMITS, executions: 3 }));

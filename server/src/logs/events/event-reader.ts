@@ -108,7 +108,8 @@ export class EventReader {
     const { dropped } = this.kept;
     return [
       !hasStarted && "The start of the log is missing, and with it the settings and what ran first.",
-      isCut && "The log ends in the middle of an event: it is cut off, or still being written.",
+      // Spark flushes its codecs between events, so most cuts leave only whole lines.
+      !hasEnded && "The log ends before its application does: it is cut off, or still being written.",
       damaged > 0 && `${counted(damaged, "damaged line was", "damaged lines were")} skipped.`,
       lostPlans > 0 && `${counted(lostPlans, "plan is", "plans are")} damaged or too large, and so not read.`,
       dropped > 0 &&
