@@ -11,7 +11,7 @@ Side = Literal["left", "right"]
 
 _HASH_JOINS = {"BroadcastHashJoinExec", "ShuffledHashJoinExec"}
 _EQUI_JOINS = _HASH_JOINS | {"SortMergeJoinExec"}
-_JOINS = _EQUI_JOINS | {"BroadcastNestedLoopJoinExec", "CartesianProductExec"}
+JOINS = _EQUI_JOINS | {"BroadcastNestedLoopJoinExec", "CartesianProductExec"}
 _PASS_THROUGH = {"SortExec", "InputAdapter", "WholeStageCodegenExec", "AQEShuffleReadExec", "ShuffleQueryStageExec"}
 
 
@@ -47,7 +47,7 @@ def read_joins(plan: JavaObject, count_rows_in: SparkSession | None = None) -> l
 
 
 def join_nodes(plan: JavaObject) -> Iterator[JavaObject]:
-    return (node for node in walk(plan) if kind(node) in _JOINS)
+    return (node for node in walk(plan) if kind(node) in JOINS)
 
 
 def describe_join(node: JavaObject, count_rows_in: SparkSession | None = None) -> Join:

@@ -14,8 +14,8 @@ NO_CODEGEN: Mapping[str, str] = {
 }
 
 
-def start_spark(scratch: Path) -> SparkSession:
-    """Leaves every setting that decides a plan at Spark's default."""
+def start_spark(scratch: Path, conf: Mapping[str, str] | None = None) -> SparkSession:
+    """Leaves every setting that decides a plan at Spark's default, but for those in `conf`."""
     # The quick compiler's own code cache is too small for Spark, and once it is full nothing more is compiled.
     compiler = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
     java_options = f'{compiler} -XX:+UseSerialGC -Xss16m "-Djava.io.tmpdir={scratch}"'
@@ -35,7 +35,7 @@ def start_spark(scratch: Path) -> SparkSession:
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
     }
-    return SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+    return SparkSession.builder.master("local[2]").config(map={**settings, **(conf or {})}).getOrCreate()
 
 
 @contextmanager
