@@ -1,7 +1,16 @@
 import { postOrder } from "@joinlens/engine/base";
 import { describe, expect, test } from "vitest";
 import { positionOf } from "../../documents/mapping";
-import { EventLog, exchange, join, node, type PlanNode, ROWS, scan, shuffleJoinLog } from "../../logs/testing/event-log";
+import {
+  EventLog,
+  exchange,
+  join,
+  node,
+  type PlanNode,
+  ROWS,
+  scan,
+  shuffleJoinLog,
+} from "../../logs/testing/event-log";
 import type { SparkRun } from "../../runs";
 import { workspace } from "../../testing/workspace";
 import { placeRun } from "./place-run";
@@ -35,9 +44,14 @@ function runOf(...executions: (PlanNode | [PlanNode, description: string])[]): S
   const log = new EventLog();
   for (const [id, execution] of executions.entries()) {
     const [plan, description] = Array.isArray(execution) ? execution : [execution, ""];
-    const counting = postOrder(plan, ({ children }) => children).filter(({ metrics }) => metrics.some(({ name }) => name === ROWS));
+    const counting = postOrder(plan, ({ children }) => children).filter(({ metrics }) =>
+      metrics.some(({ name }) => name === ROWS),
+    );
     const updates = counting.map((operator) => [operator, ROWS, 1] as const);
-    log.start(id, plan, { description }).stage({ id, execution: id, tasks: [{ updates }] }).end(id);
+    log
+      .start(id, plan, { description })
+      .stage({ id, execution: id, tasks: [{ updates }] })
+      .end(id);
   }
   return log.stop().read();
 }
@@ -323,11 +337,7 @@ describe("stages and scans", () => {
       "account_id#1L",
       node("HashAggregate(keys=[account_id#1L], functions=[partial_sum(amount#2L)])", [read]),
     );
-    const total = node(
-      "HashAggregate(keys=[account_id#1L], functions=[sum(amount#2L)])",
-      [shuffle],
-      [ROWS],
-    );
+    const total = node("HashAggregate(keys=[account_id#1L], functions=[sum(amount#2L)])", [shuffle], [ROWS]);
     const run = new EventLog()
       .start(0, total)
       .stage({

@@ -1,7 +1,7 @@
 // Puts a run on the code. No join carries a line, so each execution's plan is aligned with those of the code's actions.
 import { memoize } from "@joinlens/engine/base";
-import { SIDES } from "@joinlens/engine/logical";
-import type { PhysicalPlan } from "@joinlens/engine/physical";
+import { type HintStrategy, SIDES } from "@joinlens/engine/logical";
+import type { PhysicalPlan, Strategy } from "@joinlens/engine/physical";
 import type { JoinPrediction, Simulation, StagePrediction, StepPrediction } from "@joinlens/engine/runtime";
 import type { ExecutedJoin, ExecutedStage, RunOperator, RunPlan, ScanOperator, SparkRun } from "../../runs";
 import { startOf, stepOf } from "../../runs/stage-steps";
@@ -21,15 +21,32 @@ const predictionsOf = memoize(
   ({ joins }: Simulation) => new Map(joins.map((prediction) => [prediction.join, prediction])),
 );
 
-/** Sizes do not explain that Spark passed over a hint which it can follow. */
-function hasNewHint({ initial }: ExecutedJoin, { join, planned: { choice } }: JoinPrediction): boolean {
-  const hints = SIDES.map((side) => join.hints?.[side]?.strategy);
-  const hinted = { BroadcastHashJoin: "broadcast", SortMergeJoin: "merge", ShuffledHashJoin: "shuffle_hash" } as const;
-  return Object.entries(hinted).some(
-    ([strategy, hint]) =>
-      choice?.strategy === strategy && hints.includes(hint) && initial && initial.strategy !== strategy,
-  );
+const HINTS: Partial<Record<Strategy, HintStrategy>> = {
+  BroadcastHashJoin: "broadcast",
+  SortMergeJoin: "merge",
+  ShuffledHashJoin: "shuffle_hash",
+};
+
+/** Sizes do not explain that Spark's planner passed over a hint which it can follow. */
+function hasNewHint({ join, planned: { choice } }: JoinPrediction, planned: Strategy | undefined): boolean {
+  const hint = choice && planned && choice.strategy !== planned && HINTS[choice.strategy];
+  return !!hint && SIDES.some((side) => join.hints?.[side]?.strategy === hint);
 }
+
+function placeJoin(candidates: readonly Candidate[], planned: Strategy | undefined): JoinPlacement | Unplaced {
+  const among = candidates.flatMap((candidate) => {
+    const counterpart = counterpartOf(candidate);
+    const { logical } = candidate.node.operator;
+    const prediction = logical.kind === "join" && predictionsOf(counterpart.action).get(logical);
+    if (!prediction) return [];
+    const changed = counterpart.changed || (!takesOnePath(candidate.fit.action) && hasNewHint(prediction, planned));
+    return { ...counterpart, changed, prediction, swapped: candidate.pairing.swapped };
+  });
+  return among.length > 1 ? { unplaced: "tie", among } : (among[0] ?? { unplaced: "no-match" });
+}
+
+/** A query that runs a thousand times has the same candidates each time. */
+const placementsAmong = memoize((_: readonly Candidate[]) => new Map<Strategy | undefined, JoinPlacement | Unplaced>());
 
 /** Whether an operator of the final plan does the work of one of the first plan. AQE keeps the logical operators. */
 function standsFor(final: PhysicalPlan, initial: PhysicalPlan): boolean {
@@ -68,16 +85,12 @@ class ExecutionPlacer {
 
   constructor(private readonly choice: Choice) {}
 
-  join(executed: ExecutedJoin): JoinPlacement | Unplaced {
-    const among = this.candidates(executed.operator).flatMap((candidate) => {
-      const counterpart = counterpartOf(candidate);
-      const { logical } = candidate.node.operator;
-      const prediction = logical.kind === "join" && predictionsOf(counterpart.action).get(logical);
-      if (!prediction) return [];
-      const changed = counterpart.changed || (!takesOnePath(candidate.fit.action) && hasNewHint(executed, prediction));
-      return { ...counterpart, changed, prediction, swapped: candidate.pairing.swapped };
-    });
-    return among.length > 1 ? { unplaced: "tie", among } : (among[0] ?? { unplaced: "no-match" });
+  join({ operator, initial }: ExecutedJoin): JoinPlacement | Unplaced {
+    const candidates = this.candidates(operator);
+    const known = placementsAmong(candidates);
+    const placement = known.get(initial?.strategy) ?? placeJoin(candidates, initial?.strategy);
+    known.set(initial?.strategy, placement);
+    return placement;
   }
 
   scan(operator: ScanOperator): ScanPlacement | undefined {
@@ -126,8 +139,8 @@ class ExecutionPlacer {
   }
 
   private only(operator: RunOperator): Candidate | undefined {
-    const [first, rival] = this.candidates(operator);
-    return rival ? undefined : first;
+    const found = this.candidates(operator);
+    return found.length === 1 ? found[0] : undefined;
   }
 }
 

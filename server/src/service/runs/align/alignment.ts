@@ -102,10 +102,19 @@ class Aligner {
   private skips(ran: RunNode, written: CodeNode, visit: (ran: RunNode, written: CodeNode, cost: number) => void): void {
     const isOpaque = written.kind === "opaque";
     const isFree = isOpaque || written.kind === "checkpoint";
-    for (const [at, input] of ran.inputs.entries())
-      visit(input, written, isOpaque ? UNSEEN : weightOf(ran) + siblingWeight(ran, at, this.runWeights));
-    for (const [at, input] of written.inputs.entries())
-      visit(ran, input, isFree ? 0 : weightOf(written) + siblingWeight(written, at, this.codeWeights));
+    // This runs for every pair of nodes, so it makes no iterators.
+    for (let at = 0; at < ran.inputs.length; at++)
+      visit(
+        ran.inputs[at] as RunNode,
+        written,
+        isOpaque ? UNSEEN : weightOf(ran) + siblingWeight(ran, at, this.runWeights),
+      );
+    for (let at = 0; at < written.inputs.length; at++)
+      visit(
+        ran,
+        written.inputs[at] as CodeNode,
+        isFree ? 0 : weightOf(written) + siblingWeight(written, at, this.codeWeights),
+      );
   }
 
   /** The score of two subtrees where none of their nodes are one. */

@@ -95,7 +95,7 @@ const weightOf = (word: string): number => (word.startsWith("into ") ? 6 : word.
 /** What a word of an action costs where the run lacks it. */
 const STRAY_WORD = 0.3;
 
-/** How many actions are aligned with one plan, and how many more for each of its joins, besides those that tie with them. */
+/** How many actions are aligned with one plan, and how many more for each of its keys. Any number may tie for first. */
 const NEAREST = 16;
 const NEAREST_FOR_JOIN = 4;
 
@@ -127,8 +127,11 @@ export class ActionIndex {
     const scoreOf = (action: CodeAction): number => scores.get(action) ?? 0;
     const best = (actions: readonly CodeAction[], count: number): readonly CodeAction[] => {
       if (actions.length <= count) return actions;
-      const least = Float64Array.from(actions, scoreOf).sort().at(-count) as number;
-      return actions.filter((action) => scoreOf(action) >= least - STRAY_WORD / 2);
+      const ranked = Float64Array.from(actions, scoreOf).sort().reverse();
+      const [most = 0, firstOut = 0] = [ranked[0], ranked[count]];
+      // Actions that tie are all in or all out, so that none wins by the cut.
+      const least = Math.min(firstOut + STRAY_WORD / 2, most - STRAY_WORD / 2);
+      return actions.filter((action) => scoreOf(action) > least);
     };
     const keys = new Set(shape.nodes.flatMap(keyWords));
     const unconsumed = [...keys].map((key) =>

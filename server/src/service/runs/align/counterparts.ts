@@ -1,5 +1,5 @@
 // Picks the node of the code that a node of the run is, among the actions that its execution may be.
-import { memoize, type Origin } from "@joinlens/engine/base";
+import { groupBy, memoize, type Origin } from "@joinlens/engine/base";
 import { placeKey } from "../../../sites/sites";
 import type { Analysis } from "../../report";
 import type { Alignment, Pairing } from "./alignment";
@@ -118,14 +118,23 @@ function bestFor(ran: RunNode, { query, fits }: Choice): Candidate[] {
   return chosen.length === 0 ? bestBeneath(loose) : rivals.length > 0 ? bestBeneath([...chosen, ...rivals]) : chosen;
 }
 
+function onePerPlace(candidates: readonly Candidate[]): Candidate[] {
+  const ranked = candidates.toSorted((a, b) => b.fit.score - a.fit.score || b.pairing.score - a.pairing.score);
+  return groupBy(ranked, placeOf).map(([best]) => best);
+}
+
+/** The executions of one query share their list of fits, unless their order has narrowed it. */
+const knownUnder = memoize((_: readonly Fit[]) => new Map<number, Candidate[]>());
+
 /** The nodes that fit an operator best, one for each place in the code. More than one is a tie. */
 export function candidatesFor(nodes: readonly RunNode[], choice: Choice): Candidate[] {
+  const known = knownUnder(choice.fits);
   // Equal plans are aligned once, so the query's shape may be that of another execution.
-  const each = nodes.map(({ index }) => bestFor(choice.query.shape.nodes[index] as RunNode, choice));
-  const ranked = each.some(({ length }) => length === 0)
-    ? []
-    : each.flat().sort((a, b) => b.fit.score - a.fit.score || b.pairing.score - a.pairing.score);
-  const byPlace = new Map<string, Candidate>();
-  for (const candidate of ranked) if (!byPlace.has(placeOf(candidate))) byPlace.set(placeOf(candidate), candidate);
-  return [...byPlace.values()];
+  const each = nodes.map(({ index }) => {
+    const found = known.get(index) ?? onePerPlace(bestFor(choice.query.shape.nodes[index] as RunNode, choice));
+    known.set(index, found);
+    return found;
+  });
+  if (each.length === 1) return each[0] as Candidate[];
+  return each.some(({ length }) => length === 0) ? [] : onePerPlace(each.flat());
 }

@@ -1,5 +1,6 @@
 // How much two nodes speak for being one operator. A score is like the logarithm of odds: what agrees adds to it, what
 // differs takes from it, and what the code leaves unknown does neither.
+import { memoize } from "@joinlens/engine/base";
 import type { JoinType, Side } from "@joinlens/engine/logical";
 import type { JoinKey, JoinShape, NodeKind, ShapeNode } from "./shape";
 import { compareTables, type Likeness } from "./table-names";
@@ -54,8 +55,10 @@ function countShared(a: ReadonlySet<string>, b: ReadonlySet<string>): number {
 }
 
 /** What it costs that the other plan lacks a node. */
-export const weightOf = ({ kind, marks, hints }: ShapeNode): number =>
-  PRESENCE[kind] + (kind === "scan" || kind === "local" ? 0 : MARK * capped(marks.size) + HINT * capped(hints.size));
+export const weightOf = memoize(
+  ({ kind, marks, hints }: ShapeNode): number =>
+    PRESENCE[kind] + (kind === "scan" || kind === "local" ? 0 : MARK * capped(marks.size) + HINT * capped(hints.size)),
+);
 
 /** What one node has counts against the pair, unless the other is open. */
 function compareSets(ran: ShapeNode, written: ShapeNode, setOf: (node: ShapeNode) => ReadonlySet<string>): number {

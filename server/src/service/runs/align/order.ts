@@ -1,6 +1,6 @@
 // Tells twin actions apart by their order. A plan holds no literal, so two queries that differ only in one fit the same
 // actions. But a script runs each of its actions once, and in turn.
-import { groupBy } from "@joinlens/engine/base";
+import { groupBy, memoize } from "@joinlens/engine/base";
 import type { Execution } from "../../../runs";
 import type { CodeAction } from "./code-actions";
 import { MARGIN } from "./evidence";
@@ -57,20 +57,21 @@ const rootOf = ({ execution }: Choice): unknown => execution.parent ?? execution
 
 /** Of several executions that claim one action, all but one are of code that has been edited or removed, or is not here. */
 function settleClaims(choices: readonly Choice[]): void {
-  const chosen = new Set(choices.flatMap(({ fits }) => fits.map(({ action }) => action)));
+  const chosen = new Set([...new Set(choices.map(({ fits }) => fits))].flat().map(({ action }) => action));
+  const spareOf = memoize(({ fits }: Query) =>
+    leading(fits.filter(({ action }) => !chosen.has(action) && action.root.action !== "none")),
+  );
   for (const rivals of claimsOf(choices).values()) {
     if (new Set(rivals.map(rootOf)).size < 2) continue;
     const owner = rivals.find(({ fits }) => !fits[0]?.differs);
     const [first, second] = rivals.toSorted((a, b) => fitScore(b) - fitScore(a)) as [Choice, Choice];
     const leader = fitScore(first) - fitScore(second) >= MARGIN ? first : undefined;
     for (const choice of rivals) {
-      const spare = leading(
-        choice.query.fits.filter(({ action }) => !chosen.has(action) && action.root.action !== "none"),
-      );
+      const spare = spareOf(choice.query);
       const isOutclaimed = owner && rootOf(owner) !== rootOf(choice) && choice.fits[0]?.differs;
 
       if (isOutclaimed) choice.fits = spare;
-      else if (choice !== leader) choice.fits = [...choice.fits, ...spare].sort(byTurn);
+      else if (choice !== leader && spare.length > 0) choice.fits = [...choice.fits, ...spare].sort(byTurn);
     }
   }
 }
