@@ -72,12 +72,13 @@ export interface AnalysisOptions {
 }
 
 /** A file with the name of code, and a folder with code in it, are not looked at, so an ordinary check pays nothing. */
-async function refuseRun(spelled: string, path: string, files: readonly string[]): Promise<void> {
+async function refuseRun(spelled: string, path: string, files: readonly string[], hasRun: boolean): Promise<void> {
   if (isFolder(path) ? files.length > 0 : mayBeSource(path)) return;
   const kind = await (await import("../logs")).kindOfRun(path);
   if (!kind) return;
   const what = kind === "plan" ? "a Spark plan" : "a Spark event log";
-  throw new Failure(`${spelled} is ${what}, not code. To read it, run: joinlens log ${shellWord(spelled)}`);
+  const help = hasRun ? "To compare two runs, use joinlens log with --against" : "To read it, run: joinlens log";
+  throw new Failure(`${spelled} is ${what}, not code. ${help} ${shellWord(spelled)}`);
 }
 
 /** A named file is taken at the user's word. It may be a helper, whose tables only the jobs that use it bring. */
@@ -106,7 +107,8 @@ export async function analyzePaths(paths: readonly string[], options: AnalysisOp
   const found = named.map((path) =>
     isFolder(path) ? findFiles(path, (file) => service.configFor(file)) : { files: [path], problems: [] },
   );
-  for (const [at, { files }] of found.entries()) await refuseRun(paths[at] as string, named[at] as string, files);
+  for (const [at, { files }] of found.entries())
+    await refuseRun(paths[at] as string, named[at] as string, files, options.run !== undefined);
   const files = new Set(found.flatMap((result) => result.files));
   const passed = [...files].filter((path) => !named.includes(path) && isOfOtherDatabase(path, service));
   for (const path of passed) files.delete(path);

@@ -4,7 +4,7 @@ import { groupBy } from "@joinlens/engine/base";
 import { figuresOf } from "./figures";
 import type { RunExpr, RunOperator, RunTable } from "./plan";
 import type { ExecutedJoin, ExecutedStage, Execution } from "./run";
-import { startOf, stepOf } from "./stage-steps";
+import { startOf, stepOf, tableNames } from "./stage-steps";
 import { scansBeneath } from "./walk";
 
 /** What tells a thing from others, each trait with its weight. */
@@ -60,12 +60,14 @@ function paired<Item>(
   return pairs;
 }
 
-/** A path often holds the day of the run, so a name counts once as it is and once without its digits. */
+/** A name often holds the day of the run. */
+const withoutDigits = (name: string): string => name.replace(/\d+/g, "0");
+
 const tableTraits = (role: string, table: RunTable | undefined, weight: number): [string, number][] =>
   table
     ? [
         [`${role} ${table.name}`, weight / 4],
-        [`${role} like ${table.name.replace(/\d+/g, "0")}`, weight],
+        [`${role} like ${withoutDigits(table.name)}`, weight],
       ]
     : [];
 
@@ -114,11 +116,15 @@ export function likenessOf(stage: ExecutedStage): string {
   return JSON.stringify([stageClass(stage), ...stageTraits(stage).keys(), ...size]);
 }
 
+/** A cure may swap a join's sides, but keeps their tables. */
+const joinClass = ({ operator }: ExecutedJoin): string =>
+  JSON.stringify(operator.children.map((side) => tableNames(side).map(withoutDigits).sort()).sort());
+
 const joinTraits = ({ operator }: ExecutedJoin): Traits =>
   new Map([
-    ...operatorTraits(operator),
-    ...sourceTraits("left", operator.children[0]),
-    ...sourceTraits("right", operator.children[1]),
+    [`join ${operator.type}`, 1],
+    ...keyTraits("key", [...operator.keys.left, ...operator.keys.right], 2),
+    ...sourceTraits("reads", operator),
   ]);
 
 /** An execution that only wraps another has nothing to compare. */
@@ -135,4 +141,4 @@ export const pairedStages = (before: Execution, after: Execution): Map<ExecutedS
   paired(before.stages, after.stages, stageTraits, stageClass);
 
 export const pairedJoins = (before: Execution, after: Execution): Map<ExecutedJoin, ExecutedJoin> =>
-  paired(before.joins, after.joins, joinTraits);
+  paired(before.joins, after.joins, joinTraits, joinClass);

@@ -84,6 +84,10 @@ export function taskGroups({ tasks }: ExecutedStage): PartitionGroup[] {
   return groups.map(({ count, rows }) => ({ count, rows: rows / count, hotKeys: [] }));
 }
 
+/** It read no rows and ended at once, as the listing of a table's files does. */
+export const isTrifle = (stage: ExecutedStage): boolean =>
+  stage.status === "succeeded" && stage.seconds < 1 && !figuresOf(stage)?.rows;
+
 function rowWidth({ operator: { metrics } }: StageInput): number {
   return metrics.dataBytes && metrics.shuffledRows ? metrics.dataBytes / metrics.shuffledRows : 0;
 }

@@ -25,7 +25,8 @@ import { shownPlace, usesColour } from "../terminal";
 import { summaryLines } from "./summary";
 import { INDENT, MAX_COLUMNS, summaryOf } from "./text";
 
-const NOT_SIMULATED = "In an action this large, only the worst findings get their cures. joinlens fix works on any.";
+export const NOT_SIMULATED =
+  "In an action this large, only the worst findings get their cures. joinlens fix works on any.";
 
 const indented = (lines: readonly string[]): string[] => lines.map((line) => line && INDENT + line);
 

@@ -15,7 +15,7 @@ import { skewOf } from "../../present/tasks";
 import type { ExecutedStage, SparkRun } from "../../runs";
 import type { ComparedStage, Fate, RunComparison, StagePair } from "../../runs/compare";
 import { likenessOf } from "../../runs/counterparts";
-import { figuresOf } from "../../runs/figures";
+import { figuresOf, isTrifle } from "../../runs/figures";
 import type { RunReport } from "../../service/runs/run-report";
 import { lineOf, type Page, sections } from "./run-page";
 import { INDENT } from "./text";
@@ -108,14 +108,15 @@ function stageCells({ before, after }: StagePair, lines: Lines): string[] {
 
 /** The slowest of either run, and always those that a verdict names. */
 function stageLines(page: Page, { stages, fates }: RunComparison, lines: Lines): string[] {
-  if (stages.length === 0) return [];
   const named = new Set(page.first(fates, MOST.fates).flatMap(({ before, after }) => [before, after]));
   const isNamed = ({ before, after }: StagePair): boolean => [before, after].some((each) => each && named.has(each));
   const secondsOf = ({ before, after }: StagePair): number =>
     Math.max(before?.executed.seconds ?? 0, after?.executed.seconds ?? 0);
   const listed = stages
-    .toSorted((a, b) => secondsOf(b) - secondsOf(a))
+    .filter(({ before, after }) => page.all || [before, after].some((each) => each && !isTrifle(each.executed)))
+    .sort((a, b) => secondsOf(b) - secondsOf(a))
     .filter((pair, rank) => rank < page.limit(MOST.stages) || isNamed(pair));
+  if (listed.length === 0) return [];
   const rows = listed.map((pair) => stageCells(pair, lines));
   return [
     page.paint("bold", "Stages, before → now"),

@@ -22,7 +22,7 @@ export class Page {
   readonly width = Math.min(process.stdout.columns || MAX_COLUMNS, MAX_COLUMNS);
 
   /** With `all`, no list is cut or folded. */
-  constructor(private readonly all: boolean) {}
+  constructor(readonly all: boolean) {}
 
   limit(most: number): number {
     return this.all ? Infinity : most;

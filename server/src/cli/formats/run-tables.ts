@@ -9,7 +9,7 @@ import { skewOf } from "../../present/tasks";
 import type { SparkRun } from "../../runs";
 import { causeOf, type Diagnosis } from "../../runs/causes";
 import { likenessOf } from "../../runs/counterparts";
-import { figuresOf } from "../../runs/figures";
+import { figuresOf, isTrifle } from "../../runs/figures";
 import type { ReportedJoin, ReportedStage, RunReport } from "../../service/runs/run-report";
 import { shownPlace } from "../terminal";
 import { type Alike, lineOf, type Page } from "./run-page";
@@ -55,8 +55,10 @@ function stageRemarks(page: Page, alike: Alike<ReportedStage>, run: SparkRun): s
 }
 
 export function stageTable(page: Page, { run, stages }: RunReport): string[] {
-  if (stages.length === 0) return [];
-  const ranked = stages.toSorted((a, b) => b.executed.seconds - a.executed.seconds);
+  const ranked = stages
+    .filter(({ executed }) => page.all || !isTrifle(executed))
+    .sort((a, b) => b.executed.seconds - a.executed.seconds);
+  if (ranked.length === 0) return [];
   const groups = page.folded(ranked, MOST.stages, (stage) => {
     const { kind, isTrouble } = causeIn(run, stage);
     return [stage.place && lineOf(stage.place), likenessOf(stage.executed), kind, isTrouble].join();

@@ -13,6 +13,7 @@ import type { Diagnostic } from "../../service/report";
 import type { RunReport } from "../../service/runs/run-report";
 import type { ShownRun } from "../shown-run";
 import { shellWord, shownPath, shownPlace } from "../terminal";
+import { NOT_SIMULATED } from "./explanation";
 import { lineOf, type Page, sections } from "./run-page";
 import { joinTable, stageTable } from "./run-tables";
 import { INDENT, summaryOf } from "./text";
@@ -85,6 +86,7 @@ function findingLines(page: Page, { code }: ShownRun, fixOptions: readonly strin
       `${page.paint("cyan", shownPlace(diagnostic.span))}: ${summaryOf(diagnostic, page.paint)}`,
       ...fixLines(cures, page.width - INDENT.length).map((line) => INDENT + line),
       ...(best ? [page.paint("dim", INDENT + fixCommand(diagnostic, best.fix, fixOptions))] : []),
+      ...(code.fixes.covers(diagnostic) ? [] : [page.paint("dim", INDENT + NOT_SIMULATED)]),
     ];
   });
   return [
