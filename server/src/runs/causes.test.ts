@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { broadcast, EventLog, exchange, join, node, ROWS, scan, shuffling } from "../logs/testing/event-log";
 import { QueryLog, tasksOf, window } from "../logs/testing/queries";
-import { causeOf } from "./causes";
+import { causeOf, failuresOf } from "./causes";
 import { figuresOf, taskGroups } from "./figures";
 
 /** Of the last stage of the last query. */
@@ -177,4 +177,15 @@ describe("other causes", () => {
     const log = new QueryLog().shuffleJoin({ rows: HOT, task, isRunning: true }).wait(600).stop();
     expect(lastCause(log)).toMatchObject({ kind: "stuck-task", seconds: 601, hot: { rows: 20e6 - 100_000 } });
   });
+});
+
+test("a failure is told once, by the innermost of the nested executions", () => {
+  const error = "java.lang.OutOfMemoryError: Java heap space";
+  const command = node("Execute SaveAsV1TableCommand");
+  const log = new EventLog()
+    .start(0, command)
+    .start(1, command, { root: 0 })
+    .start(2, scan("shop.events", "id#1L"), { root: 0 })
+    .stage({ id: 0, execution: 2, tasks: [{ end: "running" }], failure: error });
+  expect(failuresOf(log.end(2, error).end(1, error).end(0, error).read()).map(({ id }) => id)).toEqual([2]);
 });

@@ -1,5 +1,5 @@
 // Why a stage took its time, from the run alone. The first cause that explains it is given.
-import { memoize } from "@joinlens/engine/base";
+import { groupBy, memoize } from "@joinlens/engine/base";
 import { total } from "@joinlens/engine/cardinality";
 import { SIDES, type Side } from "@joinlens/engine/logical";
 import { canSplit, type SplitObstacle, STRAGGLER_FACTOR, stragglerBytes } from "@joinlens/engine/runtime";
@@ -8,7 +8,7 @@ import { bytesInMemory, figuresOf, type MeasuredTask, medianOf, type StageFigure
 import { keySpreadOf } from "./hot-keys";
 import type { ExchangeOperator, RunOperator } from "./plan";
 import type { ExecutedJoin, ExecutedStage, Execution, FailureKind, SparkRun, StageInput } from "./run";
-import { type ExecutedStart, mainInput, readersOf, startOf, stepOf } from "./stage-steps";
+import { type ExecutedStart, mainInput, readersOf, readOf, startOf, stepOf } from "./stage-steps";
 import { columnOf, operatorsBeneath } from "./walk";
 
 /** A task that ends sooner holds nothing up. */
@@ -120,9 +120,7 @@ function keptPartitioning(top: RunOperator | undefined): ExecutedStart | undefin
   for (let operator = top; operator; operator = operator.children[0]) {
     if (operator.kind === "exchange")
       return operator.cause === "requirement" ? undefined : { kind: operator.cause, operator, keys: operator.keys };
-    if (operator.kind === "scan") return { kind: "read", operator, keys: [] };
-    if (operator.kind === "cache") return { kind: "cache", operator, keys: [] };
-    const step = stepOf(operator);
+    const step = readOf(operator) ?? stepOf(operator);
     if (step) return step;
   }
   return undefined;
@@ -296,11 +294,13 @@ const diagnosesOf = memoize((run: SparkRun) =>
 export const causeOf = (stage: ExecutedStage, execution: Execution, run: SparkRun): Diagnosis =>
   diagnosesOf(run)(execution)(stage);
 
-/** The executions that failed by themselves, and not by one that they wrap. Those with a join to blame come first. */
+/** Executions fail together with those that they are nested in, and only the innermost tells why. Joins come first. */
 export function failuresOf({ executions }: SparkRun): Execution[] {
   const failed = executions.filter(({ failure }) => failure && failure.kind !== "cancelled");
-  const wrappers = new Set(failed.flatMap(({ parent }) => parent ?? []));
-  return failed
-    .filter(({ id, failure }) => id === undefined || !wrappers.has(id) || failure?.join)
+  return groupBy(failed, ({ id, parent }) => String(parent ?? id))
+    .flatMap((nested) => {
+      const telling = nested.filter(({ failure }) => failure?.join || failure?.stage);
+      return telling.length > 0 ? telling : nested.slice(-1);
+    })
     .sort((a, b) => Number(!a.failure?.join) - Number(!b.failure?.join));
 }

@@ -68,6 +68,14 @@ test("a failure is gone where its query succeeds", () => {
   expect(outcome(failed, failed)).toEqual(["not-cured", "still-there"]);
 });
 
+test("an error that has nothing to do with size does not decide the verdict", () => {
+  const error = "java.lang.ArithmeticException: Division by zero";
+  const [before, after] = [skewed(), new QueryLog().shuffleJoin({ rows: EVEN })].map((log) =>
+    log.shuffleJoin({ rows: EVEN, table: "shop.refunds", error }),
+  );
+  expect(outcome(before, after)).toEqual(["cured", "still-there", "gone"]);
+});
+
 test("queries are paired by their tables, whatever their ids, their order and the day in a name", () => {
   const before = new QueryLog().shuffleJoin({ rows: HOT, table: "shop.clicks_20260601" }).shuffleJoin({ rows: HOT });
   const after = new QueryLog()

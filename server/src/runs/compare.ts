@@ -50,7 +50,7 @@ export interface RunComparison {
   readonly scale: number;
   /** Every stage of both runs, once. */
   readonly stages: readonly StagePair[];
-  /** The slowest trouble comes first. */
+  /** What remains comes before what is gone, and then the slowest first. */
   readonly fates: readonly Fate[];
   /** The joins of the queries that both runs have. */
   readonly joins: readonly JoinPair[];
@@ -243,9 +243,11 @@ export function compareRuns(before: SparkRun, after: SparkRun): RunComparison {
   ];
   const secondsOf = (fate: Fate): number => (fate.before ?? fate.after)?.executed.seconds ?? 0;
   const failures = failureFates(before, after, counterparts);
+  // An error in the code or the data is not what a cure is for, unless the cure brought it.
+  const ofSize = failures.filter((each) => each.before?.failure?.kind !== "other");
   const hasStages = before.source !== "plan" && after.source !== "plan";
   return {
-    verdict: hasStages && counterparts.size > 0 ? verdictOf([...fates, ...failures]) : "unknown",
+    verdict: hasStages && counterparts.size > 0 ? verdictOf([...fates, ...ofSize]) : "unknown",
     before,
     after,
     scale: scaleOf([...counterparts]),
@@ -254,7 +256,7 @@ export function compareRuns(before: SparkRun, after: SparkRun): RunComparison {
       ...dropped.map((stage) => ({ before: stage, after: undefined })),
       ...added.map((stage) => ({ before: undefined, after: stage })),
     ],
-    fates: fates.sort((a, b) => secondsOf(b) - secondsOf(a)),
+    fates: fates.sort((a, b) => Number(a.kind === "gone") - Number(b.kind === "gone") || secondsOf(b) - secondsOf(a)),
     joins: queries.flatMap((query) => query.joinPairs()),
     failures,
     settings: changedSettings(before, after, counterparts),

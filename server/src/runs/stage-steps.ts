@@ -51,11 +51,14 @@ export function stepOf(operator: RunOperator): ExecutedStart | undefined {
   }
 }
 
-export function startOfInput(stage: ExecutedStage, input: StageInput): ExecutedStart {
+export const readOf = (operator: RunOperator): ExecutedStart | undefined =>
+  operator.kind === "scan" || operator.kind === "cache"
+    ? { kind: operator.kind === "scan" ? "read" : "cache", operator, keys: [] }
+    : undefined;
+
+function startOfInput(stage: ExecutedStage, input: StageInput): ExecutedStart {
   const { operator } = input;
-  if (operator.kind === "scan") return { kind: "read", operator, keys: [] };
-  if (operator.kind === "cache") return { kind: "cache", operator, keys: [] };
-  if (operator.kind !== "exchange") return UNKNOWN_START;
+  if (operator.kind !== "exchange") return readOf(operator) ?? UNKNOWN_START;
   if (operator.cause !== "requirement") return { kind: operator.cause, operator, keys: operator.keys };
   // Where AQE has turned a join into a broadcast, the shuffle that was made for it is still read.
   const [step] = readersOf(stage, input).flatMap(
@@ -73,7 +76,9 @@ export const mainInput = ({ inputs }: ExecutedStage, task: number): StageInput |
 export const startOf = memoize((stage: ExecutedStage): ExecutedStart => {
   const { rows } = stage.tasks;
   const input = mainInput(stage, rows.indexOf(rows.reduce((most, each) => Math.max(most, each), 0)));
-  return input ? startOfInput(stage, input) : UNKNOWN_START;
+  if (input) return startOfInput(stage, input);
+  // No task has ended, so no input is on record.
+  return stage.operators.map((operator) => readOf(operator) ?? stepOf(operator)).find(Boolean) ?? UNKNOWN_START;
 });
 
 /** The names of the tables beneath an operator, from left to right. */

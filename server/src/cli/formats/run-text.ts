@@ -11,6 +11,7 @@ import { failuresOf } from "../../runs/causes";
 import { busySeconds } from "../../runs/figures";
 import type { Diagnostic } from "../../service/report";
 import type { RunReport } from "../../service/runs/run-report";
+import type { BudgetedFixes } from "../fix-budget";
 import type { ShownRun } from "../shown-run";
 import { shellWord, shownPath, shownPlace } from "../terminal";
 import { NOT_SIMULATED } from "./explanation";
@@ -76,17 +77,25 @@ function fixCommand({ span: { unit, start }, analysis }: Diagnostic, fix: string
   ].join(" ");
 }
 
+/** The other rules' messages say what to do where no fix can. */
+function whyNoCure(diagnostic: Diagnostic, fixes: BudgetedFixes): string | undefined {
+  if (!fixes.covers(diagnostic)) return NOT_SIMULATED;
+  return diagnostic.finding.rule === "skewed-join"
+    ? "No fix keeps the rows and halves the query's largest task."
+    : undefined;
+}
+
 function findingLines(page: Page, { code }: ShownRun, fixOptions: readonly string[]): string[] {
   if (!code?.diagnostics.length) return [];
   const listed = page.first(code.diagnostics, MOST.findings);
   const blocks = listed.map((diagnostic) => {
     const cures = fixViews([diagnostic], code.fixes, page.limit(MOST.cures));
     const [best] = cures;
+    const footer = best ? fixCommand(diagnostic, best.fix, fixOptions) : whyNoCure(diagnostic, code.fixes);
     return [
       `${page.paint("cyan", shownPlace(diagnostic.span))}: ${summaryOf(diagnostic, page.paint)}`,
       ...fixLines(cures, page.width - INDENT.length).map((line) => INDENT + line),
-      ...(best ? [page.paint("dim", INDENT + fixCommand(diagnostic, best.fix, fixOptions))] : []),
-      ...(code.fixes.covers(diagnostic) ? [] : [page.paint("dim", INDENT + NOT_SIMULATED)]),
+      ...(footer ? [page.paint("dim", INDENT + footer)] : []),
     ];
   });
   return [
@@ -105,7 +114,7 @@ function closingLines({ report: { joins, stages }, code }: ShownRun): string[] {
   const placed = joins.filter(({ place }) => place).length;
   const lost = joins.length - placed - tied;
   const counts = [
-    `${placed} of ${counted(joins.length, "join")} placed`,
+    `${placed.toLocaleString("en-US")} of ${counted(joins.length, "join")} placed`,
     ...(tied > 0 ? [`${tied} tied`] : []),
     ...(lost > 0 ? [`${lost} not found in the code`] : []),
   ];

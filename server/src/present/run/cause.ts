@@ -72,7 +72,7 @@ function shuffledKey({ operator }: StageInput): Phrase {
 
 const unendedPhrase = (hot: UnendedHotKey | undefined): Phrase =>
   hot
-    ? phrase` A hot value of ${shuffledKey(hot.input)} gives a task that did not end about ${formatRows(hot.rows)} or more.`
+    ? phrase` A hot value of ${shuffledKey(hot.input)} puts about ${formatRows(hot.rows)} or more in a task that did not end.`
     : [];
 
 function skewPhrase(cause: CauseOf<"hot-key" | "null-keys">, figures: StageFigures, settings: Settings): Phrase {

@@ -32,7 +32,7 @@ describe("a join's view", () => {
     const error = "java.lang.OutOfMemoryError: Java heap space";
     const view = unplacedView(new QueryLog().shuffleJoin({ rows: tasksOf(20, 1e5, 6e6), task, error }));
     expect(view.health).toBe("trouble");
-    expect(view.comparisons.find(({ figure }) => figure === "outputRows").measured).toBe("at least 1.9M rows");
+    expect(view.comparisons.find(({ figure }) => figure === "left").measured).toBe("at least 7.9M rows");
     expect(view.comparisons.map(({ figure }) => figure)).not.toContain("largestTask");
   });
 });

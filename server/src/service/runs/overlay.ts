@@ -1,5 +1,5 @@
-import { lazy, type Origin } from "@joinlens/engine/base";
-import type { StagePrediction } from "@joinlens/engine/runtime";
+import { groupBy, lazy, memoize, type Origin } from "@joinlens/engine/base";
+import type { Simulation, StagePrediction } from "@joinlens/engine/runtime";
 import type { SparkRun } from "../../runs";
 import { placeKey } from "../../sites/sites";
 import type { Outcome } from "../analyze";
@@ -31,6 +31,11 @@ function originsKey({ sites }: Analysis, ...origins: Origin[]): string {
 const planningKey = ({ prediction, analysis }: Predicted): string =>
   originsKey(analysis, prediction.origin, prediction.root.origin);
 
+const actionsByKey = memoize((analysis: Analysis): Map<string, Simulation[]> => {
+  const keyOf = ({ root }: Simulation): string => originsKey(analysis, root.origin);
+  return new Map(groupBy(analysis.simulations, keyOf).map((actions) => [keyOf(actions[0]), actions]));
+});
+
 /** The stage of another analysis that starts at the same place in the same action, if only one does. */
 function sameStage(
   { analysis, action, stage }: StagePlacement,
@@ -38,8 +43,7 @@ function sameStage(
 ): StagePrediction | undefined {
   if (!stage || !other) return undefined;
   const [root, start] = [originsKey(analysis, action.root.origin), originsKey(analysis, stage.start.origin)];
-  const [same, rival] = other.simulations
-    .filter((each) => originsKey(other, each.root.origin) === root)
+  const [same, rival] = (actionsByKey(other).get(root) ?? [])
     .flatMap(({ stages }) => stages)
     .filter((each) => each.start.kind === stage.start.kind && originsKey(other, each.start.origin) === start);
   return rival || !same?.tasks ? undefined : same;
