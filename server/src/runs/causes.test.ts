@@ -44,7 +44,7 @@ describe("a hot key in a join", () => {
     node("HashAggregate(keys=[name#4], functions=[partial_sum(amount#2L)], output=[name#4, sum#7L])", [joined]);
 
   test.each([
-    ["aqe-off", { "spark.sql.adaptive.enabled": "false" }, {}],
+    ["aqe-off", {}, { isAdaptive: false }],
     ["skew-join-off", { "spark.sql.adaptive.skewJoin.enabled": "false" }, {}],
     ["join-type", {}, { type: "FullOuter" }],
     ["join-type", {}, { type: "RightOuter" }],

@@ -78,6 +78,8 @@ interface Subject {
   readonly figures: StageFigures;
   readonly joins: readonly ExecutedJoin[];
   readonly settings: Settings;
+  /** The plan tells, since AQE is off by default in old versions, and never runs for a stream. */
+  readonly isAdaptive: boolean;
   readonly cores: number | undefined;
 }
 
@@ -141,7 +143,7 @@ function unsplit(subject: Subject, join: ExecutedJoin, input: StageInput): Unspl
   const [, right] = operator.children;
   const isRight = join.right.input === input || (right !== undefined && readers.includes(right));
   const side = isRight && join.left.input !== input ? "right" : "left";
-  if (!settings.get("spark.sql.adaptive.enabled")) return { kind: "aqe-off", side };
+  if (!subject.isAdaptive) return { kind: "aqe-off", side };
   if (!settings.get("spark.sql.adaptive.skewJoin.enabled")) return { kind: "skew-join-off", side };
   if (!canSplit(operator.type, side)) return { kind: "join-type", side };
   if (operator.skewSplit) return { kind: "already-split", side };
@@ -274,7 +276,8 @@ function diagnose(stage: ExecutedStage, execution: Execution, run: SparkRun): Di
   if (running >= Math.max(SLOW_SECONDS, STRAGGLER_FACTOR * figures.medianSeconds, figures.slowest.seconds))
     return { kind: "stuck-task", seconds: running, hot: unendedHotKey(stage), isTrouble: true };
   const joins = execution.joins.filter((join) => join.stage === stage);
-  const subject = { stage, figures, joins, settings: settingsIn(run, execution), cores: run.cores };
+  const isAdaptive = execution.plan?.operators.some(({ name }) => name === "AdaptiveSparkPlan") ?? false;
+  const subject = { stage, figures, joins, isAdaptive, settings: settingsIn(run, execution), cores: run.cores };
   const found = [skew, multiplying, narrowness, spill, slowTask, waiting, skewSplit].flatMap(
     (find) => find(subject) ?? [],
   );

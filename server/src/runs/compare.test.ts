@@ -56,6 +56,18 @@ describe("a join's straggler", () => {
   });
 });
 
+test("a task that was stuck when the job was killed is the straggler that a later run sits through", () => {
+  const task = (own, index) => (index === 0 ? { end: "running" } : own);
+  const killed = new QueryLog().shuffleJoin({ rows: HOT, task, isRunning: true }).wait(150).stop();
+  expect(outcome(killed, skewed())).toEqual(["not-cured", "still-there"]);
+  expect(outcome(killed, new QueryLog().broadcastJoin(EVEN))).toEqual(["cured", "gone"]);
+});
+
+test("a stage that no longer spills but now straggles is not called cured", () => {
+  const spilling = new QueryLog().shuffleJoin({ rows: EVEN, task: (own) => ({ ...own, spillBytes: 2 ** 30 }) });
+  expect(outcome(spilling, skewed())).toEqual(["partly-cured", "new", "gone"]);
+});
+
 test("a task that was slow by chance is nothing to cure", () => {
   const task = (own, index) => (index === 3 ? { ...own, seconds: 900 } : own);
   const [noisy, calm] = [new QueryLog().shuffleJoin({ rows: EVEN, task }), new QueryLog().shuffleJoin({ rows: EVEN })];

@@ -59,18 +59,41 @@ export interface RunComparison {
   readonly settings: readonly { key: string; before: string | undefined; after: string | undefined }[];
 }
 
-const STRAGGLING = new Set<Diagnosis["kind"]>(["hot-key", "null-keys", "uneven-input", "one-task", "few-tasks"]);
-/** A slow task is chance, and a failure is told of its execution. */
-const UNJUDGED = new Set<Diagnosis["kind"]>(["slow-task", "failed"]);
+const STRAGGLING = new Set<Diagnosis["kind"]>([
+  "hot-key",
+  "null-keys",
+  "uneven-input",
+  "one-task",
+  "few-tasks",
+  "stuck-task",
+]);
 
-export const straggles = ({ cause }: ComparedStage): boolean => STRAGGLING.has(cause.kind);
+/** The rows of a task that failed or is stuck, where its shuffle tells them. */
+export const unendedRows = ({ cause }: ComparedStage): number | undefined =>
+  "hot" in cause ? cause.hot?.rows : undefined;
 
-/** A hot key counts however small the run is, since a cure is often tried on a sample. */
-const isJudged = ({ cause }: ComparedStage): boolean =>
-  cause.isTrouble ? !UNJUDGED.has(cause.kind) : cause.kind === "hot-key" || cause.kind === "null-keys";
+export const straggles = (stage: ComparedStage): boolean =>
+  STRAGGLING.has(stage.cause.kind) || unendedRows(stage) !== undefined;
 
-const largestRows = (stage: ComparedStage | undefined): number =>
-  (stage && figuresOf(stage.executed)?.largest.rows) ?? 0;
+/**
+ * A hot key counts however small the run is, since a cure is often tried on a sample. A slow task is chance, and a failure
+ * is told of its execution.
+ */
+function isJudged(stage: ComparedStage): boolean {
+  const { kind, isTrouble } = stage.cause;
+  if (kind === "hot-key" || kind === "null-keys" || unendedRows(stage)) return true;
+  return isTrouble && kind !== "slow-task" && kind !== "failed";
+}
+
+const isAlike = (before: ComparedStage, after: ComparedStage): boolean =>
+  straggles(before) ? straggles(after) : after.cause.kind === before.cause.kind;
+
+const largestRows = (stage: ComparedStage): number =>
+  unendedRows(stage) ?? figuresOf(stage.executed)?.largest.rows ?? 0;
+
+/** The tasks that ended tell nothing of one that is stuck. */
+export const isSized = (stage: ComparedStage): boolean =>
+  stage.cause.kind !== "stuck-task" || unendedRows(stage) !== undefined;
 
 /** A cure may read a table twice, so each table counts once, by its largest read. */
 function inputRows({ plan }: Execution): number {
@@ -137,12 +160,15 @@ class QueryComparison {
 
   fates(): Fate[] {
     const arisen = this.pairs
-      .flatMap(({ before, after }) => (after && isJudged(after) && !(before && isJudged(before)) ? after : []))
+      .flatMap(({ before, after }) =>
+        after && isJudged(after) && !(before && isJudged(before) && isAlike(before, after)) ? after : [],
+      )
       .sort((a, b) => largestRows(b) - largestRows(a));
     const judged = this.pairs.flatMap(({ before, after }) =>
       before && isJudged(before) ? { before, ...this.fateOf(before, after, arisen) } : [],
     );
-    const fresh = arisen.filter((stage) => stage.cause.isTrouble && !judged.some(({ after }) => after === stage));
+    const told = new Set(judged.flatMap(({ kind, after }) => (kind === "gone" || kind === "unknown" ? [] : after)));
+    const fresh = arisen.filter((stage) => stage.cause.isTrouble && !told.has(stage));
     return [...judged, ...fresh.map((after) => ({ kind: "new" as const, before: undefined, after }))].map((fate) => ({
       ...fate,
       counterpart: this.after,
@@ -156,27 +182,27 @@ class QueryComparison {
     same: ComparedStage | undefined,
     arisen: readonly ComparedStage[],
   ): Pick<Fate, "kind" | "after"> {
-    const isAsLarge = (stage: ComparedStage): boolean =>
-      largestRows(stage) > CURED_SHARE * this.scale * largestRows(before);
-    const isAlike = (stage: ComparedStage): boolean =>
-      straggles(before) ? straggles(stage) : stage.cause.kind === before.cause.kind;
-    if (same && this.keeps(before, same, isAlike(same), isAsLarge(same))) return { kind: "still-there", after: same };
-    const moved = arisen.find((stage) => isAlike(stage) && (isAsLarge(stage) || !straggles(stage)));
+    if (same && this.keeps(before, same)) return { kind: "still-there", after: same };
+    const alike = [same ?? [], arisen].flat().filter((stage) => isJudged(stage) && isAlike(before, stage));
+    const moved = alike.find((stage) => stage !== same && this.isAsLarge(before, stage));
     if (moved) return { kind: "moved", after: moved };
     const after = same ?? this.heirOf(before);
     if (!isWhole(this.after) || this.scale < COMPARABLE_SCALE) return { kind: "unknown", after };
-    const remains = [same ?? [], arisen]
-      .flat()
-      .find((stage) => isAlike(stage) && (stage.cause.isTrouble || !before.cause.isTrouble) && isJudged(stage));
+    const remains = alike.find(({ cause }) => cause.isTrouble || !before.cause.isTrouble);
     return remains ? { kind: "smaller", after: remains } : { kind: "gone", after };
   }
 
-  private keeps(before: ComparedStage, same: ComparedStage, isAlike: boolean, isAsLarge: boolean): boolean {
-    if (same.cause.kind === "stuck-task") return true;
-    if (!straggles(before)) return isAlike;
+  /** Where rows are no measure of the trouble, any that is worth curing is as large. */
+  private isAsLarge(before: ComparedStage, after: ComparedStage): boolean {
+    if (!straggles(before) || !isSized(before) || !isSized(after)) return after.cause.isTrouble;
+    return largestRows(after) > CURED_SHARE * this.scale * largestRows(before);
+  }
+
+  private keeps(before: ComparedStage, same: ComparedStage): boolean {
     // Fewer partitions lift the median, which hides a hot key and does not cure it.
-    const isHidden = keysOf(same) === keysOf(before) && keysOf(same) !== "" && same.cause.kind !== "skew-split";
-    return isAsLarge && (isAlike || (isHidden && startOf(same.executed).kind !== "rebalance"));
+    const isSpread = same.cause.kind === "skew-split" || startOf(same.executed).kind === "rebalance";
+    const isHidden = straggles(before) && !isSpread && keysOf(same) !== "" && keysOf(same) === keysOf(before);
+    return (isAlike(before, same) || isHidden) && this.isAsLarge(before, same);
   }
 
   /** The stage in which a vanished stage's join runs now, as after a broadcast. */

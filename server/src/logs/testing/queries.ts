@@ -40,12 +40,13 @@ export const window = (child: PlanNode, key = "account_id#1L"): PlanNode =>
     [child],
   );
 
-export interface JoinQuery {
+interface JoinQuery {
   /** The events that each task of the join reads. */
   readonly rows: readonly number[];
   readonly type?: string;
   readonly table?: string;
   readonly isSalted?: boolean;
+  readonly isAdaptive?: boolean;
   /** The rows of each task of a window that follows in a stage of its own. */
   readonly windowRows?: readonly number[];
   /** What runs over the join in its own stage. */
@@ -62,8 +63,8 @@ export class QueryLog extends EventLog {
   private queries = 0;
   private stages = 0;
 
-  private query(plan: PlanNode): number {
-    this.start(this.queries, plan);
+  private query(plan: PlanNode, isAdaptive = true): number {
+    this.start(this.queries, isAdaptive ? node("AdaptiveSparkPlan isFinalPlan=true", [plan]) : plan);
     return this.queries++;
   }
 
@@ -72,7 +73,18 @@ export class QueryLog extends EventLog {
   }
 
   /** Two reads, and then a sort-merge join on `account_id`. */
-  shuffleJoin({ rows, type = "Inner", table, isSalted, windowRows, above, task, error, isRunning }: JoinQuery): this {
+  shuffleJoin({
+    rows,
+    type = "Inner",
+    table,
+    isSalted,
+    isAdaptive,
+    windowRows,
+    above,
+    task,
+    error,
+    isRunning,
+  }: JoinQuery): this {
     const [leftKeys, rightKeys] = isSalted
       ? ["account_id#1L, salt#5", "account_id#3L, salt#6"]
       : ["account_id#1L", "account_id#3L"];
@@ -82,7 +94,7 @@ export class QueryLog extends EventLog {
     ];
     const joined = join(`SortMergeJoin [${leftKeys}], [${rightKeys}], ${type}`, left, right);
     const again = windowRows && exchange("account_id#1L", joined, windowRows.length);
-    const id = this.query(again ? window(again) : (above?.(joined) ?? joined));
+    const id = this.query(again ? window(again) : (above?.(joined) ?? joined), isAdaptive);
     this.run(id, inEvenTasks(left, sum(rows)));
     this.run(id, [shuffling(right, ACCOUNTS_IN_A_TASK * rows.length)]);
     const tasks = rows.map((each, index) => {

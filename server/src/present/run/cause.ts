@@ -38,7 +38,7 @@ function obstacle(
   const size = `its shuffle of ${formatBytes(figures.largest.bytes)}`;
   switch (kind) {
     case "aqe-off":
-      return phrase`${code("spark.sql.adaptive.enabled")} was off`;
+      return ["it was off for this query"];
     case "skew-join-off":
       return phrase`${code("spark.sql.adaptive.skewJoin.enabled")} was off`;
     case "join-type":

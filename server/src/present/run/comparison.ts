@@ -1,7 +1,15 @@
 // What became of an earlier run's troubles, in words.
 import { code, equalData, formatRows, formatTimes, type Phrase, phrase } from "@joinlens/engine/base";
 import type { ExecutedStage, Execution, SparkRun } from "../../runs";
-import { type ComparedStage, type FailureFate, type Fate, type RunComparison, straggles } from "../../runs/compare";
+import {
+  type ComparedStage,
+  type FailureFate,
+  type Fate,
+  isSized,
+  type RunComparison,
+  straggles,
+  unendedRows,
+} from "../../runs/compare";
 import { busySeconds, figuresOf } from "../../runs/figures";
 import { startOf } from "../../runs/stage-steps";
 import { againstMedian } from "../tasks";
@@ -29,7 +37,6 @@ const TROUBLE_NAMES: Partial<Record<ComparedStage["cause"]["kind"], string>> = {
   "row-explosion": "multiplied rows",
   "nested-loop": "nested loop",
   spill: "spill",
-  "stuck-task": "stuck task",
 };
 
 const differs = (scale: number): boolean => Math.max(scale, 1 / scale) > SAME_INPUT;
@@ -41,9 +48,10 @@ const asMany = (scale: number): string =>
 const stageName = ({ executed }: ComparedStage): Phrase =>
   phrase`the ${startName(startOf(executed))} (stage ${executed.id})`;
 
-function largestTask({ executed }: ComparedStage): string {
-  const tasks = measuredSpread(executed);
-  return tasks ? againstMedian(tasks) : "an unknown number of rows";
+function largestTask(stage: ComparedStage): string {
+  const [tasks, unended] = [measuredSpread(stage.executed), unendedRows(stage)];
+  if (unended) return `about ${formatRows(unended)} or more`;
+  return tasks && isSized(stage) ? againstMedian(tasks) : "an unknown number of rows";
 }
 
 /** "the straggler of the join on `k` (stage 7)". */
