@@ -70,7 +70,7 @@ export interface ExecutedJoin extends Readonly<Record<Side, ExecutedSide>> {
   /** The same join in the initial plan. */
   readonly initial: JoinOperator | undefined;
   readonly outputRows: number | undefined;
-  /** Joins share stages, so a join has no time of its own. */
+  /** Joins share stages, so a join has no time of its own. One that a later execution computes, as in `foreachBatch`, has none. */
   readonly stage: ExecutedStage | undefined;
 }
 
@@ -107,7 +107,7 @@ export interface Execution {
   readonly plan: RunPlan | undefined;
   /** False for a pasted plan that AQE may still change. */
   readonly isFinal: boolean;
-  /** Each after those that it reads. A join is listed once, in the execution that ran it. */
+  /** Each after those that it reads. A join is listed once, in the execution that ran it, or that it made fail. */
   readonly joins: readonly ExecutedJoin[];
   /** By id. Those that Spark skipped are left out. */
   readonly stages: readonly ExecutedStage[];

@@ -17,17 +17,21 @@ export class ApplicationLog {
   /** The time of the latest event. */
   now = 0;
   conf: ReadonlyMap<string, string> = new Map();
-  hasStarted = false;
   hasEnded = false;
 
   private spark: string | undefined;
   private platform: SparkRun["platform"];
+  private identity: string | undefined;
   private context: unknown;
   private first: number | undefined;
 
   private readonly executorCores = new Map<unknown, number>();
   private cores = 0;
   private mostCores = 0;
+
+  get hasStarted(): boolean {
+    return this.identity !== undefined;
+  }
 
   see(value: unknown): void {
     const time = countOf(value);
@@ -37,8 +41,9 @@ export class ApplicationLog {
   }
 
   startLog(event: Json): void {
-    if (this.now > 0) throw severalApplications();
-    this.readVersion(event);
+    const version = textOf(event["Spark Version"]) ?? "";
+    this.spark ??= /^\d\d?\.\d\d?(\.\d\d?)?/.exec(version)?.[0];
+    if (version.includes("-amzn-")) this.platform = "emr";
   }
 
   /** Databricks starts each of a cluster's files with this, and gives the cluster a new context when it restarts. */
@@ -47,12 +52,14 @@ export class ApplicationLog {
     this.context ??= context;
     if (context !== this.context) throw severalApplications();
     this.platform = "databricks";
-    this.readVersion(event);
+    this.startLog(event);
   }
 
-  start(event: Json): void {
-    if (this.hasStarted) throw severalApplications();
-    this.hasStarted = true;
+  /** An application's attempts share its id. Its own start may come again, as where a file is given twice. */
+  start(event: Json, followsWork: boolean): void {
+    const identity = JSON.stringify([textOf(event["App ID"]), countOf(event.Timestamp)]);
+    if (this.identity ? this.identity !== identity : followsWork) throw severalApplications();
+    this.identity = identity;
     this.see(event.Timestamp);
   }
 
@@ -96,12 +103,6 @@ export class ApplicationLog {
       conf,
       cores: Math.floor(this.mostCores / Number(conf.get("spark.task.cpus") ?? 1)) || undefined,
     };
-  }
-
-  private readVersion(event: Json): void {
-    const version = textOf(event["Spark Version"]) ?? "";
-    this.spark ??= /^\d\d?\.\d\d?(\.\d\d?)?/.exec(version)?.[0];
-    if (version.includes("-amzn-")) this.platform = "emr";
   }
 }
 

@@ -38,8 +38,14 @@ describe("the application", () => {
 
   test("is never mixed with another, even where the first lacks its start", () => {
     const { lines } = shuffleJoinLog([1]);
-    expect(() => readLines([...lines, ...lines])).toThrow(/more than one Spark application/);
+    const secondAttempt = lines.map((line) => line.replace('"Timestamp":1', '"Timestamp":2'));
+    expect(() => readLines([...lines, ...secondAttempt])).toThrow(/more than one Spark application/);
     expect(() => readLines([...lines.slice(4), ...lines])).toThrow(/more than one Spark application/);
+  });
+
+  test("is counted once where its events come twice", () => {
+    const { lines } = shuffleJoinLog([1, 2]);
+    expect(readLines([...lines, ...lines])).toEqual(readLines(lines));
   });
 
   test.each([[[]], [["", "hello"]], [['{"Event":"Login","user":"ann"}']], [["[1]", "null"]]])(

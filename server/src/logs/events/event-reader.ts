@@ -60,7 +60,7 @@ export class EventReader {
     ["SparkListenerLogStart", parsed((event) => this.application.startLog(event))],
     ["DBCEventLoggingListenerMetadata", parsed((event) => this.application.startDatabricksFile(event))],
     ["SparkListenerEnvironmentUpdate", parsed((event) => this.application.setEnvironment(event))],
-    ["SparkListenerApplicationStart", parsed((event) => this.application.start(event))],
+    ["SparkListenerApplicationStart", parsed((event) => this.application.start(event, !this.kept.isEmpty))],
     ["SparkListenerApplicationEnd", parsed((event) => this.application.end(event))],
     ["SparkListenerExecutorAdded", parsed((event) => this.application.addExecutor(event))],
     ["SparkListenerExecutorRemoved", parsed((event) => this.application.removeExecutor(event))],

@@ -74,11 +74,16 @@ const readsAlike = ({ operators }: Fragment): boolean =>
   );
 
 /** The readers of a reused exchange add into one metric. Where their shares cannot be told, it is one input of no reader's. */
-function inputsOf(tasks: StageTasks, fragment: Fragment, reads: readonly Read[]): [Read, number[]][] {
+function inputsOf(log: StageLog, tasks: StageTasks, fragment: Fragment, reads: readonly Read[]): [Read, number[]][] {
+  // A nested loop join may read its side in one stage, and give its rows in the next.
+  const isInput = ({ operator, accumulator }: Read): boolean =>
+    ["exchange", "scan", "cache"].includes(operator.kind) &&
+    !countsBatches(operator) &&
+    (log.metrics.has(accumulator) ||
+      !fragment.stages.some(({ rdd, metrics }) => rdd !== log.rdd && metrics.has(accumulator)));
   const byAccumulator = new Map<number, Read[]>();
   for (const read of reads)
-    if (read.operator.kind !== "broadcast" && !countsBatches(read.operator))
-      byAccumulator.set(read.accumulator, [...(byAccumulator.get(read.accumulator) ?? []), read]);
+    if (isInput(read)) byAccumulator.set(read.accumulator, [...(byAccumulator.get(read.accumulator) ?? []), read]);
   return [...byAccumulator].flatMap(([accumulator, readers]): [Read, number[]][] => {
     const rows = tasks.updates([accumulator]);
     const shares = readers.length === 1 ? rows : rows.map((all) => all / readers.length);
@@ -105,7 +110,7 @@ export function executedStage(
   const reads = info ? fragments.map((fragment) => readsOf(info, fragment)) : [];
   const isTold = log.metrics.size > 0 && reads.flat().length * tasks.count <= MOST_INPUT_FIGURES;
   const inputs = (isTold ? fragments : [])
-    .flatMap((fragment, at) => inputsOf(tasks, fragment, reads[at] ?? []))
+    .flatMap((fragment, at) => inputsOf(log, tasks, fragment, reads[at] ?? []))
     .map(([read, rows]) => ({ read, input: { operator: read.operator, rows } }));
   const [runningSeconds, failure] = [log.runningSecondsUntil(now), log.failure];
   const stage: ExecutedStage = {

@@ -20,6 +20,10 @@ export class KeptExecutions {
 
   constructor(private readonly limits: Size) {}
 
+  get isEmpty(): boolean {
+    return this.logs.size === 0;
+  }
+
   execution(id: number | undefined): ExecutionLog | undefined {
     if (id !== undefined && this.byId.has(id)) return this.byId.get(id);
     const log = new ExecutionLog(id);

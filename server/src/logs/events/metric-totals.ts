@@ -26,19 +26,28 @@ export function countedStages(stages: readonly StageLog[], { fillsCache }: Fragm
 }
 
 /** A cartesian product computes each side again for every partition of the other. Gives how often, or 0 if unknown. */
-function repeatsIn({ operators, stages }: Fragment): Map<RunOperator, number> {
+function repeatsIn(fragments: readonly Fragment[]): Map<RunOperator, number> {
   const repeats = new Map<RunOperator, number>();
-  const products = operators.filter((operator) => operator.kind === "join" && operator.strategy === "CartesianProduct");
-  const own = new Set(products.length > 0 ? operators : []);
-  const stage = stages.at(-1);
-  const [left = 0, right = 0] = (products.length === 1 && stage?.cartesianPartitions) || [];
-  const isWhole = stage?.taskCount === left * right;
-  for (const { children } of products)
-    children.forEach((side, at) => {
-      if (!own.has(side)) return;
-      for (const operator of postOrder(side, (parent) => parent.children.filter((child) => own.has(child))))
-        repeats.set(operator, isWhole ? (at === 0 ? right : left) : 0);
-    });
+  for (const { operators, stages } of fragments) {
+    const stage = stages.at(-1);
+    const products = operators.filter(
+      (operator) => operator.kind === "join" && operator.strategy === "CartesianProduct",
+    );
+    if (!stage || products.length === 0) continue;
+    // A limit over one partition makes no shuffle, so its input is in the same stage. A cache is filled only once.
+    const together = fragments.filter(
+      (other) => other.stages.includes(stage) && (other.operators === operators || !other.fillsCache),
+    );
+    const own = new Set(together.flatMap((fragment) => fragment.operators));
+    const [left = 0, right = 0] = stage.cartesianPartitions ?? [];
+    const times = stage.taskCount === left * right ? [right, left] : [];
+    for (const { children } of products)
+      for (const [at, side] of children.entries())
+        for (const operator of own.has(side)
+          ? postOrder(side, (parent) => parent.children.filter((child) => own.has(child)))
+          : [])
+          repeats.set(operator, times[at] ?? 0);
+  }
   return repeats;
 }
 
@@ -61,9 +70,9 @@ export function metricTotals(
   driverTotals: ReadonlyMap<number, number>,
 ): Map<number, number> {
   const totals = new Map<number, number>();
+  const repeats = repeatsIn(fragments);
   for (const fragment of fragments) {
     if (fragment.stages.length === 0) continue;
-    const repeats = repeatsIn(fragment);
     for (const operator of fragment.operators)
       for (const [metric, ids] of Object.entries(info.accumulators.get(operator)?.byMetric ?? {}))
         for (const id of metric === "shuffledRows" && countsBatches(operator) ? [] : ids) {

@@ -98,6 +98,9 @@ export interface Stage {
   taskCount?: number;
   /** Its last RDD. */
   rdd?: number;
+  rddPartitions?: number;
+  /** The last RDDs of the stages whose shuffles it reads. */
+  parents?: number[];
   /** The names of its RDDs' operators, starting with the last. */
   scopes?: string[];
   failure?: string;
@@ -166,6 +169,8 @@ export class EventLog {
     const ids = { "Stage ID": id, "Stage Attempt ID": attempt };
     const rdds = scopes.map((name, at) => ({
       "RDD ID": rdd + 1000 * at,
+      "Parent IDs": at === 0 ? rest.parents : [],
+      "Number of Partitions": rest.rddPartitions,
       Scope: JSON.stringify({ id: `${at}`, name }),
     }));
     const launched = this.time;
