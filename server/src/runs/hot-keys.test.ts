@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { EventLog, exchange, node, scan, shuffling } from "../logs/testing/event-log";
 import { keySpreadOf } from "./hot-keys";
 import { type JoinOptions, partitionsWith, RunBuilder } from "./testing";
 
@@ -82,4 +83,13 @@ test("a task that is stuck has the rows that no other has read", () => {
 
 test("a stage that left much of its shuffle unread shows nothing", () => {
   expect(spreads({ events: partitionsWith(16, { 3: 9000 }), shuffled: 90_000 }).events.verdict).toBe("unknown");
+});
+
+test("a union that reads one exchange twice, in tasks of other sizes, shows nothing", () => {
+  const shuffle = exchange("k#1L", scan("shop.t", "k#1L"), 8);
+  const tasks = [1500, 369, 403, 524, 204].map((rows) => ({ updates: [[shuffle, "records read", rows]] }));
+  const log = new EventLog().start(0, node("Union", [shuffle, shuffle]));
+  log.stage({ id: 0, execution: 0, tasks: [shuffling(shuffle, 1500)] }).stage({ id: 1, execution: 0, tasks });
+  const stage = log.read().executions[0].stages[1];
+  expect(keySpreadOf(stage, stage.inputs[0]).verdict).toBe("unknown");
 });

@@ -191,15 +191,17 @@ export function keySpreadOf(stage: ExecutedStage, input: StageInput): KeySpread 
   if (!unsplit || !partitions || partitions < 2 || rows === 0 || readOf(stage, exchange)?.local)
     return spread(CANNOT_TELL);
 
-  // Both sides of a self-join add into one count.
+  // All the readers of an exchange add into one count. Only a self-join's read the same partitions in each task.
   const readers = Math.max(1, Math.round(sum(read) / rows));
+  const isUnion = stage.operators.some(({ kind }) => kind === "union");
+  const isProduct = stage.operators.some((it) => it.kind === "join" && it.strategy === "CartesianProduct");
+  if (isProduct || (isUnion && readers > 1)) return spread(CANNOT_TELL);
   const counted = read.map((count) => Math.round(count / readers));
   const unfinished = stage.taskCount - stage.tasks.rows.length;
   const unread = rows - sum(counted);
   if (unfinished > 0 ? unread < 0 : Math.abs(unread) > (1 - LEAST_READ) * rows) return spread(CANNOT_TELL);
   if (unfinished > 0) return spread(amongUnfinished(counted, unfinished, unread, partitions));
 
-  const isUnion = stage.operators.some(({ kind }) => kind === "union");
   if (!isUnion && counted.length === partitions)
     return spread(inPartitions(counted, partitionOf(HASH_OF_NULLS, partitions)));
   const [start, end] = isUnion ? ownTasks(counted) : [0, counted.length];

@@ -5,7 +5,7 @@ import { isInteger, parseDataType } from "@joinlens/engine/spark";
 import type { ExchangeOperator, JoinOperator, RunColumn, RunOperator, ScanOperator, SparkRun } from "../../runs";
 import { type KeySpread, keySpreadOf } from "../../runs/hot-keys";
 import { isNullCheck, type LearntTable, tablesOf } from "../../runs/tables";
-import { columnOf, sourceOf } from "../../runs/walk";
+import { columnOf, scansBeneath, sourceOf } from "../../runs/walk";
 
 export interface ColumnSpread {
   readonly column: string;
@@ -34,25 +34,33 @@ function rowsOut(operator: RunOperator | undefined): number | undefined {
   return counting?.metrics.shuffledRows ?? counting?.metrics.outputRows;
 }
 
-/** The side whose rows the join passes on at most once each, and with no NULLs added. */
-function keptSide({ type, children: [left, right], metrics }: JoinOperator): RunOperator | undefined {
+/**
+ * The side with the scan, if the join passes its rows on at most once each and adds no NULLs to them. One that gives
+ * exactly as many rows as it gets of that side is taken to have met one row with each.
+ */
+function keptSide(
+  { type, children: [left, right], metrics }: JoinOperator,
+  scan: ScanOperator,
+): RunOperator | undefined {
   if (type === "left_semi" || type === "left_anti" || type === "existence") return left;
-  const kept = type === "left_outer" ? left : type === "right_outer" ? right : undefined;
+  const sides =
+    type === "inner" ? [left, right] : type === "left_outer" ? [left] : type === "right_outer" ? [right] : [];
+  const kept = sides.find((side) => side && scansBeneath(side).includes(scan));
   return metrics.outputRows !== undefined && metrics.outputRows === rowsOut(kept) ? kept : undefined;
 }
 
 /** These give each row of their input at most once. */
 const PASSING: ReadonlySet<RunOperator["kind"]> = new Set([
-  ...(["wrapper", "reuse", "cache", "exchange", "shuffle-read", "coalesce"] as const),
+  ...(["wrapper", "reuse", "cache", "exchange", "broadcast", "shuffle-read", "coalesce"] as const),
   ...(["project", "filter", "sort", "window", "python"] as const),
 ]);
 
 /** The operators from an exchange down to the scan whose rows it shuffles, as far as none of them repeats a row. */
-function pathDown(exchange: RunOperator): RunOperator[] {
+function pathDown(exchange: RunOperator, scan: ScanOperator): RunOperator[] {
   const path: RunOperator[] = [];
   for (let next: RunOperator | undefined = exchange; next; ) {
     path.push(next);
-    next = next.kind === "join" ? keptSide(next) : PASSING.has(next.kind) ? next.children[0] : undefined;
+    next = next.kind === "join" ? keptSide(next, scan) : PASSING.has(next.kind) ? next.children[0] : undefined;
   }
   return path;
 }
@@ -61,8 +69,9 @@ function keySource(exchange: ExchangeOperator): Source | undefined {
   const [key, second] = exchange.keys;
   const keyColumn = key && !second ? columnOf(key) : undefined;
   const { scan, column } = (keyColumn && sourceOf(exchange, keyColumn)) ?? {};
-  const path = pathDown(exchange);
-  if (!key || !scan || column?.name === undefined || path.at(-1) !== scan) return undefined;
+  if (!key || !scan || column?.name === undefined) return undefined;
+  const path = pathDown(exchange, scan);
+  if (path.at(-1) !== scan) return undefined;
   const isKey = ({ name }: RunColumn): boolean => name === column.name || name === keyColumn?.name;
   // A join widens an integer, which keeps its values apart. Any other cast may merge them, as of a time to its day.
   const definitions = path.flatMap((it) => (it.kind === "project" ? it.columns : []));
