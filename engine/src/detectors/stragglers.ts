@@ -11,7 +11,7 @@ import {
 } from "../runtime";
 import { keepsUnmatched, keyEqualities, type Salt } from "../salting";
 import type { Settings } from "../spark";
-import { finalChoice, isShuffled, likely } from "./figures";
+import { finalChoice, isShuffled, largestRows, likely } from "./figures";
 import { columnAt } from "./join-keys";
 import { saltOf } from "./salts";
 
@@ -55,7 +55,8 @@ function runsInUnevenShuffle(prediction: JoinPrediction): boolean {
   if (isShuffled(choice)) return true;
   const streamed = choice?.buildSide && prediction[otherSide(choice.buildSide)];
   if (!streamed?.shuffle) return false;
-  if (prediction.observed) return true;
+  const median = likely(prediction.tasksAfter?.median.rows) ?? 0;
+  if (prediction.observed && largestRows(prediction) >= STRAGGLER_FACTOR * median) return true;
   const tasks = prediction.tasksAfter?.count ?? Infinity;
   return prediction.skew.length > 0 || STRAGGLER_FACTOR * tasks <= (streamed.shuffle.mappers ?? 0);
 }

@@ -9,3 +9,14 @@ export type SubjectReport = JoinReport | StepReport;
 export const isStep = (subject: Subject): subject is StepPrediction => "operator" in subject;
 export const isStepReport = (report: SubjectReport): report is StepReport => "step" in report.plans[0];
 export const subjectOf = (plan: SubjectPlan): Subject => ("step" in plan ? plan.step : plan.prediction);
+
+/** The same subject among those of another simulation. A CTE that is used twice has two of one origin. */
+export function counterpart<Same extends Subject>(
+  subject: Same,
+  before: readonly Same[],
+  after: readonly Same[],
+): Same | undefined {
+  const alike = (subjects: readonly Same[]): Same[] => subjects.filter(({ origin }) => origin === subject.origin);
+  const candidates = alike(after);
+  return candidates[alike(before).indexOf(subject)] ?? candidates[0];
+}

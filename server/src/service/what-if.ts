@@ -15,7 +15,7 @@ import { type JoinPrediction, type Simulation, simulate } from "@joinlens/engine
 import type { SettingKey } from "@joinlens/engine/spark";
 import { Settings } from "@joinlens/engine/spark";
 import type { Analysis, Predicted } from "./report";
-import { isStep, type Subject, type SubjectPlan, subjectOf } from "./subject";
+import { counterpart, isStep, type Subject, type SubjectPlan, subjectOf } from "./subject";
 import { observedInScenario } from "./what-if-observations";
 import type { Scenario } from "./what-if-scenario";
 import { reskewedTable } from "./what-if-tables";
@@ -106,17 +106,6 @@ function whyIgnored(prediction: JoinPrediction, { strategy, side }: Hint): Phras
   const obstacle = hintObstacle(HINT_FIXES[strategy], prediction, side);
   if (obstacle) return [phrase`The hint is ignored. ${obstacle}`];
   return prediction.planned.ignoredHints.map(({ reason }) => phrase`The hint is ignored: ${reason}.`);
-}
-
-/** The same subject among those of another simulation. A CTE that is used twice has two of one origin. */
-function counterpart<Same extends Subject>(
-  subject: Same,
-  before: readonly Same[],
-  after: readonly Same[],
-): Same | undefined {
-  const alike = (subjects: readonly Same[]): Same[] => subjects.filter(({ origin }) => origin === subject.origin);
-  const candidates = alike(after);
-  return candidates[alike(before).indexOf(subject)] ?? candidates[0];
 }
 
 const joinIn = ({ joins }: Simulation, join: JoinPrediction): JoinPrediction =>

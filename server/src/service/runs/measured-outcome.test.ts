@@ -249,6 +249,13 @@ describe("an even run", () => {
     expect((await opened(job(INNER), even())).found()).toEqual([]);
   });
 
+  test("has no straggler while most of its tasks are yet to end", async () => {
+    // The first tasks to end are 10% small, so the others hold 5 tasks' rows more than those suggest.
+    const byTask = skewed(0, 0).map((rows, at) => (at < 3 ? 0.9 * rows : rows));
+    const { rules } = await opened(job(INNER), joinRun({ byTask, accounts: 1000, end: "running" }));
+    expect(rules()).not.toContain("skewed-join");
+  });
+
   test("overrules a config's hot key while it is open", async () => {
     const config = { ...hotConfig("40%"), spark: { conf: CONF } };
     config.tables["shop.accounts"] = {
@@ -325,6 +332,17 @@ describe("an edit to the data", () => {
     expect([join().left.isMeasured, join().right.isMeasured, join().observed]).toEqual([false, true, undefined]);
     write("job.py", filtered("amount > 5"));
     expect(rules()).toEqual(["skewed-join"]);
+  });
+
+  test.each([
+    ["a key that is computed anew", 'events = events.withColumn("account_id", F.expr("nullif(account_id, -1)"))'],
+    ["each row twice", "events = events.union(events)"],
+  ])("that gives %s drops the run's figures", async (_, line) => {
+    const { write, join, rules } = await opened(job(INNER), joinRun());
+    expect(rules()).toEqual(["skewed-join"]);
+    write("job.py", job(line, INNER));
+    const reopened = await opened(job(line, INNER), joinRun());
+    expect([join().left.isMeasured, reopened.join().left.isMeasured]).toEqual([false, false]);
   });
 
   test("that was made before the run was opened leaves the old rows as an upper bound", async () => {

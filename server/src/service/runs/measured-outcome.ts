@@ -5,9 +5,10 @@ import { type Simulation, simulate } from "@joinlens/engine/runtime";
 import type { SparkRun } from "../../runs";
 import type { Outcome } from "../analyze";
 import type { Analysis } from "../report";
-import { FirstSights, observeAction } from "./observe-action";
+import { observeAction } from "./observe-action";
 import { type PlacedAction, type PlacedScan, placedActions } from "./placed-action";
 import type { RunPlacement } from "./placement";
+import { FirstSights } from "./same-rows";
 
 export interface Checking {
   isOn(rule: RuleId): boolean;

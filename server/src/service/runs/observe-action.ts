@@ -11,7 +11,8 @@ import type {
   ObservedPlanning,
   ObservedStage,
 } from "@joinlens/engine/catalog";
-import { exprText, rowsKey, SIDES, type Side } from "@joinlens/engine/logical";
+import { finalChoice, likely } from "@joinlens/engine/detectors";
+import { rowsKey, SIDES, type Side } from "@joinlens/engine/logical";
 import { isShuffled, isShuffledJoin, planningCircumstances, settingValues } from "@joinlens/engine/physical";
 import {
   broadcastCircumstances,
@@ -24,16 +25,11 @@ import {
 import { Settings } from "@joinlens/engine/spark";
 import type { ExecutedJoin, ExecutedStage, FailureKind, JoinOperator, RunOperator } from "../../runs";
 import { exchangeBeneath } from "../../runs/joins";
-import { collectedBy, heldRows, inAllTasks, RowsObserver, stepInputOf } from "./observe-rows";
+import { counterpart } from "../subject";
+import { collectedBy, heldRows, inAllTasks, RowsObserver, startsWithJoin, stepInputOf } from "./observe-rows";
 import { observedTasks, withAllTasks } from "./observed-tasks";
 import { type PlacedAction, type PlacedJoin, type PlacedStage, ranSide } from "./placed-action";
-import type { FirstSight } from "./same-rows";
-
-/** What the code was like when the run was opened. It shows the edits that leave no trace in a plan's shape. */
-export class FirstSights {
-  readonly rows = new WeakMap<RunOperator, FirstSight>();
-  readonly hints = new WeakMap<ExecutedJoin, string>();
-}
+import type { FirstSights } from "./same-rows";
 
 const BROADCAST_FAILURES: Partial<Record<FailureKind, FailedBroadcast["cause"]>> = {
   "broadcast-too-large": "table-size",
@@ -64,7 +60,9 @@ function hasSameHints(placed: PlacedJoin, sights: FirstSights): boolean {
   if (planned.cause === "hint" && !isAsHinted) return false;
   const threshold = settings.get("spark.sql.autoBroadcastJoinThreshold");
   const needsHint = buildSide && prediction[buildSide].plannerBytes.low > PLANNER_ERROR * threshold;
-  if (execution.failure?.join === executed && needsHint && isShuffled(planned.choice)) return false;
+  // The hint behind a broadcast that failed is likely to have been taken out since.
+  if (execution.failure?.join === executed && needsHint && isShuffled(planned.choice) && !isShuffled(executed.operator))
+    return false;
   if (!sights.hints.has(executed)) sights.hints.set(executed, hints);
   return sights.hints.get(executed) === hints;
 }
@@ -118,7 +116,7 @@ function piecesOf(placed: PlacedJoin, side: Side): number {
 }
 
 /** `now` is the join as it is planned on the measured data. */
-function observedJoin(placed: PlacedJoin, now: JoinPrediction): ObservedJoin[] {
+function observedJoin(placed: PlacedJoin, now: JoinPrediction): ObservedJoin | undefined {
   const { executed, execution, changed } = placed;
   const { operator } = executed;
   const isShuffle = (side: Side): boolean => {
@@ -128,29 +126,23 @@ function observedJoin(placed: PlacedJoin, now: JoinPrediction): ObservedJoin[] {
   const hasRun = executed.stage !== undefined || (execution.status === undefined && execution.isFinal);
   const movesAlike = SIDES.every((side) => isShuffle(side) === (now[side].moves === "shuffle"));
   const isAlone = !isShuffled(operator) || !executed.stage || hasSameSteps(executed.stage, now.action.stageOf(now));
-  if (!hasRun || (changed && !(movesAlike && isAlone))) return [];
+  if (!hasRun || (changed && !(movesAlike && isAlone))) return undefined;
 
   const choice = choiceOf(placed, operator);
   const streamed = SIDES.filter((side) => isShuffled(choice) || side !== choice.buildSide);
   const stage = executed.stage && withAllTasks(executed.stage);
-  const counts = streamed.map((side) => now[side].rows);
   // Under a `coalesce`, a task is several of the join's own. Under a union, only a shuffle tells which are the join's.
   const isMixed = ({ kind }: RunOperator): boolean =>
     kind === "coalesce" || (kind === "union" && !SIDES.every(isShuffle));
-  const isCounted = stage && !stage.operators.some(isMixed) && counts.every(({ known }) => known);
-  const inputs = streamed.flatMap((side, at) => {
-    const rows = counts[at];
-    return isCounted && rows?.known ? [sideRows(placed, stage, side, rows.likely)] : [];
-  });
-  return [
-    {
-      circumstances: now.circumstances(),
-      choice,
-      pieces: bySide((side) => piecesOf(placed, side)),
-      tasks: isCounted ? observedTasks(stage, inputs, now.settings) : undefined,
-      broadcastBytes: operator.buildSide && executed[operator.buildSide].broadcastBytes,
-    },
-  ];
+  const isCounted = stage && !stage.operators.some(isMixed) && streamed.every((side) => now[side].isMeasured);
+  const inputs = isCounted ? streamed.map((side) => sideRows(placed, stage, side, likely(now[side].rows) ?? 0)) : [];
+  return {
+    circumstances: now.circumstances(),
+    choice,
+    pieces: bySide((side) => piecesOf(placed, side)),
+    tasks: isCounted ? observedTasks(stage, inputs, now.settings) : undefined,
+    broadcastBytes: operator.buildSide && executed[operator.buildSide].broadcastBytes,
+  };
 }
 
 /** Whether a `repartition` or a `coalesce` still asks for what it did in the run. */
@@ -168,17 +160,14 @@ function dealsAlike({ inputs, operators }: ExecutedStage, now: StagePrediction):
   return now.inputs.every(isAsRan) && (asked === "unknown" || asked === coalesce?.partitions);
 }
 
-const stageName = ({ start }: StagePrediction): string => [start.kind, start.origin, start.keys.map(exprText)].join();
+const sameJoin = ({ prediction, action }: PlacedJoin, { joins }: Simulation): JoinPrediction | undefined =>
+  counterpart(prediction, action.joins, joins);
 
-/** The same item in another simulation of one action. A CTE that is used twice has two of each name. */
-function counterpart<Item>(
-  item: Item,
-  before: readonly Item[],
-  after: readonly Item[],
-  nameOf: (item: Item) => unknown,
-) {
-  const alike = (items: readonly Item[]): Item[] => items.filter((other) => nameOf(other) === nameOf(item));
-  return alike(after)[alike(before).indexOf(item)];
+/** A stage is known by the join that it starts with, or else by its first step. */
+function sameStage({ executed, steps: [step], action }: PlacedStage, joins: readonly PlacedJoin[], now: Simulation) {
+  const first = joins.find((join) => join.executed.stage === executed && startsWithJoin(join.executed.operator));
+  const join = first && sameJoin(first, now);
+  return join ? now.stageOf(join) : step && counterpart(step, action.steps, now.steps)?.stage;
 }
 
 function observedStage(placed: PlacedStage, now: StagePrediction | undefined, settings: Settings): ObservedStage[] {
@@ -204,7 +193,7 @@ export function observeAction(placed: PlacedAction, catalog: Catalog, sights: Fi
     ? new Settings(catalog.profile, new Map([...catalog.contents.conf, ...conf]))
     : settings;
 
-  const { rows, reads, unchanged } = new RowsObserver(placed, ranUnder, sights.rows);
+  const { rows, reads, unchanged } = new RowsObserver(placed, ranUnder, sights);
   const hinted = placed.joins.filter((join) => !join.isBorrowed && hasSameHints(join, sights));
   const plannings = hinted.map((join): ObservedPlanning => {
     const { origin, join: plan } = join.prediction;
@@ -220,30 +209,22 @@ export function observeAction(placed: PlacedAction, catalog: Catalog, sights: Fi
   const data = { ...none, rows, reads, plannings, failedBroadcasts };
   if (settingValues(TASK_SETTINGS, settings).join() !== settingValues(TASK_SETTINGS, ranUnder).join()) return data;
 
-  const planned: Simulation = simulate(root, observing(data));
-  const joins = new Map(
-    hinted
-      .filter((join) => unchanged.has(join))
-      .flatMap((join) => {
-        const now = counterpart(join.prediction, action.joins, planned.joins, ({ origin }) => origin);
-        return now ? observedJoin(join, now).map((seen) => [join.executed.operator, seen] as const) : [];
-      }),
-  );
-  const ranAlike = (operator: RunOperator): boolean =>
-    operator.kind !== "join" || !isShuffled(operator) || joins.has(operator);
+  const planned = simulate(root, observing(data));
+  const seen = new Map<RunOperator, ObservedJoin>();
+  let isAsPlanned = true;
+  for (const join of hinted.filter((each) => unchanged.has(each))) {
+    const now = sameJoin(join, planned);
+    const observed = now && observedJoin(join, now);
+    if (!observed) continue;
+    seen.set(join.executed.operator, observed);
+    isAsPlanned &&= finalChoice(now)?.strategy === observed.choice.strategy;
+  }
+  const joins = [...seen.values()];
+  // Another strategy makes other stages.
+  const final = isAsPlanned ? planned : simulate(root, observing({ ...data, joins }));
+  const ranAlike = (operator: RunOperator): boolean => !startsWithJoin(operator) || seen.has(operator);
   const stages = placed.stages
     .filter((stage) => unchanged.has(stage) && stage.executed.operators.every(ranAlike))
-    .flatMap((stage) => {
-      const own = stage.steps[0]?.stage ?? stage.stage;
-      const first = placed.joins.find(
-        ({ executed }) => executed.stage === stage.executed && isShuffled(executed.operator),
-      );
-      const join = first && counterpart(first.prediction, action.joins, planned.joins, ({ origin }) => origin);
-      const step = stage.steps[0] && counterpart(stage.steps[0], action.steps, planned.steps, ({ origin }) => origin);
-      const now = join
-        ? planned.stageOf(join)
-        : (step?.stage ?? (own && counterpart(own, action.stages, planned.stages, stageName)));
-      return observedStage(stage, now, settings);
-    });
-  return { ...data, joins: [...joins.values()], stages };
+    .flatMap((stage) => observedStage(stage, sameStage(stage, placed.joins, final), settings));
+  return { ...data, joins, stages };
 }

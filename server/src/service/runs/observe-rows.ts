@@ -8,7 +8,7 @@ import {
   aggregationOf,
   childrenOf,
   type Expr,
-  operatorsOf,
+  operatorsOfAction,
   outputOf,
   type Plan,
   referencesOf,
@@ -25,7 +25,7 @@ import { exchangeBeneath, rowCounts } from "../../runs/joins";
 import { columnOf, skipWrappers } from "../../runs/walk";
 import { isWhole, observedSpread, withAllTasks } from "./observed-tasks";
 import { type PlacedAction, type PlacedJoin, type PlacedScan, type PlacedStage, ranSide } from "./placed-action";
-import { type FirstSight, type SameRows, sameRows } from "./same-rows";
+import { computesKeysAlike, FirstSights, type SameRows, sameRows } from "./same-rows";
 
 /** A row in memory has a word of NULL bits, and one for each column. */
 const WORD_BYTES = 8;
@@ -82,6 +82,21 @@ function keyColumns(plan: Plan, keys: readonly Expr[], ran: readonly RunExpr[], 
   return keys.length === ran.length && own.every(isShown) ? own : [];
 }
 
+/** The run's rows with the columns of their keys, unless those are computed otherwise now. */
+function keyedRows(
+  top: Plan,
+  keys: readonly Expr[],
+  ran: RunOperator,
+  ranKeys: readonly RunExpr[],
+  changed: boolean,
+  sights: FirstSights,
+): (SameRows & { readonly columns: Attribute[] }) | undefined {
+  const same = sameRows(top, ran, changed, sights);
+  if (!same) return undefined;
+  const columns = keyColumns(same.plan, keys, ranKeys, changed);
+  return computesKeysAlike(same.plan, columns, ran, ranKeys, sights) ? { ...same, columns } : undefined;
+}
+
 /** Whether a row with no key goes to the partition of NULLs. */
 const landsAsNull = ({ partitioning, keys }: ExchangeOperator): boolean =>
   partitioning === "hash" && keys.every(columnOf);
@@ -92,6 +107,11 @@ export function inAllTasks(stage: ExecutedStage | undefined, input: StageInput |
   const same = input && whole?.inputs[stage?.inputs.indexOf(input) ?? -1];
   return whole && same && { stage: whole, input: same };
 }
+
+/** A join that reads a shuffle, even if AQE has made it a broadcast since. */
+export const startsWithJoin = (operator: RunOperator): boolean =>
+  operator.kind === "join" &&
+  (isShuffled(operator) || operator.children.some((side) => exchangeBeneath(side)?.kind === "exchange"));
 
 /** The rows that reach a step of a stage, where a shuffle of its own brings them. */
 interface StepInput {
@@ -153,7 +173,7 @@ export class RowsObserver {
   constructor(
     private readonly placed: PlacedAction,
     private readonly settings: Settings,
-    private readonly sights: WeakMap<RunOperator, FirstSight>,
+    private readonly sights: FirstSights,
   ) {
     for (const scan of placed.scans) this.scan(scan);
     for (const join of placed.joins) this.join(join);
@@ -168,18 +188,18 @@ export class RowsObserver {
   private scan({ scan, executed, execution, action, analysis, changed }: PlacedScan): void {
     const [stage, rows] = [stageGiving(executed, execution), countedRows(executed, execution)];
     if (rows === undefined) return;
-    const filter = operatorsOf(action.optimized).find((plan) => plan.kind === "filter" && plan.child === scan);
+    const filter = operatorsOfAction(action.optimized).find((plan) => plan.kind === "filter" && plan.child === scan);
     const tests = [...rowSourceOf(filter ?? scan).tests];
     const prunes = ({ name }: Attribute): boolean =>
       executed.columns.some((column) => column.isPartition && sameName(column.name ?? "", name));
     const pruning = tests.filter(([, { expr, inferred }]) => !inferred && referencesOf(expr).every(prunes));
-    const first = this.sights.get(executed)?.tests;
+    const first = this.sights.rows.get(executed)?.tests;
     const isSame = first
       ? pruning.length === first.size && pruning.every(([key]) => first.has(key))
       : !changed ||
         pruning.length > 0 === executed.partitionFilters.some(({ functions }) => functions[0] !== "isnotnull");
     if (!isSame) return;
-    this.sights.set(executed, { tests: new Set(pruning.map(([key]) => key)), details: new Set() });
+    this.sights.rows.set(executed, { tests: new Set(pruning.map(([key]) => key)), details: new Set() });
     // The rows of a scan that skipped some stand in for the table's only here, beneath the filter that skipped them.
     const table = analysis.catalog.stats(scan.table);
     if (table?.rows === undefined)
@@ -212,17 +232,16 @@ export class RowsObserver {
     const { executed, execution, prediction, changed, isBorrowed } = placed;
     const { join } = prediction;
     const { operator } = executed;
-    const sights = isBorrowed ? new WeakMap() : this.sights;
+    const sights = isBorrowed ? new FirstSights() : this.sights;
     const ran = bySide((side) => operator.children[SIDES.indexOf(ranSide(placed, side))] as RunOperator);
-    const same = bySide((side) => sameRows(join[side], ran[side], changed, sights));
+    const same = bySide((side) =>
+      keyedRows(join[side], prediction.keys[side], ran[side], operator.keys[ranSide(placed, side)], changed, sights),
+    );
     const rows = bySide((side) => countedRows(ran[side], execution));
     const spreads = bySide((side) => this.spreadAt(placed, side));
     const outputRows = countedRows(operator, execution);
     const distinct = distinctKeys(placed, rows, spreads, outputRows);
-    const keys = bySide((side) => {
-      const [plan, written] = [same[side]?.plan, prediction.keys[side]];
-      return plan ? keyColumns(plan, written, operator.keys[ranSide(placed, side)], changed) : [];
-    });
+    const keys = bySide((side) => same[side]?.columns ?? []);
     for (const side of SIDES) {
       const [own, count, columns] = [same[side], rows[side], keys[side]];
       this.found.add(exchangeBeneath(ran[side]));
@@ -240,7 +259,7 @@ export class RowsObserver {
     const hasSameType =
       join.type.replace("cross", "inner") === operator.type.replace("cross", "inner") || placed.swapped;
     const matchesAlike = !changed || (hasSameType && (hasSameKeys || saltOf(prediction)));
-    const output = matchesAlike ? sameRows(join, operator, changed, sights) : undefined;
+    const output = matchesAlike && same.left && same.right ? sameRows(join, operator, changed, sights) : undefined;
     if (output && outputRows !== undefined) {
       // A hot key that has more rows than the whole result has found no match.
       const lost = SIDES.find((side) => (spreads[side]?.hot[0]?.rows ?? 0) > outputRows && keys[side].length > 0);
@@ -271,8 +290,7 @@ export class RowsObserver {
     const isCoalescedAlike = coalesce ? isSame(coalesce.operator.logical, last("coalesce")) : !last("coalesce");
     if (coalesce) this.found.add(last("coalesce"));
     const own = stepInputOf(placed);
-    const hasJoin = executed.operators.some((operator) => operator.kind === "join" && isShuffled(operator));
-    const isFedAlike = own && !hasJoin ? this.step(placed, own) : !!coalesce || hasJoin;
+    const isFedAlike = own ? this.step(placed, own) : !!coalesce || executed.operators.some(startsWithJoin);
     if (isCoalescedAlike && isFedAlike) this.unchanged.add(placed);
   }
 
@@ -286,9 +304,10 @@ export class RowsObserver {
     const isPartial = logical.kind === "distinct" || (logical.kind === "aggregate" && !!beneathPartial(exchange));
     const ran = isPartial ? beneathPartial(exchange) : exchange;
     this.found.add(exchange);
-    const same = child && ran && sameRows(child, ran, changed, this.sights);
-    if (!same || exchange.kind !== "exchange") return false;
-    const columns = keyColumns(same.plan, step.keys, exchange.keys, changed);
+    if (exchange.kind !== "exchange") return false;
+    const same = child && ran && keyedRows(child, step.keys, ran, exchange.keys, changed, this.sights);
+    if (!same) return false;
+    const { columns } = same;
     const hasSameKeys = !changed || step.keys.length === exchange.keys.length;
     const rows = countedRows(ran, execution);
     // Each task has dropped all but the first rows of each window before the shuffle.
@@ -333,7 +352,7 @@ export class RowsObserver {
     if (!step || rows === undefined) return;
 
     const { id } = rowSourceOf(step);
-    const operators = operatorsOf(action.optimized);
+    const operators = operatorsOfAction(action.optimized);
     const joined = new Set(operators.flatMap((plan) => (plan.kind === "join" ? childrenOf(plan) : [])));
     for (const plan of operators.filter((each) => rowSourceOf(each).id === id)) {
       const same = sameRows(plan, ran, true, this.sights);

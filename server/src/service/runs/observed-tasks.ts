@@ -19,6 +19,8 @@ const HOT_FACTOR = 2;
 const OVERSHOOT = 1.25;
 /** It takes this many tasks with an end to tell what an ordinary one reads. */
 const LEAST_FINISHED = 2;
+/** The unread rows must be over those of ordinary tasks by this share. */
+const CLEAR_EXCESS = 0.25;
 const MAX_HOT_KEYS = 100;
 
 const sum = (amounts: readonly number[]): number => total(amounts, (amount) => amount);
@@ -43,12 +45,18 @@ export const isWhole = (stage: ExecutedStage): boolean => stage.status === "succ
 export const withAllTasks = memoize((stage: ExecutedStage): ExecutedStage | undefined => {
   const { tasks, inputs, taskCount, runningSeconds = 0 } = stage;
   const open = taskCount - tasks.rows.length;
-  if (stopsEarly(stage) || taskCount === 0) return undefined;
+  const totals = inputs.map(({ operator }) => exchangeBeneath(operator)?.metrics.shuffledRows);
+  const hasReadAll = inputs.length > 0 && inputs.every(({ rows }, at) => sum(rows) >= (totals[at] ?? Infinity));
+  if ((stopsEarly(stage) && !hasReadAll) || taskCount === 0) return undefined;
   if (open <= 0) return stage;
   const isSplit = stage.operators.some((operator) => operator.kind === "join" && operator.skewSplit);
-  const totals = inputs.map(({ operator }) => exchangeBeneath(operator)?.metrics.shuffledRows);
-  const isKnown = tasks.rows.length >= LEAST_FINISHED || open === 1;
-  if (isSplit || !isKnown || inputs.length === 0 || totals.includes(undefined)) return undefined;
+  if (isSplit || inputs.length === 0 || totals.includes(undefined)) return undefined;
+  const expected = (open - 1) * medianOf(tasks.rows);
+  const excess = sum(totals as number[]) - sum(tasks.rows) - open * medianOf(tasks.rows);
+  // Among many open tasks, a slight error in the ordinary one would add up to a straggler.
+  const isHeldUp = stage.status === "failed" || runningSeconds >= STRAGGLER_FACTOR * medianOf(tasks.seconds);
+  const isTold = tasks.rows.length >= LEAST_FINISHED && isHeldUp && excess >= CLEAR_EXCESS * expected;
+  if (open > 1 && !isTold) return undefined;
   const filled = inputs.map((input, at): StageInput => {
     const unread = Math.max(0, (totals[at] as number) - sum(input.rows));
     const ordinary = Math.min(medianOf(input.rows), unread / open);

@@ -2,10 +2,13 @@
 // or a filter on top of them, as a cure does, or it may have changed them, so that the run's figures no longer hold.
 import { memoize, postOrder } from "@joinlens/engine/base";
 import {
+  type Attribute,
   childrenOf,
   type Expr,
   exprText,
   isCall,
+  isPassed,
+  mapOperands,
   type Plan,
   type RowTest,
   referencesOf,
@@ -14,8 +17,8 @@ import {
   splitAt,
 } from "@joinlens/engine/logical";
 import { saltCases } from "@joinlens/engine/salting";
-import type { RunExpr, RunOperator } from "../../runs";
-import { operatorsBeneath } from "../../runs/walk";
+import type { ExecutedJoin, RunExpr, RunOperator } from "../../runs";
+import { operatorsBeneath, sourceOf } from "../../runs/walk";
 
 /** The operator that gives the measured rows, but for tests that have been added since. */
 export interface SameRows {
@@ -26,10 +29,16 @@ export interface SameRows {
   readonly isExact: boolean;
 }
 
-/** What the code said when it was first laid under the run. A log keeps no literal, so only this shows one that is edited. */
-export interface FirstSight {
+interface FirstSight {
   readonly tests: ReadonlySet<string>;
   readonly details: ReadonlySet<string>;
+}
+
+/** What the code said when the run was opened. A plan shows no literal and no hint, so only this shows an edit to one. */
+export class FirstSights {
+  readonly rows = new WeakMap<RunOperator, FirstSight>();
+  readonly keys = new WeakMap<readonly RunExpr[], string>();
+  readonly hints = new WeakMap<ExecutedJoin, string>();
 }
 
 const beneath = memoize((plan: Plan): Plan[] => postOrder(plan, childrenOf));
@@ -61,9 +70,19 @@ function withoutAddedSteps(plan: Plan, ran: RunOperator): Plan {
   return kind && "child" in step && surplus(kind, plan, ran) > 0 ? withoutAddedSteps(step.child, ran) : plan;
 }
 
+/** The keys of the tests by which a split deals a join's rows out to its parts. */
+function splittingTests(plan: Plan, ran: RunOperator): string[] {
+  if (surplus("union", plan, ran) <= 0) return [];
+  return beneath(plan).flatMap((each) => {
+    const parts = each.kind === "union" ? each.children.map(rowSourceOf) : [];
+    if (!parts.some(({ step }) => step.kind === "join")) return [];
+    return parts.flatMap(({ tests }) => [...tests.keys()].filter((key) => !parts.every((part) => part.tests.has(key))));
+  });
+}
+
 /** Whether the code has been given a split, or a join in a window's place. Both keep the rows. */
 const isRewritten = (plan: Plan, ran: RunOperator): boolean =>
-  surplus("union", plan, ran) > 0 ||
+  splittingTests(plan, ran).length > 0 ||
   ranBeneath(ran).filter(({ kind }) => kind === "window").length >
     beneath(plan).filter(({ kind }) => kind === "window").length;
 
@@ -85,11 +104,31 @@ function hasSameSteps(plan: Plan, ran: RunOperator): boolean {
   return tables.size <= ranTables.size && [...COUNTED, ...NOTED].every(fits);
 }
 
+/** A formula is cut to its last characters, since one that reads a column twice doubles at each step. */
+const MAX_FORMULA_LENGTH = 300;
+
+/** Gives an expression's text, with each column that is computed beneath the plan spelt out as its formula. */
+function formulasIn(plan: Plan): (expr: Expr) => string {
+  const formulas = new Map<number, string>();
+  const spelt = (expr: Expr): Expr =>
+    expr.kind === "attribute" ? { ...expr, name: formulas.get(expr.id) ?? expr.name } : mapOperands(expr, spelt);
+  const formulaOf = (expr: Expr): string => exprText(spelt(expr)).slice(-MAX_FORMULA_LENGTH);
+  for (const each of beneath(plan))
+    for (const column of each.kind === "project" ? each.columns : [])
+      if (!isPassed(column)) formulas.set(column.attribute.id, formulaOf(column.expr));
+  return formulaOf;
+}
+
 /** What decides the rows besides the filters, with its literals. */
 function detailsOf(plan: Plan): Set<string> {
+  const formulaOf = formulasIn(plan);
   const detailsAt = (each: Plan): string[] => {
-    if (each.kind === "join") return splitAt("and", each.condition).map((part) => `${each.type} ${exprText(part)}`);
-    if (each.kind === "aggregate") return [`by ${each.groupBy.map(exprText)}`];
+    if (each.kind === "scan") return [`scan ${each.table}`];
+    if (each.kind === "union") return [`union of ${each.children.length}`];
+    if (each.kind === "generate") return [formulaOf(each.generator)];
+    if (each.kind === "distinct") return [`distinct ${each.bySubset ? each.keys.map(formulaOf) : ""}`];
+    if (each.kind === "join") return splitAt("and", each.condition).map((part) => `${each.type} ${formulaOf(part)}`);
+    if (each.kind === "aggregate") return [`by ${each.groupBy.map(formulaOf)}`];
     if (each.kind === "limit") return [`limit ${each.count}`];
     return each.kind === "sample" ? [`sample ${each.fraction}`] : [];
   };
@@ -99,7 +138,10 @@ function detailsOf(plan: Plan): Set<string> {
 function hasSameDetails(plan: Plan, ran: RunOperator, first: FirstSight): boolean {
   const details = detailsOf(plan);
   const mayAdd = beneath(plan).some(isSalt) || isRewritten(plan, ran);
-  return [...first.details].every((detail) => details.has(detail)) && (mayAdd || details.size === first.details.size);
+  return (
+    [...first.details].every((detail) => details.has(detail)) &&
+    (details.size === first.details.size || (mayAdd && hasSameSteps(plan, ran)))
+  );
 }
 
 /** A test as a log shows it: by its columns alone. */
@@ -161,34 +203,24 @@ function addedByShape(plan: Plan, ran: RunOperator): string[] | undefined {
   return !isOpen && unmatched.some(isLost) ? undefined : added.map(([key]) => key);
 }
 
-/** The keys of the tests by which a split deals the rows out to its parts. */
-function splittingTests(plan: Plan, ran: RunOperator): string[] {
-  if (surplus("union", plan, ran) <= 0) return [];
-  return beneath(plan).flatMap((each) => {
-    const parts = each.kind === "union" ? each.children.map((child) => rowSourceOf(child).tests) : [];
-    return parts.flatMap((tests) => [...tests.keys()].filter((key) => !parts.every((other) => other.has(key))));
-  });
-}
-
 function addedSince(first: FirstSight, plan: Plan): string[] | undefined {
   const { tests } = rowSourceOf(plan);
   if (![...first.tests].every((key) => tests.has(key))) return undefined;
   return [...tests].flatMap(([key, { inferred }]) => (inferred || first.tests.has(key) ? [] : key));
 }
 
-/**
- * `top` stands where `ran` stood. `changed` says that the two plans differ somewhere. `sights` is kept from one edit to
- * the next.
- */
+/** `top` stands where `ran` stood. `differs` says that the two plans differ somewhere. */
 export function sameRows(
   top: Plan,
   ran: RunOperator,
-  changed: boolean,
-  sights: WeakMap<RunOperator, FirstSight>,
+  differs: boolean,
+  { rows: sights }: FirstSights,
 ): SameRows | undefined {
+  // A DataFrame that is united with itself adds no operator to a plan's shape.
+  const changed = differs || surplus("union", top, ran) > 0;
   const plan = changed ? withoutAddedSteps(top, ran) : top;
   const first = sights.get(ran);
-  if ((changed && !hasSameSteps(plan, ran)) || (first && !hasSameDetails(plan, ran, first))) return undefined;
+  if (first ? !hasSameDetails(plan, ran, first) : changed && !hasSameSteps(plan, ran)) return undefined;
   const unmatched = first ? addedSince(first, plan) : changed ? addedByShape(plan, ran) : [];
   if (!unmatched) return undefined;
   const splitting = changed ? splittingTests(plan, ran) : [];
@@ -199,4 +231,19 @@ export function sameRows(
   if (!first && isExact)
     sights.set(ran, { tests: new Set(tests.filter((key) => !all.get(key)?.inferred)), details: detailsOf(plan) });
   return { plan, tests, isExact };
+}
+
+/** Whether the columns of the keys hold what they held in the run. A plan shows only whether they came from a table. */
+export function computesKeysAlike(
+  plan: Plan,
+  columns: readonly Attribute[],
+  ran: RunOperator,
+  ranKeys: readonly RunExpr[],
+  { keys: sights }: FirstSights,
+): boolean {
+  const formulas = columns.map(formulasIn(plan));
+  const wereStored = ranKeys.every((key) => key.columns.every((column) => sourceOf(ran, column)));
+  const isComputed = formulas.some((formula) => /^(?!(try_)?cast\()\w*\(/i.test(formula));
+  if (!sights.has(ranKeys) && !(wereStored && isComputed)) sights.set(ranKeys, formulas.join());
+  return sights.get(ranKeys) === formulas.join();
 }
