@@ -180,6 +180,17 @@ test("the printed command applies a cure with no config", () => {
   expect(readFileSync(join(folder, "job.py"), "utf8")).toMatch(/broadcast|salt/);
 });
 
+test("fix says so where the log is another job's", () => {
+  const folder = scratchFolder({
+    run: SKEWED,
+    "job.py": 'spark.table("hr.staff").join(spark.table("hr.teams"), "id").collect()\n',
+  });
+  expect(joinlens(folder, ["fix", "job.py", "--line", "1", "--apply", "broadcast", "--log", "run"])).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining("Nothing of that run was found"),
+  });
+});
+
 test("a join in a helper is placed there, and cured through its caller", () => {
   const folder = scratchFolder({
     run: SKEWED,

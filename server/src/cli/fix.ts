@@ -16,7 +16,7 @@ import { encodeLike, isUtf16 } from "../workspace/encoding";
 import { updateFile } from "../workspace/update-file";
 import { ANALYSIS_OPTIONS, analyzePaths, couldNotReadAll, refuseTest } from "./analyze-paths";
 import { readLog } from "./read-log";
-import { printProblems, shownPath, shownPlace } from "./terminal";
+import { printNotes, printProblems, shownPath, shownPlace } from "./terminal";
 import { Failure, oneOf, parseOptions, positiveInteger } from "./usage";
 
 export interface FixRequest {
@@ -199,6 +199,10 @@ export async function runFix(args: string[]): Promise<number> {
   if (report) refuseTest(report);
   if (!report?.document || !("text" in report.document.source))
     throw new Failure(`${file} is a folder. fix takes a file.`);
+
+  const ran = found.service.runReport();
+  if (ran && ![...ran.joins, ...ran.stages].some(({ place }) => place))
+    printNotes(["Nothing of that run was found in this code, so the fix does not rest on its tasks."]);
 
   const { span, analysis, result } = findFixWithUsers(report, found.service, request);
   const say = (phrase: Phrase): string => phraseLine(phrase, analysis.sites, span.unit);

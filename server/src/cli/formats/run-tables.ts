@@ -99,7 +99,10 @@ function joinRows([join, ...repeats]: Alike<ReportedJoin>, hasCode: boolean): Jo
     comparisons.find(({ figure }) => figure === wanted),
   );
   const isPredicted = strategy?.predicted !== undefined;
-  const isTicked = isPredicted && !strategy.differs && figures.every((figure) => figure?.predicted === undefined);
+  const isTicked =
+    isPredicted &&
+    strategy.predicted === strategy.measured &&
+    figures.every((figure) => figure?.predicted === undefined);
   const predictedCell = (figure: Comparison | undefined): string =>
     (figure?.differs ? "! " : "") + figureCell(figure?.predicted);
   const { type } = executed.operator;
