@@ -80,6 +80,16 @@ describe("what is kept of a log's text", () => {
     expect([...readLines(old).executions[0].conf]).toEqual([["spark.sql.shuffle.partitions", "64"]]);
   });
 
+  test("has the call of a stage, where the user has replaced the description", () => {
+    const log = new EventLog()
+      .start(0, command(), { description: "Nightly" })
+      .stage({ id: 0, execution: 0, tasks: [] });
+    const lines = log.lines.map((line) =>
+      line.replace('"Properties":{', '$&"callSite.short":"take at /app/job.py:7",'),
+    );
+    expect(readLines(lines).executions[0].call).toEqual({ method: "take", file: "job.py", line: 7 });
+  });
+
   test.each([
     ["collect at /home/ann/jobs/enrich.py:29", { method: "collect", file: "enrich.py", line: 29 }],
     ["take at C:\\Users\\ann\\my job.py:3", { method: "take", file: "my job.py", line: 3 }],

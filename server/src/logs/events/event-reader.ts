@@ -1,6 +1,7 @@
 import { MB } from "@joinlens/engine/base";
 import { type Execution, type SparkRun, UnreadableRun } from "../../runs";
 import { ApplicationLog } from "./application-log";
+import { callSiteIn } from "./call-site";
 import { readPlanEvent } from "./execution-log";
 import { executionsOf } from "./executions";
 import { countsBatches } from "./fragments";
@@ -155,7 +156,11 @@ export class EventReader {
     if (!job && event.Event === "SparkListenerStageCompleted") return undefined;
     const execution = this.kept.execution(executionIdIn(event) ?? job?.execution);
     if (!execution) return undefined;
-    execution.stageConf ??= listedSettings(event.Properties);
+    const properties = objectOf(event.Properties);
+    execution.firstStage ??= {
+      conf: listedSettings(properties),
+      call: callSiteIn(textOf(properties["callSite.short"])),
+    };
     const stage = new StageLog(id, info);
     this.kept.addStage(stage, execution);
     return stage;

@@ -1,5 +1,5 @@
 import { lazy, MB } from "@joinlens/engine/base";
-import type { FailureKind } from "../../runs";
+import type { CallSite, FailureKind } from "../../runs";
 import { failureKindOf } from "./failure-kinds";
 import { countOf, type Json, listOf, parseObject, textOf } from "./json";
 import type { StageLog } from "./stage-log";
@@ -67,8 +67,8 @@ export class ExecutionLog {
   readonly driverTotals = new Map<number, number>();
   start: PlanEvent | undefined;
   lastUpdate: PlanEvent | undefined;
-  /** The listed settings of its first stage. They stand in for `modifiedConfigs`, which came with Spark 3.3. */
-  stageConf: ReadonlyMap<string, string> | undefined;
+  /** Its properties stand in for `modifiedConfigs`, which came with Spark 3.3, and for a description that the user set. */
+  firstStage: { readonly conf: ReadonlyMap<string, string>; readonly call: CallSite | undefined } | undefined;
   /** Spark logs whether it failed since 3.4. */
   end: { readonly time: number | undefined; readonly error: FailureKind | "none" | undefined } | undefined;
 

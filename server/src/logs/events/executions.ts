@@ -37,6 +37,7 @@ interface Measured {
   readonly stages: readonly ExecutedStage[];
   /** All those of the plan. */
   readonly joins: readonly ExecutedJoin[];
+  /** Those of them that some stage ran. */
   readonly started: ReadonlySet<RunOperator>;
 }
 
@@ -102,7 +103,7 @@ function withoutPlan(stages: readonly StageLog[], now: number): Measured {
 
 function confOf(start: Json | undefined, log: ExecutionLog, atStartup: ReadonlyMap<string, string>) {
   if (start?.modifiedConfigs) return listedSettings(start.modifiedConfigs);
-  return new Map([...(log.stageConf ?? [])].filter(([key, value]) => atStartup.get(key) !== value));
+  return new Map([...(log.firstStage?.conf ?? [])].filter(([key, value]) => atStartup.get(key) !== value));
 }
 
 function sqlExecution(log: ExecutionLog, context: Context): Execution {
@@ -121,7 +122,7 @@ function sqlExecution(log: ExecutionLog, context: Context): Execution {
     parent: root === log.id ? undefined : root,
     status: failure ? "failed" : ended,
     seconds: log.secondsUntil(context.now),
-    call: callSiteIn(textOf(start?.description)),
+    call: callSiteIn(textOf(start?.description)) ?? log.firstStage?.call,
     conf: confOf(start, log, context.startupConf),
     initialPlan: last && (first ?? last).plan,
     plan: last?.plan,

@@ -76,6 +76,17 @@ test("does not count a lost partition again when it is computed under another st
   expect([stages.map(({ tasks }) => tasks.rows), written]).toEqual([[[5, 7], [7]], 12]);
 });
 
+test("gives no total for a shuffle of which an earlier job left a part", () => {
+  expect(read({ tasks: [task(7, { partition: 1 })], rddPartitions: 2 }).written).toBeUndefined();
+});
+
+test("ends with its last task, where Spark dropped the event of its end", () => {
+  expect(read({ tasks: [task(5), task(7, { seconds: 3 })], isRunning: true }).stage).toMatchObject({
+    status: "succeeded",
+    seconds: 3,
+  });
+});
+
 test("shows the stuck task of a log that is still being written", () => {
   const tasks = [task(5, { seconds: 60 }), task(0, { end: "running" })];
   const run = new EventLog().start(0, shuffle).stage({ id: 0, execution: 0, tasks, isRunning: true }).read();

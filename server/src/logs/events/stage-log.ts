@@ -141,6 +141,9 @@ export class StageLog {
       metric.shares.push(amount);
       this.settledWeight += WEIGHTS.share;
     }
+    // If the stage's own end was dropped, it would seem to run until the log ends.
+    if (this.last && this.partitions.length === this.firstTaskCount)
+      this.last.end ??= { time: task.finished, failure: undefined };
   }
 
   get weight(): number {
@@ -155,7 +158,9 @@ export class StageLog {
 
   /** Whether its metrics' totals are whole. Spark drops events when it is busy, so its success does not tell. */
   get isWhole(): boolean {
-    return this.firstTaskCount === undefined ? false : this.partitions.length >= this.firstTaskCount;
+    // An earlier job may have left a part of the shuffle, which this stage then skips.
+    const needed = (this.writesShuffle ? this.rddPartitions : undefined) ?? this.firstTaskCount;
+    return needed !== undefined && this.partitions.length >= needed;
   }
 
   get taskCount(): number {
