@@ -18,9 +18,9 @@ export class ApplicationLog {
   now = 0;
   conf: ReadonlyMap<string, string> = new Map();
   hasEnded = false;
+  platform: SparkRun["platform"];
 
   private spark: string | undefined;
-  private platform: SparkRun["platform"];
   private identity: string | undefined;
   private context: unknown;
   private first: number | undefined;

@@ -36,6 +36,14 @@ describe("the application", () => {
     expect(() => readLines([databricks(7), ...lines, databricks(8)])).toThrow(/more than one Spark application/);
   });
 
+  test("logs no end on Databricks, so is said to be cut off only within a query", () => {
+    const log = new EventLog().start(0, command());
+    const notes = () => readLines(log.lines.with(0, databricks(7))).notes;
+    expect(notes()).toEqual([expect.stringContaining("cut off")]);
+    log.end(0);
+    expect(notes()).toEqual([]);
+  });
+
   test("is never mixed with another, even where the first lacks its start", () => {
     const { lines } = shuffleJoinLog([1]);
     const secondAttempt = lines.map((line) => line.replace('"Timestamp":1', '"Timestamp":2'));

@@ -103,14 +103,16 @@ export class EventReader {
     const lostPlans = executions.filter(({ id, plan }) => !plan && planned.has(id)).length;
     const counted = (count: number, one: string, many: string): string =>
       `${count.toLocaleString("en-US")} ${count === 1 ? one : many}`;
-    const { hasStarted, hasEnded } = this.application;
+    const { hasStarted, hasEnded, platform } = this.application;
     const isCut = this.endsInDamage && !hasEnded;
     const damaged = this.damagedLines - Number(isCut);
+    // Spark flushes its codecs between events, so most cuts leave only whole lines. Databricks logs no end at all.
+    const isAtRest = platform === "databricks" && !isCut && executions.every(({ status }) => status !== "unfinished");
+    const isOpen = !hasEnded && !isAtRest;
     const { dropped } = this.kept;
     return [
       !hasStarted && "The start of the log is missing, and with it the settings and what ran first.",
-      // Spark flushes its codecs between events, so most cuts leave only whole lines.
-      !hasEnded && "The log ends before its application does: it is cut off, or still being written.",
+      isOpen && "The log ends before its application does: it is cut off, or still being written.",
       damaged > 0 && `${counted(damaged, "damaged line was", "damaged lines were")} skipped.`,
       lostPlans > 0 && `${counted(lostPlans, "plan is", "plans are")} damaged or too large, and so not read.`,
       dropped > 0 &&

@@ -193,6 +193,7 @@ test("the batches of a RAPIDS shuffle are not taken for its rows", () => {
       ]),
     )
     .end(0)
+    .stop()
     .read();
   expect(executions[0].joins[0].left).toMatchObject({ rows: 900, input: undefined });
   expect(notes).toEqual([expect.stringContaining("RAPIDS")]);
