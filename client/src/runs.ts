@@ -50,7 +50,7 @@ async function pickSource(): Promise<RunSource | undefined> {
     },
     {
       label: "$(clippy) Plan on the clipboard",
-      description: "What explain() prints, or the Spark UI's plan details",
+      description: "From explain() or the Spark UI",
       source: async () => ({ text: await vscode.env.clipboard.readText() }),
     },
     ...(editor ? [editorChoice(editor)] : []),

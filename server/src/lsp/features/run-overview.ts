@@ -9,7 +9,7 @@ import { FAILURES } from "../../present/run/cause";
 import { formatSeconds, joinName, stageName } from "../../present/run/names";
 import { largestTaskBrief } from "../../present/tasks";
 import type { Execution } from "../../runs";
-import { causeOf } from "../../runs/causes";
+import { causeOf, failuresOf } from "../../runs/causes";
 import type { FileReport } from "../../service/report";
 import type { ReportedJoin, ReportedStage, RunReport } from "../../service/runs/run-report";
 import { placeKey } from "../../sites/sites";
@@ -21,6 +21,7 @@ import type { Workspace } from "../workspace";
 
 /** The view lists so many of the slowest stages, and then those others that are in trouble. */
 const SLOWEST_STAGES = 5;
+const MAX_FAILURES = 5;
 const MAX_ROWS_IN_A_GROUP = 200;
 const MAX_NAMED_FILES = 3;
 
@@ -33,16 +34,6 @@ const SEVERITIES: Readonly<Record<Health, JoinSeverity>> = {
 const rank = (severity: JoinSeverity | undefined): number => JOIN_SEVERITIES.indexOf(severity ?? "healthy");
 
 const detailOf = (view: MeasuredView): string => measuredLines(view).join("\n");
-
-/** An execution that only wraps a failed one, as `saveAsTable` does, is left out. One that was cancelled comes last. */
-function failedExecutions({ run }: RunReport): Execution[] {
-  const failed = run.executions.filter(({ failure }) => failure);
-  const parents = new Set(failed.map(({ parent }) => parent));
-  const isCancelled = ({ failure }: Execution): number => Number(failure?.kind === "cancelled");
-  return failed
-    .filter(({ id, failure }) => id === undefined || !parents.has(id) || failure?.stage)
-    .sort((a, b) => isCancelled(a) - isCancelled(b));
-}
 
 const placeOfFailure = ({ failure }: Execution, { joins, stages }: RunReport): Span | undefined =>
   (
@@ -69,7 +60,7 @@ function placedText({ joins, stages }: RunReport): string {
   const ties = tied > 0 ? ` ${counted(tied, "join")} ${tied === 1 ? "fits" : "fit"} several lines equally well.` : "";
   if (paths.size === 0) {
     const all = kinds.map(([parts, noun]) => counted(parts.length, noun)).join(" and ");
-    return `It has ${all}, but no line was found.${ties || " Open the job's file or folder, and they are placed."}`;
+    return `It has ${all}, but no line was found.${ties || " Open the job's file or folder to place them."}`;
   }
   const shares = kinds.map(([parts, noun]) => {
     const placed = parts.reduce((count, { place }) => count + Number(place !== undefined), 0);
@@ -91,7 +82,7 @@ function worstPlace(report: RunReport, files: readonly FileReport[]): Span | und
   const places = placesOf(report);
   const found = files.flatMap(({ diagnostics }) => diagnostics).filter(({ span }) => places.measuredAt(span));
   return (
-    failedExecutions(report)
+    failuresOf(report.run)
       .map((execution) => placeOfFailure(execution, report))
       .find(Boolean) ??
     stages.find((stage) => isInTrouble(stage, report))?.place?.span ??
@@ -102,7 +93,7 @@ function worstPlace(report: RunReport, files: readonly FileReport[]): Span | und
 }
 
 export function openedRun(report: RunReport, workspace: Workspace): OpenedRun {
-  const { failure } = failedExecutions(report)[0] ?? {};
+  const { failure } = failuresOf(report.run)[0] ?? {};
   const worst = worstPlace(report, workspace.run.fileReports());
   const failed = failure ? [`The run failed: ${FAILURES[failure.kind]}.`] : [];
   return {
@@ -128,8 +119,8 @@ class Rows {
   }
 
   failures(): RunRow[] {
-    return failedExecutions(this.report)
-      .slice(0, SLOWEST_STAGES)
+    return failuresOf(this.report.run)
+      .slice(0, MAX_FAILURES)
       .map((execution, index) => {
         const { kind = "other", join, stage } = execution.failure ?? {};
         const span = placeOfFailure(execution, this.report);

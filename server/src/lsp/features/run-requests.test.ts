@@ -98,6 +98,18 @@ describe("opening a run", () => {
     expect(await editor.view()).toBeNull();
   });
 
+  it("says so, and leaves no run open, where a fault stops it from placing the run", async () => {
+    const readRun: RunReader = async (input, onProgress) => {
+      const run = await readInput(input, onProgress);
+      return { ...run, executions: run.executions.map((execution) => ({ ...execution, stages: null })) };
+    };
+    const editor = await workspace({}, VS_CODE, { readRun });
+    expect((await editor.openRun()).refused).toMatch(/^log: A fault in JoinLens: /);
+    editor.faults.length = 0;
+    await editor.open("job.py");
+    expect(await editor.hover("job.py", JOIN)).toContain("Its strategy is unknown");
+  });
+
   it("replaces the run before it, also one that is still being opened", async () => {
     const editor = await withRun({ milder: joinLog({ hot: [18e6] }), even: joinLog({ hot: [0] }) });
     const [overtaken] = await Promise.all([editor.openRun("even"), editor.openRun("milder")]);

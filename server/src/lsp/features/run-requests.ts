@@ -6,7 +6,9 @@ import {
   ShowMessageNotification,
   type ShowMessageParams,
 } from "vscode-languageserver";
+import { visible } from "../../present";
 import { UnreadableRun } from "../../runs";
+import { messageOf } from "../../service/error-message";
 import { type OpenedRun, RUN_PROGRESS, type RunProgress, type RunSource } from "../protocol";
 import { nameOf } from "../runs/open-run";
 import type { RunInput } from "../runs/reader-process";
@@ -42,9 +44,8 @@ async function open(
     const report = await workspace.run.open(input, onProgress, cancelled.signal);
     return report ? openedRun(report, workspace) : null;
   } catch (error) {
-    if (error instanceof UnreadableRun)
-      return { refused: `${"path" in input ? nameOf(input) : "The text"}: ${error.message}` };
-    throw error;
+    const cause = error instanceof UnreadableRun ? error.message : `A fault in JoinLens: ${visible(messageOf(error))}`;
+    return { refused: `${"path" in input ? nameOf(input) : "The text"}: ${cause}` };
   }
 }
 

@@ -93,6 +93,7 @@ export class OpenRun {
     cancelled.addEventListener("abort", () => opening.abort());
     const { signal } = opening;
     let laid: Laid | undefined;
+    let report: RunReport | undefined;
     try {
       const reading = (share: number): void => onProgress({ message: "reading", percentage: share * PERCENT.read });
       reading(0);
@@ -101,12 +102,13 @@ export class OpenRun {
       laid = { run, name: nameOf(input), search: new JobSearch(run, this.context.service), held: new Set() };
       this.replaceWith(laid);
       await this.update(laid, () => !signal.aborted, onProgress);
-      return signal.aborted ? undefined : this.report();
+      report = signal.aborted ? undefined : this.report();
+      return report;
     } catch (error) {
       if (signal.aborted) return undefined;
       throw error;
     } finally {
-      if (laid && laid === this.laid && !laid.entries) this.replaceWith(undefined);
+      if (laid && laid === this.laid && !report) this.replaceWith(undefined);
     }
   }
 

@@ -13,6 +13,8 @@ export type RunReader = (
   signal: AbortSignal,
 ) => Promise<SparkRun>;
 
+const PROGRESS_STEP = 0.01;
+
 type FromReader = { readonly share: number } | { readonly run: SparkRun } | { readonly refused: string };
 
 /** Reads in a process of its own, since decoding and parsing a log would hold up every hover for seconds. */
@@ -51,10 +53,16 @@ const refusalOf = (error: unknown): string =>
 /** The other end of `forkReader`. */
 export function runReader(): void {
   const send = (message: FromReader): unknown => process.send?.(message);
+  let told = 0;
+  const tell = (share: number): void => {
+    if (share < told + PROGRESS_STEP) return;
+    told = share;
+    send({ share });
+  };
   // `process.exit` would wait for a read that hangs, as on a lost mount.
   process.on("disconnect", () => process.kill(process.pid));
   process.on("message", (input: RunInput) =>
-    readInput(input, (share) => send({ share }))
+    readInput(input, tell)
       .then((run) => send({ run }))
       .catch((error) => send({ refused: refusalOf(error) })),
   );
