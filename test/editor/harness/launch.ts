@@ -26,6 +26,8 @@ const SETTINGS = {
   "remote.autoForwardPorts": false,
   "explorer.autoReveal": false,
   "files.autoSave": "off",
+  // A test cannot reach the system's own dialog.
+  "files.simpleDialog.enable": true,
   // The editor would suggest a file's own words, and take Enter for accepting one.
   "editor.wordBasedSuggestions": "off",
   "editor.minimap.enabled": false,

@@ -37,8 +37,9 @@ export const inspectorIn = (page: Page) =>
     throw new Error("The inspector shows nothing.");
   });
 
+/** Its title holds the name of the open run. */
 export const joinsView = (page: Page) =>
-  page.locator(".pane", { has: page.getByRole("button", { name: "Spark Joins Section" }) });
+  page.locator(".pane", { has: page.getByRole("button", { name: /^Spark Joins.* Section/ }) });
 
 /** Waits for the input box of this title, and answers it. */
 export async function answer(page: Page, title: RegExp, text: string) {

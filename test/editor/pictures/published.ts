@@ -1,8 +1,10 @@
+import { rmSync } from "node:fs";
 import type { Locator, Page } from "playwright-core";
 import * as vscode from "vscode";
-import { executeCommand, expectRules, open, workspacePath } from "../harness/editor";
+import { configOf, JOB, joinLog } from "../../../server/src/lsp/testing/slow-run";
+import { eventually, executeCommand, expectRules, folderWith, open, workspacePath } from "../harness/editor";
 import { test } from "../harness/runner";
-import { expectText, inspectorIn, showHover, showQuickFix } from "../harness/window";
+import { expectText, inspectorIn, joinsView, showHover, showQuickFix } from "../harness/window";
 import { picture, set, useTheme } from "./camera";
 
 export const example = (name: string) => vscode.Uri.file(workspacePath("examples", name));
@@ -69,4 +71,45 @@ test("published picture of the stages", async (page) => {
     window.scrollBy(0, part.parentElement.getBoundingClientRect().top - 14);
   });
   await picture(page, "stages-dark", [page.locator(".part.editor")]);
+});
+
+/** Opens the run of a job in a folder of its own, with the view as the side bar's only open section. */
+export async function withRun(page: Page, files: Record<string, string>, body: () => Promise<void>) {
+  const uriOf = folderWith({ "spend.py": JOB, log: joinLog(), ...files });
+  await executeCommand("joinlens.openRun", uriOf("log"));
+  await expectText(joinsView(page), /Slowest stages/);
+  const explorer = page.locator('.pane-header[aria-label^="Explorer Section"][aria-expanded="true"]');
+  if (await explorer.count()) await explorer.click({ position: { x: 10, y: 10 } });
+  await expectText(page.locator(".view-lines"), /(ran|failed):/);
+  try {
+    await body();
+  } finally {
+    await executeCommand("joinlens.closeRun");
+    await executeCommand("workbench.action.closeAllEditors");
+    rmSync(uriOf(".").fsPath, { recursive: true });
+  }
+}
+
+/** The hover closes if the editor draws the line again meanwhile. */
+export const wholeRunHover = (page: Page) =>
+  eventually(async () => {
+    await executeCommand("workbench.action.focusActiveEditorGroup");
+    const { selection } = vscode.window.activeTextEditor;
+    const hover = await showHover(page, /Simulated/);
+    await enlarge(page, hover);
+    await page.waitForTimeout(1000);
+    if (await hover.isVisible()) return hover;
+    vscode.window.activeTextEditor.selection = selection;
+    throw new Error("The hover has closed.");
+  });
+
+test("published picture of a run", async (page) => {
+  await Promise.all([useTheme(page, "dark"), set("editor.hover.above", false), set("breadcrumbs.enabled", false)]);
+  await withRun(page, { "joinlens.yaml": configOf() }, async () => {
+    await executeCommand("notifications.clearAll");
+    const hover = await wholeRunHover(page);
+    const { y, height } = await hover.boundingBox();
+    const [sidebar, editor] = [page.locator(".part.sidebar"), page.locator(".part.editor")];
+    await picture(page, "run-dark", [sidebar, editor], { height: y + height + 16 - (await editor.boundingBox()).y });
+  });
 });

@@ -1,4 +1,5 @@
 import { rmSync } from "node:fs";
+import { configOf, joinLog, WINDOW_JOB, windowLog } from "../../../server/src/lsp/testing/slow-run";
 import {
   closeEditors,
   examples,
@@ -11,8 +12,8 @@ import {
 import { MANY_STAGES, MOVED_STRAGGLER, WITH_ARGUMENTS } from "../harness/jobs";
 import { test } from "../harness/runner";
 import { answer, expectText, inspectorIn, joinsView, showHover, showQuickFix } from "../harness/window";
-import { picture, useTheme } from "./camera";
-import { example, split } from "./published";
+import { picture, set, useTheme } from "./camera";
+import { example, split, wholeRunHover, withRun } from "./published";
 
 const HINTED = `from pyspark.sql import functions as F
 spark.conf.set("spark.sql.autoBroadcastJoinThreshold", "64MB")
@@ -143,4 +144,25 @@ for (const theme of ["dark", "light", "contrast", "contrast-light"] as const) {
     await inspectorIn(page);
     await whole(page, "walkthrough-inspector");
   });
+
+  const runs = {
+    alone: {},
+    beside: { "joinlens.yaml": configOf() },
+    step: { "spend.py": WINDOW_JOB, log: windowLog(), "joinlens.yaml": configOf({ hotShare: "10%" }) },
+    failed: { log: joinLog({ error: "java.lang.OutOfMemoryError" }) },
+  };
+  for (const [name, files] of Object.entries(runs))
+    test(`review a run, ${name}, ${theme}.`, async (page) => {
+      await Promise.all([useTheme(page, theme), set("editor.hover.above", false)]);
+      await withRun(page, files, async () => {
+        await wholeRunHover(page);
+        await whole(page, `run-${name}-hover`);
+        await page.keyboard.press("Escape");
+        await executeCommand("notifications.clearAll");
+        await executeCommand("joinlens.inspect");
+        await split(0.4, 0.6);
+        await inspectorIn(page);
+        await whole(page, `run-${name}-inspector`);
+      });
+    });
 }

@@ -6,6 +6,7 @@ import "./typing";
 import "./in-the-text";
 import "./inspector";
 import "./stages";
+import "./runs";
 import "./hostile-names";
 import "./notebook";
 import "./around";
