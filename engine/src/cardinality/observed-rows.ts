@@ -5,21 +5,23 @@ import type { ObservedKeys, ObservedRows, ObservedSpread } from "../catalog";
 import {
   type Attribute,
   childrenOf,
+  type Expr,
   hasPassed,
   outputOf,
   type Plan,
   type RowTest,
   referencesOf,
   rowSourceOf,
+  splitAt,
   testsBeyond,
 } from "../logical";
 import { FULL, LEAST_BYTES, type Thinning } from "./column-widths";
 import { byColumn, type Dataset, groupOver, groupsOf } from "./dataset";
 import { type Cell, type ColumnGroup, distinctCombinations, marginal, normalised, shareOf } from "./distribution/cells";
 import { isNull, isUniform, NULL, uniformValues, unknownValue, type Values } from "./distribution/values";
-import { exact, gathered, ranged, total } from "./estimate";
+import { exact, total } from "./estimate";
 import { COUNT_IS_GUESSED } from "./keys";
-import { filtered, quoted } from "./operators/filter";
+import { filtered } from "./operators/filter";
 import type { Widths } from "./row-widths";
 
 const AS_MEASURED = assumed("background", phrase`the data is as the run measured it`);
@@ -139,28 +141,10 @@ function withWidth(data: Dataset, { width, keys, rows }: ObservedRows, widths: W
   return { ...data, thinning };
 }
 
-/** The measured rows after tests that the run did not make. `estimate` is what the operators beneath have given. */
-function withTests(measured: Dataset, tests: readonly RowTest[], estimate: Dataset, plan: Plan): Dataset {
-  const shown = new Set(outputOf(plan).map(({ id }) => id));
-  const isShown = ({ expr }: RowTest): boolean => referencesOf(expr).every(({ id }) => shown.has(id));
-  const [unseen] = tests.filter((test) => !test.inferred && !isShown(test));
-  const kept = filtered(
-    measured,
-    tests.filter(isShown).map(({ expr }) => expr),
-    plan.origin,
-    plan,
-  );
-  if (!unseen || !kept.rows.known) return kept;
-  if (estimate.rows.known && estimate.rows.likely < kept.rows.likely) return { ...kept, rows: estimate.rows };
-  const keepsAll = assumed("share", phrase`${quoted(unseen.expr)} keeps every row, as the run did not test it`);
-  const { likely, high, assumptions } = kept.rows;
-  return { ...kept, rows: ranged(0, likely, high, gathered(assumptions, [keepsAll]), { least: 0, settledBy: [] }) };
-}
-
 /** What the run has measured of an operator's rows. */
 interface Measured {
-  /** Those that are in its data by now. The others wait for a column that is computed later. */
-  readonly applied: ReadonlySet<ObservedRows>;
+  /** The observations, and their keys and widths, that are in its data by now. The others wait for a computed column. */
+  readonly applied: ReadonlySet<object>;
   /** No test has been added since the run. */
   readonly isExact: boolean;
   readonly tasks: number | undefined;
@@ -176,6 +160,7 @@ export class RowObserver {
     observed: readonly ObservedRows[],
     operators: readonly Plan[],
     private readonly widths: Widths,
+    private readonly dataOf: (plan: Plan) => Dataset,
   ) {
     // Of two that describe the same keys, the one that shows their spread has the last word.
     for (const rows of observed.toSorted((a, b) => Number(!!a.keys?.spread) - Number(!!b.keys?.spread)))
@@ -194,48 +179,65 @@ export class RowObserver {
       .filter(({ tests }) => tests.every((key) => hasPassed(source, key)))
       .map((observed) => ({ observed, added: testsBeyond(source, observed.tests) }));
     const fewest = Math.min(...fitting.map(({ added }) => added.length));
-    const closest = fitting.filter(({ added }) => added.length === fewest);
-    const [first] = closest;
+    const nearest = fitting.filter(({ added }) => added.length === fewest);
+    const [first] = nearest;
     if (!first) return estimate;
 
     const [child, another] = childrenOf(plan);
     const before = child && !another && rowSourceOf(child).id === source.id ? this.measured.get(child) : undefined;
     const applied = new Set(before?.applied);
-    const due = closest.flatMap(({ observed }) => {
-      const own = applied.has(observed) ? undefined : this.inColumnsOf(plan, observed);
-      if (own) applied.add(observed);
-      return own ?? [];
-    });
-    const tasks = closest.find(({ observed }) => observed.tasks)?.observed.tasks;
+    const isNew = !applied.has(first.observed);
+    const keys: ObservedKeys[] = [];
+    const sized: ObservedRows[] = [];
+    for (const { observed } of nearest) {
+      const own = this.inColumnsOf(plan, observed);
+      if (observed.keys && own.keys && !applied.has(observed.keys)) keys.push(own.keys);
+      if (observed.width && own.width && !applied.has(observed.width)) sized.push(own);
+      for (const part of [observed, own.keys && observed.keys, own.width && observed.width])
+        if (part) applied.add(part);
+    }
+    const tasks = nearest.find(({ observed }) => observed.tasks)?.observed.tasks;
     this.measured.set(plan, { applied, tasks, isExact: first.added.every(({ inferred }) => inferred) });
-    if (due.length === 0 && closest.some(({ observed }) => applied.has(observed))) return estimate;
-
-    const { rows } = first.observed;
-    const groups = byColumn(groupsOf(estimate).filter(({ cells }) => cells.length > 0));
-    let data: Dataset = { ...estimate, groups, rows: exact(rows, [AS_MEASURED]) };
-    for (const observed of rows > 0 ? due : [])
-      data = withWidth(observed.keys ? withKeys(data, observed.keys, rows) : data, observed, this.widths);
-    return first.added.length > 0 ? withTests(data, first.added, estimate, plan) : data;
+    const counted =
+      isNew || keys.length > 0 ? this.withRows(plan, estimate, first.observed.rows, keys, first.added) : estimate;
+    return sized.reduce((data, observed) => withWidth(data, observed, this.widths), counted);
   }
 
-  /** The observation in terms of the operator's columns, if it has them all. The optimizer gives some columns new ids. */
-  private inColumnsOf(plan: Plan, observed: ObservedRows): ObservedRows | undefined {
+  /** The measured rows and keys, after the tests that have been `added` since the run. */
+  private withRows(plan: Plan, estimate: Dataset, rows: number, keys: ObservedKeys[], added: RowTest[]): Dataset {
+    const isOfKeys = ({ lifted }: RowTest): boolean =>
+      referencesOf(lifted).every(({ id }) => keys.some(({ columns }) => columns.some((key) => key.id === id)));
+    const late = added.filter((test) => test.filter === plan || isOfKeys(test));
+    const isEarly = (expr: Expr): boolean => !late.some((test) => test.expr === expr);
+    const base =
+      plan.kind === "filter" && late.length > 0
+        ? filtered(this.dataOf(plan.child), splitAt("and", plan.condition).filter(isEarly), plan.origin, plan.child)
+        : estimate;
+    const groups = byColumn(groupsOf(base).filter(({ cells }) => cells.length > 0));
+    let data: Dataset = { ...base, groups, rows: exact(rows, [AS_MEASURED]) };
+    for (const each of rows > 0 ? keys : []) data = withKeys(data, each, rows);
+    // A test further down has left its mark on the columns already, so its share is taken from the rows that it met.
+    for (const { expr, filter } of added.filter((test) => !late.includes(test))) {
+      const met = { ...this.dataOf(filter.child), rows: data.rows, uniqueKeys: [] };
+      data = { ...data, rows: filtered(met, [expr], filter.origin, filter.child).rows };
+    }
+    return filtered(
+      data,
+      late.map(({ lifted }) => lifted),
+      plan.origin,
+      plan,
+    );
+  }
+
+  /** The parts of an observation whose columns the operator has. The optimizer gives some columns new ids. */
+  private inColumnsOf(plan: Plan, observed: ObservedRows): ObservedRows {
     const output = outputOf(plan);
-    const find = (wanted: readonly Attribute[] = []): Attribute[] | undefined => {
-      const found = wanted.flatMap(
+    const inOutput = <Part extends { readonly columns: readonly Attribute[] }>(part: Part | undefined) => {
+      const columns = part?.columns.flatMap(
         ({ id, name }) => output.find((own) => (this.ids.has(id) ? own.id === id : own.name === name)) ?? [],
       );
-      return found.length === wanted.length ? found : undefined;
+      return part && columns?.length === part.columns.length ? { ...part, columns } : undefined;
     };
-    const { keys, width } = observed;
-    const keyColumns = find(keys?.columns);
-    const columns = find(width?.columns.filter(({ id }) => this.ids.has(id)));
-    if (!keyColumns || !columns) return undefined;
-    const all = find(width?.columns);
-    return {
-      ...observed,
-      keys: keys && { ...keys, columns: keyColumns },
-      width: width && all && { ...width, columns: all },
-    };
+    return { ...observed, keys: inOutput(observed.keys), width: inOutput(observed.width) };
   }
 }

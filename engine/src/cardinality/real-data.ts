@@ -134,7 +134,7 @@ export class RealData {
     observed?: readonly ObservedRows[],
   ) {
     this.widths = new Widths(catalog);
-    this.observer = observed && new RowObserver(observed, operators, this.widths);
+    this.observer = observed && new RowObserver(observed, operators, this.widths, (plan) => this.of(plan));
     this.liveAfter = liveColumns(operators);
   }
 

@@ -2,15 +2,19 @@
 // filters and shuffles about, and the optimizer then copies every operator. What stays is the last step that decides the
 // rows, and the tests that they have passed.
 import { postOrder } from "../base";
-import { type Expr, splitAt } from "./expr";
+import { type Expr, exprKey, isPassed, mapOperands, type NamedExpression, splitAt } from "./expr";
 import { exprText } from "./expr-text";
-import type { Join, Plan, Union } from "./operators";
+import type { Filter, Join, Plan, Union } from "./operators";
 import { isUnary, traitsOf } from "./traits";
-import { childrenOf } from "./traverse";
+import { childrenOf, outputOf } from "./traverse";
 
 /** One operand of a filter's `AND`. */
 export interface RowTest {
+  /** As its filter has it. */
   readonly expr: Expr;
+  readonly filter: Filter;
+  /** In the columns that have been computed since, as it was before the optimizer pushed it beneath them. */
+  readonly lifted: Expr;
   /** Spark has added it. */
   readonly inferred: boolean;
   /** A union has brought back the rows that failed it. */
@@ -60,12 +64,36 @@ function unsplit({ origin }: Union, parts: readonly RowSource[]): RowSource | un
   return { ...main, tests: new Map(tests) };
 }
 
+/** The columns that an operator makes of its first input's. */
+function definitionsAt(plan: Plan): readonly NamedExpression[] {
+  if (plan.kind === "project" || plan.kind === "aggregate") return plan.columns.filter((column) => !isPassed(column));
+  if (plan.kind !== "union") return [];
+  const first = outputOf(plan.children[0] as Plan);
+  return plan.columns.map((attribute, at) => ({ attribute, expr: first[at] as Expr }));
+}
+
+function liftedOver(plan: Plan, source: RowSource): RowSource {
+  const kept = new Set(outputOf(plan).map(({ id }) => id));
+  const made = source.tests.size > 0 ? definitionsAt(plan) : [];
+  const columns = new Map(
+    made.flatMap(({ attribute, expr }) =>
+      expr.kind === "literal" || (expr.kind === "attribute" && kept.has(expr.id)) ? [] : [[exprKey(expr), attribute]],
+    ),
+  );
+  if (columns.size === 0) return source;
+  const lift = (expr: Expr): Expr => columns.get(exprKey(expr)) ?? mapOperands(expr, lift);
+  const tests = [...source.tests].map(([key, test]) => [key, { ...test, lifted: lift(test.lifted) }] as const);
+  return { ...source, tests: new Map(tests) };
+}
+
 function sourceOver(plan: Plan, inputs: readonly RowSource[]): RowSource {
   const [first, second] = inputs as [RowSource, RowSource];
   if (isUnary(plan) && traitsOf(plan).rows === "same") return first;
   if (plan.kind === "filter") {
     const tests = splitAt("and", plan.condition).map((expr) => ({
       expr,
+      filter: plan,
+      lifted: expr,
       inferred: expr.kind === "call" && expr.inferred === true,
     }));
     return { ...first, tests: new Map([...first.tests, ...tests.map((test) => [testKey(test), test] as const)]) };
@@ -77,7 +105,8 @@ function sourceOver(plan: Plan, inputs: readonly RowSource[]): RowSource {
   return {
     step: plan,
     id: `${isPartial ? "partial " : ""}${plan.kind} ${plan.origin}`,
-    tests: inputs.length === 1 ? first.tests : new Map(inputs.flatMap(({ tests }) => [...tests])),
+    // Of equal tests, the first input's is kept.
+    tests: inputs.length === 1 ? first.tests : new Map(inputs.toReversed().flatMap(({ tests }) => [...tests])),
   };
 }
 
@@ -85,14 +114,10 @@ const sources = new WeakMap<Plan, RowSource>();
 
 /** `plan` is part of an optimized plan. */
 export function rowSourceOf(plan: Plan): RowSource {
-  for (const next of postOrder(plan, (each) => (sources.has(each) ? [] : childrenOf(each))))
-    if (!sources.has(next))
-      sources.set(
-        next,
-        sourceOver(
-          next,
-          childrenOf(next).map((child) => sources.get(child) as RowSource),
-        ),
-      );
+  for (const next of postOrder(plan, (each) => (sources.has(each) ? [] : childrenOf(each)))) {
+    if (sources.has(next)) continue;
+    const inputs = childrenOf(next).map((child) => sources.get(child) as RowSource);
+    sources.set(next, liftedOver(next, sourceOver(next, inputs)));
+  }
   return sources.get(plan) as RowSource;
 }

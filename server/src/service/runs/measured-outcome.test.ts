@@ -61,13 +61,15 @@ interface JoinRun {
   secondsOf?: (rows: number) => number;
   /** How the largest task ends, if it does not succeed. */
   end?: Task["end"];
+  read?: PlanNode;
   above?: (joined: PlanNode) => PlanNode;
 }
 
 /** A sort-merge join in which each event meets one account. */
 function joinRun({ byTask = skewed(), accounts = 20e6, type = "Inner", where, conf, end, ...rest }: JoinRun = {}) {
   const tests = [...(type === "Inner" ? ["isnotnull(account_id#1L)"] : []), ...(where ? [where] : [])];
-  const kept = tests.length > 0 ? filter(`(${tests.join(" AND ")})`, events()) : events();
+  const { read = events() } = rest;
+  const kept = tests.length > 0 ? filter(`(${tests.join(" AND ")})`, read) : read;
   const left = exchange("account_id#1L", kept, PARTITIONS);
   const known = filter("isnotnull(account_id#4L)", scan("shop.accounts", "account_id#4L,name#5"));
   const right = exchange("account_id#4L", known, PARTITIONS);
@@ -136,7 +138,7 @@ async function opened(code: string, run: ReturnType<typeof joinRun>, config?: ob
     ...files,
     found: () => files.diagnostics("job.py"),
     rules: () => files.diagnostics("job.py").map(({ rule }) => rule),
-    join: () => files.predictions("job.py")[0],
+    join: () => files.predictions("job.py").find(({ status }) => status === "planned"),
     worst: () => worstTask(files.report("job.py").analysis.simulations[0])?.rows,
   };
 }
@@ -315,6 +317,20 @@ describe("a cure that is applied", () => {
   });
 });
 
+test.each(["split-null-keys", "salt-hot-keys"] as const)("%s cures the NULLs of a key that is computed", async (id) => {
+  const computed = 'events = events.withColumn("account_id", F.expr("nullif(account_id, -1)"))';
+  const projected = (read: PlanNode): PlanNode =>
+    node("Project [if ((account_id#6L = -1)) null else account_id#6L AS account_id#1L, amount#2L, note#3]", [read]);
+  const read = projected(scan("shop.events", "account_id#6L,amount#2L,note#3"));
+  const run = joinRun({ type: "LeftOuter", byTask: skewed(NULLS_LAND), read });
+  const { found, fix, write, join } = await opened(job(computed, LEFT), run);
+  expect(found()[0].fixes).toContain(id);
+  const { text, simulated } = fix("job.py", id);
+  write("job.py", text);
+  expect(found()).toEqual([]);
+  expect(likely(join().tasksAfter.largest.rows) / likely(simulated.after.tasksAfter.largest.rows)).toBeCloseTo(1, 1);
+});
+
 describe("an edit to the data", () => {
   const filtered = (test: string) => job(`events = events.where("${test}")`, INNER);
   const run = () => joinRun({ where: "(amount#2L > 5)" });
@@ -343,6 +359,21 @@ describe("an edit to the data", () => {
     write("job.py", job(line, INNER));
     const reopened = await opened(job(line, INNER), joinRun());
     expect([join().left.isMeasured, reopened.join().left.isMeasured]).toEqual([false, false]);
+  });
+
+  test.each([
+    ["a tenth of the amounts", "amount < 100", EVENTS / 10],
+    ["all but the hot key", "account_id <> 17", EVENTS - HOT],
+  ])("that keeps %s has that share of the measured rows", async (_, test, rows) => {
+    const config = hotConfig("44%");
+    Object.assign(config.tables["shop.events"].columns, {
+      amount: { type: "bigint", distinct: 1000, min: 0, max: 999 },
+    });
+    const before = 'events = events.where(F.col("note").rlike("a+b"))';
+    const { write, join, rules } = await opened(job(before, INNER), joinRun({ where: "RLIKE(note#3, a+b)" }), config);
+    expect(rules()).toEqual(["skewed-join"]);
+    write("job.py", job(before, `events = events.where("${test}")`, INNER));
+    expect(likely(join().left.rows) / rows).toBeCloseTo(1, 1);
   });
 
   test("that was made before the run was opened leaves the old rows as an upper bound", async () => {
