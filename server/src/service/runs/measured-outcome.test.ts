@@ -236,6 +236,12 @@ describe("a join that straggled", () => {
   });
 });
 
+test("an action that did not run leaves the last word to the one that did", async () => {
+  const code = job(`result = events${TOTAL}`, "result.explain()");
+  const { rules } = await opened(code, stepRun(skewed(0, 0), windowOver), hotConfig("40%"));
+  expect(rules()).toEqual([]);
+});
+
 test("a window's cure is simulated on a table that has no name", async () => {
   const code = job('events = spark.table(os.environ["A"])', `result = events${TOTAL.replace("F.sum", "F.count")}`);
   const { found, fix } = await opened(code, stepRun(skewed(), windowOver));
@@ -266,7 +272,8 @@ describe("an even run", () => {
       primaryKey: ["account_id"],
       columns: { account_id: "bigint", name: "string" },
     };
-    const { rules, service } = await opened(job(INNER), even(), config);
+    const explained = 'result.groupBy("account_id").count().explain()';
+    const { rules, service } = await opened(job(INNER, explained), even(), config);
     expect(rules()).toEqual([]);
     service.setRun(undefined);
     expect(rules()).toEqual(["skewed-join"]);

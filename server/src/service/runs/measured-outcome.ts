@@ -1,6 +1,6 @@
 import { type Origin, sameItems } from "@joinlens/engine/base";
 import type { Observations } from "@joinlens/engine/catalog";
-import { check, type RuleId } from "@joinlens/engine/rules";
+import { check, type Finding, type RuleId } from "@joinlens/engine/rules";
 import { type Simulation, simulate } from "@joinlens/engine/runtime";
 import type { SparkRun } from "../../runs";
 import type { Outcome } from "../analyze";
@@ -27,6 +27,29 @@ const inputsOf = ({ joins, stages, scans }: PlacedAction): unknown[] => [
   ...stages.flatMap(({ executed, stage, steps, changed }) => [executed, stage, ...steps, changed]),
   ...scans.flatMap(({ executed, scan, changed }) => [executed, scan, changed]),
 ];
+
+const SETTLED_BY_RUN = new Set<RuleId>([
+  "skewed-join",
+  "null-key-skew",
+  "skewed-shuffle",
+  "single-task",
+  "missing-stats",
+]);
+
+/** Where the run has shown a place's tasks, it speaks for the actions that did not run too, such as an `explain`. */
+function withoutOverruled(findings: readonly Finding[], ran: readonly Simulation[]): Finding[] {
+  const actions = new Set(ran);
+  const isShown = (origin: Origin, isStep: boolean): boolean =>
+    ran.some((action) =>
+      isStep
+        ? action.steps.some((step) => step.origin === origin && step.stage.observed)
+        : action.joins.some((join) => join.origin === origin && join.observed),
+    );
+  return findings.filter(({ rule, origin, prediction, step }) => {
+    const action = (prediction ?? step)?.action;
+    return !SETTLED_BY_RUN.has(rule) || !action || actions.has(action) || !isShown(origin, step !== undefined);
+  });
+}
 
 /** Simulates code on the figures of one run, from one edit to the next. */
 export class MeasuredOutcomes {
@@ -62,7 +85,10 @@ export class MeasuredOutcomes {
     const catalog = analysis.catalog.observing(observed);
     const simulations = analysis.simulations.map((action) => measured.get(action)?.simulation ?? action);
     const findings = check({ program, simulations, catalog, bySource: sites.bySource }, onFault, isOn);
-    return { ...outcome, analysis: { ...analysis, catalog, simulations }, findings };
+    const ran = actions.flatMap(({ action, executions }) =>
+      executions.length > 0 ? (measured.get(action)?.simulation ?? []) : [],
+    );
+    return { ...outcome, analysis: { ...analysis, catalog, simulations }, findings: withoutOverruled(findings, ran) };
   }
 
   private measure(placed: PlacedAction, { catalog }: Analysis): MeasuredAction {
