@@ -265,9 +265,9 @@ describe.concurrent.each(SPARK_VERSIONS)("the logs of Spark %s", { timeout: TIME
 
     test("give a hot key's rows", async () => {
       const { tables } = await imported(runOf(STRAGGLERS[1]));
-      const { hot } = tables["shop.sales"].columns.customer_id;
+      const { hot } = tables["shop.orders"].columns.customer_id;
       expect(hot).toEqual([{ rows: expect.any(Number) }]);
-      expect(hot[0].rows / TABLES.sales.rows).toBeCloseTo(GUEST_SHARE / 100, 1.5);
+      expect(hot[0].rows / TABLES.orders.rows).toBeCloseTo(GUEST_SHARE / 100, 1.5);
     });
   });
 

@@ -32,6 +32,7 @@ export const EVERYDAY_JOBS: readonly Job[] = readdirSync(WRITTEN).map((file) =>
 );
 
 const SMALL_TASKS = {
+  "spark.sql.files.maxPartitionBytes": "1MB",
   "spark.sql.shuffle.partitions": "24",
   "spark.sql.adaptive.advisoryPartitionSizeInBytes": "32KB",
 };
@@ -40,7 +41,7 @@ const SMALL_TASKS = {
 export const STRAGGLERS: readonly Job[] = [
   python(
     "straggler-join",
-    `located = sales.join(stores, "store_id")
+    `located = spark.table("shop.orders").join(stores, "store_id")
 named = located.join(customers, "customer_id", "left")  # ${HERE}
 named.write.saveAsTable("shop.result")`,
     { ...SMALL_TASKS, "spark.sql.adaptive.skewJoin.enabled": "false" },
@@ -50,7 +51,7 @@ named.write.saveAsTable("shop.result")`,
     "job.sql",
     `CREATE TABLE shop.result USING parquet AS
 SELECT s.customer_id, c.segment, sum(s.cents) AS cents, max(s.receipt) AS receipt
-FROM shop.sales s
+FROM shop.orders s
 JOIN shop.customers c ON s.customer_id = c.customer_id -- ${HERE}
 GROUP BY s.customer_id, c.segment;
 `,
@@ -58,7 +59,7 @@ GROUP BY s.customer_id, c.segment;
   ),
   python(
     "straggler-window",
-    `paid = sales.filter("status = 'paid'")
+    `paid = spark.table("shop.orders").filter("status = 'paid'")
 totals = paid.withColumn("total", F.sum("cents").over(Window.partitionBy("customer_id")))  # ${HERE}
 totals.write.saveAsTable("shop.result")`,
     SMALL_TASKS,

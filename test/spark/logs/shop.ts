@@ -33,6 +33,8 @@ const sales = (firstId: number) => ({
 
 export const TABLES = {
   sales: { rows: SALES, files: 4, columns: sales(0) },
+  // The sales in so many files that no scan's task is near a straggler's size.
+  orders: { rows: SALES, files: 12, columns: sales(0) },
   archive: { rows: 9000, files: 1, columns: sales(SALES), partitionedBy: "sold_on" },
   returns: {
     rows: 5000,

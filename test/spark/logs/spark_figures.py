@@ -49,7 +49,6 @@ def executions_of(spark: SparkSession, queries: Queries, lines: JoinLines) -> li
         nodes = {node.metrics().apply("numOutputRows").id(): (node, is_sampled) for node, is_sampled in found}
         joins = {counter: _join(node, is_sampled, lines) for counter, (node, is_sampled) in nodes.items()}
     store, sql_store = context.statusStore(), spark._jsparkSession.sharedState().statusStore()
-    caches = {rdd["id"] for rdd in plain(store.rddList(True))}
     executions = []
     for execution in items(sql_store.executionsList()):
         counters = sorted({metric["accumulatorId"] for metric in plain(execution.metrics())})
@@ -59,7 +58,7 @@ def executions_of(spark: SparkSession, queries: Queries, lines: JoinLines) -> li
                 "id": execution.executionId(),
                 "joins": [joins.pop(counter) for counter in counters if counter in joins],
                 "stages": [
-                    _stage(stage, tasks, not caches.isdisjoint(plain(store.lastStageAttempt(stage).rddIds())))
+                    _stage(stage, tasks, store.operationGraphForStage(stage).rootCluster().getCachedNodes().nonEmpty())
                     for stage, tasks in stages.items()
                     if tasks
                 ],
