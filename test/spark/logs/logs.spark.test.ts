@@ -43,10 +43,13 @@ function folderOf(files: Job["files"] = {}): string {
 
 const rootOf = (version: SparkVersion) => resolve(JOINLENS_ANSWERS ?? scratch, version);
 
-const generatedOn = (version: SparkVersion): Job[] =>
-  Array.from({ length: JOBS }, (_, at) =>
-    generateJob(FIRST_SEED + (version === "3.5" ? 0 : JOBS) + at, rootOf(version)),
+/** The versions take the seeds in turn, a round of all forms at a time. */
+function generatedOn(version: SparkVersion): Job[] {
+  const roundsBefore = (at: number) => Math.floor(at / FORMS.length) + Number(version === "4.1");
+  return Array.from({ length: JOBS }, (_, at) =>
+    generateJob(FIRST_SEED + at + roundsBefore(at) * FORMS.length, rootOf(version)),
   );
+}
 
 const recordings = new Map<SparkVersion, Recording[]>();
 
@@ -82,13 +85,11 @@ describe.concurrent.each(SPARK_VERSIONS)("the logs of Spark %s", { timeout: TIME
       expect(generated().flatMap(({ name, error }) => (error ? `${name}: ${error}` : []))).toEqual([]);
       const checks = await inTurn(generated(), async (run) => {
         const shown = await shownRun(run.code, run.log, run.entry);
-        expect.soft(shown.spark).toMatch(`${version}.`);
-        expect
-          .soft(
-            joinsOf(shown).filter(({ codeChanged }) => codeChanged),
-            run.name,
-          )
-          .toEqual([]);
+        expect(shown.spark).toMatch(`${version}.`);
+        expect(
+          joinsOf(shown).filter(({ codeChanged }) => codeChanged),
+          run.name,
+        ).toEqual([]);
         return checksOf(run, shown);
       });
       expectToPass("each job's own file", judge(checks.flat()));
@@ -306,7 +307,7 @@ describe.concurrent.each(SPARK_VERSIONS)("the logs of Spark %s", { timeout: TIME
     ];
     for (const [expected, ...args] of commands) {
       const { status, stdout, stderr } = await joinlens(home, args, env);
-      expect.soft([status, secretsIn(stdout + stderr)], `${args.join(" ")}\n${stderr}`).toEqual([expected, []]);
+      expect([status, secretsIn(stdout + stderr)], `${args.join(" ")}\n${stderr}`).toEqual([expected, []]);
     }
     const left = readdirSync(home, { recursive: true, encoding: "utf8" }).filter((it) =>
       statSync(join(home, it)).isFile(),

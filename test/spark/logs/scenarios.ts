@@ -171,7 +171,7 @@ export function secretsJob(version: SparkVersion, root: string): Job {
   const body = `import os
 
 secret = os.environ
-spark.conf.set("my.service.token", secret["SET_TOKEN"])
+spark.conf.set("spark.shop.token", secret["SET_TOKEN"])
 spark.sparkContext.setLocalProperty("spark.databricks.notebook.path", "/Users/" + secret["NOTEBOOK"])
 spark.sparkContext.setJobDescription("token = " + secret["DESCRIPTION"])
 kept = sales.filter((F.col("receipt") != secret["FILTER"]) & ~F.col("status").isin(secret["LIST"], "void"))
