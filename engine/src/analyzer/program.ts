@@ -81,6 +81,7 @@ function finish(session: Session): Program {
   keepHandedOut(session);
   const unconsumed = [...session.unconsumed].map(([frame, state]): PendingRoot => {
     const { origin } = frame.plan;
+    if (session.branches.has(frame)) facts.conditionalActions.push({ origin, branch: session.branches.get(frame) });
     return { plan: wholeRow(frame, origin), action: "none", state, origin };
   });
   for (const open of session.openProjections) open.takeAllSeen();

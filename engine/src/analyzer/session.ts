@@ -70,6 +70,8 @@ export class Session {
 
   readonly roots: PendingRoot[] = [];
   readonly unconsumed = new Map<Frame, SessionState>();
+  /** The `branch` in which a DataFrame was made, if in one. */
+  readonly branches = new Map<Frame, unknown>();
   /** The DataFrames that an action reads with all their columns. */
   readonly actedOn = new Set<Frame>();
   /** Those that go to code which is not seen: a caller, or a function that is not followed. */
@@ -138,6 +140,8 @@ export class Session {
   produce(frame: Frame): void {
     for (const input of frame.inputs) this.unconsumed.delete(input.frame);
     this.unconsumed.set(frame, this.state);
+    const branch = this.branch();
+    if (branch !== undefined) this.branches.set(frame, branch);
   }
 
   /** What `spark.conf.get` would give here, if that can be told. */

@@ -108,7 +108,7 @@ export interface Program {
   readonly qualifiedReads: readonly QualifiedRead[];
   readonly branchings: readonly Branching[];
   /**
-   * The actions under a condition that cannot be told, in a loop of unknown length, or in a function that nothing calls.
+   * The roots under a condition that cannot be told, in a loop of unknown length, or in code that nothing reaches.
    * Those with the same `branch` run together.
    */
   readonly conditionalActions: readonly { readonly origin: Origin; readonly branch: unknown }[];

@@ -96,10 +96,33 @@ describe("unchanged code", () => {
     expect(await placed(run, job(`a = ${JOINED}`, 'a.join(regions, "region_id").collect()'))).toEqual(["5", "4"]);
   });
 
+  test("reordered joins with the same keys are a tie", async () => {
+    const [again, banned] = [scan("shop.accounts", "account_id#7L"), scan("shop.bans", "account_id#9L")];
+    const on = (id: number, left: PlanNode, right: PlanNode) =>
+      join(`SortMergeJoin [account_id#1L], [account_id#${id}L], Inner`, left, right);
+    const run = runOf(on(7, on(3, on(9, events(), banned), scan("shop.accounts", "account_id#3L")), again));
+    const joins = ["accounts", "accounts", 'spark.table("shop.bans")'].map(
+      (side) => `a = a.join(${side}.select("account_id"), "account_id")`,
+    );
+    expect(await placed(run, job("a = events", ...joins, "a.collect()"))).toEqual(["7", "tie 5,6", "tie 5,6"]);
+  });
+
   test("sides that Spark has swapped are told", async () => {
     const run = runOf(join("SortMergeJoin [account_id#3L], [account_id#1L], Inner", accounts(), events()));
     const { service } = await laidOver(run, job(`${JOINED}.collect()`));
     expect(service.runReport()?.joins[0]?.place).toMatchObject({ swapped: true, changed: false });
+  });
+
+  test("a column that is computed under its own name is no edit", async () => {
+    const totals = node("HashAggregate(keys=[account_id#1L], functions=[sum(amount#2L)])", [events()]);
+    const filled = node("Project [account_id#1L, coalesce(amount#9L, 0) AS amount#10L]", [
+      onAccount(totals, accounts(), "FullOuter"),
+    ]);
+    const code = job(
+      'a = events.groupBy("account_id").agg(F.sum("amount").alias("amount"))',
+      'a.join(accounts, a.account_id == accounts.account_id, "full").fillna({"amount": 0}).collect()',
+    );
+    expect(await placed(runOf(filled), code)).toEqual(["5"]);
   });
 
   test("a subquery is the join that Spark makes of it", async () => {
@@ -189,6 +212,21 @@ describe("twins", () => {
     expect(await placed(runOf(onRegion(twin())), code)).toEqual(["tie 5,7", "8"]);
   });
 
+  test.each([
+    ["an argument with a default", ['import os; mode = os.environ.get("MODE", "a")', 'if mode == "a":'], "else:"],
+    ["an error", ["pass", "try:"], "except Exception:"],
+  ])("nor does it where %s decides, and the tables are unknown", async (_, opening, otherwise) => {
+    const joined = '    a = spark.table(cfg.a).join(spark.table(cfg.b), "account_id")';
+    const code = job(
+      ...opening,
+      joined,
+      otherwise,
+      joined,
+      'a.filter("amount > 5").join(regions, "region_id").collect()',
+    );
+    expect((await placed(runOf(onRegion(twin())), code))[0]).toBe("tie 6,8");
+  });
+
   test("the other path's join is found where it fits better", async () => {
     const code = job(
       "if cfg.flag:",
@@ -234,6 +272,21 @@ describe("code that is only partly known", () => {
     const filtered = job("def add(a, b):", '    return a.filter("amount > 5").join(b, "account_id")');
     expect(await placed(runOf(onAccount(large())), bare)).toEqual(["none"]);
     expect(await placed(runOf(onAccount(large())), filtered)).toEqual(["5"]);
+  });
+
+  test("a helper that is called in a way that is not followed is found in its own file", async () => {
+    const lib = 'def add(a, b):\n    return a.filter("amount > 5").join(b, "account_id")\n';
+    const files = { "job.py": job("clean(events, accounts).collect()"), "lib.py": `import pyspark\n${lib}` };
+    expect(await placed(runOf([onAccount(large()), "collect at /app/job.py:4"]), files)).toEqual(["lib.py:3"]);
+  });
+
+  test("the query in which Spark finds a pivot's values is on the code's joins", async () => {
+    const keys = "(keys=[region_id#4L], functions=[])";
+    const values = node(`HashAggregate${keys}`, [
+      node(`HashAggregate${keys}`, [onAccount(scan("shop.events", "account_id#1L"))]),
+    ]);
+    const code = job(`${JOINED}.groupBy("account_id").pivot("region_id").sum("amount").collect()`);
+    expect(await placed(runOf([values, "pivot at NativeMethodAccessorImpl.java:0"]), code)).toEqual(["4"]);
   });
 
   test("a join inside a helper that is not here does not land on its neighbour", async () => {

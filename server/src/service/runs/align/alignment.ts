@@ -48,6 +48,11 @@ function subtreeWeights(nodes: readonly ShapeNode[]): number[] {
 const siblingWeight = (node: ShapeNode, at: number, weights: readonly number[]): number =>
   node.inputs.length === 2 ? (weights[(node.inputs[1 - at] as ShapeNode).index] as number) : 0;
 
+/** A plan shows a checkpoint as the scan of an RDD, and nothing of what filled it. */
+const readsCheckpoint = (ran: RunNode, written: CodeNode): boolean =>
+  written.kind === "checkpoint" && ran.kind === "local";
+const CHECKPOINT = 1;
+
 class Aligner {
   private readonly width: number;
   private readonly beneath: Float32Array;
@@ -74,7 +79,7 @@ class Aligner {
       around[this.cell(ran, written)] = -cost;
       score = Math.max(score, this.below(ran, written) - cost);
     };
-    for (const top of code.stored) start(run.root, top, UNSEEN);
+    for (const top of run.target ? [] : code.stored) start(run.root, top, UNSEEN);
     if (code.isOpenEnded) for (const ran of run.readerOf.keys()) start(ran, code.root, UNSEEN);
     start(run.root, code.root, 0);
     const pairings = run.nodes.map((): Pairing[] => []);
@@ -121,7 +126,7 @@ class Aligner {
   private apart(ran: RunNode, written: CodeNode): number {
     const isUnread = ran.kind === "local" && ran.isOpen;
     if (written.kind === "opaque" || isUnread) return -UNSEEN;
-    if (written.kind === "checkpoint" && ran.kind === "local") return 1;
+    if (readsCheckpoint(ran, written)) return CHECKPOINT;
     return -((this.runWeights[ran.index] as number) + (this.codeWeights[written.index] as number));
   }
 
@@ -173,6 +178,8 @@ class Aligner {
     };
     if (outside !== IMPOSSIBLE) this.skips(ran, written, (a, b, cost) => reach(a, b, outside - cost));
     if (written.kind === "opaque") this.bothInputs(ran, written, reachInputs);
+    if (readsCheckpoint(ran, written))
+      pairings.push({ node: written.index, swapped: false, score: outside + CHECKPOINT, beneath: CHECKPOINT });
     if (ran.kind !== written.kind) return;
     const [straight, crossed] = [this.together(ran, written, false), this.together(ran, written, true)];
     if (straight !== IMPOSSIBLE) reachInputs(straight, false);

@@ -16,6 +16,8 @@ export interface CodeAction {
   readonly turn: number;
   /** Set where it may not run, or run many times. Actions with the same one run together. */
   readonly branch: unknown;
+  /** It is what is left by a path that the analysis skipped, as for the default of an argument. */
+  readonly isLeftPath: boolean;
   readonly target: TableName | undefined;
   /** An action with no join and no step is simulated only when this is asked. */
   simulation(): Simulation;
@@ -25,6 +27,7 @@ export const actionsOf = memoize((analysis: Analysis): CodeAction[] => {
   const { sites, program, simulations, catalog } = analysis;
   const turns = new Map(sites.all().map((site, turn) => [site, turn]));
   const branches = new Map(program.conditionalActions.map(({ origin, branch }) => [origin, branch]));
+  const merged = new Set(program.branchings.flatMap(({ others }) => others.map(({ origin }) => origin)));
   const actionOf = (root: Root, simulation: () => Simulation): CodeAction => {
     const { origin, target } = root;
     const filled = target && withVariables(target.name, catalog.variable);
@@ -33,6 +36,11 @@ export const actionsOf = memoize((analysis: Analysis): CodeAction[] => {
       root,
       turn: turns.get(sites.get(origin)) ?? 0,
       branch: root.action === "none" ? root : branches.get(origin),
+      isLeftPath:
+        root.action === "none" &&
+        branches.has(origin) &&
+        !merged.has(origin) &&
+        !operatorsOfAction(root.plan).some((plan) => plan.kind === "opaque" && plan.isParameter),
       target: filled && {
         name: filled.text,
         access: target.access,

@@ -41,6 +41,10 @@ export interface CodeShape extends Shape<PhysicalPlan> {
 const isUnknown = (expr: Expr): boolean => expr.kind === "opaque" && expr.cause === "unknown";
 const hasUnknown = (expr: Expr): boolean => someExpr(expr, isUnknown);
 
+/** As a pivot has, whose values the code does not list. */
+const hasUnknownResults = (plan: Plan): boolean =>
+  plan.kind === "aggregate" && plan.columns.some(({ attribute }) => attribute.type.kind === "rest");
+
 /** A column whose table cannot be told still has its name. */
 function outlineOf(expr: Expr): ExprOutline {
   const columns = new Map<string | number, NamedColumn>();
@@ -87,6 +91,9 @@ export const shapeOfCode = memoize((action: Simulation): CodeShape => {
   const branches = new Map<PhysicalPlan, Branch<PhysicalPlan>>();
   const stored: CodeNode[] = [];
   const isOpenEnded = action.root.action === "none";
+  // Code that is not seen is taken to read every column, where Spark knew better.
+  const isPruned =
+    !isOpenEnded && !operators.some(({ kind, logical }) => kind === "Opaque" || hasUnknownResults(logical));
 
   // Spark's window gives a column its name at once, where JoinLens's leaves that to a projection.
   for (const { logical } of operators)
@@ -117,7 +124,7 @@ export const shapeOfCode = memoize((action: Simulation): CodeShape => {
       builder.add(kind, operator, inputs.slice(0, 2), {
         marks: builder.namesOf(keys.map(outlineOf)),
         hints,
-        isOpen: keys.some((key) => hasUnknown(key) || key.type.kind === "rest"),
+        isOpen: hasUnknownResults(operator.logical) || keys.some((key) => hasUnknown(key) || key.type.kind === "rest"),
       });
     if (isJoinOperator(operator)) return builder.add("join", operator, inputs, joinFacts(operator.logical));
     switch (operator.kind) {
@@ -130,10 +137,11 @@ export const shapeOfCode = memoize((action: Simulation): CodeShape => {
         builder.read(outputOf(logical), table);
         const columns = outputOf(logical).filter(({ id }) => used.has(id));
         const names = columns.flatMap(({ name, type }) => (type.kind === "rest" ? [] : name.toLowerCase()));
-        const isOpen = isOpenEnded || names.length < columns.length;
-        return table
-          ? builder.add("scan", operator, [], { table, marks: names, isOpen })
-          : builder.add("local", operator, [], { hints: names });
+        if (!table) return builder.add("local", operator, [], { hints: names });
+        const read = isPruned
+          ? { marks: names, isOpen: names.length < columns.length }
+          : { hints: names, isOpen: true };
+        return builder.add("scan", operator, [], { table, ...read });
       }
       case "InMemoryTableScan":
         stored.push(builder.close(first));
@@ -187,6 +195,7 @@ export const shapeOfCode = memoize((action: Simulation): CodeShape => {
   };
 
   for (const operator of operators) {
+    if (operator.children.length > 0 && operator.logical.kind !== "join") builder.list(outputOf(operator.logical));
     // The operators that are planned for one logical operator each list its subqueries.
     const isRepeat = operator.children[0]?.logical === operator.logical && operator.children[0].subqueries;
     const subqueries = isRepeat ? [] : (operator.subqueries ?? []);

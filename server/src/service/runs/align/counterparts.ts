@@ -1,12 +1,12 @@
 // Picks the node of the code that a node of the run is, among the actions that its execution may be.
-import { groupBy, memoize, type Origin } from "@joinlens/engine/base";
+import { groupBy, memoize, type Origin, postOrder } from "@joinlens/engine/base";
 import { placeKey } from "../../../sites/sites";
 import type { Analysis } from "../../report";
 import type { Alignment, Pairing } from "./alignment";
 import { originsIn } from "./code-actions";
 import type { CodeNode, CodeShape } from "./code-shape";
 import { MARGIN, scoreOf } from "./evidence";
-import type { Fit } from "./fits";
+import type { Fit, Query } from "./fits";
 import type { Choice } from "./order";
 import type { RunNode, RunShape } from "./run-shape";
 
@@ -66,20 +66,49 @@ function isFreeFor(run: RunShape, { shape, alignment }: Fit, { node, score }: Pa
   return outdone === undefined || score >= outdone + MARGIN;
 }
 
+/** For each inner join, the topmost of the unbroken run of them in which it stands. Spark may reorder those freely. */
+const clustersOf = memoize(({ nodes }: CodeShape): Map<CodeNode, CodeNode> => {
+  const tops = new Map<CodeNode, CodeNode>();
+  for (const node of nodes.toReversed()) {
+    const isInner = node.join?.type === "inner" && node.join.keys.length > 0;
+    const top = tops.get(node) ?? (isInner ? node : undefined);
+    if (!top || !(isInner || node.kind === "select")) {
+      tops.delete(node);
+      continue;
+    }
+    for (const member of [node, ...node.inputs]) tops.set(member, top);
+  }
+  return tops;
+});
+
+/** Each part has its counterpart, but among reordered joins with the same keys its position does not tell which. */
+function reorderedIn(fit: Fit, pairings: readonly Pairing[], best: number): Candidate[] {
+  const { shape, alignment } = fit;
+  const isDisplaced = best <= alignment.score - MARGIN;
+  const all = pairings.map((pairing) => ({ fit, node: shape.nodes[pairing.node] as CodeNode, pairing, isDisplaced }));
+  const isNear = ({ pairing }: Candidate): boolean => pairing.score > best - (isDisplaced ? DISPLACED_MARGIN : MARGIN);
+  const clusters = new Set(all.filter(isNear).flatMap(({ node }) => clustersOf(shape).get(node) ?? []));
+  return all.filter(
+    (candidate) => isNear(candidate) || clusters.has(clustersOf(shape).get(candidate.node) as CodeNode),
+  );
+}
+
 function candidatesIn(fit: Fit, ran: RunNode, run: RunShape): Candidate[] {
   const { shape, alignment } = fit;
   const isCopy = ran !== run.root && !run.readerOf.has(ran);
   const pairings = alignment.pairings[ran.index] ?? [];
   const best = pairings.reduce((most, { score }) => Math.max(most, score), Number.NEGATIVE_INFINITY);
+  if (fit.isReordered) return reorderedIn(fit, pairings, best);
   const isAligned = best > alignment.score - MARGIN;
   return pairings.flatMap((pairing) => {
     const node = shape.nodes[pairing.node] as CodeNode;
-    const isLooped = loopedIn(shape).has(originOf(node));
+    // Spark runs a pivot as two aggregates.
+    const standsForMany = loopedIn(shape).has(originOf(node)) || (node.kind === "aggregate" && node.isOpen);
     if (isAligned && pairing.score <= best - MARGIN) return [];
-    if (!isCopy && !isLooped && !isFreeFor(run, fit, pairing)) return [];
+    if (!isCopy && !standsForMany && !isFreeFor(run, fit, pairing)) return [];
     if (isAligned) return { fit, node, pairing, isDisplaced: false };
     const isLikely = scoreOf(ran, node, pairing.swapped) >= DISPLACED_SCORE - (pairing.swapped ? 1 : 0);
-    return isLikely && (isLooped || pairing.score > best - DISPLACED_MARGIN)
+    return isLikely && (standsForMany || pairing.score > best - DISPLACED_MARGIN)
       ? { fit, node, pairing, isDisplaced: true }
       : [];
   });
@@ -97,25 +126,64 @@ const alternativesIn = memoize(({ program }: Analysis): Map<Origin, Set<Origin>>
   return alternatives;
 });
 
+const joinsBeneath = memoize(
+  (top: CodeNode): number => postOrder(top, ({ inputs }) => inputs).filter(({ join }) => join).length,
+);
+
 const bestBeneath = (candidates: readonly Candidate[]): Candidate[] => {
   const best = candidates.reduce((most, { pairing }) => Math.max(most, pairing.beneath), Number.NEGATIVE_INFINITY);
   return candidates.filter(({ pairing }) => pairing.beneath > best - MARGIN);
 };
 
+/**
+ * An action's plan follows one path of an `if`, and the run may have taken another. What comes after the `if` speaks
+ * for the path that is followed, so another is ruled out only by what it has itself.
+ */
+function withOtherPaths(chosen: readonly Candidate[], ran: RunNode, { nearest, shape }: Query): Candidate[] {
+  return chosen.flatMap((candidate) => {
+    const { analysis } = candidate.fit.action;
+    const origins = alternativesIn(analysis).get(originOf(candidate.node));
+    // Nothing records which code a skipped path stands in for, so it is a rival wherever it does the same.
+    const doesTheSame = ({ node }: Candidate): boolean =>
+      node.join?.writtenType === candidate.node.join?.writtenType &&
+      joinsBeneath(node) === joinsBeneath(candidate.node) &&
+      !originsIn(candidate.fit.action.root.plan).has(originOf(node));
+    const rivals = nearest
+      .filter(({ action }) => action.analysis === analysis && (origins || action.isLeftPath))
+      .flatMap((fit) => candidatesIn(fit, ran, shape))
+      .filter((rival) => origins?.has(originOf(rival.node)) || (rival.fit.action.isLeftPath && doesTheSame(rival)));
+    const best = bestBeneath([candidate, ...rivals]);
+    const isRefuted = !best.includes(candidate) && !candidate.fit.isExact && !candidate.fit.shape.isPartial;
+    return isRefuted ? best : [candidate, ...best, ...rivals.filter(({ fit }) => !fit.differs)];
+  });
+}
+
+/** These run a query of Spark's own making over a DataFrame, which is no action of the code. */
+const SIDE_QUERIES = new Set("pivot describe summary crosstab freqItems rdd javaToPython".split(" "));
+
+/** Two tables and a key. */
+const SIDE_QUERY_SCORE = 5;
+
 function bestFor(ran: RunNode, { query, fits }: Choice): Candidate[] {
+  if (SIDE_QUERIES.has(query.call?.method ?? "")) {
+    const all = query.nearest.flatMap((fit) =>
+      (fit.alignment.pairings[ran.index] ?? []).map((pairing) => ({
+        fit: { ...fit, differs: false },
+        node: fit.shape.nodes[pairing.node] as CodeNode,
+        pairing,
+        isDisplaced: true,
+      })),
+    );
+    return bestBeneath(
+      all.filter(({ node, pairing }) => pairing.beneath >= (node.kind === "join" ? SIDE_QUERY_SCORE : 0)),
+    );
+  }
   const within = (among: readonly Fit[]): Candidate[] => among.flatMap((fit) => candidatesIn(fit, ran, query.shape));
   const chosen = within(fits);
+  if (chosen.some(({ isDisplaced, fit }) => !isDisplaced || fit.isReordered)) return withOtherPaths(chosen, ran, query);
   // A DataFrame that nothing is seen to consume may be a part of the execution that its action does not show.
   const loose = within(query.fits.filter((fit) => fit.shape.isOpenEnded && !fits.includes(fit)));
-  const rivals = loose.filter((rival) =>
-    chosen.some(
-      ({ fit: { action }, node, isDisplaced }) =>
-        isDisplaced ||
-        (action.analysis === rival.fit.action.analysis &&
-          alternativesIn(action.analysis).get(originOf(node))?.has(originOf(rival.node))),
-    ),
-  );
-  return chosen.length === 0 ? bestBeneath(loose) : rivals.length > 0 ? bestBeneath([...chosen, ...rivals]) : chosen;
+  return withOtherPaths(bestBeneath([...chosen, ...loose]), ran, query);
 }
 
 function onePerPlace(candidates: readonly Candidate[]): Candidate[] {

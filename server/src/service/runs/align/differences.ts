@@ -37,12 +37,16 @@ const contentsOf = memoize((shape: Shape): Contents => {
     filtered: new Set(of("select", "join").flatMap(({ marks }) => [...marks])),
     steps: new Set(of(...KEYED_STEPS).flatMap(({ kind, marks }) => [...marks].map((name) => `${kind} ${name}`))),
     read: new Set(of("scan").flatMap(({ marks }) => [...marks])),
-    made: new Set(of("select").flatMap(({ hints }) => [...hints].filter((hint) => hint.startsWith(MADE)))),
+    made: new Set(
+      of("select").flatMap(({ hints }) =>
+        [...hints].flatMap((hint) => (hint.startsWith(MADE) ? hint.slice(MADE.length) : [])),
+      ),
+    ),
     joins: joins[root.index] as number,
   };
 });
 
-/** A step's entry ends in its column's name, as does a computed column's. */
+/** A step's entry ends in its column's name. */
 const columnIn = (entry: string): string => entry.slice(entry.lastIndexOf(" ") + 1);
 
 const lacking = (names: ReadonlySet<string>, ...others: ReadonlySet<string>[]): string[] =>
@@ -61,7 +65,7 @@ function removed(run: RunShape, code: CodeShape): string[] {
     ...lacking(ran.keys, written.keys, written.filtered),
     ...lacking(ran.filtered, written.filtered, written.keys),
     ...lacking(ran.steps, written.steps),
-    ...(prunesAlike(run, code) ? lacking(ran.made, written.made) : []),
+    ...(prunesAlike(run, code) ? lacking(ran.made, code.names, written.read) : []),
   ];
   return [
     ...ran.scans.filter((a) => !written.scans.some((b) => mayBeOne(a, b))).map(({ table }) => `table ${table?.name}`),
@@ -82,7 +86,7 @@ function added(run: RunShape, code: CodeShape): string[] {
     ...lacking(written.keys, ran.keys, ran.filtered).filter(isNamedIn(run, code)),
     ...lacking(written.steps, ran.steps).filter(isNamedIn(run, code)),
     // `show` turns each column into text under a name of its own.
-    ...(!hasAllColumns || run.standIns || countOf(code, "limit") > 0 ? [] : lacking(written.made, ran.made)),
+    ...(!hasAllColumns || run.standIns || countOf(code, "limit") > 0 ? [] : lacking(written.made, run.names)),
   ];
 }
 
@@ -92,7 +96,9 @@ const mayBeOne = (ran: ShapeNode, written: ShapeNode): boolean => compareTables(
 const isNamedIn =
   (run: RunShape, code: CodeShape) =>
   (entry: string): boolean =>
-    !code.untraced.has(columnIn(entry)) && (!run.standIns || contentsOf(code).read.has(columnIn(entry)));
+    !code.untraced.has(columnIn(entry)) &&
+    (!run.standIns ||
+      contentsOf(code).scans.some(({ marks, hints }) => marks.has(columnIn(entry)) || hints.has(columnIn(entry))));
 
 /** What each has that the other lacks, as far as both are known. `isFill` says that the run's is only a part. */
 export function differencesOf(run: RunShape, code: CodeShape, isFill: boolean): string[] {

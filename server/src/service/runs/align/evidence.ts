@@ -77,7 +77,10 @@ function compareMarks(ran: ShapeNode, written: ShapeNode): number {
 function compareColumns(ran: ShapeNode, written: ShapeNode): number {
   const stored = new Set([...written.marks].filter((name) => !ran.hints.has(name)));
   const shared = countShared(ran.marks, stored);
-  return HINT * capped(shared) - MARK * capped(stored.size - shared + (written.isOpen ? 0 : ran.marks.size - shared));
+  return (
+    HINT * capped(shared + countShared(ran.marks, written.hints)) -
+    MARK * capped(stored.size - shared + (written.isOpen ? 0 : ran.marks.size - shared))
+  );
 }
 
 /** Whether two keys can be one: they share a name, and no column comes from tables that differ. */

@@ -22,6 +22,8 @@ export interface Fit {
   readonly differs: boolean;
   /** Both plans are known in full, and hold the same. */
   readonly isExact: boolean;
+  /** They hold the same, but Spark has put the joins in another order, or was set to. */
+  readonly isReordered: boolean;
   /** How much of what the code tells of its plan the run bears out, as a share. */
   readonly agreement: number;
   readonly target: Likeness;
@@ -34,6 +36,9 @@ export interface Query {
   readonly shape: RunShape;
   readonly call: CallSite | undefined;
   readonly executions: Execution[];
+  /** All that were aligned with it, of the files that are still in question. */
+  nearest: readonly Fit[];
+  /** Those that are still in question. */
   fits: readonly Fit[];
 }
 
@@ -44,6 +49,8 @@ const SAME_METHOD = 1;
 const DIFFERENCE = 0.5;
 /** Where the same operators stand in another order, this share of what that costs is forgiven. */
 const REORDERING = 0.7;
+
+type BareQuery = Omit<Query, "nearest" | "fits">;
 
 interface Compared {
   readonly alignment: Alignment;
@@ -74,6 +81,11 @@ export const takesOnePath = memoize(({ analysis, root }: CodeAction): boolean =>
   analysis.program.branchings.some(({ taken }) => originsIn(root.plan).has(taken.origin)),
 );
 
+function reordersByCost({ simulation }: CodeAction): boolean {
+  const { settings } = simulation();
+  return settings.get("spark.sql.cbo.enabled") && settings.get("spark.sql.cbo.joinReorder.enabled");
+}
+
 const callOf = memoize(({ analysis, root }: CodeAction) => {
   const { span, statement } = analysis.sites.get(root.origin);
   return {
@@ -86,7 +98,7 @@ const callOf = memoize(({ analysis, root }: CodeAction) => {
 });
 
 function fitOf(
-  { shape: run, call }: Omit<Query, "fits">,
+  { shape: run, call, executions }: BareQuery,
   action: CodeAction,
   known: Map<string, Compared | undefined>,
 ): Fit[] {
@@ -98,9 +110,11 @@ function fitOf(
   const differences = isGuessed ? 0 : compared.differences;
   const kind = action.root.action;
   const target = compareTables(run.target, action.target);
+  const isExact = compared.differences === 0 && target !== "other" && !shape.isPartial && !shape.isOpenEnded;
   const own = callOf(action);
   const isSameMethod = kind !== "none" && call?.method.replace(/String$/, "") === own.method;
-  const isOtherKind = kind === "explain" ? call !== undefined : kind === "collect" && run.target !== undefined;
+  const hasRun = executions[0]?.status !== undefined;
+  const isOtherKind = kind === "explain" ? hasRun : kind === "collect" && run.target !== undefined;
   const line = isSameMethod && call?.file === own.file ? call.line : undefined;
   const clues = TARGET[target] + (isSameMethod ? SAME_METHOD : 0) - (isOtherKind ? OTHER_KIND_OF_ACTION : 0);
   return [
@@ -111,16 +125,17 @@ function fitOf(
       agreement: compared.score / Math.max(1, fullScoreOf(alignment.isFill ? run : shape)),
       score: compared.score + clues - DIFFERENCE * differences,
       differs: differences > 0 || target === "other",
-      isExact: compared.differences === 0 && target !== "other" && !shape.isPartial && !shape.isOpenEnded,
+      isExact,
+      isReordered: isExact && (compared.score >= alignment.score + MARGIN || reordersByCost(action)),
       target,
       isOnLine: line === undefined ? undefined : own.firstLine <= line && line <= own.lastLine,
     },
   ];
 }
 
-const queriesOf = memoize((run: SparkRun): Omit<Query, "fits">[] => {
+const queriesOf = memoize((run: SparkRun): BareQuery[] => {
   const shapes = new Map<string, RunShape>();
-  const queries = new Map<string, Omit<Query, "fits">>();
+  const queries = new Map<string, BareQuery>();
   const numbers = new Map<RunShape, number>();
   for (const execution of run.executions) {
     const { plan, initialPlan = plan, call, joins, stages } = execution;
@@ -147,8 +162,8 @@ export function fitQueries(run: SparkRun, analyses: readonly Analysis[]): Query[
   const index = new ActionIndex(analyses);
   const alignments = memoize((_: RunShape) => new Map<string, Compared | undefined>());
   const nearest = memoize((shape: RunShape) => index.nearestTo(shape));
-  return queriesOf(run).map((query) => ({
-    ...query,
-    fits: nearest(query.shape).flatMap((action) => fitOf(query, action, alignments(query.shape))),
-  }));
+  return queriesOf(run).map((query) => {
+    const fits = nearest(query.shape).flatMap((action) => fitOf(query, action, alignments(query.shape)));
+    return { ...query, nearest: fits, fits };
+  });
 }

@@ -89,6 +89,8 @@ function isStranger(analysis: Analysis, own: FileFits, joining: readonly Query[]
 
 /** Of near copies of a job, one is out where another fits all that it fits, and something better. */
 function isOutdone(own: FileFits, other: FileFits): boolean {
+  // A file of helpers is no rival of the job, which may call it in a way that is not followed.
+  if ([...own.values()].flat().every(({ shape }) => shape.isOpenEnded)) return false;
   for (const [query, fits] of own) if (bestScore(fits) - bestScore(other.get(query)) >= MARGIN) return false;
   return [...other].some(
     ([query, fits]) => fits.some(({ differs }) => !differs) && bestScore(fits) - bestScore(own.get(query)) >= MARGIN,
@@ -104,7 +106,9 @@ function keepLikelyFiles(queries: readonly Query[], run: SparkRun): void {
   const kept = new Set(
     files.filter(([, own]) => !files.some(([, other]) => isOutdone(own, other))).map(([analysis]) => analysis),
   );
-  keep(queries, ({ action }) => kept.has(action.analysis));
+  const isKept = ({ action }: Fit): boolean => kept.has(action.analysis);
+  keep(queries, isKept);
+  for (const query of queries) query.nearest = query.nearest.filter(isKept);
 }
 
 /** A line counts only while every line recorded for the file still holds its action. One that has moved may hold another. */

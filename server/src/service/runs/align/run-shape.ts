@@ -150,6 +150,8 @@ export const shapeOfRun = memoize((plan: RunPlan): RunShape => {
   };
 
   for (const operator of plan.operators) {
+    for (const each of ("columns" in operator && operator.columns) || [])
+      builder.list(["column" in each ? each.column : each]);
     const written = operator.subqueries.filter((subquery) => !feedsRuntimeFilter(operator, subquery));
     const subqueries = written.map((subquery) => branches.get(subquery) as Branch<RunOperator>);
     branches.set(operator, builder.chain("subquery", operator, [branchOf(operator), ...subqueries]));

@@ -70,6 +70,8 @@ export interface Shape<Operator = unknown> {
   readonly root: ShapeNode<Operator>;
   /** The names of the columns that its nodes go by and that no scan or projection defines, as an aggregate's results. */
   readonly untraced: ReadonlySet<string>;
+  /** The names of all the columns that it reads or defines. */
+  readonly names: ReadonlySet<string>;
   /** Equal for shapes that align alike with any other. */
   readonly signature: string;
 }
@@ -122,10 +124,16 @@ export class ShapeBuilder<Operator> {
   private readonly sources = new Map<number, readonly SourceColumn[]>();
   private readonly aliases = new Map<number, string>();
   private readonly untraced = new Set<string>();
+  private readonly names = new Set<string>();
   private readonly selects = new Map<Branch<Operator>, ShapeNode<Operator>>();
 
   read(columns: readonly NamedColumn[], table?: TableName): void {
     for (const { id, name } of columns) if (name) this.sources.set(id, [{ name: name.toLowerCase(), table }]);
+  }
+
+  /** Notes columns that the plan has, wherever it makes them. */
+  list(columns: readonly NamedColumn[]): void {
+    for (const { name } of columns) if (name) this.names.add(name.toLowerCase());
   }
 
   define(column: NamedColumn, from: readonly NamedColumn[]): void {
@@ -231,12 +239,12 @@ export class ShapeBuilder<Operator> {
   /** `extra` is whatever else an alignment reads of the plan. */
   finish(top: Branch<Operator>, extra: () => unknown): Shape<Operator> {
     const root = this.close(top);
-    const { nodes, untraced } = this;
+    const { nodes, untraced, names } = this;
     const parts = nodes.map(({ kind, inputs, marks, hints, isOpen, table, join }) => [
       [kind, inputs.map(({ index }) => index), [...marks], [...hints]],
       [isOpen, table, join],
     ]);
-    return { nodes, root, untraced, signature: JSON.stringify([parts, root.index, extra()]) };
+    return { nodes, root, untraced, names, signature: JSON.stringify([parts, root.index, [...names], extra()]) };
   }
 
   private selected(input: Branch<Operator>, marks: string[], hints: string[], isOpen: boolean): Branch<Operator> {

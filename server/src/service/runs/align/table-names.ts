@@ -56,8 +56,8 @@ function comparePaths(ran: string, written: string): Likeness {
 
 function compareNames(ran: string, written: string): Likeness {
   const [actual, spelled] = [tableId(ran), tableId(written)];
-  if (actual === spelled) return "same";
   if (!isSpelled(spelled.replace(HOLES, "").replaceAll(".", ""))) return "unknown";
+  if (actual === spelled) return hasHole(spelled) ? "likely" : "same";
   const isInDefault = /(?:^|\.)default\.[^.]+$/.test(ran);
   if (isInDefault && !hasHole(spelled) && !`.${spelled}`.endsWith(`.default.${actual}`)) return "other";
   if (couldBe(actual, spelled)) return hasHole(spelled) ? "likely" : "same";
