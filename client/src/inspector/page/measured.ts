@@ -1,6 +1,6 @@
 import type { FigureTable, InspectedRun } from "@joinlens/server/protocol";
 import { TaskChart } from "./chart";
-import { type Child, element, part, sentence } from "./dom";
+import { type Child, element, fill, part, sentence } from "./dom";
 
 /** Two charts further apart than this get a scale each, or the lower would be flat. */
 const MAX_SHARED_SCALE = 20;
@@ -46,24 +46,22 @@ export class MeasuredSection {
   private readonly words = element("div", "");
   private readonly table = element("div", "figure-table");
   private readonly charts = [new TaskChart(), new TaskChart()];
-  readonly element = element(
-    "section",
-    { className: "measured", hidden: true },
-    this.title,
-    this.words,
-    element(
-      "div",
-      "charts",
-      this.charts.map((chart) => chart.element),
-      this.table,
-    ),
+  private readonly figures = element(
+    "div",
+    "charts",
+    this.charts.map((chart) => chart.element),
+    this.table,
   );
+  readonly element = element("section", "measured");
   private readonly drawWords = part(this.words, words);
   private readonly drawTable = part(this.table, (data: FigureTable | undefined) => data && table(data));
 
   show(run: InspectedRun | undefined): void {
-    this.element.hidden = !run;
-    if (!run) return;
+    if (!run) {
+      fill(this.element);
+      return;
+    }
+    if (!this.element.hasChildNodes()) fill(this.element, this.title, this.words, this.figures);
     const { title, heading, verdict, causes, notes, charts } = run;
     this.title.textContent = title;
     this.drawWords({ heading, verdict, causes, notes });
