@@ -85,7 +85,7 @@ function spreadCells(stated: readonly Cell[], keys: ObservedKeys, spread: Observ
     );
     const [named] = at < 0 ? [] : unclaimed.splice(at, 1);
     const unnamed = (_: Attribute, place: number): Values =>
-      key.isNull ? NULL : unknownValue(`${place} ${key.label}`, count);
+      key.isNull ? NULL : { ...unknownValue(`${place} ${key.label}`, count), observed: true };
     return { share: key.rows / rows, values: named?.values ?? columns.map(unnamed) };
   });
   if (restRows < 1) return normalised(hot);

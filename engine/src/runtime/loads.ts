@@ -4,7 +4,7 @@ import { type Assumption, concatMap, type Origin } from "../base";
 import type { Rows } from "../cardinality";
 import { total } from "../cardinality";
 import type { Placement } from "./placement";
-import type { Load, PartitionLoad } from "./prediction";
+import type { HotKey, Load, PartitionLoad } from "./prediction";
 
 /** Neighbouring partitions, or tasks, that are alike. */
 export interface PartitionRange {
@@ -111,14 +111,21 @@ export function evenLevels(rows: number, keys: number, partitions: number): Leve
   return levels.map((level) => ({ count: level.count, rows: (level.rows / whole) * rows }));
 }
 
+interface Levels {
+  readonly steps: readonly Level[];
+  /** Set where all their rows are those of hot keys. */
+  readonly hotKeys: readonly HotKey[] | undefined;
+}
+
 /** Keys too few to reach every partition are levelled apart from the others, which would hide their lumps. */
-function levelsOf({ spread }: Placement, partitions: number): Level[][] {
+function levelsOf({ spread }: Placement, partitions: number): Levels[] {
   return [true, false].flatMap((few) => {
     const parts = spread.filter(({ keys }) => keys < partitions === few);
     const rows = total(parts, (part) => part.rows);
     // This is the effective number of keys, 1/Σp².
     const keys = 1 / total(parts, (part) => (part.rows / rows) ** 2 / Math.max(1, part.keys));
-    return rows > 0 ? [evenLevels(rows, keys, partitions)] : [];
+    const hotKeys = parts.every(({ hot }) => hot) ? concatMap(parts, ({ hot }) => hot ?? []) : undefined;
+    return rows > 0 ? [{ steps: evenLevels(rows, keys, partitions), hotKeys }] : [];
   });
 }
 
@@ -143,7 +150,7 @@ export function partitionRanges(inputs: readonly Placement[], partitions: number
 
   const edges = new Set([0, partitions]);
   for (const [id] of placed) edges.add(id).add(id + 1);
-  for (const steps of levels.flat()) {
+  for (const { steps } of levels.flat()) {
     let rank = 0;
     for (const { count } of steps.length > 1 ? steps : []) {
       rank += count;
@@ -154,9 +161,13 @@ export function partitionRanges(inputs: readonly Placement[], partitions: number
   return ids.slice(0, -1).map((id, index) => {
     const rank = (id - start + partitions) % partitions;
     const loads = inputs.map((input, at): Load => {
-      const spread = total(levels[at] as Level[][], (steps) => rowsAt(steps, rank));
-      const load = input.placed.get(id);
-      return load ? { ...load, rows: load.rows + spread } : evenLoad(spread);
+      const own = levels[at] as Levels[];
+      const spread = total(own, ({ steps }) => rowsAt(steps, rank));
+      const placed = input.placed.get(id);
+      const load = placed ? { ...placed, rows: placed.rows + spread } : evenLoad(spread);
+      const salted = own.find(({ hotKeys }) => hotKeys);
+      const hotRows = salted ? rowsAt(salted.steps, rank) : 0;
+      return salted?.hotKeys && hotRows > 0 ? addedLoads(load, { rows: 0, hotRows, hotKeys: salted.hotKeys }) : load;
     });
     return { count: (ids[index + 1] as number) - id, loads };
   });

@@ -72,8 +72,8 @@ interface Hashing {
 export interface Placement {
   /** The keys that were hashed, by partition id. */
   readonly placed: ReadonlyMap<number, Load>;
-  /** The keys that were not hashed. */
-  readonly spread: readonly { readonly rows: number; readonly keys: number }[];
+  /** The keys that were not hashed. `hot` is set for the salts of a key that a run has shown. */
+  readonly spread: readonly { readonly rows: number; readonly keys: number; readonly hot?: HotKey }[];
   /** Largest first. */
   readonly hotKeys: readonly HotKey[];
   /** A key of some weight has been put in a partition that may not be its own. */
@@ -123,7 +123,7 @@ export function placementOf(cells: readonly KeyCell[], hashing: Hashing, effort:
   const partitionFor = hasher(hashing);
   const hot = hotKeysOf(cells);
   const placed = new Map<number, { rows: number; hotRows: number; hotKeys: HotKey[] }>();
-  const spread: { rows: number; keys: number }[] = [];
+  const spread: Placement["spread"][number][] = [];
   const hotKeys: HotKey[] = [];
   const left = { ...effort };
   let guessed = false;
@@ -154,7 +154,8 @@ export function placementOf(cells: readonly KeyCell[], hashing: Hashing, effort:
     const isListed = listing && listing.length <= left[budget] && keys >= listing.length * 0.5;
     const partitions = isListed ? listing.rows()?.map(partitionFor) : undefined;
     if (!partitions?.length || partitions.includes(undefined)) {
-      spread.push({ rows, keys: effectiveKeys(cell) });
+      const isObserved = values.some((it) => !isUniform(it) && it.observed);
+      spread.push({ rows, keys: effectiveKeys(cell), hot: isObserved ? key : undefined });
       continue;
     }
     left[budget] -= partitions.length;

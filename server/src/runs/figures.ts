@@ -6,7 +6,7 @@ import { DEFAULT_PROFILE, nearestProfile, Settings } from "@joinlens/engine/spar
 import type { ExecutedStage, Execution, SparkRun, StageInput } from "./run";
 
 /** Tasks within this share of a group's largest belong to the group. */
-const ALIKE = 0.02;
+export const ALIKE = 0.02;
 
 export interface MeasuredTask {
   /** Its place in the stage's lists. */
@@ -38,7 +38,7 @@ export interface StageFigures {
 export const sum = (amounts: readonly number[]): number => total(amounts, (amount) => amount);
 
 /** The indices of the amounts, largest first. */
-const ranked = (amounts: readonly number[]): number[] =>
+export const ranked = (amounts: readonly number[]): number[] =>
   amounts.map((_, index) => index).sort((a, b) => (amounts[b] as number) - (amounts[a] as number));
 
 const middle = (ranks: readonly number[]): number => ranks[Math.floor(ranks.length / 2)] as number;

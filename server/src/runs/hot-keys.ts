@@ -23,7 +23,7 @@ export interface KeySpread {
 }
 
 /** A hot partition has at least this many times the rows of an ordinary one. */
-const HOT_FACTOR = 2;
+export const HOT_FACTOR = 2;
 /** Its excess is also this many times what chance gives a partition, which is much where keys are few. */
 const CHANCE_FACTOR = 6;
 /** The share of partitions that lie less than one standard deviation above the median. */

@@ -13,7 +13,6 @@ import { operatorsOfAction, type Plan, type Root, transformUpWithSubqueries } fr
 import { check, type Finding } from "@joinlens/engine/rules";
 import { type JoinPrediction, type Simulation, simulate } from "@joinlens/engine/runtime";
 import type { SettingKey } from "@joinlens/engine/spark";
-import { Settings } from "@joinlens/engine/spark";
 import type { Analysis, Predicted } from "./report";
 import { counterpart, isStep, type Subject, type SubjectPlan, subjectOf } from "./subject";
 import { observedInScenario } from "./what-if-observations";
@@ -43,7 +42,7 @@ export function partitionsSetting(plan: SubjectPlan, adaptive: boolean | undefin
   const { origin, action } = subjectOf(plan);
   const { root, settings: written } = action;
   const toggle = { key: ADAPTIVE, value: String(adaptive ?? written.get(ADAPTIVE)), phase: "runtime", origin } as const;
-  const settings = new Settings(written.profile, plan.analysis.catalog.contents.conf, [...root.settings, toggle]);
+  const settings = plan.analysis.catalog.settingsAt({ ...root, settings: [...root.settings, toggle] });
   const key = partitionsKey(settings);
   return { key, count: Number(settings.get(key)) };
 }

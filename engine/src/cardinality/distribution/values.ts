@@ -48,6 +48,8 @@ export interface SingleValue {
   readonly guess?: Guess;
   /** It is computed from text that the statistics give only by its hash, so nothing tells what it equals. */
   readonly hidden?: boolean;
+  /** A run has shown its rows, and how well they compress. */
+  readonly observed?: boolean;
   readonly patterns?: PatternShares;
 }
 

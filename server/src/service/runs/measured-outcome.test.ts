@@ -13,6 +13,7 @@ import {
   type Task,
   type Update,
 } from "../../logs/testing/event-log";
+import { sum } from "../../runs/figures";
 import { workspace } from "../../testing/workspace";
 import { whatIf } from "../what-if";
 
@@ -27,7 +28,6 @@ const CONF = { "spark.sql.shuffle.partitions": `${PARTITIONS}`, "spark.sql.adapt
 
 const skewed = (at = 7, hot = HOT, ordinary = ORDINARY): number[] =>
   Array.from({ length: PARTITIONS }, (_, partition) => ordinary + (partition === at ? hot : 0));
-const sum = (rows: readonly number[]): number => rows.reduce((a, b) => a + b, 0);
 
 const events = (): PlanNode => scan("shop.events", "account_id#1L,amount#2L,note#3");
 const filter = (condition: string, child: PlanNode): PlanNode => node(`Filter ${condition}`, [child], [ROWS]);
@@ -219,6 +219,15 @@ describe("a join that straggled", () => {
     const { found, fix } = await opened(job(INNER + TOTAL), joinRun({ above: windowOver }));
     expect(found().map(({ rule }) => rule)).toEqual(["skewed-shuffle"]);
     expect(worstTask(actionAfter(fix("job.py", "salt").simulated))).toMatchObject({ place: { kind: "window" } });
+  });
+
+  test("is still blamed on its hot key where a salt is too small", async () => {
+    const { fix, write, found } = await opened(job(INNER), joinRun());
+    write("job.py", fix("job.py", "salt", { saltFactor: 2 }).text);
+    // Half of the hot key's 40M rows, with 1M ordinary events and twice 400K accounts.
+    expect(found()).toMatchObject([
+      { rule: "salt-factor", message: expect.stringMatching(/^22M rows .* go to one task/) },
+    ]);
   });
 
   test("says how to get the hot values, and takes them from the config once they are there", async () => {

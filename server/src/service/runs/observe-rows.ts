@@ -21,6 +21,7 @@ import { isShuffled } from "@joinlens/engine/physical";
 import type { StepPrediction } from "@joinlens/engine/runtime";
 import type { Settings } from "@joinlens/engine/spark";
 import type { ExchangeOperator, ExecutedStage, Execution, RunExpr, RunOperator, StageInput } from "../../runs";
+import { sum } from "../../runs/figures";
 import { exchangeBeneath, rowCounts } from "../../runs/joins";
 import { columnOf, skipWrappers } from "../../runs/walk";
 import { isWhole, observedSpread, withAllTasks } from "./observed-tasks";
@@ -31,7 +32,6 @@ import { computesKeysAlike, FirstSights, type SameRows, sameRows } from "./same-
 const WORD_BYTES = 8;
 
 const countsOf = memoize(rowCounts);
-const sum = (amounts: readonly number[]): number => total(amounts, (amount) => amount);
 const hotRowsOf = (spread: ObservedSpread | undefined): number => total(spread?.hot ?? [], ({ rows }) => rows);
 
 /** The stage in whose tasks an operator gives its rows. */
@@ -248,9 +248,18 @@ export class RowsObserver {
       if (!own || count === undefined) continue;
       // Even tasks under a salt say nothing of the key beneath it.
       const hidesKeys = own.isExact && saltOf(prediction) && columns.length > 1 && spreads[side]?.hot.length === 0;
+      // A salt that has been added since was no part of the measured rows.
+      const salts =
+        changed && saltOf(prediction) ? prediction.keys[side].filter((key) => key.kind === "attribute") : [];
+      const isNew = ({ id }: Attribute): boolean =>
+        salts.some((it) => it.id === id) && !columns.some((it) => it.id === id);
       this.add(own, count, {
         tasks: stageGiving(ran[side], execution)?.taskCount,
-        width: widthOf(outputOf(own.plan), ran[side], count),
+        width: widthOf(
+          outputOf(own.plan).filter((column) => !isNew(column)),
+          ran[side],
+          count,
+        ),
         keys: columns.length > 0 && !hidesKeys ? { columns, distinct, spread: spreads[side] } : undefined,
       });
     }

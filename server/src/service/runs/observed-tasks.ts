@@ -5,16 +5,12 @@ import type { ObservedSpread, ObservedTasks } from "@joinlens/engine/catalog";
 import { coalescingTarget, STRAGGLER_FACTOR } from "@joinlens/engine/runtime";
 import type { Settings } from "@joinlens/engine/spark";
 import type { ExecutedStage, StageInput } from "../../runs";
-import { figuresOf } from "../../runs/figures";
-import { keySpreadOf } from "../../runs/hot-keys";
+import { ALIKE, figuresOf, medianOf, ranked, sum } from "../../runs/figures";
+import { HOT_FACTOR, keySpreadOf } from "../../runs/hot-keys";
 import { exchangeBeneath } from "../../runs/joins";
 
 /** A task that is done sooner holds nobody up. */
 const LONG_SECONDS = 30;
-/** Tasks within this share of each other are one group. */
-const ALIKE = 0.02;
-/** A task that holds a hot key has at least this many times the median's rows. */
-const HOT_FACTOR = 2;
 /** AQE's merged tasks come out up to this many times its target. */
 const OVERSHOOT = 1.25;
 /** It takes this many tasks with an end to tell what an ordinary one reads. */
@@ -22,14 +18,6 @@ const LEAST_FINISHED = 2;
 /** The unread rows must be over those of ordinary tasks by this share. */
 const CLEAR_EXCESS = 0.25;
 const MAX_HOT_KEYS = 100;
-
-const sum = (amounts: readonly number[]): number => total(amounts, (amount) => amount);
-const medianOf = (amounts: readonly number[]): number =>
-  amounts.toSorted((a, b) => b - a)[Math.floor(amounts.length / 2)] ?? 0;
-
-/** The indices of the amounts, largest first. */
-const ranked = (amounts: readonly number[]): number[] =>
-  amounts.map((_, at) => at).sort((a, b) => (amounts[b] as number) - (amounts[a] as number));
 
 /** A limit ends its stage once it has enough rows. One with an order has to see them all. */
 const stopsEarly = ({ operators }: ExecutedStage): boolean =>
@@ -137,7 +125,7 @@ function outstandingRows(rows: readonly number[], partitions: number): number[] 
   return large.map((own) => own - Math.min(ordinary, usual));
 }
 
-export interface SpreadOptions {
+interface SpreadOptions {
   /** Spark lets a NULL key reach this shuffle. */
   readonly keepsNulls: boolean;
   /** The rows that each task holds, where those are not the ones that it reads. */
