@@ -24,6 +24,13 @@ export function sameItems<Item>(
   return true;
 }
 
+/** Adds an item to the list under a key. */
+export function append<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void {
+  const list = lists.get(key);
+  if (list) list.push(item);
+  else lists.set(key, [item]);
+}
+
 /** The groups are in the order of their first items. */
 export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => unknown): [Item, ...Item[]][] {
   const groups = new Map<unknown, [Item, ...Item[]]>();

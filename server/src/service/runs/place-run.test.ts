@@ -132,6 +132,18 @@ describe("unchanged code", () => {
     expect(await placed(run, { "job.sql": sql })).toEqual(["job.sql:2"]);
   });
 
+  test("both joins of a MERGE are on its line, over a source that Delta has saved", async () => {
+    const saved = (): PlanNode => ({
+      ...node("Scan ExistingRDD mergeMaterializedSource[account_id#1L,amount#2L]"),
+      nodeName: "Scan ExistingRDD mergeMaterializedSource",
+    });
+    const marked = node("Project [account_id#3L, region_id#4L, true AS _target_row_present_#20]", [accounts()]);
+    const run = runOf(node("Filter (region_id#4L > 1)", [onAccount(saved())]), onAccount(saved(), marked, "FullOuter"));
+    const sql = `MERGE INTO shop.accounts a USING (SELECT * FROM shop.events WHERE amount > 5) e ON a.account_id = e.account_id
+      WHEN MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT *`;
+    expect(await placed(run, { "job.sql": sql })).toEqual(["job.sql:1", "job.sql:1"]);
+  });
+
   test("one line under several actions, or in a loop, is no tie", async () => {
     const code = job(
       "for least in [5, 6]:",
@@ -359,6 +371,11 @@ describe("code that has changed", () => {
     expect(lines()).toEqual(["4"]);
     write("job.py", job("", `${edited}.write.parquet("/out")`));
     expect(lines()).toEqual(["5 changed"]);
+  });
+
+  test("an outer join is made inner", async () => {
+    const run = runOf(writing("/out", onAccount(events(), accounts(), "LeftOuter")));
+    expect(await placed(run, job(`${JOINED}.write.parquet("/out")`))).toEqual(["4 changed"]);
   });
 
   test("a removed join has no line, and the others keep theirs", async () => {

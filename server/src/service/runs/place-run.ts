@@ -1,5 +1,5 @@
 // Puts a run on the code. No join carries a line, so each execution's plan is aligned with those of the code's actions.
-import { memoize } from "@joinlens/engine/base";
+import { append, memoize, type Origin } from "@joinlens/engine/base";
 import { type HintStrategy, SIDES } from "@joinlens/engine/logical";
 import type { PhysicalPlan, Strategy } from "@joinlens/engine/physical";
 import type { JoinPrediction, Simulation, StagePrediction, StepPrediction } from "@joinlens/engine/runtime";
@@ -56,10 +56,9 @@ function standsFor(final: PhysicalPlan, initial: PhysicalPlan): boolean {
 }
 
 const stagesByStart = memoize(({ stages }: Simulation) => {
-  const byStart = new Map<unknown, StagePrediction[]>();
+  const byStart = new Map<Origin, StagePrediction[]>();
   for (const stage of stages)
-    for (const origin of new Set(stage.inputs.map(({ logical }) => logical.origin)))
-      byStart.set(origin, [...(byStart.get(origin) ?? []), stage]);
+    for (const origin of new Set(stage.inputs.map(({ logical }) => logical.origin))) append(byStart, origin, stage);
   return byStart;
 });
 
@@ -68,8 +67,11 @@ const readersIn = memoize(
     new Map(operators.toReversed().flatMap((reader) => reader.children.map((child) => [child, reader] as const))),
 );
 
-/** A stage that failed or got no rows may have no input, and the join that a shuffle was made for may lie past a broadcast of it. */
-function unreadStart({ operators, inputs }: ExecutedStage, plan: RunPlan): RunOperator | undefined {
+/**
+ * The start of a stage that does not show its own. One that failed or got no rows has no input, and one that broadcasts
+ * a shuffle lacks the join that the shuffle was made for.
+ */
+function hiddenStart({ operators, inputs }: ExecutedStage, plan: RunPlan): RunOperator | undefined {
   if (inputs.length === 0) return operators.find((operator) => operator.kind === "scan" || stepOf(operator));
   let reader = operators.at(-1);
   if (reader?.kind !== "broadcast") return undefined;
@@ -101,7 +103,7 @@ class ExecutionPlacer {
 
   stage(executed: ExecutedStage): StagePlacement | undefined {
     const { plan } = this.choice.execution;
-    const operator = startOf(executed).operator ?? (plan && unreadStart(executed, plan));
+    const operator = startOf(executed).operator ?? (plan && hiddenStart(executed, plan));
     const start = operator && this.only(operator);
     if (!start) return undefined;
     const counterpart = counterpartOf(start);

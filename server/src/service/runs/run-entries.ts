@@ -1,9 +1,10 @@
 // Picks the files that may be a run's job by their words, so that a large workspace need not be analysed whole.
 import { basename } from "node:path";
-import type { RunExpr, RunOperator, RunPlan, SparkRun } from "../../runs";
+import type { RunPlan, SparkRun } from "../../runs";
+import { columnsListedBy, keyColumnsOf } from "./align/run-shape";
 
 /** What the search needs of the service. */
-export interface SearchedCode {
+interface SearchedCode {
   textOf(path: string): string;
   importersOf(path: string): readonly string[];
   isTest(path: string): boolean;
@@ -16,11 +17,6 @@ const RIVAL_SHARE = 0.7;
 
 const wordsIn = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}_]+/gu) ?? [];
 
-function keysOf(operator: RunOperator): readonly RunExpr[] {
-  if (operator.kind === "join") return [...operator.keys.left, ...operator.keys.right, ...operator.condition];
-  return "keys" in operator ? operator.keys : [];
-}
-
 /** The words that a plan's code is likely to spell, each with its weight. */
 function wordsOf({ operators }: RunPlan): Map<string, number> {
   const weights = new Map<string, number>();
@@ -32,9 +28,8 @@ function wordsOf({ operators }: RunPlan): Map<string, number> {
       const { name, access } = operator.table;
       add(wordsIn(name.split(access === "path" ? "/" : ".").findLast(Boolean) ?? ""), WEIGHTS.table);
     }
-    for (const { name = "" } of keysOf(operator).flatMap(({ columns }) => columns)) add(wordsIn(name), WEIGHTS.key);
-    for (const column of ("columns" in operator && operator.columns) || [])
-      add(wordsIn(("column" in column ? column.column : column).name ?? ""), WEIGHTS.column);
+    for (const { name = "" } of keyColumnsOf(operator)) add(wordsIn(name), WEIGHTS.key);
+    for (const { name = "" } of columnsListedBy(operator)) add(wordsIn(name), WEIGHTS.column);
   }
   return weights;
 }

@@ -1,5 +1,5 @@
 // The actions of the code, and an index that finds those worth aligning with an execution.
-import { lazy, memoize, type Origin, withVariables } from "@joinlens/engine/base";
+import { append, lazy, memoize, type Origin, withVariables } from "@joinlens/engine/base";
 import { expressionsOf, operatorsOfAction, type Plan, type Root, referencesOf } from "@joinlens/engine/logical";
 import type { Simulation } from "@joinlens/engine/runtime";
 import { otherSimulatorOf } from "../../action-reports";
@@ -115,11 +115,7 @@ export class ActionIndex {
     for (const action of analyses.flatMap(actionsOf)) {
       const words = [...wordsOfPlan(action.root.plan), ...tableWords(action.target, "into")];
       this.sizes.set(action, words.length);
-      for (const word of words) {
-        const known = this.holders.get(word);
-        if (known) known.push(action);
-        else this.holders.set(word, [action]);
-      }
+      for (const word of words) append(this.holders, word, action);
     }
   }
 

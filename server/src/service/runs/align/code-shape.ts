@@ -32,7 +32,7 @@ export type CodeNode = ShapeNode<PhysicalPlan>;
 export interface CodeShape extends Shape<PhysicalPlan> {
   /** The nodes that fill a cache or a checkpoint, which Spark may do in an execution of its own. */
   readonly stored: readonly CodeNode[];
-  /** No action is seen, so the run may have any operators above it. */
+  /** The run may have any operators above it, since no action is seen, or since a table format's `MERGE` adds its own. */
   readonly isOpenEnded: boolean;
   /** The code leaves some of its operators or conditions unknown. */
   readonly isPartial: boolean;
@@ -40,6 +40,8 @@ export interface CodeShape extends Shape<PhysicalPlan> {
 
 const isUnknown = (expr: Expr): boolean => expr.kind === "opaque" && expr.cause === "unknown";
 const hasUnknown = (expr: Expr): boolean => someExpr(expr, isUnknown);
+
+const isMerge = (plan: Plan): boolean => plan.kind === "join" && plan.written?.form === "merge";
 
 /** As a pivot has, whose values the code does not list. */
 const hasUnknownResults = (plan: Plan): boolean =>
@@ -90,7 +92,7 @@ export const shapeOfCode = memoize((action: Simulation): CodeShape => {
   const used = usedColumns(action.optimized, [...new Set(operators.map(({ logical }) => logical))]);
   const branches = new Map<PhysicalPlan, Branch<PhysicalPlan>>();
   const stored: CodeNode[] = [];
-  const isOpenEnded = action.root.action === "none";
+  const isOpenEnded = action.root.action === "none" || operators.some(({ logical }) => isMerge(logical));
   // Code that is not seen is taken to read every column, where Spark knew better.
   const isPruned =
     !isOpenEnded && !operators.some(({ kind, logical }) => kind === "Opaque" || hasUnknownResults(logical));
@@ -126,7 +128,14 @@ export const shapeOfCode = memoize((action: Simulation): CodeShape => {
         hints,
         isOpen: hasUnknownResults(operator.logical) || keys.some((key) => hasUnknown(key) || key.type.kind === "rest"),
       });
-    if (isJoinOperator(operator)) return builder.add("join", operator, inputs, joinFacts(operator.logical));
+    if (isJoinOperator(operator)) {
+      // Delta may first save a merge's source, as a checkpoint does.
+      if (isMerge(operator.logical)) {
+        stored.push(builder.close(first));
+        inputs[0] = builder.add("checkpoint", first.node.operator, [first]);
+      }
+      return builder.add("join", operator, inputs, joinFacts(operator.logical));
+    }
     switch (operator.kind) {
       case "Scan":
       case "LocalTableScan":

@@ -1,5 +1,5 @@
 // Picks the node of the code that a node of the run is, among the actions that its execution may be.
-import { groupBy, memoize, type Origin, postOrder } from "@joinlens/engine/base";
+import { append, groupBy, memoize, type Origin, postOrder } from "@joinlens/engine/base";
 import { placeKey } from "../../../sites/sites";
 import type { Analysis } from "../../report";
 import type { Alignment, Pairing } from "./alignment";
@@ -39,11 +39,7 @@ const suitorsOf = memoize((run: RunShape) =>
   memoize(({ pairings }: Alignment): Map<number, number[]> => {
     const suitors = new Map<number, number[]>();
     for (const ran of [run.root, ...run.readerOf.keys()])
-      for (const { node, score } of pairings[ran.index] ?? [])
-        suitors
-          .set(node, suitors.get(node) ?? [])
-          .get(node)
-          ?.push(score);
+      for (const { node, score } of pairings[ran.index] ?? []) append(suitors, node, score);
     for (const scores of suitors.values()) scores.sort((a, b) => b - a);
     return suitors;
   }),
@@ -164,20 +160,23 @@ const SIDE_QUERIES = new Set("pivot describe summary crosstab freqItems rdd java
 /** Two tables and a key. */
 const SIDE_QUERY_SCORE = 5;
 
+/** Only what lies beneath a node is the code's, so nothing else counts, and what differs above it is no edit. */
+function inSideQuery(ran: RunNode, { nearest }: Query): Candidate[] {
+  const all = nearest.flatMap((fit) =>
+    (fit.alignment.pairings[ran.index] ?? []).map((pairing) => ({
+      fit: { ...fit, differs: false },
+      node: fit.shape.nodes[pairing.node] as CodeNode,
+      pairing,
+      isDisplaced: true,
+    })),
+  );
+  return bestBeneath(
+    all.filter(({ node, pairing }) => pairing.beneath >= (node.kind === "join" ? SIDE_QUERY_SCORE : 0)),
+  );
+}
+
 function bestFor(ran: RunNode, { query, fits }: Choice): Candidate[] {
-  if (SIDE_QUERIES.has(query.call?.method ?? "")) {
-    const all = query.nearest.flatMap((fit) =>
-      (fit.alignment.pairings[ran.index] ?? []).map((pairing) => ({
-        fit: { ...fit, differs: false },
-        node: fit.shape.nodes[pairing.node] as CodeNode,
-        pairing,
-        isDisplaced: true,
-      })),
-    );
-    return bestBeneath(
-      all.filter(({ node, pairing }) => pairing.beneath >= (node.kind === "join" ? SIDE_QUERY_SCORE : 0)),
-    );
-  }
+  if (SIDE_QUERIES.has(query.call?.method ?? "")) return inSideQuery(ran, query);
   const within = (among: readonly Fit[]): Candidate[] => among.flatMap((fit) => candidatesIn(fit, ran, query.shape));
   const chosen = within(fits);
   if (chosen.some(({ isDisplaced, fit }) => !isDisplaced || fit.isReordered)) return withOtherPaths(chosen, ran, query);

@@ -11,6 +11,8 @@ const KEYED_STEPS: readonly NodeKind[] = ["aggregate", "window", "repartition", 
 interface Contents {
   readonly scans: readonly ShapeNode[];
   readonly keys: ReadonlySet<string>;
+  /** Spark may narrow a join further than is predicted, but never makes one outer.  */
+  readonly hasOuterJoin: boolean;
   readonly filtered: ReadonlySet<string>;
   readonly steps: ReadonlySet<string>;
   readonly read: ReadonlySet<string>;
@@ -34,6 +36,7 @@ const contentsOf = memoize((shape: Shape): Contents => {
   return {
     scans: of("scan"),
     keys: new Set(pairs.flatMap(({ left, right }) => [...left.names, ...right.names])),
+    hasOuterJoin: of("join").some(({ join }) => !join?.type || `${join.type} ${join.writtenType}`.includes("outer")),
     filtered: new Set(of("select", "join").flatMap(({ marks }) => [...marks])),
     steps: new Set(of(...KEYED_STEPS).flatMap(({ kind, marks }) => [...marks].map((name) => `${kind} ${name}`))),
     read: new Set(of("scan").flatMap(({ marks }) => [...marks])),
@@ -69,6 +72,7 @@ function removed(run: RunShape, code: CodeShape): string[] {
   ];
   return [
     ...ran.scans.filter((a) => !written.scans.some((b) => mayBeOne(a, b))).map(({ table }) => `table ${table?.name}`),
+    ...(ran.hasOuterJoin && !written.hasOuterJoin ? ["outer join"] : []),
     ...names.filter((entry) => !run.standIns?.has(columnIn(entry)) && !run.untraced.has(columnIn(entry))),
     ...(written.scans.some(({ isOpen }) => isOpen) || !prunesAlike(run, code) ? [] : lacking(ran.read, written.read)),
   ];

@@ -1,7 +1,7 @@
 // Weighs each fit by its whole file. Jobs of one team share tables and keys, so a look-alike join is told from an edited
 // one by whether the rest of the run is that file's too.
 import { basename } from "node:path";
-import { memoize } from "@joinlens/engine/base";
+import { append, memoize } from "@joinlens/engine/base";
 import type { SparkRun } from "../../../runs";
 import type { Analysis } from "../../report";
 import { fullScoreOf } from "./alignment";
@@ -63,10 +63,7 @@ function fitsByFile(queries: readonly Query[]): Map<Analysis, FileFits> {
     for (const fit of query.fits) {
       const own: FileFits = files.get(fit.action.analysis) ?? new Map();
       files.set(fit.action.analysis, own);
-      own
-        .set(query, own.get(query) ?? [])
-        .get(query)
-        ?.push(fit);
+      append(own, query, fit);
     }
   for (const own of files.values()) for (const [query, fits] of own) own.set(query, leading(fits));
   return files;

@@ -1,6 +1,6 @@
 // Tells twin actions apart by their order. A plan holds no literal, so two queries that differ only in one fit the same
 // actions. But a script runs each of its actions once, and in turn.
-import { groupBy, memoize } from "@joinlens/engine/base";
+import { append, groupBy, memoize } from "@joinlens/engine/base";
 import type { Execution } from "../../../runs";
 import type { CodeAction } from "./code-actions";
 import { MARGIN } from "./evidence";
@@ -44,10 +44,7 @@ function claimsOf(choices: readonly Choice[]): Map<CodeAction, Choice[]> {
   for (const choice of choices) {
     const [only, another] = choice.fits;
     if (!only || another || only.action.branch !== undefined || only.alignment.isFill) continue;
-    claims
-      .set(only.action, claims.get(only.action) ?? [])
-      .get(only.action)
-      ?.push(choice);
+    append(claims, only.action, choice);
   }
   return claims;
 }
@@ -69,7 +66,6 @@ function settleClaims(choices: readonly Choice[]): void {
     for (const choice of rivals) {
       const spare = spareOf(choice.query);
       const isOutclaimed = owner && rootOf(owner) !== rootOf(choice) && choice.fits[0]?.differs;
-
       if (isOutclaimed) choice.fits = spare;
       else if (choice !== leader && spare.length > 0) choice.fits = [...choice.fits, ...spare].sort(byTurn);
     }

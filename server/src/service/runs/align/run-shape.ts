@@ -1,6 +1,7 @@
 // The shape of a plan that Spark has printed.
 import { groupBy, memoize, postOrder } from "@joinlens/engine/base";
-import type { Execution, RunExpr, RunOperator, RunPlan } from "../../../runs";
+import type { Execution, RunColumn, RunExpr, RunOperator, RunPlan } from "../../../runs";
+import { sourceOf } from "../../../runs/walk";
 import { type Branch, type Shape, ShapeBuilder, type ShapeNode } from "./shape";
 import { nameOfRunTable, type TableName } from "./table-names";
 
@@ -24,6 +25,18 @@ export interface RunShape extends Shape<RunOperator> {
 
 /** By default Spark prints only this many of a longer list. */
 const PRINTED_COLUMNS = 24;
+
+export const columnsListedBy = (operator: RunOperator): RunColumn[] =>
+  (("columns" in operator && operator.columns) || []).map((each) => ("column" in each ? each.column : each));
+
+/** The columns by which it brings rows together. */
+export function keyColumnsOf(operator: RunOperator): RunColumn[] {
+  const own =
+    operator.kind === "join"
+      ? [...operator.keys.left, ...operator.keys.right, ...operator.condition]
+      : "keys" in operator && operator.keys;
+  return (own || []).flatMap(({ columns }) => columns);
+}
 
 const isRuntimeFilter = ({ functions }: RunExpr): boolean =>
   functions.some((name) => /^(?:might_?contain|dynamicpruning|bloom)/.test(name));
@@ -56,7 +69,8 @@ export const shapeOfRun = memoize((plan: RunPlan): RunShape => {
   let standIns: Set<string> | undefined;
   const withholds = (exprs: readonly Pick<RunExpr, "columns">[]): boolean => {
     const columns = exprs.flatMap((expr) => expr.columns).filter(({ name }) => name === undefined);
-    if (columns.length > 0) standIns = new Set([...(standIns ?? []), ...builder.namesOf([{ columns }])]);
+    if (columns.length > 0) standIns ??= new Set();
+    for (const name of builder.namesOf([{ columns }])) standIns?.add(name);
     return columns.length > 0 || exprs.some((expr) => expr.columns.length === 0);
   };
   const branches = new Map<RunOperator, Branch<RunOperator>>();
@@ -131,7 +145,13 @@ export const shapeOfRun = memoize((plan: RunPlan): RunShape => {
       case "map-groups":
         return keyed("map-groups", operator.keys);
       case "cache":
-        return add("cache");
+      case "reuse":
+        for (const column of operator.columns) {
+          const source = sourceOf(operator, column);
+          if (source) builder.define(column, [source.column]);
+        }
+        if (followsHalf) halves.add(operator);
+        return operator.kind === "cache" ? add("cache") : first;
       case "generate":
         return add("generate");
       case "union":
@@ -150,29 +170,19 @@ export const shapeOfRun = memoize((plan: RunPlan): RunShape => {
   };
 
   for (const operator of plan.operators) {
-    for (const each of ("columns" in operator && operator.columns) || [])
-      builder.list(["column" in each ? each.column : each]);
+    builder.list(columnsListedBy(operator));
     const written = operator.subqueries.filter((subquery) => !feedsRuntimeFilter(operator, subquery));
     const subqueries = written.map((subquery) => branches.get(subquery) as Branch<RunOperator>);
     branches.set(operator, builder.chain("subquery", operator, [branchOf(operator), ...subqueries]));
   }
-  const isWide = plan.operators.some(
-    (operator) => "columns" in operator && (operator.columns?.length ?? 0) >= PRINTED_COLUMNS,
-  );
+  const isWide = plan.operators.some((operator) => columnsListedBy(operator).length >= PRINTED_COLUMNS);
   const shape = builder.finish(branches.get(plan.root) as Branch<RunOperator>, () => target);
   return { ...shape, nodeOf, partials, readerOf: firstReaders(shape.root), target, isPartial, isWide, standIns };
 });
 
 /** Equal for one operator in an execution's first plan and in its last, since AQE keeps the ids of columns. */
 function identityOf({ kind, operator }: RunNode): string {
-  const exprs =
-    operator.kind === "join"
-      ? [...operator.keys.left, ...operator.keys.right, ...operator.condition]
-      : "keys" in operator
-        ? operator.keys
-        : [];
-  const columns =
-    operator.kind === "scan" || operator.kind === "cache" ? operator.columns : exprs.flatMap((expr) => expr.columns);
+  const columns = operator.kind === "scan" || operator.kind === "cache" ? operator.columns : keyColumnsOf(operator);
   const table = operator.kind === "scan" ? operator.table?.name : "";
   return `${kind} ${table} ${[...new Set(columns.map(({ id }) => id))].sort()}`;
 }

@@ -28,7 +28,7 @@ export type NodeKind =
   | "checkpoint";
 
 /** A column of a table or of local data, from which others are computed. */
-export interface SourceColumn {
+interface SourceColumn {
   readonly name: string;
   readonly table?: TableName;
 }
