@@ -5,6 +5,7 @@ import { type Simulation, simulate } from "@joinlens/engine/runtime";
 import type { SparkRun } from "../../runs";
 import type { Outcome } from "../analyze";
 import type { Analysis } from "../report";
+import { counterpart, isStep, type Subject } from "../subject";
 import { observeAction } from "./observe-action";
 import { type PlacedAction, type PlacedScan, placedActions } from "./placed-action";
 import type { RunPlacement } from "./placement";
@@ -36,18 +37,22 @@ const SETTLED_BY_RUN = new Set<RuleId>([
   "missing-stats",
 ]);
 
-/** Where the run has shown a place's tasks, it speaks for the actions that did not run too, such as an `explain`. */
-function withoutOverruled(findings: readonly Finding[], ran: readonly Simulation[]): Finding[] {
-  const actions = new Set(ran);
-  const isShown = (origin: Origin, isStep: boolean): boolean =>
-    ran.some((action) =>
-      isStep
-        ? action.steps.some((step) => step.origin === origin && step.stage.observed)
-        : action.joins.some((join) => join.origin === origin && join.observed),
-    );
+/** The joins and steps of a measured action that the run is placed on. */
+function subjectsThatRan({ action, joins, stages }: PlacedAction, now: Simulation): Subject[] {
+  const own = joins.filter(({ isBorrowed }) => !isBorrowed);
+  return [
+    ...own.flatMap(({ prediction }) => counterpart(prediction, action.joins, now.joins) ?? []),
+    ...stages.flatMap(({ steps }) => steps).flatMap((step) => counterpart(step, action.steps, now.steps) ?? []),
+  ];
+}
+
+/** Where the run has shown a place's tasks, it speaks for the actions that did not run them, such as an `explain`. */
+function withoutOverruled(findings: readonly Finding[], ran: ReadonlySet<Subject>): Finding[] {
+  const shown = new Set([...ran].flatMap((it) => ((isStep(it) ? it.stage : it).observed ? it.origin : [])));
+  const placed = new Set([...ran].map(({ action }) => action));
   return findings.filter(({ rule, origin, prediction, step }) => {
-    const action = (prediction ?? step)?.action;
-    return !SETTLED_BY_RUN.has(rule) || !action || actions.has(action) || !isShown(origin, step !== undefined);
+    const hasRun = prediction ? ran.has(prediction) : !step || placed.has(step.action);
+    return hasRun || !SETTLED_BY_RUN.has(rule) || !shown.has(origin);
   });
 }
 
@@ -85,10 +90,15 @@ export class MeasuredOutcomes {
     const catalog = analysis.catalog.observing(observed);
     const simulations = analysis.simulations.map((action) => measured.get(action)?.simulation ?? action);
     const findings = check({ program, simulations, catalog, bySource: sites.bySource }, onFault, isOn);
-    const ran = actions.flatMap(({ action, executions }) =>
-      executions.length > 0 ? (measured.get(action)?.simulation ?? []) : [],
-    );
-    return { ...outcome, analysis: { ...analysis, catalog, simulations }, findings: withoutOverruled(findings, ran) };
+    const ran = actions.flatMap((placed) => {
+      const now = measured.get(placed.action)?.simulation;
+      return now ? subjectsThatRan(placed, now) : [];
+    });
+    return {
+      ...outcome,
+      analysis: { ...analysis, catalog, simulations },
+      findings: withoutOverruled(findings, new Set(ran)),
+    };
   }
 
   private measure(placed: PlacedAction, { catalog }: Analysis): MeasuredAction {
