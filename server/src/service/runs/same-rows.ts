@@ -209,15 +209,13 @@ function addedSince(first: FirstSight, plan: Plan): string[] | undefined {
   return [...tests].flatMap(([key, { inferred }]) => (inferred || first.tests.has(key) ? [] : key));
 }
 
-/** `top` stands where `ran` stood. `differs` says that the two plans differ somewhere. */
+/** `top` stands where `ran` stood. `changed` says that the two plans differ somewhere. */
 export function sameRows(
   top: Plan,
   ran: RunOperator,
-  differs: boolean,
+  changed: boolean,
   { rows: sights }: FirstSights,
 ): SameRows | undefined {
-  // A DataFrame that is united with itself adds no operator to a plan's shape.
-  const changed = differs || surplus("union", top, ran) > 0;
   const plan = changed ? withoutAddedSteps(top, ran) : top;
   const first = sights.get(ran);
   if (first ? !hasSameDetails(plan, ran, first) : changed && !hasSameSteps(plan, ran)) return undefined;

@@ -87,6 +87,7 @@ function added(run: RunShape, code: CodeShape): string[] {
     ...written.scans.filter((b) => !ran.scans.some((a) => mayBeOne(a, b))).map(({ table }) => `table ${table?.name}`),
     ...(hasAllColumns ? lacking(written.read, ran.read, partitions) : []),
     ...(ran.joins === written.joins ? [] : ["joins"]),
+    ...(countOf(code, "union") > 0 && countOf(run, "union") === 0 ? ["union"] : []),
     ...lacking(written.keys, ran.keys, ran.filtered).filter(isNamedIn(run, code)),
     ...lacking(written.steps, ran.steps).filter(isNamedIn(run, code)),
     // `show` turns each column into text under a name of its own.
