@@ -81,7 +81,10 @@ function isStranger(analysis: Analysis, own: FileFits, joining: readonly Query[]
     ({ branch, root, turn }) =>
       branch === undefined && root.action !== "explain" && planned.has(root) && (hasRunToItsEnd || turn <= lastTurn),
   );
-  return explained.length * 2 < joining.length && due.filter((action) => ran.has(action)).length * 2 < due.length;
+  const unrun = due.filter((action) => !ran.has(action)).length;
+  const isMostlyUnrun =
+    unrun * 2 > due.length || (unrun > 0 && unrun * 2 === due.length && joining.length > due.length);
+  return explained.length * 2 < joining.length && isMostlyUnrun;
 }
 
 /** Of near copies of a job, one is out where another fits all that it fits, and something better. */
