@@ -118,7 +118,7 @@ class TreeBuilder {
       return true;
     }
     if (!line.connector || (!isListed(line.node) && this.mayContinueTop())) return false;
-    const slot = this.isFlat ? this.flatSlot(line) : this.slotOf(line);
+    const slot = this.isFlat ? this.slotByConnectors(line) : this.slotOf(line);
     if (!slot) return false;
     const { entry, isInner } = slot;
     const inputs = isInner ? entry.node.inner : entry.node.children;
@@ -179,31 +179,30 @@ class TreeBuilder {
     return this.path[entry.depth] === entry && !isLeaf && !this.closed.has(isInner ? node.inner : node.children);
   }
 
-  private slotOf({ node, column }: Line): Slot | undefined {
+  private slotOf(line: Line): Slot | undefined {
+    const { node, column } = line;
     const slots = this.slots.get(column) ?? [];
     while (slots.length > 0 && !this.isFree(slots.at(-1) as Slot)) slots.pop();
     const { top } = this;
     const slot = slots.at(-1);
     if (!isListed(node)) return slot?.entry === top || !lacksInput(top) ? slot : undefined;
-    if (slot && slot.entry !== top) return slot;
     // The first line often loses its indentation, and people leave out lines. So the next line may stand anywhere.
     const isNext = lacksInput(top) && (column > top.column || top.depth === 0);
-    if (isNext) return { entry: top, isInner: isSubquery(node.name) && !isSubquery(top.node.name) };
-    // An editor may have indented it again, by two or four columns a level.
-    const entry = slot ? undefined : this.path.findLast(lacksInput);
-    return entry && column > entry.column && column <= entry.column + 4
-      ? { entry, isInner: isSubquery(node.name) }
-      : slot;
+    if (slot && !isNext) return slot;
+    // An editor may have indented it all again, by two or four columns a level.
+    const guess = this.slotByConnectors(line);
+    const indent = column - (guess?.entry.column ?? 0);
+    return isNext || (indent > 0 && indent <= (guess?.isInner ? 8 : 4)) ? guess : undefined;
   }
 
-  private flatSlot({ node }: Line): Slot | undefined {
+  private slotByConnectors({ node }: Line): Slot | undefined {
     const { top } = this;
     const { kind, base } = top.node.name;
-    const isInner = isSubquery(node.name) || node.name.base === "InMemoryRelation" || base === "InMemoryRelation";
-    if (lacksInput(top) || kind === "other" || kind === "write" || (isInner && base !== "ReusedSubquery"))
-      return { entry: top, isInner };
-    const entry = this.path.findLast(lacksInput);
-    return entry && { entry, isInner };
+    if (base === "InMemoryRelation" || node.name.base === "InMemoryRelation") return { entry: top, isInner: true };
+    const isHost = kind === "scan" && isSubquery(node.name) && /subquery#|dynamicpruning/.test(top.node.text);
+    const takesInput = lacksInput(top) || isHost || kind === "other" || kind === "write";
+    const entry = takesInput ? top : this.path.findLast(lacksInput);
+    return entry && { entry, isInner: isSubquery(node.name) && !isSubquery(entry.node.name) };
   }
 }
 
@@ -214,7 +213,7 @@ const MAX_BROKEN_LINES = 200;
 const endsTree = (text: string): boolean =>
   SECTION.test(text) || /^\s*(?:\(\d+\) [A-Z]|Generated code:|```)/.test(text);
 
-const hasConnector = (text: string | undefined): boolean => /^[\s:]*?[+:]- /.test(text ?? "");
+export const hasConnector = (text: string | undefined): boolean => /^[\s:]*?[+:]- /.test(text ?? "");
 
 /** Whether a tree starts here, though no heading says so. */
 export function startsTree(lines: readonly string[], at: number): boolean {

@@ -1,5 +1,5 @@
 // Finds the plans in a text, each with its tree, its subqueries, the formatted mode's details and its logical plans.
-import { type DrawnNode, type DrawnTree, isListed, readTree, startsTree } from "./drawn-tree";
+import { type DrawnNode, type DrawnTree, hasConnector, isListed, readTree, startsTree } from "./drawn-tree";
 import { DETAILS_HEADING, type Details, detailsOf } from "./formatted-details";
 import { SECTION } from "./pasted-lines";
 import { checkOperatorCount } from "./printed-node";
@@ -95,8 +95,9 @@ class SectionReader {
 
   private readDetails({ details }: PastedPlan): void {
     const [, id = "", heading = ""] = DETAILS_HEADING.exec(this.lines[this.at++] as string) ?? [];
-    // A cache's arguments hold a tree too, but with no numbers.
-    const startsPlan = (line: string, at: number) => / \(\d+\)$/.test(line) && startsTree(this.lines, at);
+    // A cache's arguments hold a tree too, which starts in the middle of their line.
+    const startsPlan = (line: string, at: number) =>
+      !hasConnector(line) && !hasConnector(this.lines[at - 1]) && startsTree(this.lines, at);
     const block = this.takeUntil(
       (line, at) => this.startsDetails(line) || SECTION.test(line) || APART.test(line) || startsPlan(line, at),
     );
