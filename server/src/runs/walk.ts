@@ -61,7 +61,7 @@ function inputColumn(input: RunOperator, own: readonly RunColumn[], column: RunC
   return outer.length === inner.length ? inner[outer.indexOf(column)] : undefined;
 }
 
-export interface ColumnSource {
+interface ColumnSource {
   readonly scan: ScanOperator;
   readonly column: ScannedColumn;
 }

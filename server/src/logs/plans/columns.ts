@@ -23,7 +23,7 @@ export interface PrintedColumn {
 interface Definition {
   readonly printed: string;
   readonly source: NameSource;
-  readonly followsPivot: boolean;
+  readonly mayBeValue: boolean;
   readonly column: { name: string | undefined; readonly id: number };
 }
 
@@ -65,7 +65,7 @@ export class Columns {
   private readonly definitions = new Map<number, Definition>();
   private readonly keys = new Set<number>();
   private readonly unlisted = new Map<string, Unlisted[]>();
-  private hasPivot = false;
+  private hidesValues = false;
   private unknownIds = 0;
 
   /** The first definition stands, so a literal further up cannot rename a column. */
@@ -73,7 +73,7 @@ export class Columns {
     const definition = this.definitions.get(id) ?? {
       printed,
       source,
-      followsPivot: this.hasPivot,
+      mayBeValue: this.hidesValues,
       column: { name: undefined, id },
     };
     this.definitions.set(id, definition);
@@ -97,9 +97,12 @@ export class Columns {
       this.define({ printed: "id", id: Number(id) }, "alias");
   }
 
-  /** A pivot names its columns after values, and an aggregate's line does not show which those are. */
-  notePivot(): void {
-    this.hasPivot = true;
+  /**
+   * From here on not even a key vouches for a name. A pivot names its columns after values, which an aggregate's line
+   * does not show. An input that is cut off may be such a pivot, or a literal with no alias.
+   */
+  noteHiddenValues(): void {
+    this.hidesValues = true;
   }
 
   /** The map gets the id of each of these columns that `findUnlisted` comes upon. */
@@ -132,8 +135,8 @@ export class Columns {
     const namesFrom = (wanted: NameSource) =>
       new Set(all.filter(({ source }) => source === wanted).map(({ printed }) => printed));
     const [stored, aliases, values] = [namesFrom("stored"), namesFrom("alias"), namesFrom("value")];
-    for (const { printed, column, followsPivot } of all) {
-      const isChosen = aliases.has(printed) || (this.keys.has(column.id) && !followsPivot);
+    for (const { printed, column, mayBeValue } of all) {
+      const isChosen = aliases.has(printed) || (this.keys.has(column.id) && !mayBeValue);
       const isSafe = stored.has(printed)
         ? isStoredName(printed)
         : isChosen && !values.has(printed) && isPlainName(printed);

@@ -17,11 +17,10 @@ interface Token {
 /** Catalyst's own expressions, and those that it prints under another name than SQL's. */
 const INTERNAL = new Set(
   `cast try_cast ansi_cast if isnull isnotnull dynamicpruningexpression might_contain bloom_filter_agg xxhash64
-  knownfloatingpointnormalized normalizenanandzero knownnotnull checkoverflow promote_precision unscaledvalue makedecimal
-  windowspecdefinition specifiedwindowframe pivotfirst staticinvoke static_invoke lambdafunction atleastnnonnulls
-  gettimestamp collation_aware_hash date_diff toprettystring empty2null collationkey shiftleft shiftright contains startswith endswith`.split(
-    /\s+/,
-  ),
+  knownfloatingpointnormalized normalizenanandzero knownnotnull checkoverflow promote_precision unscaledvalue
+  makedecimal windowspecdefinition specifiedwindowframe pivotfirst staticinvoke static_invoke lambdafunction
+  atleastnnonnulls gettimestamp collation_aware_hash date_diff toprettystring empty2null collationkey shiftleft
+  shiftright contains startswith endswith`.split(/\s+/),
 );
 
 const INFIX = new Map([

@@ -6,7 +6,7 @@ import { type Columns, splitColumns } from "./columns";
 import { exprsIn, Fragment } from "./expressions";
 import { exchangeNodeAt, type PrintedNode } from "./printed-node";
 
-export type JoinDetails = Omit<JoinOperator, "name" | "children" | "subqueries" | "metrics">;
+type JoinDetails = Omit<JoinOperator, "name" | "children" | "subqueries" | "metrics">;
 
 const TYPES: Readonly<Record<string, JoinType>> = {
   Inner: "inner",

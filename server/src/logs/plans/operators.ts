@@ -68,7 +68,7 @@ function defineAggregate(text: string, { columns, isOpen }: Context): Reading {
   const [, keys = "", rest = ""] = AGGREGATE.exec(text) ?? [];
   const output = rest.lastIndexOf("], output=[");
   const functions = rest.slice(0, output < 0 ? rest.search(/\](?:\), filters=.*|\))?$/s) : output);
-  if (PIVOT.test(functions)) columns.notePivot();
+  if (PIVOT.test(functions)) columns.noteHiddenValues();
   // The optimizer drops constant keys. Older versions give a computed key its alias here.
   for (const key of Fragment.of(keys, columns).items()) columns.defineKey(key.text);
   if (keys.includes(" AS ")) defineAliases(keys, columns, isOpen);
@@ -152,7 +152,8 @@ function define(node: PrintedNode, context: Context): Reading {
       return { read: () => ({ kind, coalesced, skewed, local }) };
     }
     case "project": {
-      const list = between(text, "[", "]");
+      // A line that is cut short may end inside a literal.
+      const list = /\](?:, \w+)*$/.test(text.slice(-50)) ? between(text, "[", "]") : `${text.slice(1)}...`;
       const defined = defineAliases(list, columns, context.isOpen);
       return { isOpen: MORE_FIELDS.test(list), read: () => ({ kind, columns: defined() }) };
     }
@@ -209,7 +210,9 @@ export function planOf(root: PrintedNode): { plan: RunPlan; operatorOf: Readonly
   const overRange = new Set<PrintedNode>();
   const readings = nodes.map((node) => {
     const { name, children, text } = node;
-    const isOpen = children.length < fewestInputs(name) || children.some((child) => open.has(child));
+    const lacksInput = children.length < fewestInputs(name);
+    if (lacksInput) columns.noteHiddenValues();
+    const isOpen = lacksInput || children.some((child) => open.has(child));
     if (name.base === "Range" || children.some((child) => overRange.has(child))) overRange.add(node);
     if (overRange.has(node)) columns.findRangeColumns(text);
     if (isOpen) columns.findUnlisted(text);

@@ -77,7 +77,7 @@ function whyNoPlan(text: string): string {
     : "It has no physical plan, which explain() prints last, after any logical ones.";
 }
 
-/** Gives nothing for a text with no trace of a plan. Throws `UnreadableRun` for one that has no physical plan to read. */
+/** Gives nothing for a text with no trace of a plan. Throws `UnreadableRun` for one with no physical plan. */
 export function readPastedPlan(text: string): SparkRun | undefined {
   if (!looksLikePlan(text)) return undefined;
   const plans = plansIn(pastedLines(text));

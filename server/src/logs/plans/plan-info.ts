@@ -15,12 +15,12 @@ const READ_METRICS = ["recordsRead", "localBytesRead", "remoteBytesRead"] as con
 
 export type Metric = Exclude<keyof OperatorMetrics, "plannerBytes"> | (typeof READ_METRICS)[number];
 
-export interface Accumulators {
+interface Accumulators {
   /** The name that Spark gives the RDDs that the operator makes. It may hold a path, so it is only for comparing. */
   readonly scope: string;
   /** Those of all its metrics, listed or not. A task that updates one has run the operator, or read its exchange. */
   readonly all: readonly number[];
-  /** A metric is the sum of its accumulators. Photon's counts of what is read are given to the exchange, as Spark's are. */
+  /** A metric is the sum of its accumulators. Photon's counts of reads are given to the exchange, as Spark's are. */
   readonly byMetric: Readonly<Partial<Record<Metric, readonly number[]>>>;
 }
 

@@ -84,7 +84,7 @@ function withoutVendorParts(text: string, shown: string): string {
   return shown.startsWith("Comet") ? text.replace(/^: ?|^\[native_\w+\] /, "") : text;
 }
 
-/** Splits an operator's line. In a pasted plan a literal can pass for a line, so a name that is not listed is not kept. */
+/** Splits an operator's line. In a pasted plan a literal can pass for a line, so only a listed name is kept. */
 export function splitName(line: string): { readonly name: OperatorName; readonly text: string } {
   const [head = "", shown = ""] = HEAD.exec(line) ?? [];
   const base = KINDS.has(shown) ? shown : shown.replace(VENDOR, "");

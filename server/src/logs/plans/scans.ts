@@ -1,4 +1,4 @@
-// Reads a scan's line: `FileScan parquet db.t[a#1,b#2L] Batched: true, DataFilters: [...], Location: ..., ReadSchema: ...`.
+// Reads a scan's line: `FileScan parquet db.t[a#1,b#2L] DataFilters: [...], Location: ..., ReadSchema: ...`.
 import { parseDataType } from "@joinlens/engine/spark";
 import type { RunTable, ScannedColumn, ScanOperator } from "../../runs";
 import { type Columns, columnListIn, isStoredName, MORE_FIELDS, type PrintedColumn, splitColumns } from "./columns";
@@ -8,7 +8,7 @@ import { catalogTable, formatOf, jdbcTable, pathTable } from "./table-names";
 
 type Fields = PrintedNode["fields"];
 type Origin = Pick<ScanOperator, "source" | "table">;
-export type ScanDetails = Omit<ScanOperator, "name" | "children" | "subqueries" | "metrics">;
+type ScanDetails = Omit<ScanOperator, "name" | "children" | "subqueries" | "metrics">;
 
 const FIELD =
   /(?:^|,? )(Batched|Bucketed|Format|Location|ReadSchema|PartitionCount|SelectedBucketsCount|PushedFilers|Pushed[A-Z][a-zA-Z]{1,20}|[A-Z][a-zA-Z]{1,20}Filters): /g;

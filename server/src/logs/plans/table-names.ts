@@ -38,7 +38,7 @@ const PARTITION = /=|%3D/i;
 /** Stands for a folder whose name is withheld or cut short. */
 const ANY = "*";
 
-/** A path without its login, query and partition folders. A folder with an odd name, such as an e-mail address, is `*`. */
+/** A path without its login, query and partition folders. An odd folder, such as an e-mail address, is `*`. */
 export function pathTable(printed: string, format: string | undefined, isOneOfSeveral = false): RunTable | undefined {
   if (printed.length > MAX_NAME) return undefined;
   const isCut = printed.endsWith("...");
