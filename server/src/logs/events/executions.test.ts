@@ -126,6 +126,14 @@ test("a plan that is run again has its sides' rows from their readers", () => {
   ).toEqual([[[900, 10, 7, 2]], [[900, 10, 7, 3]]]);
 });
 
+test("a lazy checkpoint's join has the rows of the later execution that computes it, or is not listed", () => {
+  const plan = merging(left, right);
+  const log = shuffled(new EventLog().start(0, plan)).end(0);
+  expect(log.read().executions.map(rowsOf)).toEqual([[]]);
+  log.start(1, node("Scan ExistingRDD[a#1L,b#2L]", [], [ROWS])).stage(stage(2, 1, [[plan, ROWS, 7]]));
+  expect(log.end(1).read().executions.map(rowsOf)).toEqual([[[900, 10, 7, undefined]], []]);
+});
+
 test("the stages of a take add up, and a checkpoint's second pass does not", () => {
   const plan = merging(left, right);
   const outputRows = (rddPartitions: number) => {
