@@ -211,7 +211,8 @@ export function planOf(root: PrintedNode): { plan: RunPlan; operatorOf: Readonly
   const readings = nodes.map((node) => {
     const { name, children, text } = node;
     const lacksInput = children.length < fewestInputs(name);
-    if (lacksInput) columns.noteHiddenValues();
+    // The last line may be cut inside its operator's name.
+    if (lacksInput || (children.length === 0 && name.kind === "other")) columns.noteHiddenValues();
     const isOpen = lacksInput || children.some((child) => open.has(child));
     if (name.base === "Range" || children.some((child) => overRange.has(child))) overRange.add(node);
     if (overRange.has(node)) columns.findRangeColumns(text);

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { UnreadableRun } from "../../runs";
 import { looksLikePlan, readPastedPlan } from "./pasted-plan";
 import { printRunPlan } from "./testing/print-run-plan";
-import { RECORDED } from "./testing/recorded-plans";
+import { PLANTED, RECORDED } from "./testing/recorded-plans";
 
 const { cases } = RECORDED.at(-1);
 const read = (text: string) => printRunPlan(readPastedPlan(text).executions[0].plan);
@@ -102,6 +102,16 @@ describe("a plan that is cut short", () => {
         }
     },
   );
+
+  test.each([
+    ["literals", /FileScan.*?X\[\/SECRET\]/],
+    ["union", /\+- Ex/],
+    ["jdbc", /SECRET\[#7012\]/],
+  ])("keeps no value of %s when it ends at %s", (name, end) => {
+    const text = cases[name].simple;
+    const { 0: last, index } = end.exec(text);
+    expect(JSON.stringify(readPastedPlan(text.slice(0, index + last.length)))).not.toMatch(PLANTED);
+  });
 
   test("gives a join whose inputs are missing, with a note and without names that may be values", () => {
     const text = "== Physical Plan ==\nSortMergeJoin [a#1L], [cast(b#2 as bigint)], LeftOuter\n:- Sort [a#1L ASC NU";

@@ -87,7 +87,10 @@ test.each([
     "FileScan json [a#1] Format: JSON, Location: DeltaLogFileIndex(1 paths)[s3://b/t/_delta_log/0.json]",
     "scan ? [a#1:?]",
   ],
-  ["FileScan csv [a#1] DataFilters: [(a#1 = , Location: X[/pw])], Location: X[/t]", "scan ? [a#1:?] [unknown(a#1)]"],
+  [
+    "FileScan csv [a#1] DataFilters: [(a#1 = , Location: X[/pw])], Location: X[/t]",
+    "scan path:csv:/t [a#1:?] [=(a#1)]",
+  ],
   [
     "FileScan csv db.t[Price(USD)#1,upper(pw)#2,f(a, pw)#3,m[pw]#4,file_name#5] Location: X[/t], ReadSchema: struct<Price(USD):int,upper(pw):int,f(a, pw):int,m[pw]:int>",
     "scan catalog:csv:db.t [Price(USD)#1:int, ?#2:int, ?#3:int, ?#4:int, ?#5:?]",

@@ -16,8 +16,14 @@ const FIELD =
 /** A field that stands twice is once part of a literal, and there is no telling which. */
 function fieldsIn(text: string): Fields {
   const fields: Record<string, string | undefined> = {};
-  const marks = [...text.matchAll(FIELD)];
-  for (const [at, { 0: mark, 1: key = "", index }] of marks.entries())
+  const marks: RegExpMatchArray[] = [];
+  for (const mark of text.matchAll(FIELD)) {
+    // A list of filters ends in its bracket, or is cut short. Until then, what looks like a field is a literal.
+    const isInList =
+      marks.at(-1)?.[1]?.endsWith("Filters") && !/(?:\]|\.\.\.),?$/.test(text.slice(mark.index - 4, mark.index));
+    if (!isInList) marks.push(mark);
+  }
+  for (const [at, { 0: mark, 1: key = "", index = 0 }] of marks.entries())
     fields[key] = key in fields ? undefined : text.slice(index + mark.length, marks[at + 1]?.index);
   return fields;
 }
@@ -107,8 +113,9 @@ function schemaIn(text: string | undefined, listed: readonly PrintedColumn[]): S
 
 /** Where a scan's columns start. A JDBC query before them may hold any bracket. */
 export function columnsStart(text: string): number {
-  const jdbc = text.startsWith("JDBCRelation(") ? /\) \[numPartitions=\d+\]/.exec(text) : null;
-  return jdbc ? jdbc.index + jdbc[0].length : 0;
+  if (!text.startsWith("JDBCRelation(")) return 0;
+  const end = /\) \[numPartitions=\d+\]/.exec(text);
+  return end ? end.index + end[0].length : text.length;
 }
 
 /** A Hive table's line ends in its partition columns, and then in the filters on them. */
