@@ -83,16 +83,15 @@ describe.concurrent.each(SPARK_VERSIONS)("the logs of Spark %s", { timeout: TIME
   describe.sequential("of generated jobs", () => {
     test("give Spark's own figures, and put the joins on their lines", async () => {
       expect(generated().flatMap(({ name, error }) => (error ? `${name}: ${error}` : []))).toEqual([]);
+      const calledChanged: string[] = [];
       const checks = await inTurn(generated(), async (run) => {
         const shown = await shownRun(run.code, run.log, run.entry);
         expect(shown.spark).toMatch(`${version}.`);
-        expect(
-          joinsOf(shown).filter(({ codeChanged }) => codeChanged),
-          run.name,
-        ).toEqual([]);
+        for (const { codeChanged, line } of joinsOf(shown)) if (codeChanged) calledChanged.push(`${run.name}:${line}`);
         return checksOf(run, shown);
       });
       expectToPass("each job's own file", judge(checks.flat()));
+      expect(calledChanged).toEqual([]);
     });
 
     test("find their job among others on the same tables", async () => {

@@ -46,8 +46,8 @@ def executions_of(spark: SparkSession, queries: Queries, lines: JoinLines) -> li
     with _unlogged(context):
         found = (join for query in queries.ended for join in _join_nodes(query.executedPlan()))
         # The status store knows a join only by the ids of its counters.
-        nodes = {node.metrics().apply("numOutputRows").id(): (node, is_sampled) for node, is_sampled in found}
-        joins = {counter: _join(node, is_sampled, lines) for counter, (node, is_sampled) in nodes.items()}
+        nodes = {node.metrics().apply("numOutputRows").id(): (node, is_rerun) for node, is_rerun in found}
+        joins = {counter: _join(node, is_rerun, lines) for counter, (node, is_rerun) in nodes.items()}
     store, sql_store = context.statusStore(), spark._jsparkSession.sharedState().statusStore()
     executions = []
     for execution in items(sql_store.executionsList()):
@@ -77,26 +77,27 @@ def _unlogged(context: JavaObject) -> Iterator[None]:
     bus.addToEventLogQueue(logger)
 
 
-def _join_nodes(node: JavaObject, is_sampled: bool = False) -> Iterator[tuple[JavaObject, bool]]:
-    """Each with whether a sort has also run its stage to sample the keys, so that Spark counted its rows again."""
+def _join_nodes(node: JavaObject, is_rerun: bool = False) -> Iterator[tuple[JavaObject, bool]]:
+    """Each with whether Spark has counted its rows again: to sample a sort's keys, or for a cartesian product."""
     name = kind(node)
     if name in JOINS:
-        yield node, is_sampled
+        yield node, is_rerun
     if name in _STAGE_ENDS:
-        is_sampled = name == "ShuffleExchangeExec" and kind(node.outputPartitioning()) == "RangePartitioning"
+        is_rerun = name == "ShuffleExchangeExec" and kind(node.outputPartitioning()) == "RangePartitioning"
     for child in [node.child()] if name == "ReusedSubqueryExec" else children(node):
-        yield from _join_nodes(child, is_sampled)
+        yield from _join_nodes(child, is_rerun or name == "CartesianProductExec")
     for subquery in items(node.subqueries()):
         yield from _join_nodes(subquery)
 
 
-def _join(node: JavaObject, is_sampled: bool, lines: JoinLines) -> Json:
+def _join(node: JavaObject, is_rerun: bool, lines: JoinLines) -> Json:
     join = describe_join(node)
+    rereads = is_rerun or kind(node) == "CartesianProductExec"
     return {
         **{name: join[name] for name in ("type", "strategy", "skewSplit")},
-        "outputRows": _rows_from(node, is_sampled),
-        "leftRows": _rows_from(node.left(), is_sampled),
-        "rightRows": _rows_from(node.right(), is_sampled),
+        "outputRows": _rows_from(node, is_rerun),
+        "leftRows": _rows_from(node.left(), rereads),
+        "rightRows": _rows_from(node.right(), rereads),
         "at": lines.line_of(node),
         "text": node.simpleString(10),
     }
@@ -107,7 +108,7 @@ def _metric(node: JavaObject, name: str) -> int | None:
     return metric.get().value() if metric.isDefined() else None
 
 
-def _rows_from(node: JavaObject, is_sampled: bool) -> int | None:
+def _rows_from(node: JavaObject, is_rerun: bool) -> int | None:
     """An operator that counts nothing passes on the rows of its inputs, unless it is a limit."""
     name = kind(node)
     if "Limit" in name or name.startswith("TakeOrdered"):
@@ -115,8 +116,8 @@ def _rows_from(node: JavaObject, is_sampled: bool) -> int | None:
     if name != "ReusedExchangeExec":
         for counter in ("shuffleRecordsWritten", "numOutputRows"):
             if (rows := _metric(node, counter)) is not None:
-                return node.execute().count() if is_sampled and not name.endswith("ExchangeExec") else rows
-    inputs = [_rows_from(child, is_sampled) for child in children(node)]
+                return node.execute().count() if is_rerun and not name.endswith("ExchangeExec") else rows
+    inputs = [_rows_from(child, is_rerun) for child in children(node)]
     return sum(inputs) if inputs and None not in inputs else None
 
 
