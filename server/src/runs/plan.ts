@@ -1,10 +1,15 @@
-// A plan that Spark has printed, cut down to names and numbers. It holds no literal and no text of the plan.
+// A plan that Spark has printed, cut down to names and numbers. It holds no text of the plan.
 import type { JoinType, Side } from "@joinlens/engine/logical";
 import type { Strategy } from "@joinlens/engine/physical";
 
 export interface RunColumn {
   /** Absent where Spark may have made the name from an expression or a value, since that can hold a literal. */
   readonly name: string | undefined;
+  /**
+   * Of a key with no `name`, whose definition the plan does not print. It is most likely a name, but may be a literal
+   * that had no alias. So it is only compared with the code's names, and never shown or stored.
+   */
+  readonly doubtfulName?: string;
   /** The number after `#`. AQE keeps it. It is negative for a scan's column that the plan gives only by name. */
   readonly id: number;
 }

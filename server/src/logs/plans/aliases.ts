@@ -1,7 +1,7 @@
 // Reads a list of named expressions, as a project's: `a#1, (a#1 + 1) AS b#2`.
 import type { DefinedColumn, RunColumn } from "../../runs";
 import { type Columns, isPlainName, MORE_FIELDS, type NameSource } from "./columns";
-import { Fragment } from "./expressions";
+import { callsBuiltIn, Fragment } from "./expressions";
 
 interface Item {
   readonly column: RunColumn;
@@ -17,7 +17,8 @@ export const PIVOT = /pivotfirst\(|__pivot_|\(if \(\(.{1,300}? <=> /;
 
 function sourceOf(expr: string, name: string, isBalanced: boolean): NameSource {
   if (expr === name || PIVOT.test(expr)) return "value";
-  const isComputed = /#\d|\)$/.test(expr);
+  // With no column in it, only a call of Spark's own, such as `rand(7)`, is more than the text of a literal.
+  const isComputed = /#\d/.test(expr) || (expr.endsWith(")") && callsBuiltIn(expr));
   return isBalanced && isComputed ? "alias" : "unseen";
 }
 

@@ -10,7 +10,7 @@ export type NameSource =
   | "stored"
   /** An alias of an expression that is more than a literal. */
   | "alias"
-  /** No one: it may be a literal that became a name out of sight. It is kept if the column is a key. */
+  /** No one: it may be a literal that became a name out of sight. `settleNames` weighs it if the column is a key. */
   | "unseen"
   /** It is known to be a value. */
   | "value";
@@ -24,7 +24,7 @@ interface Definition {
   readonly printed: string;
   readonly source: NameSource;
   readonly mayBeValue: boolean;
-  readonly column: { name: string | undefined; readonly id: number };
+  readonly column: { name: string | undefined; doubtfulName?: string; readonly id: number };
 }
 
 /** A longer name is recognised by its end. */
@@ -48,6 +48,8 @@ export const isStoredName = (name: string): boolean =>
   name !== "" && name.length <= MAX_NAME && !GENERATED.test(name) && !isCall(name) && !SQL_WORD.test(name);
 
 const BARE = /^([\p{L}\p{M}\p{N}_]{1,255})#(\d{1,15})L?$/u;
+/** The usual form of a column's name, which a token, a hash or an id does not have. */
+const LOWER_CASE_WORDS = /^[a-z]{1,20}(?:_[a-z]{1,20}){0,5}$/;
 const REFERENCE = /(?<![\p{L}\p{M}\p{N}_]| AS )([\p{L}\p{M}\p{N}_]{1,255})#(\d{1,15})/gu;
 
 /** A scan's columns that its line has no room for. */
@@ -64,6 +66,10 @@ const MAX_RIVALS = 50;
 export class Columns {
   private readonly definitions = new Map<number, Definition>();
   private readonly keys = new Set<number>();
+  /** The keys that have the type `bigint`, for which Spark prints `L`. */
+  private readonly longKeys = new Set<number>();
+  /** The names that a join's key has on both of its sides. */
+  private readonly sharedKeys = new Set<string>();
   private readonly unlisted = new Map<string, Unlisted[]>();
   private hidesValues = false;
   private unknownIds = 0;
@@ -83,12 +89,23 @@ export class Columns {
   /** Notes a text that cannot be a literal, such as a join's key. So it defines a column that no line does. */
   defineKey(text: string): void {
     const [, printed, id] = BARE.exec(text) ?? [];
-    if (printed) this.keys.add(this.define({ printed, id: Number(id) }, "unseen").id);
+    if (!printed) return;
+    this.define({ printed, id: Number(id) }, "unseen");
+    this.noteKeys(text);
   }
 
   /** Notes the keys of a shuffle or a window. These may be literals, so they define nothing. */
   noteKeys(text: string): void {
-    for (const [, id] of text.matchAll(/#(\d{1,15})/g)) this.keys.add(Number(id));
+    for (const [, id, long] of text.matchAll(/#(\d{1,15})(L?)/g)) {
+      this.keys.add(Number(id));
+      if (long) this.longKeys.add(Number(id));
+    }
+  }
+
+  /** Notes two keys that a join sets equal. */
+  noteKeyPair(left: string, right: string): void {
+    const [name, other] = [left, right].map((key) => BARE.exec(key)?.[1]);
+    if (name && name === other && LOWER_CASE_WORDS.test(name)) this.sharedKeys.add(name);
   }
 
   /** A range's line does not list its column. */
@@ -136,11 +153,14 @@ export class Columns {
       new Set(all.filter(({ source }) => source === wanted).map(({ printed }) => printed));
     const [stored, aliases, values] = [namesFrom("stored"), namesFrom("alias"), namesFrom("value")];
     for (const { printed, column, mayBeValue } of all) {
-      const isChosen = aliases.has(printed) || (this.keys.has(column.id) && !mayBeValue);
-      const isSafe = stored.has(printed)
-        ? isStoredName(printed)
-        : isChosen && !values.has(printed) && isPlainName(printed);
-      if (isSafe) column.name = printed;
+      if (stored.has(printed)) column.name = isStoredName(printed) ? printed : undefined;
+      else if (values.has(printed) || !isPlainName(printed)) continue;
+      else if (aliases.has(printed)) column.name = printed;
+      else if (this.keys.has(column.id) && !mayBeValue) {
+        // A `bigint` literal would be named by its digits.
+        const isName = (this.longKeys.has(column.id) && !/^\d+$/.test(printed)) || this.sharedKeys.has(printed);
+        column[isName ? "name" : "doubtfulName"] = printed;
+      }
     }
   }
 

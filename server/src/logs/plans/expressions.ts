@@ -43,6 +43,9 @@ function functionName(word: string): string {
   return INTERNAL.has(name) || isBuiltIn(name) ? name : UNKNOWN_FUNCTION;
 }
 
+export const callsBuiltIn = (text: string): boolean =>
+  [...text.matchAll(/\b\w+(?=\()/g)].some(([word]) => functionName(word) !== UNKNOWN_FUNCTION);
+
 const LEXEME =
   /(?<subquery>(?:ReusedSubquery )?Subquery [\w-]{1,30}#\d+(?:, \[id=#\d+\])?)| (?:ASC|DESC) NULLS (?:FIRST|LAST)|[()[\],]|[^\s()[\],]+/g;
 const ID = /#(\d{1,15})L?/g;

@@ -67,7 +67,7 @@ function keyLists(keys: string, columns: Columns): (Fragment | undefined)[] {
 }
 
 /** What stands before an operand. */
-const OPERAND = /(?:\(|, | [-+*/%] )([\p{L}\p{M}\p{N}_]{1,255}#\d{1,15})/u;
+const OPERAND = /(?:\(|, | [-+*/%] )([\p{L}\p{M}\p{N}_]{1,255}#\d{1,15}L?)/u;
 
 /** A key is never a constant. So if it has only one id, that is a column's, even where no line defines it. */
 function defineSoleColumn(key: string, columns: Columns): void {
@@ -122,8 +122,9 @@ export function defineJoin(node: PrintedNode, columns: Columns): (() => JoinDeta
   const type = TYPES[parts?.groups.type ?? ""];
   if (!parts || !type) return undefined;
   if (parts.groups.exists) columns.define({ printed: "exists", id: Number(parts.groups.exists) }, "alias");
-  for (const list of keyLists(parts.keys, columns))
-    for (const { text } of list?.isBalanced ? list.items() : []) defineSoleColumn(text, columns);
+  const [left = [], right = []] = keyLists(parts.keys, columns).map((list) => (list?.isBalanced ? list.items() : []));
+  for (const { text } of [...left, ...right]) defineSoleColumn(text, columns);
+  for (const [at, { text }] of left.entries()) columns.noteKeyPair(text, right[at]?.text ?? "");
   return () => ({
     kind: "join",
     strategy: strategyOf(node.name.base),

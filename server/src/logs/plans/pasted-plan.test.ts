@@ -196,8 +196,8 @@ Reference node:
     expect(read(text)).toEqual([
       "scan catalog:delta:main.shop.t [a#1:int]",
       "exchange hash [a#1] 16 repartition",
-      "scan local [b#2:?]",
-      "ShuffledHashJoin left_outer right [a#1] [b#2]",
+      "scan local [?#2:?]",
+      "ShuffledHashJoin left_outer right [a#1] [?#2]",
     ]);
   });
 

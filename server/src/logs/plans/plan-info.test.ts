@@ -31,7 +31,7 @@ test.each([
   ["SortMergeJoin [a#1], [b#3], LeftOuter, (s#2 = x], Inner, y)", "SortMergeJoin left_outer [a#1] [b#3] [=(s#2)]"],
   ["SortMergeJoin [concat(s#2, ()], [b#3], Inner", "SortMergeJoin inner [] []"],
   ["SortMergeJoin [concat(s#2, a), pw#9, concat(b)], [b#3], Inner", "SortMergeJoin inner [] []"],
-  ["SortMergeJoin [(week#9 - 53), max(c)#8], [b#3, c#4], Inner", "SortMergeJoin inner [-(week#9), ?#8] [b#3, c#4]"],
+  ["SortMergeJoin [(week#9 - 53), max(c)#8], [b#3, c#4], Inner", "SortMergeJoin inner [-(?#9), ?#8] [b#3, c#4]"],
 ])("the join %s", (line, expected) => {
   expect(over(line)).toBe(expected);
 });
@@ -145,6 +145,33 @@ describe("metrics", () => {
     expect(plan.root.children[1].metrics).toEqual({});
     expect(printRunPlan(readPlanInfo(source).plan).at(-1)).toBe("exchange single [] 1 requirement");
   });
+});
+
+describe("a key whose definition the plan does not print", () => {
+  const keysOver = (left: string, right: string) => {
+    const [local, rdd] = [node(`LocalTableScan [${left}]`), node(`Scan ExistingRDD[${right}]`)];
+    const { root } = readPlanInfo(node(`SortMergeJoin [${left}], [${right}], Inner`, [local, rdd])).plan;
+    return [...root.keys.left, ...root.keys.right].flatMap(({ columns }) => columns);
+  };
+
+  test.each([
+    ["hunter#1", "other#2", [undefined, undefined]],
+    ["4111222233334444#1L", "card#2L", [undefined, "card"]],
+    ["user_id#1", "user_id#2", ["user_id", "user_id"]],
+    ["AKIA7Q2X#1", "AKIA7Q2X#2", [undefined, undefined]],
+  ])("has a name only where it is no literal's: %s = %s", (left, right, names) => {
+    expect(keysOver(left, right).map(({ name }) => name)).toEqual(names);
+  });
+
+  test("keeps its spelling apart, for comparing with the code", () => {
+    expect(keysOver("code#1", "iso#2").map(({ doubtfulName }) => doubtfulName)).toEqual(["code", "iso"]);
+  });
+});
+
+test("a literal that spells an alias defines no name", () => {
+  expect(over("Project [f() AS hunter#8, y AS x#9, rand(7) AS r#10]", [T])).toBe(
+    "project ?#8=unknown(), ?#9=literal, r#10=rand()",
+  );
 });
 
 test("a filter's further child is a subquery, whatever its name", () => {

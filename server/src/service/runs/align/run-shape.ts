@@ -2,7 +2,7 @@
 import { groupBy, memoize, postOrder } from "@joinlens/engine/base";
 import type { Execution, RunColumn, RunExpr, RunOperator, RunPlan } from "../../../runs";
 import { sourceOf } from "../../../runs/walk";
-import { type Branch, type Shape, ShapeBuilder, type ShapeNode } from "./shape";
+import { type Branch, type Shape, ShapeBuilder, type ShapeNode, spellingOf } from "./shape";
 import { nameOfRunTable, type TableName } from "./table-names";
 
 export type RunNode = ShapeNode<RunOperator>;
@@ -68,7 +68,7 @@ export const shapeOfRun = memoize((plan: RunPlan): RunShape => {
   const builder = new ShapeBuilder<RunOperator>();
   let standIns: Set<string> | undefined;
   const withholds = (exprs: readonly Pick<RunExpr, "columns">[]): boolean => {
-    const columns = exprs.flatMap((expr) => expr.columns).filter(({ name }) => name === undefined);
+    const columns = exprs.flatMap((expr) => expr.columns).filter((column) => !spellingOf(column));
     if (columns.length > 0) standIns ??= new Set();
     for (const name of builder.namesOf([{ columns }])) standIns?.add(name);
     return columns.length > 0 || exprs.some((expr) => expr.columns.length === 0);
@@ -93,7 +93,7 @@ export const shapeOfRun = memoize((plan: RunPlan): RunShape => {
     if (operator.kind === "scan") {
       const table = operator.table && nameOfRunTable(operator.table);
       builder.read(operator.columns, table);
-      const marks = operator.columns.flatMap(({ name }) => name?.toLowerCase() ?? []);
+      const marks = operator.columns.flatMap((column) => spellingOf(column) ?? []);
       if (operator.source !== "table" && operator.source !== "unknown") return add("local", { hints: marks });
       // A partition column is listed whether or not the query reads it, and its filter has no operator of its own.
       const stored = operator.columns.flatMap(({ name, type }) => (type && name?.toLowerCase()) || []);

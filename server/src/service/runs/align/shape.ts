@@ -80,6 +80,7 @@ export interface Shape<Operator = unknown> {
 export const reachedIn = memoize(({ root }: Shape): ShapeNode[] => postOrder(root, ({ inputs }) => inputs));
 
 export interface NamedColumn {
+  readonly doubtfulName?: string;
   readonly name: string | undefined;
   readonly id: number;
 }
@@ -104,8 +105,14 @@ const GENERATED_NAME =
 const TESTS = new Set(["=", "<=>", "<", "<=", ">", ">=", "in", "or", "not", "isnull"]);
 const AGGREGATES = new Set(["sum", "avg", "min", "max", "count", "collect_list", "collect_set"]);
 
-export const writtenName = ({ name }: Pick<NamedColumn, "name">): string | undefined =>
-  name === undefined || GENERATED_NAME.test(name.toLowerCase()) ? undefined : name.toLowerCase();
+/** In lower case. Nothing of a shape is shown, so a run's doubtful name will do. */
+export const spellingOf = ({ name, doubtfulName }: Omit<NamedColumn, "id">): string | undefined =>
+  (name ?? doubtfulName)?.toLowerCase();
+
+export function writtenName(column: Omit<NamedColumn, "id">): string | undefined {
+  const name = spellingOf(column);
+  return name === undefined || GENERATED_NAME.test(name) ? undefined : name;
+}
 
 type NodeFacts = Partial<Pick<ShapeNode, "isOpen" | "table" | "join">> & {
   readonly marks?: readonly string[];
@@ -128,12 +135,15 @@ export class ShapeBuilder<Operator> {
   private readonly selects = new Map<Branch<Operator>, ShapeNode<Operator>>();
 
   read(columns: readonly NamedColumn[], table?: TableName): void {
-    for (const { id, name } of columns) if (name) this.sources.set(id, [{ name: name.toLowerCase(), table }]);
+    for (const column of columns) {
+      const name = spellingOf(column);
+      if (name) this.sources.set(column.id, [{ name, table }]);
+    }
   }
 
   /** Notes columns that the plan has, wherever it makes them. */
   list(columns: readonly NamedColumn[]): void {
-    for (const { name } of columns) if (name) this.names.add(name.toLowerCase());
+    for (const name of columns.map(spellingOf)) if (name) this.names.add(name);
   }
 
   define(column: NamedColumn, from: readonly NamedColumn[]): void {
