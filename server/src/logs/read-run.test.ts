@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
@@ -55,6 +55,20 @@ const DATABRICKS = {
 };
 const without = (files, part) => Object.fromEntries(Object.entries(files).filter(([name]) => !name.includes(part)));
 
+const renamed = (files, part, name) =>
+  Object.fromEntries(Object.entries(files).map(([path, content]) => [path.replace(part, name), content]));
+const DOWNLOADS = {
+  ...renamed(DATABRICKS, /eventlog$/, "eventlog (1)"),
+  "run/eventlog": rollovers[0].replace('Id":7', 'Id":8'),
+};
+const EVENTS = log.lines.map((line) => JSON.parse(line));
+
+function linkTo(path) {
+  const link = saved({}, "latest");
+  symlinkSync(path, link);
+  return link;
+}
+
 describe("every layout gives the same run", () => {
   test.each([
     ["a plain file", () => file(TEXT)],
@@ -69,6 +83,16 @@ describe("every layout gives the same run", () => {
     ["one of its files", () => saved(ROLLED, "eventlog_v2_app-1/events_4_app-1")],
     ["its status file", () => saved(ROLLED, "eventlog_v2_app-1/appstatus_app-1.inprogress")],
     ["a rolled file in two forms", () => saved({ events_1_a: TEXT, "events_1_a.gz": gzipSync(TEXT) })],
+    ["pretty-printed events", () => file(EVENTS.map((event) => JSON.stringify(event, null, 2)).join("\r\n"))],
+    ["an array", () => file(JSON.stringify(EVENTS))],
+    ["a pretty-printed array", () => file(`\uFEFF${JSON.stringify(EVENTS, null, "\t")}`)],
+    ["indented lines", () => file(TEXT.replace(/^/gm, "  "))],
+    ["the name last", () => file(EVENTS.map(({ Event, ...rest }) => JSON.stringify({ ...rest, Event })).join("\n"))],
+    ["a second download of a rolled file", () => saved(renamed(ROLLED, /events_4_app-1$/, "$& (1).gz"))],
+    ["a shorter first download", () => saved({ events_1_a: TEXT.slice(0, 900), "events_1_a (1)": TEXT })],
+    ["a link to a rolled file", () => linkTo(saved(ROLLED, "eventlog_v2_app-1/events_4_app-1"))],
+    ["a zip from Windows", () => file(zip(renamed(ROLLED, /\//, "\\")))],
+    ["a zip with absolute names", () => file(zip({ "/": "", "/logs/app-1": TEXT }))],
     ["a zip of a file", () => file(zip({ "app-1.gz": gzipSync(TEXT) }))],
     ["a zip of a rolled folder", () => file(zip(ROLLED))],
   ])("%s", async (_, save) => {
@@ -79,6 +103,7 @@ describe("every layout gives the same run", () => {
     ["a folder", () => saved(DATABRICKS)],
     ["a zip", () => file(zip(DATABRICKS))],
     ["the newest file", () => saved(DATABRICKS, "run/eventlog")],
+    ["a download beside another cluster's", () => saved(DOWNLOADS, "run/eventlog (1)")],
   ])("Databricks's files as %s", async (_, save) => {
     expect(await readRun(save())).toEqual({ ...RUN, platform: "databricks" });
   });
@@ -136,6 +161,7 @@ describe("what cannot be read gets one message", () => {
     ["no file", () => join(scratch, "absent"), /no such file/],
     ["a folder with no log", () => saved({ "a.py": "x", "b.py": "y" }), /holds no Spark event log/],
     ["two logs", () => saved({ "app-1": TEXT, "app-2": TEXT }), /more than one log, such as app-1 and app-2/],
+    ["two clusters' logs", () => saved(DOWNLOADS), /more than one log, such as run\/eventlog/],
     ["a tar archive", () => file(gzipSync(tar)), /tar archive/],
     ["a zip in a zip", () => file(zip({ "log.zip": zip({ log: TEXT }) })), /zip within/],
     ["half a zip", () => file(zip(ROLLED).subarray(0, 900)), /zip is incomplete/],

@@ -1,5 +1,5 @@
-import { open, stat } from "node:fs/promises";
-import { basename, dirname } from "node:path";
+import { open, realpath, stat } from "node:fs/promises";
+import { basename, dirname, relative } from "node:path";
 import { formatBytes } from "@joinlens/engine/base";
 import { type SparkRun, UnreadableRun } from "../runs";
 import { causeOf } from "../workspace/disk";
@@ -29,6 +29,7 @@ class LogReader {
   /** `storedBytes` is what has been taken from the disk so far, or all of it. */
   async add(text: FileText, storedBytes: () => number): Promise<void> {
     try {
+      this.lines.startFile((await text.head()).toString());
       for await (const chunk of text.rest()) {
         this.lines.add(chunk);
         checkExpansion(this.lines.bytes, storedBytes());
@@ -72,10 +73,10 @@ async function readLayout({ files, notes }: Layout, options: ReadOptions): Promi
   return reader.finish(notes);
 }
 
-async function readAmong(files: readonly StoredFile[], options: ReadOptions): Promise<SparkRun> {
-  const log = await findLog(files);
+async function readAmong(files: readonly StoredFile[], options: ReadOptions, named?: StoredFile): Promise<SparkRun> {
+  const log = await findLog(files, named);
   if (log) return readLayout(log, options);
-  const [only, ...others] = files;
+  const [only, ...others] = named ? [named] : files;
   if (only && others.length === 0) return readRunStream(only.read());
   throw new UnreadableRun("It holds no Spark event log.");
 }
@@ -117,6 +118,7 @@ export function readRunText(text: string): SparkRun {
   if (holdsEvents(text)) {
     const events = new EventReader();
     const lines = new EventLines((line) => events.add(line));
+    lines.startFile(text);
     lines.add(Buffer.from(text));
     lines.endFile();
     return events.finish(lines.notes());
@@ -141,19 +143,27 @@ async function readPath(path: string, options: ReadOptions): Promise<SparkRun> {
   const file = fileOnDisk(path, basename(path), stats.size);
   if (!stats.isFile()) return readRunStream(file.read());
   if (await startsAsZip(path)) return withZip(path, (files) => readAmong(files, options));
-  // One file of a rolled log stands for all of them.
-  const log = rolledLogOf(file.name);
-  return readAmong(log ? await filesInFolder(dirname(path), (name) => rolledLogOf(name) === log) : [file], options);
+  // One file of a rolled log stands for all of them, and so does a link to one.
+  const target = rolledLogOf(file.name) ? path : await realpath(path);
+  const log = rolledLogOf(basename(target));
+  const files = log ? await filesInFolder(dirname(target), (name) => rolledLogOf(name) === log) : [file];
+  return readAmong(
+    files,
+    options,
+    files.find(({ name }) => name === basename(target)),
+  );
 }
 
-const isSystemError = (error: unknown): boolean => error instanceof Error && "syscall" in error;
+const isSystemError = (error: unknown): error is NodeJS.ErrnoException => error instanceof Error && "syscall" in error;
 
 /** Reads an event log in any layout, or a file of plan text. Throws `UnreadableRun`. */
 export async function readRun(path: string, options: ReadOptions = {}): Promise<SparkRun> {
   try {
     return await readPath(path, options);
   } catch (error) {
-    throw isSystemError(error) ? new UnreadableRun(`Cannot read it: ${causeOf(error)}.`) : error;
+    if (!isSystemError(error)) throw error;
+    const member = relative(path, error.path ?? path).replace(/^\.\.[\\/]/, "");
+    throw new UnreadableRun(`Cannot read ${member || "it"}: ${causeOf(error)}.`);
   }
 }
 

@@ -2,13 +2,24 @@ import { formatBytes } from "@joinlens/engine/base";
 import { UnreadableRun } from "../../runs";
 import { asBuffer } from "./byte-reader";
 import { MAX_EVENT_BYTES, MAX_STRAY_BYTES } from "./limits";
+import { eventJoiner, isSpread } from "./spread-events";
 
 const [LINE_FEED, RETURN, OPENING_BRACE] = [0x0a, 0x0d, 0x7b];
-const BYTE_ORDER_MARK = Buffer.from("\uFEFF");
+/** A byte-order mark or an indent, in Latin-1. */
+const BEFORE_EVENT = /^(?:\xEF\xBB\xBF)?[ \t]*/;
 /** Handling a line takes as long as scanning this much, so a file of nothing but short lines meets the limits as soon. */
-const LEAST_LINE_BYTES = 256;
+const LEAST_LINE_BYTES = 512;
 
-export const holdsEvents = (text: string): boolean => /^\uFEFF?\{ ?"Event" ?: ?"/m.test(text);
+const SPARKS_EVENT = /"Event" ?: ?"(?:SparkListener|org\.apache\.spark\.|DBCEvent)/;
+
+/** `head` is a file's start. Code that quotes an event is no log, so a line must be an object from its first column. */
+export const holdsEvents = (head: string): boolean =>
+  isSpread(head)
+    ? SPARKS_EVENT.test(head)
+    : head
+        .trimStart()
+        .split("\n", 10_000)
+        .some((line) => line.startsWith("{") && SPARKS_EVENT.test(line));
 
 /** Cuts text into lines, and hands on those that may be events. */
 export class EventLines {
@@ -19,11 +30,18 @@ export class EventLines {
   /** The start of a line whose end is still to come. Past the limit, only its length is kept. */
   private open: Buffer[] = [];
   private openBytes = 0;
+  private join: ((chunk: Uint8Array) => Buffer) | undefined;
 
   constructor(private readonly onEvent: (line: Buffer) => void) {}
 
+  startFile(head: string): void {
+    this.join = isSpread(head) ? eventJoiner() : undefined;
+  }
+
   add(bytes: Uint8Array): void {
-    const chunk = asBuffer(bytes);
+    const chunk = this.join?.(bytes) ?? asBuffer(bytes);
+    this.bytes += Math.max(0, bytes.length - chunk.length);
+    if (chunk.length === 0) this.passOver(bytes.length);
     let start = 0;
     for (let end = chunk.indexOf(LINE_FEED); end >= 0; end = chunk.indexOf(LINE_FEED, start)) {
       if (this.openBytes === 0) this.take(chunk.subarray(start, end));
@@ -64,7 +82,7 @@ export class EventLines {
   }
 
   private take(line: Buffer): void {
-    const start = line[0] !== OPENING_BRACE && BYTE_ORDER_MARK.equals(line.subarray(0, 3)) ? 3 : 0;
+    const start = line[0] === OPENING_BRACE ? 0 : (BEFORE_EVENT.exec(line.toString("latin1", 0, 40))?.[0].length ?? 0);
     const bytes = Math.max(line.length, LEAST_LINE_BYTES);
     this.bytes += bytes;
     if (line[start] === OPENING_BRACE) this.onEvent(line.subarray(start, line.at(-1) === RETURN ? -1 : undefined));

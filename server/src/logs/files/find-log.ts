@@ -4,7 +4,15 @@ import { UnreadableRun } from "../../runs";
 import { ByteReader, type Chunks } from "./byte-reader";
 import { DamagedBytes, decoded } from "./codecs";
 import { holdsEvents } from "./event-lines";
-import { applicationOf, type Layout, layoutsOf, MISSING_FILES, rolloverNumber } from "./layouts";
+import {
+  applicationOf,
+  contextIn,
+  isDatabricksName,
+  type Layout,
+  layoutsOf,
+  MISSING_FILES,
+  rolloverNumber,
+} from "./layouts";
 import type { StoredFile } from "./stored-files";
 
 const HEAD_BYTES = MB / 4;
@@ -65,10 +73,13 @@ async function asLog(layout: Layout): Promise<Layout | undefined> {
   return numbers.some((number, at) => number !== at) ? { ...layout, notes: [MISSING_FILES] } : layout;
 }
 
-/** The one event log among these files, if there is any. */
-export async function findLog(files: readonly StoredFile[]): Promise<Layout | undefined> {
+/** The one event log among these files, if there is any. With `named`, it is the one that this file is part of. */
+export async function findLog(files: readonly StoredFile[], named?: StoredFile): Promise<Layout | undefined> {
+  const contexts = new Map<StoredFile, string | undefined>();
+  for (const file of files.filter(({ name }) => isDatabricksName(name)))
+    contexts.set(file, contextIn((await headOf(file)).toString()));
   let found: Layout | undefined;
-  for (const layout of layoutsOf(files)) {
+  for (const layout of layoutsOf(files, contexts, named)) {
     const log = await asLog(layout);
     if (log && found && applicationOf(log) !== applicationOf(found)) {
       const [first, second] = [found, log].map(({ files: [file] }) => file?.name);

@@ -3,7 +3,7 @@ import { createReadStream } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { MB } from "@joinlens/engine/base";
-import { openPromise, type ZipFile } from "yauzl";
+import { getFileNameLowLevel, openPromise, type ZipFile } from "yauzl";
 import { UnreadableRun } from "../../runs";
 import type { Chunks } from "./byte-reader";
 import { DamagedBytes } from "./codecs";
@@ -54,12 +54,13 @@ async function membersOf(zip: ZipFile): Promise<StoredFile[]> {
   if (zip.entryCount > MAX_FILES) throw tooManyFiles();
   const files: StoredFile[] = [];
   for await (const entry of zip.eachEntry()) {
-    const { fileName: name, uncompressedSize: bytes, compressedSize: storedBytes } = entry;
-    if (name.endsWith("/") || isStray(name.replace(/^\.\//, ""))) continue;
+    // The library would refuse a whole zip for a name such as `/log`, which is harmless as nothing is unpacked.
+    const name = getFileNameLowLevel(entry.generalPurposeBitFlag, entry.fileNameRaw, entry.extraFields, false);
+    const { uncompressedSize: bytes, compressedSize: storedBytes } = entry;
+    if (name.endsWith("/") || isStray(name.replace(/^(?:\.\.?\/)+/, ""))) continue;
     if (entry.isEncrypted()) throw new UnreadableRun("The zip has a password. Unpack it first.");
     if (![0, 8].includes(entry.compressionMethod))
       throw new UnreadableRun("The zip is packed with another method than Deflate. Unpack it first.");
-    checkExpansion(bytes, storedBytes);
     async function* read(): Chunks {
       try {
         yield* await zip.openReadStreamPromise(entry);
@@ -69,6 +70,11 @@ async function membersOf(zip: ZipFile): Promise<StoredFile[]> {
     }
     files.push({ name, bytes, storedBytes, read });
   }
+  // Members may share their bytes, so that each alone stays within the limit.
+  checkExpansion(
+    files.reduce((sum, { bytes }) => sum + bytes, 0),
+    zip.fileSize,
+  );
   return files;
 }
 
@@ -79,7 +85,7 @@ export async function withZip<Result>(path: string, use: (files: StoredFile[]) =
       ? error
       : new UnreadableRun("The zip is incomplete or damaged. Download it again.");
   };
-  const zip = await openPromise(path, { autoClose: false }).catch(damaged);
+  const zip = await openPromise(path, { autoClose: false, decodeStrings: false }).catch(damaged);
   try {
     return await use(await membersOf(zip).catch(damaged));
   } finally {
