@@ -12,6 +12,11 @@ const PLATFORM_SETTINGS = [
   ["emr", "spark.emr-serverless."],
 ] as const;
 
+const MAX_EXECUTORS = 100_000;
+
+/** Executors have numbers, but for the driver. */
+const executorIn = (event: Json): number | undefined => countOf(event["Executor ID"]);
+
 /** What a log says of the application as a whole. */
 export class ApplicationLog {
   /** The time of the latest event. */
@@ -25,7 +30,7 @@ export class ApplicationLog {
   private context: unknown;
   private first: number | undefined;
 
-  private readonly executorCores = new Map<unknown, number>();
+  private readonly executorCores = new Map<number | undefined, number>();
   private cores = 0;
   private mostCores = 0;
 
@@ -55,12 +60,13 @@ export class ApplicationLog {
     this.startLog(event);
   }
 
-  /** An application's attempts share its id. Its own start may come again, as where a file is given twice. */
-  start(event: Json, followsWork: boolean): void {
+  /** Gives whether this is another start than the first, as an attempt's. The same may come twice, as may a file. */
+  start(event: Json): boolean {
     const identity = JSON.stringify([textOf(event["App ID"]), countOf(event.Timestamp)]);
-    if (this.identity ? this.identity !== identity : followsWork) throw severalApplications();
+    const isAnother = identity !== (this.identity ?? identity);
     this.identity = identity;
     this.see(event.Timestamp);
+    return isAnother;
   }
 
   end(event: Json): void {
@@ -78,16 +84,17 @@ export class ApplicationLog {
 
   addExecutor(event: Json): void {
     this.removeExecutor(event);
+    if (this.executorCores.size >= MAX_EXECUTORS) return;
     const cores = countOf(objectOf(event["Executor Info"])["Total Cores"]) ?? 0;
-    this.executorCores.set(event["Executor ID"], cores);
+    this.executorCores.set(executorIn(event), cores);
     this.cores += cores;
     this.mostCores = Math.max(this.mostCores, this.cores);
   }
 
   removeExecutor(event: Json): void {
     this.see(event.Timestamp);
-    this.cores -= this.executorCores.get(event["Executor ID"]) ?? 0;
-    this.executorCores.delete(event["Executor ID"]);
+    this.cores -= this.executorCores.get(executorIn(event)) ?? 0;
+    this.executorCores.delete(executorIn(event));
   }
 
   summary(): Omit<SparkRun, "executions" | "notes"> {
@@ -106,5 +113,5 @@ export class ApplicationLog {
   }
 }
 
-const severalApplications = (): UnreadableRun =>
+export const severalApplications = (): UnreadableRun =>
   new UnreadableRun("It holds the events of more than one Spark application. Give the log of one.");

@@ -51,6 +51,12 @@ describe("the application", () => {
     expect(() => readLines([...lines.slice(4), ...lines])).toThrow(/more than one Spark application/);
   });
 
+  test("goes on after another start, where the ids go on too", () => {
+    const log = new EventLog().start(0, command()).end(0).wait(5);
+    log.event("SparkListenerApplicationStart", { "App ID": "app-2" }).start(1, command());
+    expect(log.read().executions.map(({ id }) => id)).toEqual([0, 1]);
+  });
+
   test("is counted once where its events come twice", () => {
     const { lines } = shuffleJoinLog([1, 2]);
     expect(readLines([...lines, ...lines])).toEqual(readLines(lines));
@@ -167,6 +173,59 @@ describe("a log that is not as Spark wrote it", () => {
     };
     const bare = lines.map((line) => line.replace(/,"Properties":\{.*?\}/, ""));
     expect(readLines(bare.toSpliced(5, 0, JSON.stringify(job)))).toEqual(whole);
+  });
+});
+
+describe("a log with only some of Spark's events and fields", () => {
+  const events = shuffleJoinLog([1000, 3000]).lines.map((line) => JSON.parse(line));
+  /** The join and its stage, once these events and fields are left out. */
+  function readWithout(...names: string[]) {
+    const kept = events.filter(({ Event }) => !names.some((name) => Event.endsWith(name)));
+    const run = readLines(
+      kept.map((event) => JSON.stringify(event, (key, v) => (names.includes(key) ? undefined : v))),
+    );
+    return run.executions.find(({ id }) => id === 0).joins[0];
+  }
+  const stage = {
+    id: 2,
+    status: "succeeded",
+    seconds: 3,
+    taskCount: 2,
+    tasks: { rows: [1010, 3010], seconds: [1, 3] },
+  };
+
+  test.each([
+    [["StageSubmitted"]],
+    [["StageSubmitted", "StageCompleted", "TaskStart"]],
+    [["LogStart", "ApplicationStart", "ApplicationEnd", "Properties", "RDD Info", "Number of Tasks"]],
+    [["Task End Reason", "Task Type", "Index", "Partition ID", "Task ID", "Stage Attempt ID"]],
+    [["Submission Time", "Completion Time", "Executor Run Time", "Name"]],
+  ])("gives every figure without %j", (names) => {
+    expect(readWithout(...names)).toMatchObject({ outputRows: 4000, left: { rows: 4000 }, right: { rows: 20 }, stage });
+  });
+
+  test("gives the join and its tasks without accumulators, and no total", () => {
+    expect(readWithout("Accumulables", "RDD Info")).toMatchObject({ outputRows: undefined, stage });
+  });
+
+  test("gives the join with no stage at all", () => {
+    const join = readWithout("StageSubmitted", "StageCompleted", "TaskStart", "TaskEnd");
+    expect(join).toMatchObject({ operator: { strategy: "SortMergeJoin" }, stage: undefined });
+  });
+
+  test("takes the totals from a stage's end, where its tasks have none", () => {
+    const start = events.find(({ sparkPlanInfo }) => sparkPlanInfo);
+    const Accumulables = [{ ID: start.sparkPlanInfo.metrics[0].accumulatorId, Value: "77" }];
+    const end = { Event: "SparkListenerStageCompleted", "Stage Info": { "Stage ID": 5, Accumulables } };
+    const [execution] = readLines([start, end].map((event) => JSON.stringify(event))).executions;
+    expect(execution.joins).toMatchObject([{ outputRows: 77, left: { rows: undefined }, stage: { id: 5 } }]);
+  });
+
+  test("has the time of a query that is logged before its plan", () => {
+    const lines = events.map(({ Event, executionId, time, modifiedConfigs, ...rest }) =>
+      JSON.stringify({ Event, executionId, time, ...rest }),
+    );
+    expect(readLines(lines).executions[0].seconds).toBe(1 + 1 + 3);
   });
 });
 

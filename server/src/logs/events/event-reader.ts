@@ -1,8 +1,8 @@
 import { MB } from "@joinlens/engine/base";
 import { type Execution, type SparkRun, UnreadableRun } from "../../runs";
-import { ApplicationLog } from "./application-log";
+import { ApplicationLog, severalApplications } from "./application-log";
 import { callSiteIn } from "./call-site";
-import { readPlanEvent } from "./execution-log";
+import { type ExecutionLog, readPlanEvent } from "./execution-log";
 import { executionsOf } from "./executions";
 import { countsBatches } from "./fragments";
 import { countOf, type Json, listOf, objectOf, parseObject, textOf } from "./json";
@@ -11,10 +11,14 @@ import { listedSettings } from "./settings";
 import { StageLog } from "./stage-log";
 import { readTaskEnd, taskAttemptIn } from "./task-end";
 
-const EVENT_NAME = /^\{"Event":"([\w.$]+)"/;
-const SQL = "org.apache.spark.sql.execution.ui.SparkListener";
+const EVENT_NAME = /^\{"Event": ?"([\w.$]+)"/;
+const SQL_PACKAGE = "org.apache.spark.sql.execution.ui.";
 const STAGE_IDS = '],"Stage IDs":[';
 const BYTES_BETWEEN_TRIMS = 16 * MB;
+/** However short an event is, this much may be kept for it. */
+const LEAST_EVENT_BYTES = 1024;
+/** A job's stages follow it soon, so only the latest jobs' are remembered. */
+const MAX_ANNOUNCED_STAGES = 200_000;
 
 /** Gives false for a damaged line. */
 type LineReader = (line: Buffer) => boolean;
@@ -40,8 +44,13 @@ const executionIdIn = (event: Json): number | undefined =>
 export class EventReader {
   private readonly application = new ApplicationLog();
   private readonly kept: KeptExecutions;
-  /** The jobs that have not ended. */
-  private readonly jobs = new Map<unknown, { readonly execution: number | undefined; readonly stages: Set<unknown> }>();
+  /** The execution of each stage that a job has announced, for a stage that does not name its own. */
+  private readonly announced = new Map<number, number | undefined>();
+  /** When each execution that has not ended started. */
+  private readonly running = new Map<number, number | undefined>();
+  /** The highest ids so far, and those from before the latest start of an application. */
+  private readonly highest = { execution: -1, stage: -1 };
+  private taken = { ...this.highest };
   private hasEvent = false;
   private damagedLines = 0;
   private endsInDamage = false;
@@ -53,15 +62,14 @@ export class EventReader {
     ["SparkListenerStageSubmitted", parsed((event) => this.stageIn(event)?.submit(objectOf(event["Stage Info"])))],
     ["SparkListenerStageCompleted", parsed((event) => this.stageIn(event)?.complete(objectOf(event["Stage Info"])))],
     ["SparkListenerJobStart", parsed((event) => this.startJob(event), withoutStageInfos)],
-    ["SparkListenerJobEnd", parsed((event) => this.jobs.delete(event["Job ID"]))],
-    [`${SQL}SQLExecutionStart`, (line) => this.setPlan(line, "start")],
-    [`${SQL}SQLAdaptiveExecutionUpdate`, (line) => this.setPlan(line, "lastUpdate")],
-    [`${SQL}DriverAccumUpdates`, parsed((event) => this.executionIn(event)?.updateDriverTotals(event))],
-    [`${SQL}SQLExecutionEnd`, parsed((event) => this.executionIn(event)?.finish(event))],
+    ["SparkListenerSQLExecutionStart", (line) => this.setPlan(line, "start")],
+    ["SparkListenerSQLAdaptiveExecutionUpdate", (line) => this.setPlan(line, "lastUpdate")],
+    ["SparkListenerDriverAccumUpdates", parsed((event) => this.executionIn(event)?.updateDriverTotals(event))],
+    ["SparkListenerSQLExecutionEnd", parsed((event) => this.endExecution(event))],
     ["SparkListenerLogStart", parsed((event) => this.application.startLog(event))],
     ["DBCEventLoggingListenerMetadata", parsed((event) => this.application.startDatabricksFile(event))],
     ["SparkListenerEnvironmentUpdate", parsed((event) => this.application.setEnvironment(event))],
-    ["SparkListenerApplicationStart", parsed((event) => this.application.start(event, !this.kept.isEmpty))],
+    ["SparkListenerApplicationStart", parsed((event) => this.startApplication(event))],
     ["SparkListenerApplicationEnd", parsed((event) => this.application.end(event))],
     ["SparkListenerExecutorAdded", parsed((event) => this.application.addExecutor(event))],
     ["SparkListenerExecutorRemoved", parsed((event) => this.application.removeExecutor(event))],
@@ -78,12 +86,12 @@ export class EventReader {
     // Spark writes the name first, so an event that is not wanted is never parsed.
     const name =
       EVENT_NAME.exec(head)?.[1] ?? (/^\s*\{/.test(head) ? textOf(parseObject(line.toString())?.Event) : undefined);
-    const read = name === undefined ? undefined : this.readers.get(name);
+    const read = name === undefined ? undefined : this.readers.get(name.replace(SQL_PACKAGE, ""));
     const isSound = name !== undefined && (read?.(line) ?? true);
     this.hasEvent ||= isSound && read !== undefined;
     this.endsInDamage = !isSound;
     if (!isSound) this.damagedLines++;
-    this.untrimmedBytes += line.length;
+    this.untrimmedBytes += Math.max(line.length, read ? LEAST_EVENT_BYTES : 0);
     if (this.untrimmedBytes > BYTES_BETWEEN_TRIMS) this.trim();
   }
 
@@ -93,6 +101,7 @@ export class EventReader {
     this.trim();
     const { now, conf } = this.application;
     const logs = this.kept.takeAll();
+    for (const { end, stages } of logs) if (end || this.application.hasEnded) for (const stage of stages) stage.close();
     const planned = new Set(logs.filter(({ start, lastUpdate }) => start ?? lastUpdate).map(({ id }) => id));
     const executions = executionsOf(logs, now, conf);
     return { ...this.application.summary(), executions, notes: [...notes, ...this.notes(executions, planned)] };
@@ -127,6 +136,24 @@ export class EventReader {
     this.kept.trim(this.application.now);
   }
 
+  private startApplication(event: Json): void {
+    const { hasStarted } = this.application;
+    const isAnother = this.application.start(event);
+    if (hasStarted ? isAnother && this.kept.isEmpty : !this.kept.isEmpty) throw severalApplications();
+    if (isAnother) this.taken = { ...this.highest };
+  }
+
+  /** Another application counts from 0 again, which would mix its figures with the first one's. */
+  private claim(kind: "execution" | "stage", id: number): void {
+    if (id <= this.taken[kind]) throw severalApplications();
+    this.highest[kind] = Math.max(this.highest[kind], id);
+  }
+
+  private endExecution(event: Json): void {
+    this.running.delete(countOf(event.executionId) ?? -1);
+    this.executionIn(event)?.finish(event);
+  }
+
   private executionIn(event: Json) {
     const id = countOf(event.executionId);
     this.application.see(event.time);
@@ -137,49 +164,72 @@ export class EventReader {
     const event = readPlanEvent(line);
     if (!event) return false;
     this.application.see(event.time);
+    this.claim("execution", event.executionId);
+    if (which === "start") this.running.set(event.executionId, event.time);
     const execution = this.kept.execution(event.executionId);
     if (execution) execution[which] = event;
     return true;
   }
 
   private startJob(event: Json): void {
-    this.jobs.set(event["Job ID"], { execution: executionIdIn(event), stages: new Set(listOf(event["Stage IDs"])) });
+    if (this.announced.size > MAX_ANNOUNCED_STAGES) this.announced.clear();
+    const execution = "Properties" in event ? executionIdIn(event) : this.soleExecution(event["Submission Time"]);
+    const ids = event["Stage IDs"] ?? listOf(event["Stage Infos"]).map((info) => objectOf(info)["Stage ID"]);
+    for (const id of listOf(ids).slice(0, MAX_ANNOUNCED_STAGES).map(countOf))
+      if (id !== undefined) this.announced.set(id, execution);
+  }
+
+  /** The one execution that is running, unless what began at this time is older. */
+  private soleExecution(began: unknown): number | undefined {
+    const [[id, started = 0] = []] = this.running;
+    return this.running.size === 1 && (countOf(began) ?? started) >= started ? id : undefined;
+  }
+
+  /** The execution of a stage that does not name its own. It may be one of those that were left out. */
+  private ownerOf(stage: number, began: unknown): ExecutionLog | undefined {
+    if (this.announced.has(stage)) return this.kept.execution(this.announced.get(stage));
+    return this.kept.dropped > 0 ? undefined : this.kept.execution(this.soleExecution(began));
+  }
+
+  /** Any event of a stage may be its first, as Spark drops events when it is busy. */
+  private stage(id: number, began: unknown, properties?: Json): StageLog | undefined {
+    this.claim("stage", id);
+    const known = this.kept.stage(id);
+    if (known) return known;
+    const named = countOf(properties?.["spark.sql.execution.id"]) ?? this.announced.get(id);
+    const execution = properties ? this.kept.execution(named) : this.ownerOf(id, began);
+    if (!execution) return undefined;
+    if (properties)
+      execution.firstStage ??= {
+        conf: listedSettings(properties),
+        call: callSiteIn(textOf(properties["callSite.short"])),
+      };
+    const stage = new StageLog(id);
+    this.kept.addStage(stage, execution);
+    return stage;
   }
 
   private stageIn(event: Json): StageLog | undefined {
     const info = objectOf(event["Stage Info"]);
     const id = countOf(info["Stage ID"]);
-    this.application.see(info["Completion Time"] ?? info["Submission Time"]);
-    if (id === undefined) return undefined;
-    const known = this.kept.stage(id);
-    if (known) return known;
-    const job = "Properties" in event ? undefined : [...this.jobs.values()].find(({ stages }) => stages.has(id));
-    // A stage that began before the log did, and that no job names, could be any query's.
-    if (!job && event.Event === "SparkListenerStageCompleted") return undefined;
-    const execution = this.kept.execution(executionIdIn(event) ?? job?.execution);
-    if (!execution) return undefined;
-    const properties = objectOf(event.Properties);
-    execution.firstStage ??= {
-      conf: listedSettings(properties),
-      call: callSiteIn(textOf(properties["callSite.short"])),
-    };
-    const stage = new StageLog(id, info);
-    this.kept.addStage(stage, execution);
-    return stage;
+    this.application.see(info["Submission Time"]);
+    this.application.see(info["Completion Time"]);
+    const properties = event.Properties ? objectOf(event.Properties) : undefined;
+    return id === undefined ? undefined : this.stage(id, info["Submission Time"], properties);
   }
 
   private startTask(event: Json): void {
     const attempt = taskAttemptIn(event);
     if (!attempt) return;
     this.application.see(attempt.launched);
-    this.kept.stage(attempt.stage)?.startTask(attempt);
+    this.stage(attempt.stage, attempt.launched)?.startTask(attempt);
   }
 
   private endTask(line: Buffer): boolean {
     const task = readTaskEnd(line);
     if (!task) return false;
     this.application.see(task.finished);
-    this.kept.stage(task.attempt.stage)?.endTask(task);
+    this.stage(task.attempt.stage, task.attempt.launched)?.endTask(task);
     return true;
   }
 }

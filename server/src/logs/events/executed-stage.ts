@@ -80,7 +80,8 @@ function inputsOf(log: StageLog, tasks: StageTasks, fragment: Fragment, reads: r
     ["exchange", "scan", "cache"].includes(operator.kind) &&
     !countsBatches(operator) &&
     (log.metrics.has(accumulator) ||
-      !fragment.stages.some(({ rdd, metrics }) => rdd !== log.rdd && metrics.has(accumulator)));
+      (log.rdd !== undefined &&
+        !fragment.stages.some(({ rdd, metrics }) => rdd !== log.rdd && metrics.has(accumulator))));
   const byAccumulator = new Map<number, Read[]>();
   for (const read of reads)
     if (isInput(read)) byAccumulator.set(read.accumulator, [...(byAccumulator.get(read.accumulator) ?? []), read]);
@@ -108,7 +109,7 @@ export function executedStage(
 ): StageWithReads {
   const tasks = log.tasks();
   const reads = info ? fragments.map((fragment) => readsOf(info, fragment)) : [];
-  const isTold = log.metrics.size > 0 && reads.flat().length * tasks.count <= MOST_INPUT_FIGURES;
+  const isTold = log.metrics.size > 0 && !log.hasOnlyTotals && reads.flat().length * tasks.count <= MOST_INPUT_FIGURES;
   const inputs = (isTold ? fragments : [])
     .flatMap((fragment, at) => inputsOf(log, tasks, fragment, reads[at] ?? []))
     .map(([read, rows]) => ({ read, input: { operator: read.operator, rows } }));
@@ -119,7 +120,7 @@ export function executedStage(
     seconds: log.secondsUntil(now),
     taskCount: log.taskCount,
     tasks: {
-      rows: rowsOfTasks(tasks, fragments, reads),
+      rows: rowsOfTasks(tasks, log.hasOnlyTotals ? [] : fragments, log.hasOnlyTotals ? [] : reads),
       bytes: tasks.figure("bytes"),
       seconds: tasks.figure("seconds"),
       spillBytes: tasks.figure("spillBytes"),

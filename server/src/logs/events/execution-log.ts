@@ -4,10 +4,14 @@ import { failureKindOf } from "./failure-kinds";
 import { countOf, type Json, listOf, parseObject, textOf } from "./json";
 import type { StageLog } from "./stage-log";
 
-const PLAN_TEXT = ',"physicalPlanDescription":"';
-const PLAN_TREE = '","sparkPlanInfo":{';
-const HEAD = /^\{"Event":"[\w.]+","executionId":(\d{1,15}),/;
-const TIME = '},"time":';
+/** As Spark writes them, and with the spaces that Python's `json` adds. */
+const [COMPACT, SPACED] = ["", " "].map((space) => ({
+  text: `,${space}"physicalPlanDescription":${space}"`,
+  tree: `",${space}"sparkPlanInfo":${space}{`,
+  time: `},${space}"time":`,
+})) as [Marks, Marks];
+type Marks = Readonly<Record<"text" | "tree" | "time", string>>;
+const HEAD = /^\{"Event": ?"([\w.]+)", ?"executionId": ?(\d{1,15}),/;
 /** Parsing a plan takes some ten times its size in memory. */
 const LARGEST_PLAN = 16 * MB;
 const DRIVER_UPDATE_WEIGHT = 50;
@@ -34,15 +38,16 @@ function planEvent(executionId: number, time: number | undefined, bytes: Buffer)
 
 /** Gives nothing for a line that is plainly damaged. One that ends as Spark's do is taken on trust until it is parsed. */
 export function readPlanEvent(line: Buffer): PlanEvent | undefined {
-  const text = line.indexOf(PLAN_TEXT);
-  const tree = text < 0 ? -1 : line.indexOf(PLAN_TREE, text);
+  const marks = line.toString("latin1", 0, 10) === '{"Event": ' ? SPACED : COMPACT;
+  const text = line.indexOf(marks.text);
+  const tree = text < 0 ? -1 : line.indexOf(marks.tree, text);
   const bytes = Buffer.concat(tree < 0 ? [line] : [line.subarray(0, text), line.subarray(tree + 1)]);
-  const id = HEAD.exec(bytes.toString("latin1", 0, 200))?.[1];
+  const [, name = "", id] = HEAD.exec(bytes.toString("latin1", 0, 200)) ?? [];
   const end = bytes.toString("latin1", bytes.length - 3);
-  const at = bytes.lastIndexOf(TIME);
+  const at = bytes.lastIndexOf(marks.time);
   const time = at < 0 ? undefined : countOf(/\d+/.exec(bytes.toString("latin1", at, at + 30))?.[0]);
   const isTooLarge = bytes.length > LARGEST_PLAN;
-  if (id !== undefined && (time === undefined ? end === "]}}" : end.endsWith("}")))
+  if (id !== undefined && (time === undefined ? name.endsWith("Update") && end === "]}}" : end.endsWith("}")))
     return planEvent(Number(id), time, isTooLarge ? Buffer.alloc(0) : bytes);
   if (isTooLarge) return undefined;
   const event = parseObject(bytes.toString());

@@ -37,7 +37,7 @@ interface Measured {
   readonly stages: readonly ExecutedStage[];
   /** All those of the plan. */
   readonly joins: readonly ExecutedJoin[];
-  /** Those of them that some stage ran. */
+  /** Those of them that some stage ran, or of which the log cannot tell. */
   readonly started: ReadonlySet<RunOperator>;
 }
 
@@ -49,6 +49,8 @@ interface Context {
   readonly now: number;
   readonly startupConf: ReadonlyMap<string, string>;
   readonly strays: StrayStages;
+  /** No stage of the log tells what it ran. */
+  readonly isBare: boolean;
 }
 
 /** A plan that is run again reads the shuffles of its first run, so that only its readers count their rows. */
@@ -66,7 +68,7 @@ function measure(
   log: ExecutionLog,
   info: PlanInfo,
   initialPlan: RunPlan | undefined,
-  { now, strays }: Context,
+  { now, strays, isBare }: Context,
 ): Measured {
   const ids = new Set([...info.accumulators.values()].flatMap(({ all }) => all));
   const fragments = fragmentsOf(info, log.stages, strays.take(ids));
@@ -90,7 +92,14 @@ function measure(
     const home = homes.get(join.operator);
     return { ...join, stage: home?.stage, left: sideIn(home, join, "left"), right: sideIn(home, join, "right") };
   });
-  return { joins, started: new Set(homes.keys()), stages: [...stages.values()].map(({ stage }) => stage) };
+  const untold = joins
+    .map(({ operator }) => operator)
+    .filter((operator) => isBare || info.accumulators.get(operator)?.all.length === 0);
+  return {
+    joins,
+    started: new Set([...homes.keys(), ...untold]),
+    stages: [...stages.values()].map(({ stage }) => stage),
+  };
 }
 
 function withoutPlan(stages: readonly StageLog[], now: number): Measured {
@@ -156,7 +165,8 @@ function jobsOutsideSql(logs: readonly StageLog[], now: number): Execution {
 
 /** `logs` are in the order in which they started. It is emptied from its end, so that each is freed once it is read. */
 export function executionsOf(logs: ExecutionLog[], now: number, startupConf: ReadonlyMap<string, string>): Execution[] {
-  const context = { now, startupConf, strays: new StrayStages() };
+  const isBare = logs.every(({ stages }) => stages.every((stage) => stage.isBare));
+  const context = { now, startupConf, strays: new StrayStages(), isBare };
   const outside = logs.flatMap(({ id, stages }) => (id === undefined ? stages : []));
   const executions: Execution[] = [];
   for (let log = logs.pop(); log; log = logs.pop()) {

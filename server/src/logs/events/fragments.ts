@@ -148,6 +148,13 @@ export function fragmentsOf(info: PlanInfo, stages: readonly StageLog[], strays:
     const parents = stage.parentRdds.map((rdd) => shuffles.get(rdd));
     for (const { fragment } of fittingOf(stage, parents, candidates)) fragment.stages.push(stage);
   }
+  // With neither accumulators nor RDDs, a stage is known only where it is the one reader of the plan's shuffles.
+  const [reader, ...rivals] = fragments.filter(({ reads }) =>
+    reads.some(({ exchange }) => exchange.kind === "exchange"),
+  );
+  const reading = stages.filter((stage) => stage.readsShuffle);
+  if (reader?.stages.length === 0 && rivals.length === 0 && reading.length === 1)
+    reader.stages.push(...reading.filter(({ isBare }) => isBare));
   const idle = new Set(fragments.filter((fragment) => fragment.stages.length === 0));
   for (const stray of strays)
     for (const fragment of updatedBy(stray)) if (idle.has(fragment)) fragment.stages.push(stray);

@@ -6,6 +6,9 @@ import type { StageLog } from "./stage-log";
 /** The weight is that of some million tasks of a usual job. The plans' limits also bound the time that reading them takes. */
 export const LIMITS: Size = { executions: 5000, planBytes: 64 * MB, operators: 100_000, weight: 192 * MB };
 
+/** Each leaves its id behind. */
+const MAX_DROPPED = 1_000_000;
+
 const MEASURES = Object.keys(LIMITS) as (keyof Size)[];
 
 /** The executions and stages of a log. Past a limit, as on a shared cluster, those that failed or were slowest stay. */
@@ -63,7 +66,8 @@ export class KeptExecutions {
   }
 
   private drop(log: ExecutionLog): void {
-    this.dropped++;
+    if (++this.dropped > MAX_DROPPED)
+      throw new UnreadableRun(`It holds more than the limit of ${MAX_DROPPED.toLocaleString("en-US")} queries.`);
     this.logs.delete(log);
     if (log.id !== undefined) this.byId.set(log.id, undefined);
     for (const { id } of log.stages) this.stages.delete(id);

@@ -55,7 +55,9 @@ function taskTotal(id: number, fragment: Fragment, isZeroLeftOut: boolean): numb
   const updating = fragment.stages.filter(({ metrics }) => metrics.has(id));
   const stages = countedStages(updating.length > 0 ? updating : fragment.stages, fragment);
   if (stages.length === 0 || !stages.every(({ isWhole, metrics }) => isWhole && metrics.size > 0)) return undefined;
-  if (updating.length === 0) return isZeroLeftOut ? 0 : undefined;
+  // Spark describes each stage's RDDs. A log that has been stripped of them may lack any metric too.
+  if (updating.length === 0) return isZeroLeftOut && stages.every(({ rdd }) => rdd !== undefined) ? 0 : undefined;
+  if (updating.length > 1 && updating.some(({ hasOnlyTotals }) => hasOnlyTotals)) return undefined;
   const sumOf = (field: "total" | "tasks"): number =>
     stages.reduce((sum, { metrics }) => sum + (metrics.get(id)?.[field] ?? 0), 0);
   // Stages that run at the same time may each compute a partition of the cache.

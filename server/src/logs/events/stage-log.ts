@@ -1,10 +1,10 @@
 import type { FailureKind, RunStatus } from "../../runs";
 import { failureKindOf } from "./failure-kinds";
 import { countOf, type Json, listOf, objectOf, parseObject, textOf } from "./json";
-import type { TaskAttempt, TaskEnd } from "./task-end";
+import { amountsIn, type TaskAttempt, type TaskEnd } from "./task-end";
 
-/** The metrics from which a stage's inputs are told, so that each task's share is kept. */
-const ROW_METRICS = new Set(["records read", "number of output rows", "output rows"]);
+/** The metrics from which a stage's inputs are told, so that each task's share is kept. One with no name may be such. */
+const ROW_METRICS = new Set(["records read", "number of output rows", "output rows", ""]);
 
 const TASK_FIGURES = ["shuffleRows", "inputRows", "bytes", "seconds", "spillBytes", "diskSpillBytes"] as const;
 type TaskFigure = (typeof TASK_FIGURES)[number];
@@ -13,7 +13,7 @@ type TaskFigure = (typeof TASK_FIGURES)[number];
 const WEIGHTS = { stage: 1500, attempt: 200, task: 100, metric: 150, share: 20 };
 
 interface Attempt {
-  readonly submitted: number | undefined;
+  submitted: number | undefined;
   /** Gives the partition of a task in a log that names none, if that can be told. */
   readonly partitionAt: (index: number) => number | undefined;
   end?: { readonly time: number | undefined; readonly failure: FailureKind | undefined };
@@ -49,21 +49,27 @@ interface Metric {
 /** What is kept of one stage while its events arrive: the first successful attempt of each partition. */
 export class StageLog {
   /** The RDD that it computes. A stage that computes a lost part of a shuffle again has the first one's. */
-  readonly rdd: number | undefined;
-  readonly rddPartitions: number | undefined;
+  rdd: number | undefined;
+  rddPartitions: number | undefined;
   /** The RDDs whose shuffles it reads. */
-  readonly parentRdds: readonly number[];
+  parentRdds: readonly number[] = [];
   /** The names of the operators that made its RDDs, starting with the last RDD's. They may hold paths. */
-  readonly scopes: readonly string[];
+  scopes: readonly string[] = [];
   /** The partitions of the left and right side, where it computes one cartesian product. */
-  readonly cartesianPartitions: readonly (number | undefined)[] | undefined;
+  cartesianPartitions: readonly (number | undefined)[] | undefined;
   writesShuffle = false;
+  readsShuffle = false;
   readonly metrics = new Map<number, Metric>();
+  /** Its tasks list no accumulators, so `metrics` has the totals of its end, which count earlier stages too. */
+  hasOnlyTotals = false;
 
   private settledWeight = WEIGHTS.stage;
   private firstTaskCount: number | undefined;
   private readonly attempts = new Map<number, Attempt>();
   private last: Attempt | undefined;
+  /** Of its tasks. They stand in for the stage's own times in a log that lacks those. */
+  private firstLaunch: number | undefined;
+  private lastFinish: number | undefined;
   /** By partition. */
   private readonly hasSucceeded: boolean[] = [];
   /** Those that have succeeded, in turn, as are `figures`. */
@@ -74,11 +80,9 @@ export class StageLog {
   /** Of the partitions that have not succeeded. */
   private readonly taskFailures = new Map<number, FailureKind>();
 
-  constructor(
-    readonly id: number,
-    info: Json,
-  ) {
-    const rdds = listOf(info["RDD Info"]).map(objectOf);
+  constructor(readonly id: number) {}
+
+  private describe(rdds: readonly Json[]): void {
     this.rdd = countOf(rdds[0]?.["RDD ID"]);
     this.rddPartitions = countOf(rdds[0]?.["Number of Partitions"]);
     const own = new Set(rdds.map((rdd) => rdd["RDD ID"]));
@@ -97,20 +101,31 @@ export class StageLog {
     const id = countOf(info["Stage Attempt ID"]) ?? 0;
     const taskCount = countOf(info["Number of Tasks"]);
     this.firstTaskCount ??= taskCount;
-    const attempt = this.attempts.get(id) ?? {
-      submitted: countOf(info["Submission Time"]),
-      partitionAt: this.partitionsOfAttempt(taskCount),
-    };
-    if (!this.attempts.has(id)) this.last = attempt;
-    this.attempts.set(id, attempt);
-    this.settledWeight += WEIGHTS.attempt;
+    if (this.scopes.length === 0 && info["RDD Info"]) this.describe(listOf(info["RDD Info"]).map(objectOf));
+    let attempt = this.attempts.get(id);
+    if (!attempt) {
+      this.last = attempt = { submitted: undefined, partitionAt: this.partitionsOfAttempt(taskCount) };
+      this.attempts.set(id, attempt);
+      this.settledWeight += WEIGHTS.attempt;
+    }
+    attempt.submitted ??= countOf(info["Submission Time"]);
     return attempt;
   }
 
   complete(info: Json): void {
     const reason = textOf(info["Failure Reason"]);
     const failure = reason === undefined ? undefined : failureKindOf(reason);
-    this.submit(info).end = { time: countOf(info["Completion Time"]), failure };
+    this.submit(info).end = { time: countOf(info["Completion Time"]) ?? this.lastFinish, failure };
+    if (failure || this.metrics.size > 0) return;
+    for (const { id, amount } of amountsIn(info.Accumulables, "Value")) this.addMetric(id, false).total = amount;
+    this.hasOnlyTotals = this.metrics.size > 0;
+  }
+
+  /** Once its query has ended. A stage that does not say how many tasks it has is then taken to have had these. */
+  close(): void {
+    if (this.firstTaskCount !== undefined || this.launches.size + this.taskFailures.size > 0) return;
+    this.firstTaskCount = this.partitions.length;
+    (this.last ?? this.submit({})).end ??= { time: this.lastFinish, failure: undefined };
   }
 
   startTask({ id, launched }: TaskAttempt): void {
@@ -118,9 +133,13 @@ export class StageLog {
   }
 
   endTask(task: TaskEnd): void {
-    const { id, index, stageAttempt } = task.attempt;
+    const { id, index = this.partitions.length, stageAttempt, launched } = task.attempt;
+    if (launched !== undefined) this.firstLaunch = Math.min(this.firstLaunch ?? launched, launched);
+    if (task.finished !== undefined) this.lastFinish = Math.max(this.lastFinish ?? 0, task.finished);
+    if (!this.last) this.submit({});
     if (id !== undefined) this.launches.delete(id);
     this.writesShuffle = task.writesShuffle;
+    this.readsShuffle ||= task.shuffleRows > 0;
     const attempt = this.attempts.get(stageAttempt);
     const partition = task.attempt.partition ?? (stageAttempt === 0 ? index : attempt?.partitionAt(index));
     if (partition === undefined || this.hasSucceeded[partition]) return;
@@ -133,7 +152,7 @@ export class StageLog {
     for (const figure of TASK_FIGURES) this.figures.push(task[figure]);
     this.settledWeight += WEIGHTS.task;
     for (const { id, name, amount } of task.updates) {
-      const metric = this.metrics.get(id) ?? this.addMetric(id, name);
+      const metric = this.metrics.get(id) ?? this.addMetric(id, ROW_METRICS.has(name));
       metric.total += amount;
       metric.tasks++;
       if (!metric.shares) continue;
@@ -158,9 +177,15 @@ export class StageLog {
 
   /** Whether its metrics' totals are whole. Spark drops events when it is busy, so its success does not tell. */
   get isWhole(): boolean {
+    if (this.hasOnlyTotals) return true;
     // An earlier job may have left a part of the shuffle, which this stage then skips.
     const needed = (this.writesShuffle ? this.rddPartitions : undefined) ?? this.firstTaskCount;
     return needed !== undefined && this.partitions.length >= needed;
+  }
+
+  /** Nothing in it tells which operators it ran. Spark writes no such stage, but a tool that strips a log may. */
+  get isBare(): boolean {
+    return this.metrics.size === 0 && this.rdd === undefined;
   }
 
   get taskCount(): number {
@@ -182,8 +207,11 @@ export class StageLog {
   /** The attempts' own times, without what ran between them. */
   secondsUntil(now: number): number {
     let millis = 0;
-    for (const { submitted, end } of this.attempts.values())
-      if (submitted !== undefined) millis += Math.max(0, (end?.time ?? now) - submitted);
+    const assumed = this.attempts.size === 1 ? this.firstLaunch : undefined;
+    // With no event of its own, nothing tells that it ran on after its last task.
+    const until = this.firstTaskCount === undefined ? (this.lastFinish ?? now) : now;
+    for (const { submitted = assumed, end } of this.attempts.values())
+      if (submitted !== undefined) millis += Math.max(0, (end?.time ?? until) - submitted);
     return millis / 1000;
   }
 
@@ -216,8 +244,8 @@ export class StageLog {
     };
   }
 
-  private addMetric(id: number, name: string): Metric {
-    const metric = { total: 0, tasks: 0, shares: ROW_METRICS.has(name) ? new Numbers() : undefined };
+  private addMetric(id: number, hasShares: boolean): Metric {
+    const metric = { total: 0, tasks: 0, shares: hasShares ? new Numbers() : undefined };
     this.metrics.set(id, metric);
     this.settledWeight += WEIGHTS.metric;
     return metric;

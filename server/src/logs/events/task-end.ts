@@ -15,7 +15,7 @@ export interface TaskAttempt {
   readonly stageAttempt: number;
   readonly id: number | undefined;
   /** Its place among the tasks of the stage's attempt. */
-  readonly index: number;
+  readonly index: number | undefined;
   /** Logged since Spark 3.3. */
   readonly partition: number | undefined;
   readonly launched: number | undefined;
@@ -37,15 +37,17 @@ export interface TaskEnd {
   readonly updates: readonly MetricUpdate[];
 }
 
-const ACCUMULABLES = '"Accumulables":[';
-const SQL_METRIC = /\{"ID":(\d{1,15}),"Name":"([^"\\]*)","Update":"(\d{1,15})",[^{}]*\},?/y;
-const TASK_METRICS = /(?:\{"ID":\d+,"Name":"internal\.[^{}]*\},?){1,200}/y;
-const EXECUTOR_METRICS = /^\]\},"Task Executor Metrics":\{[^{}]*\}/;
+// A tool that has written the log again may have put a space after each colon and comma.
+const ACCUMULABLES = /"Accumulables": ?\[/;
+const SQL_METRIC = /\{"ID": ?(\d{1,15}), ?"Name": ?"([^"\\]*)", ?"Update": ?"(\d{1,15})",[^{}]*\},? ?/y;
+const TASK_METRICS = /(?:\{"ID": ?\d+, ?"Name": ?"internal\.[^{}]*\},? ?){1,200}/y;
+const EXECUTOR_METRICS = /^\]\}, ?"Task Executor Metrics": ?\{[^{}]*\}/;
 
 /** The event without the accumulators that have Spark's usual form. Those of SQL are added to `updates`. */
 function withoutAccumulables(text: string, updates: MetricUpdate[]): string {
-  const start = text.indexOf(ACCUMULABLES) + ACCUMULABLES.length;
-  if (start < ACCUMULABLES.length) return text;
+  const list = ACCUMULABLES.exec(text);
+  if (!list) return text;
+  const start = list.index + list[0].length;
   let end = start;
   for (;;) {
     SQL_METRIC.lastIndex = TASK_METRICS.lastIndex = end;
@@ -57,11 +59,20 @@ function withoutAccumulables(text: string, updates: MetricUpdate[]): string {
   return text.slice(0, start) + text.slice(end).replace(EXECUTOR_METRICS, "]}");
 }
 
+/** The SQL metrics among a task's or a stage's accumulators. */
+export const amountsIn = (accumulables: unknown, field: "Update" | "Value"): MetricUpdate[] =>
+  listOf(accumulables)
+    .map(objectOf)
+    .flatMap((entry) => {
+      const [id, name, amount] = [countOf(entry.ID), textOf(entry.Name) ?? "", countOf(entry[field])];
+      return id === undefined || amount === undefined || name.startsWith("internal.") ? [] : { id, name, amount };
+    });
+
 export function taskAttemptIn(event: Json): TaskAttempt | undefined {
   const info = objectOf(event["Task Info"]);
   const [stage, partition] = [countOf(event["Stage ID"]), countOf(info["Partition ID"])];
   const index = countOf(info.Index) ?? partition;
-  if (stage === undefined || index === undefined) return undefined;
+  if (stage === undefined) return undefined;
   const stageAttempt = countOf(event["Stage Attempt ID"]) ?? 0;
   return {
     stage,
@@ -81,25 +92,24 @@ export function readTaskEnd(line: Buffer): TaskEnd | undefined {
   const attempt = event && taskAttemptIn(event);
   if (!attempt) return undefined;
   const info = objectOf(event["Task Info"]);
-  for (const { ID, Name, Update } of listOf(info.Accumulables).map(objectOf)) {
-    const [id, name, amount] = [countOf(ID), textOf(Name) ?? "", countOf(Update)];
-    if (id !== undefined && amount !== undefined && !name.startsWith("internal.")) updates.push({ id, name, amount });
-  }
+  for (const update of amountsIn(info.Accumulables, "Update")) updates.push(update);
   const reason = objectOf(event["Task End Reason"]);
   const metrics = objectOf(event["Task Metrics"]);
   const shuffle = objectOf(metrics["Shuffle Read Metrics"]);
   const input = objectOf(metrics["Input Metrics"]);
   const amount = (value: unknown): number => countOf(value) ?? 0;
+  const finished = countOf(info["Finish Time"]);
+  const lifetime = Math.max(0, (finished ?? 0) - (attempt.launched ?? Infinity));
   return {
     attempt,
-    finished: countOf(info["Finish Time"]),
-    hasSucceeded: reason.Reason === "Success",
+    finished,
+    hasSucceeded: "Reason" in reason ? reason.Reason === "Success" : !info.Failed && !info.Killed,
     failure: taskFailureOf(reason),
     writesShuffle: event["Task Type"] === "ShuffleMapTask",
     shuffleRows: amount(shuffle["Total Records Read"]),
     inputRows: amount(input["Records Read"]),
     bytes: amount(shuffle["Local Bytes Read"]) + amount(shuffle["Remote Bytes Read"]) + amount(input["Bytes Read"]),
-    seconds: amount(metrics["Executor Run Time"]) / 1000,
+    seconds: (countOf(metrics["Executor Run Time"]) ?? lifetime) / 1000,
     spillBytes: amount(metrics["Memory Bytes Spilled"]),
     diskSpillBytes: amount(metrics["Disk Bytes Spilled"]),
     updates,
