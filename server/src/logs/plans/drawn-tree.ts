@@ -131,6 +131,11 @@ class TreeBuilder {
     return true;
   }
 
+  /** Only a literal's line starts at the margin, deep in a tree and within an open bracket. */
+  isWithinLiteral(text: string): boolean {
+    return !this.isFlat && this.top.column > 6 && /^\+- /.test(text) && this.mayContinueTop();
+  }
+
   private get top(): Entry {
     return this.path.at(-1) as Entry;
   }
@@ -248,6 +253,7 @@ export function readTree(lines: readonly string[], from: number): DrawnTree | un
   for (let at = end; at < lines.length && at - end < MAX_BROKEN_LINES; at++) {
     const text = lines[at] as string;
     if (endsTree(text)) break;
+    if (builder.isWithinLiteral(text)) continue;
     const last = builder.nodes.at(-1) as DrawnNode;
     const line = lineOf(text);
     const isAdded = builder.add(line);

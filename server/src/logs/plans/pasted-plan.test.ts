@@ -172,6 +172,21 @@ test("the spellings of Spark 2.4 are read", () => {
   ]);
 });
 
+test("a literal's line that spells an operator is no part of the plan", () => {
+  const run = readPastedPlan(`== Physical Plan ==
+CartesianProduct
+:- Project [s#1]
+:  +- Project [s#1]
+:     +- Filter (s#1 = x
++- FileScan parquet hunter.two[pw#50] Batched: true
+)
+:        +- FileScan parquet db.t[s#1] Batched: true
++- FileScan parquet db.u[c#2] Batched: true`);
+  expect(run.executions.map(({ joins }) => joins.length)).toEqual([1]);
+  expect(JSON.stringify(run)).toContain("db.u");
+  expect(JSON.stringify(run)).not.toContain("hunter");
+});
+
 describe("Photon", () => {
   test("a plan that has only its initial form is read, and its explanation is not", () => {
     const text = `== Physical Plan ==
