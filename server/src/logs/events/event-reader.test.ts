@@ -147,6 +147,34 @@ describe("a log that is not as Spark wrote it", () => {
     expect(log.stop().read().notes).toEqual([]);
   });
 
+  test("has the stage that runs, and its join, where Spark has written out only the start of its job", () => {
+    const submitted = lines.findLastIndex((line) => line.includes("StageSubmitted"));
+    const info = (id: number, rdd: number, parents: number[] = []) => ({
+      "Stage ID": id,
+      "Number of Tasks": 2,
+      "Parent IDs": parents.map((parent) => parent + 2),
+      "RDD Info": [{ "RDD ID": rdd, "Parent IDs": parents }],
+    });
+    // Stages 2 and 3 stand for the shuffles that 0 and 1 have written.
+    const job = {
+      Event: "SparkListenerJobStart",
+      "Job ID": 2,
+      "Stage Infos": [info(4, 9, [0, 1]), info(2, 0), info(3, 1)],
+      "Stage IDs": [4, 2, 3],
+      Properties: { "spark.sql.execution.id": "0" },
+    };
+    const { executions, notes } = readLines([...lines.slice(0, submitted), JSON.stringify(job)]);
+    expect(executions[0].stages.map(({ id }) => id)).toEqual([0, 1, 4]);
+    expect(executions[0].joins).toMatchObject([
+      { left: { rows: 4000 }, outputRows: undefined, stage: { id: 4, status: "unfinished", taskCount: 2 } },
+    ]);
+    expect(notes).toContainEqual(expect.stringContaining("begun stage 4,"));
+  });
+
+  test("is refused where it is damage without end", () => {
+    expect(() => readLines([...lines, ...Array(100_001).fill("{}")])).toThrow(/limit of 100,000 damaged lines/);
+  });
+
   test("counts its damaged lines, and gives no total that lacks a task", () => {
     const last = lines.findLastIndex((line) => line.includes("TaskEnd"));
     const { notes, executions } = readLines(

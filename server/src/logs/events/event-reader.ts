@@ -7,34 +7,39 @@ import { executionsOf } from "./executions";
 import { countsBatches } from "./fragments";
 import { countOf, type Json, listOf, objectOf, parseObject, textOf } from "./json";
 import { KeptExecutions, LIMITS } from "./kept-executions";
+import { RunningJobs, type UnloggedStage } from "./running-jobs";
 import { listedSettings } from "./settings";
 import { StageLog } from "./stage-log";
 import { readTaskEnd, taskAttemptIn } from "./task-end";
 
 const EVENT_NAME = /^\{"Event": ?"([\w.$]+)"/;
 const SQL_PACKAGE = "org.apache.spark.sql.execution.ui.";
-const STAGE_IDS = '],"Stage IDs":[';
 const BYTES_BETWEEN_TRIMS = 16 * MB;
 /** However short an event is, this much may be kept for it. */
 const LEAST_EVENT_BYTES = 1024;
 /** A job's stages follow it soon, so only the latest jobs' are remembered. */
 const MAX_ANNOUNCED_STAGES = 200_000;
 
+/** An error of the parser is slow, so a file of nothing else must end soon. */
+const MAX_DAMAGED_LINES = 100_000;
+
 /** Gives false for a damaged line. */
 type LineReader = (line: Buffer) => boolean;
 
 const parsed =
-  (read: (event: Json) => void, textIn = (line: Buffer): string => line.toString()): LineReader =>
+  (read: (event: Json, line: Buffer) => void, textIn = (line: Buffer): string => line.toString()): LineReader =>
   (line) => {
     const event = parseObject(textIn(line));
-    if (event) read(event);
+    if (event) read(event, line);
     return event !== undefined;
   };
 
 /** A job's start describes each of its stages at length, as their own events do again. */
 function withoutStageInfos(line: Buffer): string {
-  const [infos, ids] = [line.indexOf(',"Stage Infos":['), line.indexOf(STAGE_IDS)];
-  return infos >= 0 && ids > infos ? line.toString("utf8", 0, infos) + line.toString("utf8", ids + 1) : line.toString();
+  const [infos, ids] = [line.indexOf('"Stage Infos":'), line.indexOf('"Stage IDs":')];
+  // In Spark's order of the fields, nothing else lies between the two.
+  const isInOrder = infos >= 0 && ids > infos && line.indexOf('"Properties":', ids) >= 0;
+  return isInOrder ? line.toString("utf8", 0, infos) + line.toString("utf8", ids) : line.toString();
 }
 
 const executionIdIn = (event: Json): number | undefined =>
@@ -51,6 +56,7 @@ export class EventReader {
   /** The highest ids so far, and those from before the latest start of an application. */
   private readonly highest = { execution: -1, stage: -1 };
   private taken = { ...this.highest };
+  private readonly jobs = new RunningJobs();
   private hasEvent = false;
   private damagedLines = 0;
   private endsInDamage = false;
@@ -61,7 +67,8 @@ export class EventReader {
     ["SparkListenerTaskStart", parsed((event) => this.startTask(event))],
     ["SparkListenerStageSubmitted", parsed((event) => this.stageIn(event)?.submit(objectOf(event["Stage Info"])))],
     ["SparkListenerStageCompleted", parsed((event) => this.stageIn(event)?.complete(objectOf(event["Stage Info"])))],
-    ["SparkListenerJobStart", parsed((event) => this.startJob(event), withoutStageInfos)],
+    ["SparkListenerJobStart", parsed((event, line) => this.startJob(event, line), withoutStageInfos)],
+    ["SparkListenerJobEnd", parsed((event) => this.jobs.end(event))],
     ["SparkListenerSQLExecutionStart", (line) => this.setPlan(line, "start")],
     ["SparkListenerSQLAdaptiveExecutionUpdate", (line) => this.setPlan(line, "lastUpdate")],
     ["SparkListenerDriverAccumUpdates", parsed((event) => this.executionIn(event)?.updateDriverTotals(event))],
@@ -90,7 +97,10 @@ export class EventReader {
     const isSound = name !== undefined && (read?.(line) ?? true);
     this.hasEvent ||= isSound && read !== undefined;
     this.endsInDamage = !isSound;
-    if (!isSound) this.damagedLines++;
+    if (!isSound && ++this.damagedLines > MAX_DAMAGED_LINES)
+      throw new UnreadableRun(
+        `It holds more than the limit of ${MAX_DAMAGED_LINES.toLocaleString("en-US")} damaged lines.`,
+      );
     this.untrimmedBytes += Math.max(line.length, read ? LEAST_EVENT_BYTES : 0);
     if (this.untrimmedBytes > BYTES_BETWEEN_TRIMS) this.trim();
   }
@@ -98,17 +108,27 @@ export class EventReader {
   /** `notes` are those of reading the files. Call it once. */
   finish(notes: readonly string[]): SparkRun {
     if (!this.hasEvent) throw new UnreadableRun("It holds no event of Spark's.");
+    const unlogged = this.application.hasEnded ? [] : this.jobs.unlogged(this.kept.stages);
+    const running = unlogged.filter(({ id, info, properties }) => this.stage(id, undefined, properties)?.submit(info));
     this.trim();
     const { now, conf } = this.application;
     const logs = this.kept.takeAll();
     for (const { end, stages } of logs) if (end || this.application.hasEnded) for (const stage of stages) stage.close();
     const planned = new Set(logs.filter(({ start, lastUpdate }) => start ?? lastUpdate).map(({ id }) => id));
     const executions = executionsOf(logs, now, conf);
-    return { ...this.application.summary(), executions, notes: [...notes, ...this.notes(executions, planned)] };
+    return {
+      ...this.application.summary(),
+      executions,
+      notes: [...notes, ...this.notes(executions, planned, running)],
+    };
   }
 
   /** `planned` has the executions for which a plan was logged. */
-  private notes(executions: readonly Execution[], planned: ReadonlySet<number | undefined>): string[] {
+  private notes(
+    executions: readonly Execution[],
+    planned: ReadonlySet<number | undefined>,
+    unlogged: readonly UnloggedStage[],
+  ): string[] {
     const lostPlans = executions.filter(({ id, plan }) => !plan && planned.has(id)).length;
     const counted = (count: number, one: string, many: string): string =>
       `${count.toLocaleString("en-US")} ${count === 1 ? one : many}`;
@@ -122,6 +142,8 @@ export class EventReader {
     return [
       !hasStarted && "The start of the log is missing, and with it the settings and what ran first.",
       isOpen && "The log ends before its application does: it is cut off, or still being written.",
+      unlogged.length > 0 &&
+        `Spark had begun ${unlogged.length === 1 ? "stage" : "stages"} ${unlogged.map(({ id }) => id).join(", ")}, but not yet written out any task. It does so when a stage ends or is cancelled.`,
       damaged > 0 && `${counted(damaged, "damaged line was", "damaged lines were")} skipped.`,
       lostPlans > 0 && `${counted(lostPlans, "plan is", "plans are")} damaged or too large, and so not read.`,
       dropped > 0 &&
@@ -171,7 +193,8 @@ export class EventReader {
     return true;
   }
 
-  private startJob(event: Json): void {
+  private startJob(event: Json, line: Buffer): void {
+    this.jobs.start(event, line);
     if (this.announced.size > MAX_ANNOUNCED_STAGES) this.announced.clear();
     const execution = "Properties" in event ? executionIdIn(event) : this.soleExecution(event["Submission Time"]);
     const ids = event["Stage IDs"] ?? listOf(event["Stage Infos"]).map((info) => objectOf(info)["Stage ID"]);
@@ -194,7 +217,7 @@ export class EventReader {
   /** Any event of a stage may be its first, as Spark drops events when it is busy. */
   private stage(id: number, began: unknown, properties?: Json): StageLog | undefined {
     this.claim("stage", id);
-    const known = this.kept.stage(id);
+    const known = this.kept.stages.get(id);
     if (known) return known;
     const named = countOf(properties?.["spark.sql.execution.id"]) ?? this.announced.get(id);
     const execution = properties ? this.kept.execution(named) : this.ownerOf(id, began);

@@ -19,7 +19,7 @@ export class KeptExecutions {
   private readonly logs = new Set<ExecutionLog>();
   /** One that was left out has no log. */
   private readonly byId = new Map<number, ExecutionLog | undefined>();
-  private readonly stages = new Map<number, StageLog>();
+  readonly stages = new Map<number, StageLog>();
 
   constructor(private readonly limits: Size) {}
 
@@ -33,10 +33,6 @@ export class KeptExecutions {
     this.logs.add(log);
     if (id !== undefined) this.byId.set(id, log);
     return log;
-  }
-
-  stage(id: number): StageLog | undefined {
-    return this.stages.get(id);
   }
 
   addStage(stage: StageLog, execution: ExecutionLog): void {

@@ -46,6 +46,8 @@ interface Metric {
   readonly shares: Numbers | undefined;
 }
 
+export const lastRddOf = (info: Json): number | undefined => countOf(objectOf(listOf(info["RDD Info"])[0])["RDD ID"]);
+
 /** What is kept of one stage while its events arrive: the first successful attempt of each partition. */
 export class StageLog {
   /** The RDD that it computes. A stage that computes a lost part of a shuffle again has the first one's. */
@@ -82,8 +84,9 @@ export class StageLog {
 
   constructor(readonly id: number) {}
 
-  private describe(rdds: readonly Json[]): void {
-    this.rdd = countOf(rdds[0]?.["RDD ID"]);
+  private describe(info: Json): void {
+    const rdds = listOf(info["RDD Info"]).map(objectOf);
+    this.rdd = lastRddOf(info);
     this.rddPartitions = countOf(rdds[0]?.["Number of Partitions"]);
     const own = new Set(rdds.map((rdd) => rdd["RDD ID"]));
     this.parentRdds = rdds.flatMap((rdd) =>
@@ -101,7 +104,7 @@ export class StageLog {
     const id = countOf(info["Stage Attempt ID"]) ?? 0;
     const taskCount = countOf(info["Number of Tasks"]);
     this.firstTaskCount ??= taskCount;
-    if (this.scopes.length === 0 && info["RDD Info"]) this.describe(listOf(info["RDD Info"]).map(objectOf));
+    if (this.scopes.length === 0 && info["RDD Info"]) this.describe(info);
     let attempt = this.attempts.get(id);
     if (!attempt) {
       this.last = attempt = { submitted: undefined, partitionAt: this.partitionsOfAttempt(taskCount) };
