@@ -17,7 +17,7 @@ import { counted } from "./histogram";
 import type { PlanOutline, PlanStep } from "./inspector-view";
 import { JOIN_TYPE_NAMES, STRATEGY_NAMES } from "./names";
 import { estimateOf } from "./sides";
-import { atMost } from "./tasks";
+import { boundPrefix } from "./tasks";
 import { capitalized, visible } from "./text";
 import { joinLabel } from "./verdict";
 
@@ -61,7 +61,7 @@ function joinStep(prediction: JoinPrediction, detail: string): Step {
     name,
     origin,
     detail,
-    outputRows.known && `${atMost(outputRows)}${formatRows(outputRows.likely)} out`,
+    outputRows.known && `${boundPrefix(outputRows)}${formatRows(outputRows.likely)} out`,
   );
 }
 
@@ -126,7 +126,8 @@ function stepOf(plan: Plan, { simulation, catalog }: OutlineContext): Step | und
 function movement(prediction: JoinPrediction, side: Side): Step {
   const { moves, shuffle, rows, rowBytes, relationBytes } = prediction[side];
   const size =
-    rows.known && atMost(rows) + formatRows(rows.likely) + (rowBytes.known ? `, ~${formatBytes(rowBytes.likely)}` : "");
+    rows.known &&
+    boundPrefix(rows) + formatRows(rows.likely) + (rowBytes.known ? `, ~${formatBytes(rowBytes.likely)}` : "");
   const believed = `Spark's estimate: ${estimateOf(prediction, side)}`;
   if (moves === "shuffle" && shuffle)
     return step("shuffle", `Shuffle into ${counted(shuffle.partitions, "partition")}`, undefined, size, believed);

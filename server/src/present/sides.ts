@@ -1,7 +1,7 @@
 import { formatBytes, formatCount } from "@joinlens/engine/base";
 import { otherSide, SIDES, type Side, shortName } from "@joinlens/engine/logical";
 import type { JoinPrediction, SidePrediction } from "@joinlens/engine/runtime";
-import { atMost } from "./tasks";
+import { boundPrefix } from "./tasks";
 import { visible } from "./text";
 
 /** One side of a join: what Spark believes of it beside what really arrives. */
@@ -46,7 +46,7 @@ export function sideRows(prediction: JoinPrediction): SideRow[] {
     const isVeiled = table !== undefined && another === undefined && table !== label && !table.endsWith(`.${label}`);
     return {
       name: visible(isVeiled ? `${label} (${table})` : label),
-      rows: rows.known ? atMost(rows) + formatCount(rows.likely) + (unique ? ", unique" : "") : UNKNOWN,
+      rows: rows.known ? boundPrefix(rows) + formatCount(rows.likely) + (unique ? ", unique" : "") : UNKNOWN,
       inMemory: rowBytes.known ? `~${formatBytes(rowBytes.likely)}` : UNKNOWN,
       estimate: estimateOf(prediction, side),
       moves: movesOf(prediction[side]),

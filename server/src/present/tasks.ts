@@ -38,7 +38,7 @@ function timesMedian({ largest, median }: Spread): number | undefined {
 }
 
 /** Goes before a figure that is a bound: from above for a filter of unknown share, or from below for a table's size. */
-export function atMost(estimate: Estimate | undefined): string {
+export function boundPrefix(estimate: Estimate | undefined): string {
   if (isLowerBound(estimate)) return isUpperBound(estimate) ? "perhaps " : "at least ";
   return isUpperBound(estimate) ? "at most " : "";
 }
@@ -46,7 +46,7 @@ export function atMost(estimate: Estimate | undefined): string {
 /** "110M rows (~7 GB)". */
 export function taskSize({ rows, bytes }: TaskSize): string {
   if (!rows.known) return "an unknown number of rows";
-  return atMost(rows) + formatRows(rows.likely) + (bytes.known ? ` (~${formatBytes(bytes.likely)})` : "");
+  return boundPrefix(rows) + formatRows(rows.likely) + (bytes.known ? ` (~${formatBytes(bytes.likely)})` : "");
 }
 
 /** "110M rows (~7 GB), 24× the median". */
@@ -77,7 +77,7 @@ export function largestTaskBrief(tasks: Spread | undefined): string | undefined 
   if (!tasks?.largest.rows.known) return undefined;
   const skew = skewOf(tasks);
   const task = tasks.count === 1 ? "one task of" : "largest task";
-  return `${task} ${atMost(tasks.largest.rows)}${formatRows(tasks.largest.rows.likely)}${skew ? `, ${skew}` : ""}`;
+  return `${task} ${boundPrefix(tasks.largest.rows)}${formatRows(tasks.largest.rows.likely)}${skew ? `, ${skew}` : ""}`;
 }
 
 /** Whether a `coalesce` leaves the stage fewer tasks than it would have had. */

@@ -12,7 +12,7 @@ import type { ReportedJoin, ReportedStage, RunReport } from "../../service/runs/
 import { placeKey } from "../../sites/sites";
 import { type Bar, counted, histogramOf } from "../histogram";
 import { JOIN_TYPE_NAMES, STRATEGY_NAMES } from "../names";
-import { againstMedian, atMost, largestTaskBrief, type Spread, type TaskSize } from "../tasks";
+import { againstMedian, boundPrefix, largestTaskBrief, type Spread, type TaskSize } from "../tasks";
 import { bare, type Text, words } from "../text";
 import { SHORT_STRATEGY_NAMES } from "../verdict";
 import type { Health } from "../view";
@@ -110,7 +110,7 @@ function rowsBeside(
   predicted: Estimate | undefined,
 ): Comparison[] {
   if (measured === undefined) return [];
-  const expected = predicted?.known ? atMost(predicted) + formatRows(predicted.likely) : undefined;
+  const expected = predicted?.known ? boundPrefix(predicted) + formatRows(predicted.likely) : undefined;
   return [
     { figure, label, measured: formatRows(measured), predicted: expected, differs: isFarOff(measured, predicted) },
   ];
