@@ -25,8 +25,8 @@ export interface LearntTable extends Pick<RunTable, "name" | "access" | "format"
   readonly atLeast: TableSize;
   /** The run wrote it between two of its scans. The figures are those of the later. */
   readonly isRewritten: boolean;
-  /** The scans that the figures come from, each with whether it gave every row. */
-  readonly scans: ReadonlyMap<ScanOperator, { readonly isWhole: boolean }>;
+  /** The scans of the table as the figures describe it. One beneath a cache has no count that tells if it gave every row. */
+  readonly scans: ReadonlyMap<ScanOperator, { readonly mayGiveAll: boolean }>;
 }
 
 interface Figure {
@@ -40,6 +40,8 @@ interface Reading {
   readonly table: RunTable;
   /** Rises with each write to the table. A scan that tells no figures has -1. */
   readonly version: number;
+  /** It stands beneath a cache that an earlier query has filled. */
+  readonly isRepeated?: boolean;
   readonly rows?: Figure;
   readonly bytes?: Figure;
   readonly files?: Figure;
@@ -181,7 +183,8 @@ function readingsOf({ executions }: SparkRun): Reading[] {
       // A cache shows the scan that filled it again, however the table has changed since.
       const isRepeated = !figures.rows && pipeline.some(({ kind }) => kind === "cache");
       const version = Math.max(...idsOf(table).map((id) => writes.get(id) ?? 0));
-      readings.push(isRepeated || !isTold(table) ? { scan, table, version: -1 } : { scan, table, version, ...figures });
+      if (!isTold(table)) readings.push({ scan, table, version: -1 });
+      else readings.push(isRepeated ? { scan, table, version: -1, isRepeated } : { scan, table, version, ...figures });
     }
     const written = plan.operators.flatMap((it) => (it.kind === "write" && it.table ? idsOf(it.table) : []));
     for (const id of written) writes.set(id, readings.length);
@@ -234,7 +237,10 @@ function learntFrom(readings: readonly Reading[]): LearntTable {
   const scans = readings.map(({ scan }) => scan);
   const columns = columnsOf(scans);
   const partitions = scans.flatMap((scan) => scan.columns.filter(({ isPartition }) => isPartition));
-  const givesAll = ({ rows: own }: Reading): boolean => !!own && !!rows?.isWhole && own.amount === rows.amount;
+  const isRewritten = readings.some((reading) => reading.version >= 0 && reading.version < version);
+  const current = readings.filter((reading) => reading.version === version || (reading.isRepeated && !isRewritten));
+  const mayGiveAll = ({ rows: own, isRepeated }: Reading): boolean =>
+    !!rows?.isWhole && (isRepeated || own?.amount === rows.amount);
   const { name, access, format, location } = (latest.at(-1) as Reading).table;
   return {
     name,
@@ -247,8 +253,8 @@ function learntFrom(readings: readonly Reading[]): LearntTable {
     partitionedBy: columns.flatMap(({ name }) => (partitions.some((it) => sameName(it.name ?? "", name)) ? name : [])),
     ...sizeOf(true),
     atLeast: sizeOf(false),
-    isRewritten: readings.some((reading) => reading.version >= 0 && reading.version < version),
-    scans: new Map(latest.map((reading) => [reading.scan, { isWhole: givesAll(reading) }])),
+    isRewritten,
+    scans: new Map(current.map((reading) => [reading.scan, { mayGiveAll: mayGiveAll(reading) }])),
   };
 }
 

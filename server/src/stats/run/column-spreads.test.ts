@@ -5,8 +5,8 @@ import { columnSpreadsOf } from "./column-spreads";
 
 const ALL = 80_000;
 
-/** The columns that get a hot key, where `steps` lie between a scan and a shuffle by `key` in which one has 60%. */
-function hotColumns(key: string, steps: (events: PlanNode) => PlanNode, scanned = ALL): string[] {
+/** What is learnt where `steps` lie between a scan and a shuffle by `key` in which one has 60%. */
+function spreads(key: string, steps: (events: PlanNode) => PlanNode, scanned = ALL) {
   const events = scan("shop.events", "k#1L,v#2");
   const last = steps(events);
   const shuffle = exchange(key, last, 32);
@@ -15,8 +15,10 @@ function hotColumns(key: string, steps: (events: PlanNode) => PlanNode, scanned 
   const tasks = partitionsWith(32, { 3: 49_000 }).map((rows) => ({ updates: [[shuffle, "records read", rows]] }));
   const log = new EventLog().start(0, node("Sort [k#1L ASC NULLS FIRST], false, 0", [shuffle]));
   log.stage({ id: 0, execution: 0, tasks: [{ updates }] }).stage({ id: 1, execution: 0, tasks });
-  return [...columnSpreadsOf(log.end(0).read()).values()].flat().map(({ column }) => column);
+  return [...columnSpreadsOf(log.end(0).read()).values()].flat();
 }
+
+const hotColumns = (...run: Parameters<typeof spreads>): string[] => spreads(...run).map(({ column }) => column);
 
 const project = (columns: string) => (events: PlanNode) => node(`Project [${columns}]`, [events]);
 const lookUp = (type: string) => (events: PlanNode) =>
@@ -32,7 +34,6 @@ test.each([
 });
 
 test.each([
-  ["two keys", "k#1L, v#2", (events) => events],
   ["an expression", "id#9L", project("(k#1L % 10) AS id#9L")],
   ["a cast that merges values", "d#9", project("cast(v#2 as date) AS d#9")],
   ["an aggregate", "k#1L", (events) => node("HashAggregate(keys=[k#1L, v#2], functions=[])", [events])],
@@ -40,4 +41,30 @@ test.each([
   ["a join to the side that it looks up", "c#3L", lookUp("Inner")],
 ])("but not through %s", (_, key, steps, scanned = ALL) => {
   expect(hotColumns(key, steps, scanned)).toEqual([]);
+});
+
+test("a composite key bounds each of its columns, unless its part may be NULL", () => {
+  const known = (events: PlanNode) => node("Filter isnotnull(k#1L)", [events], [ROWS]);
+  expect(spreads("k#1L, v#2", known)).toMatchObject([
+    { column: "k", isWhole: false, hot: [{ rows: 48_000 }], hasDoubtfulKey: false },
+    { column: "v", isWhole: false, hot: [], hasDoubtfulKey: true },
+  ]);
+});
+
+test("a key is followed through a cache that an earlier query has filled", () => {
+  const cacheOf = (events: PlanNode): PlanNode =>
+    node("InMemoryTableScan [k#1L, v#2]", [node("InMemoryRelation [k#1L, v#2], StorageLevel(memory)", [events])]);
+  const [filling, repeated] = [scan("shop.events", "k#1L,v#2"), scan("shop.events", "k#1L,v#2")];
+  const shuffle = exchange("k#1L", cacheOf(repeated), 32);
+  const tasks = partitionsWith(32, { 3: 49_000 }).map((rows) => ({ updates: [[shuffle, "records read", rows]] }));
+  const run = new EventLog()
+    .start(0, cacheOf(filling))
+    .stage({ id: 0, execution: 0, tasks: [{ updates: [[filling, ROWS, ALL]] }] })
+    .end(0)
+    .start(1, node("Sort [k#1L ASC NULLS FIRST], false, 0", [shuffle]))
+    .stage({ id: 1, execution: 1, tasks: [{ updates: [[shuffle, "shuffle records written", ALL]] }] })
+    .stage({ id: 2, execution: 1, tasks })
+    .end(1)
+    .read();
+  expect([...columnSpreadsOf(run).values()]).toMatchObject([[{ column: "k", hot: [{ share: 0.6 }] }]]);
 });

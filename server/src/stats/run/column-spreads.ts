@@ -2,7 +2,15 @@
 // not through a step that could repeat, merge or change its rows.
 import type { Portion } from "@joinlens/engine/catalog";
 import { isInteger, parseDataType } from "@joinlens/engine/spark";
-import type { ExchangeOperator, JoinOperator, RunColumn, RunOperator, ScanOperator, SparkRun } from "../../runs";
+import type {
+  ExchangeOperator,
+  JoinOperator,
+  RunColumn,
+  RunExpr,
+  RunOperator,
+  ScanOperator,
+  SparkRun,
+} from "../../runs";
 import { type KeySpread, keySpreadOf } from "../../runs/hot-keys";
 import { isNullCheck, type LearntTable, tablesOf } from "../../runs/tables";
 import { columnOf, scansBeneath, sourceOf } from "../../runs/walk";
@@ -65,11 +73,10 @@ function pathDown(exchange: RunOperator, scan: ScanOperator): RunOperator[] {
   return path;
 }
 
-function keySource(exchange: ExchangeOperator): Source | undefined {
-  const [key, second] = exchange.keys;
-  const keyColumn = key && !second ? columnOf(key) : undefined;
+function keySource(exchange: ExchangeOperator, key: RunExpr): Source | undefined {
+  const keyColumn = columnOf(key);
   const { scan, column } = (keyColumn && sourceOf(exchange, keyColumn)) ?? {};
-  if (!key || !scan || column?.name === undefined) return undefined;
+  if (!scan || column?.name === undefined) return undefined;
   const path = pathDown(exchange, scan);
   if (path.at(-1) !== scan) return undefined;
   const isKey = ({ name }: RunColumn): boolean => name === column.name || name === keyColumn?.name;
@@ -83,8 +90,16 @@ function keySource(exchange: ExchangeOperator): Source | undefined {
   return { scan, column: column.name, hasNoNulls };
 }
 
-function columnSpread({ rows, hot }: KeySpread, source: Source, table: LearntTable): ColumnSpread {
-  const isWhole = rows === table.rows && table.scans.get(source.scan)?.isWhole === true;
+/** Each column of a composite key has a value in at least the rows of the hottest key. Any other may share that value. */
+function partSpread({ hot: [hottest] }: KeySpread, { column, hasNoNulls }: Source): ColumnSpread {
+  const hot = hottest && hasNoNulls ? [{ rows: hottest.rows }] : [];
+  return { column, isWhole: false, hot, nulls: undefined, hasDoubtfulKey: !!hottest && !hasNoNulls };
+}
+
+function columnSpread(keys: KeySpread, source: Source, table: LearntTable): ColumnSpread {
+  const { rows, hot, exchange } = keys;
+  if (exchange.keys.length > 1) return partSpread(keys, source);
+  const isWhole = rows === table.rows && table.scans.get(source.scan)?.mayGiveAll === true;
   const portionOf = (key: { rows: number }): Portion => (isWhole ? { share: key.rows / rows } : { rows: key.rows });
   const values = hot.filter(({ isWhereNullsLand }) => source.hasNoNulls || isWhereNullsLand === false);
   const nulls = hot.find((key) => !values.includes(key) && key.isWhereNullsLand);
@@ -110,13 +125,15 @@ export function columnSpreadsOf(run: SparkRun): Map<LearntTable, ColumnSpread[]>
   for (const stage of run.executions.flatMap(({ stages }) => stages)) {
     for (const input of stage.inputs) {
       const keys = keySpreadOf(stage, input);
-      const source = keys && keys.verdict !== "unknown" ? keySource(keys.exchange) : undefined;
-      const table = source && tables.get(source.scan);
-      if (!keys || !table) continue;
-      const spread = columnSpread(keys, source, table);
-      const [rank, name] = [rankOf(spread, keys), spread.column.toLowerCase()];
-      const columns = best.get(table) ?? new Map();
-      if (rank > (columns.get(name)?.rank ?? 0)) best.set(table, columns.set(name, { spread, rank }));
+      if (!keys || keys.verdict === "unknown") continue;
+      for (const source of keys.exchange.keys.flatMap((key) => keySource(keys.exchange, key) ?? [])) {
+        const table = tables.get(source.scan);
+        if (!table) continue;
+        const spread = columnSpread(keys, source, table);
+        const [rank, name] = [rankOf(spread, keys), spread.column.toLowerCase()];
+        const columns = best.get(table) ?? new Map();
+        if (rank > (columns.get(name)?.rank ?? 0)) best.set(table, columns.set(name, { spread, rank }));
+      }
     }
   }
   return new Map([...best].map(([table, columns]) => [table, [...columns.values()].map(({ spread }) => spread)]));

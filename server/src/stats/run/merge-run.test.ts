@@ -126,7 +126,7 @@ describe("hot keys", () => {
     const run = skewed({ events: [21_000, 21_000, 91_000, 21_000], accounts: [2100, 2100, 100, 2100], partitions: 64 });
     const result = merged("", run);
     expect(keyOf(result)).toMatchObject({ hot: undefined, nulls: undefined });
-    expect(result.notes[0]).toMatch(/shop.events: `k` has a hot key that is left out/);
+    expect(result.notes.join()).toMatch(/shop.events: `k` has a hot key that is left out/);
   });
 
   test("a later run renews an earlier one's, but not once the user has named the value", () => {
@@ -158,7 +158,7 @@ describe("Spark", () => {
   test("the cluster's settings are taken, and the job's own are left to its code", () => {
     const { version, conf, notes, text } = merged("", run("4.1.2"));
     expect([version, ...conf.keys()]).toEqual(["4.1", THRESHOLD, "spark.executor.memory"]);
-    expect(notes[0]).toBe("Left to the job's code, which sets them: spark.sql.shuffle.partitions.");
+    expect(notes).toContain("Left to the job's code, which sets them: spark.sql.shuffle.partitions.");
     expect(text).not.toContain("PLANTED");
   });
 
