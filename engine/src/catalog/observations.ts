@@ -72,14 +72,17 @@ export interface ObservedTasks {
   /** Tasks that are alike, the largest first, with the rows that each gets from each input. */
   readonly groups: readonly { readonly count: number; readonly rows: readonly number[] }[];
   /**
-   * Whether the largest task straggles goes by its size, with two exceptions. A `slow` one took many times as long as the
-   * median, and counts at any size. A `merged` one is only as large as AQE meant it to be.
+   * Whether the largest task straggles goes by its size, with three exceptions. A `slow` one took many times as long as
+   * the median, and counts at any size. A `merged` one is only as large as AQE meant it to be. An `inherited` one is that
+   * of an earlier operator in the stage, and the log does not count what reached this one.
    */
-  readonly largest: "by-size" | "slow" | "merged";
+  readonly largest: "by-size" | "slow" | "merged" | "inherited";
   /** Some task took many times as long as the median, whatever its rows. */
   readonly isUneven: boolean;
   /** The median task wrote to disk. */
   readonly spilled: boolean;
+  /** The log counts no rows that a task holds, so they are dealt out by the tasks' bytes. */
+  readonly isByBytes?: boolean;
   /** Where the largest task had no end, its rows are what the others left of the shuffle. */
   readonly end: "finished" | "failed" | "unfinished";
 }

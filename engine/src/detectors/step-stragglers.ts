@@ -77,7 +77,7 @@ const shuffleOf = ({ inputs }: StagePrediction, { start }: StageTask): Exchange 
 
 /** A limit ends a stage early. A window still reads its whole partition first, though `show` may never run that task. */
 function readsAll(stage: StagePrediction, { count }: StageTasks): boolean {
-  if (!stage.stopsEarly) return true;
+  if (!stage.stopsEarly || stage.observed) return true;
   const has = (wanted: string): boolean => stage.operators.some(({ kind }) => kind === wanted);
   return !stage.coalescedBy && has("Window") && (count === 1 || !has("CollectLimit"));
 }

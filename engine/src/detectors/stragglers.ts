@@ -1,6 +1,7 @@
+import { sameName } from "../base";
 import { sureShare, total } from "../cardinality";
-import type { Catalog, Portion } from "../catalog";
-import { otherSide, referencesOf, type Side } from "../logical";
+import { type Catalog, isHotFromRun, type Portion } from "../catalog";
+import { type Attribute, otherSide, referencesOf, type Side } from "../logical";
 import {
   type JoinPrediction,
   STRAGGLER_FACTOR,
@@ -113,7 +114,17 @@ export interface KeyLoad {
 /** Two salts of a key often hash to one partition. */
 const COLLISIONS = 2;
 
-/** The load is known only if a key column of the spread side declares its `hot` values. An empty list counts. */
+/** Whether an open run has shown a hot key in these columns. */
+function isHotInRun({ root }: JoinPrediction, columns: readonly Attribute[], catalog: Catalog): boolean {
+  const isKey = ({ name }: Attribute): boolean => columns.some((column) => sameName(column.name, name));
+  const rows = catalog.contents.observed?.get(root.origin)?.rows ?? [];
+  return rows.some(({ keys }) => keys?.spread?.hot.length && keys.columns.every(isKey));
+}
+
+/**
+ * The load is known only if a key column of the spread side declares its `hot` values. An empty list counts. A hot key
+ * of a run does not: its rows may be a lower bound, and it may have been slow at any size.
+ */
 export function keyLoad(prediction: JoinPrediction, salt: Salt, catalog: Catalog): KeyLoad | undefined {
   const { spread, factor } = salt;
   const [spreadRows, copiedRows] = [spread, otherSide(spread)].map((side) => likely(prediction[side].rows));
@@ -121,15 +132,16 @@ export function keyLoad(prediction: JoinPrediction, salt: Salt, catalog: Catalog
   const [branch] = salt[spread].branches;
   if (!spreadRows || copiedRows === undefined || !bytes || !partitions || !factor || !branch) return undefined;
 
-  const columns = referencesOf(...branch.realKeys).flatMap(
-    (key) => columnAt(branch.route.sources.get(key.id), key, catalog) ?? [],
-  );
+  const realKeys = referencesOf(...branch.realKeys);
+  if (isHotInRun(prediction, realKeys, catalog)) return undefined;
+  const columns = realKeys.flatMap((key) => columnAt(branch.route.sources.get(key.id), key, catalog) ?? []);
   const shufflesNulls =
     keepsUnmatched(prediction, spread) ||
     salt.combined ||
     keyEqualities(prediction.join).some(({ nullSafe }) => nullSafe);
-  const bounds = columns.flatMap(({ table: { rows }, stats }) => {
-    if (!rows || !stats?.hot) return [];
+  const bounds = columns.flatMap(({ table, stats }) => {
+    const { rows } = table;
+    if (!rows || !stats?.hot || (stats.hot.length > 0 && isHotFromRun(table, stats))) return [];
     const nulls = stats.nulls && shufflesNulls ? [stats.nulls] : [];
     const count = (portion: Portion): number => ("rows" in portion ? portion.rows : portion.share * rows);
     const largest = Math.max(

@@ -44,13 +44,14 @@ export const CURED_SHARE = 0.5;
 const FATAL = [broadcastExcess, unfitBuild];
 const SLOW = [straggler, missedBroadcast, spills];
 
-/** A change helps if it ends a trouble, and brings none that is as severe. */
+/** A change helps if it ends a trouble, and brings none that is as severe. One that leaves the plan unknown only hides it. */
 export function helps(before: JoinPrediction, after: JoinPrediction | undefined): boolean {
   if (!after) return false;
   const has = (prediction: JoinPrediction) => (symptom: (prediction: JoinPrediction) => unknown) =>
     Boolean(symptom(prediction));
   if (FATAL.some(has(after))) return false;
   if (FATAL.some(has(before))) return true;
+  if (!finalChoice(after)) return false;
   const worst = SLOW.find(has(before));
   // No fix lessens a hot key's pairs in all, so it is enough to spread them further.
   if (pairStraggler(before)) {

@@ -103,7 +103,9 @@ function nextChange(prediction: JoinPrediction): Changes | undefined {
   if (built && planned.cause !== "hint" && !settings.get("spark.sql.join.preferSortMergeJoin"))
     return { "spark.sql.join.preferSortMergeJoin": "true" };
   if (built) return morePartitions(prediction, 2 * (likely(memory?.build[built].bytes) ?? 0));
-  if (threshold < 0 && missedBroadcast(prediction)) return { [THRESHOLD]: "10m" };
+  const missed = threshold < 0 ? missedBroadcast(prediction) : undefined;
+  // A run may give a side's rows, and not the size that the planner goes by.
+  if (missed && prediction[missed].plannerBytes.likely !== undefined) return { [THRESHOLD]: "10m" };
   const slow = straggler(prediction);
   const obstacle = slow && (skew.find(({ side }) => side === slow.side) ?? skew[0])?.obstacle;
   if (slow) return obstacle && pastObstacle(obstacle.kind, prediction, slow.bytes);

@@ -169,7 +169,7 @@ function inMergedTasks(rows: readonly number[], others: readonly number[], parti
 }
 
 /** A union's stage has its other inputs' tasks before or after these. */
-function ownTasks(rows: readonly number[]): [start: number, end: number] {
+export function ownTasks(rows: readonly number[]): [start: number, end: number] {
   return [Math.max(0, rows.findIndex(Boolean)), rows.findLastIndex(Boolean) + 1];
 }
 

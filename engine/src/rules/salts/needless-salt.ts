@@ -15,7 +15,7 @@ export const needlessSalt: Rule = {
 the salt only makes it larger. With a hint, this needs no statistics.
 
 It also fires when the key's declared \`hot\` values would make no straggler without the salt. \`hot: []\` counts as
-declared. A key that says nothing of hot values is given the benefit of the doubt.`,
+declared. A key that says nothing of hot values is given the benefit of the doubt, and so is one that was hot in a run.`,
   example: {
     language: "python",
     source: salesJob(`salted = events.withColumn("salt", (F.rand() * 8).cast("int"))

@@ -36,6 +36,8 @@ const IN_RUN: Readonly<Record<ObservedTasks["end"], string>> = {
 
 /** `observed` is set where the task is a real run's. */
 export function taskText({ rows, bytes, task }: Straggler | StageStraggler, observed?: ObservedTasks): Phrase {
+  if (observed?.isByBytes)
+    return phrase`About ${formatRows(rows)} (${formatBytes(bytes)}) went to one task, to judge by its bytes in the run`;
   const bound = task.rows.known && task.rows.bound ? "At most " : "";
   return phrase`${bound}${formatRows(rows)} (${formatBytes(bytes)}) ${observed ? IN_RUN[observed.end] : "go to one task"}`;
 }

@@ -190,6 +190,27 @@ describe("a join that straggled", () => {
     expect(found()[0].fixes).toEqual(["salt"]);
   });
 
+  test("is not cured by a threshold where the planner's size is unknown", async () => {
+    const conf = { "spark.sql.autoBroadcastJoinThreshold": "-1" };
+    const { fix } = await opened(job(INNER), joinRun({ accounts: 20_000, conf }));
+    const { fix: settings, outcome } = fix("job.py", "set-conf").simulated;
+    expect(settings.settings.map(({ key }) => key)).toEqual(["spark.sql.adaptive.enabled"]);
+    expect(outcome.join("")).toContain("largest task 41M →");
+  });
+
+  test.each([
+    ["a config that denies its hot key", hotConfig("0.1%"), {}],
+    [
+      "a key that is small but slow",
+      { tables: { "shop.events": { ...hotConfig("50%").tables["shop.events"], rows: 900_000, bytes: "50MB" } } },
+      { byTask: skewed(7, 450_000, 9000), accounts: 5000, secondsOf: (rows) => rows / 10_000 },
+    ],
+  ])("does not call its salt needless for %s", async (_, config, run) => {
+    const { fix, write, rules } = await opened(job(INNER), joinRun(run), config);
+    write("job.py", fix("job.py", "salt").text);
+    expect(rules()).toEqual([]);
+  });
+
   test("counts at any size if it was slow", async () => {
     const small = { byTask: skewed(7, 450_000, 9000), accounts: 5000 };
     const quick = await opened(job(INNER), joinRun(small));
@@ -251,6 +272,12 @@ test("an action that did not run leaves the last word to the one that did", asyn
   expect(rules()).toEqual([]);
 });
 
+test("a window that has read all its rows straggles under a limit too", async () => {
+  const run = stepRun(skewed(), (shuffle) => node("CollectLimit 21", [windowOver(shuffle)]));
+  const { rules } = await opened(job(`result = events${TOTAL}.limit(21)`), run);
+  expect(rules()).toEqual(["skewed-shuffle"]);
+});
+
 test("a window's cure is simulated on a table that has no name", async () => {
   const code = job('events = spark.table(os.environ["A"])', `result = events${TOTAL.replace("F.sum", "F.count")}`);
   const { found, fix } = await opened(code, stepRun(skewed(), windowOver));
@@ -259,11 +286,67 @@ test("a window's cure is simulated on a table that has no name", async () => {
   expect(stages.filter(({ tasks }) => !tasks)).toEqual([]);
 });
 
+test("the values of a list are not called measured, since a log has only their bytes", async () => {
+  const lists = (mode: string, child: PlanNode): PlanNode =>
+    node(`ObjectHashAggregate(keys=[account_id#1L], functions=[${mode}collect_list(note#3, 0, 0)])`, [child], [ROWS]);
+  const shuffle = exchange("account_id#1L", lists("partial_", events()), PARTITIONS);
+  const final = lists("", shuffle);
+  const updates: Update[] = [
+    [shuffle, "records read", EVENTS / PARTITIONS],
+    [final, ROWS, ORDINARY],
+  ];
+  const tasks = skewed().map((rows): Task => ({ bytes: rows * 50, updates }));
+  const run = new EventLog({ conf: CONF })
+    .start(0, saved(final))
+    .stage({ id: 0, execution: 0, tasks: mappers(shuffle, EVENTS, MAPPERS) })
+    .stage({ id: 1, execution: 0, tasks })
+    .end(0)
+    .read();
+  const { found } = await opened(job('result = events.groupBy("account_id").agg(F.collect_list("note"))'), run);
+  expect(found()).toMatchObject([{ message: expect.stringMatching(/^About 41M rows .* by its bytes in the run/) }]);
+});
+
 describe("an even run", () => {
   const even = () => joinRun({ byTask: skewed(0, 0, EVENTS / PARTITIONS) });
 
   test("draws no finding, and asks for no statistics", async () => {
     expect((await opened(job(INNER), even())).found()).toEqual([]);
+  });
+
+  test("gives a join in a union only its own tasks, where it shares a shuffle with the other part", async () => {
+    const shuffled = (table: string, id: number): PlanNode =>
+      exchange(`account_id#${id}L`, filter(`isnotnull(account_id#${id}L)`, scan(table, `account_id#${id}L`)), 2);
+    const [few, many, accounts] = [shuffled("shop.old", 6), shuffled("shop.events", 1), shuffled("shop.accounts", 4)];
+    const joins = [
+      join("SortMergeJoin [account_id#6L], [account_id#4L], Inner", few, accounts),
+      join(
+        "SortMergeJoin [account_id#1L], [account_id#4L], Inner",
+        many,
+        node("ReusedExchange [account_id#4L], Exchange", [accounts]),
+      ),
+    ];
+    const part = (read: PlanNode, joined: PlanNode, rows: number): Task[] =>
+      new Array<Task>(2).fill({
+        updates: [
+          [read, "records read", rows],
+          [accounts, "records read", ORDINARY],
+          [joined, ROWS, rows],
+        ],
+      });
+    const run = new EventLog({ conf: { ...CONF, "spark.sql.shuffle.partitions": "2" } })
+      .start(0, saved(node("Union", joins)))
+      .stage({ id: 0, execution: 0, tasks: mappers(few, 2 * ORDINARY, 2) })
+      .stage({ id: 1, execution: 0, tasks: mappers(many, 2 * HOT, 20) })
+      .stage({ id: 2, execution: 0, tasks: mappers(accounts, 2 * ORDINARY, 2) })
+      .stage({ id: 3, execution: 0, tasks: [...part(few, joins[0], ORDINARY), ...part(many, joins[1], HOT)] })
+      .end(0)
+      .read();
+    const code = job('old = spark.table("shop.old").join(accounts, "account_id")', INNER, "result = old.union(result)");
+    const { predictions } = await opened(code, run);
+    expect(predictions("job.py").map(({ observed }) => observed?.groups)).toEqual([
+      [{ count: 2, rows: [ORDINARY, ORDINARY] }],
+      [{ count: 2, rows: [HOT, ORDINARY] }],
+    ]);
   });
 
   test("has no straggler while most of its tasks are yet to end", async () => {

@@ -12,7 +12,7 @@ import type {
   ObservedStage,
 } from "@joinlens/engine/catalog";
 import { finalChoice, likely } from "@joinlens/engine/detectors";
-import { rowsKey, SIDES, type Side } from "@joinlens/engine/logical";
+import { otherSide, rowsKey, SIDES, type Side } from "@joinlens/engine/logical";
 import { isShuffled, isShuffledJoin, planningCircumstances, settingValues } from "@joinlens/engine/physical";
 import {
   broadcastCircumstances,
@@ -24,6 +24,7 @@ import {
 } from "@joinlens/engine/runtime";
 import { Settings } from "@joinlens/engine/spark";
 import type { ExecutedJoin, ExecutedStage, FailureKind, JoinOperator, RunOperator } from "../../runs";
+import { ownTasks } from "../../runs/hot-keys";
 import { exchangeBeneath } from "../../runs/joins";
 import { counterpart } from "../subject";
 import { collectedBy, heldRows, inAllTasks, RowsObserver, startsWithJoin, stepInputOf } from "./observe-rows";
@@ -89,18 +90,24 @@ function hasSameSteps({ operators }: ExecutedStage, stage: StagePrediction | und
   return ran.length === planned?.length && groups === willGroup;
 }
 
+/** A side's rows by task, where it reads a shuffle of its own. */
+function shuffledRows(placed: PlacedJoin, side: Side): readonly number[] | undefined {
+  const { executed } = placed;
+  const ran = ranSide(placed, side);
+  const isShuffle = exchangeBeneath(executed.operator.children[SIDES.indexOf(ran)])?.kind === "exchange";
+  return isShuffle ? inAllTasks(executed.stage, executed[ran].input)?.input.rows : undefined;
+}
+
 /** A side's rows by task. One that has no input of its own, as after an aggregate, gets what the other side leaves. */
 function sideRows(placed: PlacedJoin, stage: ExecutedStage, side: Side, rows: number): readonly number[] {
-  const { executed } = placed;
-  const readOf = (own: Side): readonly number[] | undefined => {
-    const ran = ranSide(placed, own);
-    const isShuffle = exchangeBeneath(executed.operator.children[SIDES.indexOf(ran)])?.kind === "exchange";
-    return isShuffle ? inAllTasks(executed.stage, executed[ran].input)?.input.rows : undefined;
-  };
-  const own = readOf(side);
+  const own = shuffledRows(placed, side);
   if (own) return own;
-  const other = readOf(side === "left" ? "right" : "left");
-  const weights = stage.tasks.rows.map((all, at) => Math.max(0, all - (other?.[at] ?? 0)));
+  const other = shuffledRows(placed, otherSide(side));
+  const isUnion = stage.operators.some(({ kind }) => kind === "union");
+  const [start, end] = isUnion && other ? ownTasks(other) : [0, Infinity];
+  const weights = stage.tasks.rows.map((all, at) =>
+    at >= start && at < end ? Math.max(0, all - (other?.[at] ?? 0)) : 0,
+  );
   const whole = total(weights, (weight) => weight) || 1;
   return weights.map((weight) => (rows * weight) / whole);
 }
@@ -131,16 +138,18 @@ function observedJoin(placed: PlacedJoin, now: JoinPrediction): ObservedJoin | u
   const choice = choiceOf(placed, operator);
   const streamed = SIDES.filter((side) => isShuffled(choice) || side !== choice.buildSide);
   const stage = executed.stage && withAllTasks(executed.stage);
+  const readsShuffle = streamed.some((side) => shuffledRows(placed, side));
   // Under a `coalesce`, a task is several of the join's own. Under a union, only a shuffle tells which are the join's.
   const isMixed = ({ kind }: RunOperator): boolean =>
-    kind === "coalesce" || (kind === "union" && !SIDES.every(isShuffle));
+    kind === "coalesce" || (kind === "union" && !(SIDES.every(isShuffle) && readsShuffle));
   const isCounted = stage && !stage.operators.some(isMixed) && streamed.every((side) => now[side].isMeasured);
   const inputs = isCounted ? streamed.map((side) => sideRows(placed, stage, side, likely(now[side].rows) ?? 0)) : [];
+  const tasks = isCounted ? observedTasks(stage, inputs, now.settings) : undefined;
   return {
     circumstances: now.circumstances(),
     choice,
     pieces: bySide((side) => piecesOf(placed, side)),
-    tasks: isCounted ? observedTasks(stage, inputs, now.settings) : undefined,
+    tasks: tasks && !isShuffled(choice) && !readsShuffle ? { ...tasks, largest: "inherited" } : tasks,
     broadcastBytes: operator.buildSide && executed[operator.buildSide].broadcastBytes,
   };
 }
@@ -174,9 +183,10 @@ function observedStage(placed: PlacedStage, now: StagePrediction | undefined, se
   const stage = withAllTasks(placed.executed);
   if (!now || !stage || !dealsAlike(stage, now)) return [];
   const own = stepInputOf(placed);
-  const rows = own && collectedBy(own.step).length > 0 ? heldRows(placed, own) : stage.tasks.rows;
+  const isByBytes = own !== undefined && collectedBy(own.step).length > 0;
+  const rows = isByBytes ? heldRows(placed, own) : stage.tasks.rows;
   const tasks = rows && observedTasks(stage, [rows], settings);
-  return tasks ? [{ circumstances: now.circumstances(), tasks }] : [];
+  return tasks ? [{ circumstances: now.circumstances(), tasks: { ...tasks, isByBytes } }] : [];
 }
 
 /** `catalog` has the run's tables and settings, and none of its observations. */

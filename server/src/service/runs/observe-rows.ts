@@ -193,13 +193,13 @@ export class RowsObserver {
     const prunes = ({ name }: Attribute): boolean =>
       executed.columns.some((column) => column.isPartition && sameName(column.name ?? "", name));
     const pruning = tests.filter(([, { expr, inferred }]) => !inferred && referencesOf(expr).every(prunes));
-    const first = this.sights.rows.get(executed)?.tests;
+    const first = this.sights.pruning.get(executed);
     const isSame = first
       ? pruning.length === first.size && pruning.every(([key]) => first.has(key))
       : !changed ||
         pruning.length > 0 === executed.partitionFilters.some(({ functions }) => functions[0] !== "isnotnull");
     if (!isSame) return;
-    this.sights.rows.set(executed, { tests: new Set(pruning.map(([key]) => key)), details: new Set() });
+    this.sights.pruning.set(executed, new Set(pruning.map(([key]) => key)));
     // The rows of a scan that skipped some stand in for the table's only here, beneath the filter that skipped them.
     const table = analysis.catalog.stats(scan.table);
     if (table?.rows === undefined)

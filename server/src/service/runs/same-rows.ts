@@ -17,7 +17,7 @@ import {
   splitAt,
 } from "@joinlens/engine/logical";
 import { saltCases } from "@joinlens/engine/salting";
-import type { ExecutedJoin, RunExpr, RunOperator } from "../../runs";
+import type { ExecutedJoin, RunExpr, RunOperator, ScanOperator } from "../../runs";
 import { operatorsBeneath, sourceOf } from "../../runs/walk";
 
 /** The operator that gives the measured rows, but for tests that have been added since. */
@@ -37,6 +37,8 @@ interface FirstSight {
 /** What the code said when the run was opened. A plan shows no literal and no hint, so only this shows an edit to one. */
 export class FirstSights {
   readonly rows = new WeakMap<RunOperator, FirstSight>();
+  /** The keys of the tests that pruned a scan's partitions. */
+  readonly pruning = new WeakMap<ScanOperator, ReadonlySet<string>>();
   readonly keys = new WeakMap<readonly RunExpr[], string>();
   readonly hints = new WeakMap<ExecutedJoin, string>();
 }
@@ -178,7 +180,7 @@ function testsInRun(ran: RunOperator): TestShape[] {
 }
 
 const isReadBy =
-  (scan: RunOperator & { kind: "scan" }) =>
+  (scan: ScanOperator) =>
   ({ id }: { id: number }): boolean =>
     scan.columns.some((column) => column.id === id);
 
