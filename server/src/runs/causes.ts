@@ -219,7 +219,7 @@ function multiplying({ joins, figures }: Subject): Diagnosis | undefined {
   for (const join of joins) {
     const [left = 0, right = 0] = SIDES.map((side) => join[side].rows);
     const { operator, outputRows = 0 } = join;
-    if (operator.keys.left.length === 0) {
+    if (operator.strategy === "CartesianProduct" || operator.strategy === "BroadcastNestedLoopJoin") {
       const pairs = left * right;
       const multiplies = Math.min(left, right) >= EXPLOSION.factor;
       if (multiplies && pairs >= (isSlow ? EXPLOSION.rows : MANY_PAIRS))

@@ -72,7 +72,7 @@ const OPERAND = /(?:\(|, | [-+*/%] )([\p{L}\p{M}\p{N}_]{1,255}#\d{1,15}L?)/u;
 /** A key is never a constant. So if it has only one id, that is a column's, even where no line defines it. */
 function defineSoleColumn(key: string, columns: Columns): void {
   if (key.indexOf("#") !== key.lastIndexOf("#")) return;
-  const [whole] = splitColumns(key);
+  const [whole] = /#\d+L?$/.test(key) ? splitColumns(key) : [];
   if (whole) columns.define(whole, "unseen");
   columns.defineKey(whole ? key : (OPERAND.exec(key)?.[1] ?? ""));
 }

@@ -32,6 +32,10 @@ test.each([
   ["SortMergeJoin [concat(s#2, ()], [b#3], Inner", "SortMergeJoin inner [] []"],
   ["SortMergeJoin [concat(s#2, a), pw#9, concat(b)], [b#3], Inner", "SortMergeJoin inner [] []"],
   ["SortMergeJoin [(week#9 - 53), max(c)#8], [b#3, c#4], Inner", "SortMergeJoin inner [-(?#9), ?#8] [b#3, c#4]"],
+  [
+    "SortMergeJoin [coalesce(s#2, ), isnull(s#2)], [coalesce(total#9, ), isnull(total#9)], Inner",
+    "SortMergeJoin inner [coalesce(s#2), isnull(s#2)] [coalesce(?#9), isnull(?#9)]",
+  ],
 ])("the join %s", (line, expected) => {
   expect(over(line)).toBe(expected);
 });
