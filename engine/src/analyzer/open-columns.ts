@@ -113,7 +113,7 @@ export class OpenColumns {
   constructor(
     private readonly analyzer: Analyzer,
     /** Owns the names that the code has read of the source, on any branch. */
-    readonly source: object,
+    readonly source: { readonly listsAllRead?: boolean },
     /** Names, in lower case, that a step on the way dropped or replaced. */
     readonly removed: ReadonlySet<string>,
     private readonly supply: Supply,
@@ -165,8 +165,13 @@ export class OpenColumns {
 const NONE_REMOVED: ReadonlySet<string> = new Set();
 
 /** The rest of a source, whose columns `add` makes on demand. */
-export function restColumn(analyzer: Analyzer, rest: Attribute, add: (name: string) => Attribute): FrameColumn {
-  return { ...frameColumn(rest), open: new OpenColumns(analyzer, {}, NONE_REMOVED, { make: add }) };
+export function restColumn(
+  analyzer: Analyzer,
+  rest: Attribute,
+  add: (name: string) => Attribute,
+  listsAllRead?: boolean,
+): FrameColumn {
+  return { ...frameColumn(rest), open: new OpenColumns(analyzer, { listsAllRead }, NONE_REMOVED, { make: add }) };
 }
 
 /** Gives the pass that adds the demanded columns to a plan. Its results are interned, and shared between plans. */

@@ -125,7 +125,26 @@ function starColumns(frame: Frame, name: readonly string[]): Attribute[] {
   return read[depth] ?? own;
 }
 
+/**
+ * In a subquery's `l_orderkey = o_orderkey`, either name may be an unlisted column of its own tables. Where a run has
+ * shown what is read of those, the one that only the enclosing query has is that query's.
+ */
+function correlatedOperands(frame: Frame, { name, args }: BoundExpr & { kind: "call" }): Expr[] | undefined {
+  const [scope] = frame.session.outerScopes;
+  if (!scope || name !== "=" || frame.columns.some(({ open }) => open && !open.source.listsAllRead)) return undefined;
+  const names = args.flatMap((arg) => (arg.kind === "name" && !arg.frame ? [arg.parts] : []));
+  const own = names.map((parts) => findByName(frame, parts, "never"));
+  const lacking = names.filter((_, at) => !own[at]);
+  if (names.length !== 2 || lacking.length !== 1 || lacking[0]?.length !== 1) return undefined;
+  const outer = findVisible(scope.frame, lacking[0], "never");
+  if (!outer) return undefined;
+  noteCorrelated(frame, 0, referencesOf(outer.expr));
+  return own.map((match = outer) => match.fields.reduce(fieldOf, match.expr));
+}
+
 function resolveArguments(frame: Frame, call: BoundExpr & { kind: "call" }, aliases: Aliases): Expr[] {
+  const correlated = aliases.first || aliases.last ? undefined : correlatedOperands(frame, call);
+  if (correlated) return correlated;
   if (call.args.every(({ kind }) => kind !== "star")) return call.args.map((arg) => resolve(frame, arg, aliases));
   return call.args.flatMap((arg) => {
     if (arg.kind !== "star") return resolve(frame, arg, aliases);

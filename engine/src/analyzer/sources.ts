@@ -23,6 +23,7 @@ function sourceColumns(
   analyzer: Analyzer,
   fields: readonly Field[],
   open: boolean,
+  listsAllRead?: boolean,
 ): { attributes: Attribute[]; columns: FrameColumn[] } {
   if (!open) {
     const attributes = fields.map(({ name, type }) => newAttribute(name, type));
@@ -31,7 +32,7 @@ function sourceColumns(
   const list = new ColumnList<Attribute>(analyzer);
   const add = (name: string, type: DataType): Attribute => list.add(name, list.stable(name, newAttribute(name, type)));
   const columns = fields.map(({ name, type }) => frameColumn(add(name, type)));
-  columns.push(restColumn(analyzer, add("*", REST), (name) => add(name, UNKNOWN)));
+  columns.push(restColumn(analyzer, add("*", REST), (name) => add(name, UNKNOWN), listsAllRead));
   return { attributes: list.seal().items, columns };
 }
 
@@ -53,7 +54,7 @@ export function relation(analyzer: Analyzer, operator: Unresolved<"relation">): 
   const { reader, table, access, streaming, origin } = operator;
   const isListed = !reader.schema && table && !table.partial && table.columns.length > 0 && !operator.isPartial;
   const fields = reader.schema ?? table?.columns ?? [];
-  const { attributes, columns } = sourceColumns(analyzer, fields, !reader.schema && !isListed);
+  const { attributes, columns } = sourceColumns(analyzer, fields, !reader.schema && !isListed, table?.listsAllRead);
   const plan: Scan = {
     kind: "scan",
     table: table?.key ?? reader.name,

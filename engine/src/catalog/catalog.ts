@@ -78,9 +78,9 @@ const indexOf = memoize(
 );
 
 const schemaOf = memoize((table: TableStats): TableSchema => {
-  const { key, partial, format } = table;
+  const { key, partial, listsAllRead, format } = table;
   const columns = table.columns.map(({ name, type }) => ({ name, type: type ?? UNKNOWN }));
-  return { key, columns, partial, format, isMeasured: isMeasured(table), assumption: undefined };
+  return { key, columns, partial, listsAllRead, format, isMeasured: isMeasured(table), assumption: undefined };
 });
 
 export class Catalog implements Environment {

@@ -7,6 +7,7 @@ export interface TableSchema {
   readonly columns: readonly Field[];
   /** Absent where the config does not say. Only then is a list of nothing but join keys taken to be partial. */
   readonly partial: boolean | undefined;
+  readonly listsAllRead?: boolean;
   readonly format: string | undefined;
   /** Its entry leaves nothing to the code that writes it. */
   readonly isMeasured?: boolean;

@@ -71,6 +71,8 @@ export interface TableStats extends TableSize {
   /** `false` where Spark's catalog holds no size for it. */
   readonly analyzed?: boolean;
   readonly partial?: boolean;
+  /** Its columns hold all that a run read of it, so a name that they lack is likely another table's. */
+  readonly listsAllRead?: boolean;
   readonly partitionedBy?: readonly string[];
   readonly bucketedBy?: { readonly columns: readonly string[]; readonly buckets: number };
   readonly primaryKey?: readonly string[];

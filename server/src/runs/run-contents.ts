@@ -117,6 +117,7 @@ function tableWith(stated: TableStats, learnt: LearntTable): TableStats {
     // Delta's scan is one of Parquet files, and not every plan shows whose they are.
     format: (learnt.format === "parquet" ? undefined : learnt.format) ?? stated.format,
     partial: added.length > 0 || stated.columns.length === 0 || stated.partial,
+    listsAllRead: learnt.columns.length > 0,
     partitionedBy: stated.partitionedBy ?? (learnt.partitionedBy.length > 0 ? learnt.partitionedBy : undefined),
     columns: [...grown.columns.map((column) => ({ ...column, type: column.type ?? typeOf(column.name) })), ...added],
   };
