@@ -1,7 +1,7 @@
 import type { Origin } from "../base";
 import { listOf } from "../base";
 import type { Join, JoinType, WrittenJoin } from "../logical";
-import { allOf, type Expr, isCall, keepsRightColumns, mapOperands } from "../logical";
+import { allOf, type Expr, isCall, keepsRightColumns, mapOperands, UNKNOWN_KEYS } from "../logical";
 import { closedInput, Frame, type FrameColumn, frameColumn, isOpen, passingInput } from "./frame";
 import { equalitiesIn } from "./listed-tables";
 import { findVisible, unknownOver } from "./names";
@@ -124,7 +124,7 @@ export function join({ sides, options, origin }: Unresolved<"join">): Frame {
     if (!on) return undefined;
     const names = (on.kind === "unknown" && on.names) || [];
     return allOf([
-      equal(unknownOver("unknown keys", left.columns), unknownOver("unknown keys", right.columns)),
+      equal(unknownOver(UNKNOWN_KEYS, left.columns), unknownOver(UNKNOWN_KEYS, right.columns)),
       ...names.map((name) =>
         equal(resolve(left, unresolvedAttribute(name)), resolve(right, unresolvedAttribute(name))),
       ),

@@ -126,6 +126,9 @@ export function splitValues({ values, parameters }: PulledUp): { tested: readonl
   return { tested: values.slice(0, count), outer: values.slice(count) };
 }
 
+/** The label of the value that stands for a join's keys where the code does not tell them. */
+export const UNKNOWN_KEYS = "unknown keys";
+
 /** A value that cannot be looked into. `args` holds every column that it may read. */
 export interface OpaqueExpr {
   readonly kind: "opaque";

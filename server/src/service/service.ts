@@ -229,6 +229,11 @@ export class Service {
     return this.overlay?.report();
   }
 
+  /** Those of these files that fit the run best, whatever its entries are. */
+  runContenders(paths: readonly string[]): string[] {
+    return this.overlay?.contendersAmong(paths) ?? [];
+  }
+
   /** Writes a fix as edits that are right for every user of the code, or says why not. Every fix goes through here. */
   write(simulated: SimulatedFix | Refusal, analysis: Analysis, join: JoinReport | undefined): FixWithEdits | Refusal {
     // A step's diagnostic may offer a fix to a join, which must be held against that join's runs.

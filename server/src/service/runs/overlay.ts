@@ -5,7 +5,7 @@ import { placeKey } from "../../sites/sites";
 import type { Outcome } from "../analyze";
 import type { Analysis, Predicted } from "../report";
 import { type Checking, MeasuredOutcomes } from "./measured-outcome";
-import { placeRun } from "./place-run";
+import { contendersFor, placeRun } from "./place-run";
 import type { JoinPlacement, RunPlacement, StagePlacement } from "./placement";
 import type { JoinPlace, RunReport, StagePlace } from "./run-report";
 
@@ -147,6 +147,12 @@ export class RunOverlay {
 
   report(): RunReport {
     return this.aligned().report();
+  }
+
+  /** Those of these files that may still be the job, once they are analysed and weighed against each other. */
+  contendersAmong(paths: readonly string[]): string[] {
+    const analyses = paths.flatMap((path) => this.code.outcomeOf(path).analysis ?? []);
+    return contendersFor(this.run, analyses).map(({ entry }) => entry);
   }
 
   /** The outcome on the run's own figures. */

@@ -144,6 +144,29 @@ describe("unchanged code", () => {
     expect(await placed(run, { "job.sql": sql })).toEqual(["job.sql:1", "job.sql:1"]);
   });
 
+  test("a join of two ranges is found", async () => {
+    const range = (): PlanNode => node("Range (0, 1000, step=1, splits=2)");
+    const run = runOf(join("SortMergeJoin [id#1L], [id#2L], Inner", range(), range()));
+    const code = job('spark.range(1000).join(spark.range(1000), "id").collect()');
+    expect(await placed(run, code)).toEqual(["4"]);
+  });
+
+  test("a condition whose names the run withholds is not a cross join's", async () => {
+    const people = (id: number): PlanNode => ({
+      ...node(`Scan ExistingRDD[age#${id}L]`),
+      nodeName: "Scan ExistingRDD",
+    });
+    const product = join("CartesianProduct (age#1L < age#2L)", people(1), people(2));
+    const code = job(
+      'a, b = spark.createDataFrame([(1,)], ["age"]), spark.createDataFrame([(2,)], ["age"])',
+      "a.crossJoin(b).collect()",
+      'a.join(b, "age").collect()',
+      "a.join(b, a.age < b.age).collect()",
+      `${JOINED}.collect()`,
+    );
+    expect(await placed(runOf(product, onAccount()), code)).toEqual(["7", "8"]);
+  });
+
   test("one line under several actions, or in a loop, is no tie", async () => {
     const code = job(
       "for least in [5, 6]:",
@@ -275,6 +298,31 @@ describe("code that is only partly known", () => {
     expect(await placed(runOf(onAccount()), job(`${source}.join(accounts, "account_id").collect()`))).toEqual(["4"]);
   });
 
+  test.each([
+    "events.join(accounts, cfg.keys, cfg.how)",
+    "events.join(accounts, [events[key] == accounts[key] for key in cfg.keys])",
+    "events.join(accounts, events[cfg.key] == accounts[cfg.key])",
+    'events.join(accounts, f"{cfg.entity}_id")',
+    "events.join(accounts, F.col(cfg.a) == F.col(cfg.b))",
+    'spark.sql(f"SELECT * FROM shop.events e JOIN shop.accounts a ON e.{cfg.key} = a.{cfg.key}")',
+    'spark.sql(f"SELECT * FROM shop.events JOIN shop.accounts USING ({cfg.key})")',
+  ])("the tables place %s, whose keys are no edit", async (joined) => {
+    const code = job("events.join(regions, cfg.keys).collect()", `${joined}.collect()`);
+    expect(await placed(runOf(onAccount()), code)).toEqual(["5"]);
+  });
+
+  test("unknown keys between unknown tables place nothing", async () => {
+    const code = job("spark.table(cfg.a).join(spark.table(cfg.b), cfg.keys).collect()");
+    expect(await placed(runOf(onAccount()), code)).toEqual(["none"]);
+  });
+
+  test("a subquery's name that only the outer table was read for is that table's", async () => {
+    const sql = "SELECT * FROM shop.accounts\nWHERE EXISTS (SELECT * FROM shop.events WHERE e_account = a_id)";
+    const sides = [scan("shop.accounts", "a_id#1L"), scan("shop.events", "e_account#2L")] as const;
+    const run = runOf(join("SortMergeJoin [a_id#1L], [e_account#2L], LeftSemi", ...sides));
+    expect(await placed(run, { "job.sql": sql })).toEqual(["job.sql:2"]);
+  });
+
   test("a DataFrame that nothing is seen to consume is a part of any plan", async () => {
     expect(await placed(runOf(onRegion(onAccount())), job(`clean(${JOINED})`))).toEqual(["4", "none"]);
   });
@@ -321,6 +369,38 @@ describe("other code", () => {
   test("the same join is not enough where it is written elsewhere", async () => {
     const code = job(`${JOINED}.write.parquet("/out/mine")`);
     expect(await placed(runOf(writing("/out/theirs", onAccount())), code)).toEqual(["none"]);
+  });
+
+  test.each([
+    ["sum(amount), sum(tax)", "4"],
+    ["sum(amount), avg(tax)", "4 changed"],
+    ["sum(amount), sum(fee)", "4 changed"],
+    ["sum(amount)", "4 changed"],
+    ["sum(units), sum(fee)", "none"],
+  ])("a query of the same joins for %s is %s", async (results, expected) => {
+    const read = scan("shop.events", "account_id#1L,amount#2L,tax#7L");
+    const plan = node("HashAggregate(keys=[region_id#4L], functions=[sum(amount#2L), sum(tax#7L)])", [onAccount(read)]);
+    const from = "shop.events e JOIN shop.accounts a ON e.account_id = a.account_id";
+    const code = job(`spark.sql("SELECT region_id, ${results} FROM ${from} GROUP BY region_id").collect()`);
+    expect(await placed(runOf(plan), code)).toEqual([expected]);
+  });
+
+  test("of many files, those that can win or tie are kept", async () => {
+    const copies = (name: string, code: string) =>
+      Array.from({ length: 20 }, (_, at) => [`${name}${at}.py`, job(`${code}.collect()`)] as const);
+    const files = Object.fromEntries([...copies("near", over(5)), ...copies("same", JOINED)]);
+    const { service, pathOf } = await laidOver(runOf(onAccount()), files);
+    const kept = service.runContenders(Object.keys(files).map(pathOf));
+    expect(kept).toEqual(
+      copies("same", "")
+        .slice(0, 8)
+        .map(([name]) => pathOf(name)),
+    );
+  });
+
+  test("a join that nothing consumes does not make a file the job, where its writes have not run", async () => {
+    const writes = ["a", "b"].map((name) => `regions.join(accounts, "region_id").write.parquet("/out/${name}")`);
+    expect(await placed(runOf(onAccount()), job(...writes, `clean(${JOINED})`))).toEqual(["none"]);
   });
 
   test("one query in common does not make a file the job", async () => {
@@ -371,6 +451,11 @@ describe("code that has changed", () => {
     expect(lines()).toEqual(["4"]);
     write("job.py", job("", `${edited}.write.parquet("/out")`));
     expect(lines()).toEqual(["5 changed"]);
+  });
+
+  test("what was collected is now written", async () => {
+    const run = runOf([onAccount(), "collect at /app/job.py:4"]);
+    expect(await placed(run, job(`${JOINED}.write.parquet("/out")`))).toEqual(["4 changed"]);
   });
 
   test("an outer join is made inner", async () => {
@@ -437,6 +522,35 @@ describe("stages and scans", () => {
       .end(0)
       .read();
     expect(await stageLines(run, job('events.groupBy("account_id").sum("amount").collect()'))).toEqual([[2], [4, 4]]);
+  });
+
+  test("a window's stage is on the join that has replaced it", async () => {
+    const read = events();
+    const shuffle = exchange("account_id#1L", read);
+    const frame = "specifiedwindowframe(RowFrame, unboundedpreceding$(), unboundedfollowing$())";
+    const total = `sum(amount#2L) windowspecdefinition(account_id#1L, ${frame}) AS total#7L`;
+    const run = new EventLog()
+      .start(0, node(`Window [${total}], [account_id#1L]`, [shuffle]))
+      .stage({
+        id: 0,
+        execution: 0,
+        tasks: [
+          {
+            updates: [
+              [read, ROWS, 9],
+              [shuffle, "shuffle records written", 9],
+            ],
+          },
+        ],
+      })
+      .stage({ id: 1, execution: 0, tasks: [{ updates: [[shuffle, "records read", 9]] }] })
+      .end(0)
+      .read();
+    const code = job(
+      'totals = events.groupBy(F.col("account_id").alias("_group_key")).agg(F.sum("amount").alias("total"))',
+      'events.join(totals, F.col("account_id").eqNullSafe(F.col("_group_key"))).drop("_group_key").collect()',
+    );
+    expect(await stageLines(run, code)).toEqual([[2], [5]]);
   });
 
   test("a scan of a table with no name in the code is bound to the run's", async () => {

@@ -108,6 +108,9 @@ class ExecutionPlacer {
     if (!start) return undefined;
     const counterpart = counterpartOf(start);
     const origin = originOf(start.node);
+    // A join that has taken a window's place has the window's line, but none of its figures.
+    if (operator.kind === "window" && start.node.join)
+      return { ...counterpart, changed: true, origin, stage: undefined, steps: [] };
     const placed = (operators: readonly RunOperator[]): PhysicalPlan[] =>
       operators.flatMap((each) => {
         const found = this.only(each);
@@ -144,6 +147,21 @@ class ExecutionPlacer {
     const found = this.candidates(operator);
     return found.length === 1 ? found[0] : undefined;
   }
+}
+
+/** Enough to keep a tie a tie, and few enough to place again at each keystroke. */
+const MOST_RIVALS = 8;
+
+/** Those of the analyses that fit some query of the run best. Placing the run in the others too would change no line. */
+export function contendersFor(run: SparkRun, analyses: readonly Analysis[]): Analysis[] {
+  const queries = fitQueries(run, analyses);
+  weighByFile(queries, run);
+  const best = queries.flatMap(({ fits }) => {
+    const ranked = fits.toSorted((a, b) => b.score - a.score).map(({ action }) => action.analysis);
+    return [...new Set(ranked)].slice(0, MOST_RIVALS);
+  });
+  const kept = new Set(best);
+  return analyses.filter((analysis) => kept.has(analysis));
 }
 
 /** Places a run's joins, stages and scans in these analyses, which know the columns that the run's scans list. */

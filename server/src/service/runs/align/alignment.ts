@@ -53,6 +53,18 @@ const readsCheckpoint = (ran: RunNode, written: CodeNode): boolean =>
   written.kind === "checkpoint" && ran.kind === "local";
 const CHECKPOINT = 1;
 
+/** The cure for a window over a hot key: the totals of each group, joined back. */
+function replacesWindow(ran: RunNode, { join, inputs }: CodeNode): boolean {
+  if (ran.kind !== "window" || !join) return false;
+  const totals = inputs[1]?.kind === "select" ? inputs[1].inputs[0] : inputs[1];
+  return (
+    totals?.kind === "aggregate" &&
+    totals.marks.size === ran.marks.size &&
+    [...ran.marks].every((key) => totals.marks.has(key) && join.keys.some(({ left }) => left.names.includes(key)))
+  );
+}
+const REPLACED_WINDOW = 2.5;
+
 class Aligner {
   private readonly width: number;
   private readonly beneath: Float32Array;
@@ -140,10 +152,15 @@ class Aligner {
     return ran.inputs.reduce((sum, input, at) => sum + this.below(input, this.inputFor(written, at, swapped)), own);
   }
 
+  private overSameRows(window: RunNode, join: CodeNode): number {
+    return REPLACED_WINDOW + this.below(window.inputs[0] as RunNode, join.inputs[0] as CodeNode);
+  }
+
   private scoreBeneath(ran: RunNode, written: CodeNode): void {
     let best = this.apart(ran, written);
     if (ran.kind === written.kind)
       best = Math.max(best, this.together(ran, written, false), this.together(ran, written, true));
+    if (replacesWindow(ran, written)) best = Math.max(best, this.overSameRows(ran, written));
     this.skips(ran, written, (a, b, cost) => {
       best = Math.max(best, this.below(a, b) - cost);
     });
@@ -180,6 +197,11 @@ class Aligner {
     if (written.kind === "opaque") this.bothInputs(ran, written, reachInputs);
     if (readsCheckpoint(ran, written))
       pairings.push({ node: written.index, swapped: false, score: outside + CHECKPOINT, beneath: CHECKPOINT });
+    if (replacesWindow(ran, written)) {
+      const beneath = this.overSameRows(ran, written);
+      reachInputs(beneath, false);
+      pairings.push({ node: written.index, swapped: false, score: outside + beneath, beneath });
+    }
     if (ran.kind !== written.kind) return;
     const [straight, crossed] = [this.together(ran, written, false), this.together(ran, written, true)];
     if (straight !== IMPOSSIBLE) reachInputs(straight, false);

@@ -1,5 +1,5 @@
 // The shape of an action of the code, from the physical plan that JoinLens makes for it.
-import { memoize } from "@joinlens/engine/base";
+import { hasHole, memoize } from "@joinlens/engine/base";
 import {
   type Expr,
   expressionsOf,
@@ -12,6 +12,7 @@ import {
   type Scan,
   someExpr,
   splitAt,
+  UNKNOWN_KEYS,
 } from "@joinlens/engine/logical";
 import { equiKeys } from "@joinlens/engine/optimizer";
 import { isJoinOperator, type PhysicalPlan, physicalOperatorsOf } from "@joinlens/engine/physical";
@@ -20,6 +21,7 @@ import {
   type Branch,
   type ExprOutline,
   type NamedColumn,
+  RANGE,
   type Shape,
   ShapeBuilder,
   type ShapeNode,
@@ -36,9 +38,20 @@ export interface CodeShape extends Shape<PhysicalPlan> {
   readonly isOpenEnded: boolean;
   /** The code leaves some of its operators or conditions unknown. */
   readonly isPartial: boolean;
+  /**
+   * The columns that it names and that none of its tables is known to have. Absent where more than their tables is
+   * unknown, since code that is not followed may make any column.
+   */
+  readonly strays: ReadonlySet<string> | undefined;
+  /** It may read columns that it does not name, as `SELECT *` does. */
+  readonly readsUnnamed: boolean;
 }
 
-const isUnknown = (expr: Expr): boolean => expr.kind === "opaque" && expr.cause === "unknown";
+/** The code may leave a column's name open, in whole or in part. */
+const isSpelled = (name: string): boolean => name !== "" && name !== UNKNOWN_KEYS && !hasHole(name);
+
+const isUnknown = (expr: Expr): boolean =>
+  expr.kind === "attribute" ? hasHole(expr.name) : expr.kind === "opaque" && expr.cause === "unknown";
 const hasUnknown = (expr: Expr): boolean => someExpr(expr, isUnknown);
 
 const isMerge = (plan: Plan): boolean => plan.kind === "join" && plan.written?.form === "merge";
@@ -47,16 +60,18 @@ const isMerge = (plan: Plan): boolean => plan.kind === "join" && plan.written?.f
 const hasUnknownResults = (plan: Plan): boolean =>
   plan.kind === "aggregate" && plan.columns.some(({ attribute }) => attribute.type.kind === "rest");
 
+const hasUnknownNames = (plan: Plan): boolean => outputOf(plan).some(isUnknown);
+
 /** A column whose table cannot be told still has its name. */
 function outlineOf(expr: Expr): ExprOutline {
   const columns = new Map<string | number, NamedColumn>();
   const functions: string[] = [];
   const pending = [expr];
   for (let part = pending.pop(); part; part = pending.pop()) {
-    if (part.kind === "attribute" && part.type.kind !== "rest") columns.set(part.id, part);
+    if (part.kind === "attribute" && part.type.kind !== "rest" && !isUnknown(part)) columns.set(part.id, part);
     if (part.kind === "call") functions.push(part.name);
     if (part.kind !== "opaque" || part.cause !== "unknown") pending.push(...operandsOf(part).toReversed());
-    else if (part.repeatable) columns.set(part.label, { name: part.label, id: -1 });
+    else if (part.repeatable && isSpelled(part.label)) columns.set(part.label, { name: part.label, id: -1 });
   }
   return { columns: [...columns.values()], functions };
 }
@@ -86,16 +101,44 @@ function usedColumns(root: Plan, operators: readonly Plan[]): Set<number> {
   return new Set([...wholes.flatMap(outputOf), ...read].map(({ id }) => id));
 }
 
+const isRest = ({ type }: Expr): boolean => type.kind === "rest";
+
+function straysOf(root: Plan, operators: readonly Plan[]): Pick<CodeShape, "strays" | "readsUnnamed"> {
+  const strays = new Set<string>();
+  let isFollowed = !operators.some(
+    (plan) => plan.kind === "opaque" || hasUnknownResults(plan) || hasUnknownNames(plan),
+  );
+  let readsUnnamed = outputOf(root).some(isRest) || operators.some(({ kind }) => kind === "cache");
+  const pending = operators.flatMap((plan) =>
+    plan.kind === "project"
+      ? plan.columns.flatMap((column) => (isPassed(column) ? [] : column.expr))
+      : expressionsOf(plan),
+  );
+  for (let part = pending.pop(); part; part = pending.pop()) {
+    if (part.kind !== "opaque" || part.cause !== "unknown") {
+      readsUnnamed ||= isRest(part);
+      pending.push(...operandsOf(part));
+    } else if (part.repeatable && isSpelled(part.label) && part.args.length > 1 && part.args.every(isRest))
+      strays.add(part.label.toLowerCase());
+    else isFollowed = false;
+  }
+  return { strays: isFollowed ? strays : undefined, readsUnnamed };
+}
+
 export const shapeOfCode = memoize((action: Simulation): CodeShape => {
   const builder = new ShapeBuilder<PhysicalPlan>();
   const operators = physicalOperatorsOf(action.physical);
-  const used = usedColumns(action.optimized, [...new Set(operators.map(({ logical }) => logical))]);
+  const logicals = [...new Set(operators.map(({ logical }) => logical))];
+  const used = usedColumns(action.optimized, logicals);
   const branches = new Map<PhysicalPlan, Branch<PhysicalPlan>>();
   const stored: CodeNode[] = [];
   const isOpenEnded = action.root.action === "none" || operators.some(({ logical }) => isMerge(logical));
   // Code that is not seen is taken to read every column, where Spark knew better.
+  const hasOpenNames = logicals.some(hasUnknownNames);
   const isPruned =
-    !isOpenEnded && !operators.some(({ kind, logical }) => kind === "Opaque" || hasUnknownResults(logical));
+    !isOpenEnded &&
+    !hasOpenNames &&
+    !operators.some(({ kind, logical }) => kind === "Opaque" || hasUnknownResults(logical));
 
   // Spark's window gives a column its name at once, where JoinLens's leaves that to a projection.
   for (const { logical } of operators)
@@ -106,16 +149,17 @@ export const shapeOfCode = memoize((action: Simulation): CodeShape => {
 
   const joinFacts = (join: Join) => {
     const { left, right, residual, uncertain } = equiKeys(join);
-    const keys = left.map((key, at) => ({
-      left: builder.keyOf(outlineOf(key)),
-      right: builder.keyOf(outlineOf(right[at] as Expr)),
-    }));
+    const pairs = left.map((key, at) => [key, right[at] as Expr] as const);
+    const isUntold = (key: Expr): boolean => hasUnknown(key) && outlineOf(key).columns.length === 0;
+    const keys = pairs
+      .filter((pair) => !pair.every(isUntold))
+      .map(([own, other]) => ({ left: builder.keyOf(outlineOf(own)), right: builder.keyOf(outlineOf(other)) }));
     const type = join.written?.typeUnknown ? undefined : join.type;
     const marks = builder.namesOf(residual.map(outlineOf));
     return {
       join: { type, writtenType: join.written?.type, keys },
       marks,
-      isOpen: uncertain || residual.some(hasUnknown),
+      isOpen: uncertain || residual.some(hasUnknown) || pairs.flat().some(isUntold),
     };
   };
 
@@ -145,7 +189,10 @@ export const shapeOfCode = memoize((action: Simulation): CodeShape => {
         const table = logical.kind === "scan" ? nameOfScan(logical) : undefined;
         builder.read(outputOf(logical), table);
         const columns = outputOf(logical).filter(({ id }) => used.has(id));
-        const names = columns.flatMap(({ name, type }) => (type.kind === "rest" ? [] : name.toLowerCase()));
+        const names = columns.flatMap(({ name, type }) =>
+          type.kind === "rest" || hasHole(name) ? [] : name.toLowerCase(),
+        );
+        if (operator.kind === "Range") return builder.add("local", operator, [], { marks: [RANGE] });
         if (!table) return builder.add("local", operator, [], { hints: names });
         const read = isPruned
           ? { marks: names, isOpen: names.length < columns.length }
@@ -212,7 +259,16 @@ export const shapeOfCode = memoize((action: Simulation): CodeShape => {
     branches.set(operator, builder.chain("subquery", operator, inputs));
   }
   const top = branches.get(action.physical) as Branch<PhysicalPlan>;
-  const shape = builder.finish(top, () => [isOpenEnded, stored.map(({ index }) => index)]);
-  const isPartial = shape.nodes.some(({ kind, isOpen }) => kind === "opaque" || (isOpen && kind !== "scan"));
-  return { ...shape, stored, isOpenEnded, isPartial };
+  const { strays, readsUnnamed } = straysOf(action.optimized, logicals);
+  const extra = () => [
+    isOpenEnded,
+    stored.map(({ index }) => index),
+    hasOpenNames,
+    strays && [...strays],
+    readsUnnamed,
+  ];
+  const shape = builder.finish(top, extra);
+  const isPartial =
+    hasOpenNames || shape.nodes.some(({ kind, isOpen }) => kind === "opaque" || (isOpen && kind !== "scan"));
+  return { ...shape, stored, isOpenEnded, isPartial, strays, readsUnnamed };
 });

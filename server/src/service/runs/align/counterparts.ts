@@ -103,7 +103,10 @@ function candidatesIn(fit: Fit, ran: RunNode, run: RunShape): Candidate[] {
     if (isAligned && pairing.score <= best - MARGIN) return [];
     if (!isCopy && !standsForMany && !isFreeFor(run, fit, pairing)) return [];
     if (isAligned) return { fit, node, pairing, isDisplaced: false };
-    const isLikely = scoreOf(ran, node, pairing.swapped) >= DISPLACED_SCORE - (pairing.swapped ? 1 : 0);
+    // A loop's join whose keys are unknown has only its type to go by.
+    const least =
+      standsForMany && node.join && node.isOpen ? DISPLACED_SCORE / 2 : DISPLACED_SCORE - (pairing.swapped ? 1 : 0);
+    const isLikely = scoreOf(ran, node, pairing.swapped) >= least;
     return isLikely && (standsForMany || pairing.score > best - DISPLACED_MARGIN)
       ? { fit, node, pairing, isDisplaced: true }
       : [];

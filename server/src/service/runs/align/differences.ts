@@ -8,6 +8,8 @@ import { compareTables } from "./table-names";
 
 const KEYED_STEPS: readonly NodeKind[] = ["aggregate", "window", "repartition", "map-groups"];
 
+const KEPT_AGGREGATE = /^(?:sum|avg|min|max|collect_set)(?= )/;
+
 interface Contents {
   readonly scans: readonly ShapeNode[];
   readonly keys: ReadonlySet<string>;
@@ -15,6 +17,9 @@ interface Contents {
   readonly hasOuterJoin: boolean;
   readonly filtered: ReadonlySet<string>;
   readonly steps: ReadonlySet<string>;
+  readonly sortedBy: ReadonlySet<string>;
+  /** Its aggregate functions that Spark does not rewrite to others. */
+  readonly functions: ReadonlySet<string>;
   readonly read: ReadonlySet<string>;
   readonly made: ReadonlySet<string>;
   /** A join counts once for each of its readers, whether or not Spark reuses its rows. Subqueries' do not count. */
@@ -39,6 +44,10 @@ const contentsOf = memoize((shape: Shape): Contents => {
     hasOuterJoin: of("join").some(({ join }) => !join?.type || `${join.type} ${join.writtenType}`.includes("outer")),
     filtered: new Set(of("select", "join").flatMap(({ marks }) => [...marks])),
     steps: new Set(of(...KEYED_STEPS).flatMap(({ kind, marks }) => [...marks].map((name) => `${kind} ${name}`))),
+    sortedBy: new Set(of("sort").flatMap(({ marks }) => [...marks])),
+    functions: new Set(
+      of("aggregate").flatMap(({ hints }) => [...hints].flatMap((it) => KEPT_AGGREGATE.exec(it) ?? [])),
+    ),
     read: new Set(of("scan").flatMap(({ marks }) => [...marks])),
     made: new Set(
       of("select").flatMap(({ hints }) =>
@@ -68,14 +77,23 @@ function removed(run: RunShape, code: CodeShape): string[] {
     ...lacking(ran.keys, written.keys, written.filtered),
     ...lacking(ran.filtered, written.filtered, written.keys),
     ...lacking(ran.steps, written.steps),
+    ...(written.sortedBy.size > 0 ? lacking(ran.sortedBy, written.sortedBy) : []),
     ...(prunesAlike(run, code) ? lacking(ran.made, code.names, written.read) : []),
   ];
   return [
     ...ran.scans.filter((a) => !written.scans.some((b) => mayBeOne(a, b))).map(({ table }) => `table ${table?.name}`),
     ...(ran.hasOuterJoin && !written.hasOuterJoin ? ["outer join"] : []),
     ...names.filter((entry) => !run.standIns?.has(columnIn(entry)) && !run.untraced.has(columnIn(entry))),
-    ...(written.scans.some(({ isOpen }) => isOpen) || !prunesAlike(run, code) ? [] : lacking(ran.read, written.read)),
   ];
+}
+
+/** The columns that the run read, and that the code has no use for. */
+function unread(run: RunShape, code: CodeShape): string[] {
+  const [ran, written] = [contentsOf(run), contentsOf(code)];
+  const isClosed = !code.isPartial && !written.scans.some(({ isOpen }) => isOpen);
+  const namesAll = code.strays && !code.readsUnnamed;
+  if (code.isOpenEnded || !prunesAlike(run, code) || !(isClosed || namesAll)) return [];
+  return lacking(ran.read, written.read, code.strays ?? new Set());
 }
 
 /** What the code's plan has that the run's lacks, besides filters. */
@@ -86,10 +104,12 @@ function added(run: RunShape, code: CodeShape): string[] {
   return [
     ...written.scans.filter((b) => !ran.scans.some((a) => mayBeOne(a, b))).map(({ table }) => `table ${table?.name}`),
     ...(hasAllColumns ? lacking(written.read, ran.read, partitions) : []),
+    ...(run.isWide ? [] : lacking(written.functions, ran.functions)),
     ...(ran.joins === written.joins ? [] : ["joins"]),
     ...(countOf(code, "union") > 0 && countOf(run, "union") === 0 ? ["union"] : []),
     ...lacking(written.keys, ran.keys, ran.filtered).filter(isNamedIn(run, code)),
     ...lacking(written.steps, ran.steps).filter(isNamedIn(run, code)),
+    ...(ran.sortedBy.size > 0 ? lacking(written.sortedBy, ran.sortedBy).filter(isNamedIn(run, code)) : []),
     // `show` turns each column into text under a name of its own.
     ...(!hasAllColumns || run.standIns || countOf(code, "limit") > 0 ? [] : lacking(written.made, run.names)),
   ];
@@ -105,15 +125,29 @@ const isNamedIn =
     (!run.standIns ||
       contentsOf(code).scans.some(({ marks, hints }) => marks.has(columnIn(entry)) || hints.has(columnIn(entry))));
 
+export interface Differences {
+  /** What only the run's plan has. */
+  readonly removed: readonly string[];
+  /** What only the code's has. */
+  readonly added: readonly string[];
+}
+
+/** A kind of step counts once, whatever its keys. */
+export const countThings = (entries: readonly string[]): number =>
+  new Set(entries.map((entry) => entry.split(" ")[0])).size;
+
 /** What each has that the other lacks, as far as both are known. `isFill` says that the run's is only a part. */
-export function differencesOf(run: RunShape, code: CodeShape, isFill: boolean): string[] {
+export function differencesOf(run: RunShape, code: CodeShape, isFill: boolean): Differences {
   const [ran, written] = [contentsOf(run), contentsOf(code)];
   const isCodeWhole = !code.isPartial && !code.isOpenEnded;
   const isRunWhole = !run.isPartial && !isFill && countOf(code, "checkpoint") === 0;
-  return [
-    ...(isCodeWhole ? removed(run, code) : []),
+  const strays = isRunWhole && !run.isWide && !code.isOpenEnded ? code.strays : undefined;
+  const onlyWritten = [
     // A filter is the one thing that no operator above it can make Spark drop.
     ...(isRunWhole ? lacking(written.filtered, ran.filtered, ran.keys).filter(isNamedIn(run, code)) : []),
     ...(isRunWhole && isCodeWhole ? added(run, code) : []),
+    ...(strays ? lacking(strays, run.names) : []),
   ];
+  const onlyRan = [...(isCodeWhole ? removed(run, code) : []), ...unread(run, code)];
+  return { removed: [...new Set(onlyRan)], added: [...new Set(onlyWritten)] };
 }

@@ -83,6 +83,12 @@ function compareColumns(ran: ShapeNode, written: ShapeNode): number {
   );
 }
 
+/** A run names only the keys among the columns of local data, so those that it lacks say nothing. */
+function compareLocal(ran: ShapeNode, written: ShapeNode): number {
+  const shared = countShared(ran.hints, written.hints);
+  return MARK * countShared(ran.marks, written.marks) + HINT * (Math.min(shared, 1) - capped(ran.hints.size - shared));
+}
+
 /** Whether two keys can be one: they share a name, and no column comes from tables that differ. */
 function compareKeys(ran: JoinKey, written: JoinKey): "same" | "unknown" | "other" {
   if (ran.names.length === 0 || written.names.length === 0) return "unknown";
@@ -121,6 +127,8 @@ function compareConditions(ran: ShapeNode, written: ShapeNode, swapped: boolean)
     const [a, b] = [namesInJoin(ran), namesInJoin(written)];
     const isOpen = ran.isOpen || written.isOpen;
     const isUntold = (ran.isOpen && a.size === 0) || (written.isOpen && b.size === 0);
+    // A run may withhold the names in a condition, but not that there is one, nor that it has no keys.
+    if (isUntold && ran.join?.isKeyless && !written.isOpen) return spelled.length === 0 && b.size > 0 ? KEY / 2 : -KEY;
     if (isUntold) return 0;
     if (a.size + b.size === 0) return KEY / 2;
     if (countShared(a, b) === 0) return IMPOSSIBLE;
@@ -163,5 +171,6 @@ export function scoreOf(ran: ShapeNode, written: ShapeNode, swapped: boolean): n
     !written.isOpen &&
     ran.marks.size + written.marks.size > 0 &&
     countShared(ran.marks, written.marks) === 0;
-  return hasOtherKeys ? IMPOSSIBLE : PRESENCE[ran.kind] + compareMarks(ran, written);
+  if (hasOtherKeys) return IMPOSSIBLE;
+  return PRESENCE[ran.kind] + (ran.kind === "local" ? compareLocal : compareMarks)(ran, written);
 }

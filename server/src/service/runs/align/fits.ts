@@ -7,7 +7,7 @@ import type { Analysis } from "../../report";
 import { type Alignment, align, fullScoreOf, unorderedScoreOf } from "./alignment";
 import { ActionIndex, type CodeAction, originsIn } from "./code-actions";
 import { type CodeShape, shapeOfCode } from "./code-shape";
-import { differencesOf } from "./differences";
+import { countThings, type Differences, differencesOf } from "./differences";
 import { MARGIN } from "./evidence";
 import { type RunShape, shapeOfRun } from "./run-shape";
 import { compareTables, type Likeness } from "./table-names";
@@ -20,6 +20,8 @@ export interface Fit {
   readonly score: number;
   /** The plans differ in a way that only an edit explains. */
   readonly differs: boolean;
+  /** Each has several things that the other lacks, as two queries have and as one edit seldom leaves. */
+  readonly diverges: boolean;
   /** Both plans are known in full, and hold the same. */
   readonly isExact: boolean;
   /** They hold the same, but Spark has put the joins in another order, or was set to. */
@@ -45,8 +47,11 @@ export interface Query {
 const TARGET: Readonly<Record<Likeness, number>> = { same: 4, likely: 3, unknown: 0, other: -6 };
 const OTHER_KIND_OF_ACTION = 3;
 const SAME_METHOD = 1;
+/** The methods under which Spark records an action that writes nothing. */
+const READING = /^(?:showString|count|collect\w*|first|head|take|toPandas|isEmpty)$/;
 
 const DIFFERENCE = 0.5;
+const DIVERGENT = 2;
 /** Where the same operators stand in another order, this share of what that costs is forgiven. */
 const REORDERING = 0.7;
 
@@ -55,7 +60,7 @@ type BareQuery = Omit<Query, "nearest" | "fits">;
 interface Compared {
   readonly alignment: Alignment;
   readonly score: number;
-  readonly differences: number;
+  readonly differences: Differences;
 }
 
 /** An action that an edit has not reached has the same shape as before, and so keeps its alignments. */
@@ -65,7 +70,7 @@ function compareShapes(run: RunShape, code: CodeShape): Compared | undefined {
   const alignment = align(run, code);
   if (!alignment) return undefined;
   const reordering = Math.max(0, unorderedScoreOf(run, code) - alignment.score);
-  const differences = differencesOf(run, code, alignment.isFill).length;
+  const differences = differencesOf(run, code, alignment.isFill);
   return { alignment, score: alignment.score + REORDERING * reordering, differences };
 }
 
@@ -106,15 +111,17 @@ function fitOf(
   const compared = compare(run, shape, known);
   if (!compared) return [];
   const { alignment } = compared;
-  const isGuessed = takesOnePath(action);
-  const differences = isGuessed ? 0 : compared.differences;
+  const { removed, added } = compared.differences;
+  const differences = takesOnePath(action) ? 0 : removed.length + added.length;
   const kind = action.root.action;
   const target = compareTables(run.target, action.target);
-  const isExact = compared.differences === 0 && target !== "other" && !shape.isPartial && !shape.isOpenEnded;
+  const isExact = removed.length + added.length === 0 && target !== "other" && !shape.isPartial && !shape.isOpenEnded;
   const own = callOf(action);
   const isSameMethod = kind !== "none" && call?.method.replace(/String$/, "") === own.method;
   const hasRun = executions[0]?.status !== undefined;
-  const isOtherKind = kind === "explain" ? hasRun : kind === "collect" && run.target !== undefined;
+  const hasNotWritten =
+    kind === "write" && !run.target && !alignment.isFill && !shape.isOpenEnded && READING.test(call?.method ?? "");
+  const isOtherKind = kind === "explain" ? hasRun : hasNotWritten || (kind === "collect" && run.target !== undefined);
   const line = isSameMethod && call?.file === own.file ? call.line : undefined;
   const clues = TARGET[target] + (isSameMethod ? SAME_METHOD : 0) - (isOtherKind ? OTHER_KIND_OF_ACTION : 0);
   return [
@@ -124,8 +131,9 @@ function fitOf(
       alignment,
       agreement: compared.score / Math.max(1, fullScoreOf(alignment.isFill ? run : shape)),
       score: compared.score + clues - DIFFERENCE * differences,
-      differs: differences > 0 || target === "other",
-      isExact,
+      differs: differences > 0 || target === "other" || hasNotWritten,
+      diverges: differences > 0 && [removed, added].every((each) => countThings(each) >= DIVERGENT),
+      isExact: isExact && !hasNotWritten,
       isReordered: isExact && (compared.score >= alignment.score + MARGIN || reordersByCost(action)),
       target,
       isOnLine: line === undefined ? undefined : own.firstLine <= line && line <= own.lastLine,

@@ -14,6 +14,8 @@ const ENOUGH = 3;
 /** The agreement that a plan needs where something else shows that its file is the job, and where nothing does. */
 const LOOSE = 0.1;
 const CLOSE = 0.55;
+/** The agreement of a plan whose tables are not just possibly the run's. */
+const FULL = 0.8;
 /** The file that Spark names gains this share of a full match, so that an old copy does not win over the edited job. */
 const NAMED_SHARE = 0.5;
 const SAME_LINE = 3;
@@ -41,19 +43,30 @@ function raise(queries: readonly Query[], gain: (fit: Fit, query: Query) => numb
 
 /** `named` are the files in which Spark recorded a call. */
 function keepPlausible(queries: readonly Query[], named: ReadonlySet<string>): void {
-  keep(queries, (fit) => fit.score >= ENOUGH && (fit.agreement >= LOOSE || hasTarget(fit)));
+  const hasEnough = (fit: Fit): boolean => fit.score >= ENOUGH && (fit.agreement >= LOOSE || hasTarget(fit));
   const confirmed = new Set<Analysis>();
   for (const query of queries)
-    for (const fit of query.fits) {
+    for (const fit of query.fits.filter(hasEnough)) {
       const names = fileNamesOf(fit.action.analysis);
       if (hasTarget(fit) || (fit.isExact && hasJoin(query)) || [...named].some((name) => names.has(name)))
         confirmed.add(fit.action.analysis);
     }
-  keep(queries, ({ action: { analysis }, score, agreement, differs, target, shape }, query) => {
-    if (confirmed.has(analysis)) return true;
+  keep(queries, (fit, query) => {
+    const {
+      action: { analysis },
+      score,
+      agreement,
+      differs,
+      diverges,
+      target,
+      shape,
+    } = fit;
+    // A join of local data has few names to show, however well it fits.
+    if (confirmed.has(analysis)) return hasEnough(fit) || (fit.isExact && hasJoin(query) && agreement >= CLOSE);
+    if (!hasEnough(fit)) return false;
     if (!differs || agreement < CLOSE) return agreement >= CLOSE;
     const isAnotherScript = named.size > 0 && analysis.entry.endsWith(".py") && !shape.isOpenEnded;
-    return target !== "other" && !isAnotherScript && score >= CLOSE * fullScoreOf(query.shape);
+    return target !== "other" && !isAnotherScript && !diverges && score >= CLOSE * fullScoreOf(query.shape);
   });
 }
 
@@ -73,7 +86,9 @@ function fitsByFile(queries: readonly Query[]): Map<Analysis, FileFits> {
 function isStranger(analysis: Analysis, own: FileFits, joining: readonly Query[], hasRunToItsEnd: boolean): boolean {
   const fits = [...own.values()].flat();
   if (fits.some((fit) => hasTarget(fit) || fit.isOnLine)) return false;
-  const explained = joining.filter((query) => own.get(query)?.some(({ differs }) => !differs));
+  // A DataFrame that nothing is seen to consume fits any plan that holds it, and so explains none.
+  const explains = ({ differs, shape, agreement }: Fit): boolean => !differs && !shape.isOpenEnded && agreement >= FULL;
+  const explained = joining.filter((query) => own.get(query)?.some(explains));
   const ran = new Set(fits.map(({ action }) => action));
   const lastTurn = fits.reduce((last, { action }) => Math.max(last, action.turn), 0);
   const planned = new Set(analysis.program.roots);

@@ -2,7 +2,7 @@
 import { groupBy, memoize, postOrder } from "@joinlens/engine/base";
 import type { Execution, RunColumn, RunExpr, RunOperator, RunPlan } from "../../../runs";
 import { sourceOf } from "../../../runs/walk";
-import { type Branch, type Shape, ShapeBuilder, type ShapeNode, spellingOf } from "./shape";
+import { type Branch, RANGE, type Shape, ShapeBuilder, type ShapeNode, spellingOf } from "./shape";
 import { nameOfRunTable, type TableName } from "./table-names";
 
 export type RunNode = ShapeNode<RunOperator>;
@@ -94,6 +94,7 @@ export const shapeOfRun = memoize((plan: RunPlan): RunShape => {
       const table = operator.table && nameOfRunTable(operator.table);
       builder.read(operator.columns, table);
       const marks = operator.columns.flatMap((column) => spellingOf(column) ?? []);
+      if (operator.source === "range") return add("local", { marks: [RANGE] });
       if (operator.source !== "table" && operator.source !== "unknown") return add("local", { hints: marks });
       // A partition column is listed whether or not the query reads it, and its filter has no operator of its own.
       const stored = operator.columns.flatMap(({ name, type }) => (type && name?.toLowerCase()) || []);
@@ -120,7 +121,8 @@ export const shapeOfRun = memoize((plan: RunPlan): RunShape => {
         const hasLostKeys = pairs.length === 0 && /Hash|Merge/.test(operator.strategy);
         isPartial ||= hasLostKeys;
         const isOpen = withholds([...keys.left, ...keys.right, ...condition]) || hasLostKeys;
-        return add("join", { join: { type, keys: pairs }, marks: builder.namesOf(condition), isOpen });
+        const join = { type, keys: pairs, isKeyless: pairs.length === 0 && !hasLostKeys };
+        return add("join", { join, marks: builder.namesOf(condition), isOpen });
       }
       case "filter": {
         const conditions = operator.condition.filter((part) => !isRuntimeFilter(part));
@@ -175,7 +177,11 @@ export const shapeOfRun = memoize((plan: RunPlan): RunShape => {
     const subqueries = written.map((subquery) => branches.get(subquery) as Branch<RunOperator>);
     branches.set(operator, builder.chain("subquery", operator, [branchOf(operator), ...subqueries]));
   }
-  const isWide = plan.operators.some((operator) => columnsListedBy(operator).length >= PRINTED_COLUMNS);
+  const isWide = plan.operators.some(
+    (operator) =>
+      Math.max(columnsListedBy(operator).length, operator.kind === "aggregate" ? operator.functions.length : 0) >=
+      PRINTED_COLUMNS,
+  );
   const shape = builder.finish(branches.get(plan.root) as Branch<RunOperator>, () => target);
   return { ...shape, nodeOf, partials, readerOf: firstReaders(shape.root), target, isPartial, isWide, standIns };
 });

@@ -45,6 +45,8 @@ export interface JoinShape {
   /** Before the optimizer narrowed it. */
   readonly writtenType?: JoinType;
   readonly keys: readonly Readonly<Record<Side, JoinKey>>[];
+  /** It ran as a nested loop or a cartesian product. */
+  readonly isKeyless?: boolean;
 }
 
 export interface ShapeNode<Operator = unknown> {
@@ -90,6 +92,9 @@ export interface ExprOutline {
   readonly columns: readonly NamedColumn[];
   readonly functions: readonly string[];
 }
+
+/** The mark of a local node that is a range. */
+export const RANGE = "range";
 
 /** Starts the hint of a column that a select computes. */
 export const MADE = "as ";
