@@ -245,6 +245,18 @@ describe("the run's places", () => {
     await expectLines([]);
   });
 
+  it("are the job's among many near copies, and a copy's once it is edited to fit", async () => {
+    const near = JOB.replace('"left")', '"left").filter("cents > 5")');
+    const copies = Object.fromEntries(Array.from({ length: 30 }, (_, at) => [`copy${at}.py`, near]));
+    const editor = await workspace(copies);
+    expect((await editor.openRun()).summary).toBe("Placed 1 of 1 join and 3 of 3 stages, in job.py.");
+    editor.save("copy0.py", JOB);
+    await eventually(async () => {
+      const [tied] = await editor.group("Joins with no line");
+      expect(tied.children.map(({ label }) => label).sort()).toEqual(["copy0.py:8", "job.py:8"]);
+    });
+  });
+
   it("are none where two files fit, until one is excluded", async () => {
     const editor = await withRun({ "copy.py": JOB });
     const [tied] = await editor.group("Joins with no line");

@@ -15,6 +15,8 @@ import { placesOf, type RunPlaces } from "./run-places";
 
 /** Files are read and analysed for so long between two requests. */
 const SLICE_MS = 10;
+/** Analysed files are weighed against each other so many at a time, and the losers are dropped. */
+const HEAT = 8;
 /** The search for the job follows typing in other files at a distance. */
 const FOLLOW_PAUSE_MS = 300;
 /** Where reading and then searching end, in the progress of the whole. Analysing takes the rest. */
@@ -37,6 +39,10 @@ interface Laid {
   readonly search: JobSearch;
   /** The files that have been analysed for its sake. */
   readonly held: Set<string>;
+  /** Those that have the run's words, but fit it worse than others do. */
+  readonly outdone: Set<string>;
+  /** The files that have changed since `outdone` was last brought up to date. */
+  readonly edited: Set<string>;
   /** Those that the service has. There are none until the first have been analysed. */
   entries?: readonly string[];
   /** The listing that they were picked from. It is dropped when a file changes that could become one. */
@@ -99,7 +105,8 @@ export class OpenRun {
       reading(0);
       const run = await this.context.readRun(input, reading, signal);
       if (signal.aborted) return undefined;
-      laid = { run, name: nameOf(input), search: new JobSearch(run, this.context.service), held: new Set() };
+      const search = new JobSearch(run, this.context.service);
+      laid = { run, name: nameOf(input), search, held: new Set(), outdone: new Set(), edited: new Set() };
       this.replaceWith(laid);
       await this.update(laid, () => !signal.aborted, onProgress);
       report = signal.aborted ? undefined : this.report();
@@ -121,6 +128,7 @@ export class OpenRun {
   changed(path: string): void {
     const { laid } = this;
     laid?.search.changed(path);
+    laid?.edited.add(path);
     if (laid && !(laid.held.has(path) && this.context.files.has(path))) laid.listed = undefined;
   }
 
@@ -161,9 +169,20 @@ export class OpenRun {
     return isCurrent();
   }
 
+  /** A file that was outdone is weighed again once it or its imports have changed, or a file that outdid it has gone. */
+  private reconsider({ outdone, edited, entries = [] }: Laid, paths: readonly string[]): void {
+    const present = new Set(paths);
+    if (entries.some((path) => !present.has(path)) || [...edited].some(isConfig)) outdone.clear();
+    for (const path of outdone.size > 0 ? edited : []) {
+      outdone.delete(path);
+      for (const importer of this.context.service.importersOf(path)) edited.add(importer);
+    }
+    edited.clear();
+  }
+
   private async update(laid: Laid, isCurrent: () => boolean, onProgress?: (told: RunProgress) => void): Promise<void> {
     const { service, files, scan, release, onChange } = this.context;
-    const { run, search, held, entries: before } = laid;
+    const { run, search, held, outdone, entries: before } = laid;
     onProgress?.({ message: "looking for its code", percentage: PERCENT.read });
     const listed = await scan.listing.paths();
     const open = files.paths().filter((path) => !isConfig(path));
@@ -171,23 +190,42 @@ export class OpenRun {
     const unread = paths.filter((path) => !search.hasRead(path));
     if (!(await this.inSlices(unread, isCurrent, (path) => search.read(path)))) return;
 
-    const entries = new Set([...search.entriesAmong(paths), ...open.filter((path) => held.has(path))]);
-    const added = [...entries].filter((path) => !held.has(path));
+    this.reconsider(laid, paths);
+    const candidates = search.entriesAmong(paths).filter((path) => !outdone.has(path));
+    const stays = (path: string): boolean => files.has(path) && !!before?.includes(path);
+    const entries = new Set(before?.filter((path) => stays(path) || candidates.includes(path)));
+    const added = candidates.filter((path) => !entries.has(path));
+    let weighed = entries.size;
+    // Each edit places the run again in all its entries, so only those that can win are kept.
+    const weigh = (): void => {
+      const contenders = new Set(service.runContenders([...entries]));
+      for (const path of entries) {
+        if (contenders.has(path) || stays(path)) continue;
+        entries.delete(path);
+        outdone.add(path);
+        if (!before?.includes(path) && held.delete(path)) release(path);
+      }
+      weighed = entries.size;
+    };
     // The service would analyse them all in one go when it first places the run.
     const analyse = (path: string, share: number): void => {
       const percentage = PERCENT.searched + share * (100 - PERCENT.searched);
       onProgress?.({ message: `analysing ${visible(basename(path))}`, percentage });
       held.add(path);
       service.report(path);
+      entries.add(path);
+      if (entries.size >= weighed + HEAT) weigh();
     };
     if (!(await this.inSlices(added, isCurrent, analyse))) return;
 
     const isWhole = [...paths, ...files.paths()].every((path) => isConfig(path) || search.hasRead(path));
     laid.listed = isWhole ? listed : undefined;
-    if (before?.length === entries.size && before.every((path) => entries.has(path))) return;
-    laid.entries = [...entries];
-    service.setRun(run, laid.entries);
+    const isSame = before?.length === entries.size && before.every((path) => entries.has(path));
+    if (!isSame) {
+      laid.entries = [...entries];
+      service.setRun(run, laid.entries);
+    }
     for (const path of held) if (!entries.has(path) && held.delete(path)) release(path);
-    onChange();
+    if (!isSame) onChange();
   }
 }
