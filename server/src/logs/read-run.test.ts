@@ -86,6 +86,8 @@ describe("every layout gives the same run", () => {
     ["pretty-printed events", () => file(EVENTS.map((event) => JSON.stringify(event, null, 2)).join("\r\n"))],
     ["an array", () => file(JSON.stringify(EVENTS))],
     ["a pretty-printed array", () => file(`\uFEFF${JSON.stringify(EVENTS, null, "\t")}`)],
+    ["lone carriage returns", () => file(TEXT.replaceAll("\n", "\r"))],
+    ["numbers in quotes", () => file(TEXT.replace(/":(\d+)/g, '":"$1"'))],
     ["indented lines", () => file(TEXT.replace(/^/gm, "  "))],
     ["the name last", () => file(EVENTS.map(({ Event, ...rest }) => JSON.stringify({ ...rest, Event })).join("\n"))],
     ["a second download of a rolled file", () => saved(renamed(ROLLED, /events_4_app-1$/, "$& (1).gz"))],
@@ -182,6 +184,7 @@ describe("limits", { tags: "slow" }, () => {
   test.each([
     ["one line", "x".repeat(2 ** 24), /no event in it passes the limit of 512 MB/],
     ["blank lines", "\n".repeat(2 ** 24), /no event in it passes the limit/],
+    ["tiny events", '{"Event":"SparkListenerJobEnd"}\n'.repeat(2 ** 16), /expands to over 2 GB/],
     ["events", `{"Event":"Other","text":"${"x".repeat(4000)}"}\n`.repeat(4000), /expands to over 2 GB/],
   ])("a stream of %s without end is refused", async (_, repeated, message) => {
     await expect(readRunStream(pipeOf(endless(TEXT, repeated)))).rejects.toThrow(message);

@@ -1,5 +1,5 @@
 import { type SparkRun, UnreadableRun } from "../../runs";
-import { countOf, type Json, objectOf, textOf } from "./json";
+import { countOf, type Json, objectOf, textOf } from "../json";
 import { listedSettings } from "./settings";
 
 /** The last millisecond of the year 9999. */

@@ -227,6 +227,7 @@ describe("a log with only some of Spark's events and fields", () => {
     [["StageSubmitted", "StageCompleted", "TaskStart"]],
     [["LogStart", "ApplicationStart", "ApplicationEnd", "Properties", "RDD Info", "Number of Tasks"]],
     [["Task End Reason", "Task Type", "Index", "Partition ID", "Task ID", "Stage Attempt ID"]],
+    [["Submission Time", "Completion Time", "Launch Time", "Finish Time"]],
     [["Submission Time", "Completion Time", "Executor Run Time", "Name"]],
   ])("gives every figure without %j", (names) => {
     expect(readWithout(...names)).toMatchObject({ outputRows: 4000, left: { rows: 4000 }, right: { rows: 20 }, stage });

@@ -1,11 +1,11 @@
 import { MB } from "@joinlens/engine/base";
 import { type Execution, type SparkRun, UnreadableRun } from "../../runs";
+import { countOf, type Json, listOf, objectOf, parseObject, textOf } from "../json";
 import { ApplicationLog, severalApplications } from "./application-log";
 import { callSiteIn } from "./call-site";
 import { type ExecutionLog, readPlanEvent } from "./execution-log";
 import { executionsOf } from "./executions";
 import { countsBatches } from "./fragments";
-import { countOf, type Json, listOf, objectOf, parseObject, textOf } from "./json";
 import { KeptExecutions, LIMITS } from "./kept-executions";
 import { RunningJobs, type UnloggedStage } from "./running-jobs";
 import { listedSettings } from "./settings";
@@ -16,7 +16,7 @@ const EVENT_NAME = /^\{"Event": ?"([\w.$]+)"/;
 const SQL_PACKAGE = "org.apache.spark.sql.execution.ui.";
 const BYTES_BETWEEN_TRIMS = 16 * MB;
 /** However short an event is, this much may be kept for it. */
-const LEAST_EVENT_BYTES = 1024;
+const LEAST_EVENT_BYTES = 4096;
 /** A job's stages follow it soon, so only the latest jobs' are remembered. */
 const MAX_ANNOUNCED_STAGES = 200_000;
 

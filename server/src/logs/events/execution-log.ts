@@ -1,7 +1,7 @@
 import { lazy, MB } from "@joinlens/engine/base";
 import type { CallSite, FailureKind } from "../../runs";
+import { countOf, type Json, listOf, parseObject, textOf } from "../json";
 import { failureKindOf } from "./failure-kinds";
-import { countOf, type Json, listOf, parseObject, textOf } from "./json";
 import type { StageLog } from "./stage-log";
 
 /** As Spark writes them, and with the spaces that Python's `json` adds. */

@@ -10,13 +10,13 @@ import {
   type RunPlan,
   type RunStatus,
 } from "../../runs";
+import { countOf, type Json, parseObject, textOf } from "../json";
 import { type PlanInfo, readPlanInfo } from "../plans/plan-info";
 import { failureOf } from "./blame";
 import { callSiteIn } from "./call-site";
 import { executedStage, type StageWithReads } from "./executed-stage";
 import type { ExecutionLog, PlanEvent } from "./execution-log";
 import { type Fragment, fragmentsOf } from "./fragments";
-import { countOf, type Json, parseObject, textOf } from "./json";
 import { countedStages, metricTotals } from "./metric-totals";
 import { listedSettings } from "./settings";
 import type { StageLog } from "./stage-log";

@@ -1,5 +1,5 @@
 import type { FailureKind } from "../../runs";
-import { type Json, textOf } from "./json";
+import { type Json, textOf } from "../json";
 
 /** Spark's own words. The first match counts, since an error also quotes its causes and its stack. */
 const KINDS: readonly (readonly [FailureKind, RegExp])[] = [

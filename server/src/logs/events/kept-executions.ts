@@ -7,7 +7,7 @@ import type { StageLog } from "./stage-log";
 export const LIMITS: Size = { executions: 5000, planBytes: 64 * MB, operators: 100_000, weight: 192 * MB };
 
 /** Each leaves its id behind. */
-const MAX_DROPPED = 1_000_000;
+const MAX_DROPPED = 200_000;
 
 const MEASURES = Object.keys(LIMITS) as (keyof Size)[];
 

@@ -1,4 +1,6 @@
-// The fixtures are logs that Spark wrote, without their stacks, settings and hosts. Each description names a case.
+// The fixtures are logs that PySpark 4.1.2 and 3.5.5 wrote on two local cores, with 4 shuffle partitions and no automatic
+// broadcast. They were cut down to these cases, and their stacks, settings, hosts and users were emptied.
+// Each job description names a case. Most write to the `noop` format, and each table is a range in two partitions.
 // Table a has 1,000 rows, 10 for each key from 0 to 99. Tables b and c have one row for each key below 50 and 20.
 import { readFileSync } from "node:fs";
 import { inspect } from "node:util";

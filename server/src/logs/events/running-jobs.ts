@@ -1,7 +1,7 @@
 // Spark flushes its log when a job starts and when a stage ends. So a copy that is taken while a straggler runs often
 // has no event of that stage, and only its job tells of it.
 import { MB } from "@joinlens/engine/base";
-import { countOf, type Json, listOf, objectOf, parseObject } from "./json";
+import { countOf, type Json, listOf, objectOf, parseObject } from "../json";
 import { lastRddOf, type StageLog } from "./stage-log";
 
 const MAX_JOBS = 32;

@@ -1,5 +1,5 @@
 import { SETTING_SPECS, type SettingSpec } from "@joinlens/engine/spark";
-import { objectOf, textOf } from "./json";
+import { objectOf, textOf } from "../json";
 
 const SPECS = Object.entries<SettingSpec>(SETTING_SPECS);
 const LONGEST_VALUE = 40;

@@ -1,6 +1,6 @@
 import type { FailureKind, RunStatus } from "../../runs";
+import { countOf, type Json, listOf, objectOf, parseObject, textOf } from "../json";
 import { failureKindOf } from "./failure-kinds";
-import { countOf, type Json, listOf, objectOf, parseObject, textOf } from "./json";
 import { amountsIn, type TaskAttempt, type TaskEnd } from "./task-end";
 
 /** The metrics from which a stage's inputs are told, so that each task's share is kept. One with no name may be such. */
@@ -72,6 +72,7 @@ export class StageLog {
   /** Of its tasks. They stand in for the stage's own times in a log that lacks those. */
   private firstLaunch: number | undefined;
   private lastFinish: number | undefined;
+  private longestTask = 0;
   /** By partition. */
   private readonly hasSucceeded: boolean[] = [];
   /** Those that have succeeded, in turn, as are `figures`. */
@@ -139,6 +140,7 @@ export class StageLog {
     const { id, index = this.partitions.length, stageAttempt, launched } = task.attempt;
     if (launched !== undefined) this.firstLaunch = Math.min(this.firstLaunch ?? launched, launched);
     if (task.finished !== undefined) this.lastFinish = Math.max(this.lastFinish ?? 0, task.finished);
+    this.longestTask = Math.max(this.longestTask, task.seconds);
     if (!this.last) this.submit({});
     if (id !== undefined) this.launches.delete(id);
     this.writesShuffle = task.writesShuffle;
@@ -215,7 +217,7 @@ export class StageLog {
     const until = this.firstTaskCount === undefined ? (this.lastFinish ?? now) : now;
     for (const { submitted = assumed, end } of this.attempts.values())
       if (submitted !== undefined) millis += Math.max(0, (end?.time ?? until) - submitted);
-    return millis / 1000;
+    return millis > 0 ? millis / 1000 : this.longestTask;
   }
 
   runningSecondsUntil(now: number): number | undefined {

@@ -1,7 +1,7 @@
 // Most of a log is its tasks' accumulators. Matching them in place is several times faster than parsing them.
 import type { FailureKind } from "../../runs";
+import { countOf, type Json, listOf, objectOf, parseObject, textOf } from "../json";
 import { taskFailureOf } from "./failure-kinds";
-import { countOf, type Json, listOf, objectOf, parseObject, textOf } from "./json";
 
 /** What one task added to a SQL metric. */
 export interface MetricUpdate {

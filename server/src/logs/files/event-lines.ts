@@ -9,6 +9,8 @@ const [LINE_FEED, RETURN, OPENING_BRACE] = [0x0a, 0x0d, 0x7b];
 const BEFORE_EVENT = /^(?:\xEF\xBB\xBF)?[ \t]*/;
 /** Handling a line takes as long as scanning this much, so a file of nothing but short lines meets the limits as soon. */
 const LEAST_LINE_BYTES = 512;
+/** Hardly any of Spark's events is as short as this, so these count for more, and a flood of them ends sooner. */
+const TINY_EVENT = { bytes: 100, countsAs: 2048 };
 
 const SPARKS_EVENT = /"Event" ?: ?"(?:SparkListener|org\.apache\.spark\.|DBCEvent)/;
 
@@ -84,7 +86,7 @@ export class EventLines {
   private take(line: Buffer): void {
     const start = line[0] === OPENING_BRACE ? 0 : (BEFORE_EVENT.exec(line.toString("latin1", 0, 40))?.[0].length ?? 0);
     const bytes = Math.max(line.length, LEAST_LINE_BYTES);
-    this.bytes += bytes;
+    this.bytes += line[start] === OPENING_BRACE && line.length < TINY_EVENT.bytes ? TINY_EVENT.countsAs : bytes;
     if (line[start] === OPENING_BRACE) this.onEvent(line.subarray(start, line.at(-1) === RETURN ? -1 : undefined));
     else this.passOver(bytes);
   }

@@ -1,7 +1,7 @@
-// Tools such as `jq` save a log as one array, or with each event on many lines.
+// Tools such as `jq` save a log as one array, or with each event on many lines. A lone CR is no line end either.
 const [LINE_FEED, SPACE, QUOTE, BACKSLASH, OPENING_BRACE, CLOSING_BRACE] = [0x0a, 0x20, 0x22, 0x5c, 0x7b, 0x7d];
 
-export const isSpread = (head: string): boolean => /^\s*(?:\[\s*\{|\{[ \r]*\n)/.test(head);
+export const isSpread = (head: string): boolean => /^\s*(?:\[\s*\{|\{[ \r]*\n|\{[^\n\r]*\r\{)/.test(head);
 
 /** Gives a function that turns each chunk of such a file into the lines that Spark wrote. */
 export function eventJoiner(): (chunk: Uint8Array) => Buffer {

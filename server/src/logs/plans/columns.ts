@@ -157,8 +157,8 @@ export class Columns {
       else if (values.has(printed) || !isPlainName(printed)) continue;
       else if (aliases.has(printed)) column.name = printed;
       else if (this.keys.has(column.id) && !mayBeValue) {
-        // A `bigint` literal would be named by its digits.
-        const isName = (this.longKeys.has(column.id) && !/^\d+$/.test(printed)) || this.sharedKeys.has(printed);
+        // A `bigint` literal would be named by its digits, and a pivot's values are mostly codes and proper names.
+        const isName = (this.longKeys.has(column.id) && /^\p{Ll}/u.test(printed)) || this.sharedKeys.has(printed);
         column[isName ? "name" : "doubtfulName"] = printed;
       }
     }

@@ -161,6 +161,7 @@ describe("a key whose definition the plan does not print", () => {
   test.each([
     ["hunter#1", "other#2", [undefined, undefined]],
     ["4111222233334444#1L", "card#2L", [undefined, "card"]],
+    ["Smith#1L", "n#2L", [undefined, "n"]],
     ["user_id#1", "user_id#2", ["user_id", "user_id"]],
     ["AKIA7Q2X#1", "AKIA7Q2X#2", [undefined, undefined]],
   ])("has a name only where it is no literal's: %s = %s", (left, right, names) => {

@@ -1,5 +1,6 @@
 // Reads the `sparkPlanInfo` of an event log: a tree of `{ nodeName, simpleString, children, metadata, metrics }`.
 import type { OperatorMetrics, RunOperator, RunPlan } from "../../runs";
+import { countOf, isObject, type Json, listOf, objectOf, textOf } from "../json";
 import { planOf } from "./operators";
 import {
   checkOperatorCount,
@@ -65,12 +66,9 @@ const SHUFFLE_ROWS: Readonly<Record<string, Metric>> = {
   ShuffleExchangeSource: "recordsRead",
 };
 
-type Json = Readonly<Record<string, unknown>>;
 type Ids = { scope: string; all: number[]; byMetric: Partial<Record<Metric, number[]>> };
 
-const isObject = (value: unknown): value is Json => typeof value === "object" && value !== null;
-const objectsIn = (value: unknown): Json[] => (Array.isArray(value) ? value.filter(isObject) : []);
-const textOf = (value: unknown): string => (typeof value === "string" ? value : "");
+const objectsIn = (value: unknown): Json[] => listOf(value).filter(isObject);
 
 function addId({ byMetric }: Ids, metric: Metric, id: number): void {
   byMetric[metric] ??= [];
@@ -79,20 +77,21 @@ function addId({ byMetric }: Ids, metric: Metric, id: number): void {
 
 function idsOf(metrics: readonly Json[], base: string, scope: string): Ids {
   const ids: Ids = { scope, all: [], byMetric: {} };
-  for (const { name, accumulatorId } of metrics) {
-    if (typeof accumulatorId !== "number") continue;
+  for (const { name, accumulatorId: id } of metrics) {
+    const accumulatorId = countOf(id);
+    if (accumulatorId === undefined) continue;
     ids.all.push(accumulatorId);
-    const metric = METRICS.get(textOf(name));
+    const metric = METRICS.get(textOf(name) ?? "");
     if (metric) addId(ids, metric === "outputRows" ? (SHUFFLE_ROWS[base] ?? metric) : metric, accumulatorId);
   }
   return ids;
 }
 
 function nodeOf({ nodeName, simpleString, metadata }: Json): PrintedNode {
-  const printed = splitName(textOf(simpleString));
+  const printed = splitName(textOf(simpleString) ?? "");
   // Some operators describe themselves in other words than their name.
-  const { name, text } = printed.name.base === "Unknown" ? splitName(textOf(nodeName)) : printed;
-  const fields = Object.entries(isObject(metadata) ? metadata : {}).filter(([, value]) => typeof value === "string");
+  const { name, text } = printed.name.base === "Unknown" ? splitName(textOf(nodeName) ?? "") : printed;
+  const fields = Object.entries(objectOf(metadata)).filter(([, value]) => typeof value === "string");
   return {
     name,
     text,
@@ -119,7 +118,7 @@ function readTree(info: Json): { root: PrintedNode; idsByNode: Map<PrintedNode, 
     checkOperatorCount(idsByNode.size);
     const node = nodeOf(json);
     if (key !== undefined) seen.set(key, { line: json.simpleString, node });
-    idsByNode.set(node, idsOf(metrics, node.name.base, textOf(json.nodeName)));
+    idsByNode.set(node, idsOf(metrics, node.name.base, textOf(json.nodeName) ?? ""));
     pending.push([json, node]);
     return node;
   };
@@ -145,7 +144,7 @@ function giveReadsToExchanges(idsByNode: ReadonlyMap<PrintedNode, Ids>): void {
 
 /** Any JSON gives a plan, if only of one unknown operator. */
 export function readPlanInfo(info: unknown): PlanInfo {
-  const { root, idsByNode } = readTree(isObject(info) ? info : {});
+  const { root, idsByNode } = readTree(objectOf(info));
   const { plan, operatorOf } = planOf(root);
   giveReadsToExchanges(idsByNode);
   const accumulators = new Map([...operatorOf].map(([node, operator]) => [operator, idsByNode.get(node) as Ids]));

@@ -163,5 +163,5 @@ export function causePhrase(stage: ExecutedStage, execution: Execution, run: Spa
   if (cause.kind === "failed")
     return phrase`${cause.isTrouble ? `It failed: ${FAILURES[cause.failure]}.` : "It was cancelled."}${unendedPhrase(cause.hot)}`;
   if (figures) return measuredCause(cause, stage, figures, execution, run);
-  return [stage.status === "unfinished" ? "None of its tasks has ended." : "The log has none of its tasks."];
+  return [stage.status === "unfinished" ? "None of its tasks has ended in the log." : "The log has none of its tasks."];
 }

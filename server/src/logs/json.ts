@@ -4,7 +4,7 @@ export type Json = Readonly<Record<string, unknown>>;
 
 const NOTHING: Json = {};
 
-const isObject = (value: unknown): value is Json =>
+export const isObject = (value: unknown): value is Json =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
 export const objectOf = (value: unknown): Json => (isObject(value) ? value : NOTHING);
