@@ -442,6 +442,7 @@ describe("code that has changed", () => {
     ["a column", `${JOINED}.withColumn("twice", F.col("amount") * 2)`],
     ["a hint", 'events.join(F.broadcast(accounts), "account_id")'],
     ["a salt", SALTED],
+    ["a repartition", 'events.repartition(50).join(accounts, "account_id")'],
     ["a join", `${JOINED}.join(regions, "region_id")`],
   ])("%s is added", async (_, edited) => {
     const { lines, write } = await laidOver(
@@ -456,6 +457,25 @@ describe("code that has changed", () => {
   test("what was collected is now written", async () => {
     const run = runOf([onAccount(), "collect at /app/job.py:4"]);
     expect(await placed(run, job(`${JOINED}.write.parquet("/out")`))).toEqual(["4 changed"]);
+  });
+
+  test("an inner join is made outer", async () => {
+    const code = job('events.join(accounts, "account_id", "left").write.parquet("/out")');
+    expect(await placed(runOf(writing("/out", onAccount())), code)).toEqual(["4 changed"]);
+  });
+
+  test("outer joins on one key that have changed places go with their sides", async () => {
+    const totals = (name: string, id: number): PlanNode =>
+      node(`HashAggregate(keys=[account_id#${id}L], functions=[sum(${name}#${id + 1}L)])`, [
+        scan("shop.events", `account_id#${id}L,${name}#${id + 1}L`),
+      ]);
+    const on = (left: PlanNode, name: string, id: number): PlanNode =>
+      join(`SortMergeJoin [account_id#3L], [account_id#${id}L], LeftOuter`, left, totals(name, id));
+    const run = runOf(writing("/out", on(on(accounts(), "amount", 11), "tax", 21)));
+    const summed = (name: string) => `a = a.join(events.groupBy("account_id").sum("${name}"), "account_id", "left")`;
+    const code = (...names: string[]) => job("a = accounts", ...names.map(summed), 'a.write.parquet("/out")');
+    expect(await placed(run, code("amount", "tax"))).toEqual(["5", "6"]);
+    expect(await placed(run, code("tax", "amount"))).toEqual(["6 changed", "5 changed"]);
   });
 
   test("an outer join is made inner", async () => {

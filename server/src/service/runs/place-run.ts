@@ -13,8 +13,9 @@ import { type Choice, chooseActions } from "./align/order";
 import { initialNodesOf, shapeOfRun } from "./align/run-shape";
 import type { Counterpart, JoinPlacement, RunPlacement, ScanPlacement, StagePlacement, Unplaced } from "./placement";
 
-function counterpartOf({ fit: { action, differs, isOnLine } }: Candidate): Counterpart {
-  return { analysis: action.analysis, action: action.simulation(), changed: differs || isOnLine === false };
+function counterpartOf({ fit: { action, differs, isOnLine }, isMoved }: Candidate): Counterpart {
+  const changed = differs || isOnLine === false || !!isMoved;
+  return { analysis: action.analysis, action: action.simulation(), changed };
 }
 
 const predictionsOf = memoize(

@@ -23,6 +23,8 @@ export interface Pairing {
   readonly score: number;
   /** The part of it that they and their inputs give. */
   readonly beneath: number;
+  /** For a join, the part that it and its right side give. That stays with it wherever it is moved in a chain. */
+  readonly ownSide?: number;
 }
 
 export interface Alignment {
@@ -207,8 +209,11 @@ class Aligner {
     if (straight !== IMPOSSIBLE) reachInputs(straight, false);
     if (crossed !== IMPOSSIBLE) reachInputs(crossed, true);
     const beneath = Math.max(straight, crossed);
-    if (beneath !== IMPOSSIBLE && ran.kind !== "select")
-      pairings.push({ node: written.index, swapped: crossed > straight, score: outside + beneath, beneath });
+    if (beneath === IMPOSSIBLE || ran.kind === "select") return;
+    const swapped = crossed > straight;
+    const [left] = ran.inputs;
+    const ownSide = ran.join && left ? beneath - this.below(left, this.inputFor(written, 0, swapped)) : undefined;
+    pairings.push({ node: written.index, swapped, score: outside + beneath, beneath, ownSide });
   }
 }
 

@@ -16,6 +16,8 @@ export interface Candidate {
   readonly pairing: Pairing;
   /** The best alignment of its action does not hold it, as where Spark has reordered the joins. */
   readonly isDisplaced: boolean;
+  /** It is an outer join that stands elsewhere in its chain now. Spark moves none. */
+  readonly isMoved?: boolean;
 }
 
 /** A displaced node needs this much for it in itself, and must lead its rivals by this much. */
@@ -89,7 +91,39 @@ function reorderedIn(fit: Fit, pairings: readonly Pairing[], best: number): Cand
   );
 }
 
+/** The pairing whose side fits better than all the others'. */
+function bestSide<Each extends Pick<Pairing, "ownSide">>(pairings: readonly Each[]): Each | undefined {
+  const sideOf = (pairing?: Each): number => pairing?.ownSide ?? Number.NEGATIVE_INFINITY;
+  const [first, second] = pairings.toSorted((a, b) => sideOf(b) - sideOf(a));
+  return sideOf(first) > 0 && sideOf(first) - sideOf(second) >= MARGIN ? first : undefined;
+}
+
+/** For each join of the code, the pairing of the run's join that brings in the same side, if only one does. */
+const sideOwnersOf = memoize((run: RunShape) =>
+  memoize(({ pairings }: Alignment): Set<Pairing> => {
+    const all = [run.root, ...run.readerOf.keys()].flatMap(({ index, join }) => (join && pairings[index]) || []);
+    return new Set(groupBy(all, ({ node }) => node).flatMap((rivals) => bestSide(rivals) ?? []));
+  }),
+);
+
+/** Joins on one key that have changed places still align by position, so each is followed by the side that it brings in. */
 function candidatesIn(fit: Fit, ran: RunNode, run: RunShape): Candidate[] {
+  const found = alignedIn(fit, ran, run);
+  const pairing = ran.join && found.length > 0 && bestSide(fit.alignment.pairings[ran.index] ?? []);
+  if (!pairing || fit.shape.isPartial || found.some((each) => each.pairing === pairing)) return found;
+  if (!sideOwnersOf(run)(fit.alignment).has(pairing)) return found;
+  return [
+    {
+      fit,
+      node: fit.shape.nodes[pairing.node] as CodeNode,
+      pairing,
+      isDisplaced: false,
+      isMoved: ran.join?.type !== "inner",
+    },
+  ];
+}
+
+function alignedIn(fit: Fit, ran: RunNode, run: RunShape): Candidate[] {
   const { shape, alignment } = fit;
   const isCopy = ran !== run.root && !run.readerOf.has(ran);
   const pairings = alignment.pairings[ran.index] ?? [];

@@ -1,12 +1,15 @@
 // Counts what only an edit explains. It compares sets of names and no positions, since Spark may move a filter or
 // reorder joins in ways that JoinLens does not model.
-import { memoize } from "@joinlens/engine/base";
+import { append, memoize } from "@joinlens/engine/base";
 import type { CodeShape } from "./code-shape";
 import type { RunShape } from "./run-shape";
 import { MADE, type NodeKind, reachedIn, type Shape, type ShapeNode } from "./shape";
 import { compareTables } from "./table-names";
 
 const KEYED_STEPS: readonly NodeKind[] = ["aggregate", "window", "repartition", "map-groups"];
+
+/** Spark drops none of these that JoinLens keeps. */
+const KEPT_STEPS: readonly NodeKind[] = ["union", "generate", "repartition"];
 
 const KEPT_AGGREGATE = /^(?:sum|avg|min|max|collect_set)(?= )/;
 
@@ -15,6 +18,8 @@ interface Contents {
   readonly keys: ReadonlySet<string>;
   /** Spark may narrow a join further than is predicted, but never makes one outer.  */
   readonly hasOuterJoin: boolean;
+  /** For each key, whether the joins on it are inner, outer or full. */
+  readonly joinTypes: ReadonlyMap<string, string[]>;
   readonly filtered: ReadonlySet<string>;
   readonly steps: ReadonlySet<string>;
   readonly sortedBy: ReadonlySet<string>;
@@ -38,7 +43,12 @@ const contentsOf = memoize((shape: Shape): Contents => {
       ),
     );
   const pairs = of("join").flatMap(({ join }) => join?.keys ?? []);
+  const joinTypes = new Map<string, string[]>();
+  for (const { type, keys } of of("join").flatMap(({ join }) => join ?? []))
+    for (const name of keys.flatMap(({ left, right }) => [...left.names, ...right.names]))
+      append(joinTypes, name, type?.replace(/^(?:left|right)_outer$/, "outer").replace("cross", "inner") ?? "any");
   return {
+    joinTypes,
     scans: of("scan"),
     keys: new Set(pairs.flatMap(({ left, right }) => [...left.names, ...right.names])),
     hasOuterJoin: of("join").some(({ join }) => !join?.type || `${join.type} ${join.writtenType}`.includes("outer")),
@@ -106,13 +116,22 @@ function added(run: RunShape, code: CodeShape): string[] {
     ...(hasAllColumns ? lacking(written.read, ran.read, partitions) : []),
     ...(run.isWide ? [] : lacking(written.functions, ran.functions)),
     ...(ran.joins === written.joins ? [] : ["joins"]),
-    ...(countOf(code, "union") > 0 && countOf(run, "union") === 0 ? ["union"] : []),
+    ...(prunesAlike(run, code) ? widened(run, code) : []),
+    ...KEPT_STEPS.filter((kind) => countOf(code, kind) > 0 && countOf(run, kind) === 0),
     ...lacking(written.keys, ran.keys, ran.filtered).filter(isNamedIn(run, code)),
     ...lacking(written.steps, ran.steps).filter(isNamedIn(run, code)),
     ...(ran.sortedBy.size > 0 ? lacking(written.sortedBy, ran.sortedBy).filter(isNamedIn(run, code)) : []),
     // `show` turns each column into text under a name of its own.
     ...(!hasAllColumns || run.standIns || countOf(code, "limit") > 0 ? [] : lacking(written.made, run.names)),
   ];
+}
+
+/** The outer joins of the code that ran as another type. */
+function widened(run: RunShape, code: CodeShape): string[] {
+  const { joinTypes } = contentsOf(run);
+  return [...contentsOf(code).joinTypes].flatMap(([key, types]) =>
+    types.filter((type) => type.endsWith("outer") && joinTypes.get(key)?.includes(type) === false),
+  );
 }
 
 const mayBeOne = (ran: ShapeNode, written: ShapeNode): boolean => compareTables(ran.table, written.table) !== "other";
