@@ -60,7 +60,7 @@ function planningsByKey(analysis: Analysis | undefined): Map<string, Predicted[]
 }
 
 /** A run laid over one state of the code. */
-class Alignment {
+class PlacedRun {
   private readonly placement: RunPlacement;
   private readonly measured = new Map<Outcome, Outcome>();
   private readonly plannings = new Map<Analysis | undefined, Map<string, Predicted[]>>();
@@ -134,7 +134,7 @@ class Alignment {
 
 /** Keeps a run aligned with the code of its entry files as they are edited. */
 export class RunOverlay {
-  private alignment: Alignment | undefined;
+  private placed: PlacedRun | undefined;
   private readonly measuring: MeasuredOutcomes;
 
   constructor(
@@ -146,7 +146,7 @@ export class RunOverlay {
   }
 
   report(): RunReport {
-    return this.aligned().report();
+    return this.current().report();
   }
 
   /** Those of these files that may still be the job, once they are analysed and weighed against each other. */
@@ -157,14 +157,14 @@ export class RunOverlay {
 
   /** The outcome on the run's own figures. */
   measuredOf(outcome: Outcome): Outcome {
-    return this.aligned().measuredOf(outcome);
+    return this.current().measuredOf(outcome);
   }
 
   /** An edit to one entry can make or break a tie with any other, so all are placed again. */
-  private aligned(): Alignment {
+  private current(): PlacedRun {
     const outcomes = this.entries.map((path) => this.code.outcomeOf(path));
-    if (!this.alignment?.outcomes.every((outcome, at) => outcome === outcomes[at]))
-      this.alignment = new Alignment(this.run, outcomes, this.code, this.measuring);
-    return this.alignment;
+    if (!this.placed?.outcomes.every((outcome, at) => outcome === outcomes[at]))
+      this.placed = new PlacedRun(this.run, outcomes, this.code, this.measuring);
+    return this.placed;
   }
 }

@@ -6,7 +6,7 @@ import type { JoinPrediction, Simulation, StagePrediction, StepPrediction } from
 import type { ExecutedJoin, ExecutedStage, RunOperator, RunPlan, ScanOperator, SparkRun } from "../../runs";
 import { startOf, stepOf } from "../../runs/stage-steps";
 import type { Analysis } from "../report";
-import { type Candidate, candidatesFor, originOf } from "./align/counterparts";
+import { type Candidate, candidatesFor, originOf } from "./align/candidates";
 import { fitQueries, takesOnePath } from "./align/fits";
 import { weighByFile } from "./align/likely-files";
 import { type Choice, chooseActions } from "./align/order";

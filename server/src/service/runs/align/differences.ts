@@ -16,7 +16,7 @@ const KEPT_AGGREGATE = /^(?:sum|avg|min|max|collect_set)(?= )/;
 interface Contents {
   readonly scans: readonly ShapeNode[];
   readonly keys: ReadonlySet<string>;
-  /** Spark may narrow a join further than is predicted, but never makes one outer.  */
+  /** Spark may narrow a join further than is predicted, but never makes one outer. */
   readonly hasOuterJoin: boolean;
   /** For each key, whether the joins on it are inner, outer or full. */
   readonly joinTypes: ReadonlyMap<string, string[]>;

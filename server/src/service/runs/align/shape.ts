@@ -207,12 +207,7 @@ export class ShapeBuilder<Operator> {
       const [name] = this.namesOf([condition]).sort();
       return condition.functions.filter((each) => TESTS.has(each)).map((test) => `${name} ${test}`);
     });
-    return this.selected(
-      input,
-      this.namesOf(written).map((name) => name),
-      hints,
-      isOpen,
-    );
+    return this.selected(input, this.namesOf(written), hints, isOpen);
   }
 
   /** Where a computed column stands depends on how projections collapse, so its name is only a hint. */
