@@ -44,6 +44,7 @@ test.each([
   ["a pushed filter", { dataFilters: "(k#1L > 5)" }, ROWS_BOUND],
   ["a partition filter", { partitionColumn: "p#3", partitionFilters: "(p#3 = 1)" }, BOTH_BOUND],
   ["the NULL partition's filter", { partitionColumn: "p#3", partitionFilters: "isnotnull(p#3)" }, BOTH_BOUND],
+  ["a filter on `_metadata`", { partitionColumn: "file_name#3", dataFilters: "(file_name#3 < part-2)" }, BOTH_BOUND],
   ["dynamic pruning", { partitionFilters: "dynamicpruningexpression(k#1L IN dynamicpruning#9)" }, BOTH_BOUND],
   ["dynamic pruning that was given up", { partitionFilters: "dynamicpruningexpression(true)" }, WHOLE],
   ["the files that Delta chose for a MERGE", { index: "TahoeBatchFileIndex" }, BOTH_BOUND],

@@ -140,9 +140,16 @@ function isOpaque({ name, table, metrics }: ScanOperator): boolean {
   return !readsFiles || name.includes("BatchScan");
 }
 
+/** A test of `_metadata` drops files as they are listed. Its fields are the columns of a scan that have no name. */
+function testsFiles({ columns, dataFilters }: ScanOperator): boolean {
+  const ofFiles = new Set(columns.flatMap(({ name, id }) => (name === undefined || isGenerated(name) ? id : [])));
+  return dataFilters.some((test) => test.columns.some(({ id }) => ofFiles.has(id)));
+}
+
 function figuresOf(scan: ScanOperator, pipeline: readonly RunOperator[], execution: Execution) {
   const { fileBytes, filesRead, plannerBytes = NO_SIZE } = scan.metrics;
-  const isPruned = isOpaque(scan) || !!scan.table?.isPart || selecting(scan.partitionFilters).length > 0;
+  const isPruned =
+    isOpaque(scan) || !!scan.table?.isPart || selecting(scan.partitionFilters).length > 0 || testsFiles(scan);
   const rows = rowsRead(scan, pipeline, execution);
   const isFiltered = !skipsNothing(scan, pipeline, rows?.tasks ?? []);
   // A table that lists its own files leaves out those that a filter or a limit does not need.
