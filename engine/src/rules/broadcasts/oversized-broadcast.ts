@@ -1,6 +1,6 @@
 import { code, formatBytes, formatCount, formatRows, type Phrase, phrase } from "../../base";
 import { type BroadcastExcess, broadcastExcess, notInOf } from "../../detectors";
-import { helpfulFix } from "../../fixes";
+import { helpfulFix, isSimulated, type Refusal, type SimulatedFix } from "../../fixes";
 import type { JoinPrediction } from "../../runtime";
 import { salesConfig, salesJob } from "../example-tables";
 import type { Rule } from "../rule";
@@ -41,6 +41,9 @@ function excessText(prediction: JoinPrediction, excess: BroadcastExcess): Phrase
   return phrase`About ${size} of ${name} ${limit === "rows" ? "are" : "is"} broadcast, ${limitText(excess)}`;
 }
 
+/** A failed run may leave a side's size unknown, and so what Spark would plan without a hint. */
+const mayBroadcastAgain = (fix: SimulatedFix | Refusal): boolean => isSimulated(fix) && !fix.after?.planned.choice;
+
 export const oversizedBroadcast: Rule = {
   id: "oversized-broadcast",
   severity: "warning",
@@ -72,7 +75,8 @@ With [a run](../runs.md) open, it is an error at a broadcast that failed in that
       fixes: () =>
         this.fixes
           .filter((id) => (id === "not-exists") === Boolean(notInOf(prediction)))
-          .map((id) => helpfulFix(id, prediction, catalog)),
+          .map((id) => helpfulFix(id, prediction, catalog))
+          .sort((a, b) => (excess.inRun ? Number(mayBroadcastAgain(a)) - Number(mayBroadcastAgain(b)) : 0)),
     };
   },
 };

@@ -510,6 +510,7 @@ test("a broadcast that failed is an error, which goes with its hint", async () =
   expect(found()[0]).toMatchObject({
     rule: "oversized-broadcast",
     severity: "error",
+    fixes: ["merge-hint", "remove-hint"],
     message: expect.stringContaining("failed in the run, at a measured 3M rows: the driver ran out of memory"),
   });
   write("job.py", fix("job.py", "merge-hint").text);
