@@ -311,6 +311,18 @@ describe("code that is only partly known", () => {
     expect(await placed(runOf(onAccount()), code)).toEqual(["5"]);
   });
 
+  test("an outer join that a later join on an unknown table's column has made inner is no edit", async () => {
+    const sides = 'spark.table(cfg.a).join(spark.table(cfg.b), "account_id", "left")';
+    const totals = (input: PlanNode) => node("HashAggregate(keys=[region_id#4L], functions=[sum(amount#2L)])", [input]);
+    const code = job(
+      `a = ${sides}.join(regions, "region_id")`,
+      'a.groupBy("region_id").sum("amount").write.parquet("/out")',
+    );
+    expect(
+      await placed(runOf(writing("/out", totals(onRegion(onAccount(), scan("shop.regions", "region_id#5L"))))), code),
+    ).toEqual(["4", "4"]);
+  });
+
   test("unknown keys between unknown tables place nothing", async () => {
     const code = job("spark.table(cfg.a).join(spark.table(cfg.b), cfg.keys).collect()");
     expect(await placed(runOf(onAccount()), code)).toEqual(["none"]);
@@ -383,6 +395,13 @@ describe("other code", () => {
     const from = "shop.events e JOIN shop.accounts a ON e.account_id = a.account_id";
     const code = job(`spark.sql("SELECT region_id, ${results} FROM ${from} GROUP BY region_id").collect()`);
     expect(await placed(runOf(plan), code)).toEqual([expected]);
+  });
+
+  test("a table in another's place is a change, though its columns cannot be told", async () => {
+    const sql = `SELECT amount FROM shop.events e, shop.accounts a, shop.zones
+      WHERE e.account_id = a.account_id AND a.region_id = zone_id`;
+    const run = runOf(writing("/out", onRegion(onAccount())));
+    expect((await placed(run, job(`spark.sql("""${sql}""").write.parquet("/out")`)))[0]).toBe("4 changed");
   });
 
   test("of many files, those that can win or tie are kept", async () => {

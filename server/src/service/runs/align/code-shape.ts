@@ -39,8 +39,8 @@ export interface CodeShape extends Shape<PhysicalPlan> {
   /** The code leaves some of its operators or conditions unknown. */
   readonly isPartial: boolean;
   /**
-   * The columns that it names and that none of its tables is known to have. Absent where more than their tables is
-   * unknown, since code that is not followed may make any column.
+   * The columns that it names and that none of its tables is known to have. Absent where more is unknown than their
+   * tables or a join's keys, since code that is not followed may make any column.
    */
   readonly strays: ReadonlySet<string> | undefined;
   /** It may read columns that it does not name, as `SELECT *` does. */
@@ -120,6 +120,7 @@ function straysOf(root: Plan, operators: readonly Plan[]): Pick<CodeShape, "stra
       pending.push(...operandsOf(part));
     } else if (part.repeatable && isSpelled(part.label) && part.args.length > 1 && part.args.every(isRest))
       strays.add(part.label.toLowerCase());
+    else if (part.label === UNKNOWN_KEYS) readsUnnamed = true;
     else isFollowed = false;
   }
   return { strays: isFollowed ? strays : undefined, readsUnnamed };

@@ -91,7 +91,6 @@ function removed(run: RunShape, code: CodeShape): string[] {
     ...(prunesAlike(run, code) ? lacking(ran.made, code.names, written.read) : []),
   ];
   return [
-    ...ran.scans.filter((a) => !written.scans.some((b) => mayBeOne(a, b))).map(({ table }) => `table ${table?.name}`),
     ...(ran.hasOuterJoin && !written.hasOuterJoin ? ["outer join"] : []),
     ...names.filter((entry) => !run.standIns?.has(columnIn(entry)) && !run.untraced.has(columnIn(entry))),
   ];
@@ -112,11 +111,10 @@ function added(run: RunShape, code: CodeShape): string[] {
   const hasAllColumns = !run.isWide && prunesAlike(run, code);
   const partitions = new Set(ran.scans.flatMap(({ hints }) => [...hints]));
   return [
-    ...written.scans.filter((b) => !ran.scans.some((a) => mayBeOne(a, b))).map(({ table }) => `table ${table?.name}`),
     ...(hasAllColumns ? lacking(written.read, ran.read, partitions) : []),
     ...(run.isWide ? [] : lacking(written.functions, ran.functions)),
     ...(ran.joins === written.joins ? [] : ["joins"]),
-    ...(prunesAlike(run, code) ? widened(run, code) : []),
+    ...widened(run, code),
     ...KEPT_STEPS.filter((kind) => countOf(code, kind) > 0 && countOf(run, kind) === 0),
     ...lacking(written.keys, ran.keys, ran.filtered).filter(isNamedIn(run, code)),
     ...lacking(written.steps, ran.steps).filter(isNamedIn(run, code)),
@@ -128,13 +126,26 @@ function added(run: RunShape, code: CodeShape): string[] {
 
 /** The outer joins of the code that ran as another type. */
 function widened(run: RunShape, code: CodeShape): string[] {
-  const { joinTypes } = contentsOf(run);
+  const { joinTypes, scans } = contentsOf(run);
+  // Whether a filter narrows a join depends on whose column it tests, and on a cache between the two.
+  const isKnown = ({ table }: ShapeNode): boolean =>
+    scans.some((ran) => ["same", "likely"].includes(compareTables(ran.table, table)));
+  if (!prunesAlike(run, code) || code.strays?.size !== 0 || !contentsOf(code).scans.every(isKnown)) return [];
   return [...contentsOf(code).joinTypes].flatMap(([key, types]) =>
     types.filter((type) => type.endsWith("outer") && joinTypes.get(key)?.includes(type) === false),
   );
 }
 
-const mayBeOne = (ran: ShapeNode, written: ShapeNode): boolean => compareTables(ran.table, written.table) !== "other";
+/** The tables that only one of the two reads. */
+function otherTables(run: RunShape, code: CodeShape): Differences {
+  const [ran, written] = [contentsOf(run).scans, contentsOf(code).scans];
+  const mayBeOne = (a: ShapeNode, b: ShapeNode): boolean => compareTables(a.table, b.table) !== "other";
+  const entry = ({ table }: ShapeNode): string => `table ${table?.name}`;
+  return {
+    removed: ran.filter((a) => !written.some((b) => mayBeOne(a, b))).map(entry),
+    added: written.filter((b) => !ran.some((a) => mayBeOne(a, b))).map(entry),
+  };
+}
 
 /** A plan may not show an aggregate's results, and may withhold any name but that of a table's column. */
 const isNamedIn =
@@ -161,12 +172,14 @@ export function differencesOf(run: RunShape, code: CodeShape, isFill: boolean): 
   const isCodeWhole = !code.isPartial && !code.isOpenEnded;
   const isRunWhole = !run.isPartial && !isFill && countOf(code, "checkpoint") === 0;
   const strays = isRunWhole && !run.isWide && !code.isOpenEnded ? code.strays : undefined;
+  const tables = isCodeWhole || (code.strays && !code.isOpenEnded) ? otherTables(run, code) : undefined;
   const onlyWritten = [
+    ...((isRunWhole && tables?.added) || []),
     // A filter is the one thing that no operator above it can make Spark drop.
     ...(isRunWhole ? lacking(written.filtered, ran.filtered, ran.keys).filter(isNamedIn(run, code)) : []),
     ...(isRunWhole && isCodeWhole ? added(run, code) : []),
     ...(strays ? lacking(strays, run.names) : []),
   ];
-  const onlyRan = [...(isCodeWhole ? removed(run, code) : []), ...unread(run, code)];
+  const onlyRan = [...(tables?.removed ?? []), ...(isCodeWhole ? removed(run, code) : []), ...unread(run, code)];
   return { removed: [...new Set(onlyRan)], added: [...new Set(onlyWritten)] };
 }
