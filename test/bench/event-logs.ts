@@ -24,6 +24,8 @@ interface Shape {
   readonly metrics: number;
   /** The columns of each table, which make the plan long. */
   readonly columns: number;
+  /** The projects above each scan, as a chain of `withColumn` leaves them. */
+  readonly projects?: number;
   readonly pack?: (text: Buffer) => Buffer;
 }
 
@@ -31,13 +33,21 @@ const SHAPES: readonly Shape[] = [
   { name: "tasks of 3 KB", tasks: 2000, metrics: 25, columns: 10 },
   { name: "the same gzipped", tasks: 2000, metrics: 25, columns: 10, pack: (text) => gzipSync(text, { level: 1 }) },
   { name: "tasks of 26 KB", tasks: 2000, metrics: 260, columns: 10 },
-  { name: "small queries", tasks: 8, metrics: 25, columns: 200 },
+  { name: "wide tables", tasks: 8, metrics: 25, columns: 200 },
+  { name: "long plans", tasks: 8, metrics: 25, columns: 25, projects: 10 },
 ];
 
-function addQuery(log: EventLog, execution: number, { tasks, metrics, columns }: Shape): void {
+function addQuery(log: EventLog, execution: number, { tasks, metrics, columns, projects = 0 }: Shape): void {
   const side = (table: string, first: number): PlanNode => {
     const names = Array.from({ length: columns }, (_, at) => `column_${at}#${first + at}L`);
-    return exchange(names[0] as string, scan(`shop.${table}_${execution % 50}`, names.join()), tasks);
+    let plan = scan(`shop.${table}_${execution % 50}`, names.join());
+    for (let at = 0; at < projects; at++)
+      plan = node(
+        `Project [${names.join(", ")}, (${names[1]} + 1) AS made_${at}#${first + 500 + at}L]`,
+        [plan],
+        [ROWS],
+      );
+    return exchange(names[0] as string, plan, tasks);
   };
   const [left, right] = [side("events", 1), side("accounts", 1001)];
   const joined = joinOf("SortMergeJoin [column_0#1L], [column_0#1001L], Inner", left, right);

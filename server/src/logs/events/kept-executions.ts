@@ -4,7 +4,7 @@ import { ExecutionLog, type Size } from "./execution-log";
 import type { StageLog } from "./stage-log";
 
 /** The weight is that of some million tasks of a usual job. The plans' limits also bound the time that reading them takes. */
-export const LIMITS: Size = { executions: 5000, planBytes: 64 * MB, operators: 100_000, weight: 192 * MB };
+export const LIMITS: Size = { executions: 5000, planBytes: 40 * MB, operators: 100_000, weight: 192 * MB };
 
 /** Each leaves its id behind. */
 const MAX_DROPPED = 200_000;

@@ -1,4 +1,5 @@
 // Reads a list of named expressions, as a project's: `a#1, (a#1 + 1) AS b#2`.
+import { memoize } from "@joinlens/engine/base";
 import type { DefinedColumn, RunColumn } from "../../runs";
 import { type Columns, isPlainName, MORE_FIELDS, type NameSource } from "./columns";
 import { callsBuiltIn, Fragment } from "./expressions";
@@ -21,6 +22,11 @@ function sourceOf(expr: string, name: string, isBalanced: boolean): NameSource {
   const isComputed = /#\d/.test(expr) || (expr.endsWith(")") && callsBuiltIn(expr));
   return isBalanced && isComputed ? "alias" : "unseen";
 }
+
+/** A chain of projects hands on the same columns again and again. */
+const handedOn = memoize(
+  (column: RunColumn): DefinedColumn => ({ column, expr: { columns: [column], functions: [] } }),
+);
 
 /**
  * Defines the list's aliases, and gives a function that reads it once all columns are known. `isOpen` tells that the
@@ -62,8 +68,7 @@ export function defineAliases(printed: string, columns: Columns, isOpen: boolean
     }
   }
   return () =>
-    items.map(({ column, expr }) => ({
-      column,
-      expr: expr === undefined ? { columns: [column], functions: [] } : Fragment.of(expr, columns).expr(),
-    }));
+    items.map(({ column, expr }) =>
+      expr === undefined ? handedOn(column) : { column, expr: Fragment.of(expr, columns).expr() },
+    );
 }

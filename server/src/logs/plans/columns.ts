@@ -31,6 +31,19 @@ interface Definition {
 const MAX_COMPARED = 1000;
 const MAX_NAME = 255;
 
+const MAX_SHARED_NAMES = 100_000;
+const sharedNames = new Map<string, string>();
+
+/** One copy of a name that thousands of plans repeat. A slice of a line would also keep the whole line in memory. */
+export function shared(name: string): string {
+  const known = sharedNames.get(name);
+  if (known !== undefined) return known;
+  if (sharedNames.size === MAX_SHARED_NAMES) sharedNames.clear();
+  const copy = structuredClone(name);
+  sharedNames.set(copy, copy);
+  return copy;
+}
+
 /** The words of the names that Spark makes without a bracket. */
 const SQL_WORD = /\b(?:CASE WHEN|[IR]?LIKE|AS|OVER|collate) /;
 const WORDS = /^[\p{L}\p{M}\p{N}_]+(?:[ -][\p{L}\p{M}\p{N}_]+)*$/u;
@@ -153,13 +166,13 @@ export class Columns {
       new Set(all.filter(({ source }) => source === wanted).map(({ printed }) => printed));
     const [stored, aliases, values] = [namesFrom("stored"), namesFrom("alias"), namesFrom("value")];
     for (const { printed, column, mayBeValue } of all) {
-      if (stored.has(printed)) column.name = isStoredName(printed) ? printed : undefined;
+      if (stored.has(printed)) column.name = isStoredName(printed) ? shared(printed) : undefined;
       else if (values.has(printed) || !isPlainName(printed)) continue;
-      else if (aliases.has(printed)) column.name = printed;
+      else if (aliases.has(printed)) column.name = shared(printed);
       else if (this.keys.has(column.id) && !mayBeValue) {
         // A `bigint` literal would be named by its digits, and a pivot's values are mostly codes and proper names.
         const isName = (this.longKeys.has(column.id) && /^\p{Ll}/u.test(printed)) || this.sharedKeys.has(printed);
-        column[isName ? "name" : "doubtfulName"] = printed;
+        column[isName ? "name" : "doubtfulName"] = shared(printed);
       }
     }
   }

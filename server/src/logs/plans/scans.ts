@@ -1,7 +1,15 @@
 // Reads a scan's line: `FileScan parquet db.t[a#1,b#2L] DataFilters: [...], Location: ..., ReadSchema: ...`.
 import { parseDataType } from "@joinlens/engine/spark";
 import type { RunTable, ScannedColumn, ScanOperator } from "../../runs";
-import { type Columns, columnListIn, isStoredName, MORE_FIELDS, type PrintedColumn, splitColumns } from "./columns";
+import {
+  type Columns,
+  columnListIn,
+  isStoredName,
+  MORE_FIELDS,
+  type PrintedColumn,
+  shared,
+  splitColumns,
+} from "./columns";
 import type { PrintedNode } from "./printed-node";
 import { dataFiltersIn, filtersIn } from "./scan-filters";
 import { catalogTable, formatOf, jdbcTable, pathTable } from "./table-names";
@@ -85,7 +93,7 @@ const TYPE = /^[\p{L}\p{N}_<>(),: ]+$/u;
 /** A struct's fields may be named after expressions too. */
 const safeType = (type: string): string | undefined =>
   type.length <= MAX_TYPE && TYPE.test(type) && !/[<,][^:<,]*\((?!\d+(?:,\d+)?\))/.test(type) && parseDataType(type)
-    ? type
+    ? shared(type)
     : undefined;
 
 /** Names are printed without quotes, so those that the scan lists are looked for first. */
@@ -165,11 +173,14 @@ export function defineScan(node: PrintedNode, columns: Columns): { isOpen: boole
       if (INTERNAL_COLUMN.test(printed) || (isMissing && FILE_METADATA.test(printed)))
         return { name: undefined, id: column.id, type: undefined, isPartition: false };
       const isPartition = isMissing || filtered.has(column) || partitions.has(printed);
-      return { ...column, type: isStored ? schema.types.get(printed) : undefined, isPartition };
+      const { name, id, doubtfulName } = column;
+      // A spread object takes several times the memory of one that is spelt out.
+      const spelt = { name, id, type: isStored ? schema.types.get(printed) : undefined, isPartition };
+      return doubtfulName === undefined ? spelt : { ...spelt, doubtfulName };
     });
     const others = unlisted.map((name): ScannedColumn => {
       const id = unlistedIds.get(name) ?? columns.unknownId();
-      return { name, id, type: schema.types.get(name), isPartition: false };
+      return { name: shared(name), id, type: schema.types.get(name), isPartition: false };
     });
     return {
       kind: "scan",
