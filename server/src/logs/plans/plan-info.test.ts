@@ -125,6 +125,11 @@ test.each([
   expect(table && table.name + (table.isInexact ? "~" : "")).toBe(expected);
 });
 
+test.each(["recent", "spark_catalog.db.t", "`my [big] view`"])("the cache with the name %s is a cache", (name) => {
+  const { root } = readPlanInfo(node(`Scan In-memory table ${name} [a#7, s#8], [isnotnull(a#7)]`, [T])).plan;
+  expect(root).toMatchObject({ kind: "cache", columns: [{ id: 7 }, { id: 8 }], children: [{ kind: "scan" }] });
+});
+
 describe("metrics", () => {
   const totals = (id: number) => (id === 99 ? undefined : id * 10);
 

@@ -84,8 +84,12 @@ function withoutVendorParts(text: string, shown: string): string {
   return shown.startsWith("Comet") ? text.replace(/^: ?|^\[native_\w+\] /, "") : text;
 }
 
+/** A cache with a name, as `CACHE TABLE` makes, is printed under that. */
+const NAMED_CACHE = /^Scan In-memory table (?:`[^`]*`|[^\s`])*/;
+
 /** Splits an operator's line. In a pasted plan a literal can pass for a line, so only a listed name is kept. */
-export function splitName(line: string): { readonly name: OperatorName; readonly text: string } {
+export function splitName(printed: string): { readonly name: OperatorName; readonly text: string } {
+  const line = printed.replace(NAMED_CACHE, "InMemoryTableScan");
   const [head = "", shown = ""] = HEAD.exec(line) ?? [];
   const base = KINDS.has(shown) ? shown : shown.replace(VENDOR, "");
   const kind = KINDS.get(base);
