@@ -191,6 +191,52 @@ describe("unchanged code", () => {
   });
 });
 
+describe("a cached view", () => {
+  const script = (query: string) => ({
+    "job.sql": `CREATE TEMP VIEW v AS WITH j AS (
+      SELECT e.account_id, e.amount, a.region_id FROM shop.events e JOIN shop.accounts a ON e.account_id = a.account_id)
+      SELECT j.*, r.region FROM j LEFT JOIN shop.regions r ON j.region_id = r.region_id;
+      CACHE LAZY TABLE v;
+      ${query};`,
+  });
+  const distinct = (input: PlanNode): PlanNode => node("HashAggregate(keys=[amount#2L], functions=[])", [input]);
+  const pruned = (): PlanNode => distinct(onAccount(events(), scan("shop.accounts", "account_id#3L")));
+
+  test("has its joins found beneath the scan of its name", async () => {
+    const filling = join("SortMergeJoin [region_id#4L], [region_id#5L], LeftOuter", onAccount(), regions());
+    const run = runOf(distinct(node("Scan In-memory table v [amount#2L]", [filling])));
+    const lines = await placed(run, script("SELECT DISTINCT amount FROM v"));
+    expect(lines.sort()).toEqual(["job.sql:2", "job.sql:3"]);
+  });
+
+  test("has not changed where Spark missed the cache, and so dropped a join that the query does not need", async () => {
+    expect(await placed(runOf(pruned()), script("SELECT DISTINCT amount FROM v"))).toEqual(["job.sql:2"]);
+  });
+
+  test("has changed where the query has a new filter besides", async () => {
+    const other = "SELECT account_id, region FROM shop.accounts JOIN shop.regions USING (region_id)";
+    const code = script(`SELECT DISTINCT amount FROM v WHERE amount > 5; ${other}`);
+    expect(await placed(runOf(pruned(), onRegion(accounts())), code)).toEqual(["job.sql:2 changed", "job.sql:5"]);
+  });
+});
+
+describe("a window's key that an aggregate has renamed, which no line of the plan defines", () => {
+  const totals = node("HashAggregate(keys=[region_id#4L, amount#2L], functions=[])", [onAccount()]);
+  const frame = "specifiedwindowframe(RowFrame, unboundedpreceding$(), unboundedfollowing$())";
+  const window = `Window [count(1) windowspecdefinition(region_id#20L, ${frame}) AS n#22L], [region_id#20L]`;
+
+  test.each([
+    ['"region_id"', "4"],
+    ['"region_id", "amount"', "4 changed"],
+  ])("stands for one key of %s", async (keys, expected) => {
+    const code = job(
+      `a = ${JOINED}.select("region_id", "amount").distinct()`,
+      `a.withColumn("n", F.count("*").over(Window.partitionBy(${keys}))).collect()`,
+    );
+    expect(await placed(runOf(node(window, [totals])), code)).toEqual([expected]);
+  });
+});
+
 describe("twins", () => {
   const twins = job(`${over(5)}.collect()`, `${over(6)}.collect()`);
   const twin = (): PlanNode => onAccount(large());

@@ -1,7 +1,14 @@
 // The actions of the code, and an index that finds those worth aligning with an execution.
 import { append, lazy, memoize, type Origin, withVariables } from "@joinlens/engine/base";
-import { expressionsOf, operatorsOfAction, type Plan, type Root, referencesOf } from "@joinlens/engine/logical";
-import type { Simulation } from "@joinlens/engine/runtime";
+import {
+  expressionsOf,
+  operatorsOfAction,
+  type Plan,
+  type Root,
+  referencesOf,
+  transformUpWithSubqueries,
+} from "@joinlens/engine/logical";
+import { type Simulation, simulate } from "@joinlens/engine/runtime";
 import { otherSimulatorOf } from "../../action-reports";
 import type { Analysis } from "../../report";
 import { nameOfScan } from "./code-shape";
@@ -59,6 +66,16 @@ export const actionsOf = memoize((analysis: Analysis): CodeAction[] => {
     ),
   ].sort((a, b) => a.turn - b.turn);
 });
+
+/** An action as it runs where Spark finds none of its caches. It can miss that of a view which has a `WITH`. */
+export const withoutCaches = memoize(({ root }: Simulation) =>
+  memoize((catalog: Analysis["catalog"]): Simulation => {
+    const plan = transformUpWithSubqueries(root.plan, (each) =>
+      each.kind === "cache" && each.how === "cache" ? each.child : each,
+    );
+    return simulate({ ...root, plan }, catalog);
+  }),
+);
 
 /** The origins of the operators of a plan as it is written. */
 export const originsIn = memoize(

@@ -80,6 +80,9 @@ const countOf = ({ nodes }: Shape, wanted: NodeKind): number => nodes.filter(({ 
 const prunesAlike = (run: RunShape, code: CodeShape): boolean =>
   countOf(run, "cache") > 0 === countOf(code, "cache") > 0;
 
+export const lacksCaches = (run: RunShape, code: CodeShape): boolean =>
+  countOf(run, "cache") === 0 && countOf(code, "cache") > 0;
+
 /** What the run's plan has that the code's lacks. */
 function removed(run: RunShape, code: CodeShape): string[] {
   const [ran, written] = [contentsOf(run), contentsOf(code)];
@@ -110,6 +113,10 @@ function added(run: RunShape, code: CodeShape): string[] {
   const [ran, written] = [contentsOf(run), contentsOf(code)];
   const hasAllColumns = !run.isWide && prunesAlike(run, code);
   const partitions = new Set(ran.scans.flatMap(({ hints }) => [...hints]));
+  const steps = lacking(written.steps, ran.steps);
+  // Each key that the run leaves blank may be any one of the code's.
+  const beyondBlanks = (kind: NodeKind, keys: readonly string[]): string[] =>
+    keys.filter(isNamedIn(run, code)).slice(run.blankKeys.filter((each) => each === kind).length);
   return [
     ...(hasAllColumns ? lacking(written.read, ran.read, partitions) : []),
     ...(run.isWide ? [] : lacking(written.functions, ran.functions)),
@@ -117,8 +124,13 @@ function added(run: RunShape, code: CodeShape): string[] {
     ...widened(run, code),
     ...KEPT_STEPS.filter((kind) => countOf(code, kind) > 0 && countOf(run, kind) === 0),
     ...lacking(written.keys, ran.keys, ran.filtered).filter(isNamedIn(run, code)),
-    ...lacking(written.steps, ran.steps).filter(isNamedIn(run, code)),
-    ...(ran.sortedBy.size > 0 ? lacking(written.sortedBy, ran.sortedBy).filter(isNamedIn(run, code)) : []),
+    ...KEYED_STEPS.flatMap((kind) =>
+      beyondBlanks(
+        kind,
+        steps.filter((entry) => entry.startsWith(`${kind} `)),
+      ),
+    ),
+    ...(ran.sortedBy.size > 0 ? beyondBlanks("sort", lacking(written.sortedBy, ran.sortedBy)) : []),
     // `show` turns each column into text under a name of its own.
     ...(!hasAllColumns || run.standIns || countOf(code, "limit") > 0 ? [] : lacking(written.made, run.names)),
   ];

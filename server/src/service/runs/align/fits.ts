@@ -5,9 +5,9 @@ import { positionOf } from "../../../documents/mapping";
 import type { CallSite, Execution, SparkRun } from "../../../runs";
 import type { Analysis } from "../../report";
 import { type Alignment, align, fullScoreOf, unorderedScoreOf } from "./alignment";
-import { ActionIndex, type CodeAction, originsIn } from "./code-actions";
+import { ActionIndex, type CodeAction, originsIn, withoutCaches } from "./code-actions";
 import { type CodeShape, shapeOfCode } from "./code-shape";
-import { countThings, type Differences, differencesOf } from "./differences";
+import { countThings, type Differences, differencesOf, lacksCaches } from "./differences";
 import { MARGIN } from "./evidence";
 import { type RunShape, shapeOfRun } from "./run-shape";
 import { compareTables, type Likeness } from "./table-names";
@@ -102,6 +102,15 @@ const callOf = memoize(({ analysis, root }: CodeAction) => {
   };
 });
 
+/** With no cache in its way, Spark drops the joins and steps whose columns the query does not use. That is no edit. */
+function differencesFrom(run: RunShape, action: CodeAction, { differences }: Compared): Differences {
+  const simulation = action.simulation();
+  const mayBePruned = differences.added.length > 0 && differences.removed.length === 0;
+  if (!mayBePruned || !lacksCaches(run, shapeOfCode(simulation))) return differences;
+  const uncached = differencesOf(run, shapeOfCode(withoutCaches(simulation)(action.analysis.catalog)), false);
+  return uncached.added.length + uncached.removed.length === 0 ? uncached : differences;
+}
+
 function fitOf(
   { shape: run, call, executions }: BareQuery,
   action: CodeAction,
@@ -111,7 +120,7 @@ function fitOf(
   const compared = compare(run, shape, known);
   if (!compared) return [];
   const { alignment } = compared;
-  const { removed, added } = compared.differences;
+  const { removed, added } = alignment.isFill ? compared.differences : differencesFrom(run, action, compared);
   const differences = takesOnePath(action) ? 0 : removed.length + added.length;
   const kind = action.root.action;
   const target = compareTables(run.target, action.target);

@@ -2,7 +2,7 @@
 import { groupBy, memoize, postOrder } from "@joinlens/engine/base";
 import type { Execution, RunColumn, RunExpr, RunOperator, RunPlan } from "../../../runs";
 import { sourceOf } from "../../../runs/walk";
-import { type Branch, RANGE, type Shape, ShapeBuilder, type ShapeNode, spellingOf } from "./shape";
+import { type Branch, type NodeKind, RANGE, type Shape, ShapeBuilder, type ShapeNode, spellingOf } from "./shape";
 import { nameOfRunTable, type TableName } from "./table-names";
 
 export type RunNode = ShapeNode<RunOperator>;
@@ -21,6 +21,8 @@ export interface RunShape extends Shape<RunOperator> {
   readonly isWide: boolean;
   /** Set where it withholds the names of some columns. These are the names of their sources. */
   readonly standIns: ReadonlySet<string> | undefined;
+  /** A step's kind, once for each key that shows no column. A plan does not print the new names that an aggregate gives. */
+  readonly blankKeys: readonly NodeKind[];
 }
 
 /** By default Spark prints only this many of a longer list. */
@@ -78,6 +80,7 @@ export const shapeOfRun = memoize((plan: RunPlan): RunShape => {
   /** The lower halves of aggregates, as the operators above them see them. */
   const halves = new Set<RunOperator>();
   const partials = new Set<RunOperator>();
+  const blankKeys: NodeKind[] = [];
   let target: TableName | undefined;
   let isPartial = false;
 
@@ -88,8 +91,10 @@ export const shapeOfRun = memoize((plan: RunPlan): RunShape => {
       nodeOf.set(operator, added.node);
       return added;
     };
-    const keyed = (kind: RunNode["kind"], keys: readonly RunExpr[], hints?: string[]) =>
-      add(kind, { marks: builder.namesOf(keys), hints, isOpen: withholds(keys) });
+    const keyed = (kind: RunNode["kind"], keys: readonly RunExpr[], hints?: string[]) => {
+      for (const { columns } of keys) if (columns.length === 0) blankKeys.push(kind);
+      return add(kind, { marks: builder.namesOf(keys), hints, isOpen: withholds(keys) });
+    };
     if (operator.kind === "scan") {
       const table = operator.table && nameOfRunTable(operator.table);
       builder.read(operator.columns, table);
@@ -182,8 +187,9 @@ export const shapeOfRun = memoize((plan: RunPlan): RunShape => {
       Math.max(columnsListedBy(operator).length, operator.kind === "aggregate" ? operator.functions.length : 0) >=
       PRINTED_COLUMNS,
   );
-  const shape = builder.finish(branches.get(plan.root) as Branch<RunOperator>, () => target);
-  return { ...shape, nodeOf, partials, readerOf: firstReaders(shape.root), target, isPartial, isWide, standIns };
+  const shape = builder.finish(branches.get(plan.root) as Branch<RunOperator>, () => [target, blankKeys]);
+  const readerOf = firstReaders(shape.root);
+  return { ...shape, nodeOf, partials, readerOf, target, isPartial, isWide, standIns, blankKeys };
 });
 
 /** Equal for one operator in an execution's first plan and in its last, since AQE keeps the ids of columns. */
