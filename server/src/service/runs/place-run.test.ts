@@ -237,6 +237,15 @@ describe("a window's key that an aggregate has renamed, which no line of the pla
   });
 });
 
+test("a column that Spark folds into an aggregate's unprinted results is no edit", async () => {
+  const distinct = node("HashAggregate(keys=[region_id#4L, amount#2L], functions=[])", [onAccount()]);
+  const code = job(
+    `a = ${JOINED}.select("region_id", "amount").distinct()`,
+    'a.withColumn("twice", F.col("amount") * 2).collect()',
+  );
+  expect(await placed(runOf(distinct), code)).toEqual(["4"]);
+});
+
 describe("twins", () => {
   const twins = job(`${over(5)}.collect()`, `${over(6)}.collect()`);
   const twin = (): PlanNode => onAccount(large());

@@ -26,6 +26,7 @@ interface Contents {
   /** Its aggregate functions that Spark does not rewrite to others. */
   readonly functions: ReadonlySet<string>;
   readonly read: ReadonlySet<string>;
+  /** Without those made straight after an aggregate. Spark folds them into its results, which a plan does not print. */
   readonly made: ReadonlySet<string>;
   /** A join counts once for each of its readers, whether or not Spark reuses its rows. Subqueries' do not count. */
   readonly joins: number;
@@ -60,9 +61,9 @@ const contentsOf = memoize((shape: Shape): Contents => {
     ),
     read: new Set(of("scan").flatMap(({ marks }) => [...marks])),
     made: new Set(
-      of("select").flatMap(({ hints }) =>
-        [...hints].flatMap((hint) => (hint.startsWith(MADE) ? hint.slice(MADE.length) : [])),
-      ),
+      of("select")
+        .filter(({ inputs }) => inputs[0]?.kind !== "aggregate")
+        .flatMap(({ hints }) => [...hints].flatMap((hint) => (hint.startsWith(MADE) ? hint.slice(MADE.length) : []))),
     ),
     joins: joins[root.index] as number,
   };
