@@ -9,7 +9,7 @@ import { EventLines, holdsEvents } from "./files/event-lines";
 import { FileText, findLog, headOf, isTar, isZip, textOfHead } from "./files/find-log";
 import { type Layout, rolledLogOf } from "./files/layouts";
 import { checkExpansion, MAX_PLAN_BYTES } from "./files/limits";
-import { fileOnDisk, filesInFolder, type StoredFile, withZip } from "./files/stored-files";
+import { fileOnDisk, filesInFolder, type StoredFile, sizeOf, withZip } from "./files/stored-files";
 import { looksLikePlan, readPastedPlan } from "./plans/pasted-plan";
 
 export interface ReadOptions {
@@ -53,12 +53,9 @@ async function* counted(chunks: Chunks, onBytes: (bytes: number) => void): Chunk
   }
 }
 
-const sumOf = (files: readonly StoredFile[], field: "bytes" | "storedBytes"): number =>
-  files.reduce((sofar, file) => sofar + file[field], 0);
-
 /** Counts what is read of some files, for the progress. A log that is still being written may outgrow its size. */
 function progressOver(files: readonly StoredFile[], { onProgress }: ReadOptions): (bytes: number) => void {
-  const whole = sumOf(files, "bytes");
+  const whole = sizeOf(files, "bytes");
   let done = 0;
   return (bytes) => {
     done += bytes;
@@ -68,7 +65,7 @@ function progressOver(files: readonly StoredFile[], { onProgress }: ReadOptions)
 
 async function readLayout({ files, notes }: Layout, options: ReadOptions): Promise<SparkRun> {
   const reader = new LogReader();
-  const [onBytes, storedBytes] = [progressOver(files, options), sumOf(files, "storedBytes")];
+  const [onBytes, storedBytes] = [progressOver(files, options), sizeOf(files, "storedBytes")];
   for (const file of files) await reader.add(new FileText(counted(file.read(), onBytes)), () => storedBytes);
   return reader.finish(notes);
 }

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { MB } from "@joinlens/engine/base";
 import { getFileNameLowLevel, openPromise, type ZipFile } from "yauzl";
 import { UnreadableRun } from "../../runs";
+import { sum } from "../../runs/figures";
 import type { Chunks } from "./byte-reader";
 import { DamagedBytes } from "./codecs";
 import { checkExpansion, MAX_FILES } from "./limits";
@@ -18,6 +19,9 @@ export interface StoredFile {
   readonly storedBytes: number;
   read(): Chunks;
 }
+
+export const sizeOf = (files: readonly StoredFile[], field: "bytes" | "storedBytes"): number =>
+  sum(files.map((file) => file[field]));
 
 export const fileOnDisk = (path: string, name: string, bytes: number): StoredFile => ({
   name,
@@ -71,10 +75,7 @@ async function membersOf(zip: ZipFile): Promise<StoredFile[]> {
     files.push({ name, bytes, storedBytes, read });
   }
   // Members may share their bytes, so that each alone stays within the limit.
-  checkExpansion(
-    files.reduce((sum, { bytes }) => sum + bytes, 0),
-    zip.fileSize,
-  );
+  checkExpansion(sizeOf(files, "bytes"), zip.fileSize);
   return files;
 }
 
